@@ -1,0 +1,66 @@
+export type Direction = "desc" | "asc";
+export type Operator = "best" | "latest" | "sum";
+export type Ties = "shared" | "earliest" | "dense";
+
+export interface Column {
+  readonly name: string;
+  readonly order: Direction;
+  readonly decimals: number;
+}
+
+export type Schedule = { readonly timezone: string } & (
+  | { readonly every: "day" | "week" | "month" }
+  | { readonly cron: string }
+  | { readonly windows: readonly { readonly label: string; readonly starts_at: string; readonly ends_at: string }[] }
+);
+
+/** A line across the standings. Exactly one of `max_rank`, `top_percent` and `score` is given. */
+export interface Band {
+  readonly name: string;
+  readonly max_rank?: number;
+  readonly top_percent?: number;
+  /** Reached by this score or a better one, in the first column. */
+  readonly score?: number;
+}
+
+/** A board as its owner wrote it, with defaults filled in. The field names are those of the API. */
+export interface BoardSettings {
+  readonly order: Direction;
+  readonly operator: Operator;
+  readonly ties: Ties;
+  readonly decimals: number;
+  /** Two to five columns, compared as one tuple. They replace `order` and `decimals`. */
+  readonly columns?: readonly Column[];
+  readonly segments: readonly string[];
+  readonly partitions: number;
+  /** Bounds and `review_above` apply to the first column. */
+  readonly min_score?: number;
+  readonly max_score?: number;
+  readonly review_above?: number;
+  readonly rulesets?: readonly string[];
+  readonly public: boolean;
+  readonly schedule?: Schedule;
+  readonly grace_seconds: number;
+  readonly auto_approve: boolean;
+  /** When the bare board name starts to read the next season. */
+  readonly switch_on: "cutoff" | "approval";
+  readonly carry_over: boolean;
+  readonly retention_days?: number;
+  /** Reward brackets and display tiers, best first. A player is in the first that they reach. */
+  readonly brackets: readonly Band[];
+  readonly tiers: readonly Band[];
+}
+
+/** How a season is ranked. Fixed once the season has a score. */
+export interface Rules {
+  readonly columns: readonly Column[];
+  readonly operator: Operator;
+  readonly ties: Ties;
+  readonly segments: readonly string[];
+  readonly partitions: number;
+}
+
+export function rulesOf(settings: BoardSettings): Rules {
+  const { order, decimals, operator, ties, segments, partitions } = settings;
+  return { columns: settings.columns ?? [{ name: "score", order, decimals }], operator, ties, segments, partitions };
+}

@@ -1,0 +1,111 @@
+/** A slice of one commit, small enough to read for the sake of one record. The store does not look inside. */
+export interface LedgerRow {
+  /** The number of its first record. A stream numbers its records from 0, with no gaps. */
+  readonly first: number;
+  readonly version: number;
+  readonly committedAt: number;
+  /** Covers the parent's hash, `facts` and `digest`. */
+  readonly hash: Uint8Array;
+  /** The hash that `personal` had when the row was written. */
+  readonly digest: Uint8Array;
+  readonly facts: Uint8Array;
+  readonly personal: Uint8Array;
+}
+
+export type RowId = Pick<LedgerRow, "first" | "hash">;
+
+/** An index entry: a record filed under a 52-bit tag. */
+export interface Mark {
+  readonly tag: number;
+  readonly record: number;
+}
+
+/** One entry of the catalog. A deleted one stays, with no body, so that other nodes see it go. */
+export interface Document {
+  readonly kind: string;
+  readonly key: string;
+  /** JSON text. */
+  readonly body: string | null;
+  /** When background work on it is due. */
+  readonly dueAt: number | null;
+  /** From one counter for the whole catalog, and never visible before a lower one. */
+  readonly revision: number;
+}
+
+export interface DocumentChange extends Pick<Document, "kind" | "key" | "body"> {
+  readonly dueAt?: number | null;
+  /** The revision that it must have now; 0 when it must be absent or deleted. Left out, anything goes. */
+  readonly expect?: number;
+}
+
+/** Happens whole or not at all. */
+export interface Append {
+  readonly stream: number;
+  /** The stream's last row. Undefined starts the stream. */
+  readonly parent: RowId | undefined;
+  readonly rows: readonly LedgerRow[];
+  readonly marks?: readonly Mark[];
+  readonly documents?: readonly Omit<DocumentChange, "expect">[];
+  /** Erasure: new personal parts for earlier rows. The stream's checkpoints go with the old ones. */
+  readonly rewrites?: readonly Pick<LedgerRow, "first" | "personal">[];
+}
+
+export interface Ledger {
+  /**
+   * Appends to several streams with one sync. False means that the parent was not the stream's head, which costs
+   * the other streams nothing. After a throw, any append may or may not have happened: read the heads.
+   */
+  append(appends: readonly Append[]): Promise<boolean[]>;
+  /** Up to `limit` rows in order, from the one that starts at or after record `from`. */
+  rows(stream: number, from: number, limit: number): Promise<LedgerRow[]>;
+  /** The rows that hold these records, in order, each once. */
+  rowsHolding(stream: number, records: readonly number[]): Promise<LedgerRow[]>;
+  /** The last row of each stream. */
+  heads(streams: readonly number[]): Promise<(RowId | undefined)[]>;
+  /** The first row with a greater version, or committed later. Neither ever falls along a stream. */
+  firstRowAfter(stream: number, bound: { version: number } | { committedAt: number }): Promise<LedgerRow | undefined>;
+  /** The records filed under any of these tags, in order: up to `limit`, after record `after`. */
+  marks(stream: number, tags: readonly number[], after?: number, limit?: number): Promise<Mark[]>;
+  /** Drops a stream's rows, marks and checkpoints, a little at a time. */
+  drop(stream: number): Promise<void>;
+}
+
+export interface Documents {
+  /** All or none. Gives each change's revision, or undefined if an `expect` was not met. */
+  write(changes: readonly DocumentChange[]): Promise<number[] | undefined>;
+  /** Deleted documents are left out here, in `list` and in `due`. */
+  get(kind: string, key: string): Promise<Document | undefined>;
+  /** In the byte order of their keys. */
+  list(kind: string, range: { prefix?: string; after?: string; limit: number }): Promise<Document[]>;
+  /** Those of these kinds with a greater revision, in order, deleted ones too. */
+  changedSince(kinds: readonly string[], revision: number, limit: number): Promise<Document[]>;
+  /** Those due at or before `now`, the longest overdue first. */
+  due(kind: string, now: number, limit: number): Promise<Document[]>;
+  /** Removes a document and leaves no trace of its key. Other nodes are not told. */
+  purge(kind: string, key: string): Promise<void>;
+  /** Reserves `count` consecutive ids that are never given out again, and returns the first. */
+  reserveIds(count: number): Promise<number>;
+}
+
+/** A checkpoint is numbered parts, tied to the record count that it stands for. It exists once it is sealed. */
+export interface Checkpoints {
+  putPart(stream: number, records: number, part: number, bytes: Uint8Array): Promise<void>;
+  /** Stores the header, and drops the stream's older checkpoints. */
+  seal(stream: number, records: number, header: Uint8Array): Promise<void>;
+  newest(stream: number): Promise<{ records: number; header: Uint8Array } | undefined>;
+  part(stream: number, records: number, part: number): Promise<Uint8Array | undefined>;
+  drop(stream: number): Promise<void>;
+}
+
+export interface Store {
+  /** Whether other processes may write too. */
+  readonly shared: boolean;
+  readonly ledger: Ledger;
+  readonly documents: Documents;
+  readonly checkpoints: Checkpoints;
+  /** Makes sure that bytes which were replaced or deleted are gone from the database's files, where it can. */
+  scrub(): Promise<void>;
+  /** Bytes of ledger in each of these streams, estimated cheaply. */
+  ledgerBytes(streams: readonly number[]): Promise<number[]>;
+  close(): Promise<void>;
+}
