@@ -1,0 +1,33 @@
+/** The HTTP status of each stable error code. */
+export const ERROR_STATUS = {
+  invalid_request: 400,
+  invalid_event: 400,
+  invalid_adjustment: 400,
+  invalid_cursor: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  board_not_found: 404,
+  season_not_found: 404,
+  not_ranked: 404,
+  conflict: 409,
+  event_conflict: 409,
+  adjustment_conflict: 409,
+  wrong_season: 409,
+  rules_locked: 409,
+  rule_disabled: 409,
+  confirmation_required: 409,
+  version_expired: 410,
+  player_erased: 410,
+  too_large: 413,
+  score_out_of_range: 422,
+  ruleset_not_allowed: 422,
+  too_many_segments: 422,
+  rate_limited: 429,
+  queue_full: 429,
+  internal: 500,
+  version_not_reached: 503,
+  unavailable: 503,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;

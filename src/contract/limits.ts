@@ -1,0 +1,48 @@
+/** Every limit that a request can meet. Sizes of text are in UTF-8 bytes. */
+export const LIMITS = {
+  /** A batch of events or adjustments. */
+  batchBodyBytes: 32 * 1024 * 1024,
+  /** Any other request. */
+  bodyBytes: 1024 * 1024,
+  batchEvents: 10_000,
+  batchAdjustments: 10_000,
+  boardsPerEvent: 32,
+  idBytes: 128,
+  nameBytes: 64,
+  scoreTextBytes: 64,
+  metadataBytes: 2048,
+  evidenceBytes: 8192,
+  /** Levels of objects and arrays in metadata and evidence. */
+  nesting: 16,
+  reasonBytes: 1024,
+  displayNameBytes: 256,
+  urlBytes: 2048,
+  cursorBytes: 1024,
+  pageSize: 1000,
+  radius: 100,
+  playersPerLookup: 1000,
+  boardsPerLookup: 1000,
+  friends: 5000,
+  histogramBuckets: 200,
+  segmentNames: 4,
+  segmentValues: 1000,
+  columns: 5,
+  decimals: 9,
+  partitions: 64,
+  bands: 100,
+  rulesets: 100,
+  windows: 1000,
+  graceSeconds: 30 * 86_400,
+  retentionDays: 36_500,
+  boardsPerKey: 100,
+  boardsPerToken: 32,
+  playersPerMatch: 200,
+  tokenSeconds: 86_400,
+  /** Players listed by a dry run. Its counts cover everyone. */
+  dryRunMoves: 1000,
+  webhooks: 100,
+  /** Entries of a live list. */
+  liveEntries: 100,
+  /** Open live streams on one thread. */
+  watchers: 10_000,
+} as const;

@@ -1,0 +1,80 @@
+import type { z } from "zod";
+import { adjustmentOperations } from "./adjustments.ts";
+import { auditOperations } from "./audit.ts";
+import { boardOperations } from "./boards.ts";
+import { bulkOperations } from "./bulk.ts";
+import { historyOperations } from "./history.ts";
+import { jobOperations } from "./jobs.ts";
+import { keyOperations } from "./keys.ts";
+import type { Operation } from "./operation.ts";
+import { playerOperations } from "./players.ts";
+import type { Rejected } from "./problem.ts";
+import { readingOperations } from "./reading.ts";
+import { rewardOperations } from "./rewards.ts";
+import type { OperationName } from "./routes.ts";
+import { seasonOperations } from "./seasons.ts";
+import { standingOperations } from "./standing.ts";
+import { statusOperations } from "./status.ts";
+import { tokenOperations } from "./tokens.ts";
+import { webhookOperations } from "./webhooks.ts";
+import { writingOperations } from "./writing.ts";
+
+export type { OperationName };
+
+/** The whole API. Validation, access, types and OpenAPI all come from this table. */
+export const OPERATIONS = {
+  ...adjustmentOperations,
+  ...auditOperations,
+  ...boardOperations,
+  ...bulkOperations,
+  ...historyOperations,
+  ...jobOperations,
+  ...keyOperations,
+  ...playerOperations,
+  ...readingOperations,
+  ...rewardOperations,
+  ...seasonOperations,
+  ...standingOperations,
+  ...statusOperations,
+  ...tokenOperations,
+  ...webhookOperations,
+  ...writingOperations,
+} satisfies Record<OperationName, Operation>;
+
+type Table = typeof OPERATIONS;
+type Part = "params" | "query" | "body";
+type Parsed<O, P extends Part> = O extends Record<P, infer S> ? z.output<S> : undefined;
+
+/** A body of one item or many. An item that was malformed keeps its place, as the answer that it will get. */
+export interface Batch<T> {
+  /** The body was one bare item, so the answer is one result, or a problem. */
+  readonly single: boolean;
+  readonly items: (T | Rejected)[];
+}
+
+/** A request once parsed: defaults filled in, ids as text, times in milliseconds, metadata as JSON text. */
+export interface Input<N extends OperationName> {
+  readonly params: Parsed<Table[N], "params">;
+  readonly query: Parsed<Table[N], "query">;
+  readonly body: Table[N] extends { batch: { item: infer S } } ? Batch<z.output<S>> : Parsed<Table[N], "body">;
+}
+
+type SentPart<O, P extends Part> =
+  O extends Record<P, infer S>
+    ? Record<never, never> extends z.input<S>
+      ? { readonly [K in P]?: z.input<S> }
+      : { readonly [K in P]: z.input<S> }
+    : { readonly [K in P]?: undefined };
+
+/** A request as a client writes it. */
+export type Sent<N extends OperationName> = SentPart<Table[N], "params"> &
+  SentPart<Table[N], "query"> &
+  SentPart<Table[N], "body">;
+
+/** The answer; of a stream, one line or one event. */
+export type Output<N extends OperationName> = z.output<Table[N]["response"]>;
+
+/** The operations that answer in one way. */
+export type Answering<A extends Operation["answer"]> = {
+  [N in OperationName]: Table[N]["answer"] extends A ? N : never;
+}[OperationName];

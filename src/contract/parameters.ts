@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { idText, name, playerIdText, prepared, seasonTarget, text, version } from "./common.ts";
+import { LIMITS } from "./limits.ts";
+
+/** A number that arrives as text, in a path or a query. */
+export function numeric(schema: z.ZodNumber): z.ZodType<number, number> {
+  return prepared((value) => (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value) ? +value : value), schema);
+}
+
+export const flag = prepared(
+  (value) => (value === "true" ? true : value === "false" ? false : value),
+  z.boolean("must be true or false"),
+).default(false);
+
+export const revision = z.int().min(1);
+
+export const boardParams = z.strictObject({ board: name });
+export const seasonParams = z.strictObject({ season: seasonTarget });
+export const playerParams = z.strictObject({ player: playerIdText });
+export const seasonPlayerParams = seasonParams.extend(playerParams.shape);
+export const snapshotParams = seasonParams.extend({ revision: numeric(revision) });
+export const idParams = z.strictObject({ id: idText });
+
+export const segment = z
+  .string()
+  .regex(/^[^:]+:[\s\S]+$/, "must be name:value, such as region:EU")
+  .describe("One segment, as name:value.")
+  .transform((value) => ({ name: value.slice(0, value.indexOf(":")), value: value.slice(value.indexOf(":") + 1) }))
+  .pipe(z.object({ name, value: idText }))
+  .optional();
+export const segmentQuery = z.strictObject({ segment });
+
+/** Chooses the ranking and the version that a read sees. */
+export const viewQuery = segmentQuery.extend({
+  version: numeric(version).optional().describe("Read exactly this version. Needs a full season id."),
+  min_version: numeric(version).optional().describe("Wait briefly for this version. Needs a full season id."),
+});
+
+export const pageQuery = z.strictObject({
+  limit: numeric(z.int().min(1).max(LIMITS.pageSize)).default(100),
+  cursor: text(LIMITS.cursorBytes).optional().describe("From the page before."),
+});
+export const nextCursor = z.string().nullable().describe("Null on the last page.");

@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { ERROR_STATUS, type ErrorCode } from "./errors.ts";
+
+const errorCode = z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]);
+
+export const problem = z
+  .looseObject({
+    type: z.string().optional(),
+    title: z.string(),
+    status: z.int(),
+    code: errorCode,
+    detail: z.string().describe("The cause, for a person to read."),
+    leaderboard_version: z.int().optional().describe("With `version_expired`: the current version."),
+  })
+  .describe("An RFC 9457 problem document. Some codes add fields of their own.");
+export type Problem = z.output<typeof problem>;
+
+export const rejected = z
+  .object({ status: z.literal("rejected"), code: errorCode, detail: z.string() })
+  .describe("An item of a batch that was not recorded.");
+export type Rejected = z.output<typeof rejected>;

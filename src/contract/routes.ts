@@ -1,0 +1,71 @@
+export interface Route {
+  readonly method: "GET" | "POST" | "PUT" | "DELETE";
+  readonly path: string;
+}
+
+/** Where each operation lives. This file imports nothing, so that a browser can load it without the schemas. */
+export const ROUTES = {
+  top: { method: "GET", path: "/v1/seasons/{season}/leaderboard/top" },
+  rank: { method: "GET", path: "/v1/seasons/{season}/players/{player}/rank" },
+  neighbors: { method: "GET", path: "/v1/seasons/{season}/players/{player}/neighbors" },
+  ranks: { method: "POST", path: "/v1/seasons/{season}/ranks" },
+  friends: { method: "POST", path: "/v1/seasons/{season}/players/{player}/friends" },
+  playerRanks: { method: "POST", path: "/v1/players/{player}/ranks" },
+  changes: { method: "GET", path: "/v1/seasons/{season}/changes" },
+  watchTop: { method: "GET", path: "/v1/seasons/{season}/leaderboard/top/live" },
+  watchNeighbors: { method: "GET", path: "/v1/seasons/{season}/players/{player}/neighbors/live" },
+  rankOfScore: { method: "GET", path: "/v1/seasons/{season}/leaderboard/rank-of-score" },
+  scoreForRank: { method: "GET", path: "/v1/seasons/{season}/leaderboard/score-for-rank" },
+  histogram: { method: "GET", path: "/v1/seasons/{season}/leaderboard/histogram" },
+  exportSeason: { method: "GET", path: "/v1/seasons/{season}/standings" },
+  listBoards: { method: "GET", path: "/v1/boards" },
+  listSeasons: { method: "GET", path: "/v1/boards/{board}/seasons" },
+  whoami: { method: "GET", path: "/v1/whoami" },
+
+  applyScores: { method: "POST", path: "/internal/v1/seasons/{season}/scores:apply" },
+  applyScoresToBoards: { method: "POST", path: "/internal/v1/scores:apply" },
+  putProfile: { method: "PUT", path: "/internal/v1/players/{player}/profile" },
+  getProfile: { method: "GET", path: "/internal/v1/players/{player}/profile" },
+  mintPlayerToken: { method: "POST", path: "/internal/v1/players/{player}/tokens" },
+  mintMatchToken: { method: "POST", path: "/internal/v1/match-tokens" },
+
+  adjust: { method: "POST", path: "/internal/v1/seasons/{season}/adjustments" },
+  listAdjustments: { method: "GET", path: "/internal/v1/seasons/{season}/adjustments" },
+  history: { method: "GET", path: "/internal/v1/seasons/{season}/players/{player}/history" },
+  listReviews: { method: "GET", path: "/internal/v1/seasons/{season}/reviews" },
+  bulk: { method: "POST", path: "/internal/v1/seasons/{season}/bulk" },
+  listJobs: { method: "GET", path: "/internal/v1/jobs" },
+  getJob: { method: "GET", path: "/internal/v1/jobs/{id}" },
+  listRuleSwitches: { method: "GET", path: "/internal/v1/rules" },
+  putRuleSwitch: { method: "PUT", path: "/internal/v1/rules/{rule_version}" },
+
+  getBoard: { method: "GET", path: "/admin/v1/boards/{board}" },
+  putBoard: { method: "PUT", path: "/admin/v1/boards/{board}" },
+  deleteBoard: { method: "DELETE", path: "/admin/v1/boards/{board}" },
+  movePointer: { method: "PUT", path: "/admin/v1/boards/{board}/pointer" },
+  listTemplates: { method: "GET", path: "/admin/v1/templates" },
+  putTemplate: { method: "PUT", path: "/admin/v1/templates/{prefix}" },
+  deleteTemplate: { method: "DELETE", path: "/admin/v1/templates/{prefix}" },
+  createKey: { method: "POST", path: "/admin/v1/keys" },
+  listKeys: { method: "GET", path: "/admin/v1/keys" },
+  revokeKey: { method: "DELETE", path: "/admin/v1/keys/{id}" },
+  erasePlayer: { method: "DELETE", path: "/admin/v1/players/{player}" },
+  getSeason: { method: "GET", path: "/admin/v1/seasons/{season}" },
+  closeSeason: { method: "POST", path: "/admin/v1/seasons/{season}/close" },
+  approveSeason: { method: "POST", path: "/admin/v1/seasons/{season}/approve" },
+  createSnapshot: { method: "POST", path: "/admin/v1/seasons/{season}/snapshots" },
+  snapshotStandings: { method: "GET", path: "/admin/v1/seasons/{season}/snapshots/{revision}/standings" },
+  rewards: { method: "GET", path: "/admin/v1/seasons/{season}/snapshots/{revision}/rewards" },
+  playerReward: { method: "GET", path: "/admin/v1/seasons/{season}/snapshots/{revision}/rewards/{player}" },
+  rewardDifferences: { method: "GET", path: "/admin/v1/seasons/{season}/snapshots/{revision}/differences" },
+  verifySeason: { method: "POST", path: "/admin/v1/seasons/{season}/verify" },
+  rebuildSeason: { method: "POST", path: "/admin/v1/seasons/{season}/rebuild" },
+  createWebhook: { method: "POST", path: "/admin/v1/webhooks" },
+  listWebhooks: { method: "GET", path: "/admin/v1/webhooks" },
+  deleteWebhook: { method: "DELETE", path: "/admin/v1/webhooks/{id}" },
+  listDeliveries: { method: "GET", path: "/admin/v1/webhooks/{id}/deliveries" },
+  status: { method: "GET", path: "/admin/v1/status" },
+  backup: { method: "GET", path: "/admin/v1/backup" },
+} as const satisfies Record<string, Route>;
+
+export type OperationName = keyof typeof ROUTES;

@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { idText, name, nullsAbsent, segmentName, text, timeText } from "./common.ts";
+import { LIMITS } from "./limits.ts";
+import { parseTime } from "./time.ts";
+
+const order = z.enum(["desc", "asc"]).default("desc").describe("With asc, lower is better.");
+const decimals = z.int().min(0).max(LIMITS.decimals).default(0);
+export const graceSeconds = z.number().min(0).max(LIMITS.graceSeconds);
+
+function distinct(names: readonly string[]): boolean {
+  return new Set(names).size === names.length;
+}
+
+function namedOnce(items: readonly { name: string }[]): boolean {
+  return distinct(items.map((item) => item.name));
+}
+
+/** A check that exactly one of some fields is given, and its message. */
+export function exactlyOne(...fields: string[]): [(value: Record<string, unknown>) => boolean, string] {
+  return [
+    (value) => fields.filter((field) => value[field] !== undefined).length === 1,
+    `needs exactly one of ${fields.join(", ")}`,
+  ];
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    // Newer runtimes also take offsets, which an older node of the same cluster could not read.
+    return timeZone === "UTC" || /^[A-Z]/.test(new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone);
+  } catch {
+    return false;
+  }
+}
+
+const window = z
+  .strictObject({ label: name, starts_at: timeText, ends_at: timeText })
+  .refine((value) => !(parseTime(value.starts_at) >= parseTime(value.ends_at)), "must start before it ends");
+type Window = z.output<typeof window>;
+
+const windows = z
+  .array(window)
+  .min(1)
+  .max(LIMITS.windows)
+  .refine((all) => distinct(all.map(({ label }) => label)), "repeats a label")
+  .overwrite((all) => all.toSorted((a, b) => parseTime(a.starts_at) - parseTime(b.starts_at)))
+  .superRefine((all, context) => {
+    const at = all.findIndex((next, i) => i > 0 && parseTime(next.starts_at) < parseTime(all[i - 1].ends_at));
+    if (at > 0) context.addIssue(`${all[at - 1].label} and ${all[at].label} overlap`);
+  });
+
+type Period = { every: "day" | "week" | "month" } | { cron: string } | { windows: Window[] };
+const schedule = nullsAbsent(
+  z
+    .strictObject({
+      every: z.enum(["day", "week", "month"]).optional(),
+      cron: text(LIMITS.idBytes).optional(),
+      windows: windows.optional(),
+      timezone: z.string().refine(isTimeZone, "must be an IANA time zone, such as Europe/Paris").default("UTC"),
+    })
+    .refine(...exactlyOne("every", "cron", "windows")),
+) as z.ZodType<Period & { timezone: string }, Period & { timezone?: string }>;
+
+export const topPercent = z.number().gt(0).max(100);
+const band = z.strictObject({
+  name: text(LIMITS.nameBytes),
+  max_rank: z.int().min(1).optional(),
+  top_percent: topPercent.optional(),
+});
+const bracket = band.refine(...exactlyOne("max_rank", "top_percent"));
+const tier = band.extend({ score: z.number().optional() }).refine(...exactlyOne("max_rank", "top_percent", "score"));
+
+export const settingsFields = z.strictObject({
+  order,
+  operator: z.enum(["best", "latest", "sum"]).default("best").describe("How a player's events make one score."),
+  ties: z.enum(["shared", "earliest", "dense"]).default("shared").describe("Ranks run 1,2,2,4; 1,2,3,4; or 1,2,2,3."),
+  decimals,
+  columns: z
+    .array(nullsAbsent(z.strictObject({ name, order, decimals })))
+    .min(2)
+    .max(LIMITS.columns)
+    .refine(namedOnce, "repeats a name")
+    .optional()
+    .describe("Makes the score a tuple, compared column by column."),
+  segments: z.array(segmentName).max(LIMITS.segmentNames).refine(distinct, "repeats a name").default([]),
+  partitions: z.int().min(1).max(LIMITS.partitions).default(1),
+  min_score: z.number().optional(),
+  max_score: z.number().optional(),
+  review_above: z.number().optional().describe("An event with a higher score is held for a moderator."),
+  rulesets: z.array(idText).min(1).max(LIMITS.rulesets).optional().describe("The only rulesets that events may name."),
+  public: z.boolean().default(false).describe("Lets anyone read the rankings."),
+  schedule: schedule.optional(),
+  grace_seconds: graceSeconds.default(300).describe("How long results still count after the cutoff."),
+  auto_approve: z.boolean().default(false),
+  switch_on: z.enum(["cutoff", "approval"]).default("cutoff").describe("When the board's name reads the next season."),
+  carry_over: z.boolean().default(false).describe("Starts each season from the standings of the last."),
+  retention_days: z.int().min(1).max(LIMITS.retentionDays).optional().describe("How long past seasons are kept."),
+  brackets: z
+    .array(nullsAbsent(bracket))
+    .max(LIMITS.bands)
+    .refine(namedOnce, "repeats a name")
+    .default([])
+    .describe("Rewards, best first. A player gets the first that they reach."),
+  tiers: z
+    .array(nullsAbsent(tier))
+    .max(LIMITS.bands)
+    .refine(namedOnce, "repeats a name")
+    .default([])
+    .describe("Labels shown on entries, best first."),
+});
+
+export const boardSettings = nullsAbsent(
+  settingsFields
+    .refine((board) => (board.min_score ?? -Infinity) <= (board.max_score ?? Infinity), "min_score is above max_score")
+    .refine(
+      (board) => !board.columns || (board.order === "desc" && board.decimals === 0),
+      "with columns, give order and decimals on each column and not on the board",
+    )
+    .refine(
+      (board) => board.ties !== "dense" || board.partitions === 1,
+      "dense ties need partitions: 1, since dense ranks do not add across partitions",
+    ),
+);
+export type Settings = z.output<typeof boardSettings>;
+export type SentSettings = z.input<typeof boardSettings>;
