@@ -78,3 +78,8 @@ export type Output<N extends OperationName> = z.output<Table[N]["response"]>;
 export type Answering<A extends Operation["answer"]> = {
   [N in OperationName]: Table[N]["answer"] extends A ? N : never;
 }[OperationName];
+
+type DeepReadonly<T> = T extends object ? { readonly [K in keyof T]: DeepReadonly<T[K]> } : T;
+
+/** An `Output` as a handler returns it, which may share read-only values with the engine. */
+export type Answer<N extends OperationName> = DeepReadonly<Output<N>>;

@@ -1,0 +1,81 @@
+import type { Answering, Output, Sent } from "../contract/operations.ts";
+import type { OperationName } from "../contract/routes.ts";
+import type { Parts } from "./request.ts";
+import { backOff, mayRetry } from "./retry.ts";
+import { lineGroups, serverEvents } from "./streams.ts";
+import { type CallOptions, type ClientOptions, Transport } from "./transport.ts";
+
+/** The request may be left out when it needs nothing. */
+export type Arguments<N extends OperationName> =
+  Record<never, never> extends Sent<N>
+    ? [request?: Sent<N>, options?: CallOptions]
+    : [request: Sent<N>, options?: CallOptions];
+
+type Paged = {
+  [N in Answering<"json">]: Output<N> extends { next_cursor: string | null } ? N : never;
+}[Answering<"json">];
+
+type Untyped = [request?: Parts, options?: CallOptions];
+
+/** Every operation of the API by name, exactly as the server offers it. */
+export class Api {
+  readonly #transport: Transport;
+
+  constructor(options: ClientOptions) {
+    this.#transport = new Transport(options);
+  }
+
+  call<N extends Answering<"json">>(name: N, ...rest: Arguments<N>): Promise<Output<N>> {
+    const [request = {}, options] = rest as Untyped;
+    return this.#transport.json(name, request, options?.signal) as Promise<Output<N>>;
+  }
+
+  /** Every page of a list, from the request's own page on. */
+  async *pages<N extends Paged>(name: N, ...rest: Arguments<N>): AsyncGenerator<Output<N>> {
+    const [request = {}, options] = rest as Untyped;
+    for (let { query } = request; ; ) {
+      const page = (await this.#transport.json(name, { ...request, query }, options?.signal)) as Output<Paged>;
+      yield page as Output<N>;
+      if (!page.next_cursor) return;
+      // The cursor holds the place and the version.
+      query = { ...query, cursor: page.next_cursor, offset: undefined, version: undefined, min_version: undefined };
+    }
+  }
+
+  /** An answer's exact text, in chunks: for saving, hashing, or scores with more digits than a float holds. */
+  text<N extends Answering<"json" | "lines">>(name: N, ...rest: Arguments<N>): AsyncGenerator<string> {
+    const [request = {}, options] = rest as Untyped;
+    return this.#transport.text(name, request, options?.signal);
+  }
+
+  /** The values of a JSON Lines answer. */
+  async *lines<N extends Answering<"lines">>(name: N, ...rest: Arguments<N>): AsyncGenerator<Output<N>> {
+    for await (const lines of lineGroups(this.text(name, ...rest))) {
+      for (const line of lines) yield JSON.parse(line);
+    }
+  }
+
+  /** A live list, whole, each time it changes. It outlasts outages, and ends when the signal aborts. */
+  async *watch<N extends Answering<"sse">>(name: N, ...rest: Arguments<N>): AsyncGenerator<Output<N>> {
+    const [request = {}, { signal } = {}] = rest as Untyped;
+    let lastId: string | undefined;
+    for (let failures = 0; !signal?.aborted; failures++) {
+      let askedMs: number | undefined;
+      try {
+        const headers = lastId === undefined ? undefined : { "last-event-id": lastId };
+        for await (const event of serverEvents(this.#transport.text(name, request, signal, headers))) {
+          if (event.type !== "message") continue;
+          failures = 0;
+          lastId = event.id;
+          yield JSON.parse(event.data);
+        }
+      } catch (error) {
+        if (signal?.aborted) return;
+        if (!mayRetry(error, true)) throw error;
+        askedMs = error.retryAfterMs;
+      }
+      // An abort is the only way for the pause to fail, and the loop's condition sees it.
+      await backOff(failures, askedMs, signal).catch(() => {});
+    }
+  }
+}

@@ -1,0 +1,185 @@
+import type { SentAdjustment } from "../contract/adjustments.ts";
+import type { Board } from "../contract/boards.ts";
+import { LIMITS } from "../contract/limits.ts";
+import type { Output, Sent } from "../contract/operations.ts";
+import type { Rejected } from "../contract/problem.ts";
+import type { Entry, EntryList, PlayerRank, Reading } from "../contract/reading.ts";
+import type { OperationName } from "../contract/routes.ts";
+import type { SentSettings } from "../contract/settings.ts";
+import type { BoardResults, Receipt, Result, SentEvent } from "../contract/writing.ts";
+import { Api } from "./api.ts";
+import { Batcher } from "./batcher.ts";
+import { RankledgerError, refusal } from "./error.ts";
+import { IdSource } from "./id-source.ts";
+import type { CallOptions } from "./transport.ts";
+import { WrittenVersions } from "./written-versions.ts";
+
+/** Large enough to make HTTP's cost vanish, and small enough that several batches overlap. */
+const EVENTS_PER_BATCH = 2000;
+
+export type PlayerId = string | number;
+export type Query<N extends OperationName> = NonNullable<Sent<N>["query"]>;
+export type ViewOptions = Query<"rank">;
+
+/** An event whose id and time may be left to the client. */
+export type NewEvent = Omit<SentEvent, "event_id" | "completed_at"> & {
+  readonly event_id?: SentEvent["event_id"];
+  readonly completed_at?: string | Date;
+};
+
+type OptionalId<A> = A extends SentAdjustment ? Omit<A, "adjustment_id"> & Partial<Pick<A, "adjustment_id">> : never;
+export type NewAdjustment = OptionalId<SentAdjustment>;
+
+/** The everyday calls of a game. Each `season` is a season id or a board's name. */
+export class Client extends Api {
+  readonly #ids = new IdSource();
+  readonly #written = new WrittenVersions();
+  readonly #submits = new Batcher<SentEvent, Result>(EVENTS_PER_BATCH);
+  readonly #multiSubmits = new Batcher<SentEvent & { boards: string[] }, BoardResults | Rejected>(EVENTS_PER_BATCH);
+  readonly #lookups = new Batcher<PlayerId, PlayerRank | null>(LIMITS.playersPerLookup);
+
+  putBoard(board: string, settings: SentSettings = {}, query?: Query<"putBoard">): Promise<Board> {
+    return this.call("putBoard", { params: { board }, query, body: settings });
+  }
+
+  async deleteBoard(board: string, query?: Query<"deleteBoard">): Promise<void> {
+    await this.call("deleteBoard", { params: { board }, query });
+    this.#written.forget(board);
+  }
+
+  /** Records one result, and throws if it is rejected. Concurrent calls share a request. */
+  async submit(season: string, event: NewEvent, query: Query<"applyScores"> = {}): Promise<Receipt> {
+    const result = await this.#submits.add(
+      `${season} ${query.rank} ${query.replay}`,
+      this.#complete(event),
+      async (events) => resultsOf(await this.call("applyScores", { params: { season }, query, body: { events } })),
+    );
+    return this.#accept(result);
+  }
+
+  /** Records one result on several boards. Each answers for itself, so some may have rejected it. */
+  async submitToBoards(
+    boards: readonly string[],
+    event: NewEvent,
+    query: Query<"applyScoresToBoards"> = {},
+  ): Promise<BoardResults["boards"]> {
+    const whole = { ...this.#complete(event), boards: [...boards] };
+    const result = await this.#multiSubmits.add(`${query.rank} ${query.replay}`, whole, async (events) =>
+      resultsOf(await this.call("applyScoresToBoards", { query, body: { events } })),
+    );
+    if (!("boards" in result)) throw refusal(result.code, result.detail);
+    for (const answer of result.boards) if (answer.status !== "rejected") this.#written.note(answer);
+    return result.boards;
+  }
+
+  async adjust(season: string, adjustment: NewAdjustment, query?: Query<"adjust">): Promise<Receipt> {
+    const body = { ...adjustment, adjustment_id: adjustment.adjustment_id ?? this.#ids.next() };
+    return this.#accept((await this.call("adjust", { params: { season }, query, body })) as Receipt);
+  }
+
+  /** A player's rank, or null if they have none. Concurrent calls share a request. */
+  rank(season: string, player: PlayerId, view: ViewOptions = {}): Promise<PlayerRank | null> {
+    const lane = `${season} ${view.version} ${view.min_version} ${view.segment === undefined ? "" : `=${view.segment}`}`;
+    return this.#lookups.add(lane, player, async (players) => {
+      const { entries, ...reading } = await this.ranks(season, players, { ...view, percentile: true });
+      return entries.map((entry) => entry && (Object.assign({}, reading, entry) as PlayerRank));
+    });
+  }
+
+  ranks(season: string, players: readonly PlayerId[], options: Query<"ranks"> = {}): Promise<Output<"ranks">> {
+    const body = { player_ids: [...players] };
+    return this.#read(season, options, (season, query) => this.call("ranks", { params: { season }, query, body }));
+  }
+
+  top(season: string, options: Query<"top"> = {}): Promise<Output<"top">> {
+    if (options.cursor !== undefined) return this.call("top", { params: { season }, query: options });
+    return this.#read(season, options, (season, query) => this.call("top", { params: { season }, query }));
+  }
+
+  /** Every entry from the top down, fetched a page at a time. */
+  async *entries(season: string, view: ViewOptions = {}): AsyncGenerator<Entry> {
+    const query = { segment: view.segment, limit: LIMITS.pageSize };
+    const first = await this.top(season, { ...view, ...query });
+    yield* first.entries;
+    if (!first.next_cursor) return;
+    const rest = { params: { season: first.season_id }, query: { ...query, cursor: first.next_cursor } };
+    for await (const page of this.pages("top", rest)) yield* page.entries;
+  }
+
+  /** A player and those around them, or null if they have no rank. */
+  async neighbors(season: string, player: PlayerId, options: Query<"neighbors"> = {}): Promise<EntryList | null> {
+    const read = (season: string, query: Query<"neighbors">): Promise<EntryList> =>
+      this.call("neighbors", { params: { season, player: `${player}` }, query });
+    const found = await unlessUnranked(this.#read(season, options, read));
+    if (found) return found;
+    // That refusal names no version, so it may have come from a node that has yet to see the player's first score.
+    const { radius: _, ...view } = options;
+    const rank = await this.rank(season, player, view);
+    return rank && unlessUnranked(read(rank.season_id, { ...options, min_version: rank.leaderboard_version }));
+  }
+
+  friends(
+    season: string,
+    player: PlayerId,
+    friends: readonly PlayerId[],
+    view: ViewOptions = {},
+  ): Promise<Output<"friends">> {
+    const body = { friend_ids: [...friends] };
+    return this.#read(season, view, (season, query) =>
+      this.call("friends", { params: { season, player: `${player}` }, query, body }),
+    );
+  }
+
+  watchTop(season: string, { signal, ...query }: Query<"watchTop"> & CallOptions = {}): AsyncGenerator<EntryList> {
+    return this.watch("watchTop", { params: { season }, query }, { signal });
+  }
+
+  watchNeighbors(
+    season: string,
+    player: PlayerId,
+    { signal, ...query }: Query<"watchNeighbors"> & CallOptions = {},
+  ): AsyncGenerator<EntryList> {
+    return this.watch("watchNeighbors", { params: { season, player: `${player}` }, query }, { signal });
+  }
+
+  /** Filled in once, before the first try, so that every retry is the same event. */
+  #complete(event: NewEvent): SentEvent {
+    const time = event.completed_at ?? new Date();
+    const completed_at = time instanceof Date ? time.toJSON() : time;
+    return { ...event, event_id: event.event_id ?? this.#ids.next(), completed_at };
+  }
+
+  #accept(result: Result): Receipt {
+    if (result.status === "rejected") throw refusal(result.code, result.detail);
+    this.#written.note(result);
+    return result;
+  }
+
+  /**
+   * Reads again if the answer predates one of this client's writes. Asking for the version up front would need the
+   * season's id, and would hold a board's name to a season that may have ended.
+   */
+  async #read<Q extends ViewOptions, R extends Reading>(
+    season: string,
+    query: Q,
+    read: (season: string, query: Q) => Promise<R>,
+  ): Promise<R> {
+    const answer = await read(season, query);
+    const missed = query.version === undefined ? this.#written.missedBy(answer) : undefined;
+    return missed === undefined ? answer : read(answer.season_id, { ...query, min_version: missed });
+  }
+}
+
+/** A batch is always answered with a list. */
+function resultsOf<A extends object>(answer: A): Extract<A, { results: unknown }>["results"] {
+  return (answer as Extract<A, { results: unknown }>).results;
+}
+
+async function unlessUnranked<T>(read: Promise<T>): Promise<T | null> {
+  try {
+    return await read;
+  } catch (error) {
+    if (error instanceof RankledgerError && error.code === "not_ranked") return null;
+    throw error;
+  }
+}

@@ -1,0 +1,17 @@
+export type { Board, Template } from "../contract/boards.ts";
+export type { BulkPreview } from "../contract/bulk.ts";
+export type { Score } from "../contract/common.ts";
+export type { AdjustmentRecord, EventRecord } from "../contract/history.ts";
+export type { Job } from "../contract/jobs.ts";
+export type { Key } from "../contract/keys.ts";
+export { LIMITS } from "../contract/limits.ts";
+export type { OperationName, Output, Sent } from "../contract/operations.ts";
+export type { Problem, Rejected } from "../contract/problem.ts";
+export type { Change, Entry, EntryList, PlayerRank, Reading, StoredEntry } from "../contract/reading.ts";
+export type { Season, SeasonSummary, Snapshot } from "../contract/seasons.ts";
+export type { SentSettings, Settings } from "../contract/settings.ts";
+export type { Status } from "../contract/status.ts";
+export type { Receipt, Result, SentEvent } from "../contract/writing.ts";
+export { Client, type NewAdjustment, type NewEvent, type PlayerId, type Query, type ViewOptions } from "./client.ts";
+export { type ClientErrorCode, RankledgerError } from "./error.ts";
+export type { CallOptions, ClientOptions } from "./transport.ts";

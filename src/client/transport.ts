@@ -1,0 +1,127 @@
+import type { OperationName } from "../contract/routes.ts";
+import { networkError, RankledgerError, responseError } from "./error.ts";
+import { type Encoded, encode, type Parts } from "./request.ts";
+import { backOff, isRepeatable, LONGEST_RETRY_AFTER_MS, mayRetry } from "./retry.ts";
+
+export interface ClientOptions {
+  /** Where the server is, such as `http://127.0.0.1:7700`. */
+  readonly url: string;
+  /** An API key or a token, or a function that gives a current one. Public boards need none. */
+  readonly key?: string | (() => string | Promise<string>);
+  /** Answers requests in place of the network. */
+  readonly fetch?: (request: Request) => Response | Promise<Response>;
+  /** How often a request is sent again, where that is safe. By default 6, which spans about 8 seconds. */
+  readonly retries?: number;
+  /** How long one try of a request that may be sent again can take. By default 30 seconds. */
+  readonly timeoutMs?: number;
+}
+
+export interface CallOptions {
+  readonly signal?: AbortSignal;
+}
+
+type HeaderValues = Record<string, string>;
+
+/** Sends operations over HTTP, and turns every failure into a `RankledgerError`. */
+export class Transport {
+  readonly #url: string;
+  readonly #options: ClientOptions;
+
+  constructor(options: ClientOptions) {
+    if (!/^https?:\/\/[^/]/i.test(options.url)) throw new TypeError("url must start with http:// or https://");
+    this.#url = options.url.replace(/\/+$/, "");
+    this.#options = options;
+  }
+
+  async json(name: OperationName, parts: Parts, signal?: AbortSignal): Promise<unknown> {
+    const request = encode(name, parts);
+    const timeoutMs = isRepeatable(name) ? (this.#options.timeoutMs ?? 30_000) : undefined;
+    return this.#retrying(name, signal, (headers) =>
+      withDeadline(timeoutMs, signal, async (limited) => {
+        const response = await this.#send(request, headers, limited);
+        const body = parseJson(await response.text());
+        if (body === undefined) throw responseError(this.#url, response, body);
+        return body;
+      }),
+    );
+  }
+
+  /** The answer's text as it arrives. Only its opening is retried, since a caller has seen the rest. */
+  async *text(name: OperationName, parts: Parts, signal?: AbortSignal, extra?: HeaderValues): AsyncGenerator<string> {
+    const request = encode(name, parts);
+    const { body } = await this.#retrying(name, signal, (headers) =>
+      this.#send(request, { ...headers, ...extra }, signal),
+    );
+    if (!body) return;
+    const reader = body.pipeThrough(new TextDecoderStream(), { signal }).getReader();
+    try {
+      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) yield chunk.value;
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw networkError(this.#url, error);
+    } finally {
+      // Cancelling a broken stream fails with the error that is already on its way out.
+      reader.cancel().catch(() => {});
+    }
+  }
+
+  async #retrying<T>(
+    name: OperationName,
+    signal: AbortSignal | undefined,
+    attempt: (headers: HeaderValues) => Promise<T>,
+  ): Promise<T> {
+    const { key, retries = 6 } = this.#options;
+    for (let retry = 0; ; retry++) {
+      signal?.throwIfAborted();
+      const headers = authorization(typeof key === "function" ? await key() : key);
+      try {
+        return await attempt(headers);
+      } catch (thrown) {
+        signal?.throwIfAborted();
+        const error = thrown instanceof RankledgerError ? thrown : networkError(this.#url, thrown);
+        const patient = retry < retries && (error.retryAfterMs ?? 0) <= LONGEST_RETRY_AFTER_MS;
+        if (!patient || !mayRetry(error, isRepeatable(name))) throw error;
+        await backOff(retry, error.retryAfterMs, signal);
+      }
+    }
+  }
+
+  async #send({ method, path, body }: Encoded, given: HeaderValues, signal?: AbortSignal): Promise<Response> {
+    const headers = body === undefined ? given : { ...given, "content-type": "application/json" };
+    const init = { method, headers, body, signal };
+    const custom = this.#options.fetch;
+    const response = await (custom ? custom(new Request(this.#url + path, init)) : fetch(this.#url + path, init));
+    if (!response.ok) throw responseError(this.#url, response, parseJson(await response.text()));
+    return response;
+  }
+}
+
+/** `fetch` would refuse a malformed key with an error that quotes it. */
+function authorization(key: string | undefined): HeaderValues {
+  if (!key) return {};
+  if (!/^[ -~]+$/.test(key.trim())) throw new TypeError("the key has characters that a header cannot carry");
+  return { authorization: `Bearer ${key.trim()}` };
+}
+
+async function withDeadline<T>(
+  timeoutMs: number | undefined,
+  signal: AbortSignal | undefined,
+  run: (signal: AbortSignal | undefined) => Promise<T>,
+): Promise<T> {
+  if (timeoutMs === undefined) return run(signal);
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(new Error(`waited ${timeoutMs} ms`)), timeoutMs);
+  try {
+    return await run(signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
