@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { name, text } from "./common.ts";
 import { LIMITS } from "./limits.ts";
-import { ADMIN, JSON_OK, type Operations, OWNER, READ } from "./operation.ts";
+import { ADMIN, JSON_OK, type Operations, OWNER, ROLES } from "./operation.ts";
 import { boardParams, nextCursor, pageQuery } from "./parameters.ts";
 import { boardSettings, settingsFields } from "./settings.ts";
 
@@ -23,7 +23,7 @@ export const boardOperations = {
   listBoards: {
     ...JSON_OK,
     summary: "List the boards that the key may touch, by name",
-    access: { roles: [...READ.roles, "moderate"] },
+    access: { roles: ROLES },
     query: pageQuery.extend({
       prefix: name.optional(),
       search: text(LIMITS.nameBytes).optional().describe("Any part of the name, in any case."),

@@ -19,9 +19,11 @@ export function text(bytes: number): z.ZodString {
     .meta({ minLength: 1, maxLength: bytes });
 }
 
+const ID_RULE = "must be text, or an integer within ±(2^53 − 1)";
+
 function idFrom(idText: z.ZodString): z.ZodType<string, string | number> {
   return z
-    .union([idText, z.int()], "must be text, or an integer within ±(2^53 − 1)")
+    .union([idText, z.int(ID_RULE)], ID_RULE)
     .transform((value) => (typeof value === "string" ? value : `${value}`));
 }
 
@@ -56,7 +58,7 @@ export const time = z.string().meta({ format: "date-time" }).transform(parseTime
 const SCORE_RULE = "must be a number, decimal text, or an array of those";
 const scorePart = z.union([z.number(), z.string().max(LIMITS.scoreTextBytes)], SCORE_RULE);
 export const sentScore = z
-  .union([...scorePart.options, z.array(scorePart).min(1).max(LIMITS.columns)], SCORE_RULE)
+  .union([...scorePart.options, list(scorePart, 1, LIMITS.columns)], SCORE_RULE)
   .describe("A number or decimal text. On a board with columns, an array with one for each.");
 export const score = z.union([z.number(), z.array(z.number())]);
 export type Score = z.output<typeof score>;
@@ -66,11 +68,19 @@ export const count = z.int().min(0);
 export const seasonStatus = z.enum(["OPEN", "CLOSING", "FROZEN", "FINAL"]);
 export const reason = text(LIMITS.reasonBytes);
 
-// A record schema skips the key `__proto__` in silence, so no segment may be declared with that name.
+// Segments are kept as the keys of plain objects, which already have these.
 export const segmentName = name.refine((value) => !(value in Object.prototype), "is a reserved word");
-export const sentSegments = z
-  .record(segmentName, id)
-  .refine((value) => Object.keys(value).length <= LIMITS.segmentNames, `has over ${LIMITS.segmentNames} names`);
+export const sentSegments = z.preprocess(
+  (value: Record<string, string | number>, context) => {
+    const names = typeof value === "object" && value !== null ? Object.keys(value) : [];
+    if (names.length > LIMITS.segmentNames)
+      context.addIssue(`must be an object with up to ${LIMITS.segmentNames} names`);
+    // A record schema would skip this key in silence.
+    if (names.includes("__proto__")) context.addIssue("__proto__ is a reserved word");
+    return value;
+  },
+  z.record(segmentName, id),
+);
 export const segments = z.record(z.string(), z.string());
 
 function jsonFault(value: unknown, levels: number): string | undefined {
@@ -109,10 +119,18 @@ export function prepared<S extends z.ZodType>(
   return z.preprocess(prepare, schema) as z.ZodType<z.output<S>, z.input<S>>;
 }
 
+/** An array of limited length. Zod checks every item before the length, so one that is too long is cut first. */
+export function list<S extends z.ZodType>(item: S, min: number, max: number): z.ZodType<z.output<S>[], z.input<S>[]> {
+  const cut = (value: unknown): unknown =>
+    Array.isArray(value) && value.length > max ? value.slice(0, max + 1) : value;
+  return prepared(cut, z.array(item).min(min).max(max));
+}
+
 /** Many serialisers write null for a field that was never set. */
 export function nullsAbsent<S extends z.ZodType>(schema: S): z.ZodType<z.output<S>, z.input<S>> {
   return prepared((value) => {
-    if (typeof value !== "object" || value === null || !Object.values(value).includes(null)) return value;
+    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+    if (!Object.values(value).includes(null)) return value;
     return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
   }, schema);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { deleted } from "./boards.ts";
-import { boardPattern, idText, nullsAbsent, timeText } from "./common.ts";
+import { boardPattern, idText, list, nullsAbsent, timeText } from "./common.ts";
 import { LIMITS } from "./limits.ts";
 import { CREATED, JSON_OK, type Operations, OWNER, ROLES } from "./operation.ts";
 import { idParams } from "./parameters.ts";
@@ -18,8 +18,8 @@ export const keyOperations = {
     body: nullsAbsent(
       z.strictObject({
         name: idText.describe("The ledger records this as the writer or author."),
-        roles: z.array(role).min(1).max(ROLES.length),
-        boards: z.array(boardPattern).min(1).max(LIMITS.boardsPerKey).optional(),
+        roles: list(role, 1, ROLES.length),
+        boards: list(boardPattern, 1, LIMITS.boardsPerKey).optional(),
       }),
     ),
     response: key.extend({ key: z.string().describe("The secret. It is shown only here.") }),

@@ -3,7 +3,7 @@ export const LIMITS = {
   /** A batch of events or adjustments. */
   batchBodyBytes: 32 * 1024 * 1024,
   /** Any other request. */
-  bodyBytes: 1024 * 1024,
+  bodyBytes: 2 * 1024 * 1024,
   batchEvents: 10_000,
   batchAdjustments: 10_000,
   boardsPerEvent: 32,

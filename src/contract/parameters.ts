@@ -7,6 +7,11 @@ export function numeric(schema: z.ZodNumber): z.ZodType<number, number> {
   return prepared((value) => (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value) ? +value : value), schema);
 }
 
+/** The default is stated twice because Zod leaves it out of the documentation of a value that it converts. */
+export function numericOr(fallback: number, schema: z.ZodNumber): z.ZodDefault<z.ZodType<number, number>> {
+  return numeric(schema.meta({ default: fallback })).default(fallback);
+}
+
 export const flag = prepared(
   (value) => (value === "true" ? true : value === "false" ? false : value),
   z.boolean("must be true or false"),
@@ -37,7 +42,7 @@ export const viewQuery = segmentQuery.extend({
 });
 
 export const pageQuery = z.strictObject({
-  limit: numeric(z.int().min(1).max(LIMITS.pageSize)).default(100),
+  limit: numericOr(100, z.int().min(1).max(LIMITS.pageSize)),
   cursor: text(LIMITS.cursorBytes).optional().describe("From the page before."),
 });
 export const nextCursor = z.string().nullable().describe("Null on the last page.");

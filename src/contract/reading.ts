@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { count, playerId, score, seasonStatus, seasonTarget, segments, timeText, version } from "./common.ts";
+import { count, list, playerId, score, seasonStatus, seasonTarget, segments, timeText, version } from "./common.ts";
 import { LIMITS } from "./limits.ts";
 import { JSON_OK, LIVE, type Operations, PUBLIC_READ, READ } from "./operation.ts";
 import {
   flag,
   nextCursor,
   numeric,
+  numericOr,
   pageQuery,
   playerParams,
   seasonParams,
@@ -61,7 +62,7 @@ const change = z.object({
 });
 export type Change = z.output<typeof change>;
 
-const radius = numeric(z.int().min(0).max(LIMITS.radius)).default(10);
+const radius = numericOr(10, z.int().min(0).max(LIMITS.radius));
 
 export const readingOperations = {
   top: {
@@ -100,7 +101,7 @@ export const readingOperations = {
     access: PUBLIC_READ,
     params: seasonParams,
     query: viewQuery.extend({ percentile: flag.describe("Adds `percentile` to each entry.") }),
-    body: z.compile(z.strictObject({ player_ids: z.array(playerId).max(LIMITS.playersPerLookup) })),
+    body: z.compile(z.strictObject({ player_ids: list(playerId, 0, LIMITS.playersPerLookup) })),
     response: reading.extend({ entries: z.array(entry.extend({ percentile: percentile.optional() }).nullable()) }),
   },
   friends: {
@@ -109,7 +110,7 @@ export const readingOperations = {
     access: { ...READ, playerToken: "own" },
     params: seasonPlayerParams,
     query: viewQuery,
-    body: z.compile(z.strictObject({ friend_ids: z.array(playerId).max(LIMITS.friends) })),
+    body: z.compile(z.strictObject({ friend_ids: list(playerId, 0, LIMITS.friends) })),
     response: reading.extend({ entries: z.array(entry.extend({ global_rank: z.int() })) }),
   },
   playerRanks: {
@@ -118,7 +119,7 @@ export const readingOperations = {
     access: PUBLIC_READ,
     params: playerParams,
     query: segmentQuery,
-    body: z.strictObject({ boards: z.array(seasonTarget).max(LIMITS.boardsPerLookup) }),
+    body: z.strictObject({ boards: list(seasonTarget, 0, LIMITS.boardsPerLookup) }),
     response: z.object({ results: z.array(z.union([playerRank, rejected]).nullable().describe("Null if unranked.")) }),
   },
   changes: {
@@ -128,7 +129,9 @@ export const readingOperations = {
     params: seasonParams,
     query: z.strictObject({
       after: numeric(version).optional().describe("Needs a full season id. By default, from the start."),
-      limit: pageQuery.shape.limit.unwrap().default(LIMITS.pageSize).describe("A page may run on to end a version."),
+      limit: numericOr(LIMITS.pageSize, z.int().min(1).max(LIMITS.pageSize)).describe(
+        "A page may run on to end a version.",
+      ),
     }),
     response: reading.extend({
       changes: z.array(change),
@@ -140,7 +143,7 @@ export const readingOperations = {
     summary: "Receive the top of the ranking whenever it changes",
     access: PUBLIC_READ,
     params: seasonParams,
-    query: segmentQuery.extend({ limit: numeric(z.int().min(1).max(LIMITS.liveEntries)).default(10) }),
+    query: segmentQuery.extend({ limit: numericOr(10, z.int().min(1).max(LIMITS.liveEntries)) }),
     response: entryList,
   },
   watchNeighbors: {

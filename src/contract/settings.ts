@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { idText, name, nullsAbsent, segmentName, text, timeText } from "./common.ts";
+import { idText, list, name, nullsAbsent, segmentName, text, timeText } from "./common.ts";
 import { LIMITS } from "./limits.ts";
 import { parseTime } from "./time.ts";
 
@@ -37,10 +37,7 @@ const window = z
   .refine((value) => !(parseTime(value.starts_at) >= parseTime(value.ends_at)), "must start before it ends");
 type Window = z.output<typeof window>;
 
-const windows = z
-  .array(window)
-  .min(1)
-  .max(LIMITS.windows)
+const windows = list(window, 1, LIMITS.windows)
   .refine((all) => distinct(all.map(({ label }) => label)), "repeats a label")
   .overwrite((all) => all.toSorted((a, b) => parseTime(a.starts_at) - parseTime(b.starts_at)))
   .superRefine((all, context) => {
@@ -74,19 +71,16 @@ export const settingsFields = z.strictObject({
   operator: z.enum(["best", "latest", "sum"]).default("best").describe("How a player's events make one score."),
   ties: z.enum(["shared", "earliest", "dense"]).default("shared").describe("Ranks run 1,2,2,4; 1,2,3,4; or 1,2,2,3."),
   decimals,
-  columns: z
-    .array(nullsAbsent(z.strictObject({ name, order, decimals })))
-    .min(2)
-    .max(LIMITS.columns)
+  columns: list(nullsAbsent(z.strictObject({ name, order, decimals })), 2, LIMITS.columns)
     .refine(namedOnce, "repeats a name")
     .optional()
     .describe("Makes the score a tuple, compared column by column."),
-  segments: z.array(segmentName).max(LIMITS.segmentNames).refine(distinct, "repeats a name").default([]),
+  segments: list(segmentName, 0, LIMITS.segmentNames).refine(distinct, "repeats a name").default([]),
   partitions: z.int().min(1).max(LIMITS.partitions).default(1),
   min_score: z.number().optional(),
   max_score: z.number().optional(),
   review_above: z.number().optional().describe("An event with a higher score is held for a moderator."),
-  rulesets: z.array(idText).min(1).max(LIMITS.rulesets).optional().describe("The only rulesets that events may name."),
+  rulesets: list(idText, 1, LIMITS.rulesets).optional().describe("The only rulesets that events may name."),
   public: z.boolean().default(false).describe("Lets anyone read the rankings."),
   schedule: schedule.optional(),
   grace_seconds: graceSeconds.default(300).describe("How long results still count after the cutoff."),
@@ -94,15 +88,11 @@ export const settingsFields = z.strictObject({
   switch_on: z.enum(["cutoff", "approval"]).default("cutoff").describe("When the board's name reads the next season."),
   carry_over: z.boolean().default(false).describe("Starts each season from the standings of the last."),
   retention_days: z.int().min(1).max(LIMITS.retentionDays).optional().describe("How long past seasons are kept."),
-  brackets: z
-    .array(nullsAbsent(bracket))
-    .max(LIMITS.bands)
+  brackets: list(nullsAbsent(bracket), 0, LIMITS.bands)
     .refine(namedOnce, "repeats a name")
     .default([])
     .describe("Rewards, best first. A player gets the first that they reach."),
-  tiers: z
-    .array(nullsAbsent(tier))
-    .max(LIMITS.bands)
+  tiers: list(nullsAbsent(tier), 0, LIMITS.bands)
     .refine(namedOnce, "repeats a name")
     .default([])
     .describe("Labels shown on entries, best first."),

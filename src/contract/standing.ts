@@ -2,7 +2,7 @@ import { z } from "zod";
 import { count, score } from "./common.ts";
 import { LIMITS } from "./limits.ts";
 import { JSON_OK, type Operations, READ } from "./operation.ts";
-import { numeric, seasonParams, viewQuery } from "./parameters.ts";
+import { numeric, numericOr, seasonParams, viewQuery } from "./parameters.ts";
 import { percentile, reading } from "./reading.ts";
 import { exactlyOne, topPercent } from "./settings.ts";
 
@@ -39,7 +39,7 @@ export const standingOperations = {
     summary: "Count players by score, in buckets of equal width",
     access: READ,
     params: seasonParams,
-    query: viewQuery.extend({ buckets: numeric(z.int().min(1).max(LIMITS.histogramBuckets)).default(20) }),
+    query: viewQuery.extend({ buckets: numericOr(20, z.int().min(1).max(LIMITS.histogramBuckets)) }),
     response: reading.extend({
       buckets: z
         .array(z.object({ from: z.number(), to: z.number(), count }))

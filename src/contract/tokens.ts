@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { boardPattern, id, nullsAbsent, playerId, timeText } from "./common.ts";
+import { boardPattern, id, list, nullsAbsent, playerId, timeText } from "./common.ts";
 import { LIMITS } from "./limits.ts";
 import { JSON_OK, type Operations, WRITE } from "./operation.ts";
 import { playerParams } from "./parameters.ts";
 
-const boards = z.array(boardPattern).min(1).max(LIMITS.boardsPerToken);
+const boards = list(boardPattern, 1, LIMITS.boardsPerToken);
 const lifetime = z.int().min(1).max(LIMITS.tokenSeconds).default(3600);
 const token = z.object({ token: z.string(), expires_at: timeText });
 
@@ -26,7 +26,7 @@ export const tokenOperations = {
     body: nullsAbsent(
       z.strictObject({
         match_id: id,
-        player_ids: z.array(playerId).min(1).max(LIMITS.playersPerMatch),
+        player_ids: list(playerId, 1, LIMITS.playersPerMatch),
         boards,
         ttl_seconds: lifetime,
       }),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { deleted } from "./boards.ts";
-import { boardPattern, count, nullsAbsent, timeText } from "./common.ts";
+import { boardPattern, count, list, nullsAbsent, timeText } from "./common.ts";
 import { LIMITS } from "./limits.ts";
 import { CREATED, JSON_OK, type Operations, OWNER } from "./operation.ts";
 import { idParams, nextCursor, pageQuery } from "./parameters.ts";
@@ -11,8 +11,8 @@ export type WebhookEventType = z.output<typeof eventType>;
 
 const subscription = z.strictObject({
   url: webUrl,
-  events: z.array(eventType).min(1).max(eventType.options.length).default(eventType.options),
-  boards: z.array(boardPattern).min(1).max(LIMITS.boardsPerKey).optional(),
+  events: list(eventType, 1, eventType.options.length).default(eventType.options),
+  boards: list(boardPattern, 1, LIMITS.boardsPerKey).optional(),
 });
 const webhook = z.object({ id: z.string(), ...subscription.shape, created_at: timeText });
 export type Webhook = z.output<typeof webhook>;

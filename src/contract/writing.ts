@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { id, jsonText, playerId, score, seasonTarget, sentScore, sentSegments, time, version } from "./common.ts";
+import { id, jsonText, list, playerId, score, seasonTarget, sentScore, sentSegments, time, version } from "./common.ts";
 import { LIMITS } from "./limits.ts";
 import { type Access, JSON_OK, type Operations } from "./operation.ts";
 import { flag, seasonParams } from "./parameters.ts";
@@ -19,7 +19,7 @@ const event = z.strictObject({
 export type SentEvent = z.input<typeof event>;
 export type ParsedEvent = z.output<typeof event>;
 
-const multiEvent = event.extend({ boards: z.array(seasonTarget).min(1).max(LIMITS.boardsPerEvent) });
+const multiEvent = event.extend({ boards: list(seasonTarget, 1, LIMITS.boardsPerEvent) });
 export type ParsedMultiEvent = z.output<typeof multiEvent>;
 
 export const recordedStatus = z.enum(["applied", "unchanged", "stale", "late", "held", "shadow"]);
