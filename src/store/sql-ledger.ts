@@ -1,0 +1,115 @@
+import { appendAll, readHeads } from "./append.ts";
+import { type Database, lookup, query, type Work } from "./database.ts";
+import { SqlCheckpoints } from "./sql-checkpoints.ts";
+import { reserve } from "./sql-documents.ts";
+import type { Append, Ledger, LedgerRow, Mark, RowId } from "./store.ts";
+import { sweep } from "./sweep.ts";
+import { LEDGER, MARKS } from "./tables.ts";
+
+type Stored = [number, number, number, Uint8Array, Uint8Array, Uint8Array, Uint8Array];
+
+const COLUMNS = "first_record, version, committed_at, hash, digest, facts, personal";
+const FROM_RECORD = "FROM rankledger_ledger WHERE stream = $1 AND first_record >= $2 ORDER BY first_record";
+const HOLDING = "FROM rankledger_ledger WHERE stream = $1 AND first_record <= $2 ORDER BY first_record DESC LIMIT 1";
+const ROWS_FROM = `SELECT ${COLUMNS} ${FROM_RECORD} LIMIT $3`;
+const ROW_HOLDING = `SELECT ${COLUMNS} ${HOLDING}`;
+const FIRST_HOLDING = `SELECT first_record ${HOLDING}`;
+const ROWS_A_SWEEP = 128;
+const MARKS_A_SWEEP = 4096;
+
+export class SqlLedger implements Ledger {
+  readonly #database: Database;
+  #failedAppends = 0;
+  #settledAppends = 0;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  async append(appends: readonly Append[]): Promise<boolean[]> {
+    try {
+      return await this.#database.write(() => appendAll(appends));
+    } catch (error) {
+      this.#failedAppends++;
+      throw error;
+    }
+  }
+
+  async rows(stream: number, from: number, limit: number): Promise<LedgerRow[]> {
+    return (await this.#database.read(query<Stored>(ROWS_FROM, stream, from, limit))).map(toRow);
+  }
+
+  rowsHolding(stream: number, records: readonly number[]): Promise<LedgerRow[]> {
+    return this.#database.read(rowsHolding(stream, records));
+  }
+
+  async heads(streams: readonly number[]): Promise<(RowId | undefined)[]> {
+    const heads = await this.#database.read(readHeads(streams));
+    await this.#settle();
+    return heads.map((head) => head && { first: head.first, hash: head.hash });
+  }
+
+  firstRowAfter(stream: number, bound: { version: number } | { committedAt: number }): Promise<LedgerRow | undefined> {
+    return this.#database.read(
+      "version" in bound ? search(stream, "version", bound.version) : search(stream, "committed_at", bound.committedAt),
+    );
+  }
+
+  async marks(stream: number, tags: readonly number[], after = -1, limit = Number.MAX_SAFE_INTEGER): Promise<Mark[]> {
+    const sql = `SELECT tag, record FROM rankledger_marks
+      WHERE stream = $1 AND tag = $2 AND record > $3 ORDER BY record LIMIT $4`;
+    const keys = [...new Set(tags)].map((tag) => [stream, tag, after, Math.min(limit, Number.MAX_SAFE_INTEGER)]);
+    const found = await this.#database.read(lookup<[number, number]>(sql, keys));
+    const marks = found.flat().map(([tag, record]) => ({ tag, record }));
+    return marks.sort((a, b) => a.record - b.record || a.tag - b.tag).slice(0, limit);
+  }
+
+  /** Rows go oldest first, so that what a crash leaves cannot pass for a shorter history. */
+  async drop(stream: number): Promise<void> {
+    await new SqlCheckpoints(this.#database).drop(stream);
+    await sweep(this.#database, LEDGER, ROWS_A_SWEEP, "stream = $1", stream);
+    await sweep(this.#database, MARKS, MARKS_A_SWEEP, "stream = $1", stream);
+  }
+
+  /**
+   * An append that threw may be visible on a primary and yet be missing from its synchronous standby. A later write
+   * that the standby confirms vouches for everything before it, so heads are not reported until there has been one.
+   */
+  async #settle(): Promise<void> {
+    const failed = this.#failedAppends;
+    if (failed === this.#settledAppends || this.#database.dialect === "sqlite") return;
+    await this.#database.write(() => reserve("id", 0));
+    this.#settledAppends = failed;
+  }
+}
+
+function* rowsHolding(stream: number, records: readonly number[]): Work<LedgerRow[]> {
+  let keys = records.map((record) => [stream, record]);
+  if (keys.length > 1) {
+    // The index alone tells which records share a row, so no row is fetched twice.
+    const firsts = new Set((yield* lookup<[number]>(FIRST_HOLDING, keys)).flat(2));
+    keys = [...firsts].sort((a, b) => a - b).map((first) => [stream, first]);
+  }
+  return (yield* lookup<Stored>(ROW_HOLDING, keys)).flatMap((found) => found.map(toRow));
+}
+
+/** A binary search over record numbers, which spares every append a second index. */
+function* search(stream: number, column: "version" | "committed_at", bound: number): Work<LedgerRow | undefined> {
+  const probe = `SELECT first_record, ${column} ${FROM_RECORD} LIMIT 1`;
+  const [head] = yield* readHeads([stream]);
+  let low = 0;
+  let high = head?.first ?? -1;
+  let answer: number | undefined;
+  while (low <= high) {
+    const middle = low + Math.floor((high - low) / 2);
+    const [found] = yield* query<[number, number]>(probe, stream, middle);
+    if (!found) return undefined;
+    if (found[1] > bound) [answer, high] = [found[0], middle - 1];
+    else low = found[0] + 1;
+  }
+  return answer === undefined ? undefined : (yield* rowsHolding(stream, [answer]))[0];
+}
+
+function toRow([first, version, committedAt, hash, digest, facts, personal]: Stored): LedgerRow {
+  return { first, version, committedAt, hash, digest, facts, personal };
+}

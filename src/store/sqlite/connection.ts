@@ -1,0 +1,91 @@
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { insertSql, type Row, type Step, type Work } from "../database.ts";
+
+const BUSY_TIMEOUT_MILLISECONDS = 5000;
+
+/** The binding's defaults would let a power cut take answered commits, and leave deleted bytes in the file. */
+const SETTINGS = `
+  PRAGMA page_size = 4096;
+  PRAGMA journal_mode = WAL;
+  PRAGMA synchronous = FULL;
+  PRAGMA fullfsync = ON;
+  PRAGMA secure_delete = ON;
+  PRAGMA temp_store = MEMORY;
+  PRAGMA cache_size = -65536;
+  PRAGMA wal_autocheckpoint = 8192;
+  PRAGMA journal_size_limit = 134217728;
+`;
+
+/** One SQLite connection, with its prepared statements. Nothing here yields the thread. */
+export class Connection {
+  readonly #handle: DatabaseSyncInstance;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+
+  constructor(file: string) {
+    this.#handle = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MILLISECONDS });
+    try {
+      this.#handle.exec(SETTINGS);
+    } catch (cause) {
+      this.#handle.close();
+      throw new Error(`Cannot open ${file}: ${(cause as Error).message}`, { cause });
+    }
+  }
+
+  run<Result>(work: Work<Result>): Result {
+    let next = work.next();
+    while (!next.done) next = work.next(this.#perform(next.value));
+    return next.value;
+  }
+
+  transact<Result>(work: Work<Result>): Result {
+    this.execute("BEGIN IMMEDIATE");
+    try {
+      const result = this.run(work);
+      this.execute("COMMIT");
+      return result;
+    } finally {
+      // Some errors, such as a full disk, have rolled it back already.
+      if (this.#handle.isTransaction) this.execute("ROLLBACK");
+    }
+  }
+
+  execute(sql: string): Row[] {
+    return this.#prepared(sql).all();
+  }
+
+  /** Moves the WAL into the database and empties it. False if a reader is in the way. */
+  emptyWal(): boolean {
+    this.#handle.exec("PRAGMA busy_timeout = 0");
+    try {
+      const [[busy]] = this.execute("PRAGMA wal_checkpoint(TRUNCATE)");
+      return busy === 0;
+    } finally {
+      this.#handle.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MILLISECONDS}`);
+    }
+  }
+
+  close(): void {
+    if (this.#handle.isOpen) this.#handle.close();
+  }
+
+  #perform(step: Step): unknown {
+    if (step.kind === "insert") {
+      const places = Object.keys(step.table.columns).map(() => "?");
+      const statement = this.#prepared(insertSql(step.table, `VALUES (${places})`));
+      for (const row of step.rows) statement.run(...row);
+      return undefined;
+    }
+    const statement = this.#prepared(step.sql);
+    return step.kind === "query" ? statement.all(...step.parameters) : step.keys.map((key) => statement.all(...key));
+  }
+
+  #prepared(sql: string): StatementSyncInstance {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#handle.prepare(sql.replaceAll("$", "?"));
+      statement.setReturnArrays(true);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+}

@@ -1,0 +1,48 @@
+import type { Table } from "./database.ts";
+
+/** `total_bytes` is the size of the stream up to and including the row, as it was written. */
+export const LEDGER: Table = {
+  name: "rankledger_ledger",
+  columns: {
+    stream: "integer",
+    first_record: "integer",
+    version: "integer",
+    committed_at: "integer",
+    total_bytes: "integer",
+    hash: "bytes",
+    digest: "bytes",
+    facts: "bytes",
+    personal: "bytes",
+  },
+  keyLength: 2,
+  onConflict: "fail",
+};
+
+export const MARKS: Table = {
+  name: "rankledger_marks",
+  columns: { stream: "integer", tag: "integer", record: "integer" },
+  keyLength: 3,
+  onConflict: "skip",
+};
+
+/** Keys are UTF-8 bytes, since as text they would sort by locale and could not hold U+0000. */
+export const DOCUMENTS: Table = {
+  name: "rankledger_documents",
+  columns: { kind: "text", key: "bytes", revision: "integer", due_at: "integer", body: "text" },
+  keyLength: 2,
+  onConflict: "replace",
+};
+
+export const CHECKPOINTS: Table = {
+  name: "rankledger_checkpoints",
+  columns: { stream: "integer", records: "integer", part: "integer", bytes: "bytes" },
+  keyLength: 3,
+  onConflict: "replace",
+};
+
+export const COUNTERS: Table = {
+  name: "rankledger_counters",
+  columns: { name: "text", value: "integer" },
+  keyLength: 1,
+  onConflict: "replace",
+};

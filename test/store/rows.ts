@@ -1,0 +1,26 @@
+import { createHash } from "node:crypto";
+
+export const bytes = (text: string) => new Uint8Array(Buffer.from(text));
+
+export function row(first: number, fields = {}, salt = "") {
+  return {
+    first,
+    version: first + 1,
+    committedAt: 1_800_000_000_000 + first,
+    hash: new Uint8Array(createHash("sha256").update(`${first}${salt}`).digest()),
+    digest: bytes(`digest ${first}`),
+    facts: bytes(`facts ${first}${salt}`),
+    personal: bytes(`personal ${first}`),
+    ...fields,
+  };
+}
+
+export const idOf = ({ first, hash }: any) => ({ first, hash });
+
+/** One dialect gives Buffers and the other plain byte arrays. */
+export function plain(value: any): any {
+  if (value instanceof Uint8Array) return new Uint8Array(value);
+  if (Array.isArray(value)) return value.map(plain);
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, plain(inner)]));
+}
