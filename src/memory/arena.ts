@@ -1,0 +1,62 @@
+import type { Pool } from "./pool.ts";
+import type { Address, Slabs } from "./slabs.ts";
+
+/** Blocks that the newest version does not need, but older ones may. */
+export interface Retired {
+  readonly blocks: readonly Address[];
+  readonly bytes: number;
+}
+
+/** One season's share of the pool. It gathers what each version retires; when to free that is up to the owner. */
+export class Arena {
+  readonly slabs: Slabs;
+  readonly #pool: Pool;
+  #retired: Address[] = [];
+  #retiredBytes = 0;
+  #drafts: Set<Address> | undefined;
+  #liveBytes = 0;
+
+  constructor(pool: Pool) {
+    this.#pool = pool;
+    this.slabs = pool.slabs;
+  }
+
+  /** What the newest version takes. */
+  get liveBytes(): number {
+    return this.#liveBytes;
+  }
+
+  allocate(words: number): Address {
+    const address = this.#pool.allocate(words);
+    this.#liveBytes += this.#pool.bytesAt(address);
+    return address;
+  }
+
+  /** For a block that no reader can reach before the next version: retiring it sooner frees it at once. */
+  allocateDraft(words: number): Address {
+    const address = this.allocate(words);
+    this.#drafts ??= new Set();
+    this.#drafts.add(address);
+    return address;
+  }
+
+  retire(address: Address): void {
+    if (address === 0) return;
+    const bytes = this.#pool.bytesAt(address);
+    this.#liveBytes -= bytes;
+    if (this.#drafts?.delete(address)) this.#pool.free(address);
+    else {
+      this.#retired.push(address);
+      this.#retiredBytes += bytes;
+    }
+  }
+
+  /** Ends a version. */
+  takeRetired(): Retired {
+    const retired = { blocks: this.#retired, bytes: this.#retiredBytes };
+    this.#retired = [];
+    this.#retiredBytes = 0;
+    this.#drafts = undefined;
+    return retired;
+  }
+}

@@ -1,0 +1,129 @@
+import { type Address, addressOf, MAX_SLABS, SLAB_WORDS, Slabs, WORD_BYTES } from "./slabs.ts";
+
+/**
+ * Slabs are cut into spans of 1 MiB, and a span into blocks of one size class. A span that empties can serve any
+ * class again: ranges all grow at about the same pace, and would otherwise strand memory in each class they pass.
+ */
+const SPAN_SHIFT = 17;
+export const MAX_BLOCK_WORDS: number = 1 << SPAN_SHIFT;
+const EXACT_WORDS = 32;
+const POISON = 0x7ff7dead;
+
+interface Span {
+  readonly start: Address;
+  blockWords: number;
+  /** Words handed out so far, from the start. */
+  carved: number;
+  live: number;
+  /** Freed blocks, linked through their first int. */
+  freed: Address;
+  /** Its index among the spans of its class that have room, or -1. */
+  listed: number;
+}
+
+/** Exact up to 32 words, then in steps of a sixteenth. */
+function classWords(words: number): number {
+  if (words <= EXACT_WORDS) return words;
+  const step = 1 << (27 - Math.clz32(words - 1));
+  return (words + step - 1) & -step;
+}
+
+/** The allocator. Only the writing thread has one. */
+export class Pool {
+  readonly slabs: Slabs = new Slabs();
+  readonly #spans: Span[] = [];
+  readonly #empty: Span[] = [];
+  readonly #withRoom = new Map<number, Span[]>();
+  readonly #poisons: boolean;
+  #usedWords = 0;
+  /** Called with each new slab, before any block of it is handed out. */
+  onSlab: ((buffer: SharedArrayBuffer) => void) | undefined;
+
+  /** With `poisons`, freed memory is overwritten, so that a test notices whoever still reads it. */
+  constructor(poisons = false) {
+    this.#poisons = poisons;
+  }
+
+  get usedBytes(): number {
+    return this.#usedWords * WORD_BYTES;
+  }
+
+  /** The block's contents are undefined. */
+  allocate(words: number): Address {
+    if (words > MAX_BLOCK_WORDS) throw new RangeError(`a block of ${words} words is larger than a span`);
+    const blockWords = classWords(words);
+    const spans = this.#spansWithRoom(blockWords);
+    const span = spans.length > 0 ? spans[spans.length - 1] : this.#openSpan(blockWords, spans);
+    let address = span.freed;
+    if (address !== 0) span.freed = this.slabs.int(address, 0);
+    else {
+      address = span.start + span.carved;
+      span.carved += blockWords;
+    }
+    span.live++;
+    if (span.freed === 0 && span.carved + blockWords > MAX_BLOCK_WORDS) unlist(spans, span);
+    this.#usedWords += blockWords;
+    return address;
+  }
+
+  free(address: Address): void {
+    const span = this.#spans[address >>> SPAN_SHIFT];
+    if (this.#poisons) this.slabs.fill(address, span.blockWords, POISON);
+    this.slabs.setInt(address, 0, span.freed);
+    span.freed = address;
+    span.live--;
+    this.#usedWords -= span.blockWords;
+    if (span.listed >= 0 && span.live > 0) return;
+    const spans = this.#spansWithRoom(span.blockWords);
+    if (span.listed < 0) span.listed = spans.push(span) - 1;
+    if (span.live === 0) {
+      unlist(spans, span);
+      this.#empty.push(span);
+    }
+  }
+
+  bytesAt(address: Address): number {
+    return this.#spans[address >>> SPAN_SHIFT].blockWords * WORD_BYTES;
+  }
+
+  #spansWithRoom(blockWords: number): Span[] {
+    let spans = this.#withRoom.get(blockWords);
+    if (!spans) {
+      spans = [];
+      this.#withRoom.set(blockWords, spans);
+    }
+    return spans;
+  }
+
+  #openSpan(blockWords: number, spans: Span[]): Span {
+    if (this.#empty.length === 0) this.#addSlab();
+    const span = this.#empty.pop() as Span;
+    span.blockWords = blockWords;
+    span.carved = 0;
+    span.freed = 0;
+    span.listed = spans.push(span) - 1;
+    return span;
+  }
+
+  #addSlab(): void {
+    const slab = this.slabs.buffers.length;
+    if (slab === MAX_SLABS) throw new RangeError("the index has used all 32 GiB that it can address");
+    this.slabs.add(new SharedArrayBuffer(SLAB_WORDS * WORD_BYTES));
+    this.onSlab?.(this.slabs.buffers[slab]);
+    const added: Span[] = [];
+    for (let word = 0; word < SLAB_WORDS; word += MAX_BLOCK_WORDS) {
+      added.push({ start: addressOf(slab, word), blockWords: 0, carved: 0, live: 0, freed: 0, listed: -1 });
+    }
+    this.#spans.push(...added);
+    this.#empty.push(...added.filter((span) => span.start !== 0).reverse());
+  }
+}
+
+function unlist(spans: Span[], span: Span): void {
+  const last = spans.pop() as Span;
+  if (last !== span) {
+    spans[span.listed] = last;
+    last.listed = span.listed;
+  }
+  span.listed = -1;
+}

@@ -1,0 +1,93 @@
+/**
+ * Shared memory as one thread sees it. An address counts 8-byte words and fits an int32:
+ *
+ *     | slab: 9 bits | word in the slab: 23 bits |        0 is no address
+ *
+ * Slabs are fixed in size, since growable buffers are slow to read. Pages that nobody has touched cost nothing.
+ */
+export type Address = number;
+
+const SLAB_SHIFT = 23;
+export const SLAB_WORDS: number = 1 << SLAB_SHIFT;
+export const MAX_SLABS = 512;
+export const WORD_BYTES = 8;
+
+export function slabOf(address: Address): number {
+  return address >>> SLAB_SHIFT;
+}
+
+/** The index of an address in its slab's `floats`. Twice that indexes `ints`, and eight times that `bytes`. */
+export function wordOf(address: Address): number {
+  return address & (SLAB_WORDS - 1);
+}
+
+export function addressOf(slab: number, word: number): Address {
+  return (slab << SLAB_SHIFT) | word;
+}
+
+export class Slabs {
+  readonly buffers: SharedArrayBuffer[] = [];
+  readonly floats: Float64Array[] = [];
+  readonly ints: Int32Array[] = [];
+  readonly bytes: Buffer[] = [];
+  readonly #fence = new Int32Array(new SharedArrayBuffer(4));
+  readonly #nextSlab: (() => SharedArrayBuffer | undefined) | undefined;
+
+  /** A reading thread is told of new slabs through `nextSlab`, before anything points into them. */
+  constructor(nextSlab?: () => SharedArrayBuffer | undefined) {
+    this.#nextSlab = nextSlab;
+  }
+
+  /** Takes up the slabs that the writer has added. */
+  catchUp(): void {
+    for (let buffer = this.#nextSlab?.(); buffer; buffer = this.#nextSlab?.()) this.add(buffer);
+  }
+
+  /** For an address that the writer may have stored since this thread last caught up. */
+  reach(address: Address): Address {
+    if (slabOf(address) >= this.ints.length) this.catchUp();
+    return address;
+  }
+
+  add(buffer: SharedArrayBuffer): void {
+    this.buffers.push(buffer);
+    this.floats.push(new Float64Array(buffer));
+    this.ints.push(new Int32Array(buffer));
+    this.bytes.push(Buffer.from(buffer));
+  }
+
+  int(address: Address, index: number): number {
+    return this.ints[slabOf(address)][wordOf(address) * 2 + index];
+  }
+
+  setInt(address: Address, index: number, value: number): void {
+    this.ints[slabOf(address)][wordOf(address) * 2 + index] = value;
+  }
+
+  float(address: Address, index: number): number {
+    return this.floats[slabOf(address)][wordOf(address) + index];
+  }
+
+  setFloat(address: Address, index: number, value: number): void {
+    this.floats[slabOf(address)][wordOf(address) + index] = value;
+  }
+
+  copy(from: Address, to: Address, words: number): void {
+    const source = this.ints[slabOf(from)];
+    const target = this.ints[slabOf(to)];
+    const start = wordOf(from) * 2;
+    const at = wordOf(to) * 2;
+    if (words > 24) target.set(source.subarray(start, start + words * 2), at);
+    else for (let i = 0; i < words * 2; i++) target[at + i] = source[start + i];
+  }
+
+  fill(address: Address, words: number, value: number): void {
+    this.ints[slabOf(address)].fill(value, wordOf(address) * 2, (wordOf(address) + words) * 2);
+  }
+
+  /** No access moves across this: earlier ones stay before the store, later ones after the load, and those two in order. */
+  fence(): void {
+    Atomics.store(this.#fence, 0, 0);
+    Atomics.load(this.#fence, 0);
+  }
+}

@@ -1,0 +1,154 @@
+/**
+ * Player id → handle, by extendible hashing: a hash's top bits pick a page, and its low bits a slot of (hash, handle).
+ * A full page splits alone, so growing never stalls a season. Slots are only ever filled, so readers share the
+ * writer's pages; a player who is newer than a reader's version has no standing in it.
+ */
+import type { Arena } from "../memory/arena.ts";
+import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
+import type { IdBatch } from "./id-batch.ts";
+import type { Handle, PlayerLayout } from "./player-layout.ts";
+
+const FIRST_SLOTS = 8;
+const MAX_LOAD = 0.8;
+
+// The table is a block of ints: how many top bits pick the page, the slots in a page less one, then the pages.
+const DEPTH = 0;
+const MASK = 1;
+const PAGES = 2;
+
+/** Loads that exist only to fetch a cache line add up here, so that the compiler cannot drop them. */
+export const fetched: Int32Array = new Int32Array(1);
+
+function pageIndex(hash: number, depth: number): number {
+  return (hash >>> 1) >>> (31 - depth);
+}
+
+/**
+ * The handles of the batch's ids, 0 for the unknown. It goes stage by stage over all of them, so that the cache misses
+ * of a stage overlap.
+ */
+export function findHandles(layout: PlayerLayout, table: Address, ids: IdBatch, count: number): Handle[] {
+  const { slabs } = layout;
+  const { hashes } = ids;
+  const depth = slabs.int(table, DEPTH);
+  const mask = slabs.int(table, MASK);
+  const handles: Handle[] = new Array(count).fill(0);
+  const pageOf = (hash: number): Address => slabs.int(table, PAGES + pageIndex(hash, depth));
+  const probe = (i: number, exact: boolean): Handle => {
+    const hash = hashes[i * 2];
+    const page = pageOf(hash);
+    const ints = slabs.ints[slabOf(page)];
+    const first = wordOf(page) * 2;
+    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
+      const handle = slabs.reach(ints[first + slot * 2 + 1]);
+      if (handle === 0 || (ints[first + slot * 2] === hash && (!exact || isPlayer(handle, i)))) return handle;
+    }
+  };
+  const isPlayer = (handle: Handle, i: number): boolean => layout.hasId(handle, ids, i) && !layout.isErased(handle);
+
+  let sum = 0;
+  for (let start = 0; start < count; start += 128) {
+    const end = Math.min(count, start + 128);
+    for (let i = start; i < end; i++) sum ^= slabs.int(pageOf(hashes[i * 2]), (hashes[i * 2] & mask) * 2);
+    for (let i = start; i < end; i++) handles[i] = probe(i, false);
+    for (let i = start; i < end; i++)
+      sum ^= slabs.int(handles[i], 0) ^ slabs.int(handles[i], layout.standingWords * 2 + 2);
+    for (let i = start; i < end; i++) if (handles[i] !== 0 && !isPlayer(handles[i], i)) handles[i] = probe(i, true);
+  }
+  fetched[0] = sum;
+  return handles;
+}
+
+interface Page {
+  readonly address: Address;
+  readonly depth: number;
+  count: number;
+}
+
+export class Directory {
+  readonly #arena: Arena;
+  readonly #maxSlots: number;
+  #pages: Page[];
+  #depth = 0;
+  #slots = FIRST_SLOTS;
+  #table: Address = 0;
+
+  constructor(arena: Arena, maxSlots: number) {
+    this.#arena = arena;
+    this.#maxSlots = maxSlots;
+    this.#pages = [this.#newPage(0)];
+  }
+
+  /** What `findHandles` reads. It lasts until the next insert, or as long as the version that it is published in. */
+  table(): Address {
+    if (this.#table !== 0) return this.#table;
+    const { slabs } = this.#arena;
+    this.#table = this.#arena.allocateDraft(1 + Math.ceil(this.#pages.length / 2));
+    slabs.setInt(this.#table, DEPTH, this.#depth);
+    slabs.setInt(this.#table, MASK, this.#slots - 1);
+    for (let i = 0; i < this.#pages.length; i++) slabs.setInt(this.#table, PAGES + i, this.#pages[i].address);
+    return this.#table;
+  }
+
+  /** Fetches the cache line that an insert of this hash will need. */
+  prefetch(hash: number): void {
+    const page = this.#pages[pageIndex(hash, this.#depth)];
+    fetched[0] = this.#arena.slabs.int(page.address, (hash & (this.#slots - 1)) * 2);
+  }
+
+  /** The player's block must be whole, and fenced: readers can reach it from now on. */
+  insert(hash: number, player: Handle): void {
+    while (this.#pages[pageIndex(hash, this.#depth)].count >= this.#slots * MAX_LOAD) this.#grow(hash);
+    this.#put(hash, player);
+  }
+
+  dispose(): void {
+    for (const page of new Set(this.#pages)) this.#arena.retire(page.address);
+    this.#arena.retire(this.#table);
+  }
+
+  #put(hash: number, player: Handle): void {
+    const page = this.#pages[pageIndex(hash, this.#depth)];
+    const ints = this.#arena.slabs.ints[slabOf(page.address)];
+    const first = wordOf(page.address) * 2;
+    const mask = this.#slots - 1;
+    let slot = hash & mask;
+    while (ints[first + slot * 2 + 1] !== 0) slot = (slot + 1) & mask;
+    ints[first + slot * 2] = hash;
+    ints[first + slot * 2 + 1] = player;
+    page.count++;
+  }
+
+  /** The only page doubles until it is full-sized. After that, pages split. */
+  #grow(hash: number): void {
+    const full = this.#pages[pageIndex(hash, this.#depth)];
+    const slots = this.#slots;
+    if (slots < this.#maxSlots) {
+      this.#slots *= 2;
+      this.#pages = [this.#newPage(0)];
+    } else {
+      if (full.depth === this.#depth) {
+        this.#pages = this.#pages.flatMap((page) => [page, page]);
+        this.#depth++;
+      }
+      const half = 1 << (this.#depth - full.depth - 1);
+      const start = pageIndex(hash, full.depth) * half * 2;
+      this.#pages.fill(this.#newPage(full.depth + 1), start, start + half);
+      this.#pages.fill(this.#newPage(full.depth + 1), start + half, start + half * 2);
+    }
+    const { slabs } = this.#arena;
+    for (let slot = 0; slot < slots; slot++) {
+      const player = slabs.int(full.address, slot * 2 + 1);
+      if (player !== 0) this.#put(slabs.int(full.address, slot * 2), player);
+    }
+    this.#arena.retire(full.address);
+    this.#arena.retire(this.#table);
+    this.#table = 0;
+  }
+
+  #newPage(depth: number): Page {
+    const address = this.#arena.allocateDraft(this.#slots);
+    this.#arena.slabs.fill(address, this.#slots, 0);
+    return { address, depth, count: 0 };
+  }
+}

@@ -1,0 +1,83 @@
+/** Two int32s of key. It stays secret, so that nobody can choose ids that collide. */
+export type Seed = readonly [number, number];
+
+/** Many ids as UTF-8, with a 64-bit keyed hash of each. It is reused, so its contents last until the next `encode`. */
+export class IdBatch {
+  bytes: Buffer = Buffer.alloc(4096);
+  /** Id `i` is `bytes[starts[i] .. starts[i + 1]]`. */
+  starts: Int32Array = new Int32Array(65);
+  /** Two ints an id. */
+  hashes: Int32Array = new Int32Array(128);
+  #words: DataView = viewOf(this.bytes);
+
+  /** Converts all the ids in one call: a call for each would cost more than looking them up. */
+  encode(ids: readonly string[]): void {
+    const joined = ids.join("");
+    this.#reserve(ids.length, joined.length * 3);
+    const allAscii = this.bytes.write(joined) === joined.length;
+    const starts = this.starts;
+    for (let i = 0; i < ids.length; i++) {
+      starts[i + 1] = starts[i] + (allAscii ? ids[i].length : Buffer.byteLength(ids[i]));
+    }
+  }
+
+  /** HalfSipHash-1-3. The second output int comes from the rest of the final state. */
+  hash(index: number, key0: number, key1: number): void {
+    const words = this.#words;
+    const start = this.starts[index];
+    const length = this.starts[index + 1] - start;
+    const whole = length >> 2;
+    let v0 = key0;
+    let v1 = key1;
+    let v2 = key0 ^ 0x6c796765;
+    let v3 = key1 ^ 0x74656462;
+    for (let round = 0; round < whole + 4; round++) {
+      let word = round <= whole ? words.getInt32(start + round * 4, true) : 0;
+      if (round === whole) word = (word & ((1 << ((length & 3) * 8)) - 1)) | (length << 24);
+      else if (round === whole + 1) v2 ^= 0xff;
+      v3 ^= word;
+      v0 = (v0 + v1) | 0;
+      v1 = rotate(v1, 5) ^ v0;
+      v2 = (v2 + v3) | 0;
+      v3 = rotate(v3, 8) ^ v2;
+      v0 = (rotate(v0, 16) + v3) | 0;
+      v3 = rotate(v3, 7) ^ v0;
+      v2 = (v2 + v1) | 0;
+      v1 = rotate(v1, 13) ^ v2;
+      v2 = rotate(v2, 16);
+      v0 ^= word;
+    }
+    this.hashes[index * 2] = v1 ^ v3;
+    this.hashes[index * 2 + 1] = v0 ^ v2;
+  }
+
+  encodeAndHash(ids: readonly string[], seed: Seed): void {
+    this.encode(ids);
+    for (let i = 0; i < ids.length; i++) this.hash(i, seed[0], seed[1]);
+  }
+
+  /** 52 bits of an id's hash, as one exact number. */
+  fingerprint(index: number): number {
+    return (this.hashes[index * 2] >>> 0) + (this.hashes[index * 2 + 1] >>> 12) * 2 ** 32;
+  }
+
+  #reserve(count: number, bytes: number): void {
+    if (count >= this.starts.length) {
+      this.starts = new Int32Array(count * 2 + 1);
+      this.hashes = new Int32Array(count * 4);
+    }
+    // The hash reads whole words, up to four bytes past an id's end.
+    if (bytes + 4 > this.bytes.length) {
+      this.bytes = Buffer.alloc(bytes * 2);
+      this.#words = viewOf(this.bytes);
+    }
+  }
+}
+
+function viewOf(bytes: Buffer): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+function rotate(value: number, bits: number): number {
+  return (value << bits) | (value >>> (32 - bits));
+}

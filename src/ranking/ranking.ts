@@ -1,0 +1,62 @@
+import type { Arena } from "../memory/arena.ts";
+import type { Address } from "../memory/slabs.ts";
+import type { Score } from "../rules/score.ts";
+import type { IndexShape } from "./index-shape.ts";
+import { Manifest } from "./manifest.ts";
+import { OrderedSet } from "./ordered-set.ts";
+import type { Handle } from "./player-layout.ts";
+
+/** The players of a season or of one segment, in order; and on a dense board, their different scores too. */
+export class Ranking {
+  readonly #shape: IndexShape;
+  readonly #members: OrderedSet;
+  readonly #dense: { readonly scores: OrderedSet; readonly touched: Map<number | string, Score> } | undefined;
+
+  constructor(arena: Arena, shape: IndexShape) {
+    this.#shape = shape;
+    this.#members = new OrderedSet(arena, shape.limits);
+    if (shape.rules.ties === "dense") this.#dense = { scores: new OrderedSet(arena, shape.limits), touched: new Map() };
+  }
+
+  /** Adds a player at the standing that their block holds. */
+  add(player: Handle): void {
+    this.#members.add(this.#shape.playerKey.ofPlayer(player));
+    if (this.#dense) this.#touch(this.#dense.touched, player);
+  }
+
+  /** Removes a player, before their block changes. */
+  remove(player: Handle): void {
+    this.#members.remove(this.#shape.playerKey.ofPlayer(player));
+    if (this.#dense) this.#touch(this.#dense.touched, player);
+  }
+
+  publishMembers(): Address {
+    return this.#members.publish();
+  }
+
+  publishScores(): Address {
+    if (!this.#dense) return 0;
+    const { scores, touched } = this.#dense;
+    const { layout, limits, playerKey, scoreKey } = this.#shape;
+    const members = new Manifest(layout.slabs, this.#members.publish(), limits);
+    const listed = new Manifest(layout.slabs, scores.publish(), limits);
+    for (const score of touched.values()) {
+      const held = members.holds(playerKey, score);
+      if (held === listed.holds(scoreKey, score)) continue;
+      if (held) scores.add(scoreKey.ofScore(score, "at"));
+      else scores.remove(scoreKey.ofScore(score, "at"));
+    }
+    touched.clear();
+    return scores.publish();
+  }
+
+  dispose(): void {
+    this.#members.dispose();
+    this.#dense?.scores.dispose();
+  }
+
+  #touch(touched: Map<number | string, Score>, player: Handle): void {
+    const score = this.#shape.layout.score(player);
+    touched.set(score.length === 1 ? score[0] : score.join(), score);
+  }
+}

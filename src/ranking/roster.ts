@@ -1,0 +1,56 @@
+/** Player number → handle: a table of pages, of which the first starts small and doubles. */
+import type { Arena } from "../memory/arena.ts";
+import type { Address, Slabs } from "../memory/slabs.ts";
+import type { Handle } from "./player-layout.ts";
+
+const PAGE_SHIFT = 16;
+const PAGE_SIZE = 1 << PAGE_SHIFT;
+
+export function handleOfNumber(slabs: Slabs, table: Address, number: number): Handle {
+  return slabs.int(slabs.int(table, number >>> PAGE_SHIFT), number & (PAGE_SIZE - 1));
+}
+
+export class Roster {
+  readonly #arena: Arena;
+  readonly #pages: Address[] = [];
+  #capacity = 0;
+  table: Address = 0;
+  /** One more than the highest number. */
+  size = 0;
+
+  constructor(arena: Arena) {
+    this.#arena = arena;
+  }
+
+  get(number: number): Handle {
+    return handleOfNumber(this.#arena.slabs, this.table, number);
+  }
+
+  set(number: number, player: Handle): void {
+    while (number >= this.#capacity) this.#grow();
+    this.#arena.slabs.setInt(this.#pages[number >>> PAGE_SHIFT], number & (PAGE_SIZE - 1), player);
+    this.size = Math.max(this.size, number + 1);
+  }
+
+  dispose(): void {
+    for (const page of this.#pages) this.#arena.retire(page);
+    this.#arena.retire(this.table);
+  }
+
+  #grow(): void {
+    const arena = this.#arena;
+    const size = Math.min(Math.max(8, this.#capacity * 2), PAGE_SIZE);
+    const page = arena.allocateDraft(size / 2);
+    arena.slabs.fill(page, size / 2, 0);
+    if (this.#capacity > 0 && this.#capacity < PAGE_SIZE) {
+      const outgrown = this.#pages.pop() as Address;
+      arena.slabs.copy(outgrown, page, this.#capacity / 2);
+      arena.retire(outgrown);
+    }
+    this.#capacity = this.#pages.length * PAGE_SIZE + size;
+    this.#pages.push(page);
+    arena.retire(this.table);
+    this.table = arena.allocateDraft(Math.ceil(this.#pages.length / 2));
+    for (const [i, address] of this.#pages.entries()) arena.slabs.setInt(this.table, i, address);
+  }
+}

@@ -1,0 +1,55 @@
+import { describe, expect, test } from "vitest";
+import { expectView, IndexDriver, random, someRules } from "../../test/support/index-driver.ts";
+import { neighbors, ranks } from "./queries.ts";
+import { INDEX_LIMITS } from "./range.ts";
+
+describe("the index against a sorted array", () => {
+  test.each(Array.from({ length: 48 }, (_, seed) => seed))("seed %i, old versions included", (seed) => {
+    const next = random(seed);
+    const driver = new IndexDriver(someRules(seed), next);
+    for (let commit = 0; commit < 60; commit++) {
+      // The board grows, then drains, then grows again, so ranges and pages both split and merge.
+      driver.commitRandom(1 + next(40), commit >= 25 && commit < 45 ? 0.9 : 0.1);
+      driver.keepVersions(4);
+      const version = driver.versions[next(driver.versions.length)];
+      expectView(driver.view(version), version.model);
+      if (driver.rules.segments.length > 0) {
+        const value = `r${next(3)}`;
+        expectView(
+          driver.view(version, { name: "region", value }),
+          version.model.filter((row) => row.region === value),
+        );
+      }
+    }
+    driver.dispose();
+    expect(driver.pool.usedBytes).toBe(0);
+  });
+
+  test("at full-sized limits", () => {
+    const driver = new IndexDriver(someRules(0), random(1), { limits: INDEX_LIMITS, players: 6000 });
+    for (let commit = 0; commit < 12; commit++) driver.commitRandom(2000, commit < 8 ? 0.05 : 0.8);
+    expectView(driver.view(driver.versions[7]), driver.versions[7].model);
+    expectView(driver.view(driver.versions[11]), driver.versions[11].model);
+  });
+});
+
+test("1,000,000 players on one score: a move, a rank and a window each compare a few ids", () => {
+  const driver = new IndexDriver(someRules(0), random(1), { limits: INDEX_LIMITS, modelled: false });
+  const id = (n) => `player-${`${n}`.padStart(7, "0")}`;
+  for (let start = 0; start < 1e6; start += 50_000) {
+    driver.commit(Array.from({ length: 50_000 }, (_, i) => ({ id: id(((start + i) * 7919) % 1e6), score: [5] })));
+    driver.keepVersions(1);
+  }
+  const { layout } = driver.index.shape;
+  const compareIds = layout.compareIds.bind(layout);
+  let comparisons = 0;
+  layout.compareIds = (a, b) => {
+    comparisons++;
+    return compareIds(a, b);
+  };
+  driver.commit([{ id: id(500_000), score: [6] }]);
+  const view = driver.view(driver.versions.at(-1));
+  expect(ranks(view, [id(500_000), id(999_999)]).map((entry) => entry?.rank)).toEqual([1, 2]);
+  expect(neighbors(view, id(499_999), 1)?.map((entry) => entry.playerId)).toEqual([499_998, 499_999, 500_001].map(id));
+  expect(comparisons).toBeLessThan(3000);
+});

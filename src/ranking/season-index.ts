@@ -1,0 +1,188 @@
+import type { Arena } from "../memory/arena.ts";
+import type { Address } from "../memory/slabs.ts";
+import type { Effect } from "../rules/record.ts";
+import { isListed, type Standing } from "../rules/standing.ts";
+import { Directory, fetched, findHandles } from "./directory.ts";
+import { IdBatch } from "./id-batch.ts";
+import { IndexShape, type ShapeDescription, VERSION } from "./index-shape.ts";
+import type { Handle, PlayerLayout } from "./player-layout.ts";
+import { Ranking } from "./ranking.ts";
+import { Roster } from "./roster.ts";
+
+const CELLS_A_BLOCK = 1024;
+const NO_SEGMENTS: readonly number[] = [];
+const newIds = new IdBatch();
+
+/** The writer's side of one stream's index: its players, and the rankings over them. */
+export class SeasonIndex {
+  readonly shape: IndexShape;
+  readonly arena: Arena;
+  readonly #layout: PlayerLayout;
+  readonly #directory: Directory;
+  readonly #roster: Roster;
+  readonly #rankings: Ranking[];
+  #version: Address = 0;
+
+  constructor(arena: Arena, description: ShapeDescription) {
+    this.arena = arena;
+    this.shape = new IndexShape(arena.slabs, description);
+    this.#layout = this.shape.layout;
+    this.#directory = new Directory(arena, description.limits.directorySlots);
+    this.#roster = new Roster(arena);
+    this.#rankings = [new Ranking(arena, this.shape)];
+  }
+
+  /** Everyone with a record, ranked or not. */
+  get playerCount(): number {
+    return this.#roster.size;
+  }
+
+  /** The handles of a hashed batch of ids, 0 for the unknown. */
+  find(ids: IdBatch, count: number): Handle[] {
+    return findHandles(this.#layout, this.#directory.table(), ids, count);
+  }
+
+  handleOf(number: number): Handle {
+    return this.#roster.get(number);
+  }
+
+  standingOf(cell: Address): Standing {
+    return this.#layout.standing(cell, this.shape.segmentValues);
+  }
+
+  /**
+   * Applies the records from number `first` on. Standings change in place under the readers, so the steps are fenced:
+   * a reader who has seen any part of a new standing then sees the new stamp, and after that the way to the old one.
+   */
+  apply(effects: readonly Effect[], first: number): void {
+    const layout = this.#layout;
+    const players = this.#handlesOf(effects);
+    this.#saveUndoCells(effects, players, first);
+    layout.slabs.fence();
+    for (let i = 0; i < effects.length; i++) layout.setStamp(players[i], first + i + 1);
+    layout.slabs.fence();
+    for (let i = 0; i < effects.length; i++) this.#change(players[i], effects[i]);
+  }
+
+  /** Loads players from a checkpoint, before anyone reads. Each one's `previous` is their last record. */
+  restore(effects: readonly Effect[]): void {
+    const players = this.#handlesOf(effects);
+    for (let i = 0; i < effects.length; i++) {
+      this.#layout.setStamp(players[i], effects[i].previous + 1);
+      this.#change(players[i], effects[i]);
+    }
+  }
+
+  /** Makes the version that holds the first `records` records, and gives its address. */
+  publish(records: number): Address {
+    const { arena } = this;
+    const { slabs } = arena;
+    const version = arena.allocate(VERSION.ints / 2 + this.#rankings.length);
+    slabs.setFloat(version, 0, records);
+    slabs.setInt(version, VERSION.directory, this.#directory.table());
+    slabs.setInt(version, VERSION.roster, this.#roster.table);
+    slabs.setInt(version, VERSION.players, this.#roster.size);
+    slabs.setInt(version, VERSION.rankings, this.#rankings.length);
+    for (let i = 0; i < this.#rankings.length; i++) {
+      slabs.setInt(version, VERSION.ints + i * 2, this.#rankings[i].publishMembers());
+      slabs.setInt(version, VERSION.ints + i * 2 + 1, this.#rankings[i].publishScores());
+    }
+    arena.retire(this.#version);
+    this.#version = version;
+    return version;
+  }
+
+  /** Retires everything, pausing now and then so that the caller can free it and let other work run. */
+  *dispose(): Generator<void> {
+    for (let number = 0; number < this.#roster.size; number++) {
+      const player = this.#roster.get(number);
+      if (player !== 0) this.arena.retire(this.#layout.details(player));
+      this.arena.retire(player);
+      if (number % 50_000 === 49_999) yield;
+    }
+    for (const part of [...this.#rankings, this.#directory, this.#roster]) part.dispose();
+    this.arena.retire(this.#version);
+  }
+
+  #handlesOf(effects: readonly Effect[]): Handle[] {
+    const arriving = effects.filter((effect) => effect.newPlayerId !== undefined);
+    if (arriving.length > 0) this.#admit(arriving);
+    const players = effects.map((effect) => this.#roster.get(effect.player));
+    let sum = 0;
+    for (const player of players) sum ^= this.#layout.slabs.int(player, 0) ^ this.#layout.idPrefix(player);
+    fetched[0] = sum;
+    return players;
+  }
+
+  #admit(arriving: readonly Effect[]): void {
+    newIds.encodeAndHash(
+      arriving.map((effect) => effect.newPlayerId as string),
+      this.shape.seed,
+    );
+    for (let i = 0; i < arriving.length; i++) {
+      this.#roster.set(arriving[i].player, this.#layout.create(this.arena, arriving[i].player, newIds, i));
+    }
+    for (let i = 0; i < arriving.length; i++) this.#directory.prefetch(newIds.hashes[i * 2]);
+    this.#layout.slabs.fence();
+    for (let i = 0; i < arriving.length; i++) {
+      if (!arriving[i].erased) this.#directory.insert(newIds.hashes[i * 2], this.#roster.get(arriving[i].player));
+    }
+  }
+
+  /** The cells are retired as they are made: only older versions need them. */
+  #saveUndoCells(effects: readonly Effect[], players: readonly Handle[], first: number): void {
+    const layout = this.#layout;
+    const superseded = players.filter((_, i) => effects[i].previous >= 0 && effects[i].previous < first);
+    for (let start = 0; start < superseded.length; start += CELLS_A_BLOCK) {
+      const count = Math.min(CELLS_A_BLOCK, superseded.length - start);
+      const cells = this.arena.allocate(count * layout.standingWords);
+      for (let i = 0; i < count; i++) layout.saveUndo(superseded[start + i], cells + i * layout.standingWords);
+      layout.slabs.fence();
+      for (let i = 0; i < count; i++) layout.linkUndo(superseded[start + i], cells + i * layout.standingWords);
+      this.arena.retire(cells);
+    }
+  }
+
+  #change(player: Handle, { after, erased, time }: Effect): void {
+    const layout = this.#layout;
+    layout.noteTime(player, time);
+    if (erased) layout.markErased(player);
+    if (!after) return;
+    const segments = this.#segmentNumbers(after);
+    const stays = this.#keepsPlace(player, after);
+    const wasListed = isListed(layout.flags(player));
+    const listed = after.score !== undefined && !after.banned;
+    if (wasListed && !stays) this.#rankings[0].remove(player);
+    let joins = 0;
+    for (let name = 0; name < segments.length; name++) {
+      const held = layout.segment(player, name);
+      if (stays && held === segments[name]) continue;
+      if (wasListed && held !== 0) this.#rankings[held].remove(player);
+      if (listed && segments[name] !== 0) joins |= 1 << name;
+    }
+    layout.setStanding(this.arena, player, after, segments);
+    if (listed && !stays) this.#rankings[0].add(player);
+    for (let name = 0; name < segments.length; name++)
+      if (joins & (1 << name)) this.#rankings[segments[name]].add(player);
+  }
+
+  /** Whether the player is listed before and after, under the same key. */
+  #keepsPlace(player: Handle, { score, banned, reachedAt }: Standing): boolean {
+    const layout = this.#layout;
+    if (!score || banned || !isListed(layout.flags(player))) return false;
+    for (let i = 0; i < score.length; i++) if (score[i] !== layout.column(player, i)) return false;
+    return this.shape.rules.ties !== "earliest" || reachedAt === layout.reachedAt(player);
+  }
+
+  #segmentNumbers({ memberships }: Standing): readonly number[] {
+    if (this.shape.rules.segments.length === 0) return NO_SEGMENTS;
+    return this.shape.rules.segments.map((_, name) => {
+      const value = memberships[name]?.value;
+      if (value === undefined) return 0;
+      const known = this.shape.segmentNumber(name, value);
+      if (known) return known;
+      this.#rankings.push(new Ranking(this.arena, this.shape));
+      return this.shape.addSegment(name, value);
+    });
+  }
+}

@@ -1,0 +1,207 @@
+import type { Address } from "../memory/slabs.ts";
+import type { Segments } from "../rules/commands.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { compareScores, type Score } from "../rules/score.ts";
+import type { Rules } from "../rules/settings.ts";
+import { isListed } from "../rules/standing.ts";
+import { fetched, findHandles } from "./directory.ts";
+import { IdBatch } from "./id-batch.ts";
+import { type IndexShape, VERSION } from "./index-shape.ts";
+import { Manifest } from "./manifest.ts";
+import type { Handle, PlayerLayout } from "./player-layout.ts";
+import { mergedFloats, mergedInts } from "./range.ts";
+import { handleOfNumber } from "./roster.ts";
+import type { Entry, Place, View } from "./view.ts";
+
+export interface Segment {
+  readonly name: string;
+  readonly value: string;
+}
+
+const askedIds = new IdBatch();
+
+/** One version of a stream's index, or of one of its segments. Any thread may read it while the writer goes on. */
+export class SeasonView implements View {
+  readonly rules: Rules;
+  readonly total: number;
+  /** How many records the version holds. */
+  readonly records: number;
+  readonly #shape: IndexShape;
+  readonly #layout: PlayerLayout;
+  readonly #version: Address;
+  readonly #members: Manifest;
+  /** The index of the segment's name, or -1. */
+  readonly #segmentName: number = -1;
+  readonly #ranking: number = 0;
+
+  constructor(shape: IndexShape, version: Address, segment?: Segment) {
+    this.rules = shape.rules;
+    this.#shape = shape;
+    this.#layout = shape.layout;
+    this.#version = version;
+    if (segment) {
+      this.#segmentName = shape.rules.segments.indexOf(segment.name);
+      if (this.#segmentName < 0) throw unknownSegment(shape.rules, segment.name);
+      this.#ranking = shape.segmentNumber(this.#segmentName, segment.value) ?? Number.MAX_SAFE_INTEGER;
+    }
+    this.records = shape.layout.slabs.float(version, 0);
+    this.#members = this.#manifest(0);
+    this.total = this.#members.total;
+  }
+
+  /** Everyone with a record, ranked or not. */
+  get playerCount(): number {
+    return this.#layout.slabs.int(this.#version, VERSION.players);
+  }
+
+  handleOf(number: number): Handle {
+    const { slabs } = this.#layout;
+    if (!Number.isInteger(number) || number < 0 || number >= this.playerCount) return 0;
+    return handleOfNumber(slabs, slabs.int(this.#version, VERSION.roster), number);
+  }
+
+  find(playerIds: readonly string[]): (Entry | undefined)[] {
+    return this.#handlesOf(playerIds).map((handle, i) =>
+      handle === 0 ? undefined : this.#entry(handle, playerIds[i]),
+    );
+  }
+
+  /** The metadata of these players, ranked or not. */
+  metadataOf(playerIds: readonly string[]): (string | undefined)[] {
+    const layout = this.#layout;
+    return this.#handlesOf(playerIds).map((handle) =>
+      handle === 0 ? undefined : layout.metadata(this.#stable(handle, (cell) => layout.details(cell)) ?? 0),
+    );
+  }
+
+  slice(from: number, count: number): Entry[] {
+    return this.handles(from, count).map((handle) => {
+      const entry = this.#entry(handle, undefined);
+      if (!entry) throw new Error("the order lists a player who has no standing");
+      return entry;
+    });
+  }
+
+  /** The players from a position on, with their blocks fetched. */
+  handles(from: number, count: number): Handle[] {
+    const key = this.#shape.playerKey;
+    const handles: Handle[] = [];
+    this.#members.visit(key, from, count, (word) => handles.push(key.handleAt(mergedInts, word)));
+    const { slabs, standingWords } = this.#layout;
+    let sum = 0;
+    for (const handle of handles) sum ^= slabs.int(handle, 0) ^ slabs.int(handle, standingWords * 2 - 1);
+    fetched[0] = sum;
+    return handles;
+  }
+
+  positionOf(entry: Entry): number {
+    return this.#members.countBefore(this.#shape.playerKey.ofPlace(entry.score, entry.reachedAt, entry.handle));
+  }
+
+  around(place: Place): { before: number; through: number } | undefined {
+    const handle = this.handleOf(place.player);
+    if (handle === 0 || place.score.length !== this.rules.columns.length) return undefined;
+    const spot: Entry = { ...place, handle, playerId: null, segments: undefined, metadata: undefined, rank: 0 };
+    const before = this.positionOf(spot);
+    const now = this.#entry(handle, undefined);
+    return { before, through: now && this.compare(now, spot) === 0 ? before + 1 : before };
+  }
+
+  countAbove(entries: readonly Entry[]): number[] {
+    if (this.rules.ties === "earliest") return entries.map((entry) => this.positionOf(entry));
+    return entries.map((entry) => this.countBetter(entry.score));
+  }
+
+  countBetter(score: Score): number {
+    return this.#members.countBefore(this.#shape.playerKey.ofScore(score, "before"));
+  }
+
+  countAtLeast(score: Score): number {
+    return this.#members.countBefore(this.#shape.playerKey.ofScore(score, "after"));
+  }
+
+  countBetterScores(score: Score): number {
+    return this.#manifest(1).countBefore(this.#shape.scoreKey.ofScore(score, "before"));
+  }
+
+  scoreOfDenseRank(rank: number): Score | undefined {
+    const key = this.#shape.scoreKey;
+    let score: Score | undefined;
+    this.#manifest(1).visit(key, rank - 1, 1, (word) => {
+      score = key.scoreAt(mergedFloats, word);
+    });
+    return score;
+  }
+
+  compare(a: Entry, b: Entry): number {
+    const byTime = this.rules.ties === "earliest" ? a.reachedAt - b.reachedAt : 0;
+    return compareScores(this.rules.columns, a.score, b.score) || byTime || this.#layout.compareIds(a.handle, b.handle);
+  }
+
+  #manifest(set: 0 | 1): Manifest {
+    const { slabs } = this.#layout;
+    const exists = this.#ranking < slabs.int(this.#version, VERSION.rankings);
+    const root = exists ? slabs.int(this.#version, VERSION.ints + this.#ranking * 2 + set) : 0;
+    return new Manifest(slabs, root, this.#shape.limits);
+  }
+
+  #handlesOf(playerIds: readonly string[]): Handle[] {
+    askedIds.encodeAndHash(playerIds, this.#shape.seed);
+    const directory = this.#layout.slabs.int(this.#version, VERSION.directory);
+    return findHandles(this.#layout, directory, askedIds, playerIds.length);
+  }
+
+  /**
+   * Reads a player's standing as of this version. The writer may be changing the block, so `read` must not follow any
+   * address in it. The stamp is checked afterwards: if it is still this version's, what was read was whole.
+   */
+  #stable<T>(player: Handle, read: (cell: Address) => T): T | undefined {
+    const value = read(player);
+    this.#layout.slabs.fence();
+    const cell = this.#layout.cellAt(player, this.records);
+    return cell === player ? value : cell === 0 ? undefined : read(cell);
+  }
+
+  #entry(player: Handle, knownId: string | undefined): Entry | undefined {
+    const layout = this.#layout;
+    const standing = this.#stable(player, this.#readListed);
+    if (!standing) return undefined;
+    const erased = layout.isErased(player);
+    return {
+      score: standing.score,
+      reachedAt: standing.reachedAt,
+      player: layout.number(player),
+      playerId: erased ? null : (knownId ?? layout.id(player)),
+      segments: standing.segments,
+      metadata: erased ? undefined : layout.metadata(standing.details),
+      handle: player,
+      rank: 0,
+    };
+  }
+
+  readonly #readListed = (cell: Address): Listed | undefined => {
+    const layout = this.#layout;
+    if (!isListed(layout.flags(cell))) return undefined;
+    if (this.#segmentName >= 0 && layout.segment(cell, this.#segmentName) !== this.#ranking) return undefined;
+    let segments: Record<string, string> | undefined;
+    for (let name = 0; name < this.rules.segments.length; name++) {
+      const number = layout.segment(cell, name);
+      if (number === 0) continue;
+      segments ??= {};
+      segments[this.rules.segments[name]] = this.#shape.segmentValues[number];
+    }
+    return { score: layout.score(cell), reachedAt: layout.reachedAt(cell), segments, details: layout.details(cell) };
+  };
+}
+
+interface Listed {
+  readonly score: Score;
+  readonly reachedAt: number;
+  readonly segments: Segments | undefined;
+  readonly details: Address;
+}
+
+function unknownSegment(rules: Rules, name: string): Refusal {
+  const declared = rules.segments.length > 0 ? `only ${rules.segments.join(", ")}` : "none";
+  return new Refusal("invalid_request", `the board has no segment ${JSON.stringify(name)}; it declares ${declared}`);
+}

@@ -1,0 +1,43 @@
+import type { Adjustment, EventExtras, RecordedStatus } from "./commands.ts";
+import type { Score } from "./score.ts";
+import type { Standing } from "./standing.ts";
+
+export const RECORD_KINDS = ["event", "adjustment", "erasure"] as const;
+export const NO_RECORD = -1;
+
+/** What a record does to the index. Applying it takes no rules, so that changing those cannot change history. */
+export interface Effect {
+  /** The player's number in the season, given in order of arrival. */
+  readonly player: number;
+  /** The same player's record before this one. */
+  readonly previous: number;
+  /** The id, on a player's first record. */
+  readonly newPlayerId: string | undefined;
+  /** The player is erased. `newPlayerId` is then a stand-in that keeps their place in the order. */
+  readonly erased: boolean;
+  /** When the event was completed, or the adjustment takes effect. */
+  readonly time: number;
+  /** Undefined when nothing changed. */
+  readonly after: Standing | undefined;
+}
+
+/** One decided event or adjustment. */
+export interface LedgerRecord extends Effect {
+  readonly kind: (typeof RECORD_KINDS)[number];
+  readonly status: RecordedStatus;
+  /** The event id or adjustment id. */
+  readonly id: string;
+  /** 52 bits of a keyed hash: of the player id and event id, or of the adjustment id. */
+  readonly fingerprint: number;
+  readonly writer: string;
+  /** What the event or the `set` carried. */
+  readonly score: Score | undefined;
+  readonly before: Pick<Standing, "score" | "banned">;
+  readonly extras: EventExtras | undefined;
+  readonly adjustment: Adjustment | undefined;
+}
+
+/** The player's score once the record was made. */
+export function scoreAfter(record: LedgerRecord): Score | undefined {
+  return (record.after ?? record.before).score;
+}

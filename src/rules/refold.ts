@@ -1,0 +1,69 @@
+import type { Adjustment } from "./commands.ts";
+import { type FoldEvent, foldEvent, foldSegments } from "./fold.ts";
+import type { LedgerRecord } from "./record.ts";
+import type { Rules } from "./settings.ts";
+import { emptyStanding, type Standing } from "./standing.ts";
+
+/** What the fold reads of a record. */
+export type HistoryItem = Pick<LedgerRecord, "kind" | "status" | "id" | "time" | "score" | "extras" | "adjustment">;
+
+type Correcting = HistoryItem & { readonly adjustment: Adjustment };
+
+/** The adjustments that stand, oldest first: not those only being tried, nor those reverted by one that stands. */
+export function standingAdjustments(history: readonly HistoryItem[]): Correcting[] {
+  const reverted = new Set<string>();
+  const standing: Correcting[] = [];
+  for (let i = history.length - 1; i >= 0; i--) {
+    const item = history[i];
+    if (!item.adjustment || item.status === "shadow" || reverted.has(item.id)) continue;
+    if (item.adjustment.kind === "revert") reverted.add(item.adjustment.targetId);
+    standing.push(item as Correcting);
+  }
+  return standing.reverse();
+}
+
+export function eventIdsOf(adjustments: readonly Correcting[], kind: "void" | "admit"): Set<string> {
+  return new Set(adjustments.flatMap(({ adjustment }) => (adjustment.kind === kind ? [adjustment.eventId] : [])));
+}
+
+export function awaitsReview(item: Pick<HistoryItem, "status">): boolean {
+  return item.status === "late" || item.status === "held";
+}
+
+/** A standing from a player's whole history, given in ledger order. */
+export function refold(rules: Rules, history: readonly HistoryItem[]): Standing | "overflow" {
+  const adjustments = standingAdjustments(history);
+  const voided = eventIdsOf(adjustments, "void");
+  const admitted = eventIdsOf(adjustments, "admit");
+  let standing = adjustments.reduce((folded, item) => foldAdjustment(rules, folded, item), emptyStanding());
+  for (const item of history) {
+    if (item.kind !== "event" || voided.delete(item.id) || (awaitsReview(item) && !admitted.has(item.id))) continue;
+    const next = foldEvent(rules, standing, item as FoldEvent);
+    if (next === "overflow") return next;
+    standing = known(next);
+  }
+  standing.awaitsVoid = voided.size > 0;
+  return standing;
+}
+
+function foldAdjustment(rules: Rules, standing: Standing, item: Correcting): Standing {
+  const { adjustment } = item;
+  if (adjustment.kind === "ban" || adjustment.kind === "unban") standing.banned = adjustment.kind === "ban";
+  if (adjustment.kind === "set") {
+    standing.scoreVersion = Math.max(standing.scoreVersion, adjustment.scoreVersion ?? -1);
+    if (item.time >= standing.setAt) {
+      standing.score = item.score;
+      standing.setAt = item.time;
+      standing.reachedAt = Math.min(adjustment.reachedAt ?? item.time, item.time);
+      standing.source = null;
+      standing.moved = true;
+    }
+  }
+  const segments = "segments" in adjustment ? adjustment.segments : undefined;
+  return segments ? known(foldSegments(rules, standing, segments, item.time, null)) : standing;
+}
+
+function known(folded: Standing | string): Standing {
+  if (typeof folded === "string") throw new Error(`a fold over a whole history ended in: ${folded}`);
+  return folded;
+}

@@ -1,0 +1,128 @@
+// Drives a SeasonIndex with random standings, beside a plain sorted array that says what it should answer.
+import { expect } from "vitest";
+import { Arena } from "../../src/memory/arena.ts";
+import { Pool } from "../../src/memory/pool.ts";
+import { neighbors, page, ranks } from "../../src/ranking/queries.ts";
+import { SeasonIndex } from "../../src/ranking/season-index.ts";
+import { SeasonView } from "../../src/ranking/season-view.ts";
+import { emptyStanding } from "../../src/rules/standing.ts";
+import { naiveRanking, random, TINY_LIMITS } from "./naive.ts";
+
+export { random };
+
+export function someRules(seed) {
+  const column = (name, bit) => ({ name, order: (seed >> bit) & 1 ? "asc" : "desc", decimals: 0 });
+  return {
+    columns: (seed >> 2) & 1 ? [column("a", 0), column("b", 1)] : [column("a", 0)],
+    operator: "latest",
+    ties: ["shared", "earliest", "dense"][seed % 3],
+    segments: (seed >> 3) & 1 ? ["region"] : [],
+    partitions: 1,
+  } as any;
+}
+
+// Common prefixes, prefixes of each other, and ids whose UTF-16 order is not their UTF-8 order.
+const STEMS = ["", "p", "player-with-a-long-common-prefix-", "\u{1F600}", "\uFF5E", "\x7f\u{1F600}"];
+
+export class IndexDriver {
+  pool = new Pool(true);
+  versions: any[] = [];
+  rules;
+  index;
+  #next;
+  #options;
+  #players = new Map();
+  #records = 0;
+
+  constructor(rules, next, { limits = TINY_LIMITS, players = 300, modelled = true } = {}) {
+    this.rules = rules;
+    this.#next = next;
+    this.#options = { players, modelled };
+    this.index = new SeasonIndex(new Arena(this.pool), { rules, seed: [next(1e9), 7], limits, segments: [] });
+  }
+
+  commitRandom(count, removalShare) {
+    const next = this.#next;
+    const change = () => {
+      const n = next(this.#options.players);
+      return {
+        id: STEMS[n % STEMS.length] + Math.floor(n / STEMS.length),
+        score: this.rules.columns.map(() => (next(4) ? next(9) - 4 : (next(2e9) - 1e9) * 9e6)),
+        reachedAt: (next(5) - 2) * 1e12,
+        banned: next(100) < removalShare * 100,
+        region: this.rules.segments.length > 0 && next(5) ? `r${next(3)}` : undefined,
+        metadata: next(3) ? undefined : `{"n":${next(1000)}}`,
+      };
+    };
+    this.commit(Array.from({ length: count }, change));
+  }
+
+  commit(changes) {
+    const effects = changes.map((change, i) => {
+      const known = this.#players.get(change.id);
+      const player = known?.player ?? this.#players.size;
+      this.#players.set(change.id, { ...change, player, record: this.#records + i });
+      const { score, reachedAt = 0, banned = false, metadata, region } = change;
+      const memberships = region ? [{ value: region, namedAt: 0 }] : [];
+      const after = Object.assign(emptyStanding(), { score, reachedAt, banned, metadata, memberships });
+      const newPlayerId = known ? undefined : change.id;
+      return { player, previous: known?.record ?? -1, newPlayerId, erased: false, time: 0, after };
+    });
+    this.index.apply(effects, this.#records);
+    this.#records += effects.length;
+    const address = this.index.publish(this.#records);
+    const model = this.#options.modelled ? [...this.#players.values()].filter((row) => !row.banned) : [];
+    this.versions.push({ address, model, retired: this.index.arena.takeRetired() });
+  }
+
+  /** Frees, and so poisons, all that only older versions need. */
+  keepVersions(count) {
+    for (const version of this.versions.splice(0, this.versions.length - count)) this.#free(version);
+    this.#free(this.versions[0]);
+  }
+
+  view(version, segment?) {
+    return new SeasonView(this.index.shape, version.address, segment);
+  }
+
+  dispose() {
+    this.keepVersions(1);
+    Array.from(this.index.dispose());
+    this.#free({ retired: this.index.arena.takeRetired() });
+  }
+
+  #free(version) {
+    for (const block of version.retired.blocks.splice(0)) this.pool.free(block);
+  }
+}
+
+export function expectView(view, rows) {
+  const expected = naiveRanking(view.rules, rows).map((row) => [
+    row.rank,
+    row.id,
+    row.score,
+    row.reachedAt,
+    row.region,
+    row.metadata,
+  ]);
+  const shown = (entry) => [
+    entry.rank,
+    entry.playerId,
+    entry.score,
+    entry.reachedAt,
+    entry.segments?.region,
+    entry.metadata,
+  ];
+  const same = (entries, wanted) => expect(JSON.stringify(entries.map(shown))).toBe(JSON.stringify(wanted));
+  const all = page(view, { offset: 0 }, expected.length + 1).entries;
+  same(all, expected);
+  const ids = expected.map((row) => row[1]);
+  same(ranks(view, ids), expected);
+  expect(ranks(view, ["nobody"])).toEqual([undefined]);
+  for (let i = 0; i < expected.length; i += 1 + (expected.length >> 4)) {
+    same(neighbors(view, ids[i], 3), expected.slice(Math.max(0, i - 3), i + 4));
+    same(page(view, { after: all[i] }, 5).entries, expected.slice(i + 1, i + 6));
+    same(page(view, { before: all[i] }, 5).entries, expected.slice(Math.max(0, i - 5), i));
+    if (view.rules.ties === "dense") expect(view.scoreOfDenseRank(all[i].rank)).toEqual(all[i].score);
+  }
+}
