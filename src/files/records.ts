@@ -1,0 +1,82 @@
+import { hash } from "node:crypto";
+import type { SentAdjustment } from "../contract/adjustments.ts";
+import type { SentEvent } from "../contract/writing.ts";
+import type { BoardShape } from "./columns.ts";
+import { Occurrences } from "./occurrences.ts";
+import type { Result } from "./results.ts";
+
+/** Derived ids are stored in ledgers. Changing how they are made would count every imported file a second time. */
+function digest(...parts: readonly unknown[]): string {
+  return hash("sha256", JSON.stringify(parts), "hex").slice(0, 24);
+}
+
+/** Makes events of results, and fills in the ids and times that a file lacks so that a rerun changes nothing. */
+export class EventMaker {
+  readonly #operator: BoardShape["operator"];
+  readonly #label: string;
+  readonly #startedAt: number;
+  readonly #occurrences = new Occurrences();
+  #lastTime = Number.NaN;
+  #lastTimeText = "";
+
+  /** A different `label` makes the same rows different events. */
+  constructor(operator: BoardShape["operator"], label: string, startedAt: number) {
+    this.#operator = operator;
+    this.#label = label;
+    this.#startedAt = startedAt;
+  }
+
+  make(result: Result): SentEvent {
+    return {
+      event_id: result.eventId ?? this.#deriveId(result),
+      player_id: result.playerId,
+      score: result.score,
+      completed_at: this.#timeText(result.time ?? this.#makeUpTime(result)),
+      match_id: result.matchId,
+      score_version: result.scoreVersion,
+      ruleset: result.ruleset,
+      segments: result.segments,
+      metadata: result.metadata,
+    };
+  }
+
+  #deriveId({ playerId, score, time, matchId, scoreVersion }: Result): string {
+    const content = digest(this.#label, playerId, score, time, matchId, scoreVersion);
+    switch (this.#operator) {
+      case "best":
+        return content;
+      case "sum":
+        return `${content}-${this.#occurrences.count(content)}`;
+      case "latest":
+        // Events of one time are ordered by id, so a count in front makes the file's last row the latest.
+        return `${String(this.#occurrences.count(digest(playerId, time))).padStart(9, "0")}-${content}`;
+    }
+  }
+
+  /** The file's own ids cannot carry its order, so there a player's rows are spaced a millisecond apart. */
+  #makeUpTime({ playerId, eventId }: Result): number {
+    if (this.#operator !== "latest" || eventId === undefined) return this.#startedAt;
+    return this.#startedAt + this.#occurrences.count(digest(playerId)) - 1;
+  }
+
+  #timeText(time: number): string {
+    if (time !== this.#lastTime) [this.#lastTime, this.#lastTimeText] = [time, new Date(time).toISOString()];
+    return this.#lastTimeText;
+  }
+}
+
+/** Declares a result to be the player's whole standing at a time. One baseline sets each player once. */
+export function baselineOf(result: Result, effectiveAt: number, baselineName: string): SentAdjustment {
+  const reachedAt = result.time !== undefined && result.time < effectiveAt ? result.time : undefined;
+  return {
+    adjustment_id: `baseline-${digest(baselineName, result.playerId)}`,
+    kind: "set",
+    reason: "imported baseline",
+    player_id: result.playerId,
+    score: result.score,
+    score_version: result.scoreVersion,
+    effective_at: new Date(effectiveAt).toISOString(),
+    reached_at: reachedAt === undefined ? undefined : new Date(reachedAt).toISOString(),
+    segments: result.segments,
+  };
+}

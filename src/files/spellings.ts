@@ -1,0 +1,31 @@
+import { LIMITS } from "../contract/limits.ts";
+import { columnKey } from "./columns.ts";
+import { quoted } from "./table.ts";
+
+/** Notices names that look like one and count as two. They are still imported as written, since both may be meant. */
+export class Spellings {
+  readonly #note: (text: string) => void;
+  readonly #seen = new Set<string>();
+  readonly #firstByKey = new Map<string, string>();
+  #hasNotedAccents = false;
+
+  constructor(note: (text: string) => void) {
+    this.#note = note;
+  }
+
+  checkPlayer(id: string): void {
+    if (this.#hasNotedAccents || !/[\u0300-\u036f]/.test(id) || id === id.normalize()) return;
+    this.#hasNotedAccents = true;
+    this.#note(`${quoted(id)} has its accent as a separate character, so it is not the same id as the usual spelling`);
+  }
+
+  checkSegment(name: string, value: string): void {
+    const exact = `${name}:${value}`;
+    if (this.#seen.has(exact) || this.#seen.size > LIMITS.segmentNames * LIMITS.segmentValues) return;
+    this.#seen.add(exact);
+    const key = `${name}:${columnKey(value)}`;
+    const first = this.#firstByKey.get(key);
+    if (first === undefined) this.#firstByKey.set(key, value);
+    else this.#note(`${name} is written both ${quoted(first)} and ${quoted(value)}, which are ranked apart`);
+  }
+}
