@@ -1,7 +1,24 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { printable } from "./terminal.ts";
+import { RankledgerError } from "../client/index.ts";
+import { examplesText } from "./command.ts";
+import { addBoardCommands } from "./commands/boards.ts";
+import { addCorrectionCommands } from "./commands/corrections.ts";
+import { addOperatingCommands } from "./commands/operating.ts";
+import { addPlayerCommands } from "./commands/players.ts";
+import { addScoreCommands } from "./commands/scores.ts";
+import { addSeasonCommands } from "./commands/seasons.ts";
+import { addTransferCommands } from "./commands/transfers.ts";
+import { tell } from "./terminal.ts";
+
+const ADVICE: Partial<Record<RankledgerError["code"], string>> = {
+  network: "start a server with `rankledger serve`, or name one with --url",
+  unauthorized: "pass --api-key or set RANKLEDGER_KEY; for a local server, name its folder with --data",
+  board_not_found: "create it with `rankledger boards create`",
+  rules_locked: "to wait for the next season, add --from next",
+  confirmation_required: "add --confirm and the board's name",
+};
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
 
@@ -9,16 +26,29 @@ const program = new Command("rankledger")
   .description(description)
   .version(version)
   .enablePositionalOptions()
-  .showHelpAfterError("(add --help for usage)");
+  .showHelpAfterError("(add --help for usage)")
+  .configureHelp({ subcommandTerm: (command) => command.name() })
+  .addHelpText("after", examplesText(["serve", "boards create arena", "submit arena ana 900", "top arena"]));
+
+addBoardCommands(program.commandsGroup("Boards and players:"));
+addPlayerCommands(program);
+addScoreCommands(program.commandsGroup("Scores and ranks:"));
+addTransferCommands(program.commandsGroup("Data in and out:"));
+addCorrectionCommands(program.commandsGroup("Corrections:"));
+addSeasonCommands(program.commandsGroup("Seasons and proof:"));
+addOperatingCommands(program.commandsGroup("Operating:"));
 
 // A reader such as `head` has what it wanted.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code === "EPIPE") process.exit();
   fail(error);
 });
+// With nowhere to put its messages an import still goes on, and its exit code still tells.
+process.stderr.on("error", () => {});
 
 function fail(error: unknown): never {
-  process.stderr.write(`error: ${printable(error instanceof Error ? error.message : String(error))}\n`);
+  const advice = error instanceof RankledgerError ? ADVICE[error.code] : undefined;
+  tell(`error: ${error instanceof Error ? error.message : error}${advice ? ` (${advice})` : ""}`);
   process.exit(1);
 }
 

@@ -1,0 +1,32 @@
+import { type Board, type Client, RankledgerError, type Settings } from "../client/index.ts";
+import type { BoardShape } from "../files/columns.ts";
+
+export function boardOf(season: string): string {
+  return season.split(".")[0];
+}
+
+/** Goes by the list, which more roles may read than a board itself. A name sorts before all that it is a prefix of. */
+export async function findBoard(client: Client, name: string): Promise<Board | undefined> {
+  const { boards } = await client.call("listBoards", { query: { prefix: name, limit: 1 } });
+  return boards.find(({ board }) => board === name);
+}
+
+/** The shape of a season's board, or of the template that a first write would make it from. */
+export async function findShape(client: Client, season: string): Promise<BoardShape> {
+  const name = boardOf(season);
+  const settings = (await findBoard(client, name)) ?? (await findTemplate(client, name));
+  if (!settings) throw new Error(`there is no board ${name}; create it with: rankledger boards create ${name}`);
+  const { operator, segments, columns = [{ name: "score", decimals: settings.decimals }] } = settings;
+  return { operator, segments, columns };
+}
+
+async function findTemplate(client: Client, board: string): Promise<Settings | undefined> {
+  try {
+    const { templates } = await client.call("listTemplates");
+    const matching = templates.filter(({ prefix }) => board.startsWith(prefix));
+    return matching.sort((a, b) => b.prefix.length - a.prefix.length)[0];
+  } catch (error) {
+    if (error instanceof RankledgerError && error.code === "forbidden") return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,146 @@
+import type { Command } from "commander";
+import type { Output } from "../../client/index.ts";
+import { addCommand, addOperation, show } from "../command.ts";
+import { json, list, newId, number, PAGE, pairs, SCORE, SEGMENT, text, time, toggle } from "../fields.ts";
+import { interruption } from "../terminal.ts";
+
+const EVENT = {
+  player_id: text("id", "the player"),
+  score: SCORE,
+  event_id: newId("a player's event counts once, so give this to make a retry safe"),
+  completed_at: { ...time("when the match ended (by default, now)"), otherwise: () => new Date().toISOString() },
+  match_id: text("id", "the match"),
+  score_version: number("declares the score to be the player's whole standing at this number"),
+  ruleset: text("name", "the ruleset played"),
+  segments: { ...pairs("name:value", "the player's segment"), flag: "--segment" },
+  metadata: json("kept with the event"),
+};
+const VIEW = {
+  segment: SEGMENT,
+  version: number("read exactly this recent version; needs a full season id"),
+  min_version: number("wait briefly for this version; needs a full season id"),
+};
+const RADIUS = number("how many on each side");
+const ENTRY = ["rank", "player_id", "name", "score", "global_rank", "tier", "segments", "reached_at"];
+
+export function addScoreCommands(program: Command): void {
+  addWriting(program);
+  addRankings(program);
+  addFeeds(program);
+  addStanding(program);
+}
+
+function addWriting(program: Command): void {
+  addOperation(program, {
+    usage: "submit <season> <player_id> <score>",
+    summary: "Record a score and show the player's rank",
+    examples: ["submit arena ana 900", "submit laps ana 1:21.072 --event-id race-7 --segment region:EU"],
+    operation: "applyScores",
+    query: { rank: { ...toggle("do not look up the rank"), flag: "--no-rank" } },
+    body: EVENT,
+  });
+  addOperation(program, {
+    usage: "submit-many <boards> <player_id> <score>",
+    summary: "Record one score on several boards",
+    examples: ["submit-many daily,weekly,all-time ana 900"],
+    operation: "applyScoresToBoards",
+    body: { boards: list("board", "joined by commas"), ...EVENT },
+    async finish(answer, run) {
+      show(run, answer);
+      if ("boards" in answer && answer.boards.some(({ status }) => status === "rejected")) process.exitCode = 1;
+    },
+  });
+}
+
+function addRankings(program: Command): void {
+  addOperation(program, {
+    usage: "top <season>",
+    summary: "Show the ranking from the top",
+    examples: ["top arena --limit 20", "top arena.1 --segment region:EU --json"],
+    operation: "top",
+    query: { ...PAGE, offset: number("skip this many"), ...VIEW },
+    columns: ENTRY,
+  });
+  addOperation(program, {
+    usage: "rank <season> <player>",
+    summary: "Show a player's rank",
+    examples: ["rank arena ana"],
+    operation: "rank",
+    query: VIEW,
+  });
+  addOperation(program, {
+    usage: "neighbors <season> <player>",
+    summary: "Show a player and those on either side",
+    operation: "neighbors",
+    query: { radius: RADIUS, ...VIEW },
+    columns: ENTRY,
+  });
+  addOperation(program, {
+    usage: "ranks <season> <player_ids...>",
+    summary: "Show several players' ranks",
+    operation: "ranks",
+    query: VIEW,
+    body: { player_ids: text("id", "the players") },
+    columns: ENTRY,
+  });
+  addOperation(program, {
+    usage: "friends <season> <player> <friend_ids...>",
+    summary: "Rank a player among their friends",
+    examples: ["friends arena ana bo cy"],
+    operation: "friends",
+    query: VIEW,
+    body: { friend_ids: text("id", "the friends") },
+    columns: ENTRY,
+  });
+}
+
+function addFeeds(program: Command): void {
+  addOperation(program, {
+    usage: "changes <season>",
+    summary: "List changes of standing, oldest first",
+    examples: ["changes arena.1 --after 120"],
+    operation: "changes",
+    query: { after: number("only after this version; needs a full season id"), limit: PAGE.limit },
+  });
+  addCommand<{ season: string; player?: string; limit?: number; radius?: number; segment?: string }>(program, {
+    usage: "watch <season> [player]",
+    summary: "Show the top, or a player's neighbors, as they change",
+    fields: { limit: PAGE.limit, radius: RADIUS, segment: SEGMENT },
+    async run(run) {
+      const { season, player, limit, radius, segment } = run.values;
+      const signal = interruption();
+      // A live list waits out an outage in silence, so a wrong address is found with an ordinary read.
+      await run.client.top(season, { limit: 1 });
+      const lists: AsyncIterable<Output<"watchTop">> =
+        player === undefined
+          ? run.client.watchTop(season, { limit, segment, signal })
+          : run.client.watchNeighbors(season, player, { radius, segment, signal });
+      for await (const answer of lists) {
+        if (!run.isJson) console.clear();
+        show(run, answer, ENTRY);
+      }
+    },
+  });
+}
+
+function addStanding(program: Command): void {
+  addOperation(program, {
+    usage: "rank-of <season> <score>",
+    summary: "Show the rank that a score would have",
+    operation: "rankOfScore",
+    query: { score: SCORE, ...VIEW },
+  });
+  addOperation(program, {
+    usage: "score-for <season>",
+    summary: "Show the score needed for a rank or a top percent",
+    examples: ["score-for arena --rank 100", "score-for arena --top-percent 1"],
+    operation: "scoreForRank",
+    query: { rank: number("the rank to reach"), top_percent: number("or the top percent to be in"), ...VIEW },
+  });
+  addOperation(program, {
+    usage: "histogram <season>",
+    summary: "Count players by score",
+    operation: "histogram",
+    query: { buckets: number("how many buckets"), ...VIEW },
+  });
+}
