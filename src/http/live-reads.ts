@@ -1,0 +1,45 @@
+import type { Gateway } from "../engine/gateway.ts";
+import { rankedSlice } from "../ranking/queries.ts";
+import type { Entry } from "../ranking/view.ts";
+import { boardOf } from "../rules/season-id.ts";
+import type { Authenticator } from "./authenticator.ts";
+import { EventStream, eventFrame, type Frame } from "./event-stream.ts";
+import type { Handlers } from "./handler.ts";
+import type { LiveHub } from "./live-hub.ts";
+import { windowOf } from "./player-reads.ts";
+import { Presenter } from "./presenter.ts";
+import { Privacy } from "./privacy.ts";
+import { type ReadCall, targetOf } from "./reads.ts";
+import { segmentText } from "./top.ts";
+
+export function liveHandlers(gateway: Gateway, authenticator: Authenticator, hub: LiveHub): Handlers {
+  async function watch(call: ReadCall, what: string, select: (shown: Presenter) => Entry[]): Promise<Response> {
+    const { input, grant, context } = call;
+    const target = targetOf(grant, input.params.season, input.query);
+    const topic = JSON.stringify([target.target, segmentText(target.segment), target.publicOnly, what]);
+    const read = (): Frame | Promise<Frame> =>
+      gateway.read(target, (reading) => {
+        const shown = new Presenter(gateway, grant, reading);
+        const fields = shown.list(select(shown));
+        return eventFrame(shown.digest(fields), shown.answer(fields));
+      });
+    const allowed = await authenticator.validity(context);
+    const first = await read();
+    const stream = new EventStream(context, first);
+    const subject = (): string => topic + new Privacy(gateway, grant).view;
+    hub.add({ board: boardOf(target.target), stream, allowed, subject, read });
+    return stream.response;
+  }
+
+  return {
+    watchTop(call) {
+      const { limit } = call.input.query;
+      return watch(call, `top ${limit}`, (shown) => rankedSlice(shown.view, 0, limit));
+    },
+    watchNeighbors(call) {
+      const { params, query } = call.input;
+      const select = (shown: Presenter): Entry[] => windowOf(shown, params.player, query.radius) ?? [];
+      return watch(call, `${query.radius} around ${params.player}`, select);
+    },
+  };
+}

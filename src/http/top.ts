@@ -1,0 +1,70 @@
+import type { Gateway, ReadTarget } from "../engine/gateway.ts";
+import { type PageStart, page } from "../ranking/queries.ts";
+import type { Place } from "../ranking/view.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { boardOf } from "../rules/season-id.ts";
+import { type Cursor, cursorText, parseCursor } from "./cursor.ts";
+import type { Call, Handlers } from "./handler.ts";
+import { PageCache } from "./page-cache.ts";
+import type { Presenter } from "./presenter.ts";
+import { answerRead, targetOf } from "./reads.ts";
+
+export function topHandlers(gateway: Gateway): Handlers {
+  const cache = new PageCache();
+  return {
+    top(call) {
+      const { cursor, offset = 0, limit, segment } = call.input.query;
+      if (cursor !== undefined) return resume(gateway, call, parseCursor(gateway.secret(), cursor));
+      return answerRead(gateway, call, (shown) => {
+        const { stream, version, tag } = shown.reading;
+        const key = `${stream} ${version} ${tag} ${offset} ${limit} ${shown.privacy.view} ${segmentText(segment)}`;
+        return cache.get(gateway.displayRevision(), key, () => pageFields(gateway, shown, segment, { offset }, limit));
+      });
+    },
+  };
+}
+
+function resume(gateway: Gateway, call: Call<"top">, cursor: Cursor): Response | Promise<Response> {
+  const { seasonId, segment, version, tag, place } = cursor;
+  checkAgrees(call, cursor);
+  const { min_version, limit } = call.input.query;
+  const target = { ...targetOf(call.grant, seasonId, { segment, version, min_version }), orCurrent: { tag } };
+  const start = cursor.direction === "after" ? { after: place } : { before: place };
+  const query = (shown: Presenter): string => {
+    const { reading } = shown;
+    if (reading.stream !== cursor.stream) throw new Refusal("invalid_cursor", "the cursor's board has been deleted");
+    const relocated = reading.version !== version || reading.tag !== tag;
+    return pageFields(gateway, shown, segment, start, limit) + (relocated ? ',"relocated":true' : "");
+  };
+  return answerRead(gateway, call, query, target);
+}
+
+/** It is the path's board that was authorised, so a cursor may lead nowhere else. */
+function checkAgrees({ input: { params, query } }: Call<"top">, cursor: Cursor): void {
+  const refuse = (what: string): never => {
+    throw new Refusal("invalid_cursor", `the cursor is for another ${what}`);
+  };
+  if (params.season !== cursor.seasonId && params.season !== boardOf(cursor.seasonId)) refuse("season");
+  if (query.segment && segmentText(query.segment) !== segmentText(cursor.segment)) refuse("segment");
+  if (query.version !== undefined && query.version !== cursor.version) refuse("version");
+}
+
+export function segmentText(segment: ReadTarget["segment"]): string {
+  return segment ? `${segment.name}:${segment.value}` : "";
+}
+
+function pageFields(
+  gateway: Gateway,
+  shown: Presenter,
+  segment: ReadTarget["segment"],
+  start: PageStart,
+  limit: number,
+): string {
+  const { seasonId, stream, version, tag, view } = shown.reading;
+  const { offset, entries } = page(view, start, limit);
+  const link = (direction: Cursor["direction"], place: Place | undefined): string =>
+    place ? `"${cursorText(gateway.secret(), { seasonId, stream, segment, version, tag, direction, place })}"` : "null";
+  const next = link("after", offset + entries.length < view.total ? entries.at(-1) : undefined);
+  const previous = link("before", offset > 0 ? entries[0] : undefined);
+  return `${shown.list(entries)},"next_cursor":${next},"prev_cursor":${previous}`;
+}

@@ -1,0 +1,130 @@
+import { ERROR_STATUS } from "../contract/errors.ts";
+import type { Rejected } from "../contract/problem.ts";
+import type { ParsedEvent } from "../contract/writing.ts";
+import type { Gateway, WriteOptions } from "../engine/gateway.ts";
+import type { Outcome, ScoreEvent } from "../rules/commands.ts";
+import { isRejection, Refusal, type Rejection, reject } from "../rules/refusal.ts";
+import { scoreJson } from "../rules/score.ts";
+import { boardOf } from "../rules/season-id.ts";
+import type { Call, Handlers } from "./handler.ts";
+import { boardDenial, type Principal } from "./principal.ts";
+import { jsonResponse } from "./responses.ts";
+
+export function writeHandlers(gateway: Gateway): Handlers {
+  return {
+    applyScores: (call) => applyScores(gateway, call),
+    applyScoresToBoards: (call) => applyScoresToBoards(gateway, call),
+  };
+}
+
+async function applyScores(gateway: Gateway, call: Call<"applyScores">): Promise<Response> {
+  const { params, query, body } = call.input;
+  const events: ScoreEvent[] = [];
+  const rejections = body.items.map((item) => {
+    const event = admit(call.principal, item);
+    if (isRejection(event)) return event;
+    events.push(event);
+    return undefined;
+  });
+  if (body.single && rejections[0]) throw refusalOf(rejections[0]);
+  const [outcomes] = await gateway.submit([{ target: params.season, events }], optionsOf(call));
+  if (outcomes instanceof Error) throw outcomes;
+  if (body.single && isRejection(outcomes[0])) throw refusalOf(outcomes[0]);
+  let next = 0;
+  const results = rejections.map((rejection) => `{${outcomeFields(rejection ?? outcomes[next++], query.rank)}}`);
+  return resultsResponse(body.single, results);
+}
+
+async function applyScoresToBoards(gateway: Gateway, call: Call<"applyScoresToBoards">): Promise<Response> {
+  const { query, body } = call.input;
+  const writes = new Map<string, ScoreEvent[]>();
+  /** For each event and each of its boards, where in that board's write the event stands. */
+  const plans = body.items.map((item) => {
+    const event = admit(call.principal, item);
+    if (isRejection(event)) return event;
+    return ("boards" in item ? item.boards : []).map((target) => {
+      const events = writes.get(target) ?? [];
+      writes.set(target, events);
+      return { target, position: events.push(event) - 1 };
+    });
+  });
+  if (body.single && isRejection(plans[0])) throw refusalOf(plans[0]);
+  const answers = await submitEach(gateway, call, writes);
+  const results = plans.map((plan) => {
+    if (isRejection(plan)) return `{${outcomeFields(plan, false)}}`;
+    const boards = plan.map(({ target, position }) => {
+      const answer = answers.get(target) as Outcome[] | Rejection;
+      return `{"board":"${target}",${outcomeFields(isRejection(answer) ? answer : answer[position], query.rank)}}`;
+    });
+    return `{"boards":[${boards.join(",")}]}`;
+  });
+  return resultsResponse(body.single, results);
+}
+
+/** A board that refuses fails alone, unless trying again could help: then the whole request says so. */
+async function submitEach(
+  gateway: Gateway,
+  call: Call<"applyScoresToBoards">,
+  eventsByTarget: ReadonlyMap<string, ScoreEvent[]>,
+): Promise<Map<string, Outcome[] | Rejection>> {
+  const answers = new Map<string, Outcome[] | Rejection>();
+  const writes = [];
+  for (const [target, events] of eventsByTarget) {
+    const denial = boardDenial(call.principal, boardOf(target));
+    if (denial) answers.set(target, reject("forbidden", denial));
+    else writes.push({ target, events });
+  }
+  for (const [i, answer] of (await gateway.submit(writes, optionsOf(call))).entries()) {
+    if (Array.isArray(answer)) answers.set(writes[i].target, answer);
+    else if (answer instanceof Refusal && ERROR_STATUS[answer.code] < ERROR_STATUS.queue_full) {
+      answers.set(writes[i].target, reject(answer.code, answer.message));
+    } else throw answer;
+  }
+  return answers;
+}
+
+function optionsOf({ principal, input }: Call<"applyScores"> | Call<"applyScoresToBoards">): WriteOptions {
+  return { writer: principal.name, rank: input.query.rank, replay: input.query.replay };
+}
+
+function admit(principal: Principal, item: ParsedEvent | Rejected): ScoreEvent | Rejection {
+  if ("status" in item) return item as Rejection;
+  if (principal.kind !== "match") return scoreEvent(item, item.match_id ?? undefined);
+  const { matchId, playerIds } = principal;
+  if (playerIds && !playerIds.has(item.player_id)) return reject("forbidden", "the token does not cover this player");
+  if (matchId !== undefined && (item.match_id ?? matchId) !== matchId) {
+    return reject("forbidden", "the token is for another match");
+  }
+  return scoreEvent(item, item.match_id ?? matchId);
+}
+
+function scoreEvent(item: ParsedEvent, matchId: string | undefined): ScoreEvent {
+  const scoreVersion = item.score_version ?? undefined;
+  const ruleset = item.ruleset ?? undefined;
+  const segments = item.segments ?? undefined;
+  const { metadata } = item;
+  const plain = (matchId ?? scoreVersion ?? ruleset ?? segments ?? metadata) === undefined;
+  return {
+    playerId: item.player_id,
+    eventId: item.event_id,
+    score: item.score,
+    completedAt: item.completed_at,
+    extras: plain ? undefined : { matchId, scoreVersion, ruleset, segments, metadata },
+  };
+}
+
+function refusalOf({ code, detail }: Rejection): Refusal {
+  return new Refusal(code, detail);
+}
+
+function outcomeFields(outcome: Outcome, withRank: boolean): string {
+  if (outcome.status === "rejected") return JSON.stringify(outcome).slice(1, -1);
+  const { status, season, version, score, rank } = outcome;
+  const standing = score ? scoreJson(season.columns, score) : "null";
+  const fields = `"status":"${status}","season_id":"${season.seasonId}","leaderboard_version":${version},"score":${standing}`;
+  return withRank ? `${fields},"rank":${rank ?? null}` : fields;
+}
+
+function resultsResponse(single: boolean, results: readonly string[]): Response {
+  return jsonResponse(single ? results[0] : `{"results":[${results.join(",")}]}`);
+}
