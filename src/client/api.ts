@@ -5,6 +5,9 @@ import { backOff, mayRetry } from "./retry.ts";
 import { lineGroups, serverEvents } from "./streams.ts";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.ts";
 
+/** Three of the server's heartbeats. A connection that dies as a phone changes network gives no other sign. */
+const DEAD_AFTER_MS = 45_000;
+
 /** The request may be left out when it needs nothing. */
 export type Arguments<N extends OperationName> =
   Record<never, never> extends Sent<N>
@@ -45,7 +48,7 @@ export class Api {
   /** An answer's exact text, in chunks: for saving, hashing, or scores with more digits than a float holds. */
   text<N extends Answering<"json" | "lines">>(name: N, ...rest: Arguments<N>): AsyncGenerator<string> {
     const [request = {}, options] = rest as Untyped;
-    return this.#transport.text(name, request, options?.signal);
+    return this.#transport.text(name, request, options);
   }
 
   /** The values of a JSON Lines answer. */
@@ -63,8 +66,8 @@ export class Api {
       let askedMs: number | undefined;
       try {
         const headers = lastId === undefined ? undefined : { "last-event-id": lastId };
-        for await (const event of serverEvents(this.#transport.text(name, request, signal, headers))) {
-          if (event.type !== "message") continue;
+        const text = this.#transport.text(name, request, { signal, headers, silenceMs: DEAD_AFTER_MS });
+        for await (const event of serverEvents(text)) {
           failures = 0;
           lastId = event.id;
           yield JSON.parse(event.data);

@@ -139,7 +139,8 @@ describe("on a node that lags", () => {
     if (request.body.events) return applied(request);
     const caughtUp = request.query.min_version === "7" && request.path.includes("arena.1");
     if (caughtUp) return at(7, { entries: [ana] });
-    return request.path.endsWith("neighbors") ? problem(404, "not_ranked") : at(6, { entries: [null] });
+    if (!request.path.endsWith("neighbors")) return at(6, { entries: [null] });
+    return Response.json(at(6, { code: "not_ranked", detail: "" }), { status: 404 });
   }
 
   test("reads show the client's own write", async () => {
@@ -186,6 +187,13 @@ describe("streams", () => {
     expect(await outcome(watch())).toMatchObject({ code: "unauthorized" });
     expect(lists).toEqual([{ n: 1 }, { n: 2 }]);
     expect(sent.map(({ request }) => request.headers.get("last-event-id"))).toEqual([null, "a", "a", "c"]);
+  });
+
+  test("a watch gives up on a silent connection", async () => {
+    const { client } = connect((_, count) =>
+      count === 1 ? new Response(new ReadableStream()) : trickle("data: 2\n\n"),
+    );
+    expect(await outcome(client.watchTop("arena").next())).toEqual({ done: false, value: 2 });
   });
 
   test.each(["abort", "break"])("%s ends a watch and frees its connection", async (how) => {

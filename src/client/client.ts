@@ -3,7 +3,7 @@ import type { Board } from "../contract/boards.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { Output, Sent } from "../contract/operations.ts";
 import type { Rejected } from "../contract/problem.ts";
-import type { Entry, EntryList, PlayerRank, Reading } from "../contract/reading.ts";
+import type { Entry, EntryList, PlayerRank } from "../contract/reading.ts";
 import type { OperationName } from "../contract/routes.ts";
 import type { SentSettings } from "../contract/settings.ts";
 import type { BoardResults, Receipt, Result, SentEvent } from "../contract/writing.ts";
@@ -12,7 +12,7 @@ import { Batcher } from "./batcher.ts";
 import { RankledgerError, refusal } from "./error.ts";
 import { IdSource } from "./id-source.ts";
 import type { CallOptions } from "./transport.ts";
-import { WrittenVersions } from "./written-versions.ts";
+import { type Versioned, WrittenVersions } from "./written-versions.ts";
 
 /** Large enough to make HTTP's cost vanish, and small enough that several batches overlap. */
 const EVENTS_PER_BATCH = 2000;
@@ -108,14 +108,10 @@ export class Client extends Api {
 
   /** A player and those around them, or null if they have no rank. */
   async neighbors(season: string, player: PlayerId, options: Query<"neighbors"> = {}): Promise<EntryList | null> {
-    const read = (season: string, query: Query<"neighbors">): Promise<EntryList> =>
-      this.call("neighbors", { params: { season, player: `${player}` }, query });
-    const found = await unlessUnranked(this.#read(season, options, read));
-    if (found) return found;
-    // That refusal names no version, so it may have come from a node that has yet to see the player's first score.
-    const { radius: _, ...view } = options;
-    const rank = await this.rank(season, player, view);
-    return rank && unlessUnranked(read(rank.season_id, { ...options, min_version: rank.leaderboard_version }));
+    const answer = await this.#read(season, options, (season, query) =>
+      this.call("neighbors", { params: { season, player: `${player}` }, query }).catch(unrankedAt),
+    );
+    return "entries" in answer ? answer : null;
   }
 
   friends(
@@ -159,7 +155,7 @@ export class Client extends Api {
    * Reads again if the answer predates one of this client's writes. Asking for the version up front would need the
    * season's id, and would hold a board's name to a season that may have ended.
    */
-  async #read<Q extends ViewOptions, R extends Reading>(
+  async #read<Q extends ViewOptions, R extends Versioned>(
     season: string,
     query: Q,
     read: (season: string, query: Q) => Promise<R>,
@@ -175,11 +171,8 @@ function resultsOf<A extends object>(answer: A): Extract<A, { results: unknown }
   return (answer as Extract<A, { results: unknown }>).results;
 }
 
-async function unlessUnranked<T>(read: Promise<T>): Promise<T | null> {
-  try {
-    return await read;
-  } catch (error) {
-    if (error instanceof RankledgerError && error.code === "not_ranked") return null;
-    throw error;
-  }
+/** `not_ranked` names the version that it saw, which may predate the player's first score. */
+function unrankedAt(error: unknown): Versioned {
+  if (error instanceof RankledgerError && error.code === "not_ranked") return error.problem as Versioned;
+  throw error;
 }

@@ -13,26 +13,22 @@ export async function* lineGroups(chunks: AsyncIterable<string>): AsyncGenerator
 }
 
 export interface ServerEvent {
-  readonly type: string;
   readonly id: string | undefined;
   readonly data: string;
 }
 
 /** Reads Server-Sent Events. `EventSource` cannot be used, since it sends no `Authorization` header. */
 export async function* serverEvents(chunks: AsyncIterable<string>): AsyncGenerator<ServerEvent> {
-  let type = "message";
   let id: string | undefined;
   let data: string[] = [];
   for await (const lines of lineGroups(chunks)) {
     for (const line of lines) {
       if (line === "" || line === "\r") {
-        if (data.length > 0) yield { type, id, data: data.join("\n") };
-        type = "message";
+        if (data.length > 0) yield { id, data: data.join("\n") };
         data = [];
       }
       const [, field, value] = /^(\w+): ?([^\r]*)/.exec(line) ?? [];
-      if (field === "event") type = value;
-      else if (field === "id") id = value;
+      if (field === "id") id = value;
       else if (field === "data") data.push(value);
     }
   }

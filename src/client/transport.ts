@@ -22,6 +22,12 @@ export interface CallOptions {
 
 type HeaderValues = Record<string, string>;
 
+interface StreamOptions extends CallOptions {
+  readonly headers?: HeaderValues;
+  /** Ends the stream once nothing has come for this long. */
+  readonly silenceMs?: number;
+}
+
 /** Sends operations over HTTP, and turns every failure into a `RankledgerError`. */
 export class Transport {
   readonly #url: string;
@@ -47,21 +53,28 @@ export class Transport {
   }
 
   /** The answer's text as it arrives. Only its opening is retried, since a caller has seen the rest. */
-  async *text(name: OperationName, parts: Parts, signal?: AbortSignal, extra?: HeaderValues): AsyncGenerator<string> {
+  async *text(name: OperationName, parts: Parts, options: StreamOptions = {}): AsyncGenerator<string> {
+    const { signal, headers: extra, silenceMs } = options;
     const request = encode(name, parts);
     const { body } = await this.#retrying(name, signal, (headers) =>
       this.#send(request, { ...headers, ...extra }, signal),
     );
     if (!body) return;
     const reader = body.pipeThrough(new TextDecoderStream(), { signal }).getReader();
+    // Cancelling a broken stream fails with the error that its reader has already been given.
+    const hangUp = (): Promise<void> => reader.cancel().catch(() => {});
     try {
-      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) yield chunk.value;
+      for (;;) {
+        const timer = silenceMs && setTimeout(hangUp, silenceMs);
+        const chunk = await reader.read().finally(() => clearTimeout(timer));
+        if (chunk.done) return;
+        yield chunk.value;
+      }
     } catch (error) {
       signal?.throwIfAborted();
       throw networkError(this.#url, error);
     } finally {
-      // Cancelling a broken stream fails with the error that is already on its way out.
-      reader.cancel().catch(() => {});
+      hangUp();
     }
   }
 

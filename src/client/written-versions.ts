@@ -4,7 +4,7 @@
  */
 const REMEMBER_MS = 30_000;
 
-interface Versioned {
+export interface Versioned {
   readonly season_id: string;
   readonly leaderboard_version: number;
 }

@@ -10,7 +10,11 @@ export const problem = z
     status: z.int(),
     code: errorCode,
     detail: z.string().describe("The cause, for a person to read."),
-    leaderboard_version: z.int().optional().describe("With `version_expired`: the current version."),
+    season_id: z.string().optional(),
+    leaderboard_version: z
+      .int()
+      .optional()
+      .describe("The current version, or with `not_ranked` the one that was read."),
   })
   .describe("An RFC 9457 problem document. Some codes add fields of their own.");
 export type Problem = z.output<typeof problem>;
