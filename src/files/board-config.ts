@@ -3,6 +3,7 @@ import { z } from "zod";
 import { name } from "../contract/common.ts";
 import { explain } from "../contract/parse.ts";
 import { boardSettings, type Settings } from "../contract/settings.ts";
+import { quoted } from "./table.ts";
 
 export interface BoardConfig {
   readonly boards: ReadonlyMap<string, Settings>;
@@ -14,9 +15,12 @@ const config = z.strictObject({ boards: named, templates: named });
 
 /** Reads and checks a whole file of boards, so that nothing is applied from one that has a mistake. JSON is YAML too. */
 export function parseBoardConfig(text: string): BoardConfig {
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { stringKeys: true, merge: true });
+  const lines = text.split(/\r\n?|\n/);
+  const document = parseDocument(lines.join("\n"), { stringKeys: true, merge: true });
   const [problem] = [...document.errors, ...document.warnings];
-  if (problem) throw new Error(problem.message.split(":\n")[0]);
+  if (problem) {
+    throw new Error(`${problem.message.split(":\n")[0]}: ${quoted(lines[(problem.linePos?.[0].line ?? 1) - 1])}`);
+  }
   const value: unknown = document.toJS({ reviver: refuseEmpty });
   const parsed = config.safeParse(value);
   if (!parsed.success) throw new Error(explain(parsed.error, value));

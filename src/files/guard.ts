@@ -3,8 +3,9 @@
  * a formula, and keeps the importer from trimming it or taking it for a damaged number.
  */
 
-/** What a spreadsheet or a data frame leaves of a long or whole number: `1.23457E+17`, `123.0`. */
-const DAMAGED_NUMBER = /^(?:\d(?:\.\d+)?E\+\d+|\d+\.0)$/i;
+/** What a spreadsheet or a data frame leaves of a numeric id: `1.23457E+17`, `123.0`, `1,234`, `#N/A`. */
+const DAMAGED_NUMBER =
+  /^(?:\d(?:\.\d+)?[eE]\+\d+|\d+\.0|[1-9]\d{0,2}(?:[,.\s]\d{3})+|[０-９]+|#(?:N\/A|NAME\?|(?:DIV\/0|REF|VALUE|NUM)!))$/;
 const FORMULA_OR_SPACE = /^[=+\-@＝＋－＠\s]|\s$/;
 
 export function looksDamaged(text: string): boolean {

@@ -1,5 +1,5 @@
 import Papa from "papaparse";
-import { type Block, findHeader, type HeaderTest, isBlank, namesIn, type Row } from "./table.ts";
+import { type Block, findHeader, type HeaderTest, isBlank, namesIn, quoted, type Row } from "./table.ts";
 import { lineEndOf, MAX_ROW_CHARACTERS } from "./text.ts";
 
 const SEPARATORS = [",", ";", "\t", "|"];
@@ -79,6 +79,9 @@ function withoutLateQuotes(cell: string): string {
 
 /** A cell past the header means that the cells before it may have slipped too. */
 function checkWidth(row: Row, width: number): Row {
+  if (row.cells.length === 1 && !row.fault && !isBlank(row.cells[0])) {
+    return { ...row, fault: `${quoted(row.cells[0])} is not a row of the table: it has no separator` };
+  }
   if (row.cells.length <= width || row.fault || row.cells.slice(width).every(isBlank)) return row;
   return {
     ...row,

@@ -30,6 +30,7 @@ async function readerOf(source: TableSource, isHeader: HeaderTest): Promise<Asyn
   }
   const chunks = textChunks(source.bytes, source.encoding);
   const head: string = (await chunks.next()).value;
+  if (head.trim() === "") throw new Error("the file is empty");
   if (/^\s*\[\s*[{\]]/.test(head)) return readJsonArray(head, chunks);
   if (/^\s*\{/.test(head) || /\.(?:jsonl|ndjson)$/i.test(source.name)) return readJsonLines(head, chunks);
   if (/\.json$/i.test(source.name)) throw new Error("the file is not valid JSON: it must start with [{ or {");

@@ -151,7 +151,7 @@ test("reads another encoding when told", async () => {
 });
 
 test("any standings come back from CSV and TSV as they went in, and no text starts a formula", async () => {
-  const pieces = [..."=+-@'\",;|\t\r\n aë0{", "1.0", "1E+5", "\u00a0"];
+  const pieces = [..."=+-@'\",;|\t\r\n aë0{", "1.0", "1E+5", "1,000", "#REF!", "\u00a0"];
   const text = fc.string({ unit: fc.constantFrom(...pieces), minLength: 1, maxLength: 5 });
   const metadata = fc.option(fc.oneof(text, fc.integer(), fc.record({ text })), { nil: undefined });
   const entry = fc.record({ id: text, points: fc.integer(), segment: text, metadata });

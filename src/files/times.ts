@@ -47,7 +47,8 @@ export class TimeReader {
     if (isBlank(cell)) throw new BadValue("the time is empty");
     const time = this.#readSpelled(cell);
     if (!Number.isNaN(time)) return time;
-    throw new BadValue(`time ${quoted(cell)} is not a date and time such as 2027-01-31 18:00:00`);
+    const advice = /^\d{5}(?:\.\d+)?$/.test(`${cell}`) ? "; format the spreadsheet's column as dates" : "";
+    throw new BadValue(`time ${quoted(cell)} is not a date and time such as 2027-01-31 18:00:00${advice}`);
   }
 
   #readSpelled(cell: Cell): number {
