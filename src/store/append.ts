@@ -1,8 +1,8 @@
 import { insert, lookup, query, type Row, type Work } from "./database.ts";
-import { deleteCheckpoints } from "./sql-checkpoints.ts";
-import { writeDocuments } from "./sql-documents.ts";
+import { voidCheckpoints } from "./sql-checkpoints.ts";
 import type { Append, RowId } from "./store.ts";
 import { LEDGER, MARKS } from "./tables.ts";
+import { writeDocuments } from "./write-documents.ts";
 
 export interface Head extends RowId {
   readonly totalBytes: number;
@@ -36,8 +36,8 @@ export function* appendAll(appends: readonly Append[]): Work<boolean[]> {
   rows.sort((a, b) => (a[0] as number) - (b[0] as number));
   yield* insert(LEDGER, rows);
   yield* insert(MARKS, accepted.flatMap(markRows));
-  for (const append of accepted) if (append.rewrites) yield* rewrite(append.stream, append.rewrites);
-  yield* writeDocuments(accepted.flatMap((append) => append.documents ?? []));
+  for (const append of accepted) if (append.rewrites?.length) yield* rewrite(append);
+  yield* writeDocuments([accepted.flatMap((append) => append.documents ?? [])]);
   return outcomes;
 }
 
@@ -60,9 +60,8 @@ function markRows({ stream, marks = [] }: Append): Row[] {
   return marks.map(({ tag, record }) => [stream, tag, record]);
 }
 
-function* rewrite(stream: number, rewrites: NonNullable<Append["rewrites"]>): Work<void> {
-  if (rewrites.length === 0) return;
+function* rewrite({ stream, rows, rewrites = [] }: Append): Work<void> {
   const sql = "UPDATE rankledger_ledger SET personal = $3 WHERE stream = $1 AND first_record = $2";
   for (const { first, personal } of rewrites) yield* query(sql, stream, first, personal);
-  yield* deleteCheckpoints(stream);
+  yield* voidCheckpoints(stream, rows[0]?.first ?? 0);
 }

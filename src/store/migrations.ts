@@ -42,6 +42,7 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
     `CREATE TABLE rankledger_checkpoints (
       stream BIGINT NOT NULL, records BIGINT NOT NULL, part BIGINT NOT NULL, bytes ${bytes} NOT NULL,
       PRIMARY KEY (stream, records, part))`,
+    "CREATE TABLE rankledger_voided_checkpoints (stream BIGINT NOT NULL PRIMARY KEY, up_to BIGINT NOT NULL)",
     "CREATE TABLE rankledger_counters (name TEXT NOT NULL PRIMARY KEY, value BIGINT NOT NULL)",
     "INSERT INTO rankledger_counters VALUES ('revision', 0), ('id', 0)",
     ...shared(
@@ -49,9 +50,9 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
       "ALTER TABLE rankledger_ledger ALTER facts SET STORAGE EXTERNAL, ALTER personal SET STORAGE EXTERNAL",
       "ALTER TABLE rankledger_checkpoints ALTER bytes SET STORAGE EXTERNAL",
       `CREATE TABLE rankledger_nodes (
-        id TEXT PRIMARY KEY, life BIGINT GENERATED ALWAYS AS IDENTITY UNIQUE, url TEXT NOT NULL,
+        id TEXT PRIMARY KEY, life UUID NOT NULL, url TEXT NOT NULL,
         writes BOOLEAN NOT NULL, expires_at TIMESTAMPTZ NOT NULL)`,
-      `CREATE TABLE rankledger_leases (name TEXT COLLATE "C" PRIMARY KEY, life BIGINT NOT NULL)`,
+      `CREATE TABLE rankledger_leases (name TEXT COLLATE "C" PRIMARY KEY, life UUID NOT NULL)`,
     ),
   ],
 ];

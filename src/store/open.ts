@@ -1,3 +1,4 @@
+import type { Cluster } from "./cluster.ts";
 import type { Database } from "./database.ts";
 import { migrate } from "./migrations.ts";
 import { SqlStore } from "./sql-store.ts";
@@ -6,10 +7,12 @@ import type { Store } from "./store.ts";
 
 export type StoreLocation = { readonly folder: string } | { readonly url: string };
 
-/** Opens SQLite in a data folder, and brings the schema up to date. */
-export async function openStore(location: StoreLocation, _log: (warning: string) => void): Promise<Store> {
-  if ("url" in location) throw new Error("This build cannot use PostgreSQL.");
-  return storeOn(new SqliteDatabase(location.folder));
+/** Opens SQLite in a data folder, or PostgreSQL at a URL, and brings the schema up to date. */
+export async function openStore(location: StoreLocation, log: (warning: string) => void): Promise<Store> {
+  if ("folder" in location) return storeOn(new SqliteDatabase(location.folder));
+  const { connectPostgres } = await import("./postgres/connect.ts");
+  const { database, cluster } = await connectPostgres(location.url, log);
+  return storeOn(database, cluster);
 }
 
 /** A store that never touches the disk and is gone once closed. It cannot be backed up or restored. */
@@ -17,10 +20,10 @@ export function openMemoryStore(): Promise<Store> {
   return storeOn(new SqliteDatabase(undefined));
 }
 
-async function storeOn(database: Database): Promise<Store> {
+async function storeOn(database: Database, cluster?: Cluster): Promise<Store> {
   try {
     await migrate(database);
-    return new SqlStore(database);
+    return new SqlStore(database, cluster);
   } catch (error) {
     await database.close();
     throw error;

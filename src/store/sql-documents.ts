@@ -1,6 +1,7 @@
-import { type Database, insert, lookup, query, type Row, type Work } from "./database.ts";
+import { reserve } from "./counters.ts";
+import { type Database, lookup, query, type Row } from "./database.ts";
 import type { Document, DocumentChange, Documents } from "./store.ts";
-import { DOCUMENTS } from "./tables.ts";
+import type { DocumentWriter } from "./write-documents.ts";
 
 type Stored = [kind: string, key: Uint8Array, revision: number, dueAt: number | null, body: string | null];
 
@@ -11,13 +12,15 @@ const keyDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 export class SqlDocuments implements Documents {
   readonly #database: Database;
+  readonly #writer: DocumentWriter;
 
-  constructor(database: Database) {
+  constructor(database: Database, writer: DocumentWriter) {
+    this.#writer = writer;
     this.#database = database;
   }
 
   write(changes: readonly DocumentChange[]): Promise<number[] | undefined> {
-    return this.#database.write(() => writeDocuments(changes));
+    return this.#writer.write(changes);
   }
 
   async get(kind: string, key: string): Promise<Document | undefined> {
@@ -40,6 +43,11 @@ export class SqlDocuments implements Documents {
     return found.sort((a, b) => a.revision - b.revision).slice(0, limit);
   }
 
+  async latestRevision(): Promise<number> {
+    const sql = "SELECT value FROM rankledger_counters WHERE name = 'revision'";
+    return (await this.#database.read(query<[number]>(sql)))[0][0];
+  }
+
   due(kind: string, now: number, limit: number): Promise<Document[]> {
     const sql = `${SELECT} WHERE kind = $1 AND due_at <= $2 ORDER BY due_at, revision LIMIT $3`;
     return this.#select(sql, kind, Math.floor(now), limit);
@@ -57,34 +65,6 @@ export class SqlDocuments implements Documents {
   async #select(sql: string, ...parameters: Row): Promise<Document[]> {
     return (await this.#database.read(query<Stored>(sql, ...parameters))).map(toDocument);
   }
-}
-
-export function* writeDocuments(changes: readonly DocumentChange[]): Work<number[] | undefined> {
-  if (changes.length === 0) return [];
-  // The counter's row stays locked until the commit. So revisions appear in order, and what is checked next stays true.
-  const first = yield* reserve("revision", changes.length);
-  if (!(yield* areAsExpected(changes.filter((change) => change.expect !== undefined)))) return undefined;
-  const lastOfEachKey = new Map<string, Row>();
-  changes.forEach(({ kind, key, body, dueAt = null }, index) => {
-    const due = body === null || dueAt === null ? null : Math.ceil(dueAt);
-    lastOfEachKey.set(`${kind}\0${key}`, [kind, Buffer.from(key), first + index, due, body]);
-  });
-  yield* insert(DOCUMENTS, [...lastOfEachKey.values()]);
-  return changes.map((_, index) => first + index);
-}
-
-/** Takes the next `count` numbers of a counter, and gives the first. */
-export function* reserve(counter: "id" | "revision", count: number): Work<number> {
-  const sql = "UPDATE rankledger_counters SET value = value + $2 WHERE name = $1 RETURNING value";
-  const [[last]] = yield* query<[number]>(sql, counter, count);
-  return last - count + 1;
-}
-
-function* areAsExpected(changes: readonly DocumentChange[]): Work<boolean> {
-  const sql = "SELECT revision FROM rankledger_documents WHERE kind = $1 AND key = $2 AND body IS NOT NULL";
-  const keys = changes.map(({ kind, key }) => [kind, Buffer.from(key)]);
-  const found = yield* lookup<[number]>(sql, keys);
-  return changes.every((change, index) => change.expect === (found[index][0]?.[0] ?? 0));
 }
 
 function toDocument([kind, key, revision, dueAt, body]: Stored): Document {

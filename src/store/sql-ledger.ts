@@ -1,7 +1,7 @@
 import { appendAll, readHeads } from "./append.ts";
+import { reserve } from "./counters.ts";
 import { type Database, lookup, query, type Work } from "./database.ts";
 import { SqlCheckpoints } from "./sql-checkpoints.ts";
-import { reserve } from "./sql-documents.ts";
 import type { Append, Ledger, LedgerRow, Mark, RowId } from "./store.ts";
 import { sweep } from "./sweep.ts";
 import { LEDGER, MARKS } from "./tables.ts";

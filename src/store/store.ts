@@ -1,3 +1,5 @@
+import type { Cluster } from "./cluster.ts";
+
 /** A slice of one commit, small enough to read for the sake of one record. The store does not look inside. */
 export interface LedgerRow {
   /** The number of its first record. A stream numbers its records from 0, with no gaps. */
@@ -79,6 +81,8 @@ export interface Documents {
   list(kind: string, range: { prefix?: string; after?: string; limit: number }): Promise<Document[]>;
   /** Those of these kinds with a greater revision, in order, deleted ones too. */
   changedSince(kinds: readonly string[], revision: number, limit: number): Promise<Document[]>;
+  /** No visible document has a greater revision, and every later change will. */
+  latestRevision(): Promise<number>;
   /** Those due at or before `now`, the longest overdue first. */
   due(kind: string, now: number, limit: number): Promise<Document[]>;
   /** Removes a document and leaves no trace of its key. Other nodes are not told. */
@@ -103,6 +107,8 @@ export interface Store {
   readonly ledger: Ledger;
   readonly documents: Documents;
   readonly checkpoints: Checkpoints;
+  /** Only a shared store has one. */
+  readonly cluster: Cluster | undefined;
   /** Makes sure that bytes which were replaced or deleted are gone from the database's files, where it can. */
   scrub(): Promise<void>;
   /** Bytes of ledger in each of these streams, estimated cheaply. */

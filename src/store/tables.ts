@@ -40,6 +40,14 @@ export const CHECKPOINTS: Table = {
   onConflict: "replace",
 };
 
+/** A stream's checkpoints of up to this many records are from before an erasure. */
+export const VOIDED_CHECKPOINTS: Table = {
+  name: "rankledger_voided_checkpoints",
+  columns: { stream: "integer", up_to: "integer" },
+  keyLength: 1,
+  onConflict: "replace",
+};
+
 export const COUNTERS: Table = {
   name: "rankledger_counters",
   columns: { name: "text", value: "integer" },

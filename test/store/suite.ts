@@ -157,6 +157,20 @@ export function storeSuite(open: () => Promise<Store>) {
       expect((await Promise.all(writes)).filter(Boolean)).toHaveLength(1);
     });
 
+    test("concurrent writes each stand or fall alone, and see those before them", async () => {
+      const outcomes = await Promise.all([
+        store.documents.write([put("a", { expect: 0 })]),
+        store.documents.write([put("b"), put("a", { expect: 0 })]),
+        store.documents.write([put("a", { body: null })]),
+        store.documents.write([put("a", { expect: 0 }), put("c")]),
+      ]);
+      expect(outcomes.map((revisions) => revisions?.length)).toEqual([1, undefined, 1, 2]);
+      expect(keys(await store.documents.list("k", { limit: 9 }))).toEqual(["a", "c"]);
+      const latest = await store.documents.latestRevision();
+      await store.documents.write([put("d")]);
+      expect(keys(await store.documents.changedSince(["k"], latest, 9))).toEqual(["d"]);
+    });
+
     test("lists any keys in byte order, by prefix and by page", async () => {
       const all = ["", "%", "B", "a", "a\0", "a\0b", "a%", "a😀", "b", "\ufeffx", "\uffff", "😀"];
       await store.documents.write([...all.toReversed().map((key) => put(key)), put("ab", { body: null })]);
@@ -179,7 +193,9 @@ export function storeSuite(open: () => Promise<Store>) {
 
     test("a poller misses none of many concurrent writes", async () => {
       let writing = true;
-      const writes = Promise.all(Array.from({ length: 100 }, (_, index) => store.documents.write([put(`${index}`)])));
+      const writes = Promise.all(
+        Array.from({ length: 100 }, (_, stream) => start(stream, [row(0)], { documents: [put(`${stream}`)] })),
+      );
       const done = writes.finally(() => {
         writing = false;
       });

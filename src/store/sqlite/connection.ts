@@ -3,9 +3,12 @@ import { insertSql, type Row, type Step, type Work } from "../database.ts";
 
 const BUSY_TIMEOUT_MILLISECONDS = 5000;
 
-/** The binding's defaults would let a power cut take answered commits, and leave deleted bytes in the file. */
+/**
+ * The binding's defaults would let a power cut take answered commits, and leave deleted bytes in the file.
+ * `auto_vacuum` is on for the map of page types that it keeps, which the scrub reads.
+ */
+const NEW_FILE_SETTINGS = "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL";
 const SETTINGS = `
-  PRAGMA page_size = 4096;
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = FULL;
   PRAGMA fullfsync = ON;
@@ -24,6 +27,7 @@ export class Connection {
   constructor(file: string) {
     this.#handle = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MILLISECONDS });
     try {
+      if (this.execute("PRAGMA page_count")[0][0] === 0) this.#handle.exec(NEW_FILE_SETTINGS);
       this.#handle.exec(SETTINGS);
     } catch (cause) {
       this.#handle.close();
@@ -64,8 +68,13 @@ export class Connection {
     }
   }
 
+  /** The binding keeps the connection alive until its statements are collected, so it must be left holding nothing. */
   close(): void {
-    if (this.#handle.isOpen) this.#handle.close();
+    if (!this.#handle.isOpen) return;
+    if (this.#handle.isTransaction) this.execute("ROLLBACK");
+    this.execute("PRAGMA shrink_memory");
+    this.#statements.clear();
+    this.#handle.close();
   }
 
   #perform(step: Step): unknown {

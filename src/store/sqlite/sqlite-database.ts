@@ -1,7 +1,9 @@
-import { setTimeout } from "node:timers/promises";
+import { closeSync, openSync } from "node:fs";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Database, Session, Work } from "../database.ts";
 import { Connection } from "./connection.ts";
 import { claimDataFolder, type DataFolder } from "./data-folder.ts";
+import { zeroPageGaps } from "./page-gaps.ts";
 
 const SCRUB_RETRY_MILLISECONDS = 100;
 
@@ -10,6 +12,9 @@ export class SqliteDatabase implements Database {
   readonly #connection: Connection;
   readonly #sessions = new Set<Connection>();
   #folder: DataFolder | undefined;
+  /** Stays open once opened, since closing it would drop SQLite's locks on the same file. */
+  #file: number | undefined;
+  #closed = false;
 
   /** With no folder, the database is in memory. */
   constructor(folder: string | undefined) {
@@ -45,14 +50,29 @@ export class SqliteDatabase implements Database {
     };
   }
 
-  /** A running backup still needs the old pages, so this waits for it. */
   async scrub(): Promise<void> {
-    while (!this.#connection.emptyWal()) await setTimeout(SCRUB_RETRY_MILLISECONDS);
+    if (!this.#folder) return;
+    this.#file ??= openSync(this.#folder.databaseFile, "r+");
+    for (let page: number | undefined = 1; page !== undefined; await setImmediate()) {
+      // A running backup still needs the old pages.
+      while (!this.#connection.emptyWal()) await setTimeout(SCRUB_RETRY_MILLISECONDS);
+      page = zeroPageGaps(this.#file, page);
+      // A cached page would bring its gap back with its next write.
+      this.#connection.execute("PRAGMA shrink_memory");
+    }
   }
 
   async close(): Promise<void> {
-    for (const connection of [...this.#sessions, this.#connection]) connection.close();
-    this.#folder?.release();
-    this.#folder = undefined;
+    if (this.#closed) return;
+    this.#closed = true;
+    try {
+      for (const session of this.#sessions) session.close();
+      this.#connection.emptyWal();
+    } finally {
+      this.#connection.close();
+      if (this.#file !== undefined) closeSync(this.#file);
+      this.#folder?.release();
+      this.#folder = undefined;
+    }
   }
 }

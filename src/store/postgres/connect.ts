@@ -1,0 +1,30 @@
+import type { Cluster } from "../cluster.ts";
+import { type Database, query } from "../database.ts";
+import { PostgresCluster } from "./postgres-cluster.ts";
+import { PostgresDatabase } from "./postgres-database.ts";
+
+const SETTINGS = `SELECT pg_is_in_recovery()::int, current_setting('synchronous_standby_names'),
+  current_setting('fsync'), current_setting('server_encoding')`;
+
+/** Connects, and says what about the server's settings could lose an answered write. */
+export async function connectPostgres(
+  url: string,
+  log: (warning: string) => void,
+): Promise<{ database: Database; cluster: Cluster }> {
+  if (!/^postgres(ql)?:\/\//.test(url)) throw new Error("The database URL must start with postgres://.");
+  const database = new PostgresDatabase(url);
+  try {
+    const [[isStandby, standbys, fsync, encoding]] = await database.read(query(SETTINGS));
+    if (encoding !== "UTF8" && encoding !== "SQL_ASCII") throw new Error(`its encoding is ${encoding}, not UTF8`);
+    if (fsync !== "on") log("PostgreSQL runs with fsync off: a power cut can lose answered writes.");
+    if (!isStandby && standbys === "") {
+      log("PostgreSQL has no synchronous standby: any failover is asynchronous, and can lose answered writes.");
+    }
+    return { database, cluster: new PostgresCluster(database) };
+  } catch (cause) {
+    await database.close();
+    // A refusal from every address of a host has a code and no message.
+    const { message, code } = cause as NodeJS.ErrnoException;
+    throw new Error(`Cannot use the PostgreSQL database: ${message || code}`, { cause });
+  }
+}

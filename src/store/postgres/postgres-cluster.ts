@@ -1,0 +1,81 @@
+import { randomUUID } from "node:crypto";
+import type { Cluster, ClusterNode, Heartbeat } from "../cluster.ts";
+import { query, type Work } from "../database.ts";
+import type { PostgresDatabase } from "./postgres-database.ts";
+
+type StoredNode = [id: string, url: string, writes: number, life: string];
+
+const NAMES = "(SELECT json_array_elements_text($1))";
+
+/** A lease names one life of a node. A node that comes back after a lapse starts another, which frees them all. */
+export class PostgresCluster implements Cluster {
+  readonly #database: PostgresDatabase;
+  readonly #lives = new Map<string, string>();
+
+  constructor(database: PostgresDatabase) {
+    this.#database = database;
+  }
+
+  async heartbeat(node: ClusterNode, ttlSeconds: number): Promise<Heartbeat> {
+    const [life, nodes] = await this.#database.writeUrgently(() => beat(node, ttlSeconds));
+    const lapsed = (this.#lives.get(node.id) ?? life) !== life;
+    this.#lives.set(node.id, life);
+    return { nodes, lapsed };
+  }
+
+  async leave(nodeId: string): Promise<void> {
+    await this.#database.writeUrgently(() => query("DELETE FROM rankledger_nodes WHERE id = $1", nodeId));
+  }
+
+  acquire(names: readonly string[], nodeId: string): Promise<(ClusterNode | undefined)[]> {
+    return this.#database.write(() => acquire(names, nodeId));
+  }
+
+  async release(names: readonly string[], nodeId: string): Promise<void> {
+    const sql = `DELETE FROM rankledger_leases
+      WHERE name IN ${NAMES} AND life = (SELECT life FROM rankledger_nodes WHERE id = $2)`;
+    await this.#database.write(() => query(sql, JSON.stringify(names), nodeId));
+  }
+
+  holders(names: readonly string[]): Promise<(ClusterNode | undefined)[]> {
+    return this.#database.read(holders(names));
+  }
+}
+
+function* beat({ id, url, writes }: ClusterNode, ttlSeconds: number): Work<[life: string, nodes: ClusterNode[]]> {
+  const sql = `INSERT INTO rankledger_nodes AS node (id, url, writes, life, expires_at)
+    VALUES ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5))
+    ON CONFLICT (id) DO UPDATE SET url = excluded.url, writes = excluded.writes, expires_at = excluded.expires_at,
+      life = CASE WHEN node.expires_at > clock_timestamp() THEN node.life ELSE excluded.life END
+    RETURNING life`;
+  const [[life]] = yield* query<[string]>(sql, id, url, Number(writes), randomUUID(), ttlSeconds);
+  return [life, [...(yield* liveNodes()).values()]];
+}
+
+function* acquire(names: readonly string[], nodeId: string): Work<(ClusterNode | undefined)[]> {
+  const list = JSON.stringify(names);
+  // Deleting the row waits for a heartbeat in flight, so no node is both told that it lived and robbed of its leases.
+  yield* query("DELETE FROM rankledger_nodes WHERE expires_at <= clock_timestamp()");
+  const free = `DELETE FROM rankledger_leases
+    WHERE name IN ${NAMES} AND life NOT IN (SELECT life FROM rankledger_nodes)`;
+  yield* query(free, list);
+  const take = `INSERT INTO rankledger_leases (name, life)
+    SELECT name, life FROM json_array_elements_text($1) AS name, rankledger_nodes WHERE id = $2
+    ORDER BY name COLLATE "C" ON CONFLICT DO NOTHING`;
+  yield* query(take, list, nodeId);
+  return yield* holders(names);
+}
+
+function* holders(names: readonly string[]): Work<(ClusterNode | undefined)[]> {
+  const sql = `SELECT name, life FROM rankledger_leases WHERE name IN ${NAMES}`;
+  const lives = new Map(yield* query<[string, string]>(sql, JSON.stringify(names)));
+  const nodes = yield* liveNodes();
+  return names.map((name) => nodes.get(lives.get(name)));
+}
+
+/** By life. */
+function* liveNodes(): Work<Map<string | undefined, ClusterNode>> {
+  const found = yield* query<StoredNode>(`SELECT id, url, writes::int, life FROM rankledger_nodes
+    WHERE expires_at > clock_timestamp() ORDER BY id COLLATE "C"`);
+  return new Map(found.map(([id, url, writes, life]) => [life, { id, url, writes: writes === 1 }]));
+}

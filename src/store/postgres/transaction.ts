@@ -1,0 +1,61 @@
+import pg from "pg";
+import type { Work } from "../database.ts";
+import { runSteps } from "./steps.ts";
+
+/** Settings are local to the transaction, so they work through a pooler and whatever the server's defaults are. */
+export const DURABLE = `
+  SET LOCAL client_min_messages = warning;
+  SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
+
+const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED;
+  SET LOCAL application_name = 'rankledger write';
+  SET LOCAL lock_timeout = '500ms';
+  SET LOCAL statement_timeout = '5s';
+  SET LOCAL idle_in_transaction_session_timeout = '30s';
+  SET LOCAL jit = off;
+  ${DURABLE}`;
+
+/**
+ * No server timeout ends a transaction whose client froze half way through sending a statement. So a writer that is
+ * kept waiting ends those of our own writes that have not been heard from for two seconds.
+ */
+const END_FROZEN_WRITES = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  WHERE datname = current_database() AND usename = current_user AND application_name = 'rankledger write'
+    AND backend_xid IS NOT NULL AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '2s'`;
+
+const LOCK_TIMEOUT = "55P03";
+/** A duplicate key, a deadlock, and a table or its type that another node created first. */
+const LOST_RACES = ["23505", "40P01", "42P07", "42710"];
+const MOST_ATTEMPTS = 10;
+
+export async function transact<Result>(client: pg.ClientBase, start: () => Work<Result>): Promise<Result> {
+  for (let attempt = 1; ; attempt++) {
+    await client.query(BEGIN);
+    let result: Result;
+    try {
+      result = await runSteps(client, start());
+    } catch (error) {
+      const code = (error instanceof pg.DatabaseError && error.code) || "";
+      if (attempt === MOST_ATTEMPTS || !(code === LOCK_TIMEOUT || LOST_RACES.includes(code))) throw error;
+      await client.query("ROLLBACK");
+      if (code === LOCK_TIMEOUT) await client.query(END_FROZEN_WRITES);
+      continue;
+    }
+    await commit(client);
+    return result;
+  }
+}
+
+/** When its wait for a synchronous standby is cancelled, PostgreSQL reports success, and adds only a warning. */
+export async function commit(client: pg.ClientBase): Promise<void> {
+  const warnings: unknown[] = [];
+  const listener = (notice: { message?: string }): void => void warnings.push(notice.message);
+  client.on("notice", listener);
+  try {
+    const { command } = await client.query("COMMIT");
+    if (command !== "COMMIT") throw new Error("PostgreSQL rolled the transaction back.");
+    if (warnings.length > 0) throw new Error(`PostgreSQL did not confirm the commit: ${warnings.join("; ")}`);
+  } finally {
+    client.off("notice", listener);
+  }
+}

@@ -1,0 +1,66 @@
+/**
+ * `secure_delete` zeroes a row where it lies. But when SQLite rebalances a tree, it leaves copies of the rows that it
+ * moved in the gap in the middle of a page, and no statement short of VACUUM, which rewrites everything, clears them.
+ *
+ *     | header | cell pointers | gap | cells |
+ *
+ * Nothing reads a gap, so zeroing one in the file is safe, even if the write is torn. A copy never moves to another
+ * page, so one pass in slices finds them all. The layout is that of https://sqlite.org/fileformat2.html.
+ */
+import { fdatasyncSync, fstatSync, readSync, writeSync } from "node:fs";
+
+const FILE_HEADER = { bytes: 100, pageSize: 16, hasPointerMaps: 52 };
+const PAGE_HEADER = { cellCount: 3, cellsStart: 5 };
+/** By a tree page's first byte: interior pages, then leaves. */
+const PAGE_HEADER_BYTES: Readonly<Record<number, number | undefined>> = { 2: 12, 5: 12, 10: 8, 13: 8 };
+const MAP_ENTRY = { bytes: 5, treeRoot: 1, treePage: 5 };
+const FIRST_MAP_PAGE = 2;
+/** SQLite leaves the page at this offset unused. */
+const LOCK_BYTE = 2 ** 30;
+const MAPS_A_SLICE = 8;
+
+/**
+ * Clears a slice of the file, from page `from`, which is 1 or what the last call gave. Gives undefined at the end.
+ * The WAL must be empty, with no transaction open.
+ */
+export function zeroPageGaps(file: number, from: number): number | undefined {
+  const pageSize = readPageSize(file);
+  const pageCount = fstatSync(file).size / pageSize;
+  const stride = Math.floor(pageSize / MAP_ENTRY.bytes) + 1;
+  const [map, page, zeros] = [Buffer.alloc(pageSize), Buffer.alloc(pageSize), Buffer.alloc(pageSize)];
+  let group = Math.max(from, FIRST_MAP_PAGE);
+  let changed = false;
+  for (let maps = 0; maps < MAPS_A_SLICE && group <= pageCount; maps++, group += stride) {
+    // A pointer map gives the type of each page from it up to the next map.
+    const mapNumber = (group - 1) * pageSize === LOCK_BYTE ? group + 1 : group;
+    readSync(file, map, 0, pageSize, (mapNumber - 1) * pageSize);
+    for (let number = mapNumber + 1; number < group + stride && number <= pageCount; number++) {
+      const type = map[(number - mapNumber - 1) * MAP_ENTRY.bytes];
+      if (type !== MAP_ENTRY.treeRoot && type !== MAP_ENTRY.treePage) continue;
+      const position = (number - 1) * pageSize;
+      readSync(file, page, 0, pageSize, position);
+      const [start, end] = gapOf(page, number);
+      if (page.compare(zeros, start, end, start, end) === 0) continue;
+      writeSync(file, zeros, 0, end - start, position + start);
+      changed = true;
+    }
+  }
+  if (changed) fdatasyncSync(file);
+  return group <= pageCount ? group : undefined;
+}
+
+function readPageSize(file: number): number {
+  const header = Buffer.alloc(FILE_HEADER.bytes);
+  readSync(file, header, 0, header.length, 0);
+  if (header.readUInt32BE(FILE_HEADER.hasPointerMaps) === 0) {
+    throw new Error("The database cannot be scrubbed, since its auto_vacuum setting was turned off.");
+  }
+  return header.readUInt16BE(FILE_HEADER.pageSize);
+}
+
+function gapOf(page: Buffer, number: number): [start: number, end: number] {
+  const start = (PAGE_HEADER_BYTES[page[0]] ?? Number.NaN) + 2 * page.readUInt16BE(PAGE_HEADER.cellCount);
+  const end = page.readUInt16BE(PAGE_HEADER.cellsStart);
+  if (!(start <= end && end <= page.length)) throw new Error(`Page ${number} of the database is damaged.`);
+  return [start, end];
+}
