@@ -1,6 +1,10 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { openStore } from "../../src/store/open.ts";
 import { Postgres, sql, untilRow } from "../support/postgres.ts";
+import { backupSuite } from "./backup-suite.ts";
 import { idOf, plain, row } from "./rows.ts";
 import { storeSuite } from "./suite.ts";
 
@@ -123,6 +127,17 @@ test("a synchronous standby: read from it, wait for it, fail over to it", async 
   await primary.kill();
   await standby.promote();
   expect(await reader.ledger.append([{ stream: 2, parent: row(0), rows: [row(1)] }])).toEqual([true]);
+});
+
+describe("backup", () => {
+  const openPostgres = async () => open(await postgres.createDatabase(ports["through PgBouncer"]));
+  function openSqlite() {
+    const folder = mkdtempSync(join(tmpdir(), "rankledger-store-"));
+    cleanups.push(() => rmSync(folder, { recursive: true }));
+    return openStore({ folder }, () => {});
+  }
+  describe("from SQLite", () => backupSuite(openSqlite, openPostgres));
+  describe("to SQLite", () => backupSuite(openPostgres, openSqlite));
 });
 
 describe("cluster", () => {

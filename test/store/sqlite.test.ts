@@ -8,6 +8,7 @@ import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { query } from "../../src/store/database.ts";
 import { openMemoryStore, openStore } from "../../src/store/open.ts";
+import { backupSuite } from "./backup-suite.ts";
 import { bytes, row } from "./rows.ts";
 import { storeSuite } from "./suite.ts";
 
@@ -17,6 +18,7 @@ const newFolder = () => join(mkdtempSync(join(scratch, "test-")), "data");
 const open = (folder = newFolder()) => openStore({ folder }, () => {});
 
 describe("in a folder", () => storeSuite(open));
+describe("backup", () => backupSuite(open, open));
 describe("in memory", () => storeSuite(openMemoryStore));
 
 test("commits are synced, and files are the owner's alone", async () => {

@@ -1,6 +1,12 @@
 import pg from "pg";
 import { type ColumnType, insertSql, type Row, type Step, type Table, type Value, type Work } from "../database.ts";
-import { ARRAY_TYPES, binaryArray } from "./binary-array.ts";
+import { packValues } from "../packed-values.ts";
+
+const ARRAY_TYPES = {
+  integer: { name: "int8[]", elementOid: pg.types.builtins.INT8 },
+  text: { name: "text[]", elementOid: pg.types.builtins.TEXT },
+  bytes: { name: "bytea[]", elementOid: pg.types.builtins.BYTEA },
+};
 
 /** Every integer that the store keeps is safe in a number. */
 const types = new pg.TypeOverrides();
@@ -47,8 +53,22 @@ function insertRows(client: pg.ClientBase, table: Table, rows: readonly Row[]): 
 function asArrays(rows: readonly Row[], columns: readonly ColumnType[]): { arrays: string[]; values: Row } {
   return {
     arrays: columns.map((type, index) => `$${index + 1}::${ARRAY_TYPES[type].name}`),
-    values: columns.map((type, index) => binaryArray(rows, index, type)),
+    values: columns.map((type, index) =>
+      binaryArray(
+        type,
+        rows.map((row) => row[index]),
+      ),
+    ),
   };
+}
+
+/** `pg` would send an array as text, with bytes in hex. It sends a Buffer as it is. */
+function binaryArray(type: ColumnType, values: Row): Buffer {
+  const [dimensions, hasNulls, lowerBound] = [1, 1, 1];
+  const fields = [dimensions, hasNulls, ARRAY_TYPES[type].elementOid, values.length, lowerBound];
+  const header = Buffer.alloc(4 * fields.length);
+  for (const [index, field] of fields.entries()) header.writeInt32BE(field, 4 * index);
+  return packValues(header, values);
 }
 
 function typeOf(value: Value): ColumnType {
