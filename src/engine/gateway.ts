@@ -1,9 +1,8 @@
 import type { View } from "../ranking/view.ts";
 import type { ApiKey, Caller, Profile } from "../rules/access.ts";
 import type { Outcome, ScoreEvent } from "../rules/commands.ts";
+import type { SeasonStatus } from "../rules/lifecycle.ts";
 import type { BoardSettings } from "../rules/settings.ts";
-
-export type SeasonStatus = "OPEN" | "CLOSING" | "FROZEN" | "FINAL";
 
 export interface Write {
   /** A season id or a bare board name. */

@@ -90,6 +90,13 @@ export class Directory {
     return this.#table;
   }
 
+  candidates(hash: number): Handle[] {
+    const { address } = this.#pages[pageIndex(hash, this.#depth)];
+    const { slabs } = this.#arena;
+    const slots = Array.from({ length: this.#slots }, (_, slot) => slot * 2);
+    return slots.filter((at) => slabs.int(address, at) === hash).flatMap((at) => slabs.int(address, at + 1) || []);
+  }
+
   /** Fetches the cache line that an insert of this hash will need. */
   prefetch(hash: number): void {
     const page = this.#pages[pageIndex(hash, this.#depth)];

@@ -90,6 +90,13 @@ export class PlayerLayout {
     this.slabs.setInt(player, UNDO, cell);
   }
 
+  /** Gives an erased player's new block the stamp and the past of the old one. */
+  inherit(player: Handle, old: Handle): void {
+    this.setStamp(player, this.stamp(old));
+    for (const field of [UNDO, NEWEST]) this.slabs.setInt(player, field, this.slabs.int(old, field));
+    this.markErased(player);
+  }
+
   number(player: Handle): number {
     return this.slabs.int(player, NUMBER);
   }

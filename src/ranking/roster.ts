@@ -7,7 +7,7 @@ const PAGE_SHIFT = 16;
 const PAGE_SIZE = 1 << PAGE_SHIFT;
 
 export function handleOfNumber(slabs: Slabs, table: Address, number: number): Handle {
-  return slabs.int(slabs.int(table, number >>> PAGE_SHIFT), number & (PAGE_SIZE - 1));
+  return slabs.reach(slabs.int(slabs.int(table, number >>> PAGE_SHIFT), number & (PAGE_SIZE - 1)));
 }
 
 export class Roster {

@@ -1,7 +1,7 @@
 import type { Arena } from "../memory/arena.ts";
 import type { Address } from "../memory/slabs.ts";
 import type { Effect } from "../rules/record.ts";
-import { isListed, type Standing } from "../rules/standing.ts";
+import { emptyStanding, isListed, type Standing } from "../rules/standing.ts";
 import { Directory, fetched, findHandles } from "./directory.ts";
 import { IdBatch } from "./id-batch.ts";
 import { IndexShape, type ShapeDescription, VERSION } from "./index-shape.ts";
@@ -21,6 +21,7 @@ export class SeasonIndex {
   readonly #directory: Directory;
   readonly #roster: Roster;
   readonly #rankings: Ranking[];
+  readonly #renamed: Handle[] = [];
   #version: Address = 0;
 
   constructor(arena: Arena, description: ShapeDescription) {
@@ -42,6 +43,11 @@ export class SeasonIndex {
     return findHandles(this.#layout, this.#directory.table(), ids, count);
   }
 
+  /** The players whose id may have this hash. */
+  candidates(hash: number): Handle[] {
+    return this.#directory.candidates(hash);
+  }
+
   handleOf(number: number): Handle {
     return this.#roster.get(number);
   }
@@ -61,7 +67,12 @@ export class SeasonIndex {
     layout.slabs.fence();
     for (let i = 0; i < effects.length; i++) layout.setStamp(players[i], first + i + 1);
     layout.slabs.fence();
-    for (let i = 0; i < effects.length; i++) this.#change(players[i], effects[i]);
+    for (let i = 0; i < effects.length; i++) {
+      this.#note(players[i], effects[i]);
+      const { after, standIn } = effects[i];
+      if (after) this.#change(players[i], after);
+      if (standIn !== undefined) this.#rename(players[i], standIn);
+    }
   }
 
   /** Loads players from a checkpoint, before anyone reads. Each one's `previous` is their last record. */
@@ -69,7 +80,8 @@ export class SeasonIndex {
     const players = this.#handlesOf(effects);
     for (let i = 0; i < effects.length; i++) {
       this.#layout.setStamp(players[i], effects[i].previous + 1);
-      this.#change(players[i], effects[i]);
+      this.#note(players[i], effects[i]);
+      this.#change(players[i], effects[i].after ?? emptyStanding());
     }
   }
 
@@ -101,7 +113,7 @@ export class SeasonIndex {
       if (number % 50_000 === 49_999) yield;
     }
     for (const part of [...this.#rankings, this.#directory, this.#roster]) part.dispose();
-    this.arena.retire(this.#version);
+    for (const block of [...this.#renamed, this.#version]) this.arena.retire(block);
   }
 
   #handlesOf(effects: readonly Effect[]): Handle[] {
@@ -143,11 +155,28 @@ export class SeasonIndex {
     }
   }
 
-  #change(player: Handle, { after, erased, time }: Effect): void {
+  #note(player: Handle, { time, erased }: Effect): void {
+    this.#layout.noteTime(player, time);
+    if (erased) this.#layout.markErased(player);
+  }
+
+  /** Moves an erased player to a new block. The old one stays, hidden, since older keys still sort by its id. */
+  #rename(player: Handle, standIn: string): void {
     const layout = this.#layout;
-    layout.noteTime(player, time);
-    if (erased) layout.markErased(player);
-    if (!after) return;
+    if (layout.id(player) === standIn) return;
+    const standing = this.standingOf(player);
+    this.#change(player, emptyStanding());
+    newIds.encode([standIn]);
+    const renamed = layout.create(this.arena, layout.number(player), newIds, 0);
+    layout.inherit(renamed, player);
+    this.#change(renamed, standing);
+    layout.slabs.fence();
+    this.#roster.set(layout.number(player), renamed);
+    this.#renamed.push(player);
+  }
+
+  #change(player: Handle, after: Standing): void {
+    const layout = this.#layout;
     const segments = this.#segmentNumbers(after);
     const stays = this.#keepsPlace(player, after);
     const wasListed = isListed(layout.flags(player));

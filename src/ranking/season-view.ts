@@ -99,12 +99,17 @@ export class SeasonView implements View {
   }
 
   around(place: Place): { before: number; through: number } | undefined {
-    const handle = this.handleOf(place.player);
-    if (handle === 0 || place.score.length !== this.rules.columns.length) return undefined;
-    const spot: Entry = { ...place, handle, playerId: null, segments: undefined, metadata: undefined, rank: 0 };
+    const spot = this.spotOf(place);
+    if (spot.handle === 0 || place.score.length !== this.rules.columns.length) return undefined;
     const before = this.positionOf(spot);
-    const now = this.#entry(handle, undefined);
+    const now = this.#entry(spot.handle, undefined);
     return { before, through: now && this.compare(now, spot) === 0 ? before + 1 : before };
+  }
+
+  /** A place as an entry that can be compared with others. */
+  spotOf(place: Place): Entry {
+    const handle = this.handleOf(place.player);
+    return { ...place, handle, playerId: null, segments: undefined, metadata: undefined, rank: 0 };
   }
 
   countAbove(entries: readonly Entry[]): number[] {

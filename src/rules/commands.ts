@@ -40,7 +40,8 @@ export type Correction =
   | { readonly kind: "ban"; readonly playerId: string; readonly scope: BanScope }
   | { readonly kind: "unban"; readonly playerId: string }
   | { readonly kind: "move"; readonly playerId: string; readonly segments: Segments }
-  | { readonly kind: "revert"; readonly targetId: string };
+  /** The ledger adds the player that the target is about. */
+  | { readonly kind: "revert"; readonly targetId: string; readonly playerId?: string };
 
 export type Adjustment = Correction & {
   readonly adjustmentId: string;
@@ -48,6 +49,8 @@ export type Adjustment = Correction & {
   /** JSON text. */
   readonly evidence?: string;
   readonly ruleVersion?: string;
+  /** The season that it was made in, when it reached this one as part of a wider ban. */
+  readonly inheritedFrom?: string;
 };
 
 /** `held` waits for a moderator; `shadow` came from an anti-cheat rule that is only being tried. */
@@ -63,7 +66,7 @@ export interface Answerer {
 export interface Receipt {
   readonly status: RecordedStatus | "duplicate";
   readonly season: Answerer;
-  readonly version: number;
+  version: number;
   /** The player's standing, if they have one. */
   readonly score: Score | undefined;
   /** Present when asked for and the player is ranked. */

@@ -13,8 +13,10 @@ export interface Effect {
   readonly previous: number;
   /** The id, on a player's first record. */
   readonly newPlayerId: string | undefined;
-  /** The player is erased. `newPlayerId` is then a stand-in that keeps their place in the order. */
+  /** The player is erased. `newPlayerId` is then a stand-in, which keeps their place among ties. */
   readonly erased: boolean;
+  /** On an erasure: the stand-in that replaces the id from here on. */
+  readonly standIn: string | undefined;
   /** When the event was completed, or the adjustment takes effect. */
   readonly time: number;
   /** Undefined when nothing changed. */

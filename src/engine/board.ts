@@ -1,0 +1,155 @@
+import {
+  type BoardEntry,
+  type Current,
+  currentSeason,
+  newestFirst,
+  planCurrentSeason,
+  planSeasonAt,
+  planSeasonNamed,
+  type SeasonPlan,
+} from "../rules/board.ts";
+import { holds, NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { rulesOf } from "../rules/settings.ts";
+import type { Document } from "../store/store.ts";
+import type { Table } from "./catalog.ts";
+import type { Context } from "./context.ts";
+import { Lane } from "./lane.ts";
+import type { Season } from "./season.ts";
+import { seasonChange } from "./season-documents.ts";
+
+/** What a board needs of the collection that it is in. */
+export interface BoardHome {
+  readonly context: Context;
+  readonly entries: Table<BoardEntry>;
+  reserveIds(count: number): Promise<number>;
+}
+
+/** A board in use on this node: its list of seasons, which are opened when first needed, and its lanes. */
+export class Board {
+  readonly id: number;
+  readonly name: string;
+  /** Newest first. */
+  seasons: readonly SeasonEntry[] = [];
+  usedAt = 0;
+  readonly #home: BoardHome;
+  readonly #documents = new Map<string, { entry: SeasonEntry | undefined; revision: number }>();
+  readonly #lanes: Lane[] = [];
+  #opening: Promise<unknown> | undefined;
+
+  constructor(home: BoardHome, { id, name }: BoardEntry) {
+    this.#home = home;
+    this.id = id;
+    this.name = name;
+  }
+
+  /** Refuses once the board has been deleted. */
+  get entry(): BoardEntry {
+    const entry = this.#home.entries.get(this.name);
+    if (entry?.id !== this.id) throw noSuchBoard(this.name);
+    return entry;
+  }
+
+  get lanes(): readonly Lane[] {
+    return this.#lanes;
+  }
+
+  lane(partition: number): Lane {
+    while (this.#lanes.length <= partition) this.#lanes.push(new Lane(this.#home.context, this, this.#lanes.length));
+    return this.#lanes[partition];
+  }
+
+  load(entry: SeasonEntry): Season | Promise<Season> {
+    return this.#home.context.residents.load(entry, this.entry.seed);
+  }
+
+  /** The season that the board's name reads. */
+  async current(): Promise<Current | undefined> {
+    const { clock } = this.#home.context;
+    await this.#open(() => planCurrentSeason(this.entry, this.seasons, clock()));
+    return currentSeason(this.entry, this.seasons, clock());
+  }
+
+  /** The season of a full id, or with no label the current one. */
+  async resolve(label: string | undefined): Promise<SeasonEntry> {
+    const { clock, catalog, store } = this.#home.context;
+    const seasonId = `${this.name}.${label}`;
+    const named = (): SeasonEntry | undefined => this.seasons.find((season) => season.seasonId === seasonId);
+    if (label !== undefined && !named()) {
+      if (store.shared) await catalog.refresh();
+      await this.current();
+      await this.#open(() => (named() ? undefined : planSeasonNamed(this.entry, this.seasons, label, clock())));
+    }
+    const season = label === undefined ? (await this.current())?.season : named();
+    if (season) return season;
+    throw new Refusal("season_not_found", label === undefined ? `board ${this.name} has no season` : `there is no season ${seasonId}`);
+  }
+
+  holding(time: number): SeasonEntry | undefined {
+    return this.seasons.find((season) => holds(season, time));
+  }
+
+  /** Like `holding`, but opens the season if there should be one. */
+  async openHolding(time: number): Promise<SeasonEntry | undefined> {
+    await this.#open(() => planSeasonAt(this.entry, this.seasons, time, this.#home.context.clock()));
+    return this.holding(time);
+  }
+
+  /** The season that this stream, or this partition's stream, belongs to. */
+  seasonOfStream(stream: number): SeasonEntry | undefined {
+    return this.seasons.find((season) => stream >= season.stream && stream < season.stream + streamCount(season.rules.partitions));
+  }
+
+  /** Takes in season documents, and gives the streams that have left the board. */
+  take(documents: readonly Document[]): number[] {
+    for (const { key, body, revision } of documents) {
+      if (revision <= (this.#documents.get(key)?.revision ?? 0)) continue;
+      this.#documents.set(key, { entry: body === null ? undefined : (JSON.parse(body) as SeasonEntry), revision });
+    }
+    const before = this.seasons;
+    this.seasons = [...this.#documents.values()].flatMap(({ entry }) => entry ?? []).sort(newestFirst);
+    const streams = new Set(this.seasons.map((season) => season.stream));
+    return before.map((season) => season.stream).filter((stream) => !streams.has(stream));
+  }
+
+  /** Opens seasons until `plan` asks for none. Its label is the key, so two nodes cannot both open one. */
+  async #open(plan: () => SeasonPlan | undefined): Promise<void> {
+    for (let planned = plan(); planned; planned = plan()) {
+      this.#opening ??= this.#write(planned).finally(() => {
+        this.#opening = undefined;
+      });
+      await this.#opening;
+    }
+  }
+
+  async #write(plan: SeasonPlan): Promise<void> {
+    const { context, entries } = this.#home;
+    const { next, ...board } = this.entry;
+    // The board is named in any case, so that a season cannot open under settings that have just been replaced.
+    const promoted = entries.swap(this.name, plan.settings === next ? { ...board, settings: next } : this.entry);
+    const season = await newSeason(this.#home, board, plan);
+    await context.catalog.write([{ ...seasonChange(season), expect: 0 }, promoted]);
+  }
+}
+
+export async function newSeason(home: BoardHome, board: Pick<BoardEntry, "id" | "name">, plan: SeasonPlan): Promise<SeasonEntry> {
+  const rules = rulesOf(plan.settings);
+  return {
+    stream: await home.reserveIds(streamCount(rules.partitions)),
+    boardId: board.id,
+    seasonId: `${board.name}.${plan.label}`,
+    rules,
+    openedAt: home.context.clock(),
+    startsAt: plan.startsAt,
+    endsAt: plan.endsAt,
+    life: NEW_LIFE,
+  };
+}
+
+function streamCount(partitions: number): number {
+  return partitions === 1 ? 1 : partitions + 1;
+}
+
+export function noSuchBoard(name: string): Refusal {
+  return new Refusal("board_not_found", `there is no board ${name}`);
+}

@@ -1,0 +1,34 @@
+import type { Store } from "../store/store.ts";
+import type { Catalog, Table } from "./catalog.ts";
+import type { Committer } from "./committer.ts";
+import type { DuplicateBudget } from "./duplicates.ts";
+import type { Log } from "./log.ts";
+import type { Players } from "./players.ts";
+import type { Residents } from "./residents.ts";
+import type { Sanctions } from "./sanctions.ts";
+import type { IndexHome } from "./season.ts";
+
+/** The switch of one anti-cheat rule, filed under its `rule_version`. */
+export interface RuleSwitch {
+  readonly mode: "live" | "shadow" | "off";
+  readonly author: string;
+  readonly updatedAt: number;
+}
+
+/** The parts of an engine that its other parts share. */
+export interface Context {
+  readonly store: Store;
+  readonly catalog: Catalog;
+  readonly committer: Committer;
+  readonly home: IndexHome;
+  readonly residents: Residents;
+  readonly players: Players;
+  readonly sanctions: Sanctions;
+  readonly ruleSwitches: Table<RuleSwitch>;
+  readonly duplicateBudget: DuplicateBudget;
+  readonly log: Log;
+  /** When the service last came back from an outage. */
+  readonly servingSince: number;
+  clock(): number;
+  randomBytes(count: number): Buffer;
+}

@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from "node:util";
+import { FUTURE_MS } from "../rules/board.ts";
+import type { Adjustment, Outcome } from "../rules/commands.ts";
+import type { LedgerRecord } from "../rules/record.ts";
+import { awaitsReview } from "../rules/refold.ts";
+import { isRejection, type Rejection, reject } from "../rules/refusal.ts";
+import { type Score, scaleScore } from "../rules/score.ts";
+import { fileSanction, inheritSanctions, recordAdjustment } from "./decide-sanctions.ts";
+import type { Draft } from "./draft.ts";
+import { revertTarget } from "./marks.ts";
+import { type Case, datedAhead, PLAYER_ERASED, UNDECIDED } from "./work.ts";
+
+export function decideAdjustments(draft: Draft, inquiry: Case, adjustments: readonly Adjustment[], author: string): Outcome[] {
+  return adjustments.map((adjustment) => decide(draft, inquiry, adjustment, author));
+}
+
+function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): Outcome {
+  const { season, context } = draft;
+  if (season.entry.life.discarded) return reject("wrong_season", `${season.seasonId} has just been replaced`);
+  const { dossier } = inquiry;
+  const namesakes = dossier.adjustments(season, sent.adjustmentId);
+  const targets = sent.kind === "revert" ? dossier.adjustments(season, sent.targetId) : [];
+  // Asking for the history now, and not once the ids are known, saves the request a round.
+  if (sent.playerId !== undefined && (!namesakes || !targets)) draft.historyOf(draft.player(sent.playerId), dossier);
+  if (!namesakes || !targets) return UNDECIDED;
+
+  const isFirst = ({ record }: { record: LedgerRecord }): boolean => record.id === sent.adjustmentId && !record.adjustment?.inheritedFrom;
+  const drafted = draft.adjustments.get(sent.adjustmentId)?.find(isFirst);
+  if (drafted) return conflict(sent, drafted.record) ?? draft.receipt(drafted.record, "duplicate");
+  const stored = namesakes.find(isFirst);
+  if (stored) return conflict(sent, stored.record) ?? inquiry.repeat(season.entry, stored.partition, stored);
+  if (namesakes.some(({ record }) => record.erased)) return PLAYER_ERASED;
+
+  const mode = sent.ruleVersion === undefined ? undefined : context.ruleSwitches.get(sent.ruleVersion)?.mode;
+  if (mode === "off") return reject("rule_disabled", `rule ${JSON.stringify(sent.ruleVersion)} is switched off`);
+
+  let { playerId } = sent;
+  if (sent.kind === "revert") {
+    const candidates = [...targets, ...(draft.adjustments.get(sent.targetId) ?? [])];
+    playerId = revertTarget(candidates, sent.targetId, playerId)?.record.adjustment?.playerId;
+  }
+  if (playerId === undefined) return noTarget(season.seasonId, sent);
+  const adjustment = { ...sent, playerId };
+  const player = draft.player(playerId);
+  const history = draft.historyOf(player, dossier);
+  if (!history) return UNDECIDED;
+  const terms = termsOf(draft, adjustment, history);
+  if (isRejection(terms)) return terms;
+  if (context.players.isErased(playerId, terms.time)) return PLAYER_ERASED;
+
+  if (player.number < 0) inheritSanctions(draft, player, inquiry);
+  const record = recordAdjustment(draft, player, inquiry, { ...terms, adjustment, author, shadow: mode === "shadow" });
+  if (isRejection(record)) return record;
+  if (mode !== "shadow") fileSanction(draft, player, inquiry, record);
+  return draft.receipt(record);
+}
+
+export function noTarget(seasonId: string, revert: Adjustment): Rejection {
+  const targetId = revert.kind === "revert" ? revert.targetId : "";
+  return reject("not_found", `${seasonId} has no adjustment ${JSON.stringify(targetId)} to revert`);
+}
+
+/** When the adjustment takes effect, and the score that it sets. */
+function termsOf(draft: Draft, adjustment: Adjustment, history: readonly LedgerRecord[]): { time: number; score: Score | undefined } | Rejection {
+  const newest = history.reduce((time, record) => Math.max(time, record.time), draft.now);
+  const refusal = "segments" in adjustment && adjustment.segments && draft.admitSegments(adjustment.segments, "invalid_adjustment");
+  if (refusal) return refusal;
+  if (adjustment.kind === "admit") {
+    const event = history.find(({ kind, id }) => kind === "event" && id === adjustment.eventId);
+    const name = JSON.stringify(adjustment.eventId);
+    if (!event) return reject("not_found", `the player has no event ${name} in ${draft.season.seasonId}`);
+    if (!awaitsReview(event)) return reject("invalid_adjustment", `event ${name} is neither late nor held, so it needs no admitting`);
+  }
+  if (adjustment.kind !== "set") return { time: adjustment.kind === "move" ? newest : draft.now, score: undefined };
+
+  const score = scaleScore(draft.season.columns, adjustment.score);
+  if (isRejection(score)) return score.code === "invalid_event" ? reject("invalid_adjustment", score.detail) : score;
+  const time = adjustment.effectiveAt ?? newest;
+  if (time > Math.max(newest, draft.now + FUTURE_MS)) return datedAhead("invalid_adjustment", "effective_at", time);
+  if ((adjustment.reachedAt ?? time) > time) return reject("invalid_adjustment", "reached_at is after the time that the set takes effect");
+  return { time, score };
+}
+
+/** A retry may word its reason or evidence differently, but must ask for the same thing. */
+function conflict(sent: Adjustment, first: LedgerRecord): Rejection | undefined {
+  const gist = ({ reason, evidence, ruleVersion, ...rest }: Adjustment): unknown =>
+    JSON.parse(JSON.stringify(rest.kind === "revert" ? { ...rest, playerId: undefined } : rest));
+  if (isDeepStrictEqual(gist(sent), gist(first.adjustment as Adjustment))) return undefined;
+  return reject("adjustment_conflict", `adjustment ${JSON.stringify(sent.adjustmentId)} was recorded with other contents`);
+}

@@ -1,0 +1,97 @@
+/** Puts adjustments into a draft, and carries bans between a season and the catalog: see sanctions.ts. */
+import type { Adjustment } from "../rules/commands.ts";
+import { looksTheSame } from "../rules/fold.ts";
+import { isFrozen } from "../rules/lifecycle.ts";
+import type { LedgerRecord } from "../rules/record.ts";
+import { refold } from "../rules/refold.ts";
+import { isRejection, type Rejection, reject } from "../rules/refusal.ts";
+import type { Score } from "../rules/score.ts";
+import type { Decision, Draft, DraftPlayer } from "./draft.ts";
+import { adjustmentFingerprint } from "./marks.ts";
+import { EVERY_BOARD, SANCTION, type Sanction } from "./sanctions.ts";
+import { type Case, UNDECIDED } from "./work.ts";
+
+/** Writes wait while these are copied, so a commit takes only so many. */
+const COPIES_A_COMMIT = 2000;
+
+interface Ruling {
+  readonly adjustment: Adjustment;
+  readonly author: string;
+  readonly time: number;
+  readonly score?: Score;
+  readonly shadow?: boolean;
+}
+
+export function recordAdjustment(draft: Draft, player: DraftPlayer, inquiry: Case, ruling: Ruling): LedgerRecord | Rejection {
+  const history = draft.historyOf(player, inquiry.dossier);
+  if (!history) return UNDECIDED;
+  const { adjustment, author: writer, time, score } = ruling;
+  const { rules, seed } = draft.season;
+  const id = adjustment.adjustmentId;
+  const fingerprint = adjustmentFingerprint(id, seed);
+  const decision: Decision = { kind: "adjustment", status: "shadow", id, fingerprint, writer, time, score, extras: undefined, adjustment };
+  const before = player.standing;
+  if (ruling.shadow) return draft.add(player, decision, before);
+
+  const after = refold(rules, [...history, { ...decision, status: "applied" }]);
+  if (after === "overflow") return reject("score_out_of_range", "the player's total would pass ±(2^53 − 1)");
+  const superseded = adjustment.kind === "set" && time < before.setAt;
+  const status = superseded ? "stale" : looksTheSame(rules, before, after) ? "unchanged" : "applied";
+  return draft.add(player, { ...decision, status }, after);
+}
+
+/** If the record just added reaches past its season, the catalog gets it in the same transaction. */
+export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, record: LedgerRecord): void {
+  const { entry } = draft.season;
+  let root: LedgerRecord | undefined = record;
+  let history = draft.historyOf(player, inquiry.dossier) ?? [];
+  while (root?.adjustment?.kind === "revert") {
+    const targetId: string = root.adjustment.targetId;
+    history = history.slice(0, history.lastIndexOf(root));
+    root = history.findLast(({ kind, id, status }) => kind === "adjustment" && id === targetId && status !== "shadow");
+  }
+  const scope = root?.adjustment?.kind === "ban" ? root.adjustment.scope : root?.adjustment?.kind === "unban" ? "board" : "season";
+  if (scope === "season") return;
+  const sanction: Sanction = {
+    playerId: player.id,
+    boardId: scope === "all" ? EVERY_BOARD : entry.boardId,
+    origin: entry.stream,
+    author: record.writer,
+    adjustment: { ...(record.adjustment as Adjustment), inheritedFrom: entry.seasonId },
+  };
+  draft.documents.push({ kind: SANCTION, key: `${draft.partition.stream}/${player.last}`, body: JSON.stringify(sanction) });
+}
+
+/** Gives a player who is new to the season the bans that it has passed over so far. */
+export function inheritSanctions(draft: Draft, player: DraftPlayer, inquiry: Case): void {
+  const { boardId, life } = draft.season.entry;
+  for (const sanction of draft.context.sanctions.ofPlayer(player.id)) {
+    const reaches = sanction.boardId === boardId || sanction.boardId === EVERY_BOARD;
+    if (reaches && sanction.revision <= draft.sanctions && !isFrozen(life)) copy(draft, player, inquiry, sanction);
+  }
+}
+
+/** Copies the bans that are new to the season, for the players it knows. It comes first in a draft. */
+export function copySanctions(draft: Draft, inquiry: Case): void {
+  const { sanctions } = draft.context;
+  const { boardId, life, stream } = draft.season.entry;
+  const latest = sanctions.latest(boardId);
+  if (latest <= draft.sanctions) return;
+  const applies = !isFrozen(life) && !life.discarded && draft.partition.index.playerCount > 0;
+  const pending = applies ? sanctions.after(boardId, draft.sanctions).filter((sanction) => sanction.origin !== stream) : [];
+  const handles = draft.handlesOf(pending.map((sanction) => sanction.playerId));
+  let copies = 0;
+  for (const [i, sanction] of pending.entries()) {
+    if (handles[i] === 0) continue;
+    // Documents of one transaction may share a revision, and the cursor cannot stop between those.
+    if (copies++ >= COPIES_A_COMMIT && sanction.revision > draft.sanctions) return;
+    copy(draft, draft.player(sanction.playerId, handles[i]), inquiry, sanction);
+    draft.sanctions = sanction.revision;
+  }
+  draft.sanctions = latest;
+}
+
+function copy(draft: Draft, player: DraftPlayer, inquiry: Case, { adjustment, author }: Sanction): void {
+  const record = recordAdjustment(draft, player, inquiry, { adjustment, author, time: draft.now });
+  if (isRejection(record) && record !== UNDECIDED) throw new Error(`a ban could not be copied: ${record.detail}`);
+}

@@ -1,0 +1,153 @@
+import { IdBatch } from "../ranking/id-batch.ts";
+import type { Handle } from "../ranking/player-layout.ts";
+import type { Receipt, Segments } from "../rules/commands.ts";
+import { type LedgerRecord, NO_RECORD, scoreAfter } from "../rules/record.ts";
+import { type Rejection, reject } from "../rules/refusal.ts";
+import type { BoardSettings } from "../rules/settings.ts";
+import { emptyStanding, type Standing } from "../rules/standing.ts";
+import type { DocumentChange } from "../store/store.ts";
+import type { Context } from "./context.ts";
+import type { Dossier } from "./dossier.ts";
+import type { Partition, Season } from "./season.ts";
+
+export const SEGMENT_VALUES_A_NAME = 1000;
+
+/** A player as the draft has left them so far. */
+export interface DraftPlayer {
+  readonly id: string;
+  /** 0 for a player who is new to the season. */
+  readonly handle: Handle;
+  /** Their last record in the ledger, and their last counting the draft. */
+  readonly lastStored: number;
+  last: number;
+  number: number;
+  standing: Standing;
+  /** Their events in the draft by id, once there are two records to look through. */
+  drafted: Map<string, LedgerRecord> | undefined;
+}
+
+/** The fields of a record that deciding fills in. */
+export type Decision = Pick<LedgerRecord, "kind" | "status" | "id" | "fingerprint" | "writer" | "time" | "score" | "extras" | "adjustment">;
+
+/** The last ids that a draft looked up, with their hashes. */
+export const playerIds: IdBatch = new IdBatch();
+const NOBODY = emptyStanding();
+
+/** One commit while it is being decided. It changes nothing, so it can be thrown away and made again. */
+export class Draft {
+  readonly context: Context;
+  readonly season: Season;
+  readonly partition: Partition;
+  readonly settings: BoardSettings;
+  readonly now: number;
+  readonly records: LedgerRecord[] = [];
+  readonly documents: DocumentChange[] = [];
+  /** The answers whose version is this commit's, which is known only once it is made. */
+  readonly receipts: Receipt[] = [];
+  readonly adjustments: Map<string, { record: LedgerRecord }[]> = new Map();
+  sanctions: number;
+  readonly #players = new Map<Handle | string, DraftPlayer>();
+  #newValues: Set<string>[] | undefined;
+  #playerCount: number;
+
+  constructor(context: Context, season: Season, partition: Partition, settings: BoardSettings) {
+    this.context = context;
+    this.season = season;
+    this.partition = partition;
+    this.settings = settings;
+    this.now = context.clock();
+    this.sanctions = partition.sanctions;
+    this.#playerCount = partition.index.playerCount;
+  }
+
+  handlesOf(ids: readonly string[]): Handle[] {
+    playerIds.encodeAndHash(ids, this.season.seed);
+    return this.partition.index.find(playerIds, ids.length);
+  }
+
+  player(id: string, handle: Handle = this.handlesOf([id])[0]): DraftPlayer {
+    let player = this.#players.get(handle || id);
+    if (player) return player;
+    const { index } = this.partition;
+    const last = handle === 0 ? NO_RECORD : index.shape.layout.stamp(handle) - 1;
+    const number = handle === 0 ? -1 : index.shape.layout.number(handle);
+    const standing = handle === 0 ? NOBODY : index.standingOf(handle);
+    player = { id, handle, lastStored: last, last, number, standing, drafted: undefined };
+    this.#players.set(handle || id, player);
+    return player;
+  }
+
+  /** The player's event with this id in the draft. */
+  draftedEvent(player: DraftPlayer, eventId: string): LedgerRecord | undefined {
+    if (player.last === player.lastStored) return undefined;
+    player.drafted ??= new Map(this.#draftedRecords(player).flatMap((record) => (record.kind === "event" ? [[record.id, record]] : [])));
+    return player.drafted.get(eventId);
+  }
+
+  /** All the player's records, oldest first; undefined until the dossier has them. */
+  historyOf(player: DraftPlayer, dossier: Dossier): LedgerRecord[] | undefined {
+    const stored = player.handle === 0 ? [] : dossier.history(player.number, player.lastStored)?.records;
+    return stored && [...stored.map(({ record }) => record), ...this.#draftedRecords(player)];
+  }
+
+  add(player: DraftPlayer, decision: Decision, after: Standing): LedgerRecord {
+    const isNew = player.number < 0;
+    if (isNew) player.number = this.#playerCount++;
+    const record: LedgerRecord = {
+      kind: decision.kind,
+      status: decision.status,
+      player: player.number,
+      previous: player.last,
+      newPlayerId: isNew ? player.id : undefined,
+      erased: false,
+      standIn: undefined,
+      id: decision.id,
+      fingerprint: decision.fingerprint,
+      writer: decision.writer,
+      time: decision.time,
+      score: decision.score,
+      before: player.standing,
+      after: after === player.standing ? undefined : after,
+      extras: decision.extras,
+      adjustment: decision.adjustment,
+    };
+    player.last = this.partition.head.records + this.records.push(record) - 1;
+    player.standing = after;
+    if (record.kind === "event") player.drafted?.set(record.id, record);
+    else this.adjustments.set(record.id, [...(this.adjustments.get(record.id) ?? []), { record }]);
+    return record;
+  }
+
+  /** The answer for a record of this draft. */
+  receipt(record: LedgerRecord, status: Receipt["status"] = record.status): Receipt {
+    const receipt = { status, season: this.season, version: 0, score: scoreAfter(record), rank: undefined };
+    this.receipts.push(receipt);
+    return receipt;
+  }
+
+  /** Checks that the names are declared, and that no name gets too many values. */
+  admitSegments(segments: Segments, code: "invalid_event" | "invalid_adjustment"): Rejection | undefined {
+    const declared = this.season.rules.segments;
+    this.#newValues ??= declared.map(() => new Set());
+    for (const [name, value] of Object.entries(segments)) {
+      const index = declared.indexOf(name);
+      if (index < 0) return reject(code, `the board declares no segment ${JSON.stringify(name)}`);
+      const known = this.partition.index.shape.valuesOf(index);
+      if (known.has(value) || this.#newValues[index].has(value)) continue;
+      if (known.size + this.#newValues[index].size >= SEGMENT_VALUES_A_NAME) {
+        return reject("too_many_segments", `segment ${name} has ${SEGMENT_VALUES_A_NAME} values in this season, which is the limit`);
+      }
+      this.#newValues[index].add(value);
+    }
+    return undefined;
+  }
+
+  #draftedRecords(player: DraftPlayer): LedgerRecord[] {
+    const first = this.partition.head.records;
+    const records: LedgerRecord[] = [];
+    for (let number = player.last; number >= first; number = this.records[number - first].previous) {
+      records.push(this.records[number - first]);
+    }
+    return records.reverse();
+  }
+}

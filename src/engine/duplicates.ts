@@ -1,0 +1,131 @@
+/**
+ * The fingerprints of a board's recent events, each with the record that holds it: a ring in order of arrival, and
+ * hash chains through it from newer to older. A chain ends where it leaves the ring, so forgetting takes no work.
+ * The table only points at candidates; the ledger says whether one is really the same event.
+ */
+import { fetched } from "../ranking/directory.ts";
+import { NEVER } from "../rules/standing.ts";
+
+/** The stretch of one stream that the table has taken in. */
+export interface Coverage {
+  readonly id: number;
+  readonly stream: number;
+  /** The next record that it has yet to see. */
+  end: number;
+  /** No event that has left the table, or never entered it, was completed later than this. */
+  forgottenUpTo: number;
+}
+
+/** What all the tables of an engine may take together, beyond the small size that each can always have. */
+export interface DuplicateBudget {
+  readonly eventsABoard: number;
+  readonly bytes: number;
+  usedBytes: number;
+}
+
+// An entry, in ints. The coverage's id shares an int with the top of the record number.
+const [LOW, HIGH, BACK, RECORD_LOW, RECORD_HIGH, SECOND, INTS] = [0, 1, 2, 3, 4, 5, 6];
+const ALWAYS_ALLOWED = 4096;
+
+export class Duplicates {
+  readonly #budget: DuplicateBudget;
+  readonly #coverages: Coverage[] = [];
+  #entries = new Int32Array(0);
+  /** For each bucket, the ring index of its newest entry, plus one. */
+  #heads = new Int32Array(1);
+  #capacity = 0;
+  #size = 0;
+  #next = 0;
+
+  constructor(budget: DuplicateBudget) {
+    this.#budget = budget;
+  }
+
+  coverageOf(stream: number): Coverage | undefined {
+    return this.#coverages.findLast((coverage) => coverage.stream === stream);
+  }
+
+  /** Starts to follow a stream from a record on. */
+  cover(stream: number, from: number, forgottenUpTo: number): Coverage {
+    const coverage = { id: this.#coverages.length, stream, end: from, forgottenUpTo: from === 0 ? NEVER : forgottenUpTo };
+    this.#coverages.push(coverage);
+    return coverage;
+  }
+
+  /** Fetches the cache lines that looking these up will need. */
+  prefetch(fingerprints: readonly number[], from: number, to: number): void {
+    const mask = this.#heads.length - 1;
+    let sum = 0;
+    for (let i = from; i < to; i++) sum ^= this.#heads[fingerprints[i] & mask];
+    for (let i = from; i < to && this.#size > 0; i++) sum ^= this.#entries[Math.max(0, this.#heads[fingerprints[i] & mask] - 1) * INTS];
+    fetched[0] = sum;
+  }
+
+  /** The records whose events have this fingerprint, or undefined for none. */
+  find(fingerprint: number): { stream: number; record: number }[] | undefined {
+    const entries = this.#entries;
+    const low = fingerprint | 0;
+    const mask = this.#heads.length - 1;
+    let found: { stream: number; record: number }[] | undefined;
+    let age = -1;
+    for (let index = this.#heads[low & mask] - 1; index >= 0; index = entries[index * INTS + BACK] - 1) {
+      const at = index * INTS;
+      const older = index < this.#next ? this.#next - index : this.#next - index + this.#capacity;
+      // A link that leads to another bucket, or to a newer entry, points at a place that has been reused.
+      if (((entries[at + LOW] ^ low) & mask) !== 0 || older <= age) break;
+      age = older;
+      if (entries[at + LOW] !== low || entries[at + HIGH] !== Math.floor(fingerprint / 2 ** 32)) continue;
+      found ??= [];
+      const record = (entries[at + RECORD_HIGH] & 0xfff) * 2 ** 32 + (entries[at + RECORD_LOW] >>> 0);
+      found.push({ stream: this.#coverages[entries[at + RECORD_HIGH] >>> 12].stream, record });
+    }
+    return found;
+  }
+
+  add(coverage: Coverage, record: number, fingerprint: number, time: number): void {
+    if (this.#size === this.#capacity && this.#next === 0) this.#grow();
+    const entries = this.#entries;
+    const at = this.#next * INTS;
+    if (this.#size < this.#capacity) this.#size++;
+    else {
+      const evicted = this.#coverages[entries[at + RECORD_HIGH] >>> 12];
+      const second = entries[at + SECOND] >>> 0;
+      evicted.forgottenUpTo = Math.max(evicted.forgottenUpTo, second * 1000 + 999);
+    }
+    entries[at + LOW] = fingerprint | 0;
+    entries[at + HIGH] = Math.floor(fingerprint / 2 ** 32);
+    entries[at + RECORD_LOW] = record | 0;
+    entries[at + RECORD_HIGH] = (coverage.id << 12) | Math.floor(record / 2 ** 32);
+    entries[at + SECOND] = Math.max(0, Math.floor(time / 1000));
+    this.#link(this.#next);
+    this.#next = this.#next + 1 === this.#capacity ? 0 : this.#next + 1;
+  }
+
+  dispose(): void {
+    this.#budget.usedBytes -= this.#entries.byteLength + (this.#capacity > 0 ? this.#heads.byteLength : 0);
+  }
+
+  #link(index: number): void {
+    const bucket = this.#entries[index * INTS + LOW] & (this.#heads.length - 1);
+    this.#entries[index * INTS + BACK] = this.#heads[bucket];
+    this.#heads[bucket] = index + 1;
+  }
+
+  /** Called when the ring is full and in order. Big steps cost little, since untouched pages take no memory. */
+  #grow(): void {
+    const budget = this.#budget;
+    const capacity = Math.min(Math.max(32, this.#capacity * (this.#capacity < ALWAYS_ALLOWED ? 2 : 4)), budget.eventsABoard);
+    const buckets = 1 << (32 - Math.clz32(capacity - 1));
+    const bytes = (capacity * INTS + buckets) * 4;
+    if (capacity === this.#capacity || (capacity > ALWAYS_ALLOWED && budget.usedBytes + bytes > budget.bytes)) return;
+    this.dispose();
+    budget.usedBytes += bytes;
+    const memory = new Int32Array(bytes / 4);
+    memory.set(this.#entries);
+    this.#entries = memory.subarray(0, capacity * INTS);
+    this.#heads = memory.subarray(capacity * INTS);
+    this.#capacity = capacity;
+    this.#next = this.#size;
+    for (let index = 0; index < this.#size; index++) this.#link(index);
+  }
+}

@@ -1,0 +1,179 @@
+import { randomBytes } from "node:crypto";
+import { Pool } from "../memory/pool.ts";
+import { INDEX_LIMITS, type IndexLimits } from "../ranking/range.ts";
+import type { ApiKey } from "../rules/access.ts";
+import type { BoardEntry } from "../rules/board.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { boardOf, labelOf } from "../rules/season-id.ts";
+import type { BoardSettings } from "../rules/settings.ts";
+import type { Document, Store } from "../store/store.ts";
+import type { Board } from "./board.ts";
+import { Boards } from "./boards.ts";
+import { Catalog, type Table } from "./catalog.ts";
+import { Committer } from "./committer.ts";
+import type { Context, RuleSwitch } from "./context.ts";
+import type { Log } from "./log.ts";
+import type { Notice, ReaderLink } from "./notices.ts";
+import { sleep } from "./pacer.ts";
+import { ERASED, Players, PROFILE } from "./players.ts";
+import { notPublic } from "./reader.ts";
+import { buildSeason, catchUp } from "./replay.ts";
+import { Residents } from "./residents.ts";
+import { SANCTION, Sanctions } from "./sanctions.ts";
+import type { Hold, IndexHome, Season } from "./season.ts";
+import { Publisher } from "./versions.ts";
+import { Writer } from "./writer.ts";
+
+export interface EngineOptions {
+  readonly store: Store;
+  readonly log: Log;
+  /** Memory for superseded versions. */
+  readonly keptVersionBytes: number;
+  /** Memory for duplicate tables, over all boards. */
+  readonly duplicateBytes: number;
+  /** Keys that come from this node's configuration, not from the catalog. */
+  readonly localKeys: readonly ApiKey[];
+  crash(error: unknown): void;
+  // The rest are for tests.
+  readonly clock?: () => number;
+  readonly randomBytes?: (count: number) => Buffer;
+  readonly limits?: IndexLimits;
+  readonly pool?: Pool;
+  readonly rememberedEvents?: number;
+}
+
+const REMEMBERED_EVENTS = 10_000_000;
+/** How long a read waits for its season to load, and for a version that this node has yet to see. */
+const LOAD_WAIT_MS = 10_000;
+const VERSION_WAIT_MS = 1000;
+
+/** Everything that runs on the writing thread: boards, seasons in memory, writing, and publishing to readers. */
+export class Engine {
+  readonly context: Context;
+  readonly boards: Boards;
+  readonly writer: Writer;
+  readonly keys: Table<ApiKey>;
+  readonly secret: Buffer;
+  readonly #localKeys: readonly ApiKey[];
+  /** The last notice of each type that sets a value, for readers that join later. */
+  readonly #standing = new Map<Notice["type"], Notice>();
+
+  private constructor(context: Context, boards: Boards, keys: Table<ApiKey>, secret: Buffer, localKeys: readonly ApiKey[]) {
+    this.context = context;
+    this.boards = boards;
+    this.writer = new Writer(context, boards);
+    this.keys = keys;
+    this.secret = secret;
+    this.#localKeys = localKeys;
+    const { catalog } = context;
+    catalog.listen(keys.kind, () => this.#declareKeys());
+    const redisplay = (documents: readonly Document[]): void => this.#declareDisplay(documents[documents.length - 1].revision);
+    for (const kind of [PROFILE, ERASED, boards.entries.kind]) catalog.listen(kind, redisplay);
+    this.declare({ type: "secret", secret });
+    this.#declareKeys();
+    this.#declareDisplay(catalog.revision);
+  }
+
+  static async open(options: EngineOptions): Promise<Engine> {
+    const { store, log, clock = Date.now, pool = new Pool(), limits = INDEX_LIMITS } = options;
+    const random = options.randomBytes ?? randomBytes;
+    const secret = await installSecret(store, random);
+    const catalog = new Catalog(store.documents, await store.documents.latestRevision());
+    const home: IndexHome = { pool, limits, publisher: new Publisher(pool, options.keptVersionBytes, clock), crash: options.crash };
+    const players = new Players(home, [secret.readInt32LE(32), secret.readInt32LE(36)]);
+    const sanctions = new Sanctions();
+    await catalog.replicate(PROFILE, (documents) => players.takeProfiles(documents));
+    await catalog.replicate(ERASED, (documents) => players.takeErasures(documents));
+    await catalog.replicate(SANCTION, (documents) => sanctions.take(documents));
+    const context: Context = {
+      store,
+      catalog,
+      committer: new Committer(store.ledger),
+      home,
+      residents: new Residents({ home, store, log }, clock),
+      players,
+      sanctions,
+      ruleSwitches: await catalog.table<RuleSwitch>("rule"),
+      duplicateBudget: { eventsABoard: options.rememberedEvents ?? REMEMBERED_EVENTS, bytes: options.duplicateBytes, usedBytes: 0 },
+      log,
+      servingSince: clock(),
+      clock,
+      randomBytes: random,
+    };
+    const boards = new Boards(context, await catalog.table<BoardEntry>("board"), await catalog.table<BoardSettings>("template"));
+    return new Engine(context, boards, await catalog.table<ApiKey>("key"), secret.subarray(0, 32), options.localKeys);
+  }
+
+  addReader(reader: ReaderLink): void {
+    this.context.home.publisher.addReader(reader, () => [this.context.players.greeting(), ...this.#standing.values()]);
+  }
+
+  /** Tells every reader, present and future, of a value. */
+  declare(notice: Notice): void {
+    this.#standing.set(notice.type, notice);
+    this.context.home.publisher.tell(notice);
+  }
+
+  /** The season that a target reads, loaded, and with every ban that reaches it. */
+  async season(target: string): Promise<{ board: Board; season: Season }> {
+    const board = await this.boards.get(boardOf(target));
+    const season = await board.load(await board.resolve(labelOf(target)));
+    await this.writer.settle(board, season);
+    return { board, season };
+  }
+
+  /** Makes a target readable on the readers' threads. */
+  async open(target: string, publicOnly: boolean, minVersion: number): Promise<void> {
+    const { store, home, catalog, clock } = this.context;
+    const isPublic = (): boolean => this.boards.entries.get(boardOf(target))?.settings.public ?? false;
+    if (publicOnly && !isPublic() && store.shared) await catalog.refresh();
+    if (publicOnly && !isPublic()) throw notPublic();
+    const { board, season } = await within(LOAD_WAIT_MS, this.season(target), `${target} is still being loaded`);
+    for (const end = clock() + VERSION_WAIT_MS; season.version < minVersion && clock() < end; ) {
+      if (store.shared) await catchUp(store.ledger, season);
+      if (season.version < minVersion) await sleep(20);
+    }
+    const current = labelOf(target) === undefined ? await board.current() : { season: season.entry, until: Infinity };
+    if (season.disposed || current?.season.stream !== season.entry.stream) return;
+    season.announce();
+    home.publisher.tell({ type: "route", target, stream: season.entry.stream, settings: board.entry.settings, until: current.until });
+  }
+
+  /** Any version that a season has had: from memory while it is there, and otherwise rebuilt from the ledger. */
+  async holdAt(season: Season, version: number): Promise<Hold> {
+    if (version > season.version) {
+      throw new Refusal("not_found", `${season.seasonId} has no version ${version}; its newest is ${season.version}`);
+    }
+    // An erasure changes what every version shows, and the ones in memory only hide what it removed.
+    const kept = version >= season.milestones.changed ? season.versions.newest : version >= season.milestones.erased && season.versions.at(version);
+    if (kept) return season.hold(kept);
+    const fromCheckpoint = version >= season.milestones.erased;
+    const rebuilt = await buildSeason(this.context, season.entry, season.seed, { fromCheckpoint, upToVersion: version });
+    return { ...rebuilt.hold(), release: () => void rebuilt.dispose() };
+  }
+
+  #declareKeys(): void {
+    this.declare({ type: "keys", keys: [...this.#localKeys, ...this.keys.values()] });
+  }
+
+  #declareDisplay(revision: number): void {
+    const last = this.#standing.get("display");
+    this.declare({ type: "display", revision: Math.max(revision, last?.type === "display" ? last.revision : 0) });
+  }
+}
+
+/** 32 bytes that sign tokens, then 8 that key the hash of player ids. */
+async function installSecret({ documents }: Store, random: (count: number) => Buffer): Promise<Buffer> {
+  for (;;) {
+    const stored = await documents.get("install", "secret");
+    if (stored?.body) return Buffer.from(JSON.parse(stored.body) as string, "base64");
+    await documents.write([{ kind: "install", key: "secret", body: JSON.stringify(random(40).toString("base64")), expect: 0 }]);
+  }
+}
+
+function within<T>(milliseconds: number, work: Promise<T>, detail: string): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Refusal("unavailable", detail)), milliseconds);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -1,0 +1,27 @@
+const SHORTEST_TURN_MS = 4;
+const LONGEST_TURN_MS = 40;
+
+/**
+ * For long work on the engine's thread: await the result between steps. It gives way to writes every few milliseconds,
+ * and takes longer turns when they are busy, so that it keeps about a third of the thread and does not starve.
+ */
+export function pacer(): () => Promise<void> | undefined {
+  let turnEndsAt = performance.now() + SHORTEST_TURN_MS;
+  return () => {
+    const leftAt = performance.now();
+    if (leftAt < turnEndsAt) return undefined;
+    return nextTurn().then(() => {
+      const backAt = performance.now();
+      turnEndsAt = backAt + Math.min(Math.max((backAt - leftAt) / 2, SHORTEST_TURN_MS), LONGEST_TURN_MS);
+    });
+  };
+}
+
+/** Resolves once the event loop has taken in whatever is waiting. */
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
+
+export function sleep(milliseconds: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}

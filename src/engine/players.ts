@@ -1,0 +1,116 @@
+/** What is known of a player apart from any season: their profile, and whether they were erased. */
+import { Arena } from "../memory/arena.ts";
+import { IdBatch, type Seed } from "../ranking/id-batch.ts";
+import type { ShapeDescription } from "../ranking/index-shape.ts";
+import type { Handle } from "../ranking/player-layout.ts";
+import { SeasonIndex } from "../ranking/season-index.ts";
+import type { Profile } from "../rules/access.ts";
+import type { Effect } from "../rules/record.ts";
+import type { Rules } from "../rules/settings.ts";
+import { emptyStanding, NEVER } from "../rules/standing.ts";
+import type { Document, DocumentChange } from "../store/store.ts";
+import { type Notice, PROFILES } from "./notices.ts";
+import type { IndexHome } from "./season.ts";
+import { Versions } from "./versions.ts";
+
+export const PROFILE = "profile";
+export const ERASED = "erased";
+
+const NO_RANKING: Rules = { columns: [{ name: "", order: "asc", decimals: 0 }], operator: "latest", ties: "shared", segments: [], partitions: 1 };
+const ids = new IdBatch();
+
+/** Profiles live in an index of their own, as the metadata of players with no score, so that any thread reads them. */
+export class Players {
+  readonly #home: IndexHome;
+  readonly #seed: Seed;
+  readonly #index: SeasonIndex;
+  readonly #versions = new Versions(PROFILES);
+  readonly #erasedUpTo = new Map<string, number>();
+  #latestErasure = NEVER;
+  #records = 0;
+
+  constructor(home: IndexHome, seed: Seed) {
+    this.#home = home;
+    this.#seed = seed;
+    this.#index = new SeasonIndex(new Arena(home.pool), { rules: NO_RANKING, seed, limits: home.limits, segments: [] });
+    this.#publish();
+  }
+
+  /** What a new reader is told. From then on it hears of each change. */
+  greeting(): Notice {
+    this.#versions.announced = true;
+    const shapes: ShapeDescription[] = [this.#index.shape.describe()];
+    const season = { stream: PROFILES, seasonId: "", status: "OPEN", shapes, behindSince: undefined } as const;
+    return { type: "season", season, versions: [...this.#versions.kept] };
+  }
+
+  /** Documents about a player are filed under a keyed hash, so that what is left of a deleted one names nobody. */
+  keyOf(playerId: string): string {
+    ids.encodeAndHash([playerId], this.#seed);
+    return `${ids.hashes[0]},${ids.hashes[1]}`;
+  }
+
+  profileOf(playerId: string): Profile | undefined {
+    ids.encodeAndHash([playerId], this.#seed);
+    const [player] = this.#index.find(ids, 1);
+    const text = player === 0 ? undefined : this.#index.standingOf(player).metadata;
+    return text === undefined ? undefined : (JSON.parse(text) as Profile);
+  }
+
+  profileChange(playerId: string, profile: Profile | undefined): DocumentChange {
+    return { kind: PROFILE, key: this.keyOf(playerId), body: profile ? JSON.stringify([playerId, profile]) : null };
+  }
+
+  /** From then on, the player's results completed up to `upTo` are refused. */
+  erasureChange(playerId: string, upTo: number): DocumentChange {
+    const key = this.keyOf(playerId);
+    return { kind: ERASED, key, body: JSON.stringify(Math.max(upTo, this.#erasedUpTo.get(key) ?? NEVER)) };
+  }
+
+  /** Whether a result of this time belongs to a player who has since been erased. */
+  isErased(playerId: string, time: number): boolean {
+    return time <= this.#latestErasure && time <= (this.#erasedUpTo.get(this.keyOf(playerId)) ?? NEVER);
+  }
+
+  takeErasures(documents: readonly Document[]): void {
+    for (const { key, body } of documents) {
+      this.#erasedUpTo.set(key, Number(body));
+      this.#latestErasure = Math.max(this.#latestErasure, Number(body));
+    }
+  }
+
+  takeProfiles(documents: readonly Document[]): void {
+    const { layout } = this.#index.shape;
+    const changes = documents.flatMap(({ key, body }): [string, Profile | undefined][] =>
+      body === null ? this.#filedUnder(key).map((player) => [layout.id(player), undefined]) : [JSON.parse(body)],
+    );
+    ids.encodeAndHash(changes.map(([playerId]) => playerId), this.#seed);
+    const players = this.#index.find(ids, changes.length);
+    let arrivals = this.#index.playerCount;
+    const effects = changes.map(([playerId, profile], i): Effect => ({
+      player: players[i] === 0 ? arrivals++ : layout.number(players[i]),
+      previous: players[i] === 0 ? -1 : layout.stamp(players[i]) - 1,
+      newPlayerId: players[i] === 0 ? playerId : undefined,
+      erased: false,
+      standIn: undefined,
+      time: 0,
+      after: { ...emptyStanding(), metadata: profile && JSON.stringify(profile) },
+    }));
+    this.#index.apply(effects, this.#records);
+    this.#records += effects.length;
+    this.#publish();
+  }
+
+  #filedUnder(key: string): Handle[] {
+    const { layout } = this.#index.shape;
+    return this.#index.candidates(Number.parseInt(key, 10)).filter((player) => this.keyOf(layout.id(player)) === key);
+  }
+
+  #publish(): void {
+    const number = (this.#versions.kept.at(-1)?.number ?? -1) + 1;
+    const version = { number, committedAt: 0, tag: 0, addresses: [this.#index.publish(this.#records)] };
+    const retired = this.#index.arena.takeRetired();
+    if (this.#versions.announced) this.#home.publisher.publish(this.#versions, version, retired);
+    else this.#home.publisher.replace(this.#versions, version, retired);
+  }
+}

@@ -1,0 +1,46 @@
+/** Fills a lane's duplicate table from the ledger, so that it survives a restart or a change of writer. */
+import type { SeasonEntry } from "../rules/lifecycle.ts";
+import { NEVER } from "../rules/standing.ts";
+import { RowReader } from "../store/row-reader.ts";
+import type { Ledger } from "../store/store.ts";
+import type { Coverage, Duplicates } from "./duplicates.ts";
+import { pacer } from "./pacer.ts";
+import { partitionStream } from "./season-log.ts";
+
+/** How many of a board's newest seasons are read back. */
+const RECALLED_SEASONS = 4;
+const ROWS_A_READ = 64;
+
+/** Takes in up to `limit` of the newest records of a partition of these seasons, which are given newest first. */
+export async function recallSeasons(ledger: Ledger, duplicates: Duplicates, seasons: readonly SeasonEntry[], partition: number, limit: number): Promise<void> {
+  const streams = seasons
+    .slice(0, RECALLED_SEASONS)
+    .filter((season) => partition < season.rules.partitions)
+    .map((season) => partitionStream(season, partition));
+  const stretches: { stream: number; from: number; forgottenUpTo: number }[] = [];
+  let left = limit;
+  for (const [i, head] of (await ledger.heads(streams)).entries()) {
+    if (!head || left <= 0) continue;
+    const [row] = head.first <= left ? [] : await ledger.rowsHolding(streams[i], [head.first - left]);
+    stretches.unshift({ stream: streams[i], from: row?.first ?? 0, forgottenUpTo: row ? new RowReader(row).newestEventAt : NEVER });
+    left -= head.first;
+  }
+  for (const { stream, from, forgottenUpTo } of stretches) {
+    await recall(ledger, duplicates, duplicates.cover(stream, from, forgottenUpTo), Infinity);
+  }
+}
+
+/** Takes in a stream's records from where the table left off, up to `end`. */
+export async function recall(ledger: Ledger, duplicates: Duplicates, coverage: Coverage, end: number): Promise<void> {
+  const pause = pacer();
+  for (let count = ROWS_A_READ; count === ROWS_A_READ && coverage.end < end; await pause()) {
+    const rows = await ledger.rows(coverage.stream, coverage.end, ROWS_A_READ);
+    count = rows.length;
+    for (const row of rows.map((stored) => new RowReader(stored))) {
+      for (let index = 0; index < row.count; index++) {
+        if (row.isEvent(index)) duplicates.add(coverage, row.first + index, row.fingerprint(index), row.time(index));
+      }
+      coverage.end = row.end;
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import type { Seed } from "../ranking/id-batch.ts";
+import type { SeasonEntry } from "../rules/lifecycle.ts";
+import { Damage } from "../store/row-reader.ts";
+import type { Ledger, Store } from "../store/store.ts";
+import { readCheckpoint } from "./checkpoint.ts";
+import type { Log } from "./log.ts";
+import { pacer } from "./pacer.ts";
+import { type IndexHome, Season } from "./season.ts";
+import { type SeasonCommit, type StreamCommit, seasonCommits } from "./season-log.ts";
+
+export interface ReplayOptions {
+  /** By default, to the end of the ledger. */
+  readonly upToVersion?: number;
+  /** Sees each version before it is applied. */
+  readonly inspect?: (commit: SeasonCommit, season: Season) => void;
+  /** A partition's commit that need not be read back. */
+  readonly known?: StreamCommit;
+}
+
+/** Applies what the ledger holds beyond the season's version. It may run twice at once on one season. */
+export async function catchUp(ledger: Ledger, season: Season, options: ReplayOptions = {}): Promise<void> {
+  const { upToVersion = Infinity, inspect, known } = options;
+  if (season.version >= upToVersion) return;
+  const pause = pacer();
+  const unexplained = new Map<string, string>();
+  for await (const commit of seasonCommits(ledger, season.entry, season.position, known)) {
+    inspect?.(commit, season);
+    for (const stream of new Set([commit.main, ...commit.batches.map((batch) => batch.commit)])) explain(unexplained, stream);
+    season.apply(commit);
+    if (season.version >= upToVersion) return;
+    await pause();
+  }
+  for (const row of unexplained.keys()) throw new Damage(`the personal part of ${row} has changed, and no erasure says so`);
+}
+
+/** A personal part may differ from its digest only if a later erasure gives the digest that it has now. */
+function explain(unexplained: Map<string, string>, { stream, rewritten = [], note }: StreamCommit): void {
+  const name = (first: number): string => `the ledger row at record ${first} of stream ${stream}`;
+  for (const [first, digest] of rewritten) unexplained.set(name(first), digest);
+  if (note?.type !== "erase") return;
+  for (const [first, digest] of note.rows) if (unexplained.get(name(first)) === digest) unexplained.delete(name(first));
+}
+
+export interface Sources {
+  readonly home: IndexHome;
+  readonly store: Store;
+  readonly log: Log;
+}
+
+/** Builds a season that nobody reads yet: from its checkpoint, if that may be used and is sound, and then its ledger. */
+export async function buildSeason(
+  { home, store, log }: Sources,
+  entry: SeasonEntry,
+  seed: Seed,
+  options: ReplayOptions & { readonly fromCheckpoint: boolean },
+): Promise<Season> {
+  const season = new Season(home, entry, seed);
+  let reading = options.fromCheckpoint;
+  try {
+    if (reading) await readCheckpoint(store, season, options.upToVersion ?? Infinity);
+    reading = false;
+    await catchUp(store.ledger, season, options);
+    return season;
+  } catch (error) {
+    await season.dispose();
+    if (!reading || !(error instanceof Damage)) throw error;
+    log.warn({ season: entry.seasonId }, `passing over a checkpoint: ${error.message}`);
+    return buildSeason({ home, store, log }, entry, seed, { ...options, fromCheckpoint: false });
+  }
+}

@@ -1,0 +1,88 @@
+/**
+ * A ban of `board` or `all` scope, and whatever lifts one, is also a document in the catalog. Every open season that it
+ * reaches copies it into its own ledger: at once for a player it knows, and otherwise when the player first appears.
+ */
+import type { Adjustment } from "../rules/commands.ts";
+import type { Document } from "../store/store.ts";
+
+export const SANCTION = "sanction";
+export const EVERY_BOARD = 0;
+
+export interface Sanction {
+  readonly playerId: string;
+  readonly boardId: number;
+  /** The stream of the season that it was made in, which has it already. */
+  readonly origin: number;
+  readonly author: string;
+  readonly adjustment: Adjustment;
+}
+
+export interface FiledSanction extends Sanction {
+  readonly key: string;
+  readonly revision: number;
+}
+
+const NONE: readonly FiledSanction[] = [];
+
+export class Sanctions {
+  readonly #byKey = new Map<string, FiledSanction>();
+  readonly #byPlayer = new Map<string, FiledSanction[]>();
+  readonly #byBoard = new Map<number, FiledSanction[]>();
+
+  take(documents: readonly Document[]): void {
+    const touched = new Set<FiledSanction[]>();
+    for (const { key, body, revision } of documents) {
+      const known = this.#byKey.get(key);
+      if (body === null && known) this.#forget(known);
+      if (body === null || known) continue;
+      const sanction = { ...(JSON.parse(body) as Sanction), key, revision };
+      this.#byKey.set(key, sanction);
+      touched.add(append(this.#byPlayer, sanction.playerId, sanction));
+      touched.add(append(this.#byBoard, sanction.boardId, sanction));
+    }
+    for (const list of touched) list.sort(byRevision);
+  }
+
+  /** The revision of the newest that reaches a board. */
+  latest(boardId: number): number {
+    return Math.max(this.#byBoard.get(boardId)?.at(-1)?.revision ?? 0, this.#byBoard.get(EVERY_BOARD)?.at(-1)?.revision ?? 0);
+  }
+
+  /** Those that reach a board and are newer than a revision, oldest first. */
+  after(boardId: number, revision: number): FiledSanction[] {
+    const newer = (list = NONE): FiledSanction[] => list.slice(list.findLastIndex((item) => item.revision <= revision) + 1);
+    return [...newer(this.#byBoard.get(boardId)), ...newer(this.#byBoard.get(EVERY_BOARD))].sort(byRevision);
+  }
+
+  /** Oldest first, on any board. */
+  ofPlayer(playerId: string): readonly FiledSanction[] {
+    return (this.#byKey.size > 0 && this.#byPlayer.get(playerId)) || NONE;
+  }
+
+  ofBoard(boardId: number): readonly FiledSanction[] {
+    return this.#byBoard.get(boardId) ?? NONE;
+  }
+
+  #forget(sanction: FiledSanction): void {
+    this.#byKey.delete(sanction.key);
+    remove(this.#byPlayer, sanction.playerId, sanction);
+    remove(this.#byBoard, sanction.boardId, sanction);
+  }
+}
+
+function byRevision(a: FiledSanction, b: FiledSanction): number {
+  return a.revision - b.revision;
+}
+
+function append<K>(lists: Map<K, FiledSanction[]>, key: K, sanction: FiledSanction): FiledSanction[] {
+  const list = lists.get(key) ?? [];
+  lists.set(key, list);
+  list.push(sanction);
+  return list;
+}
+
+function remove<K>(lists: Map<K, FiledSanction[]>, key: K, sanction: FiledSanction): void {
+  const list = lists.get(key) ?? [];
+  list.splice(list.indexOf(sanction), 1);
+  if (list.length === 0) lists.delete(key);
+}

@@ -1,0 +1,156 @@
+/** Reads a season's ledger as a sequence of versions, whether it is one stream or a stream of manifests over several. */
+import type { Note, Opening } from "../rules/lifecycle.ts";
+import type { LedgerRecord } from "../rules/record.ts";
+import { asBuffer, type CommitHeader, chainHash, sameHash, sha256 } from "../store/row-format.ts";
+import { Damage, RowReader } from "../store/row-reader.ts";
+import type { Ledger, LedgerRow, RowId } from "../store/store.ts";
+
+/** The end of a stream, or of a prefix of it. */
+export interface Head {
+  readonly records: number;
+  readonly row: RowId | undefined;
+}
+
+export const NO_HEAD: Head = { records: 0, row: undefined };
+
+export interface StreamCommit extends CommitHeader {
+  readonly first: number;
+  readonly records: readonly LedgerRecord[];
+  readonly opening?: Opening;
+  readonly note?: Note;
+  readonly head: Head;
+  /** Rows whose personal part is not the one they were written with, each with its digest now (hex). */
+  readonly rewritten?: readonly (readonly [first: number, digest: string])[];
+}
+
+/** One version: the commit of the season's own stream, and what it adds to each partition. */
+export interface SeasonCommit {
+  readonly main: StreamCommit;
+  readonly batches: readonly { readonly partition: number; readonly commit: StreamCommit }[];
+}
+
+export interface Position {
+  readonly version: number;
+  readonly main: Head;
+  readonly partitions: readonly Head[];
+}
+
+export function startOf(season: Opening): Position {
+  return { version: 0, main: NO_HEAD, partitions: Array.from({ length: season.rules.partitions }, () => NO_HEAD) };
+}
+
+export function isPartitioned(season: Opening): boolean {
+  return season.rules.partitions > 1;
+}
+
+export function partitionStream(season: Opening, partition: number): number {
+  return isPartitioned(season) ? season.stream + 1 + partition : season.stream;
+}
+
+/** All of a season's streams. */
+export function streamsOf(season: Opening): number[] {
+  return Array.from({ length: isPartitioned(season) ? season.rules.partitions + 1 : 1 }, (_, i) => season.stream + i);
+}
+
+export function headAfter(row: LedgerRow): Head {
+  return { records: new RowReader(row).end, row: { first: row.first, hash: row.hash } };
+}
+
+export function manifestItem({ records, row }: Head): [records: number, hash: string] {
+  return [records, row ? asBuffer(row.hash).toString("base64") : ""];
+}
+
+/** The whole commits of a stream after a head, up to record `end`. Every row is checked against the hash chain. */
+export async function* streamCommits(ledger: Ledger, stream: number, after: Head, end = Infinity): AsyncGenerator<StreamCommit, undefined> {
+  let head = after;
+  let first = after.records;
+  let records: LedgerRecord[] = [];
+  let rewritten: [number, string][] | undefined;
+  for (let limit = 8; head.records < end; limit = Math.min(limit * 2, 64)) {
+    const rows = await ledger.rows(stream, head.records, limit);
+    for (const row of rows) {
+      const reader = checkedRow(stream, head, row);
+      const digest = sha256(row.personal);
+      if (!sameHash(digest, row.digest)) rewritten = [...(rewritten ?? []), [row.first, digest.toString("hex")]];
+      for (let index = 0; index < reader.count; index++) records.push(reader.record(index));
+      head = { records: reader.end, row: { first: row.first, hash: row.hash } };
+      if (!reader.endsCommit) continue;
+      const { version, committedAt, newestEventAt, sanctions, texts } = reader;
+      const { note, opening } = texts;
+      yield { stream, version, committedAt, newestEventAt, sanctions, first, records, opening, note, head, rewritten };
+      if (head.records >= end) return;
+      [first, records, rewritten] = [head.records, [], undefined];
+    }
+    if (rows.length < limit) break;
+  }
+  if (records.length > 0) throw new Damage(`stream ${stream} ends in the middle of the commit at record ${first}`);
+}
+
+function checkedRow(stream: number, parent: Head, row: LedgerRow): RowReader {
+  const where = `the ledger row at record ${parent.records} of stream ${stream}`;
+  if (row.first !== parent.records) throw new Damage(`${where} is missing`);
+  if (!sameHash(chainHash(parent.row?.hash, row.digest, row.facts), row.hash)) throw new Damage(`${where} breaks the hash chain`);
+  const reader = new RowReader(row);
+  const agrees = reader.stream === stream && reader.first === row.first && reader.version === row.version;
+  if (!agrees || reader.committedAt !== row.committedAt) throw new Damage(`${where} is filed wrongly`);
+  return reader;
+}
+
+/** The season's versions after a position. `known` is a partition's commit that need not be read back. */
+export async function* seasonCommits(ledger: Ledger, season: Opening, after: Position, known?: StreamCommit): AsyncGenerator<SeasonCommit, undefined> {
+  const heads = [...after.partitions];
+  for await (const main of streamCommits(ledger, season.stream, after.main)) {
+    if (!isPartitioned(season)) {
+      yield { main, batches: [{ partition: 0, commit: main }] };
+      continue;
+    }
+    const batches = [];
+    for (const [partition, [records, hash]] of (main.note?.type === "manifest" ? main.note.heads : []).entries()) {
+      const stream = partitionStream(season, partition);
+      const inHand = known?.stream === stream && known.first === heads[partition].records && known.head.records === records;
+      for await (const commit of inHand ? [known] : streamCommits(ledger, stream, heads[partition], records)) {
+        batches.push({ partition, commit });
+        heads[partition] = commit.head;
+      }
+      if (`${manifestItem(heads[partition])}` !== `${[records, hash]}`) {
+        throw new Damage(`partition ${partition} of ${season.seasonId} lacks the commit that version ${main.version} names`);
+      }
+    }
+    yield { main, batches };
+  }
+}
+
+/** The position at a version that exists. */
+export async function positionAt(ledger: Ledger, season: Opening, version: number, newest: Position): Promise<Position> {
+  if (version === 0) return startOf(season);
+  if (version >= newest.version) return newest;
+  const headBefore = async (stream: number, records: number): Promise<Head> =>
+    records === 0 ? NO_HEAD : headAfter((await ledger.rowsHolding(stream, [records - 1]))[0]);
+  if (!isPartitioned(season)) {
+    const next = await ledger.firstRowAfter(season.stream, { version });
+    const main = await headBefore(season.stream, next?.first ?? newest.main.records);
+    return { version, main, partitions: [main] };
+  }
+  // In a stream of manifests, each version takes one record number.
+  let partitions = startOf(season).partitions;
+  for (let record = version - 1; record >= 0; record--) {
+    const { note } = new RowReader((await ledger.rowsHolding(season.stream, [record]))[0]).texts;
+    if (note?.type !== "manifest") continue;
+    partitions = await Promise.all(note.heads.map(([records], i) => headBefore(partitionStream(season, i), records)));
+    break;
+  }
+  return { version, main: await headBefore(season.stream, version), partitions };
+}
+
+/** The version in which a partition's record first appears, given the version that its row states. */
+export async function versionOfRecord(ledger: Ledger, season: Opening, partition: number, record: number, stated: number): Promise<number> {
+  if (!isPartitioned(season)) return stated;
+  for (let from = stated - 1; ; from += 16) {
+    const rows = await ledger.rows(season.stream, from, 16);
+    for (const row of rows) {
+      const { note } = new RowReader(row).texts;
+      if (note?.type === "manifest" && note.heads[partition][0] > record) return row.version;
+    }
+    if (rows.length === 0) throw new Damage(`no version of ${season.seasonId} holds record ${record} of partition ${partition}`);
+  }
+}

@@ -1,0 +1,250 @@
+import { Arena, type Retired } from "../memory/arena.ts";
+import type { Pool } from "../memory/pool.ts";
+import type { Seed } from "../ranking/id-batch.ts";
+import type { IndexShape } from "../ranking/index-shape.ts";
+import { viewOf } from "../ranking/merged-view.ts";
+import type { IndexLimits } from "../ranking/range.ts";
+import { SeasonIndex } from "../ranking/season-index.ts";
+import type { Segment } from "../ranking/season-view.ts";
+import type { View } from "../ranking/view.ts";
+import type { Answerer } from "../rules/commands.ts";
+import { lifeAfter, NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { Column, Rules } from "../rules/settings.ts";
+import { NEVER } from "../rules/standing.ts";
+import { asBuffer } from "../store/row-format.ts";
+import type { SeasonDescription } from "./notices.ts";
+import { pacer } from "./pacer.ts";
+import { type Head, NO_HEAD, type Position, partitionStream, type SeasonCommit } from "./season-log.ts";
+import { type Publisher, type Version, Versions } from "./versions.ts";
+
+/** What every index of one engine shares. */
+export interface IndexHome {
+  readonly pool: Pool;
+  readonly publisher: Publisher;
+  readonly limits: IndexLimits;
+  /** Stops the process: an index that is serving has broken one of its invariants. */
+  crash(error: unknown): void;
+}
+
+/** One stream of records and its index. A season without partitions has one. */
+export interface Partition {
+  readonly number: number;
+  readonly stream: number;
+  readonly index: SeasonIndex;
+  head: Head;
+  newestEventAt: number;
+  sanctions: number;
+}
+
+/** The last version at which each of these happened, or 0. */
+export interface Milestones {
+  changed: number;
+  adjusted: number;
+  erased: number;
+  /** 0 again once writers may go on. */
+  paused: number;
+}
+
+/** A version that stays readable on the engine's thread, across awaits, until it is released. */
+export interface Hold {
+  readonly season: Season;
+  readonly version: Version;
+  /** Call it again after each await: it refuses if the hold had to be broken. */
+  view(segment?: Segment): View;
+  release(): void;
+}
+
+/** A season in memory. Writer, follower, restart and audit all move it forward through `apply`. */
+export class Season implements Answerer {
+  readonly seasonId: string;
+  readonly rules: Rules;
+  readonly columns: readonly Column[];
+  readonly seed: Seed;
+  readonly partitions: readonly Partition[];
+  readonly versions: Versions;
+  readonly milestones: Milestones = { changed: 0, adjusted: 0, erased: 0, paused: 0 };
+  /** Records by status, since it began to serve. */
+  readonly outcomes: Record<string, number> = {};
+  entry: SeasonEntry;
+  /** The head of the season's own stream. */
+  head: Head = NO_HEAD;
+  /** False while it is being loaded, and for a copy that is rebuilt in isolation. */
+  serving = false;
+  disposed = false;
+  behindSince: number | undefined;
+  /** How many records its newest checkpoint covers. */
+  checkpointed = 0;
+  /** The newest wide ban that its writers are known to have taken into account. */
+  settled = 0;
+  usedAt = 0;
+  readonly #home: IndexHome;
+  readonly #arena: Arena;
+  readonly #shapes: readonly IndexShape[];
+
+  /** It starts empty, whatever the entry says of its life. */
+  constructor(home: IndexHome, entry: SeasonEntry, seed: Seed) {
+    this.#home = home;
+    this.#arena = new Arena(home.pool);
+    this.entry = { ...entry, life: NEW_LIFE };
+    this.seasonId = entry.seasonId;
+    this.rules = entry.rules;
+    this.columns = entry.rules.columns;
+    this.seed = seed;
+    this.versions = new Versions(entry.stream);
+    this.partitions = Array.from({ length: entry.rules.partitions }, (_, number) => ({
+      number,
+      stream: partitionStream(entry, number),
+      index: new SeasonIndex(this.#arena, { rules: entry.rules, seed, limits: home.limits, segments: [] }),
+      head: NO_HEAD,
+      newestEventAt: NEVER,
+      sanctions: 0,
+    }));
+    this.#shapes = this.partitions.map((partition) => partition.index.shape);
+    this.publish(0, entry.openedAt);
+  }
+
+  get version(): number {
+    return this.versions.newest.number;
+  }
+
+  get position(): Position {
+    return { version: this.version, main: this.head, partitions: this.partitions.map((partition) => partition.head) };
+  }
+
+  get records(): number {
+    return this.partitions.reduce((total, partition) => total + partition.head.records, 0);
+  }
+
+  /** Everyone with a record, ranked or not. */
+  get playerCount(): number {
+    return this.partitions.reduce((total, partition) => total + partition.index.playerCount, 0);
+  }
+
+  get newestEventAt(): number {
+    return Math.max(...this.partitions.map((partition) => partition.newestEventAt));
+  }
+
+  get memoryBytes(): number {
+    return this.#arena.liveBytes;
+  }
+
+  /** Applies the next version. One that has been applied already, by another route, is passed over. */
+  apply(commit: SeasonCommit): void {
+    if (commit.main.version <= this.version) return;
+    this.#refuseIfDisposed();
+    try {
+      this.#apply(commit);
+    } catch (error) {
+      if (this.serving) this.#home.crash(error);
+      throw error;
+    }
+  }
+
+  #apply({ main, batches }: SeasonCommit): void {
+    if (main.version !== this.version + 1) throw new Error(`${this.seasonId} cannot skip to version ${main.version}`);
+    const before = { life: this.entry.life, segments: this.#segmentCount() };
+    for (const { partition, commit } of batches) {
+      const target = this.partitions[partition];
+      target.index.apply(commit.records, commit.first);
+      target.head = commit.head;
+      target.newestEventAt = commit.newestEventAt;
+      target.sanctions = Math.max(target.sanctions, commit.sanctions);
+      this.#count(commit.records, main.version);
+    }
+    this.head = main.head;
+    if (main.note) {
+      if (main.note.type !== "manifest") this.milestones.paused = main.note.type === "pause" ? main.version : 0;
+      const life = lifeAfter(before.life, main.note, main.committedAt);
+      if (life !== before.life) this.entry = { ...this.entry, life };
+    }
+    if (before.life !== this.entry.life || before.segments !== this.#segmentCount()) this.redescribe();
+    this.publish(main.version, main.committedAt);
+  }
+
+  /** Makes the index as it stands into a version. */
+  publish(number: number, committedAt: number): void {
+    const addresses = this.partitions.map(({ index, head }) => index.publish(head.records));
+    const tag = this.head.row ? asBuffer(this.head.row.hash).readUIntBE(0, 6) : 0;
+    const version = { number, committedAt, tag, addresses };
+    if (this.serving) this.#home.publisher.publish(this.versions, version, this.#arena.takeRetired());
+    else this.#home.publisher.replace(this.versions, version, this.#arena.takeRetired());
+  }
+
+  /** For use before the next await. */
+  view(segment?: Segment): View {
+    this.#refuseIfDisposed();
+    return viewOf(this.#shapes, this.versions.newest.addresses, segment);
+  }
+
+  /** Holds the newest version, or another that is still kept. */
+  hold(version: Version = this.versions.newest): Hold {
+    this.#refuseIfDisposed();
+    const token = { broken: false };
+    this.versions.holds.add(token);
+    return {
+      season: this,
+      version,
+      view: (segment) => {
+        if (token.broken) throw new Refusal("unavailable", `version ${version.number} of ${this.seasonId} could not be kept any longer`);
+        return viewOf(this.#shapes, version.addresses, segment);
+      },
+      release: () => this.#home.publisher.release(this.versions, token),
+    };
+  }
+
+  /** Tells readers of the season, unless they know it. */
+  announce(): void {
+    if (this.versions.announced) return;
+    this.versions.announced = true;
+    this.#home.publisher.tell({ type: "season", season: this.#describe(), versions: [...this.versions.kept] });
+  }
+
+  redescribe(): void {
+    if (this.versions.announced) this.#home.publisher.tell({ type: "season", season: this.#describe() });
+  }
+
+  /** Gives all its memory back. */
+  async dispose(): Promise<void> {
+    if (this.disposed) return;
+    this.disposed = true;
+    const { publisher } = this.#home;
+    publisher.withdraw(this.versions);
+    const pause = pacer();
+    const retired = (): Retired => this.#arena.takeRetired();
+    for (const { index } of this.partitions) {
+      for (const _ of index.dispose()) {
+        publisher.discard(retired());
+        await pause();
+      }
+    }
+    publisher.discard(retired());
+  }
+
+  #count(records: SeasonCommit["main"]["records"], version: number): void {
+    const { milestones, outcomes } = this;
+    for (let start = 0, end = 0; start < records.length; start = end) {
+      const { kind, status } = records[start];
+      for (; end < records.length && records[end].status === status && records[end].kind === kind; end++) {
+        if (records[end].after) milestones.changed = version;
+      }
+      if (kind === "adjustment") milestones.adjusted = version;
+      if (kind === "erasure") milestones.erased = version;
+      if (this.serving) outcomes[status] = (outcomes[status] ?? 0) + end - start;
+    }
+  }
+
+  #segmentCount(): number {
+    return this.#shapes.reduce((total, shape) => total + shape.segmentValues.length, 0);
+  }
+
+  #describe(): SeasonDescription {
+    const { stream, seasonId, life } = this.entry;
+    const shapes = this.#shapes.map((shape) => shape.describe());
+    return { stream, seasonId, status: life.status, shapes, behindSince: this.behindSince };
+  }
+
+  #refuseIfDisposed(): void {
+    if (this.disposed) throw new Refusal("unavailable", `${this.seasonId} has just been unloaded`);
+  }
+}

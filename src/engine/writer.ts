@@ -1,0 +1,182 @@
+import { splitByPartition } from "../ranking/merged-view.ts";
+import { FUTURE_MS } from "../rules/board.ts";
+import type { Adjustment, Outcome, ScoreEvent } from "../rules/commands.ts";
+import { holds, isFrozen, type SeasonEntry } from "../rules/lifecycle.ts";
+import { Refusal, reject } from "../rules/refusal.ts";
+import { boardOf, labelOf } from "../rules/season-id.ts";
+import { timeText } from "../rules/time.ts";
+import type { Board } from "./board.ts";
+import type { Boards } from "./boards.ts";
+import { annotate, type Content } from "./commit.ts";
+import type { Context } from "./context.ts";
+import type { WriteOptions } from "./gateway.ts";
+import { adjustmentFingerprint, findAdjustments, revertTarget } from "./marks.ts";
+import type { Season } from "./season.ts";
+import { datedAhead, type Work } from "./work.ts";
+
+/** Events and adjustments that may wait for a commit, over all boards. */
+export const QUEUE_LIMIT = 200_000;
+/** Seasons that one request may open for its events. */
+const OPENINGS_A_REQUEST = 100;
+
+/** Hands work to whoever writes a lane: this node, or in a cluster another. Afterwards this node's reads show it. */
+export type Dispatch = (board: Board, season: SeasonEntry, partition: number, work: Work) => Promise<Outcome[]>;
+
+/** Takes commands to the lanes that decide them. */
+export class Writer {
+  dispatch: Dispatch = (board, season, partition, work) => board.lane(partition).submit(season, work);
+  /** While it is set, writes are refused with it. */
+  refusal: Refusal | undefined;
+  readonly #context: Context;
+  readonly #boards: Boards;
+  #queued = 0;
+
+  constructor(context: Context, boards: Boards) {
+    this.#context = context;
+    this.#boards = boards;
+  }
+
+  get queued(): number {
+    return this.#queued;
+  }
+
+  async submit(target: string, events: readonly ScoreEvent[], options: WriteOptions): Promise<Outcome[]> {
+    this.#enter(events.length);
+    try {
+      const board = await this.#boards.get(boardOf(target), true);
+      const outcomes = await this.#route(board, labelOf(target), events, options);
+      // A season may have closed, or been replaced, between routing an event and deciding it.
+      if (!outcomes.some(missedSeason)) return outcomes;
+      await this.#context.catalog.refresh();
+      const missed = indexesWhere(outcomes, missedSeason);
+      return await scatter(outcomes, missed, this.#route(board, labelOf(target), pick(events, missed), options));
+    } finally {
+      this.#queued -= events.length;
+    }
+  }
+
+  async adjust(target: string, adjustments: readonly Adjustment[], options: WriteOptions): Promise<Outcome[]> {
+    this.#enter(adjustments.length);
+    try {
+      const board = await this.#boards.get(boardOf(target));
+      const season = await board.resolve(labelOf(target));
+      const items = await this.#withPlayers(board, season, adjustments);
+      const outcomes = await this.#spread(board, season, { ...options, kind: "adjustments", items });
+      if (adjustments.some(({ kind }) => kind === "ban" || kind === "unban" || kind === "revert")) await this.settleAll();
+      return outcomes;
+    } finally {
+      this.#queued -= adjustments.length;
+    }
+  }
+
+  /** Appends the note that `decide` gives, if it gives one, with no write in between. It may be asked more than once. */
+  annotate(board: Board, entry: SeasonEntry, decide: (season: Season) => Pick<Content, "note" | "documents"> | undefined): Promise<Season> {
+    return board.lane(0).exclusively(entry, async (season) => {
+      await annotate(this.#context, season, () => decide(season));
+      return season;
+    });
+  }
+
+  /** Has a season's writers copy the wide bans that it lacks. */
+  async settle(board: Board, season: Season): Promise<void> {
+    const latest = this.#context.sanctions.latest(board.id);
+    const nothing: Work = { kind: "adjustments", items: [], writer: "" };
+    for (const partition of this.#isSettled(season) ? [] : season.partitions) {
+      // Another node does not say how far it got, but it is done when a round adds nothing.
+      for (let records = -1; partition.sanctions < latest && partition.head.records !== records; ) {
+        records = partition.head.records;
+        await this.dispatch(board, season.entry, partition.number, nothing);
+      }
+    }
+    season.settled = Math.max(season.settled, latest);
+  }
+
+  /** Settles the seasons in memory. The others are settled when they are loaded. */
+  async settleAll(): Promise<void> {
+    const { residents, catalog, store } = this.#context;
+    if (store.shared) await catalog.refresh();
+    const unsettled = [...residents.all()].filter((season) => !this.#isSettled(season));
+    const settle = async (season: Season): Promise<void> => this.settle(await this.#boards.get(boardOf(season.seasonId)), season);
+    while (unsettled.length > 0) await Promise.allSettled(unsettled.splice(0, 1000).map(settle));
+  }
+
+  #isSettled({ entry, settled }: Season): boolean {
+    return isFrozen(entry.life) || settled >= this.#context.sanctions.latest(entry.boardId);
+  }
+
+  #enter(count: number): void {
+    if (this.refusal) throw this.refusal;
+    if (this.#queued + count > QUEUE_LIMIT) throw new Refusal("queue_full", `${QUEUE_LIMIT} events are waiting to be written`);
+    this.#queued += count;
+  }
+
+  async #route(board: Board, label: string | undefined, events: readonly ScoreEvent[], options: WriteOptions): Promise<Outcome[]> {
+    const named = label === undefined ? undefined : await board.resolve(label);
+    const horizon = this.#context.clock() + FUTURE_MS;
+    let season = named ?? board.holding(events[0]?.completedAt);
+    const fits = ({ completedAt }: ScoreEvent): boolean =>
+      completedAt <= horizon && season !== undefined && (season === named || holds(season, completedAt));
+    const write = (to: SeasonEntry, items: readonly ScoreEvent[]): Promise<Outcome[]> => this.#spread(board, to, { ...options, kind: "events", items });
+    if (season && events.every(fits)) return write(season, events);
+
+    const outcomes: Outcome[] = [];
+    const groups = new Map<number, { season: SeasonEntry; indexes: number[] }>();
+    const limit = board.seasons.length + OPENINGS_A_REQUEST;
+    for (const [i, event] of events.entries()) {
+      const time = event.completedAt;
+      if (!fits(event) && time <= horizon) season = board.holding(time) ?? (board.seasons.length < limit ? await board.openHolding(time) : undefined);
+      if (time > horizon) outcomes[i] = datedAhead("invalid_event", "completed_at", time);
+      else if (!season) outcomes[i] = reject("wrong_season", `no season of ${board.name} holds completed_at ${timeText(time)}`);
+      else if (groups.has(season.stream)) groups.get(season.stream)?.indexes.push(i);
+      else groups.set(season.stream, { season, indexes: [i] });
+    }
+    await Promise.all([...groups.values()].map((group) => scatter(outcomes, group.indexes, write(group.season, pick(events, group.indexes)))));
+    return outcomes;
+  }
+
+  #spread(board: Board, season: SeasonEntry, work: Work): Promise<Outcome[]> {
+    const { partitions } = season.rules;
+    if (partitions === 1) return this.dispatch(board, season, 0, work);
+    const outcomes: Outcome[] = [];
+    const shares = splitByPartition(work.items.map((item) => item.playerId ?? ""), board.entry.seed, partitions);
+    const written = shares.map((indexes, partition) => {
+      const share = { ...work, items: pick<unknown>(work.items, indexes) } as Work;
+      return indexes.length > 0 && scatter(outcomes, indexes, this.dispatch(board, season, partition, share));
+    });
+    return Promise.all(written).then(() => outcomes);
+  }
+
+  /** A revert names no player, but goes to the partition of the player that its target is about. */
+  async #withPlayers(board: Board, season: SeasonEntry, adjustments: readonly Adjustment[]): Promise<Adjustment[]> {
+    const { seed } = board.entry;
+    const targetIds = adjustments.flatMap((item) => (item.kind === "revert" && item.playerId === undefined ? [item.targetId] : []));
+    const stored = await findAdjustments(this.#context.store.ledger, season, seed, targetIds);
+    const earlier = new Map<string, string | undefined>();
+    return adjustments.map((item) => {
+      let { playerId } = item;
+      if (item.kind === "revert" && playerId === undefined) {
+        const candidates = stored.get(adjustmentFingerprint(item.targetId, seed)) ?? [];
+        playerId = revertTarget(candidates, item.targetId)?.record.adjustment?.playerId ?? earlier.get(item.targetId);
+      }
+      if (!earlier.has(item.adjustmentId)) earlier.set(item.adjustmentId, playerId);
+      return item.kind === "revert" ? { ...item, playerId } : item;
+    });
+  }
+}
+
+function missedSeason(outcome: Outcome): boolean {
+  return outcome.status === "rejected" && outcome.code === "wrong_season";
+}
+
+function indexesWhere<T>(items: readonly T[], test: (item: T) => boolean): number[] {
+  return items.flatMap((item, i) => (test(item) ? [i] : []));
+}
+
+function pick<T>(items: readonly T[], indexes: readonly number[]): T[] {
+  return indexes.map((index) => items[index]);
+}
+
+async function scatter(outcomes: Outcome[], indexes: readonly number[], share: Promise<Outcome[]>): Promise<Outcome[]> {
+  for (const [i, outcome] of (await share).entries()) outcomes[indexes[i]] = outcome;
+  return outcomes;
+}

@@ -1,0 +1,193 @@
+import { RECORDED_STATUSES } from "../rules/commands.ts";
+import { type LedgerRecord, RECORD_KINDS } from "../rules/record.ts";
+import type { Score } from "../rules/score.ts";
+import { SCORED, type Standing, standingWithFlags } from "../rules/standing.ts";
+import {
+  asBuffer,
+  type CommitHeader,
+  ENDS_COMMIT,
+  EXTENDED,
+  type FactTexts,
+  FORMAT,
+  HAD_SCORE,
+  HAS_AFTER,
+  HAS_SCORE,
+  HEADER,
+  HEADER_BYTES,
+  type Personal,
+  type PersonalMore,
+  RECORD,
+  recordBytes,
+  WAS_BANNED,
+} from "./row-format.ts";
+
+/** Stored bytes are not what was written. */
+export class Damage extends Error {
+  override readonly name = "Damage";
+}
+
+const NOTHING_MORE: PersonalMore = {};
+
+/** Decodes a row, and only as much of it as is asked for. Records are named by their index in the row. */
+export class RowReader implements CommitHeader {
+  readonly count: number;
+  readonly stream: number;
+  readonly first: number;
+  readonly version: number;
+  readonly committedAt: number;
+  readonly newestEventAt: number;
+  readonly sanctions: number;
+  readonly endsCommit: boolean;
+  readonly #facts: Uint8Array;
+  readonly #personalBytes: Uint8Array;
+  readonly #view: DataView;
+  readonly #columns: number;
+  readonly #segments: number;
+  readonly #extended: boolean;
+  readonly #size: number;
+  #texts: FactTexts | undefined;
+  #personal: Personal | undefined;
+
+  constructor({ facts, personal }: { facts: Uint8Array; personal: Uint8Array }) {
+    if (facts.length < HEADER_BYTES) throw new Damage("a ledger row is shorter than its header");
+    const format = facts[HEADER.format];
+    if (format !== FORMAT) throw new Damage(`a ledger row has format ${format}, and this version reads ${FORMAT}`);
+    this.#facts = facts;
+    this.#personalBytes = personal;
+    this.#view = new DataView(facts.buffer, facts.byteOffset, facts.length);
+    this.#columns = facts[HEADER.columns];
+    this.#segments = facts[HEADER.segments];
+    this.#extended = (facts[HEADER.flags] & EXTENDED) !== 0;
+    this.#size = recordBytes(this.#columns, this.#segments, this.#extended);
+    this.endsCommit = (facts[HEADER.flags] & ENDS_COMMIT) !== 0;
+    this.count = this.#view.getUint32(HEADER.count, true);
+    [this.stream, this.first, this.version, this.committedAt, this.newestEventAt, this.sanctions] = this.#floats(HEADER.floats, 6);
+    if (this.#at(this.count) > facts.length) throw new Damage("a ledger row is shorter than its records");
+  }
+
+  /** The number of the first record of the next row. */
+  get end(): number {
+    return this.first + Math.max(1, this.count);
+  }
+
+  get texts(): FactTexts {
+    this.#texts ??= parse(this.#facts.subarray(this.#at(this.count))) as FactTexts;
+    return this.#texts;
+  }
+
+  player(index: number): number {
+    return this.#view.getUint32(this.#at(index) + RECORD.player, true);
+  }
+
+  isEvent(index: number): boolean {
+    return RECORD_KINDS[this.#facts[this.#at(index) + RECORD.kind] >> 4] === "event";
+  }
+
+  fingerprint(index: number): number {
+    return this.#float(this.#at(index) + RECORD.fingerprint);
+  }
+
+  time(index: number): number {
+    return this.#float(this.#at(index) + RECORD.time);
+  }
+
+  records(): LedgerRecord[] {
+    const records: LedgerRecord[] = [];
+    for (let index = 0; index < this.count; index++) records.push(this.record(index));
+    return records;
+  }
+
+  record(index: number): LedgerRecord {
+    const at = this.#at(index);
+    const { ids, players, more: allMore } = this.#parsedPersonal();
+    const more = allMore?.[index] || NOTHING_MORE;
+    const newPlayerId = players?.[index];
+    const flags = this.#facts[at + RECORD.flags];
+    const scoreBytes = this.#columns * 8;
+    return {
+      kind: RECORD_KINDS[this.#facts[at + RECORD.kind] >> 4],
+      status: RECORDED_STATUSES[this.#facts[at + RECORD.kind] & 15],
+      player: this.player(index),
+      previous: this.#float(at + RECORD.previous),
+      newPlayerId: newPlayerId === 0 ? undefined : newPlayerId,
+      erased: more.erased === true,
+      standIn: more.standIn,
+      id: ids[index],
+      fingerprint: this.fingerprint(index),
+      writer: this.texts.writers?.[this.#view.getUint16(at + RECORD.writer, true)] ?? "",
+      time: this.time(index),
+      score: flags & HAS_SCORE ? this.#floats(at + RECORD.scores, this.#columns) : undefined,
+      before: {
+        score: flags & HAD_SCORE ? this.#floats(at + RECORD.scores + scoreBytes, this.#columns) : undefined,
+        banned: (flags & WAS_BANNED) !== 0,
+      },
+      after: flags & HAS_AFTER ? this.#standing(at + RECORD.scores + scoreBytes * 2, flags, more) : undefined,
+      extras: more.extras,
+      adjustment: more.adjustment,
+    };
+  }
+
+  /** The personal part without one player's texts. `standIn` takes the place of their id. */
+  personalWithout(player: number, standIn: string): Buffer {
+    const personal = parse(this.#personalBytes) as Personal;
+    const more = personal.more ?? personal.ids.map((): 0 => 0);
+    for (let index = 0; index < this.count; index++) {
+      if (this.player(index) !== player) continue;
+      personal.ids[index] = "";
+      if (personal.players && personal.players[index] !== 0) personal.players[index] = standIn;
+      more[index] = { erased: true, standIn: this.record(index).kind === "erasure" ? standIn : undefined };
+    }
+    return Buffer.from(JSON.stringify({ ...personal, more }));
+  }
+
+  #standing(start: number, flags: number, more: PersonalMore): Standing {
+    const standing = standingWithFlags(flags);
+    standing.reachedAt = this.#float(start);
+    if (flags & SCORED) standing.score = this.#floats(start + 8, this.#columns);
+    standing.metadata = more.metadata === undefined ? more.extras?.metadata : (more.metadata ?? undefined);
+    let at = start + 8 + this.#columns * 8;
+    if (this.#extended) {
+      [standing.scoreVersion, standing.setAt] = this.#floats(at, 2);
+      at += 16;
+    }
+    if (this.#segments === 0) return standing;
+    const memberships = [];
+    for (let name = 0; name < this.#segments; name++, at += 16) {
+      const value = this.texts.values?.[this.#float(at) - 1];
+      memberships.push(value === undefined ? undefined : { value, namedAt: this.#float(at + 8) });
+    }
+    standing.memberships = memberships;
+    return standing;
+  }
+
+  #parsedPersonal(): Personal {
+    if (!this.#personal) {
+      const personal = parse(this.#personalBytes) as Personal;
+      if (personal.ids?.length !== this.count) throw new Damage("a ledger row's two parts differ in length");
+      this.#personal = personal;
+    }
+    return this.#personal;
+  }
+
+  #at(index: number): number {
+    return HEADER_BYTES + index * this.#size;
+  }
+
+  #float(at: number): number {
+    return this.#view.getFloat64(at, true);
+  }
+
+  #floats(at: number, count: number): Score {
+    const floats = [this.#float(at)];
+    for (let i = 1; i < count; i++) floats.push(this.#float(at + i * 8));
+    return floats;
+  }
+}
+
+function parse(bytes: Uint8Array): object {
+  try {
+    return { ...JSON.parse(asBuffer(bytes).toString()) };
+  } catch {
+    throw new Damage("a ledger row holds text that is not JSON");
+  }
+}
