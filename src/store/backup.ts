@@ -63,7 +63,7 @@ function rowsAfter(table: Table, last: Row | undefined, limit: number): Work<Row
   return query(sql, ...(last?.slice(0, key.length) ?? []));
 }
 
-/** Holding the counters keeps out a second restore, and any server that tries to start. */
+/** Holding the counters keeps out a second restore. */
 function* claimEmptyStore(): Work<void> {
   yield* reserve("id", 0);
   yield* reserve("revision", 0);

@@ -59,6 +59,14 @@ export function* insert(table: Table, rows: readonly Row[]): Work<void> {
   if (rows.length > 0) yield { kind: "insert", table, rows };
 }
 
+/**
+ * A LIMIT that the planner cannot see, so it walks the index and stops early. Given the number, PostgreSQL sorts a
+ * whole range whenever its statistics have not caught up with how large the range has grown.
+ */
+export function limitTo(parameter: string): string {
+  return `LIMIT (SELECT CAST(${parameter} AS BIGINT))`;
+}
+
 export function keyOf(table: Table): string[] {
   return Object.keys(table.columns).slice(0, table.keyLength);
 }

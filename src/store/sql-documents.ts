@@ -1,5 +1,5 @@
 import { reserve } from "./counters.ts";
-import { type Database, lookup, query, type Row } from "./database.ts";
+import { type Database, limitTo, lookup, query, type Row } from "./database.ts";
 import type { Document, DocumentChange, Documents } from "./store.ts";
 import type { DocumentWriter } from "./write-documents.ts";
 
@@ -32,12 +32,12 @@ export class SqlDocuments implements Documents {
     const prefix = Buffer.from(range.prefix ?? "");
     const next = range.after === undefined ? prefix : Buffer.from(`${range.after}\0`);
     const from = next.compare(prefix) > 0 ? next : prefix;
-    const sql = `${SELECT} WHERE kind = $1 AND key >= $2 AND key < $3 AND body IS NOT NULL ORDER BY key LIMIT $4`;
+    const sql = `${SELECT} WHERE kind = $1 AND key >= $2 AND key < $3 AND body IS NOT NULL ORDER BY key ${limitTo("$4")}`;
     return this.#select(sql, kind, from, Buffer.concat([prefix, PAST_ANY_TEXT]), range.limit);
   }
 
   async changedSince(kinds: readonly string[], revision: number, limit: number): Promise<Document[]> {
-    const sql = `${SELECT} WHERE kind = $1 AND revision > $2 ORDER BY revision LIMIT $3`;
+    const sql = `${SELECT} WHERE kind = $1 AND revision > $2 ORDER BY revision ${limitTo("$3")}`;
     const keys = [...new Set(kinds)].map((kind) => [kind, revision, limit]);
     const found = (await this.#database.read(lookup<Stored>(sql, keys))).flat().map(toDocument);
     return found.sort((a, b) => a.revision - b.revision).slice(0, limit);
@@ -49,7 +49,7 @@ export class SqlDocuments implements Documents {
   }
 
   due(kind: string, now: number, limit: number): Promise<Document[]> {
-    const sql = `${SELECT} WHERE kind = $1 AND due_at <= $2 ORDER BY due_at, revision LIMIT $3`;
+    const sql = `${SELECT} WHERE kind = $1 AND due_at <= $2 ORDER BY due_at, revision ${limitTo("$3")}`;
     return this.#select(sql, kind, Math.floor(now), limit);
   }
 

@@ -1,6 +1,6 @@
 import { appendAll, readHeads } from "./append.ts";
 import { reserve } from "./counters.ts";
-import { type Database, lookup, query, type Work } from "./database.ts";
+import { type Database, limitTo, lookup, query, type Work } from "./database.ts";
 import { SqlCheckpoints } from "./sql-checkpoints.ts";
 import type { Append, Ledger, LedgerRow, Mark, RowId } from "./store.ts";
 import { sweep } from "./sweep.ts";
@@ -11,7 +11,7 @@ type Stored = [number, number, number, Uint8Array, Uint8Array, Uint8Array, Uint8
 const COLUMNS = "first_record, version, committed_at, hash, digest, facts, personal";
 const FROM_RECORD = "FROM rankledger_ledger WHERE stream = $1 AND first_record >= $2 ORDER BY first_record";
 const HOLDING = "FROM rankledger_ledger WHERE stream = $1 AND first_record <= $2 ORDER BY first_record DESC LIMIT 1";
-const ROWS_FROM = `SELECT ${COLUMNS} ${FROM_RECORD} LIMIT $3`;
+const ROWS_FROM = `SELECT ${COLUMNS} ${FROM_RECORD} ${limitTo("$3")}`;
 const ROW_HOLDING = `SELECT ${COLUMNS} ${HOLDING}`;
 const FIRST_HOLDING = `SELECT first_record ${HOLDING}`;
 const ROWS_A_SWEEP = 128;
@@ -57,7 +57,7 @@ export class SqlLedger implements Ledger {
 
   async marks(stream: number, tags: readonly number[], after = -1, limit = Number.MAX_SAFE_INTEGER): Promise<Mark[]> {
     const sql = `SELECT tag, record FROM rankledger_marks
-      WHERE stream = $1 AND tag = $2 AND record > $3 ORDER BY record LIMIT $4`;
+      WHERE stream = $1 AND tag = $2 AND record > $3 ORDER BY record ${limitTo("$4")}`;
     const keys = [...new Set(tags)].map((tag) => [stream, tag, after, Math.min(limit, Number.MAX_SAFE_INTEGER)]);
     const found = await this.#database.read(lookup<[number, number]>(sql, keys));
     const marks = found.flat().map(([tag, record]) => ({ tag, record }));

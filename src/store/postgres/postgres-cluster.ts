@@ -5,7 +5,7 @@ import type { PostgresDatabase } from "./postgres-database.ts";
 
 type StoredNode = [id: string, url: string, writes: number, life: string];
 
-const NAMES = "(SELECT json_array_elements_text($1))";
+const NAMES = "ANY (ARRAY(SELECT json_array_elements_text($1)))";
 
 /** A lease names one life of a node. A node that comes back after a lapse starts another, which frees them all. */
 export class PostgresCluster implements Cluster {
@@ -33,7 +33,7 @@ export class PostgresCluster implements Cluster {
 
   async release(names: readonly string[], nodeId: string): Promise<void> {
     const sql = `DELETE FROM rankledger_leases
-      WHERE name IN ${NAMES} AND life = (SELECT life FROM rankledger_nodes WHERE id = $2)`;
+      WHERE name = ${NAMES} AND life = (SELECT life FROM rankledger_nodes WHERE id = $2)`;
     await this.#database.write(() => query(sql, JSON.stringify(names), nodeId));
   }
 
@@ -57,7 +57,7 @@ function* acquire(names: readonly string[], nodeId: string): Work<(ClusterNode |
   // Deleting the row waits for a heartbeat in flight, so no node is both told that it lived and robbed of its leases.
   yield* query("DELETE FROM rankledger_nodes WHERE expires_at <= clock_timestamp()");
   const free = `DELETE FROM rankledger_leases
-    WHERE name IN ${NAMES} AND life NOT IN (SELECT life FROM rankledger_nodes)`;
+    WHERE name = ${NAMES} AND life NOT IN (SELECT life FROM rankledger_nodes)`;
   yield* query(free, list);
   const take = `INSERT INTO rankledger_leases (name, life)
     SELECT name, life FROM json_array_elements_text($1) AS name, rankledger_nodes WHERE id = $2
@@ -67,7 +67,7 @@ function* acquire(names: readonly string[], nodeId: string): Work<(ClusterNode |
 }
 
 function* holders(names: readonly string[]): Work<(ClusterNode | undefined)[]> {
-  const sql = `SELECT name, life FROM rankledger_leases WHERE name IN ${NAMES}`;
+  const sql = `SELECT name, life FROM rankledger_leases WHERE name = ${NAMES}`;
   const lives = new Map(yield* query<[string, string]>(sql, JSON.stringify(names)));
   const nodes = yield* liveNodes();
   return names.map((name) => nodes.get(lives.get(name)));

@@ -7,7 +7,7 @@ const BUSY_TIMEOUT_MILLISECONDS = 5000;
  * The binding's defaults would let a power cut take answered commits, and leave deleted bytes in the file.
  * `auto_vacuum` is on for the map of page types that it keeps, which the scrub reads.
  */
-const NEW_FILE_SETTINGS = "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL";
+const NEW_FILE_SETTINGS = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL";
 const SETTINGS = `
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = FULL;
@@ -15,7 +15,7 @@ const SETTINGS = `
   PRAGMA secure_delete = ON;
   PRAGMA temp_store = MEMORY;
   PRAGMA cache_size = -65536;
-  PRAGMA wal_autocheckpoint = 8192;
+  PRAGMA wal_autocheckpoint = 4096;
   PRAGMA journal_size_limit = 134217728;
 `;
 

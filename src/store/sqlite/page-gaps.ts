@@ -17,7 +17,7 @@ const MAP_ENTRY = { bytes: 5, treeRoot: 1, treePage: 5 };
 const FIRST_MAP_PAGE = 2;
 /** SQLite leaves the page at this offset unused. */
 const LOCK_BYTE = 2 ** 30;
-const MAPS_A_SLICE = 8;
+const MAPS_A_SLICE = 4;
 
 /**
  * Clears a slice of the file, from page `from`, which is 1 or what the last call gave. Gives undefined at the end.
