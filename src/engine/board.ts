@@ -82,7 +82,10 @@ export class Board {
     }
     const season = label === undefined ? (await this.current())?.season : named();
     if (season) return season;
-    throw new Refusal("season_not_found", label === undefined ? `board ${this.name} has no season` : `there is no season ${seasonId}`);
+    throw new Refusal(
+      "season_not_found",
+      label === undefined ? `board ${this.name} has no season` : `there is no season ${seasonId}`,
+    );
   }
 
   holding(time: number): SeasonEntry | undefined {
@@ -97,7 +100,9 @@ export class Board {
 
   /** The season that this stream, or this partition's stream, belongs to. */
   seasonOfStream(stream: number): SeasonEntry | undefined {
-    return this.seasons.find((season) => stream >= season.stream && stream < season.stream + streamCount(season.rules.partitions));
+    return this.seasons.find(
+      (season) => stream >= season.stream && stream < season.stream + streamCount(season.rules.partitions),
+    );
   }
 
   /** Takes in season documents, and gives the streams that have left the board. */
@@ -132,7 +137,11 @@ export class Board {
   }
 }
 
-export async function newSeason(home: BoardHome, board: Pick<BoardEntry, "id" | "name">, plan: SeasonPlan): Promise<SeasonEntry> {
+export async function newSeason(
+  home: BoardHome,
+  board: Pick<BoardEntry, "id" | "name">,
+  plan: SeasonPlan,
+): Promise<SeasonEntry> {
   const rules = rulesOf(plan.settings);
   return {
     stream: await home.reserveIds(streamCount(rules.partitions)),

@@ -41,7 +41,11 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
     life: season.entry.life,
     milestones: { ...season.milestones },
     head: manifestItem(season.head),
-    partitions: season.partitions.map(({ head, newestEventAt, sanctions }) => ({ head: manifestItem(head), newestEventAt, sanctions })),
+    partitions: season.partitions.map(({ head, newestEventAt, sanctions }) => ({
+      head: manifestItem(head),
+      newestEventAt,
+      sanctions,
+    })),
     parts: [],
   };
   const overtaken = (): boolean => season.milestones.erased !== header.milestones.erased;
@@ -116,7 +120,9 @@ function* restatePlayers(hold: Hold, { index, number }: Partition): Generator<Le
   }
   for (let from = 0, left = playerCount - total; left > 0; from += PLAYERS_A_ROW) {
     hold.view();
-    const players = Array.from({ length: Math.min(PLAYERS_A_ROW, playerCount - from) }, (_, i) => view.handleOf(from + i));
+    const players = Array.from({ length: Math.min(PLAYERS_A_ROW, playerCount - from) }, (_, i) =>
+      view.handleOf(from + i),
+    );
     const unlisted = players.filter((player) => !isListed(layout.flags(layout.cellAt(player, view.records))));
     left -= unlisted.length;
     yield unlisted.map(restate);
@@ -149,7 +155,8 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
   const pause = pacer();
   for (const [number, digest] of header.parts.entries()) {
     const stored = await store.checkpoints.part(stream, sealed.records, number);
-    if (!stored || sha256(stored).toString("base64") !== digest) throw new Damage(`part ${number} is missing or damaged`);
+    if (!stored || sha256(stored).toString("base64") !== digest)
+      throw new Damage(`part ${number} is missing or damaged`);
     const part = asBuffer(stored);
     for (let at = 0; at < part.length; ) {
       const factsEnd = at + 8 + part.readUInt32LE(at);

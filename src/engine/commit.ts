@@ -16,25 +16,39 @@ import { sleep } from "./pacer.ts";
 import { catchUp } from "./replay.ts";
 import type { Partition, Season } from "./season.ts";
 import { RESIDENT, RESIDENT_RECORDS, seasonChange } from "./season-documents.ts";
-import { type Head, isPartitioned, manifestItem, type StreamCommit, streamCommits, versionOfRecord } from "./season-log.ts";
+import {
+  type Head,
+  isPartitioned,
+  manifestItem,
+  type StreamCommit,
+  streamCommits,
+  versionOfRecord,
+} from "./season-log.ts";
 
 export interface Content extends Pick<Append, "marks" | "documents" | "rewrites"> {
   readonly records?: readonly LedgerRecord[];
   readonly note?: Note;
   readonly sanctions?: number;
+  readonly committedAt?: number;
 }
 
 /** A pause that lasts longer was left by a node that died. */
 const LONGEST_PAUSE_MS = 5000;
 
 /** Gives the version that holds the commit, or undefined if another writer came first. */
-export async function commit(context: Context, season: Season, partition: Partition, content: Content): Promise<number | undefined> {
+export async function commit(
+  context: Context,
+  season: Season,
+  partition: Partition,
+  content: Content,
+): Promise<number | undefined> {
   const appended = await append(context, season, partition, content);
   if (!appended) {
     await recover(context, season, partition);
     return undefined;
   }
-  if (isPartitioned(season.entry)) await include(context, season, new Map([[partition.number, appended.head]]), appended);
+  if (isPartitioned(season.entry))
+    await include(context, season, new Map([[partition.number, appended.head]]), appended);
   else season.apply({ main: appended, batches: [{ partition: 0, commit: appended }] });
   if (content.documents?.length) await context.catalog.refresh();
   if (!isPartitioned(season.entry) || season.version === appended.version) return appended.version;
@@ -45,7 +59,11 @@ export async function commit(context: Context, season: Season, partition: Partit
  * Appends the note that `decide` gives, at a moment when no write is under way: what it saw is what the note follows.
  * It may be asked more than once. The caller holds the board's first lane.
  */
-export async function annotate(context: Context, season: Season, decide: () => Pick<Content, "note" | "documents"> | undefined): Promise<void> {
+export async function annotate(
+  context: Context,
+  season: Season,
+  decide: () => Pick<Content, "note" | "documents"> | undefined,
+): Promise<void> {
   try {
     for (;;) {
       if (context.store.shared) await catchUp(context.store.ledger, season);
@@ -55,12 +73,13 @@ export async function annotate(context: Context, season: Season, decide: () => P
       }
       const content = decide();
       if (!content?.note) return;
-      const now = context.clock();
-      const entry = { ...season.entry, life: lifeAfter(season.entry.life, content.note, commitTime(context, season)) };
-      if (await appendNote(context, season, content.note, [seasonChange(entry, now), ...(content.documents ?? [])])) break;
+      const committedAt = commitTime(context, season);
+      const entry = { ...season.entry, life: lifeAfter(season.entry.life, content.note, committedAt) };
+      const documents = [seasonChange(entry, committedAt), ...(content.documents ?? [])];
+      if (await appendNote(context, season, { note: content.note, documents, committedAt })) break;
     }
   } finally {
-    if (season.milestones.paused && !season.disposed) await appendNote(context, season, { type: "resume" });
+    if (season.milestones.paused && !season.disposed) await appendNote(context, season, { note: { type: "resume" } });
   }
   await context.catalog.refresh();
 }
@@ -69,7 +88,7 @@ export async function annotate(context: Context, season: Season, decide: () => P
 export async function awaitPause(context: Context, season: Season): Promise<void> {
   const since = context.clock();
   while (season.milestones.paused) {
-    if (context.clock() - since > LONGEST_PAUSE_MS) await appendNote(context, season, { type: "resume" });
+    if (context.clock() - since > LONGEST_PAUSE_MS) await appendNote(context, season, { note: { type: "resume" } });
     else await sleep(5);
     await catchUp(context.store.ledger, season);
   }
@@ -80,12 +99,19 @@ export async function recover(context: Context, season: Season, partition: Parti
   const { ledger } = context.store;
   const [stored] = await ledger.heads([partition.stream]);
   await catchUp(ledger, season);
-  if (isPartitioned(season.entry)) await include(context, season, new Map([[partition.number, await tailOf(context, partition)]]));
+  if (isPartitioned(season.entry))
+    await include(context, season, new Map([[partition.number, await tailOf(context, partition)]]));
   await refuseIfDiverged(context, season, partition.stream, partition.head, stored?.first);
 }
 
 /** The database may have been restored to an earlier point, or the season deleted. Then this copy must go. */
-async function refuseIfDiverged(context: Context, season: Season, stream: number, head: Head, storedFirst: number | undefined): Promise<void> {
+async function refuseIfDiverged(
+  context: Context,
+  season: Season,
+  stream: number,
+  head: Head,
+  storedFirst: number | undefined,
+): Promise<void> {
   if (!head.row) return;
   const [row] = storedFirst === undefined ? [] : await context.store.ledger.rowsHolding(stream, [head.row.first]);
   if (row && Buffer.compare(row.hash, head.row.hash) === 0) return;
@@ -94,7 +120,12 @@ async function refuseIfDiverged(context: Context, season: Season, stream: number
   throw new Refusal("unavailable", `the ledger of ${season.seasonId} has changed under this node`);
 }
 
-async function append(context: Context, season: Season, target: Partition | { stream: number; head: Head }, content: Content): Promise<StreamCommit | undefined> {
+async function append(
+  context: Context,
+  season: Season,
+  target: Partition | { stream: number; head: Head },
+  content: Content,
+): Promise<StreamCommit | undefined> {
   const { records = [], note, marks, rewrites } = content;
   const { stream, head } = target;
   const { life: _, ...opening } = season.entry;
@@ -103,7 +134,7 @@ async function append(context: Context, season: Season, target: Partition | { st
   const made = {
     stream,
     version: season.version + 1,
-    committedAt: commitTime(context, season),
+    committedAt: content.committedAt ?? commitTime(context, season),
     newestEventAt,
     sanctions: content.sanctions ?? ("index" in target ? target.sanctions : 0),
     first: head.records,
@@ -114,9 +145,11 @@ async function append(context: Context, season: Season, target: Partition | { st
   const rows = encodeCommit(season.rules, made, head.row?.hash);
   const end = head.records + Math.max(1, records.length);
   const threshold = RESIDENT_RECORDS / season.partitions.length;
-  const grown = head.records < threshold && end >= threshold ? [{ kind: RESIDENT, key: season.seasonId, body: "1" }] : [];
+  const grown =
+    head.records < threshold && end >= threshold ? [{ kind: RESIDENT, key: season.seasonId, body: "1" }] : [];
   const documents = [...(content.documents ?? []), ...grown];
-  if (!(await context.committer.append({ stream, parent: head.row, rows, marks, documents, rewrites }))) return undefined;
+  if (!(await context.committer.append({ stream, parent: head.row, rows, marks, documents, rewrites })))
+    return undefined;
   const { first, hash } = rows[rows.length - 1];
   return { ...made, head: { records: end, row: { first, hash } } };
 }
@@ -126,20 +159,27 @@ function commitTime(context: Context, season: Season): number {
   return Math.max(context.clock(), season.versions.newest.committedAt);
 }
 
-async function appendNote(context: Context, season: Season, note: Note, documents?: Content["documents"], known?: StreamCommit): Promise<boolean> {
-  if (!isPartitioned(season.entry)) return (await commit(context, season, season.partitions[0], { note, documents })) !== undefined;
+async function appendNote(context: Context, season: Season, content: Content, known?: StreamCommit): Promise<boolean> {
+  if (!isPartitioned(season.entry)) return (await commit(context, season, season.partitions[0], content)) !== undefined;
   const { head, entry } = season;
-  const appended = await append(context, season, { stream: entry.stream, head }, { note, documents });
+  const appended = await append(context, season, { stream: entry.stream, head }, content);
   await catchUp(context.store.ledger, season, { known });
   if (season.head === head) await refuseIfDiverged(context, season, entry.stream, head, head.row?.first);
   return appended !== undefined;
 }
 
 /** Appends manifests, by compare-and-swap, until a version holds these heads. */
-async function include(context: Context, season: Season, heads: ReadonlyMap<number, Head>, known?: StreamCommit): Promise<void> {
-  const newer = ({ number, head }: Partition): Head => ((heads.get(number)?.records ?? 0) > head.records ? (heads.get(number) as Head) : head);
+async function include(
+  context: Context,
+  season: Season,
+  heads: ReadonlyMap<number, Head>,
+  known?: StreamCommit,
+): Promise<void> {
+  const newer = ({ number, head }: Partition): Head =>
+    (heads.get(number)?.records ?? 0) > head.records ? (heads.get(number) as Head) : head;
   while (season.partitions.some((partition) => newer(partition) !== partition.head)) {
-    await appendNote(context, season, { type: "manifest", heads: season.partitions.map(newer).map(manifestItem) }, undefined, known);
+    const note: Note = { type: "manifest", heads: season.partitions.map(newer).map(manifestItem) };
+    await appendNote(context, season, { note }, known);
   }
 }
 
@@ -155,7 +195,7 @@ async function tailOf(context: Context, partition: Partition): Promise<Head> {
  */
 async function pauseWriters(context: Context, season: Season): Promise<boolean> {
   const pause = season.version + 1;
-  if (!(await appendNote(context, season, { type: "pause" }))) return false;
+  if (!(await appendNote(context, season, { note: { type: "pause" } }))) return false;
   const fence = async (partition: Partition): Promise<[number, Head]> => {
     for (;;) {
       const fenced = await append(context, season, partition, {});

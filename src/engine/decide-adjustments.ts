@@ -10,7 +10,12 @@ import type { Draft } from "./draft.ts";
 import { revertTarget } from "./marks.ts";
 import { type Case, datedAhead, PLAYER_ERASED, UNDECIDED } from "./work.ts";
 
-export function decideAdjustments(draft: Draft, inquiry: Case, adjustments: readonly Adjustment[], author: string): Outcome[] {
+export function decideAdjustments(
+  draft: Draft,
+  inquiry: Case,
+  adjustments: readonly Adjustment[],
+  author: string,
+): Outcome[] {
   return adjustments.map((adjustment) => decide(draft, inquiry, adjustment, author));
 }
 
@@ -24,7 +29,8 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   if (sent.playerId !== undefined && (!namesakes || !targets)) draft.historyOf(draft.player(sent.playerId), dossier);
   if (!namesakes || !targets) return UNDECIDED;
 
-  const isFirst = ({ record }: { record: LedgerRecord }): boolean => record.id === sent.adjustmentId && !record.adjustment?.inheritedFrom;
+  const isFirst = ({ record }: { record: LedgerRecord }): boolean =>
+    record.id === sent.adjustmentId && !record.adjustment?.inheritedFrom;
   const drafted = draft.adjustments.get(sent.adjustmentId)?.find(isFirst);
   if (drafted) return conflict(sent, drafted.record) ?? draft.receipt(drafted.record, "duplicate");
   const stored = namesakes.find(isFirst);
@@ -61,15 +67,21 @@ export function noTarget(seasonId: string, revert: Adjustment): Rejection {
 }
 
 /** When the adjustment takes effect, and the score that it sets. */
-function termsOf(draft: Draft, adjustment: Adjustment, history: readonly LedgerRecord[]): { time: number; score: Score | undefined } | Rejection {
+function termsOf(
+  draft: Draft,
+  adjustment: Adjustment,
+  history: readonly LedgerRecord[],
+): { time: number; score: Score | undefined } | Rejection {
   const newest = history.reduce((time, record) => Math.max(time, record.time), draft.now);
-  const refusal = "segments" in adjustment && adjustment.segments && draft.admitSegments(adjustment.segments, "invalid_adjustment");
+  const refusal =
+    "segments" in adjustment && adjustment.segments && draft.admitSegments(adjustment.segments, "invalid_adjustment");
   if (refusal) return refusal;
   if (adjustment.kind === "admit") {
     const event = history.find(({ kind, id }) => kind === "event" && id === adjustment.eventId);
     const name = JSON.stringify(adjustment.eventId);
     if (!event) return reject("not_found", `the player has no event ${name} in ${draft.season.seasonId}`);
-    if (!awaitsReview(event)) return reject("invalid_adjustment", `event ${name} is neither late nor held, so it needs no admitting`);
+    if (!awaitsReview(event))
+      return reject("invalid_adjustment", `event ${name} is neither late nor held, so it needs no admitting`);
   }
   if (adjustment.kind !== "set") return { time: adjustment.kind === "move" ? newest : draft.now, score: undefined };
 
@@ -77,7 +89,8 @@ function termsOf(draft: Draft, adjustment: Adjustment, history: readonly LedgerR
   if (isRejection(score)) return score.code === "invalid_event" ? reject("invalid_adjustment", score.detail) : score;
   const time = adjustment.effectiveAt ?? newest;
   if (time > Math.max(newest, draft.now + FUTURE_MS)) return datedAhead("invalid_adjustment", "effective_at", time);
-  if ((adjustment.reachedAt ?? time) > time) return reject("invalid_adjustment", "reached_at is after the time that the set takes effect");
+  if ((adjustment.reachedAt ?? time) > time)
+    return reject("invalid_adjustment", "reached_at is after the time that the set takes effect");
   return { time, score };
 }
 
@@ -86,5 +99,8 @@ function conflict(sent: Adjustment, first: LedgerRecord): Rejection | undefined 
   const gist = ({ reason, evidence, ruleVersion, ...rest }: Adjustment): unknown =>
     JSON.parse(JSON.stringify(rest.kind === "revert" ? { ...rest, playerId: undefined } : rest));
   if (isDeepStrictEqual(gist(sent), gist(first.adjustment as Adjustment))) return undefined;
-  return reject("adjustment_conflict", `adjustment ${JSON.stringify(sent.adjustmentId)} was recorded with other contents`);
+  return reject(
+    "adjustment_conflict",
+    `adjustment ${JSON.stringify(sent.adjustmentId)} was recorded with other contents`,
+  );
 }

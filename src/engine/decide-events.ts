@@ -27,7 +27,13 @@ const PREFETCH = 64;
 const eventIds = new IdBatch();
 const OVERFLOW = reject("score_out_of_range", "the player's total would pass ±(2^53 − 1), the largest that is exact");
 
-export function decideEvents(draft: Draft, memory: Memory, inquiry: Case, events: readonly ScoreEvent[], options: WriteOptions): Outcome[] {
+export function decideEvents(
+  draft: Draft,
+  memory: Memory,
+  inquiry: Case,
+  events: readonly ScoreEvent[],
+  options: WriteOptions,
+): Outcome[] {
   const handles = draft.handlesOf(events.map((event) => event.playerId));
   eventIds.encode(events.map((event) => event.eventId));
   const fingerprints = events.map((_, i) => {
@@ -72,10 +78,24 @@ class EventJudge {
     const { eventId: id, completedAt: time, extras } = event;
     const { writer } = this.#options;
     const status = this.#withheld(score) ?? "applied";
-    const decision = { kind: "event" as const, status, id, fingerprint, writer, time, score, extras, adjustment: undefined };
+    const decision = {
+      kind: "event" as const,
+      status,
+      id,
+      fingerprint,
+      writer,
+      time,
+      score,
+      extras,
+      adjustment: undefined,
+    };
     const before = player.standing;
     const { rules } = draft.season;
-    let after = before.awaitsVoid ? "needs history" : status === "applied" ? foldEvent(rules, before, decision) : before;
+    let after = before.awaitsVoid
+      ? "needs history"
+      : status === "applied"
+        ? foldEvent(rules, before, decision)
+        : before;
     if (after === "needs history") after = this.#refold(player, decision) ?? "needs history";
     if (after === "needs history") return UNDECIDED;
     if (after === "overflow") return OVERFLOW;
@@ -97,7 +117,9 @@ class EventJudge {
   #withheld(score: Score): RecordedStatus | undefined {
     if (this.#late) return "late";
     const { review_above } = this.#draft.settings;
-    return review_above !== undefined && leadingValue(this.#draft.season.columns, score) > review_above ? "held" : undefined;
+    return review_above !== undefined && leadingValue(this.#draft.season.columns, score) > review_above
+      ? "held"
+      : undefined;
   }
 
   #refuse({ completedAt, extras }: ScoreEvent, score: Score): Rejection | undefined {
@@ -106,8 +128,10 @@ class EventJudge {
     const { min_score, max_score, rulesets } = settings;
     if (min_score !== undefined || max_score !== undefined) {
       const value = leadingValue(season.columns, score);
-      if (value < (min_score ?? value)) return reject("score_out_of_range", `score ${value} is below the board's min_score, ${min_score}`);
-      if (value > (max_score ?? value)) return reject("score_out_of_range", `score ${value} is above the board's max_score, ${max_score}`);
+      if (value < (min_score ?? value))
+        return reject("score_out_of_range", `score ${value} is below the board's min_score, ${min_score}`);
+      if (value > (max_score ?? value))
+        return reject("score_out_of_range", `score ${value} is above the board's max_score, ${max_score}`);
     }
     if (rulesets && (extras?.ruleset === undefined || !rulesets.includes(extras.ruleset))) {
       const named = extras?.ruleset === undefined ? "no ruleset" : `ruleset ${JSON.stringify(extras.ruleset)}`;
@@ -130,15 +154,22 @@ class EventJudge {
     const { forgottenUpTo } = this.#memory.coverage;
     const mayBeForgotten = this.#options.replay
       ? forgottenUpTo !== NEVER
-      : event.completedAt <= forgottenUpTo && event.completedAt <= draft.partition.index.shape.layout.newestTime(player.handle);
+      : event.completedAt <= forgottenUpTo &&
+        event.completedAt <= draft.partition.index.shape.layout.newestTime(player.handle);
     if (!mayBeForgotten) return undefined;
     const history = this.#case.dossier.history(player.number, player.lastStored);
     const stored = history?.events.get(event.eventId);
     if (!stored) return history ? undefined : UNDECIDED;
-    return conflict(entry.rules.columns, event, stored.record) ?? this.#case.repeat(entry, draft.partition.number, stored);
+    return (
+      conflict(entry.rules.columns, event, stored.record) ?? this.#case.repeat(entry, draft.partition.number, stored)
+    );
   }
 
-  #confirm(event: ScoreEvent, player: DraftPlayer, candidates: readonly { stream: number; record: number }[]): Outcome | undefined {
+  #confirm(
+    event: ScoreEvent,
+    player: DraftPlayer,
+    candidates: readonly { stream: number; record: number }[],
+  ): Outcome | undefined {
     const { dossier } = this.#case;
     const { partition } = this.#draft;
     for (const { stream, record } of candidates) {
@@ -148,8 +179,11 @@ class EventJudge {
       const [stored, owner] = [dossier.record(stream, record), here ? "" : dossier.owner(stream, record)];
       if (!stored || owner === undefined) return UNDECIDED;
       if (stored.record.erased) return PLAYER_ERASED;
-      if (stored.record.id !== event.eventId || (here ? stored.record.player !== player.number : owner !== player.id)) continue;
-      return conflict(season.rules.columns, event, stored.record) ?? this.#case.repeat(season, partition.number, stored);
+      if (stored.record.id !== event.eventId || (here ? stored.record.player !== player.number : owner !== player.id))
+        continue;
+      return (
+        conflict(season.rules.columns, event, stored.record) ?? this.#case.repeat(season, partition.number, stored)
+      );
     }
     return undefined;
   }
@@ -166,6 +200,11 @@ function conflict(columns: readonly Column[], event: ScoreEvent, first: LedgerRe
 
 function outside(season: SeasonEntry, time: number): Rejection {
   const [start, end] = [season.startsAt, endOf(season)];
-  const span = [start === null ? "" : ` from ${timeText(start)}`, end === null ? "" : ` until ${timeText(end)}`].join("");
-  return reject("wrong_season", `completed_at ${timeText(time)} is outside ${season.seasonId}, which runs${span || " no more"}`);
+  const span = [start === null ? "" : ` from ${timeText(start)}`, end === null ? "" : ` until ${timeText(end)}`].join(
+    "",
+  );
+  return reject(
+    "wrong_season",
+    `completed_at ${timeText(time)} is outside ${season.seasonId}, which runs${span || " no more"}`,
+  );
 }

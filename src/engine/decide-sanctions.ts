@@ -22,14 +22,29 @@ interface Ruling {
   readonly shadow?: boolean;
 }
 
-export function recordAdjustment(draft: Draft, player: DraftPlayer, inquiry: Case, ruling: Ruling): LedgerRecord | Rejection {
+export function recordAdjustment(
+  draft: Draft,
+  player: DraftPlayer,
+  inquiry: Case,
+  ruling: Ruling,
+): LedgerRecord | Rejection {
   const history = draft.historyOf(player, inquiry.dossier);
   if (!history) return UNDECIDED;
   const { adjustment, author: writer, time, score } = ruling;
   const { rules, seed } = draft.season;
   const id = adjustment.adjustmentId;
   const fingerprint = adjustmentFingerprint(id, seed);
-  const decision: Decision = { kind: "adjustment", status: "shadow", id, fingerprint, writer, time, score, extras: undefined, adjustment };
+  const decision: Decision = {
+    kind: "adjustment",
+    status: "shadow",
+    id,
+    fingerprint,
+    writer,
+    time,
+    score,
+    extras: undefined,
+    adjustment,
+  };
   const before = player.standing;
   if (ruling.shadow) return draft.add(player, decision, before);
 
@@ -50,7 +65,8 @@ export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, r
     history = history.slice(0, history.lastIndexOf(root));
     root = history.findLast(({ kind, id, status }) => kind === "adjustment" && id === targetId && status !== "shadow");
   }
-  const scope = root?.adjustment?.kind === "ban" ? root.adjustment.scope : root?.adjustment?.kind === "unban" ? "board" : "season";
+  const scope =
+    root?.adjustment?.kind === "ban" ? root.adjustment.scope : root?.adjustment?.kind === "unban" ? "board" : "season";
   if (scope === "season") return;
   const sanction: Sanction = {
     playerId: player.id,
@@ -59,7 +75,11 @@ export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, r
     author: record.writer,
     adjustment: { ...(record.adjustment as Adjustment), inheritedFrom: entry.seasonId },
   };
-  draft.documents.push({ kind: SANCTION, key: `${draft.partition.stream}/${player.last}`, body: JSON.stringify(sanction) });
+  draft.documents.push({
+    kind: SANCTION,
+    key: `${draft.partition.stream}/${player.last}`,
+    body: JSON.stringify(sanction),
+  });
 }
 
 /** Gives a player who is new to the season the bans that it has passed over so far. */
@@ -78,7 +98,9 @@ export function copySanctions(draft: Draft, inquiry: Case): void {
   const latest = sanctions.latest(boardId);
   if (latest <= draft.sanctions) return;
   const applies = !isFrozen(life) && !life.discarded && draft.partition.index.playerCount > 0;
-  const pending = applies ? sanctions.after(boardId, draft.sanctions).filter((sanction) => sanction.origin !== stream) : [];
+  const pending = applies
+    ? sanctions.after(boardId, draft.sanctions).filter((sanction) => sanction.origin !== stream)
+    : [];
   const handles = draft.handlesOf(pending.map((sanction) => sanction.playerId));
   let copies = 0;
   for (const [i, sanction] of pending.entries()) {

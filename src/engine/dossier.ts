@@ -51,7 +51,9 @@ export class Dossier {
   adjustments(season: Season, adjustmentId: string): readonly FoundRecord[] | undefined {
     this.#wantedAdjustments.add(adjustmentId);
     const current = this.#adjustmentsAsOf === season.milestones.adjusted;
-    return (current ? this.#adjustments.get(adjustmentFingerprint(adjustmentId, season.seed)) : undefined) ?? this.#want();
+    return (
+      (current ? this.#adjustments.get(adjustmentFingerprint(adjustmentId, season.seed)) : undefined) ?? this.#want()
+    );
   }
 
   async fetch(ledger: Ledger, season: Season, partition: Partition): Promise<void> {
@@ -72,7 +74,10 @@ export class Dossier {
   async #fetchHistories(ledger: Ledger, stream: number): Promise<void> {
     const wanted = [...this.#wantedHistories];
     this.#wantedHistories.clear();
-    const stretches = wanted.map(([player, last]) => ({ last, stop: this.#histories.get(player)?.records.at(-1)?.number }));
+    const stretches = wanted.map(([player, last]) => ({
+      last,
+      stop: this.#histories.get(player)?.records.at(-1)?.number,
+    }));
     for (const [i, newer] of (await readHistories(ledger, stream, stretches)).entries()) {
       const history: History = this.#histories.get(wanted[i][0]) ?? { records: [], events: new Map() };
       this.#histories.set(wanted[i][0], history);
@@ -85,7 +90,9 @@ export class Dossier {
 
   /** A player's id is on their first record. */
   async #fetchOwners(ledger: Ledger): Promise<void> {
-    const missing = [...this.#owners].flatMap(([key, owner]) => (owner === undefined ? [key.split(" ").map(Number)] : []));
+    const missing = [...this.#owners].flatMap(([key, owner]) =>
+      owner === undefined ? [key.split(" ").map(Number)] : [],
+    );
     for (const stream of new Set(missing.map(([stream]) => stream))) {
       const stretches = missing.flatMap(([other, last]) => (other === stream ? [{ last }] : []));
       for (const history of await readHistories(ledger, stream, stretches)) {

@@ -27,7 +27,10 @@ export interface DraftPlayer {
 }
 
 /** The fields of a record that deciding fills in. */
-export type Decision = Pick<LedgerRecord, "kind" | "status" | "id" | "fingerprint" | "writer" | "time" | "score" | "extras" | "adjustment">;
+export type Decision = Pick<
+  LedgerRecord,
+  "kind" | "status" | "id" | "fingerprint" | "writer" | "time" | "score" | "extras" | "adjustment"
+>;
 
 /** The last ids that a draft looked up, with their hashes. */
 export const playerIds: IdBatch = new IdBatch();
@@ -80,7 +83,9 @@ export class Draft {
   /** The player's event with this id in the draft. */
   draftedEvent(player: DraftPlayer, eventId: string): LedgerRecord | undefined {
     if (player.last === player.lastStored) return undefined;
-    player.drafted ??= new Map(this.#draftedRecords(player).flatMap((record) => (record.kind === "event" ? [[record.id, record]] : [])));
+    player.drafted ??= new Map(
+      this.#draftedRecords(player).flatMap((record) => (record.kind === "event" ? [[record.id, record]] : [])),
+    );
     return player.drafted.get(eventId);
   }
 
@@ -135,7 +140,10 @@ export class Draft {
       const known = this.partition.index.shape.valuesOf(index);
       if (known.has(value) || this.#newValues[index].has(value)) continue;
       if (known.size + this.#newValues[index].size >= SEGMENT_VALUES_A_NAME) {
-        return reject("too_many_segments", `segment ${name} has ${SEGMENT_VALUES_A_NAME} values in this season, which is the limit`);
+        return reject(
+          "too_many_segments",
+          `segment ${name} has ${SEGMENT_VALUES_A_NAME} values in this season, which is the limit`,
+        );
       }
       this.#newValues[index].add(value);
     }

@@ -47,7 +47,12 @@ export class Duplicates {
 
   /** Starts to follow a stream from a record on. */
   cover(stream: number, from: number, forgottenUpTo: number): Coverage {
-    const coverage = { id: this.#coverages.length, stream, end: from, forgottenUpTo: from === 0 ? NEVER : forgottenUpTo };
+    const coverage = {
+      id: this.#coverages.length,
+      stream,
+      end: from,
+      forgottenUpTo: from === 0 ? NEVER : forgottenUpTo,
+    };
     this.#coverages.push(coverage);
     return coverage;
   }
@@ -57,7 +62,8 @@ export class Duplicates {
     const mask = this.#heads.length - 1;
     let sum = 0;
     for (let i = from; i < to; i++) sum ^= this.#heads[fingerprints[i] & mask];
-    for (let i = from; i < to && this.#size > 0; i++) sum ^= this.#entries[Math.max(0, this.#heads[fingerprints[i] & mask] - 1) * INTS];
+    for (let i = from; i < to && this.#size > 0; i++)
+      sum ^= this.#entries[Math.max(0, this.#heads[fingerprints[i] & mask] - 1) * INTS];
     fetched[0] = sum;
   }
 
@@ -114,7 +120,10 @@ export class Duplicates {
   /** Called when the ring is full and in order. Big steps cost little, since untouched pages take no memory. */
   #grow(): void {
     const budget = this.#budget;
-    const capacity = Math.min(Math.max(32, this.#capacity * (this.#capacity < ALWAYS_ALLOWED ? 2 : 4)), budget.eventsABoard);
+    const capacity = Math.min(
+      Math.max(32, this.#capacity * (this.#capacity < ALWAYS_ALLOWED ? 2 : 4)),
+      budget.eventsABoard,
+    );
     const buckets = 1 << (32 - Math.clz32(capacity - 1));
     const bytes = (capacity * INTS + buckets) * 4;
     if (capacity === this.#capacity || (capacity > ALWAYS_ALLOWED && budget.usedBytes + bytes > budget.bytes)) return;

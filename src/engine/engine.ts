@@ -13,7 +13,7 @@ import { Catalog, type Table } from "./catalog.ts";
 import { Committer } from "./committer.ts";
 import type { Context, RuleSwitch } from "./context.ts";
 import type { Log } from "./log.ts";
-import type { Notice, ReaderLink } from "./notices.ts";
+import { type Notice, type ReaderLink, secondsBehind } from "./notices.ts";
 import { sleep } from "./pacer.ts";
 import { ERASED, Players, PROFILE } from "./players.ts";
 import { notPublic } from "./reader.ts";
@@ -58,7 +58,13 @@ export class Engine {
   /** The last notice of each type that sets a value, for readers that join later. */
   readonly #standing = new Map<Notice["type"], Notice>();
 
-  private constructor(context: Context, boards: Boards, keys: Table<ApiKey>, secret: Buffer, localKeys: readonly ApiKey[]) {
+  private constructor(
+    context: Context,
+    boards: Boards,
+    keys: Table<ApiKey>,
+    secret: Buffer,
+    localKeys: readonly ApiKey[],
+  ) {
     this.context = context;
     this.boards = boards;
     this.writer = new Writer(context, boards);
@@ -67,7 +73,8 @@ export class Engine {
     this.#localKeys = localKeys;
     const { catalog } = context;
     catalog.listen(keys.kind, () => this.#declareKeys());
-    const redisplay = (documents: readonly Document[]): void => this.#declareDisplay(documents[documents.length - 1].revision);
+    const redisplay = (documents: readonly Document[]): void =>
+      this.#declareDisplay(documents[documents.length - 1].revision);
     for (const kind of [PROFILE, ERASED, boards.entries.kind]) catalog.listen(kind, redisplay);
     this.declare({ type: "secret", secret });
     this.#declareKeys();
@@ -79,7 +86,12 @@ export class Engine {
     const random = options.randomBytes ?? randomBytes;
     const secret = await installSecret(store, random);
     const catalog = new Catalog(store.documents, await store.documents.latestRevision());
-    const home: IndexHome = { pool, limits, publisher: new Publisher(pool, options.keptVersionBytes, clock), crash: options.crash };
+    const home: IndexHome = {
+      pool,
+      limits,
+      publisher: new Publisher(pool, options.keptVersionBytes, clock),
+      crash: options.crash,
+    };
     const players = new Players(home, [secret.readInt32LE(32), secret.readInt32LE(36)]);
     const sanctions = new Sanctions();
     await catalog.replicate(PROFILE, (documents) => players.takeProfiles(documents));
@@ -94,13 +106,21 @@ export class Engine {
       players,
       sanctions,
       ruleSwitches: await catalog.table<RuleSwitch>("rule"),
-      duplicateBudget: { eventsABoard: options.rememberedEvents ?? REMEMBERED_EVENTS, bytes: options.duplicateBytes, usedBytes: 0 },
+      duplicateBudget: {
+        eventsABoard: options.rememberedEvents ?? REMEMBERED_EVENTS,
+        bytes: options.duplicateBytes,
+        usedBytes: 0,
+      },
       log,
       servingSince: clock(),
       clock,
       randomBytes: random,
     };
-    const boards = new Boards(context, await catalog.table<BoardEntry>("board"), await catalog.table<BoardSettings>("template"));
+    const boards = new Boards(
+      context,
+      await catalog.table<BoardEntry>("board"),
+      await catalog.table<BoardSettings>("template"),
+    );
     return new Engine(context, boards, await catalog.table<ApiKey>("key"), secret.subarray(0, 32), options.localKeys);
   }
 
@@ -114,6 +134,16 @@ export class Engine {
     this.context.home.publisher.tell(notice);
   }
 
+  /** How far this node's copy of a season may be behind the ledger. */
+  freshnessSeconds(season: Season): number {
+    const confirmed = this.#standing.get("confirmed");
+    return secondsBehind(
+      this.context.clock(),
+      confirmed?.type === "confirmed" ? confirmed.at : null,
+      season.behindSince,
+    );
+  }
+
   /** The season that a target reads, loaded, and with every ban that reaches it. */
   async season(target: string): Promise<{ board: Board; season: Season }> {
     const board = await this.boards.get(boardOf(target));
@@ -124,19 +154,31 @@ export class Engine {
 
   /** Makes a target readable on the readers' threads. */
   async open(target: string, publicOnly: boolean, minVersion: number): Promise<void> {
-    const { store, home, catalog, clock } = this.context;
+    const { store, home, catalog } = this.context;
     const isPublic = (): boolean => this.boards.entries.get(boardOf(target))?.settings.public ?? false;
     if (publicOnly && !isPublic() && store.shared) await catalog.refresh();
     if (publicOnly && !isPublic()) throw notPublic();
     const { board, season } = await within(LOAD_WAIT_MS, this.season(target), `${target} is still being loaded`);
+    await this.awaitVersion(season, minVersion);
+    const current = labelOf(target) === undefined ? await board.current() : { season: season.entry, until: Infinity };
+    if (season.disposed || current?.season.stream !== season.entry.stream) return;
+    season.announce();
+    home.publisher.tell({
+      type: "route",
+      target,
+      stream: season.entry.stream,
+      settings: board.entry.settings,
+      until: current.until,
+    });
+  }
+
+  /** Waits briefly for a version that this node has yet to see. */
+  async awaitVersion(season: Season, minVersion: number): Promise<void> {
+    const { store, clock } = this.context;
     for (const end = clock() + VERSION_WAIT_MS; season.version < minVersion && clock() < end; ) {
       if (store.shared) await catchUp(store.ledger, season);
       if (season.version < minVersion) await sleep(20);
     }
-    const current = labelOf(target) === undefined ? await board.current() : { season: season.entry, until: Infinity };
-    if (season.disposed || current?.season.stream !== season.entry.stream) return;
-    season.announce();
-    home.publisher.tell({ type: "route", target, stream: season.entry.stream, settings: board.entry.settings, until: current.until });
   }
 
   /** Any version that a season has had: from memory while it is there, and otherwise rebuilt from the ledger. */
@@ -145,10 +187,16 @@ export class Engine {
       throw new Refusal("not_found", `${season.seasonId} has no version ${version}; its newest is ${season.version}`);
     }
     // An erasure changes what every version shows, and the ones in memory only hide what it removed.
-    const kept = version >= season.milestones.changed ? season.versions.newest : version >= season.milestones.erased && season.versions.at(version);
+    const kept =
+      version >= season.milestones.changed
+        ? season.versions.newest
+        : version >= season.milestones.erased && season.versions.at(version);
     if (kept) return season.hold(kept);
     const fromCheckpoint = version >= season.milestones.erased;
-    const rebuilt = await buildSeason(this.context, season.entry, season.seed, { fromCheckpoint, upToVersion: version });
+    const rebuilt = await buildSeason(this.context, season.entry, season.seed, {
+      fromCheckpoint,
+      upToVersion: version,
+    });
     return { ...rebuilt.hold(), release: () => void rebuilt.dispose() };
   }
 
@@ -167,7 +215,9 @@ async function installSecret({ documents }: Store, random: (count: number) => Bu
   for (;;) {
     const stored = await documents.get("install", "secret");
     if (stored?.body) return Buffer.from(JSON.parse(stored.body) as string, "base64");
-    await documents.write([{ kind: "install", key: "secret", body: JSON.stringify(random(40).toString("base64")), expect: 0 }]);
+    await documents.write([
+      { kind: "install", key: "secret", body: JSON.stringify(random(40).toString("base64")), expect: 0 },
+    ]);
   }
 }
 

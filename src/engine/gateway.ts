@@ -56,7 +56,7 @@ export interface Gateway {
   /** Runs a named operation of the contract on the engine's thread. */
   call(operation: string, input: unknown, caller: Caller): Promise<unknown>;
   /** Like `call`, for an operation whose answer is a long text. A refusal comes before the first chunk. */
-  stream(operation: string, input: unknown, caller: Caller): Promise<AsyncIterable<string>>;
+  stream(operation: string, input: unknown, caller: Caller): Promise<AsyncIterable<string | Uint8Array>>;
   /** Calls back whenever a board has a new version, season or settings. Returns the way to stop. */
   watch(board: string, listener: () => void): () => void;
   /** The current profiles of these players, or undefined when nobody has one. */

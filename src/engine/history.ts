@@ -15,9 +15,17 @@ export interface StoredRecord {
 const RECORDS_A_READ = 256;
 
 /** These records of a stream, by number. */
-export async function readRecords(ledger: Ledger, stream: number, numbers: Iterable<number>): Promise<Map<number, StoredRecord>> {
+export async function readRecords(
+  ledger: Ledger,
+  stream: number,
+  numbers: Iterable<number>,
+): Promise<Map<number, StoredRecord>> {
   const found = new Map<number, StoredRecord>();
-  const walks = [...new Set(numbers)].map((next) => ({ next, stop: next - 1, take: (stored: StoredRecord) => found.set(stored.number, stored) }));
+  const walks = [...new Set(numbers)].map((next) => ({
+    next,
+    stop: next - 1,
+    take: (stored: StoredRecord) => found.set(stored.number, stored),
+  }));
   await follow(ledger, stream, walks);
   return found;
 }
@@ -31,7 +39,11 @@ export interface Stretch {
 }
 
 /** For each stretch of a player's history, its records, newest first. */
-export async function readHistories(ledger: Ledger, stream: number, stretches: readonly Stretch[]): Promise<StoredRecord[][]> {
+export async function readHistories(
+  ledger: Ledger,
+  stream: number,
+  stretches: readonly Stretch[],
+): Promise<StoredRecord[][]> {
   const histories = stretches.map((): StoredRecord[] => []);
   const walks = stretches.map(({ last, stop = NO_RECORD, limit = Infinity }, i) => {
     const walk: Walk = {
@@ -60,7 +72,12 @@ async function follow(ledger: Ledger, stream: number, walks: readonly Walk[]): P
   const waiting = walks.filter(going).sort((a, b) => a.next - b.next);
   while (waiting.length > 0) {
     const taken = waiting.splice(-RECORDS_A_READ);
-    const rows = (await ledger.rowsHolding(stream, taken.map((walk) => walk.next))).map((row) => new RowReader(row));
+    const rows = (
+      await ledger.rowsHolding(
+        stream,
+        taken.map((walk) => walk.next),
+      )
+    ).map((row) => new RowReader(row));
     while (waiting.length > 0 && waiting[waiting.length - 1].next >= rows[0]?.first) taken.push(waiting.pop() as Walk);
     for (const walk of taken) {
       const from = walk.next;
@@ -71,7 +88,12 @@ async function follow(ledger: Ledger, stream: number, walks: readonly Walk[]): P
         walk.next = record.previous;
       }
       if (walk.next === from) throw new Damage(`stream ${stream} has no record ${from}`);
-      if (going(walk)) waiting.splice(countAtMost(waiting, (other) => other.next, walk.next), 0, walk);
+      if (going(walk))
+        waiting.splice(
+          countAtMost(waiting, (other) => other.next, walk.next),
+          0,
+          walk,
+        );
     }
     await pause();
   }

@@ -61,11 +61,16 @@ export class Lane {
   }
 
   queuedFor(stream: number): number {
-    return this.#queue.reduce((sum, item) => sum + ("work" in item && item.entry.stream === stream ? item.work.items.length : 0), 0);
+    return this.#queue.reduce(
+      (sum, item) => sum + ("work" in item && item.entry.stream === stream ? item.work.items.length : 0),
+      0,
+    );
   }
 
   submit(entry: SeasonEntry, work: Work): Promise<Outcome[]> {
-    return new Promise((resolve, reject) => this.#enqueue({ entry, work, inquiry: new Case(), fetches: 0, resolve, reject }));
+    return new Promise((resolve, reject) =>
+      this.#enqueue({ entry, work, inquiry: new Case(), fetches: 0, resolve, reject }),
+    );
   }
 
   /** Runs something between two commits. */
@@ -162,7 +167,12 @@ export class Lane {
     const { season, partition, records, documents, sanctions } = draft;
     const first = partition.head.records;
     if (records.length > 0) {
-      const version = await commit(this.#context, season, partition, { records, documents, sanctions, marks: marksOf(records, first) });
+      const version = await commit(this.#context, season, partition, {
+        records,
+        documents,
+        sanctions,
+        marks: marksOf(records, first),
+      });
       if (version === undefined) return false;
       for (const receipt of draft.receipts) receipt.version = version;
       for (let i = 0; i < records.length; i++) {
@@ -176,7 +186,8 @@ export class Lane {
 
   /** A request reads the ledger outside the lane. One that keeps being overtaken reads the little that is new inside it. */
   async #fetch(season: Season, sanctions: Case, requests: Request[]): Promise<void> {
-    const fetch = ({ dossier }: Case): Promise<void> => dossier.fetch(this.#context.store.ledger, season, season.partitions[this.#partition]);
+    const fetch = ({ dossier }: Case): Promise<void> =>
+      dossier.fetch(this.#context.store.ledger, season, season.partitions[this.#partition]);
     for (const request of requests.filter(({ inquiry, fetches }) => inquiry.wanting && fetches < 2)) {
       requests.splice(requests.indexOf(request), 1);
       request.fetches++;
@@ -185,7 +196,8 @@ export class Lane {
         .then(() => this.#enqueue(request), request.reject)
         .finally(() => this.#setAside--);
     }
-    for (const inquiry of [sanctions, ...requests.map((request) => request.inquiry)]) if (inquiry.wanting) await fetch(inquiry);
+    for (const inquiry of [sanctions, ...requests.map((request) => request.inquiry)])
+      if (inquiry.wanting) await fetch(inquiry);
   }
 
   async #memory(season: Season): Promise<Memory> {
@@ -193,13 +205,20 @@ export class Lane {
     const { stream, head, newestEventAt } = season.partitions[this.#partition];
     const duplicates = this.#duplicates ?? new Duplicates(duplicateBudget);
     if (!this.#duplicates) {
-      await recallSeasons(store.ledger, duplicates, this.#board.seasons, this.#partition, duplicateBudget.eventsABoard).catch((error) => {
+      await recallSeasons(
+        store.ledger,
+        duplicates,
+        this.#board.seasons,
+        this.#partition,
+        duplicateBudget.eventsABoard,
+      ).catch((error) => {
         duplicates.dispose();
         throw error;
       });
       this.#duplicates = duplicates;
     }
-    const coverage = duplicates.coverageOf(stream) ?? duplicates.cover(stream, head.records < 1000 ? 0 : head.records, newestEventAt);
+    const coverage =
+      duplicates.coverageOf(stream) ?? duplicates.cover(stream, head.records < 1000 ? 0 : head.records, newestEventAt);
     if (coverage.end < head.records) await recall(store.ledger, duplicates, coverage, head.records);
     return { duplicates, coverage, seasonOf: (other) => this.#board.seasonOfStream(other) };
   }
@@ -218,7 +237,10 @@ function decide(draft: Draft, memory: Memory, { work, inquiry }: Request): Outco
 }
 
 function addRanks(season: Season, { items }: Work, outcomes: readonly Outcome[]): void {
-  const entries = ranks(season.view(), items.map((item) => item.playerId ?? ""));
+  const entries = ranks(
+    season.view(),
+    items.map((item) => item.playerId ?? ""),
+  );
   for (const [i, outcome] of outcomes.entries()) {
     if (outcome.status !== "rejected" && outcome.season.seasonId === season.seasonId) outcome.rank = entries[i]?.rank;
   }

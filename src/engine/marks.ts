@@ -38,20 +38,35 @@ export interface FoundRecord extends StoredRecord {
 }
 
 /** A season's adjustments by fingerprint: those with these ids, and any whose id has been erased. */
-export async function findAdjustments(ledger: Ledger, season: Opening, seed: Seed, adjustmentIds: Iterable<string>): Promise<Map<number, FoundRecord[]>> {
+export async function findAdjustments(
+  ledger: Ledger,
+  season: Opening,
+  seed: Seed,
+  adjustmentIds: Iterable<string>,
+): Promise<Map<number, FoundRecord[]>> {
   const tags = Array.from(adjustmentIds, (id) => adjustmentFingerprint(id, seed));
   const found = new Map(tags.map((tag): [number, FoundRecord[]] => [tag, []]));
   for (let partition = 0; partition < season.rules.partitions; partition++) {
     const stream = partitionStream(season, partition);
     const marks = await ledger.marks(stream, tags);
-    const records = await readRecords(ledger, stream, marks.map((mark) => mark.record));
+    const records = await readRecords(
+      ledger,
+      stream,
+      marks.map((mark) => mark.record),
+    );
     for (const { tag, record } of marks) found.get(tag)?.push({ ...(records.get(record) as StoredRecord), partition });
   }
   return found;
 }
 
 /** What a `revert` names: the season's own adjustment with that id, or else one that it inherited. */
-export function revertTarget<T extends { readonly record: LedgerRecord }>(candidates: readonly T[], targetId: string, playerId?: string): T | undefined {
-  const named = candidates.filter(({ record }) => record.id === targetId && (playerId ?? record.adjustment?.playerId) === record.adjustment?.playerId);
+export function revertTarget<T extends { readonly record: LedgerRecord }>(
+  candidates: readonly T[],
+  targetId: string,
+  playerId?: string,
+): T | undefined {
+  const named = candidates.filter(
+    ({ record }) => record.id === targetId && (playerId ?? record.adjustment?.playerId) === record.adjustment?.playerId,
+  );
   return named.find(({ record }) => !record.adjustment?.inheritedFrom) ?? named[0];
 }

@@ -24,7 +24,13 @@ export type Notice =
   | { readonly type: "expired"; readonly stream: number; readonly before: number }
   | { readonly type: "gone"; readonly stream: number }
   /** A season id or board name reads this stream, until a time or until the board's routes are forgotten. */
-  | { readonly type: "route"; readonly target: string; readonly stream: number; readonly settings: BoardSettings; readonly until: number }
+  | {
+      readonly type: "route";
+      readonly target: string;
+      readonly stream: number;
+      readonly settings: BoardSettings;
+      readonly until: number;
+    }
   | { readonly type: "forget routes"; readonly board: string }
   | { readonly type: "keys"; readonly keys: readonly ApiKey[] }
   | { readonly type: "secret"; readonly secret: Uint8Array }
@@ -43,4 +49,8 @@ export interface ReaderLink {
   post(bulletin: Bulletin): void;
   /** The sequence of the last bulletin that the reader has taken in, between two reads. */
   acknowledged(): number;
+}
+
+export function secondsBehind(now: number, confirmedAt: number | null, behindSince: number | undefined): number {
+  return Math.max(0, now - Math.min(confirmedAt ?? now, behindSince ?? now)) / 1000;
 }

@@ -16,7 +16,13 @@ import { Versions } from "./versions.ts";
 export const PROFILE = "profile";
 export const ERASED = "erased";
 
-const NO_RANKING: Rules = { columns: [{ name: "", order: "asc", decimals: 0 }], operator: "latest", ties: "shared", segments: [], partitions: 1 };
+const NO_RANKING: Rules = {
+  columns: [{ name: "", order: "asc", decimals: 0 }],
+  operator: "latest",
+  ties: "shared",
+  segments: [],
+  partitions: 1,
+};
 const ids = new IdBatch();
 
 /** Profiles live in an index of their own, as the metadata of players with no score, so that any thread reads them. */
@@ -84,18 +90,23 @@ export class Players {
     const changes = documents.flatMap(({ key, body }): [string, Profile | undefined][] =>
       body === null ? this.#filedUnder(key).map((player) => [layout.id(player), undefined]) : [JSON.parse(body)],
     );
-    ids.encodeAndHash(changes.map(([playerId]) => playerId), this.#seed);
+    ids.encodeAndHash(
+      changes.map(([playerId]) => playerId),
+      this.#seed,
+    );
     const players = this.#index.find(ids, changes.length);
     let arrivals = this.#index.playerCount;
-    const effects = changes.map(([playerId, profile], i): Effect => ({
-      player: players[i] === 0 ? arrivals++ : layout.number(players[i]),
-      previous: players[i] === 0 ? -1 : layout.stamp(players[i]) - 1,
-      newPlayerId: players[i] === 0 ? playerId : undefined,
-      erased: false,
-      standIn: undefined,
-      time: 0,
-      after: { ...emptyStanding(), metadata: profile && JSON.stringify(profile) },
-    }));
+    const effects = changes.map(
+      ([playerId, profile], i): Effect => ({
+        player: players[i] === 0 ? arrivals++ : layout.number(players[i]),
+        previous: players[i] === 0 ? -1 : layout.stamp(players[i]) - 1,
+        newPlayerId: players[i] === 0 ? playerId : undefined,
+        erased: false,
+        standIn: undefined,
+        time: 0,
+        after: { ...emptyStanding(), metadata: profile && JSON.stringify(profile) },
+      }),
+    );
     this.#index.apply(effects, this.#records);
     this.#records += effects.length;
     this.#publish();

@@ -7,7 +7,7 @@ import { Refusal } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 import type { Gateway, Reading, ReadTarget } from "./gateway.ts";
-import { type Bulletin, type Notice, PROFILES, type SeasonDescription } from "./notices.ts";
+import { type Bulletin, type Notice, PROFILES, type SeasonDescription, secondsBehind } from "./notices.ts";
 import type { Version } from "./versions.ts";
 
 /** A reader's line to the engine. */
@@ -90,7 +90,9 @@ export class Reader implements Gateway {
     const { shapes, versions } = this.#seasons.get(PROFILES) as Known;
     const view = new SeasonView(shapes[0], versions[versions.length - 1].addresses[0]);
     if (view.playerCount === 0) return undefined;
-    return view.metadataOf(playerIds.map((id) => id ?? "")).map((text) => (text ? (JSON.parse(text) as Profile) : undefined));
+    return view
+      .metadataOf(playerIds.map((id) => id ?? ""))
+      .map((text) => (text ? (JSON.parse(text) as Profile) : undefined));
   }
 
   displayRevision(): number {
@@ -108,7 +110,7 @@ export class Reader implements Gateway {
   }
 
   freshnessSeconds(): number {
-    return this.#confirmedAt === null ? 0 : Math.max(0, this.#clock() - this.#confirmedAt) / 1000;
+    return secondsBehind(this.#clock(), this.#confirmedAt, undefined);
   }
 
   ready(): boolean {
@@ -132,7 +134,11 @@ export class Reader implements Gateway {
 
   async #openAndRead<T>(target: ReadTarget, query: (reading: Reading) => T): Promise<T> {
     for (let attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
-      await this.#link.open(target.target, target.publicOnly ?? false, Math.max(target.version ?? 0, target.minVersion ?? 0));
+      await this.#link.open(
+        target.target,
+        target.publicOnly ?? false,
+        Math.max(target.version ?? 0, target.minVersion ?? 0),
+      );
       const reading = this.#locate(target, true);
       if (reading) return this.#run(reading, query);
     }
@@ -162,7 +168,7 @@ export class Reader implements Gateway {
       version: version.number,
       tag: version.tag,
       asOf: version.committedAt,
-      freshnessSeconds: Math.max(0, now - Math.min(this.#confirmedAt ?? now, behindSince ?? now)) / 1000,
+      freshnessSeconds: secondsBehind(now, this.#confirmedAt, behindSince),
       view: viewOf(season.shapes, version.addresses, target.segment),
     };
   }
@@ -182,7 +188,8 @@ export class Reader implements Gateway {
         const { season: description } = notice;
         const shapes = description.shapes.map((shape) => new IndexShape(this.#slabs, shape));
         const versions = notice.versions ? [...notice.versions] : this.#seasons.get(description.stream)?.versions;
-        if (versions) this.#seasons.set(description.stream, { description, shapes, versions, touchedAt: this.#clock() });
+        if (versions)
+          this.#seasons.set(description.stream, { description, shapes, versions, touchedAt: this.#clock() });
         break;
       }
       case "gone":
@@ -191,7 +198,8 @@ export class Reader implements Gateway {
         break;
       case "route": {
         const board = boardOf(notice.target);
-        if (!this.#routes.has(notice.target)) this.#targetsOfBoard.set(board, [...(this.#targetsOfBoard.get(board) ?? []), notice.target]);
+        if (!this.#routes.has(notice.target))
+          this.#targetsOfBoard.set(board, [...(this.#targetsOfBoard.get(board) ?? []), notice.target]);
         this.#routes.set(notice.target, notice);
         break;
       }
@@ -237,9 +245,17 @@ function chooseVersion({ versions, description }: Known, target: ReadTarget, wai
   if (pinned) return pinned;
   const current = { leaderboard_version: newest.number };
   if (needed > newest.number) {
-    throw new Refusal("version_not_reached", `${description.seasonId} is at version ${newest.number} here, not yet ${needed}`, current);
+    throw new Refusal(
+      "version_not_reached",
+      `${description.seasonId} is at version ${newest.number} here, not yet ${needed}`,
+      current,
+    );
   }
-  throw new Refusal("version_expired", `version ${target.version} has expired; the current one is ${newest.number}`, current);
+  throw new Refusal(
+    "version_expired",
+    `version ${target.version} has expired; the current one is ${newest.number}`,
+    current,
+  );
 }
 
 /** The same whether the board is private or absent, so that a stranger cannot tell. */

@@ -12,7 +12,13 @@ const RECALLED_SEASONS = 4;
 const ROWS_A_READ = 64;
 
 /** Takes in up to `limit` of the newest records of a partition of these seasons, which are given newest first. */
-export async function recallSeasons(ledger: Ledger, duplicates: Duplicates, seasons: readonly SeasonEntry[], partition: number, limit: number): Promise<void> {
+export async function recallSeasons(
+  ledger: Ledger,
+  duplicates: Duplicates,
+  seasons: readonly SeasonEntry[],
+  partition: number,
+  limit: number,
+): Promise<void> {
   const streams = seasons
     .slice(0, RECALLED_SEASONS)
     .filter((season) => partition < season.rules.partitions)
@@ -22,7 +28,11 @@ export async function recallSeasons(ledger: Ledger, duplicates: Duplicates, seas
   for (const [i, head] of (await ledger.heads(streams)).entries()) {
     if (!head || left <= 0) continue;
     const [row] = head.first <= left ? [] : await ledger.rowsHolding(streams[i], [head.first - left]);
-    stretches.unshift({ stream: streams[i], from: row?.first ?? 0, forgottenUpTo: row ? new RowReader(row).newestEventAt : NEVER });
+    stretches.unshift({
+      stream: streams[i],
+      from: row?.first ?? 0,
+      forgottenUpTo: row ? new RowReader(row).newestEventAt : NEVER,
+    });
     left -= head.first;
   }
   for (const { stream, from, forgottenUpTo } of stretches) {

@@ -25,12 +25,14 @@ export async function catchUp(ledger: Ledger, season: Season, options: ReplayOpt
   const unexplained = new Map<string, string>();
   for await (const commit of seasonCommits(ledger, season.entry, season.position, known)) {
     inspect?.(commit, season);
-    for (const stream of new Set([commit.main, ...commit.batches.map((batch) => batch.commit)])) explain(unexplained, stream);
+    for (const stream of new Set([commit.main, ...commit.batches.map((batch) => batch.commit)]))
+      explain(unexplained, stream);
     season.apply(commit);
     if (season.version >= upToVersion) return;
     await pause();
   }
-  for (const row of unexplained.keys()) throw new Damage(`the personal part of ${row} has changed, and no erasure says so`);
+  for (const row of unexplained.keys())
+    throw new Damage(`the personal part of ${row} has changed, and no erasure says so`);
 }
 
 /** A personal part may differ from its digest only if a later erasure gives the digest that it has now. */

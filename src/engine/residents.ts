@@ -33,6 +33,11 @@ export class Residents {
     return this.#loaded.get(stream);
   }
 
+  touch(stream: number): void {
+    const season = this.#loaded.get(stream);
+    if (season) season.usedAt = this.#clock();
+  }
+
   load(entry: SeasonEntry, seed: Seed): Season | Promise<Season> {
     const season = this.#loaded.get(entry.stream);
     if (season) {
@@ -41,7 +46,8 @@ export class Residents {
     }
     const damaged = this.#damaged.get(entry.stream);
     if (damaged && this.#clock() - damaged.at < DAMAGE_PAUSE_MS) throw damaged.refusal;
-    const loading = this.#loading.get(entry.stream) ?? this.#load(entry, seed).finally(() => this.#loading.delete(entry.stream));
+    const loading =
+      this.#loading.get(entry.stream) ?? this.#load(entry, seed).finally(() => this.#loading.delete(entry.stream));
     this.#loading.set(entry.stream, loading);
     return loading;
   }

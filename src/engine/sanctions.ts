@@ -45,12 +45,16 @@ export class Sanctions {
 
   /** The revision of the newest that reaches a board. */
   latest(boardId: number): number {
-    return Math.max(this.#byBoard.get(boardId)?.at(-1)?.revision ?? 0, this.#byBoard.get(EVERY_BOARD)?.at(-1)?.revision ?? 0);
+    return Math.max(
+      this.#byBoard.get(boardId)?.at(-1)?.revision ?? 0,
+      this.#byBoard.get(EVERY_BOARD)?.at(-1)?.revision ?? 0,
+    );
   }
 
   /** Those that reach a board and are newer than a revision, oldest first. */
   after(boardId: number, revision: number): FiledSanction[] {
-    const newer = (list = NONE): FiledSanction[] => list.slice(list.findLastIndex((item) => item.revision <= revision) + 1);
+    const newer = (list = NONE): FiledSanction[] =>
+      list.slice(list.findLastIndex((item) => item.revision <= revision) + 1);
     return [...newer(this.#byBoard.get(boardId)), ...newer(this.#byBoard.get(EVERY_BOARD))].sort(byRevision);
   }
 

@@ -17,5 +17,5 @@ export function seasonKey(entry: Pick<SeasonEntry, "boardId" | "seasonId">): str
 
 /** A season falls due for the background jobs at once after each note, and otherwise at its end. They put off the rest. */
 export function seasonChange(entry: SeasonEntry, dueAt: number | null = endOf(entry)): DocumentChange {
-  return { kind: SEASON, key: seasonKey(entry), body: JSON.stringify(entry), dueAt };
+  return { kind: SEASON, key: seasonKey(entry), body: entry.life.discarded ? null : JSON.stringify(entry), dueAt };
 }

@@ -61,7 +61,12 @@ export function manifestItem({ records, row }: Head): [records: number, hash: st
 }
 
 /** The whole commits of a stream after a head, up to record `end`. Every row is checked against the hash chain. */
-export async function* streamCommits(ledger: Ledger, stream: number, after: Head, end = Infinity): AsyncGenerator<StreamCommit, undefined> {
+export async function* streamCommits(
+  ledger: Ledger,
+  stream: number,
+  after: Head,
+  end = Infinity,
+): AsyncGenerator<StreamCommit, undefined> {
   let head = after;
   let first = after.records;
   let records: LedgerRecord[] = [];
@@ -89,7 +94,8 @@ export async function* streamCommits(ledger: Ledger, stream: number, after: Head
 function checkedRow(stream: number, parent: Head, row: LedgerRow): RowReader {
   const where = `the ledger row at record ${parent.records} of stream ${stream}`;
   if (row.first !== parent.records) throw new Damage(`${where} is missing`);
-  if (!sameHash(chainHash(parent.row?.hash, row.digest, row.facts), row.hash)) throw new Damage(`${where} breaks the hash chain`);
+  if (!sameHash(chainHash(parent.row?.hash, row.digest, row.facts), row.hash))
+    throw new Damage(`${where} breaks the hash chain`);
   const reader = new RowReader(row);
   const agrees = reader.stream === stream && reader.first === row.first && reader.version === row.version;
   if (!agrees || reader.committedAt !== row.committedAt) throw new Damage(`${where} is filed wrongly`);
@@ -97,7 +103,12 @@ function checkedRow(stream: number, parent: Head, row: LedgerRow): RowReader {
 }
 
 /** The season's versions after a position. `known` is a partition's commit that need not be read back. */
-export async function* seasonCommits(ledger: Ledger, season: Opening, after: Position, known?: StreamCommit): AsyncGenerator<SeasonCommit, undefined> {
+export async function* seasonCommits(
+  ledger: Ledger,
+  season: Opening,
+  after: Position,
+  known?: StreamCommit,
+): AsyncGenerator<SeasonCommit, undefined> {
   const heads = [...after.partitions];
   for await (const main of streamCommits(ledger, season.stream, after.main)) {
     if (!isPartitioned(season)) {
@@ -107,13 +118,16 @@ export async function* seasonCommits(ledger: Ledger, season: Opening, after: Pos
     const batches = [];
     for (const [partition, [records, hash]] of (main.note?.type === "manifest" ? main.note.heads : []).entries()) {
       const stream = partitionStream(season, partition);
-      const inHand = known?.stream === stream && known.first === heads[partition].records && known.head.records === records;
+      const inHand =
+        known?.stream === stream && known.first === heads[partition].records && known.head.records === records;
       for await (const commit of inHand ? [known] : streamCommits(ledger, stream, heads[partition], records)) {
         batches.push({ partition, commit });
         heads[partition] = commit.head;
       }
       if (`${manifestItem(heads[partition])}` !== `${[records, hash]}`) {
-        throw new Damage(`partition ${partition} of ${season.seasonId} lacks the commit that version ${main.version} names`);
+        throw new Damage(
+          `partition ${partition} of ${season.seasonId} lacks the commit that version ${main.version} names`,
+        );
       }
     }
     yield { main, batches };
@@ -121,7 +135,12 @@ export async function* seasonCommits(ledger: Ledger, season: Opening, after: Pos
 }
 
 /** The position at a version that exists. */
-export async function positionAt(ledger: Ledger, season: Opening, version: number, newest: Position): Promise<Position> {
+export async function positionAt(
+  ledger: Ledger,
+  season: Opening,
+  version: number,
+  newest: Position,
+): Promise<Position> {
   if (version === 0) return startOf(season);
   if (version >= newest.version) return newest;
   const headBefore = async (stream: number, records: number): Promise<Head> =>
@@ -143,7 +162,13 @@ export async function positionAt(ledger: Ledger, season: Opening, version: numbe
 }
 
 /** The version in which a partition's record first appears, given the version that its row states. */
-export async function versionOfRecord(ledger: Ledger, season: Opening, partition: number, record: number, stated: number): Promise<number> {
+export async function versionOfRecord(
+  ledger: Ledger,
+  season: Opening,
+  partition: number,
+  record: number,
+  stated: number,
+): Promise<number> {
   if (!isPartitioned(season)) return stated;
   for (let from = stated - 1; ; from += 16) {
     const rows = await ledger.rows(season.stream, from, 16);
@@ -151,6 +176,7 @@ export async function versionOfRecord(ledger: Ledger, season: Opening, partition
       const { note } = new RowReader(row).texts;
       if (note?.type === "manifest" && note.heads[partition][0] > record) return row.version;
     }
-    if (rows.length === 0) throw new Damage(`no version of ${season.seasonId} holds record ${record} of partition ${partition}`);
+    if (rows.length === 0)
+      throw new Damage(`no version of ${season.seasonId} holds record ${record} of partition ${partition}`);
   }
 }

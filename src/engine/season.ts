@@ -177,6 +177,14 @@ export class Season implements Answerer {
     return viewOf(this.#shapes, this.versions.newest.addresses, segment);
   }
 
+  /** The id of the player that a record names; null if they were erased. */
+  playerId(partition: number, player: number): string | null {
+    this.#refuseIfDisposed();
+    const { index } = this.partitions[partition];
+    const handle = index.handleOf(player);
+    return index.shape.layout.isErased(handle) ? null : index.shape.layout.id(handle);
+  }
+
   /** Holds the newest version, or another that is still kept. */
   hold(version: Version = this.versions.newest): Hold {
     this.#refuseIfDisposed();
@@ -186,7 +194,11 @@ export class Season implements Answerer {
       season: this,
       version,
       view: (segment) => {
-        if (token.broken) throw new Refusal("unavailable", `version ${version.number} of ${this.seasonId} could not be kept any longer`);
+        if (token.broken)
+          throw new Refusal(
+            "unavailable",
+            `version ${version.number} of ${this.seasonId} could not be kept any longer`,
+          );
         return viewOf(this.#shapes, version.addresses, segment);
       },
       release: () => this.#home.publisher.release(this.versions, token),

@@ -162,13 +162,15 @@ export class Publisher {
       else {
         versions.heldBack.push(superseded);
         versions.heldBackBytes += superseded.bytes;
-        if (versions.heldBackBytes > this.#budgetBytes * HELD_BUDGETS + this.#pool.usedBytes / 4) this.#breakHolds(versions);
+        if (versions.heldBackBytes > this.#budgetBytes * HELD_BUDGETS + this.#pool.usedBytes / 4)
+          this.#breakHolds(versions);
       }
     }
     if (count > 0) this.#superseded.splice(0, count);
     for (const [versions, expired] of counts) {
       versions.kept.splice(0, expired);
-      if (versions.announced) this.#notices.push({ type: "expired", stream: versions.stream, before: versions.kept[0].number });
+      if (versions.announced)
+        this.#notices.push({ type: "expired", stream: versions.stream, before: versions.kept[0].number });
     }
   }
 

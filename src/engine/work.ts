@@ -39,7 +39,13 @@ export class Case {
   /** The first answer to a stored record, again. */
   repeat(season: SeasonEntry, partition: number, { record, version, number }: StoredRecord): Receipt {
     const answerer = { seasonId: season.seasonId, columns: season.rules.columns };
-    const receipt: Receipt = { status: "duplicate", season: answerer, version, score: scoreAfter(record), rank: undefined };
+    const receipt: Receipt = {
+      status: "duplicate",
+      season: answerer,
+      version,
+      score: scoreAfter(record),
+      rank: undefined,
+    };
     if (season.rules.partitions > 1) {
       this.repeats ??= [];
       this.repeats.push({ receipt, season, partition, record: number });

@@ -62,7 +62,8 @@ export class Writer {
       const season = await board.resolve(labelOf(target));
       const items = await this.#withPlayers(board, season, adjustments);
       const outcomes = await this.#spread(board, season, { ...options, kind: "adjustments", items });
-      if (adjustments.some(({ kind }) => kind === "ban" || kind === "unban" || kind === "revert")) await this.settleAll();
+      if (adjustments.some(({ kind }) => kind === "ban" || kind === "unban" || kind === "revert"))
+        await this.settleAll();
       return outcomes;
     } finally {
       this.#queued -= adjustments.length;
@@ -70,7 +71,11 @@ export class Writer {
   }
 
   /** Appends the note that `decide` gives, if it gives one, with no write in between. It may be asked more than once. */
-  annotate(board: Board, entry: SeasonEntry, decide: (season: Season) => Pick<Content, "note" | "documents"> | undefined): Promise<Season> {
+  annotate(
+    board: Board,
+    entry: SeasonEntry,
+    decide: (season: Season) => Pick<Content, "note" | "documents"> | undefined,
+  ): Promise<Season> {
     return board.lane(0).exclusively(entry, async (season) => {
       await annotate(this.#context, season, () => decide(season));
       return season;
@@ -96,7 +101,8 @@ export class Writer {
     const { residents, catalog, store } = this.#context;
     if (store.shared) await catalog.refresh();
     const unsettled = [...residents.all()].filter((season) => !this.#isSettled(season));
-    const settle = async (season: Season): Promise<void> => this.settle(await this.#boards.get(boardOf(season.seasonId)), season);
+    const settle = async (season: Season): Promise<void> =>
+      this.settle(await this.#boards.get(boardOf(season.seasonId)), season);
     while (unsettled.length > 0) await Promise.allSettled(unsettled.splice(0, 1000).map(settle));
   }
 
@@ -106,17 +112,24 @@ export class Writer {
 
   #enter(count: number): void {
     if (this.refusal) throw this.refusal;
-    if (this.#queued + count > QUEUE_LIMIT) throw new Refusal("queue_full", `${QUEUE_LIMIT} events are waiting to be written`);
+    if (this.#queued + count > QUEUE_LIMIT)
+      throw new Refusal("queue_full", `${QUEUE_LIMIT} events are waiting to be written`);
     this.#queued += count;
   }
 
-  async #route(board: Board, label: string | undefined, events: readonly ScoreEvent[], options: WriteOptions): Promise<Outcome[]> {
+  async #route(
+    board: Board,
+    label: string | undefined,
+    events: readonly ScoreEvent[],
+    options: WriteOptions,
+  ): Promise<Outcome[]> {
     const named = label === undefined ? undefined : await board.resolve(label);
     const horizon = this.#context.clock() + FUTURE_MS;
     let season = named ?? board.holding(events[0]?.completedAt);
     const fits = ({ completedAt }: ScoreEvent): boolean =>
       completedAt <= horizon && season !== undefined && (season === named || holds(season, completedAt));
-    const write = (to: SeasonEntry, items: readonly ScoreEvent[]): Promise<Outcome[]> => this.#spread(board, to, { ...options, kind: "events", items });
+    const write = (to: SeasonEntry, items: readonly ScoreEvent[]): Promise<Outcome[]> =>
+      this.#spread(board, to, { ...options, kind: "events", items });
     if (season && events.every(fits)) return write(season, events);
 
     const outcomes: Outcome[] = [];
@@ -124,13 +137,19 @@ export class Writer {
     const limit = board.seasons.length + OPENINGS_A_REQUEST;
     for (const [i, event] of events.entries()) {
       const time = event.completedAt;
-      if (!fits(event) && time <= horizon) season = board.holding(time) ?? (board.seasons.length < limit ? await board.openHolding(time) : undefined);
+      if (!fits(event) && time <= horizon)
+        season = board.holding(time) ?? (board.seasons.length < limit ? await board.openHolding(time) : undefined);
       if (time > horizon) outcomes[i] = datedAhead("invalid_event", "completed_at", time);
-      else if (!season) outcomes[i] = reject("wrong_season", `no season of ${board.name} holds completed_at ${timeText(time)}`);
+      else if (!season)
+        outcomes[i] = reject("wrong_season", `no season of ${board.name} holds completed_at ${timeText(time)}`);
       else if (groups.has(season.stream)) groups.get(season.stream)?.indexes.push(i);
       else groups.set(season.stream, { season, indexes: [i] });
     }
-    await Promise.all([...groups.values()].map((group) => scatter(outcomes, group.indexes, write(group.season, pick(events, group.indexes)))));
+    await Promise.all(
+      [...groups.values()].map((group) =>
+        scatter(outcomes, group.indexes, write(group.season, pick(events, group.indexes))),
+      ),
+    );
     return outcomes;
   }
 
@@ -138,7 +157,11 @@ export class Writer {
     const { partitions } = season.rules;
     if (partitions === 1) return this.dispatch(board, season, 0, work);
     const outcomes: Outcome[] = [];
-    const shares = splitByPartition(work.items.map((item) => item.playerId ?? ""), board.entry.seed, partitions);
+    const shares = splitByPartition(
+      work.items.map((item) => item.playerId ?? ""),
+      board.entry.seed,
+      partitions,
+    );
     const written = shares.map((indexes, partition) => {
       const share = { ...work, items: pick<unknown>(work.items, indexes) } as Work;
       return indexes.length > 0 && scatter(outcomes, indexes, this.dispatch(board, season, partition, share));
@@ -149,7 +172,9 @@ export class Writer {
   /** A revert names no player, but goes to the partition of the player that its target is about. */
   async #withPlayers(board: Board, season: SeasonEntry, adjustments: readonly Adjustment[]): Promise<Adjustment[]> {
     const { seed } = board.entry;
-    const targetIds = adjustments.flatMap((item) => (item.kind === "revert" && item.playerId === undefined ? [item.targetId] : []));
+    const targetIds = adjustments.flatMap((item) =>
+      item.kind === "revert" && item.playerId === undefined ? [item.targetId] : [],
+    );
     const stored = await findAdjustments(this.#context.store.ledger, season, seed, targetIds);
     const earlier = new Map<string, string | undefined>();
     return adjustments.map((item) => {

@@ -34,13 +34,19 @@ export function newestFirst(a: SeasonEntry, b: SeasonEntry): number {
 }
 
 /** The season to open for a time that no season holds, if there is one to open. */
-export function planSeasonAt(board: BoardEntry, seasons: readonly SeasonEntry[], time: number, now: number): SeasonPlan | undefined {
+export function planSeasonAt(
+  board: BoardEntry,
+  seasons: readonly SeasonEntry[],
+  time: number,
+  now: number,
+): SeasonPlan | undefined {
   const earlier = seasons.find((season) => (season.startsAt ?? -Infinity) <= time);
   const isNewest = earlier === seasons[0];
   const settings = isNewest ? (board.next ?? board.settings) : board.settings;
   const startsAt = earlier ? endOf(earlier) : null;
   if (earlier && holds(earlier, time)) return undefined;
-  if (!settings.schedule) return isNewest ? { label: nextNumber(seasons), startsAt, endsAt: null, settings } : undefined;
+  if (!settings.schedule)
+    return isNewest ? { label: nextNumber(seasons), startsAt, endsAt: null, settings } : undefined;
 
   const period = periodAt(settings.schedule, time);
   if (!period || seasons.some((season) => labelOf(season.seasonId) === period.label)) return undefined;
@@ -55,7 +61,12 @@ export function planSeasonAt(board: BoardEntry, seasons: readonly SeasonEntry[],
 }
 
 /** The season to open for a full season id that has none yet: only a scheduled one that has begun, or is about to. */
-export function planSeasonNamed(board: BoardEntry, seasons: readonly SeasonEntry[], label: string, now: number): SeasonPlan | undefined {
+export function planSeasonNamed(
+  board: BoardEntry,
+  seasons: readonly SeasonEntry[],
+  label: string,
+  now: number,
+): SeasonPlan | undefined {
   const { schedule } = board.next ?? board.settings;
   const period = schedule && periodOfLabel(schedule, label);
   if (!period || period.startsAt > now + FUTURE_MS) return undefined;
@@ -64,12 +75,17 @@ export function planSeasonNamed(board: BoardEntry, seasons: readonly SeasonEntry
 }
 
 /** The season to open so that the board has a current one. */
-export function planCurrentSeason(board: BoardEntry, seasons: readonly SeasonEntry[], now: number): SeasonPlan | undefined {
+export function planCurrentSeason(
+  board: BoardEntry,
+  seasons: readonly SeasonEntry[],
+  now: number,
+): SeasonPlan | undefined {
   const [newest] = seasons;
   const { schedule } = board.next ?? board.settings;
   const moved = newest?.life.closing && newest.life.closing.switchAt <= now;
   const time = moved || !schedule ? Math.max(now, (newest && endOf(newest)) ?? now) : now;
-  const upcoming: Period | undefined = !newest && schedule && !periodAt(schedule, now) ? periodAfter(schedule, now) : undefined;
+  const upcoming: Period | undefined =
+    !newest && schedule && !periodAt(schedule, now) ? periodAfter(schedule, now) : undefined;
   return planSeasonAt(board, seasons, upcoming?.startsAt ?? time, now);
 }
 
@@ -83,7 +99,8 @@ export interface Current {
 export function currentSeason(board: BoardEntry, seasons: readonly SeasonEntry[], now: number): Current | undefined {
   const own = ownChoice(board, seasons, now);
   const { pointer } = board;
-  const pointed = pointer?.instead === own?.season.seasonId && seasons.find((season) => season.seasonId === pointer?.seasonId);
+  const pointed =
+    pointer?.instead === own?.season.seasonId && seasons.find((season) => season.seasonId === pointer?.seasonId);
   return own && pointed ? { season: pointed, until: own.until } : own;
 }
 

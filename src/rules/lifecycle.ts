@@ -75,8 +75,19 @@ export function lifeAfter(life: Life, note: Note, at: number): Life {
     }
     case "freeze": {
       const { version, totalPlayers, sha256 } = note;
-      const snapshot = { revision: life.snapshots.length + 1, version, totalPlayers, sha256, createdAt: at, erasures: [] };
-      return { ...life, status: life.status === "FINAL" ? "FINAL" : "FROZEN", snapshots: [...life.snapshots, snapshot] };
+      const snapshot = {
+        revision: life.snapshots.length + 1,
+        version,
+        totalPlayers,
+        sha256,
+        createdAt: at,
+        erasures: [],
+      };
+      return {
+        ...life,
+        status: life.status === "FINAL" ? "FINAL" : "FROZEN",
+        snapshots: [...life.snapshots, snapshot],
+      };
     }
     case "approve": {
       const approval = { by: note.by, at, brackets: note.brackets };

@@ -1,5 +1,6 @@
 import type { Cluster } from "./cluster.ts";
 import type { Database } from "./database.ts";
+import { namingFailures } from "./failure.ts";
 import { migrate } from "./migrations.ts";
 import { SqlStore } from "./sql-store.ts";
 import { SqliteDatabase } from "./sqlite/sqlite-database.ts";
@@ -23,7 +24,7 @@ export function openMemoryStore(): Promise<Store> {
 async function storeOn(database: Database, cluster?: Cluster): Promise<Store> {
   try {
     await migrate(database);
-    return new SqlStore(database, cluster);
+    return new SqlStore(namingFailures(database), cluster);
   } catch (error) {
     await database.close();
     throw error;

@@ -24,7 +24,16 @@ export const HEADER = { format: 0, flags: 1, columns: 2, segments: 3, count: 4, 
 export const ENDS_COMMIT = 1;
 export const EXTENDED = 2;
 
-export const RECORD = { player: 0, kind: 4, flags: 5, writer: 6, previous: 8, fingerprint: 16, time: 24, scores: 32 } as const;
+export const RECORD = {
+  player: 0,
+  kind: 4,
+  flags: 5,
+  writer: 6,
+  previous: 8,
+  fingerprint: 16,
+  time: 24,
+  scores: 32,
+} as const;
 /** In a record's flags, above the four bits of its standing. */
 export const HAS_AFTER = 0x10;
 export const HAS_SCORE = 0x20;

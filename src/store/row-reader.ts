@@ -61,7 +61,10 @@ export class RowReader implements CommitHeader {
     this.#size = recordBytes(this.#columns, this.#segments, this.#extended);
     this.endsCommit = (facts[HEADER.flags] & ENDS_COMMIT) !== 0;
     this.count = this.#view.getUint32(HEADER.count, true);
-    [this.stream, this.first, this.version, this.committedAt, this.newestEventAt, this.sanctions] = this.#floats(HEADER.floats, 6);
+    [this.stream, this.first, this.version, this.committedAt, this.newestEventAt, this.sanctions] = this.#floats(
+      HEADER.floats,
+      6,
+    );
     if (this.#at(this.count) > facts.length) throw new Damage("a ledger row is shorter than its records");
   }
 

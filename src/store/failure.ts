@@ -1,0 +1,27 @@
+import { Refusal } from "../rules/refusal.ts";
+import type { Database } from "./database.ts";
+
+/** The database is down, cut off or full: an outage, which a retry may outlast. */
+export class DatabaseFailure extends Error {
+  override readonly name = "DatabaseFailure";
+
+  /** What a caller is told. The cause may name a host, so it is for the log alone. */
+  get refusal(): Refusal {
+    const full = /disk is full|no space left/i.test(this.message);
+    return new Refusal("unavailable", full ? "the database's disk is full" : "the database is not available");
+  }
+}
+
+export function namingFailures(database: Database): Database {
+  const fail = (cause: Error): never => {
+    throw new DatabaseFailure(cause.message, { cause });
+  };
+  return {
+    dialect: database.dialect,
+    read: (work) => database.read(work).catch(fail),
+    write: (start) => database.write(start).catch(fail),
+    session: (mode) => database.session(mode),
+    scrub: () => database.scrub().catch(fail),
+    close: () => database.close(),
+  };
+}
