@@ -10,6 +10,7 @@ import { addPlayerCommands } from "./commands/players.ts";
 import { addScoreCommands } from "./commands/scores.ts";
 import { addSeasonCommands } from "./commands/seasons.ts";
 import { addTransferCommands } from "./commands/transfers.ts";
+import { addServeCommands } from "./serve.ts";
 import { tell } from "./terminal.ts";
 
 const ADVICE: Partial<Record<RankledgerError["code"], string>> = {
@@ -30,6 +31,7 @@ const program = new Command("rankledger")
   .configureHelp({ subcommandTerm: (command) => command.name() })
   .addHelpText("after", examplesText(["serve", "boards create arena", "submit arena ana 900", "top arena"]));
 
+addServeCommands(program.commandsGroup("Running:"));
 addBoardCommands(program.commandsGroup("Boards and players:"));
 addPlayerCommands(program);
 addScoreCommands(program.commandsGroup("Scores and ranks:"));

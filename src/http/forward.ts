@@ -46,7 +46,7 @@ async function checkPublic(gateway: Gateway, board: string): Promise<void> {
 }
 
 /** Asks for a chunk only when the client has taken the last, and tells the source when the client leaves. */
-function byteStream(chunks: AsyncIterable<string>): ReadableStream<Uint8Array> {
+function byteStream(chunks: AsyncIterable<string | Uint8Array>): ReadableStream<Uint8Array> {
   const iterator = chunks[Symbol.asyncIterator]();
   return new ReadableStream({
     async pull(controller) {

@@ -1,0 +1,129 @@
+import { once } from "node:events";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { Client } from "../client/index.ts";
+import type { ServerConfig } from "../server/config.ts";
+import { examplesText } from "./command.ts";
+import { interruption, tell } from "./terminal.ts";
+
+interface ServeFlags {
+  readonly data: string;
+  readonly databaseUrl?: string;
+  readonly host: string;
+  readonly port: number;
+  readonly threads: number;
+  readonly keptVersionsMb?: number;
+  readonly rateLimit?: number;
+  readonly allowPrivateWebhooks?: boolean;
+  readonly jwksUrl?: string;
+  readonly jwtIssuer?: string;
+  readonly jwtAudience?: string;
+  readonly demo?: boolean;
+}
+
+const SHORTEST_EXPOSED_KEY = 16;
+const LOOPBACK = /^(127\.|::1$|localhost$)/;
+
+/** Each flag is also a variable: --database-url is RANKLEDGER_DATABASE_URL. */
+function flag(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`RANKLEDGER_${option.name().replaceAll("-", "_").toUpperCase()}`);
+}
+
+function whole(lowest: number, highest: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && +text >= lowest && +text <= highest) return +text;
+    throw new InvalidArgumentError(`It must be a whole number from ${lowest} to ${highest}.`);
+  };
+}
+
+/** A switch whose variable is off when it says so: Commander alone would take "false" for on. */
+function toggle(name: string, description: string): Option {
+  return flag(`${name} [on]`, description).argParser((text) => {
+    if (!/^(1|true|on|0|false|off|)$/i.test(text)) throw new InvalidArgumentError("It must be true or false.");
+    return /^(1|true|on)$/i.test(text);
+  });
+}
+
+export function addServeCommands(program: Command): void {
+  program
+    .command("serve")
+    .description("Run the server")
+    .addOption(flag("--data <folder>", "where the database and the admin key are kept").default("./rankledger-data"))
+    .addOption(flag("--database-url <url>", "use PostgreSQL, and join the other nodes that use it"))
+    .addOption(flag("--host <address>", "the address to listen on").default("127.0.0.1"))
+    .addOption(flag("--port <port>", "the port to listen on").default(7700).argParser(whole(0, 65_535)))
+    .addOption(flag("--threads <count>", "threads that serve HTTP").default(1).argParser(whole(1, 256)))
+    .addOption(
+      flag("--kept-versions-mb <size>", "memory for superseded versions (default: 1/64 of all)").argParser(
+        whole(1, 32_768),
+      ),
+    )
+    .addOption(
+      flag("--rate-limit <count>", "requests a second for a player token or a keyless address").argParser(
+        whole(1, 1e9),
+      ),
+    )
+    .addOption(toggle("--allow-private-webhooks", "let webhooks go to loopback and private addresses"))
+    .addOption(flag("--jwks-url <url>", "accept workload tokens signed by these keys"))
+    .addOption(flag("--jwt-issuer <name>", "the issuer that workload tokens must name"))
+    .addOption(flag("--jwt-audience <name>", "the audience that workload tokens must name"))
+    .addOption(toggle("--demo", "keep simulated players playing on the public board `demo`"))
+    .addHelpText("after", "\nRANKLEDGER_ADMIN_KEY sets the admin key. Without it, one is made in the data folder.")
+    .addHelpText("after", examplesText(["serve", "serve --host 0.0.0.0 --data /var/lib/rankledger"]))
+    .action(serve);
+}
+
+async function serve(flags: ServeFlags): Promise<void> {
+  const [{ startServer }, { adminKeyIn, recordUrl }, { pino }] = await Promise.all([
+    import("../server/server.ts"),
+    import("../server/data-folder.ts"),
+    import("pino"),
+  ]);
+  const log = pino({ base: undefined }, pino.destination({ sync: true }));
+  const crashed = (error: unknown): never => {
+    log.fatal(
+      { stack: (error as Error).stack },
+      "a thread failed, so the server stops; every answered write is in the ledger",
+    );
+    process.exit(1);
+  };
+  const givenKey = process.env.RANKLEDGER_ADMIN_KEY;
+  const config = configOf(flags, givenKey || adminKeyIn(flags.data));
+  const stopping = interruption();
+  const server = await startServer(config, { log, crashed });
+
+  const host = /^(0\.0\.0\.0|::)$/.test(flags.host) ? "127.0.0.1" : flags.host;
+  const url = `http://${host.includes(":") ? `[${host}]` : host}:${server.port}`;
+  if (!flags.databaseUrl || !givenKey) recordUrl(flags.data, url);
+  tell(`rankledger is at ${url}${givenKey ? "" : `; the admin key is in ${flags.data}/admin.key`}`);
+  if (flags.demo) {
+    const { playDemo } = await import("./demo.ts");
+    playDemo(new Client({ url, key: config.adminKey }), stopping).catch((error: Error) =>
+      tell(`the demo stopped: ${error.message}`),
+    );
+  }
+  if (!stopping.aborted) await once(stopping, "abort");
+  log.info({}, "stopping");
+  await server.stop();
+}
+
+function configOf(flags: ServeFlags, adminKey: string): ServerConfig {
+  const { host, port, threads, rateLimit, jwksUrl, jwtIssuer: issuer, jwtAudience: audience } = flags;
+  if (!LOOPBACK.test(host) && adminKey.length < SHORTEST_EXPOSED_KEY) {
+    throw new Error(`beyond loopback, the admin key must have at least ${SHORTEST_EXPOSED_KEY} characters`);
+  }
+  const workloadIssuer = jwksUrl && issuer && audience ? { jwksUrl, issuer, audience } : undefined;
+  if (!workloadIssuer && (jwksUrl || issuer || audience))
+    throw new Error("--jwks-url, --jwt-issuer and --jwt-audience go together");
+  return {
+    location: flags.databaseUrl ? { url: flags.databaseUrl } : { folder: flags.data },
+    adminKey,
+    keptVersionBytes: flags.keptVersionsMb && flags.keptVersionsMb * 2 ** 20,
+    allowPrivateWebhooks: flags.allowPrivateWebhooks ?? false,
+    host,
+    port,
+    threads,
+    rateLimit,
+    workloadIssuer,
+  };
+}

@@ -1,0 +1,26 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+import type { Hono } from "hono";
+import type { Gateway } from "../engine/gateway.ts";
+import type { Log } from "../engine/log.ts";
+import { createApp } from "../http/app.ts";
+import type { HttpConfig } from "./config.ts";
+
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+const CONSOLE_FOLDER = fileURLToPath(new URL("../console", import.meta.url));
+
+/** The HTTP application of one thread. */
+export function appFor(gateway: Gateway, config: Partial<HttpConfig>, log: Log, stopping: AbortSignal): Hono {
+  const { workloadIssuer, rateLimit } = config;
+  return createApp(gateway, {
+    version,
+    stopping,
+    workloadIssuer,
+    rateLimits: rateLimit === undefined ? undefined : { player: rateLimit, address: rateLimit },
+    consoleFolder: existsSync(CONSOLE_FOLDER) ? CONSOLE_FOLDER : undefined,
+    observe: () => {},
+    metrics: async () => "",
+    log: (error, operation) => log.error({ operation, stack: (error as Error).stack }, "a request failed"),
+  });
+}

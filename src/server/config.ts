@@ -1,0 +1,21 @@
+import type { WorkloadIssuer } from "../http/tokens.ts";
+import type { ServiceOptions } from "../service/feature.ts";
+import type { StoreLocation } from "../store/open.ts";
+
+export interface EngineConfig extends ServiceOptions {
+  readonly location: StoreLocation;
+  readonly adminKey: string;
+  /** By default, a 64th of the memory that the process may use. */
+  readonly keptVersionBytes?: number;
+}
+
+export interface HttpConfig {
+  readonly host: string;
+  readonly port: number;
+  readonly threads: number;
+  readonly workloadIssuer?: WorkloadIssuer;
+  /** Requests a second on one thread, for a player token and for an address with no credential. */
+  readonly rateLimit?: number;
+}
+
+export type ServerConfig = EngineConfig & HttpConfig;

@@ -1,0 +1,122 @@
+import type { Log } from "../engine/log.ts";
+import type { ReaderLink } from "../engine/notices.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { Service } from "../service/service.ts";
+import { DatabaseFailure } from "../store/failure.ts";
+import { Damage } from "../store/row-reader.ts";
+import type { Asked, Failure, Line } from "./messages.ts";
+import { packOutcomes, unpackWrites } from "./packing.ts";
+
+/** A stream holds a version, so one that nobody pulls from is ended. */
+const ABANDONED_MS = 60_000;
+const DONE = { done: true, value: undefined };
+
+interface OpenStream {
+  readonly chunks: AsyncIterator<string | Uint8Array>;
+  timer: NodeJS.Timeout | undefined;
+}
+
+/** The engine's end of the line to one serving thread. */
+export class EngineLine implements ReaderLink {
+  readonly #service: Service;
+  readonly #line: Line;
+  readonly #streams = new Map<number, OpenStream>();
+
+  constructor(service: Service, line: Line) {
+    this.#service = service;
+    this.#line = line;
+    const { engine } = service;
+    for (const slab of engine.context.home.pool.slabs.buffers) this.postSlab(slab);
+    engine.addReader(this);
+    line.port.on("message", (asked: Asked) => void this.#answer(asked));
+    line.port.on("close", () => engine.context.home.publisher.removeReader(this));
+  }
+
+  post: ReaderLink["post"] = (bulletin) => this.#line.port.postMessage(bulletin);
+
+  postSlab(slab: SharedArrayBuffer): void {
+    this.#line.slabPort.postMessage(slab);
+  }
+
+  acknowledged(): number {
+    return Number(Atomics.load(this.#line.acknowledged, 0));
+  }
+
+  async #answer(asked: Asked): Promise<void> {
+    const { home, log } = this.#service.engine.context;
+    const answer = await this.#work(asked).then(
+      (value) => ({ id: asked.id, value }),
+      (error) => ({ id: asked.id, failure: failureOf(error, log) }),
+    );
+    home.publisher.flush();
+    this.#line.port.postMessage(answer);
+  }
+
+  async #work(asked: Asked): Promise<unknown> {
+    const service = this.#service;
+    const { context } = service.engine;
+    switch (asked.type) {
+      case "submit": {
+        const results = await service.submit(unpackWrites(asked.writes), asked.options);
+        return packOutcomes(
+          results.map((result) => (result instanceof Error ? failureOf(result, context.log) : result)),
+        );
+      }
+      case "call":
+        return service.call(asked.operation, asked.input, asked.caller);
+      case "stream":
+        this.#streams.set(asked.id, {
+          chunks: service.stream(asked.operation, asked.input, asked.caller),
+          timer: undefined,
+        });
+        return this.#pull(asked.id);
+      case "next":
+        return this.#pull(asked.stream);
+      case "cancel":
+        return this.#cancel(asked.stream);
+      case "open":
+        return service.engine.open(asked.target, asked.publicOnly, asked.minVersion);
+      case "touch":
+        return context.residents.touch(asked.stream);
+    }
+  }
+
+  async #pull(id: number): Promise<IteratorResult<string | Uint8Array>> {
+    const stream = this.#streams.get(id);
+    if (!stream) throw new Refusal("unavailable", "the stream was ended because nothing read from it for a minute");
+    clearTimeout(stream.timer);
+    let chunk: IteratorResult<string | Uint8Array> | undefined;
+    try {
+      chunk = await stream.chunks.next();
+      return chunk;
+    } finally {
+      if (!chunk || chunk.done) this.#streams.delete(id);
+      else stream.timer = setTimeout(() => void this.#cancel(id), ABANDONED_MS).unref();
+    }
+  }
+
+  async #cancel(id: number): Promise<typeof DONE> {
+    const stream = this.#streams.get(id);
+    this.#streams.delete(id);
+    clearTimeout(stream?.timer);
+    await stream?.chunks.return?.().catch(() => {});
+    return DONE;
+  }
+}
+
+let outageLoggedAt = 0;
+
+export function failureOf(error: unknown, log: Log): Failure {
+  if (error instanceof Refusal) return { code: error.code, detail: error.message, facts: error.facts };
+  if (error instanceof DatabaseFailure) {
+    if (Date.now() - outageLoggedAt > 1000) {
+      outageLoggedAt = Date.now();
+      log.error({}, `the database failed: ${error.message}`);
+    }
+    return failureOf(error.refusal, log);
+  }
+  const { message, stack } = error as Error;
+  log.error({ stack }, message);
+  if (error instanceof Damage) return { code: "unavailable", detail: `the stored data is damaged: ${message}` };
+  return { code: "internal", detail: "the server failed; its log says why" };
+}

@@ -1,0 +1,46 @@
+/** The thread that writes. */
+import { totalmem } from "node:os";
+import { workerData } from "node:worker_threads";
+import { Engine } from "../engine/engine.ts";
+import { ALONE } from "../jobs/placement.ts";
+import { keyHash } from "../service/keys.ts";
+import { Service } from "../service/service.ts";
+import { openStore } from "../store/open.ts";
+import type { EngineConfig } from "./config.ts";
+import { EngineLine } from "./engine-line.ts";
+import type { Line } from "./messages.ts";
+import { runThread } from "./threads.ts";
+
+const { config, lines } = workerData as { config: EngineConfig; lines: Line[] };
+
+function crash(error: unknown): void {
+  queueMicrotask(() => {
+    throw error;
+  });
+}
+
+await runThread(async (log) => {
+  const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const store = await openStore(config.location, (warning) => log.warn({}, warning));
+  const engine = await Engine.open({
+    store,
+    log,
+    crash,
+    keptVersionBytes: config.keptVersionBytes ?? memoryBytes / 64,
+    duplicateBytes: memoryBytes / 8,
+    localKeys: [{ id: "admin", name: "admin", hash: keyHash(config.adminKey), roles: ["admin"], createdAt: 0 }],
+  });
+  const service = await Service.create(engine, ALONE, config);
+  const ends = lines.map((line) => new EngineLine(service, line));
+  engine.context.home.pool.onSlab = (slab) => {
+    for (const end of ends) end.postSlab(slab);
+  };
+  const started = service.start().catch(crash);
+  return {
+    async stop() {
+      await started;
+      await service.stop();
+      await store.close();
+    },
+  };
+});

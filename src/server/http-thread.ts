@@ -1,0 +1,40 @@
+/** A thread that serves requests, and reads the engine's memory to answer them. */
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo, ListenOptions } from "node:net";
+import { workerData } from "node:worker_threads";
+import { getRequestListener } from "@hono/node-server";
+import { malformedRequest } from "../http/app.ts";
+import { appFor } from "./app.ts";
+import type { HttpConfig } from "./config.ts";
+import type { Line } from "./messages.ts";
+import { connectReader } from "./reader-line.ts";
+import { runThread } from "./threads.ts";
+
+/** Longer than the minute after which common load balancers drop an idle connection, so that they close first. */
+const KEEP_ALIVE_MS = 65_000;
+const DRAIN_MS = 20_000;
+
+const { config, line } = workerData as { config: HttpConfig; line: Line };
+
+await runThread(async (log) => {
+  const stopping = new AbortController();
+  const app = appFor(await connectReader(line), config, log, stopping.signal);
+  const server = createServer(
+    { keepAliveTimeout: KEEP_ALIVE_MS },
+    getRequestListener(app.fetch, { errorHandler: malformedRequest }),
+  );
+  const { host, port, threads } = config;
+  await once(server.listen({ host, port, backlog: 8192, reusePort: threads > 1 } as ListenOptions), "listening");
+  return {
+    value: (server.address() as AddressInfo).port,
+    async stop() {
+      stopping.abort();
+      const closed = once(server.close(), "close");
+      // A connection that is busy now becomes idle when it has its answer.
+      setInterval(() => server.closeIdleConnections(), 10);
+      setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+      await closed;
+    },
+  };
+});

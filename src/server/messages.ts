@@ -1,0 +1,39 @@
+/** What passes between a thread that serves requests and the engine's thread. */
+import type { MessagePort } from "node:worker_threads";
+import type { WriteOptions } from "../engine/gateway.ts";
+import type { Bulletin } from "../engine/notices.ts";
+import type { Caller } from "../rules/access.ts";
+import { Refusal, type RefusalCode } from "../rules/refusal.ts";
+import type { PackedWrites } from "./packing.ts";
+
+/** One thread's ends of its lines to the engine. */
+export interface Line {
+  /** Questions, answers and bulletins. They share it, so an answer never overtakes the version that it speaks of. */
+  readonly port: MessagePort;
+  /** New slabs. A reader may need one in the middle of a read, when it must not take in a bulletin. */
+  readonly slabPort: MessagePort;
+  /** One cell: the sequence of the last bulletin taken in. */
+  readonly acknowledged: BigInt64Array;
+}
+
+export type Question =
+  | { readonly type: "submit"; readonly writes: PackedWrites; readonly options: WriteOptions }
+  | { readonly type: "call" | "stream"; readonly operation: string; readonly input: unknown; readonly caller: Caller }
+  | { readonly type: "next" | "cancel"; readonly stream: number }
+  | { readonly type: "open"; readonly target: string; readonly publicOnly: boolean; readonly minVersion: number }
+  | { readonly type: "touch"; readonly stream: number };
+
+export type Asked = Question & { readonly id: number };
+
+export type Told = Bulletin | { readonly id: number; readonly value?: unknown; readonly failure?: Failure };
+
+/** An error that can be posted. */
+export interface Failure {
+  readonly code: RefusalCode;
+  readonly detail: string;
+  readonly facts?: Readonly<Record<string, unknown>>;
+}
+
+export function refusalOf({ code, detail, facts }: Failure): Refusal {
+  return new Refusal(code, detail, facts);
+}

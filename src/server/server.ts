@@ -1,0 +1,64 @@
+import { MessageChannel } from "node:worker_threads";
+import type { EngineConfig, ServerConfig } from "./config.ts";
+import type { Line } from "./messages.ts";
+import { type Supervision, startThread, type Thread } from "./threads.ts";
+
+export interface Server {
+  readonly port: number;
+  /** Answers the requests under way, then closes the database. */
+  stop(): Promise<void>;
+}
+
+/** Starts the engine's thread, and gives the lines for this many threads that will read from it. */
+export function startEngine(
+  config: EngineConfig,
+  readers: number,
+  supervision: Supervision,
+): { started: Promise<Thread<void>>; lines: Line[] } {
+  const pairs = Array.from({ length: readers }, (): [Line, Line] => {
+    const [main, slabs] = [new MessageChannel(), new MessageChannel()];
+    const acknowledged = new BigInt64Array(new SharedArrayBuffer(8));
+    return [
+      { port: main.port1, slabPort: slabs.port1, acknowledged },
+      { port: main.port2, slabPort: slabs.port2, acknowledged },
+    ];
+  });
+  const ends = pairs.map(([end]) => end);
+  const file = new URL("./engine-thread.js", import.meta.url);
+  const started = startThread<void>(file, { config, lines: ends }, ends.flatMap(portsOf), supervision);
+  return { started, lines: pairs.map(([, line]) => line) };
+}
+
+export async function startServer(config: ServerConfig, supervision: Supervision): Promise<Server> {
+  if (config.threads > 1 && !canSharePort()) {
+    throw new Error(
+      "more than one HTTP thread needs Node 22.12 or later, or Bun, on Linux: only there can threads share a port",
+    );
+  }
+  const { started, lines } = startEngine(config, config.threads, supervision);
+  const startHttp = (line: Line, port: number): Promise<Thread<number>> =>
+    startThread(
+      new URL("./http-thread.js", import.meta.url),
+      { config: { ...config, port }, line },
+      portsOf(line),
+      supervision,
+    );
+  const [engine, first] = await Promise.all([started, startHttp(lines[0], config.port)]);
+  const others = await Promise.all(lines.slice(1).map((line) => startHttp(line, first.value)));
+  return {
+    port: first.value,
+    async stop() {
+      await Promise.all([first, ...others].map((thread) => thread.stop()));
+      await engine.stop();
+    },
+  };
+}
+
+function portsOf(line: Line): Line["port"][] {
+  return [line.port, line.slabPort];
+}
+
+function canSharePort(): boolean {
+  const [major, minor] = process.versions.node.split(".").map(Number);
+  return process.platform === "linux" && (major > 22 || (major === 22 && minor >= 12));
+}

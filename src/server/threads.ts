@@ -1,0 +1,75 @@
+/** How the main thread starts and stops the others, and how they talk back. */
+import { once } from "node:events";
+import { parentPort, type TransferListItem, Worker } from "node:worker_threads";
+import type { Log } from "../engine/log.ts";
+
+type Report =
+  | { readonly type: "log"; readonly level: keyof Log; readonly facts: object; readonly message: string }
+  | { readonly type: "started"; readonly value: unknown }
+  | { readonly type: "refused"; readonly message: string };
+
+export interface Thread<T> {
+  /** What the thread's work gave once it had started. */
+  readonly value: T;
+  /** Lets it finish what it is doing, and waits for it to end. */
+  stop(): Promise<void>;
+}
+
+export interface Supervision {
+  readonly log: Log;
+  /** A thread ended that nobody had asked to. */
+  crashed(error: unknown): void;
+}
+
+/** A batch's objects live for one commit. With room for a few batches, they die young and are never copied. */
+const YOUNG_GENERATION_MB = 96;
+
+export function startThread<T>(
+  file: URL,
+  workerData: unknown,
+  transferList: TransferListItem[],
+  { log, crashed }: Supervision,
+): Promise<Thread<T>> {
+  const worker = new Worker(file, {
+    workerData,
+    transferList,
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
+  });
+  return new Promise((resolve, reject) => {
+    let onEnd = reject;
+    const stop = async (): Promise<void> => {
+      onEnd = () => {};
+      worker.postMessage("stop");
+      if (worker.threadId >= 0) await once(worker, "exit");
+    };
+    worker.on("error", (error) => onEnd(error));
+    worker.on("exit", (code) => onEnd(new Error(`a thread ended with code ${code}`)));
+    worker.on("message", (report: Report) => {
+      if (report.type === "log") log[report.level](report.facts, report.message);
+      else if (report.type === "refused") reject(new Error(report.message));
+      else {
+        onEnd = crashed;
+        resolve({ value: report.value as T, stop });
+      }
+    });
+  });
+}
+
+/** The body of a thread. `start` gives what to tell the main thread, and how to stop. */
+export async function runThread(
+  start: (log: Log) => Promise<{ value?: unknown; stop(): Promise<void> }>,
+): Promise<void> {
+  const report = (message: Report): void => parentPort?.postMessage(message);
+  const level =
+    (name: keyof Log): Log["info"] =>
+    (facts, message) =>
+      report({ type: "log", level: name, facts, message });
+  try {
+    const { value, stop } = await start({ info: level("info"), warn: level("warn"), error: level("error") });
+    parentPort?.once("message", () => stop().then(() => process.exit(0)));
+    report({ type: "started", value });
+  } catch (error) {
+    report({ type: "refused", message: (error as Error).message });
+    process.exit(1);
+  }
+}
