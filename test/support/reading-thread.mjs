@@ -1,0 +1,34 @@
+// The reading side of threads.test.ts: it checks each version that it sees, until the last.
+import { deepStrictEqual } from "node:assert";
+import { parentPort, workerData } from "node:worker_threads";
+
+// In version v, the players whose number is v modulo 4 post a new score. So any version's ranking can be worked out.
+export function scoreAt(player, version) {
+  const posted = version - ((version + 4 - (player % 4)) % 4);
+  return posted < 1 ? undefined : { score: (player * 31 + posted * 17) % 53, metadata: `${posted}` };
+}
+
+async function readUntilDone({ line, players, versions }) {
+  const { connectReader } = await import("../../dist/server/reader-line.js");
+  const { page, ranks } = await import("../../dist/ranking/queries.js");
+  const reader = await connectReader(line);
+  const ids = Array.from({ length: players }, (_, player) => `p${`${player}`.padStart(3, "0")}`);
+  const check = ({ view, version }) => {
+    const rows = ids.flatMap((id, player) => (scoreAt(player, version) ? [{ id, ...scoreAt(player, version) }] : []));
+    const expected = rows.map((row) => [1 + rows.filter((other) => other.score > row.score).length, row.id, row.score, row.metadata]);
+    const shown = (entries) => entries.flatMap((e) => (e ? [[e.rank, e.playerId, e.score[0], e.metadata]] : []));
+    // Several passes keep the reader inside one version while the writer makes more.
+    for (let pass = 0; pass < 5; pass++) {
+      deepStrictEqual(shown(ranks(view, ids)), expected);
+      deepStrictEqual(shown(page(view, { offset: 0 }, players).entries), expected.toSorted((a, b) => a[0] - b[0]));
+    }
+    return version;
+  };
+  await reader.read({ target: "arena" }, check);
+  parentPort.postMessage("started");
+  const seen = new Set();
+  while (!seen.has(versions)) seen.add(await reader.read({ target: "arena" }, check));
+  return seen.size;
+}
+
+if (workerData?.line) parentPort.postMessage(await readUntilDone(workerData));
