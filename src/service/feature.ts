@@ -23,6 +23,8 @@ export interface Chore {
 export interface Feature {
   readonly handlers?: Handlers;
   readonly chores?: readonly Chore[];
+  /** When the node stops: waits for work that runs outside any request or chore. */
+  finish?(): Promise<void>;
 }
 
 export interface ServiceOptions {

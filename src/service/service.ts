@@ -16,6 +16,7 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
   readonly engine: Engine;
   readonly chores: readonly Chore[];
   readonly #placement: Placement;
+  readonly #features: readonly Feature[];
   readonly #handlers: Map<string, AnyHandler>;
   readonly #stop: AbortController;
   #running: Promise<void>[] = [];
@@ -24,6 +25,7 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
     this.engine = engine;
     this.chores = features.flatMap((feature) => feature.chores ?? []);
     this.#placement = placement;
+    this.#features = features;
     this.#handlers = new Map(
       features.flatMap((feature) => Object.entries(feature.handlers ?? {}) as [string, AnyHandler][]),
     );
@@ -51,6 +53,7 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
   async stop(): Promise<void> {
     this.#stop.abort();
     await Promise.all(this.#running);
+    await Promise.all(this.#features.map((feature) => feature.finish?.()));
     await this.#attempt({ name: "checkpoints", run: () => writeCheckpoints(this.engine, this.#placement, true) });
   }
 
