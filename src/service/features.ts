@@ -1,12 +1,18 @@
+import { JobRunner } from "../jobs/job-runner.ts";
+import { adjustmentFeature } from "./adjustments.ts";
 import { boardFeature } from "./boards.ts";
 import { changeFeature } from "./changes.ts";
 import type { Feature, Parts } from "./feature.ts";
+import { jobFeature } from "./jobs.ts";
 import { keyFeature } from "./keys.ts";
 import { profileFeature } from "./profiles.ts";
 import { upkeepFeature } from "./upkeep.ts";
 
 export async function createFeatures(parts: Parts): Promise<Feature[]> {
   const features: Feature[] = [];
+  const jobs = await JobRunner.open(parts.engine, parts.placement, parts.stopping);
+  features.push(jobFeature(parts, jobs));
+  features.push(adjustmentFeature(parts));
   features.push(boardFeature(parts));
   features.push(keyFeature(parts));
   features.push(profileFeature(parts));

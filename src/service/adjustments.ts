@@ -1,0 +1,73 @@
+import type { ParsedAdjustment } from "../contract/adjustments.ts";
+import type { Answer } from "../contract/operations.ts";
+import type { Result } from "../contract/writing.ts";
+import type { RuleSwitch } from "../engine/context.ts";
+import type { Adjustment, Correction, Outcome } from "../rules/commands.ts";
+import { scoreValue } from "../rules/score.ts";
+import { timeText } from "../rules/time.ts";
+import type { Feature, Parts } from "./feature.ts";
+
+export function adjustmentFeature({ engine }: Parts): Feature {
+  const { catalog, ruleSwitches, clock } = engine.context;
+  return {
+    handlers: {
+      async adjust({ params, query: { rank }, body }, caller) {
+        const adjustments = body.items.flatMap((item) => ("status" in item ? [] : [adjustmentOf(item)]));
+        const outcomes = await engine.writer.adjust(params.season, adjustments, { writer: caller.name, rank });
+        let next = 0;
+        const results = body.items.map((item) => ("status" in item ? item : resultOf(outcomes[next++], rank)));
+        return body.single ? (results[0] as Answer<"adjust">) : { results };
+      },
+      async putRuleSwitch({ params: { rule_version }, body: { mode } }, caller) {
+        const ruleSwitch = { mode, author: caller.name, updatedAt: clock() };
+        await catalog.write([ruleSwitches.change(rule_version, ruleSwitch)]);
+        return shownSwitch([rule_version, ruleSwitch]);
+      },
+      async listRuleSwitches() {
+        await catalog.refresh();
+        return { rules: [...ruleSwitches.entries()].sort(([a], [b]) => (a < b ? -1 : 1)).map(shownSwitch) };
+      },
+    },
+  };
+}
+
+function adjustmentOf(sent: ParsedAdjustment): Adjustment {
+  const { adjustment_id: adjustmentId, reason, evidence, rule_version: ruleVersion } = sent;
+  return { ...correctionOf(sent), adjustmentId, reason, evidence, ruleVersion };
+}
+
+function correctionOf(sent: ParsedAdjustment): Correction {
+  if (sent.kind === "revert") return { kind: sent.kind, targetId: sent.target_id };
+  const playerId = sent.player_id;
+  switch (sent.kind) {
+    case "set": {
+      const { score, score_version: scoreVersion, effective_at: effectiveAt, reached_at: reachedAt, segments } = sent;
+      return { kind: sent.kind, playerId, score, scoreVersion, effectiveAt, reachedAt, segments };
+    }
+    case "void":
+    case "admit":
+      return { kind: sent.kind, playerId, eventId: sent.event_id };
+    case "ban":
+      return { kind: sent.kind, playerId, scope: sent.scope };
+    case "unban":
+      return { kind: sent.kind, playerId };
+    case "move":
+      return { kind: sent.kind, playerId, segments: sent.segments };
+  }
+}
+
+function resultOf(outcome: Outcome, withRank: boolean): Result {
+  if (outcome.status === "rejected") return outcome;
+  const { status, season, version, score, rank } = outcome;
+  return {
+    status,
+    season_id: season.seasonId,
+    leaderboard_version: version,
+    score: score ? scoreValue(season.columns, score) : null,
+    rank: withRank ? (rank ?? null) : undefined,
+  };
+}
+
+function shownSwitch([ruleVersion, { mode, author, updatedAt }]: [string, RuleSwitch]): Answer<"putRuleSwitch"> {
+  return { rule_version: ruleVersion, mode, author, updated_at: timeText(updatedAt) };
+}
