@@ -57,6 +57,7 @@ export class Import {
   readonly #pending: Promise<() => void>[] = [];
   readonly #startedAt = performance.now();
   #rows = 0;
+  #hasLookalikes = false;
 
   constructor(source: Source, sender: Sender) {
     this.#source = source;
@@ -65,6 +66,11 @@ export class Import {
 
   get rows(): number {
     return this.#rows;
+  }
+
+  /** Whether a row was taken for a duplicate by its content, having no event id. */
+  get hasLookalikes(): boolean {
+    return this.#hasLookalikes;
   }
 
   get seconds(): number {
@@ -103,6 +109,7 @@ export class Import {
     for (const [i, outcome] of outcomes.entries()) {
       if (outcome.status === "rejected") bad.push({ place: results[i].place, message: outcome.detail });
       else this.counts[outcome.status] = (this.counts[outcome.status] ?? 0) + 1;
+      if (outcome.status === "duplicate") this.#hasLookalikes ||= results[i].eventId === undefined;
     }
     for (const { place, message } of bad.sort((a, b) => a.place - b.place)) tell(`${unit} ${place}: ${message}`);
     if (bad.length > 0) this.counts.rejected = (this.counts.rejected ?? 0) + bad.length;

@@ -69,12 +69,12 @@ async function fileSource(board: BoardShape, values: ImportValues): Promise<Sour
   return { blocks, share: () => (stream && size ? stream.bytesRead / size : undefined) };
 }
 
-function summarize(run: Run<ImportValues>, { counts, rows, seconds }: Import): void {
+function summarize(run: Run<ImportValues>, { counts, rows, seconds, hasLookalikes }: Import): void {
   const outcomes = Object.entries(counts).map(([status, count]) => `${count.toLocaleString("en-US")} ${status}`);
   if (run.isJson) show(run, { rows, ...counts, seconds: Number(seconds.toFixed(3)) });
   else print(`${counted(rows, "row")} in ${seconds.toFixed(1)} s${rows > 0 ? `: ${outcomes.join(", ")}` : ""}`);
-  if (counts.duplicate && run.values.label === undefined) {
-    tell("duplicates were imported before; if rows without event ids are new and only look the same, pass --label");
+  if (hasLookalikes && run.values.baseline === undefined && run.values.label === undefined) {
+    tell("the duplicates match rows imported before; if they are new results that only look the same, pass --label");
   }
   if (counts.late || counts.held) tell(`late and held rows do not count yet: rankledger reviews ${run.values.board}`);
   if (counts.rejected) process.exitCode = 1;

@@ -88,7 +88,7 @@ test("the demo plays until it is stopped, and leaves a real board alone", async 
   const demo = start("demo --players 30");
   await expect
     .poll(async () => (await cli("top demo")).stdout, { timeout: 20_000 })
-    .toMatch(/players 30\n[^]*Swift Otter/);
+    .toMatch(/players 30\n[\s\S]*Swift Otter/);
   const watcher = start("watch demo --json --limit 30");
   await expect.poll(() => new Set(watcher.output.stdout.split("\n")).size, { timeout: 20_000 }).toBeGreaterThan(2);
   for (const { child, ended } of [watcher, demo]) {
