@@ -9,7 +9,9 @@ const PLAYERS = 50;
 async function postUntilDown(server, round, batches) {
   const client = async (name) => {
     for (let n = 0; n < 2000; n++) {
-      const events = Array.from({ length: PLAYERS }, (_, p) => event(`p${p}`, 1, { event_id: `${round}-${name}-${n}` }));
+      const events = Array.from({ length: PLAYERS }, (_, p) =>
+        event(`p${p}`, 1, { event_id: `${round}-${name}-${n}` }),
+      );
       const batch = { events, results: undefined };
       batches.push(batch);
       batch.results = await server.apply("arena", events).catch(() => undefined);
@@ -38,7 +40,10 @@ test("kill -9 under load loses no answered event and counts none twice", async (
     expect(scores.size).toBe(1);
     expect([...scores][0]).toBeGreaterThanOrEqual(sent + answered.length);
 
-    const again = await server.apply("arena", batches.slice(-150).flatMap((batch) => batch.events));
+    const again = await server.apply(
+      "arena",
+      batches.slice(-150).flatMap((batch) => batch.events),
+    );
     for (const [i, { results }] of batches.slice(-150).entries()) {
       const repeated = again.slice(i * PLAYERS, (i + 1) * PLAYERS);
       if (results) expect(repeated).toEqual(results.map((result) => ({ ...result, status: "duplicate" })));

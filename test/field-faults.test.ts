@@ -28,17 +28,20 @@ test("a player with no score has no rank and no window", async () => {
   }
 });
 
-test.each(["shared", "earliest", "dense"])("with %s ties, all views give a player one rank after each write", async (ties) => {
-  const next = random(3);
-  const node = await arena({}, { ties });
-  for (let i = 0; i < 20; i++) {
-    await node.apply("arena", [node.event("e", `p${(i * 7) % 20}`, next(6), -next(3))]);
-    for (const entry of await node.top("arena")) {
-      expect((await node.read(`players/${entry.player_id}/rank`)).body).toMatchObject(entry);
-      expect((await node.read(`players/${entry.player_id}/neighbors?radius=1`)).body.entries).toContainEqual(entry);
+test.each(["shared", "earliest", "dense"])(
+  "with %s ties, all views give a player one rank after each write",
+  async (ties) => {
+    const next = random(3);
+    const node = await arena({}, { ties });
+    for (let i = 0; i < 20; i++) {
+      await node.apply("arena", [node.event("e", `p${(i * 7) % 20}`, next(6), -next(3))]);
+      for (const entry of await node.top("arena")) {
+        expect((await node.read(`players/${entry.player_id}/rank`)).body).toMatchObject(entry);
+        expect((await node.read(`players/${entry.player_id}/neighbors?radius=1`)).body.entries).toContainEqual(entry);
+      }
     }
-  }
-});
+  },
+);
 
 test("a tie keeps its rank across pages", async () => {
   const node = await arena({ a: 50, b: 50, c: 50, d: 50, e: 50, f: 40 });
@@ -48,13 +51,16 @@ test("a tie keeps its rank across pages", async () => {
   expect(places(second.body.entries)).toEqual(["1 d", "1 e", "6 f"]);
 });
 
-test.each(["maz", "mza", "amz", "azm", "zam", "zma"])("earliest ties go by time, arriving as %s and after a restart", async (order) => {
-  const node = await arena({}, { ties: "earliest" });
-  for (const player of order) await node.apply("arena", [node.event("e", player, 100, "maz".indexOf(player) - 9)]);
-  const entries = await node.top("arena");
-  expect(places(entries)).toEqual(["1 m", "2 a", "3 z"]);
-  expect(await (await restart(node)).top("arena")).toEqual(entries);
-});
+test.each(["maz", "mza", "amz", "azm", "zam", "zma"])(
+  "earliest ties go by time, arriving as %s and after a restart",
+  async (order) => {
+    const node = await arena({}, { ties: "earliest" });
+    for (const player of order) await node.apply("arena", [node.event("e", player, 100, "maz".indexOf(player) - 9)]);
+    const entries = await node.top("arena");
+    expect(places(entries)).toEqual(["1 m", "2 a", "3 z"]);
+    expect(await (await restart(node)).top("arena")).toEqual(entries);
+  },
+);
 
 test("the first write after a restart meets the whole board", async () => {
   const node = await restart(await arena({ A: 30, B: 20, C: 10 }));

@@ -25,7 +25,9 @@ test.each(seeds(60))("seed %i: every answer and every ranking is the model's", a
       expect((await node.apply("arena", events)).map(gist)).toEqual(events.map((event) => model.submit(event)));
     } else {
       const adjustments = Array.from({ length: 1 + next(3) }, () => workload.adjustment(now));
-      expect((await node.adjust("arena", adjustments)).map(gist)).toEqual(adjustments.map((item) => model.adjust(item, now)));
+      expect((await node.adjust("arena", adjustments)).map(gist)).toEqual(
+        adjustments.map((item) => model.adjust(item, now)),
+      );
     }
     node.time.now += [0, 1, 2000][next(3)];
     if (next(12) === 0) await writeCheckpoint(node.store, (await node.engine.season("arena")).season);
@@ -48,14 +50,26 @@ test.each(seeds(20))("seed %i: the order of arrival makes no difference", async 
   for (let i = 0; i < 80; i++) workload.event(node.time.now);
   const events = workload.sent.filter((event) => event.score_version === undefined);
   const timeless = (item) => item.kind === "void" || item.kind === "ban";
-  const sets = [1, 2].map((n) => ({ adjustment_id: `s${n}`, reason: "test", kind: "set", player_id: `p${n}`, score: events[0].score, effective_at: events[n].completed_at }));
-  const commands = [...events, ...sets, ...Array.from({ length: 12 }, () => workload.adjustment(node.time.now)).filter(timeless)];
+  const sets = [1, 2].map((n) => ({
+    adjustment_id: `s${n}`,
+    reason: "test",
+    kind: "set",
+    player_id: `p${n}`,
+    score: events[0].score,
+    effective_at: events[n].completed_at,
+  }));
+  const commands = [
+    ...events,
+    ...sets,
+    ...Array.from({ length: 12 }, () => workload.adjustment(node.time.now)).filter(timeless),
+  ];
 
   const rankings = [];
   for (const board of ["a", "b", "c"]) {
     await node.board(board, settings);
     const shuffled = commands.map((command) => [next(1e9), command]).sort((x, y) => x[0] - y[0]);
-    for (const [, command] of shuffled) await (command.kind ? node.adjust(board, [command]) : node.apply(board, [command]));
+    for (const [, command] of shuffled)
+      await (command.kind ? node.adjust(board, [command]) : node.apply(board, [command]));
     rankings.push(await node.top(board));
   }
   expect(rankings[0].length).toBeGreaterThan(0);

@@ -21,7 +21,10 @@ test("a second thread reads whole versions while the writer reuses memory", asyn
 
   const line = { port: main.port2, slabPort: slabs.port2, acknowledged };
   const workerData = { line, players: PLAYERS, versions: VERSIONS };
-  const worker = new Worker(new URL("./support/reading-thread.mjs", import.meta.url), { workerData, transferList: [line.port, line.slabPort] });
+  const worker = new Worker(new URL("./support/reading-thread.mjs", import.meta.url), {
+    workerData,
+    transferList: [line.port, line.slabPort],
+  });
   await once(worker, "message");
   const finished = once(worker, "message");
 

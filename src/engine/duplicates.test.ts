@@ -2,22 +2,25 @@ import { expect, test } from "vitest";
 import { random } from "../../test/support/naive.ts";
 import { Duplicates } from "./duplicates.ts";
 
-test.each([8, 100, 5000])("a table of %i finds exactly its newest events, and knows how late the forgotten were", (size) => {
-  const next = random(size);
-  const budget = { eventsABoard: size, bytes: 2 ** 24, usedBytes: 0 };
-  const table = new Duplicates(budget);
-  const coverage = table.cover(7, 0, 0);
-  const added: { fingerprint: number; time: number; record: number }[] = [];
-  for (let i = 0; i < size * 3 + 50; i++) {
-    // Few different low bits, so that chains are long and run through places that have been reused.
-    added.push({ fingerprint: next(64) + next(size) * 2 ** 36, time: next(1e6) * 1000, record: 2 ** 33 + i });
-    table.add(coverage, added[i].record, added[i].fingerprint, added[i].time);
-    if (i % Math.ceil(size / 50) !== 0) continue;
-    const { fingerprint } = added[next(added.length)];
-    const held = added.slice(-size).filter((event) => event.fingerprint === fingerprint);
-    expect(table.find(fingerprint) ?? []).toEqual(held.reverse().map(({ record }) => ({ stream: 7, record })));
-    expect(coverage.forgottenUpTo).toBe(Math.max(...added.slice(0, -size).map((event) => event.time + 999)));
-  }
-  table.dispose();
-  expect(budget.usedBytes).toBe(0);
-});
+test.each([8, 100, 5000])(
+  "a table of %i finds exactly its newest events, and knows how late the forgotten were",
+  (size) => {
+    const next = random(size);
+    const budget = { eventsABoard: size, bytes: 2 ** 24, usedBytes: 0 };
+    const table = new Duplicates(budget);
+    const coverage = table.cover(7, 0, 0);
+    const added: { fingerprint: number; time: number; record: number }[] = [];
+    for (let i = 0; i < size * 3 + 50; i++) {
+      // Few different low bits, so that chains are long and run through places that have been reused.
+      added.push({ fingerprint: next(64) + next(size) * 2 ** 36, time: next(1e6) * 1000, record: 2 ** 33 + i });
+      table.add(coverage, added[i].record, added[i].fingerprint, added[i].time);
+      if (i % Math.ceil(size / 50) !== 0) continue;
+      const { fingerprint } = added[next(added.length)];
+      const held = added.slice(-size).filter((event) => event.fingerprint === fingerprint);
+      expect(table.find(fingerprint) ?? []).toEqual(held.reverse().map(({ record }) => ({ stream: 7, record })));
+      expect(coverage.forgottenUpTo).toBe(Math.max(...added.slice(0, -size).map((event) => event.time + 999)));
+    }
+    table.dispose();
+    expect(budget.usedBytes).toBe(0);
+  },
+);

@@ -32,12 +32,17 @@ test.each([
 });
 
 test("a score reads back exactly as text, and as a number it is exact or refused", () => {
-  const property = fc.property(fc.maxSafeInteger(), fc.integer({ min: 0, max: 9 }), fc.nat(15), (large, decimals, digits) => {
-    const scaled = Math.trunc(large / 10 ** digits) + 0;
-    const text = decimalText(scaled, decimals);
-    expect(scale(text, decimals)).toBe(scaled);
-    expect(Math.abs(scaled) < 1e15 ? [scaled] : [scaled, "invalid_event"]).toContain(scale(Number(text), decimals));
-  });
+  const property = fc.property(
+    fc.maxSafeInteger(),
+    fc.integer({ min: 0, max: 9 }),
+    fc.nat(15),
+    (large, decimals, digits) => {
+      const scaled = Math.trunc(large / 10 ** digits) + 0;
+      const text = decimalText(scaled, decimals);
+      expect(scale(text, decimals)).toBe(scaled);
+      expect(Math.abs(scaled) < 1e15 ? [scaled] : [scaled, "invalid_event"]).toContain(scale(Number(text), decimals));
+    },
+  );
   fc.assert(property, { seed: 1, numRuns: 5000 });
 });
 

@@ -31,7 +31,8 @@ export class SeasonModel {
 
   adjust(adjustment, now) {
     const byId = (id) => this.records.find((record) => record.kind && record.adjustment_id === id);
-    if (byId(adjustment.adjustment_id)) return { status: "duplicate", score: byId(adjustment.adjustment_id).answer.score };
+    if (byId(adjustment.adjustment_id))
+      return { status: "duplicate", score: byId(adjustment.adjustment_id).answer.score };
     const player_id = adjustment.player_id ?? byId(adjustment.target_id)?.player_id;
     if (player_id === undefined) return { status: "rejected", code: "not_found" };
     const own = this.records.filter((record) => record.player_id === player_id);
@@ -54,7 +55,9 @@ export class SeasonModel {
     const names = (kind, event) => adjustments.some((a) => a.kind === kind && a.event_id === event.event_id);
     const events = own.filter((r) => !r.kind && !names("void", r) && (!r.withheld || names("admit", r)));
     // Of the events with a score version, one that arrives after a higher one has no effect at all.
-    const counted = events.filter((event, i) => !events.slice(0, i).some((e) => e.score_version >= event.score_version));
+    const counted = events.filter(
+      (event, i) => !events.slice(0, i).some((e) => e.score_version >= event.score_version),
+    );
     const inOrder = [...counted, ...adjustments].sort(
       (a, b) => a.time - b.time || (a.kind || b.kind ? !!a.kind - !!b.kind : byBytes(a.event_id, b.event_id)),
     );
@@ -86,7 +89,10 @@ export class SeasonModel {
     this.records.push(record);
     const after = this.standing(record.player_id);
     const seen = (s) => JSON.stringify([s.score, s.reachedAt, s.banned, Object.entries(s.segments).sort()]);
-    record.answer = { status: status ?? (seen(before) === seen(after) ? "unchanged" : "applied"), score: this.#shown(after.score) };
+    record.answer = {
+      status: status ?? (seen(before) === seen(after) ? "unchanged" : "applied"),
+      score: this.#shown(after.score),
+    };
     return record.answer;
   }
 
@@ -97,7 +103,8 @@ export class SeasonModel {
     const { operator } = this.settings;
     const score = tuple(record.score);
     if (!state.score || operator === "latest") Object.assign(state, reached(record));
-    else if (operator === "best" && byScore(this.columns, score, state.score) < 0) Object.assign(state, reached(record));
+    else if (operator === "best" && byScore(this.columns, score, state.score) < 0)
+      Object.assign(state, reached(record));
     else if (operator === "sum" && score.some((value) => value !== 0)) {
       Object.assign(state, reached(record), { score: score.map((value, i) => value + state.score[i]) });
     }

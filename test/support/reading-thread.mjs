@@ -15,12 +15,20 @@ async function readUntilDone({ line, players, versions }) {
   const ids = Array.from({ length: players }, (_, player) => `p${`${player}`.padStart(3, "0")}`);
   const check = ({ view, version }) => {
     const rows = ids.flatMap((id, player) => (scoreAt(player, version) ? [{ id, ...scoreAt(player, version) }] : []));
-    const expected = rows.map((row) => [1 + rows.filter((other) => other.score > row.score).length, row.id, row.score, row.metadata]);
+    const expected = rows.map((row) => [
+      1 + rows.filter((other) => other.score > row.score).length,
+      row.id,
+      row.score,
+      row.metadata,
+    ]);
     const shown = (entries) => entries.flatMap((e) => (e ? [[e.rank, e.playerId, e.score[0], e.metadata]] : []));
     // Several passes keep the reader inside one version while the writer makes more.
     for (let pass = 0; pass < 5; pass++) {
       deepStrictEqual(shown(ranks(view, ids)), expected);
-      deepStrictEqual(shown(page(view, { offset: 0 }, players).entries), expected.toSorted((a, b) => a[0] - b[0]));
+      deepStrictEqual(
+        shown(page(view, { offset: 0 }, players).entries),
+        expected.toSorted((a, b) => a[0] - b[0]),
+      );
     }
     return version;
   };

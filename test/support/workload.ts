@@ -72,7 +72,11 @@ export class Workload {
       { kind: "revert", target_id: `a${next(this.#adjustments.length + 1) - 1}` },
       ...(segments ? [{ kind: "move", player_id, segments }] : []),
     ];
-    const adjustment = { adjustment_id: `a${this.#adjustments.length}`, reason: "test", ...choices[next(choices.length)] };
+    const adjustment = {
+      adjustment_id: `a${this.#adjustments.length}`,
+      reason: "test",
+      ...choices[next(choices.length)],
+    };
     this.#adjustments.push(adjustment);
     return adjustment;
   }
