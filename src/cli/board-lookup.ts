@@ -7,7 +7,9 @@ export function boardOf(season: string): string {
 
 /** Goes by the list, which more roles may read than a board itself. A name sorts before all that it is a prefix of. */
 export async function findBoard(client: Client, name: string): Promise<Board | undefined> {
-  const { boards } = await client.call("listBoards", { query: { prefix: name, limit: 1 } });
+  const { boards } = await client.call("listBoards", { query: { prefix: name, limit: 1 } }).catch((error) => {
+    throw error.code === "invalid_request" ? new Error(error.detail.replace("prefix:", "a board's name")) : error;
+  });
   return boards.find(({ board }) => board === name);
 }
 

@@ -10,7 +10,7 @@ export async function* textChunks(bytes: AsyncIterable<Uint8Array>, encoding = "
     try {
       return decoder.decode(chunk, { stream: chunk !== undefined });
     } catch {
-      throw new Error(`the file is not ${encoding} text; save it as UTF-8`);
+      throw new Error(`the file is not ${encoding} text; save it as UTF-8, or name its encoding with --encoding`);
     }
   };
   let text = "";
