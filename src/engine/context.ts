@@ -27,8 +27,8 @@ export interface Context {
   readonly ruleSwitches: Table<RuleSwitch>;
   readonly duplicateBudget: DuplicateBudget;
   readonly log: Log;
-  /** When the service last came back from an outage. */
-  readonly servingSince: number;
+  /** When the service last came back from an outage. In a cluster, the nodes agree on it. */
+  servingSince: number;
   clock(): number;
   randomBytes(count: number): Buffer;
 }

@@ -4,6 +4,7 @@
  * The table only points at candidates; the ledger says whether one is really the same event.
  */
 import { fetched } from "../ranking/directory.ts";
+import type { LedgerRecord } from "../rules/record.ts";
 import { NEVER } from "../rules/standing.ts";
 
 /** The stretch of one stream that the table has taken in. */
@@ -105,6 +106,13 @@ export class Duplicates {
     entries[at + SECOND] = Math.max(0, Math.floor(time / 1000));
     this.#link(this.#next);
     this.#next = this.#next + 1 === this.#capacity ? 0 : this.#next + 1;
+  }
+
+  /** Adds the events among a commit's records. */
+  addAll(coverage: Coverage, first: number, records: readonly LedgerRecord[]): void {
+    for (let i = 0; i < records.length; i++) {
+      if (records[i].kind === "event") this.add(coverage, first + i, records[i].fingerprint, records[i].time);
+    }
   }
 
   dispose(): void {

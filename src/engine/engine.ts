@@ -14,7 +14,7 @@ import { Committer } from "./committer.ts";
 import type { Context, RuleSwitch } from "./context.ts";
 import type { Log } from "./log.ts";
 import { type Notice, type ReaderLink, secondsBehind } from "./notices.ts";
-import { sleep } from "./pacer.ts";
+import { sleep, within } from "./pacer.ts";
 import { ERASED, Players, PROFILE } from "./players.ts";
 import { notPublic } from "./reader.ts";
 import { buildSeason, catchUp } from "./replay.ts";
@@ -46,6 +46,7 @@ const REMEMBERED_EVENTS = 10_000_000;
 /** How long a read waits for its season to load, and for a version that this node has yet to see. */
 const LOAD_WAIT_MS = 10_000;
 const VERSION_WAIT_MS = 1000;
+const SETTLE_WAIT_MS = 1000;
 
 /** Everything that runs on the writing thread: boards, seasons in memory, writing, and publishing to readers. */
 export class Engine {
@@ -146,10 +147,9 @@ export class Engine {
 
   /** The season that a target reads, loaded, and with every ban that reaches it. */
   async season(target: string): Promise<{ board: Board; season: Season }> {
-    const board = await this.boards.get(boardOf(target));
-    const season = await board.load(await board.resolve(labelOf(target)));
-    await this.writer.settle(board, season);
-    return { board, season };
+    const loaded = await this.#load(target);
+    await this.writer.settle(loaded.board, loaded.season);
+    return loaded;
   }
 
   /** Makes a target readable on the readers' threads. */
@@ -158,7 +158,11 @@ export class Engine {
     const isPublic = (): boolean => this.boards.entries.get(boardOf(target))?.settings.public ?? false;
     if (publicOnly && !isPublic() && store.shared) await catalog.refresh();
     if (publicOnly && !isPublic()) throw notPublic();
-    const { board, season } = await within(LOAD_WAIT_MS, this.season(target), `${target} is still being loaded`);
+    const { board, season } = await within(LOAD_WAIT_MS, this.#load(target), `${target} is still being loaded`);
+    const settling = this.writer.settle(board, season);
+    // In a cluster the writer or the database may be away. Reads go on, and the bans follow when they are back.
+    if (store.shared) await within(SETTLE_WAIT_MS, settling, "").catch(() => {});
+    else await within(LOAD_WAIT_MS, settling, `${target} is still being loaded`);
     await this.awaitVersion(season, minVersion);
     const current = labelOf(target) === undefined ? await board.current() : { season: season.entry, until: Infinity };
     if (season.disposed || current?.season.stream !== season.entry.stream) return;
@@ -200,6 +204,11 @@ export class Engine {
     return { ...rebuilt.hold(), release: () => void rebuilt.dispose() };
   }
 
+  async #load(target: string): Promise<{ board: Board; season: Season }> {
+    const board = await this.boards.get(boardOf(target));
+    return { board, season: await board.load(await board.resolve(labelOf(target))) };
+  }
+
   #declareKeys(): void {
     this.declare({ type: "keys", keys: [...this.#localKeys, ...this.keys.values()] });
   }
@@ -219,11 +228,4 @@ async function installSecret({ documents }: Store, random: (count: number) => Bu
       { kind: "install", key: "secret", body: JSON.stringify(random(40).toString("base64")), expect: 0 },
     ]);
   }
-}
-
-function within<T>(milliseconds: number, work: Promise<T>, detail: string): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Refusal("unavailable", detail)), milliseconds);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }

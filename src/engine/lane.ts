@@ -13,7 +13,7 @@ import { marksOf } from "./marks.ts";
 import { nextTurn } from "./pacer.ts";
 import { recall, recallSeasons } from "./recall.ts";
 import type { Season } from "./season.ts";
-import { isPartitioned, versionOfRecord } from "./season-log.ts";
+import { isPartitioned, type StreamCommit, versionOfRecord } from "./season-log.ts";
 import { Case, type Work } from "./work.ts";
 
 const RECORDS_A_COMMIT = 20_000;
@@ -76,6 +76,19 @@ export class Lane {
   /** Runs something between two commits. */
   exclusively<T>(entry: SeasonEntry, run: (season: Season) => Promise<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => this.#enqueue({ entry, run, resolve, reject }));
+  }
+
+  /** Fills the duplicate table ahead of time, so that taking over from another node need not. */
+  async prepare(entry: SeasonEntry): Promise<void> {
+    await this.exclusively(entry, (season) => this.#memory(season));
+  }
+
+  /** Keeps a prepared table level with a commit of another node's, which is about to be applied. */
+  overhear({ stream, first, records, head }: StreamCommit): void {
+    const coverage = this.idle ? this.#duplicates?.coverageOf(stream) : undefined;
+    if (!this.#duplicates || coverage?.end !== first) return;
+    this.#duplicates.addAll(coverage, first, records);
+    coverage.end = head.records;
   }
 
   dispose(): void {
@@ -175,9 +188,7 @@ export class Lane {
       });
       if (version === undefined) return false;
       for (const receipt of draft.receipts) receipt.version = version;
-      for (let i = 0; i < records.length; i++) {
-        if (records[i].kind === "event") duplicates.add(coverage, first + i, records[i].fingerprint, records[i].time);
-      }
+      duplicates.addAll(coverage, first, records);
       coverage.end = first + records.length;
     }
     partition.sanctions = Math.max(partition.sanctions, sanctions);

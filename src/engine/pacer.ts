@@ -1,3 +1,5 @@
+import { Refusal } from "../rules/refusal.ts";
+
 const SHORTEST_TURN_MS = 4;
 const LONGEST_TURN_MS = 40;
 
@@ -24,4 +26,12 @@ export function nextTurn(): Promise<void> {
 
 export function sleep(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
+/** Refuses with `detail` if the work takes longer. The work itself goes on. */
+export function within<T>(milliseconds: number, work: Promise<T>, detail: string): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Refusal("unavailable", detail)), milliseconds);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }

@@ -33,6 +33,11 @@ export class Residents {
     return this.#loaded.get(stream);
   }
 
+  /** Settles when a load that is under way ends. */
+  loading(stream: number): Promise<Season> | undefined {
+    return this.#loading.get(stream);
+  }
+
   touch(stream: number): void {
     const season = this.#loaded.get(stream);
     if (season) season.usedAt = this.#clock();

@@ -70,6 +70,16 @@ export class Writer {
     }
   }
 
+  /** Takes work that another node has routed, within the same limits as this node's own. */
+  async accept(board: Board, season: SeasonEntry, partition: number, work: Work): Promise<Outcome[]> {
+    this.#enter(work.items.length);
+    try {
+      return await board.lane(partition).submit(season, work);
+    } finally {
+      this.#queued -= work.items.length;
+    }
+  }
+
   /** Appends the note that `decide` gives, if it gives one, with no write in between. It may be asked more than once. */
   annotate(
     board: Board,

@@ -65,7 +65,10 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
     );
   }
 
-  async call(operation: string, input: unknown, caller: Caller): Promise<unknown> {
+  /** A cluster replaces it, to have some operations answered by another node. */
+  call: Gateway["call"] = (operation, input, caller) => this.callHere(operation, input, caller);
+
+  async callHere(operation: string, input: unknown, caller: Caller): Promise<unknown> {
     return this.#handler(operation)(input, caller);
   }
 
