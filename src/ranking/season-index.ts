@@ -164,7 +164,7 @@ export class SeasonIndex {
   #rename(player: Handle, standIn: string): void {
     const layout = this.#layout;
     if (layout.id(player) === standIn) return;
-    const standing = this.standingOf(player);
+    const standing = { ...this.standingOf(player), metadata: undefined };
     this.#change(player, emptyStanding());
     newIds.encode([standIn]);
     const renamed = layout.create(this.arena, layout.number(player), newIds, 0);
