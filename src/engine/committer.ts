@@ -15,6 +15,7 @@ export class Committer {
   readonly #ledger: Ledger;
   readonly #waiting: Waiting[] = [];
   #running = false;
+  #last: Promise<unknown> = Promise.resolve();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -23,7 +24,14 @@ export class Committer {
   /** False if the parent was not the stream's head. After a throw, the append may or may not have happened. */
   append(append: Append): Promise<boolean> {
     if (!this.#running) void this.#run();
-    return new Promise((resolve, reject) => this.#waiting.push({ append, resolve, reject }));
+    const appended = new Promise<boolean>((resolve, reject) => this.#waiting.push({ append, resolve, reject }));
+    this.#last = appended;
+    return appended;
+  }
+
+  /** Resolves once every append that was asked for so far has ended. */
+  async flush(): Promise<void> {
+    await Promise.allSettled([this.#last]);
   }
 
   async #run(): Promise<void> {
