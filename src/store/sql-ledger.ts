@@ -2,7 +2,7 @@ import { appendAll, readHeads } from "./append.ts";
 import { reserve } from "./counters.ts";
 import { type Database, limitTo, lookup, query, type Work } from "./database.ts";
 import { SqlCheckpoints } from "./sql-checkpoints.ts";
-import type { Append, Ledger, LedgerRow, Mark, RowId } from "./store.ts";
+import type { Append, Ledger, LedgerRow, Mark, RowId, RowPlace } from "./store.ts";
 import { sweep } from "./sweep.ts";
 import { LEDGER, MARKS } from "./tables.ts";
 
@@ -62,6 +62,14 @@ export class SqlLedger implements Ledger {
     const found = await this.#database.read(lookup<[number, number]>(sql, keys));
     const marks = found.flat().map(([tag, record]) => ({ tag, record }));
     return marks.sort((a, b) => a.record - b.record || a.tag - b.tag).slice(0, limit);
+  }
+
+  async scanPersonal(bytes: Uint8Array, from: RowPlace, limit: number): Promise<(RowPlace & { found: boolean })[]> {
+    const offset = this.#database.dialect === "sqlite" ? "instr(personal, $3)" : "position($3 IN personal)";
+    const sql = `SELECT stream, first_record, ${offset} FROM rankledger_ledger
+      WHERE (stream, first_record) >= ($1, $2) ORDER BY stream, first_record ${limitTo("$4")}`;
+    const rows = await this.#database.read(query<[number, number, number]>(sql, from.stream, from.first, bytes, limit));
+    return rows.map(([stream, first, at]) => ({ stream, first, found: at > 0 }));
   }
 
   /** Rows go oldest first, so that what a crash leaves cannot pass for a shorter history. */

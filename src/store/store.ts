@@ -16,6 +16,11 @@ export interface LedgerRow {
 
 export type RowId = Pick<LedgerRow, "first" | "hash">;
 
+export interface RowPlace {
+  readonly stream: number;
+  readonly first: number;
+}
+
 /** An index entry: a record filed under a 52-bit tag. */
 export interface Mark {
   readonly tag: number;
@@ -68,6 +73,8 @@ export interface Ledger {
   firstRowAfter(stream: number, bound: { version: number } | { committedAt: number }): Promise<LedgerRow | undefined>;
   /** The records filed under any of these tags, in order: up to `limit`, after record `after`. */
   marks(stream: number, tags: readonly number[], after?: number, limit?: number): Promise<Mark[]>;
+  /** Goes through up to `limit` rows of all streams, from a row on, and says whose personal part holds these bytes. */
+  scanPersonal(bytes: Uint8Array, from: RowPlace, limit: number): Promise<(RowPlace & { readonly found: boolean })[]>;
   /** Drops a stream's rows, marks and checkpoints, a little at a time. */
   drop(stream: number): Promise<void>;
 }
