@@ -139,7 +139,7 @@ export class Board {
 
 export async function newSeason(
   home: BoardHome,
-  board: Pick<BoardEntry, "id" | "name">,
+  board: Pick<BoardEntry, "id" | "name" | "createdAt">,
   plan: SeasonPlan,
 ): Promise<SeasonEntry> {
   const rules = rulesOf(plan.settings);
@@ -148,7 +148,8 @@ export async function newSeason(
     boardId: board.id,
     seasonId: `${board.name}.${plan.label}`,
     rules,
-    openedAt: home.context.clock(),
+    // A season that nobody used during an outage was open all the same, and so gets its grace back.
+    openedAt: Math.min(home.context.clock(), Math.max(plan.startsAt ?? Infinity, board.createdAt)),
     startsAt: plan.startsAt,
     endsAt: plan.endsAt,
     life: NEW_LIFE,

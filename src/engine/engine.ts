@@ -190,11 +190,7 @@ export class Engine {
     if (version > season.version) {
       throw new Refusal("not_found", `${season.seasonId} has no version ${version}; its newest is ${season.version}`);
     }
-    // An erasure changes what every version shows, and the ones in memory only hide what it removed.
-    const kept =
-      version >= season.milestones.changed
-        ? season.versions.newest
-        : version >= season.milestones.erased && season.versions.at(version);
+    const kept = season.inMemory(version);
     if (kept) return season.hold(kept);
     const fromCheckpoint = version >= season.milestones.erased;
     const rebuilt = await buildSeason(this.context, season.entry, season.seed, {

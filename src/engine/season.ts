@@ -185,6 +185,13 @@ export class Season implements Answerer {
     return index.shape.layout.isErased(handle) ? null : index.shape.layout.id(handle);
   }
 
+  /** A version in memory that shows the same standings as this one. */
+  inMemory(version: number): Version | undefined {
+    if (version >= this.milestones.changed) return this.versions.newest;
+    // An erasure changes what every version shows, and the ones in memory only hide what it removed.
+    return version >= this.milestones.erased ? this.versions.at(version) : undefined;
+  }
+
   /** Holds the newest version, or another that is still kept. */
   hold(version: Version = this.versions.newest): Hold {
     this.#refuseIfDisposed();
