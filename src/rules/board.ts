@@ -33,6 +33,11 @@ export function newestFirst(a: SeasonEntry, b: SeasonEntry): number {
   return (b.startsAt ?? -Infinity) - (a.startsAt ?? -Infinity) || b.stream - a.stream;
 }
 
+/** Whether a season with this end is past the board's retention: it is deleted, and cannot open again. */
+export function hasExpired(settings: BoardSettings, endsAt: number, now: number): boolean {
+  return endsAt < now - (settings.retention_days ?? Infinity) * DAY_MS;
+}
+
 /** The season to open for a time that no season holds, if there is one to open. */
 export function planSeasonAt(
   board: BoardEntry,
@@ -50,7 +55,7 @@ export function planSeasonAt(
 
   const period = periodAt(settings.schedule, time);
   if (!period || seasons.some((season) => labelOf(season.seasonId) === period.label)) return undefined;
-  if (period.endsAt < now - (settings.retention_days ?? Infinity) * DAY_MS) return undefined;
+  if (hasExpired(settings, period.endsAt, now)) return undefined;
   const later = seasons.findLast((season) => (season.startsAt ?? -Infinity) > time);
   return {
     label: period.label,

@@ -6,6 +6,7 @@ import type { Feature, Parts } from "./feature.ts";
 import { jobFeature } from "./jobs.ts";
 import { keyFeature } from "./keys.ts";
 import { profileFeature } from "./profiles.ts";
+import { seasonFeature } from "./seasons.ts";
 import { upkeepFeature } from "./upkeep.ts";
 
 export async function createFeatures(parts: Parts): Promise<Feature[]> {
@@ -17,6 +18,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
   features.push(keyFeature(parts));
   features.push(profileFeature(parts));
   features.push(changeFeature(parts));
+  features.push(seasonFeature(parts));
   features.push(upkeepFeature(parts));
   return features;
 }

@@ -1,0 +1,63 @@
+/** What a season that has fallen due needs next. Each note makes it due again, so it moves on one step at a time. */
+import type { Board } from "../engine/board.ts";
+import type { Engine } from "../engine/engine.ts";
+import { SEASON, seasonKey } from "../engine/season-documents.ts";
+import { endOf, graceEndOf, type SeasonEntry } from "../rules/lifecycle.ts";
+import { carryOver } from "./carry-over.ts";
+import { closeSeason } from "./close-season.ts";
+import { approve, currentSnapshot, freeze, proveStandings } from "./snapshots.ts";
+
+const TURN_WAIT_MS = 1000;
+
+/**
+ * The writing half of a step, which is kept apart from the computing half so that many seasons can share one commit.
+ * It gives the time at which the season is next due (null for never), or nothing if that is at once.
+ */
+export type Step = () => Promise<number | null | undefined>;
+
+export async function prepareStep(
+  engine: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  stopping: AbortSignal,
+): Promise<Step> {
+  const { clock, servingSince } = engine.context;
+  const { grace_seconds, auto_approve, carry_over } = board.entry.settings;
+  const { status, snapshots } = entry.life;
+  const waitUntil =
+    (time: number | null): Step =>
+    async () =>
+      time;
+
+  if (status === "OPEN") {
+    if ((entry.endsAt ?? Infinity) > clock()) return waitUntil(entry.endsAt);
+    await board.load(entry);
+    return async () => void (await closeSeason(engine, board, entry, {}, "schedule"));
+  }
+  if (status === "CLOSING") {
+    const graceEnd = graceEndOf(entry, grace_seconds, servingSince) as number;
+    if (graceEnd > clock()) return waitUntil(graceEnd);
+    if (carry_over && (await awaitsCarryOver(engine, board, entry))) return waitUntil(clock() + TURN_WAIT_MS);
+    return prepareFreeze(engine, board, entry);
+  }
+  if (auto_approve && !snapshots[snapshots.length - 1].approval) {
+    const snapshot = currentSnapshot(await board.load(entry));
+    if (!snapshot) return prepareFreeze(engine, board, entry);
+    return async () => void (await approve(engine, board, entry, snapshot.revision, "auto_approve"));
+  }
+  // A board may have put off carry_over until its next season.
+  if (!carry_over && board.entry.next?.carry_over) await board.openHolding(endOf(entry) as number);
+  return board.entry.settings.carry_over ? () => carryOver(engine, board, entry, stopping) : waitUntil(null);
+}
+
+async function prepareFreeze(engine: Engine, board: Board, entry: SeasonEntry): Promise<Step> {
+  const proved = await proveStandings(engine, board, entry);
+  return async () => void (await freeze(engine, board, entry, proved));
+}
+
+/** The season before stays due for as long as it may have standings to hand on. */
+async function awaitsCarryOver({ context }: Engine, board: Board, entry: SeasonEntry): Promise<boolean> {
+  const previous = board.seasons.at(board.seasons.findIndex(({ stream }) => stream === entry.stream) + 1);
+  const document = previous && (await context.store.documents.get(SEASON, seasonKey(previous)));
+  return document !== undefined && document.dueAt !== null;
+}
