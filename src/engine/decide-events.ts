@@ -23,7 +23,9 @@ export interface Memory {
   seasonOf(stream: number): SeasonEntry | undefined;
 }
 
-const PREFETCH = 64;
+/** Events are looked up and decided this many at a time, so that what was fetched for them is still at hand. */
+const CHUNK = 128;
+const fingerprints = new Float64Array(CHUNK);
 const eventIds = new IdBatch();
 const OVERFLOW = reject("score_out_of_range", "the player's total would pass ±(2^53 − 1), the largest that is exact");
 
@@ -34,17 +36,22 @@ export function decideEvents(
   events: readonly ScoreEvent[],
   options: WriteOptions,
 ): Outcome[] {
-  const handles = draft.handlesOf(events.map((event) => event.playerId));
-  eventIds.encode(events.map((event) => event.eventId));
-  const fingerprints = events.map((_, i) => {
-    eventIds.hash(i, playerIds.hashes[i * 2], playerIds.hashes[i * 2 + 1]);
-    return eventIds.fingerprint(i);
-  });
   const judge = new EventJudge(draft, memory, inquiry, options);
-  return events.map((event, i) => {
-    if (i % PREFETCH === 0) memory.duplicates.prefetch(fingerprints, i, Math.min(events.length, i + PREFETCH));
-    return judge.decide(event, draft.player(event.playerId, handles[i]), fingerprints[i]);
-  });
+  const outcomes: Outcome[] = [];
+  for (let start = 0; start < events.length; start += CHUNK) {
+    const chunk = events.slice(start, start + CHUNK);
+    const handles = draft.handlesOf(chunk.map((event) => event.playerId));
+    eventIds.encode(chunk.map((event) => event.eventId));
+    for (let i = 0; i < chunk.length; i++) {
+      eventIds.hash(i, playerIds.hashes[i * 2], playerIds.hashes[i * 2 + 1]);
+      fingerprints[i] = eventIds.fingerprint(i);
+    }
+    memory.duplicates.prefetch(fingerprints, chunk.length);
+    for (let i = 0; i < chunk.length; i++) {
+      outcomes.push(judge.decide(chunk[i], draft.player(chunk[i].playerId, handles[i]), fingerprints[i]));
+    }
+  }
+  return outcomes;
 }
 
 class EventJudge {

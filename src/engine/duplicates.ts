@@ -59,11 +59,11 @@ export class Duplicates {
   }
 
   /** Fetches the cache lines that looking these up will need. */
-  prefetch(fingerprints: readonly number[], from: number, to: number): void {
+  prefetch(fingerprints: Float64Array, count: number): void {
     const mask = this.#heads.length - 1;
     let sum = 0;
-    for (let i = from; i < to; i++) sum ^= this.#heads[fingerprints[i] & mask];
-    for (let i = from; i < to && this.#size > 0; i++)
+    for (let i = 0; i < count; i++) sum ^= this.#heads[fingerprints[i] & mask];
+    for (let i = 0; i < count && this.#size > 0; i++)
       sum ^= this.#entries[Math.max(0, this.#heads[fingerprints[i] & mask] - 1) * INTS];
     fetched[0] = sum;
   }

@@ -51,8 +51,7 @@ export function findHandles(layout: PlayerLayout, table: Address, ids: IdBatch, 
     const end = Math.min(count, start + 128);
     for (let i = start; i < end; i++) sum ^= slabs.int(pageOf(hashes[i * 2]), (hashes[i * 2] & mask) * 2);
     for (let i = start; i < end; i++) handles[i] = probe(i, false);
-    for (let i = start; i < end; i++)
-      sum ^= slabs.int(handles[i], 0) ^ slabs.int(handles[i], layout.standingWords * 2 + 2);
+    for (let i = start; i < end; i++) sum ^= layout.fetch(handles[i]);
     for (let i = start; i < end; i++) if (handles[i] !== 0 && !isPlayer(handles[i], i)) handles[i] = probe(i, true);
   }
   fetched[0] = sum;

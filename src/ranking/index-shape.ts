@@ -1,7 +1,7 @@
 import type { Slabs } from "../memory/slabs.ts";
 import type { Rules } from "../rules/settings.ts";
 import type { Seed } from "./id-batch.ts";
-import { Key } from "./key.ts";
+import { KeyFormat } from "./key-batch.ts";
 import { PlayerLayout } from "./player-layout.ts";
 import type { IndexLimits } from "./range.ts";
 
@@ -21,14 +21,14 @@ export interface ShapeDescription {
  */
 export const VERSION = { directory: 2, roster: 3, players: 4, rankings: 5, ints: 6 } as const;
 
-/** How one season's index is laid out, with the keys that this thread searches it by. */
+/** How one season's index is laid out. */
 export class IndexShape {
   readonly rules: Rules;
   readonly seed: Seed;
   readonly limits: IndexLimits;
   readonly layout: PlayerLayout;
-  readonly playerKey: Key;
-  readonly scoreKey: Key;
+  readonly playerKey: KeyFormat;
+  readonly scoreKey: KeyFormat;
   /** By segment number. */
   readonly segmentValues: string[] = [""];
   readonly #segments: (readonly [number, string])[] = [];
@@ -39,8 +39,8 @@ export class IndexShape {
     this.seed = seed;
     this.limits = limits;
     this.layout = new PlayerLayout(slabs, rules);
-    this.playerKey = new Key(this.layout, rules, "players");
-    this.scoreKey = rules.ties === "dense" ? new Key(this.layout, rules, "scores") : this.playerKey;
+    this.playerKey = new KeyFormat(this.layout, rules, "players");
+    this.scoreKey = rules.ties === "dense" ? new KeyFormat(this.layout, rules, "scores") : this.playerKey;
     this.#numbers = rules.segments.map(() => new Map());
     for (const [name, value] of segments) this.addSegment(name, value);
   }

@@ -7,12 +7,20 @@
  */
 import type { Address, Slabs } from "../memory/slabs.ts";
 import type { Score } from "../rules/score.ts";
-import type { Key } from "./key.ts";
-import { countBefore, type IndexLimits, merge, merged, sizeOf } from "./range.ts";
+import { KeyBatch, type KeyFormat } from "./key-batch.ts";
+import { merger } from "./merge.ts";
+import { addsOf, baseOf, type IndexLimits, type Lengths, removesAt, removesOf, sizeOf } from "./range.ts";
 
 export const ROOT = { pages: 0, total: 1, bounds: 2, ints: 4 } as const;
 export const PAGE = { bounds: 0, ranges: 1, length: 2, before: 3, ints: 4 } as const;
 export const RANGE = { block: 0, lengths: 1, before: 2, ints: 3 } as const;
+
+/** The keys that a read is looking for. */
+export const probes: KeyBatch = new KeyBatch(32);
+const pages = new Int32Array(probes.capacity);
+const blocks = new Int32Array(probes.capacity);
+const lengths = new Int32Array(probes.capacity);
+const counts = new Int32Array(probes.capacity);
 
 /** Reads one version of an ordered set, on any thread. */
 export class Manifest {
@@ -29,39 +37,61 @@ export class Manifest {
     this.total = root === 0 ? 0 : slabs.int(root, ROOT.total);
   }
 
-  countBefore(key: Key): number {
-    if (this.total === 0) return 0;
+  /** For each of `probes`, how many members come before it. The answers last until the next call. */
+  countBefore(keys: KeyBatch): Int32Array {
+    if (this.total === 0) return counts.fill(0);
     const slabs = this.#slabs;
     const root = this.#root;
-    const page = ROOT.ints + key.sliceAmong(slabs.int(root, ROOT.bounds), slabs.int(root, ROOT.pages)) * PAGE.ints;
-    const ranges = slabs.int(root, page + PAGE.ranges);
-    const range = key.sliceAmong(slabs.int(root, page + PAGE.bounds), slabs.int(root, page + PAGE.length)) * RANGE.ints;
-    const before = slabs.int(root, page + PAGE.before) + slabs.int(ranges, range + RANGE.before);
-    const lengths = slabs.int(ranges, range + RANGE.lengths);
-    return before + countBefore(key, slabs.int(ranges, range + RANGE.block), lengths, this.#limits);
+    const { size, found, format } = keys;
+    for (let i = 0; i < size; i++) keys.aimAtSlices(i, slabs.int(root, ROOT.bounds), slabs.int(root, ROOT.pages));
+    keys.search(1);
+    for (let i = 0; i < size; i++) {
+      pages[i] = ROOT.ints + found[i] * PAGE.ints;
+      keys.aimAtSlices(i, slabs.int(root, pages[i] + PAGE.bounds), slabs.int(root, pages[i] + PAGE.length));
+    }
+    keys.search(1);
+    for (let i = 0; i < size; i++) {
+      const ranges = slabs.int(root, pages[i] + PAGE.ranges);
+      counts[i] = slabs.int(root, pages[i] + PAGE.before) + slabs.int(ranges, found[i] * RANGE.ints + RANGE.before);
+      keys.starts[i] = blocks[i] = slabs.int(ranges, found[i] * RANGE.ints + RANGE.block);
+      lengths[i] = slabs.int(ranges, found[i] * RANGE.ints + RANGE.lengths);
+      keys.counts[i] = baseOf(lengths[i]);
+    }
+    keys.search(0);
+    for (let i = 0; i < size; i++) {
+      const added = keys.scan(i, blocks[i] + baseOf(lengths[i]) * format.stride, addsOf(lengths[i]));
+      const removed = keys.scan(
+        i,
+        removesAt(blocks[i], lengths[i], format.stride, this.#limits),
+        removesOf(lengths[i]),
+      );
+      counts[i] += found[i] + added - removed;
+    }
+    return counts;
   }
 
-  holds(key: Key, score: Score): boolean {
-    return this.countBefore(key.ofScore(score, "after")) > this.countBefore(key.ofScore(score, "before"));
+  holds(format: KeyFormat, score: Score): boolean {
+    const [before, through] = this.countBefore(probes.clear(format).addScore(score, "before").addScore(score, "after"));
+    return through > before;
   }
 
-  /** Visits up to `count` members from a position, each as its word in the merge scratch. `key` is used up. */
-  visit(key: Key, from: number, count: number, visitor: (word: number) => void): void {
+  /** Visits up to `count` members from a position, each as its word in the merger's output. */
+  visit(format: KeyFormat, from: number, count: number, visitor: (word: number) => void): void {
     const slabs = this.#slabs;
     const root = this.#root;
     const end = Math.min(this.total, from + count);
     for (let position = from; position < end; ) {
-      const pages = slabs.int(root, ROOT.pages);
-      const page = ROOT.ints + this.#lastAtMost(root, ROOT.ints + PAGE.before, PAGE.ints, pages, position);
+      const pageCount = slabs.int(root, ROOT.pages);
+      const page = ROOT.ints + this.#lastAtMost(root, ROOT.ints + PAGE.before, PAGE.ints, pageCount, position);
       const inPage = position - slabs.int(root, page + PAGE.before);
       const ranges = slabs.int(root, page + PAGE.ranges);
       const range = this.#lastAtMost(ranges, RANGE.before, RANGE.ints, slabs.int(root, page + PAGE.length), inPage);
       const inRange = inPage - slabs.int(ranges, range + RANGE.before);
-      const lengths = slabs.int(ranges, range + RANGE.lengths);
-      const taken = Math.min(end - position, sizeOf(lengths) - inRange);
+      const parts: Lengths = slabs.int(ranges, range + RANGE.lengths);
+      const taken = Math.min(end - position, sizeOf(parts) - inRange);
       if (taken <= 0) throw new Error("a manifest's counts do not match its ranges");
-      merge(key, slabs.int(ranges, range + RANGE.block), lengths, this.#limits, inRange, inRange + taken);
-      for (let i = inRange - merged.skipped, last = i + taken; i < last; i++) visitor(i * key.stride);
+      merger.merge(format, slabs.int(ranges, range + RANGE.block), parts, this.#limits, inRange, inRange + taken);
+      for (let i = inRange - merger.skipped, last = i + taken; i < last; i++) visitor(i * format.stride);
       position += taken;
     }
   }

@@ -1,7 +1,9 @@
 import type { Arena } from "../memory/arena.ts";
 import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
-import type { Key } from "./key.ts";
+import { fetched } from "./directory.ts";
+import { KeyBatch, type KeyFormat } from "./key-batch.ts";
 import { PAGE, RANGE, ROOT } from "./manifest.ts";
+import { merger } from "./merge.ts";
 import {
   addsOf,
   baseOf,
@@ -9,11 +11,7 @@ import {
   type IndexLimits,
   type Lengths,
   lengthsOfBase,
-  merge,
-  merged,
-  mergedFloats,
   ONE_ADD,
-  ONE_REMOVE,
   removesOf,
   sizeOf,
 } from "./range.ts";
@@ -34,42 +32,88 @@ interface Range {
   readonly bound: Address;
 }
 
+/** The changes that are waiting, with the page that each key was found in and its set's count of cuts at the time. */
+const queue = {
+  keys: new KeyBatch(32),
+  sets: [] as OrderedSet[],
+  changes: new Int32Array(32),
+  pages: new Int32Array(32),
+  cuts: new Int32Array(32),
+};
+
 /**
  * The writer's side of an ordered set. A change is an append to one range's log. A full log is folded into a new base,
  * which splits if it is too long and joins a neighbour if it is too short; pages of ranges do the same.
  */
 export class OrderedSet {
   readonly #arena: Arena;
+  readonly #format: KeyFormat;
   readonly #limits: IndexLimits;
   #pages: Page[] = [];
   #bounds: Address = 0;
   #root: Address = 0;
   #size = 0;
   #changed = false;
+  /** Rises whenever ranges are cut anew, which makes a place that was found before it wrong. */
+  #cuts = 0;
 
-  constructor(arena: Arena, limits: IndexLimits) {
+  constructor(arena: Arena, format: KeyFormat, limits: IndexLimits) {
+    this.#format = format;
     this.#arena = arena;
     this.#limits = limits;
   }
 
-  /** The key must not be a member. It is used up. */
-  add(key: Key): void {
-    if (this.#pages.length === 0) {
-      const block = this.#writeBlock(key.stride, 0, 0);
-      this.#replacePages(key.stride, 0, 0, [{ block, lengths: 0, bound: block }]);
+  /**
+   * Queues an add (of a key that is no member) or a remove (of one that is), and gives the batch to put its key in.
+   * Changes are made a batch at a time, whichever sets they are for, so that their cache misses overlap.
+   */
+  change(change: Lengths): KeyBatch {
+    if (queue.keys.size === queue.keys.capacity || queue.keys.format !== this.#format) {
+      OrderedSet.flush();
+      queue.keys.clear(this.#format);
     }
-    this.#size++;
-    this.#append(key, ONE_ADD);
+    if (this.#pages.length === 0) {
+      const block = this.#writeBlock(0, 0);
+      this.#replacePages(0, 0, [{ block, lengths: 0, bound: block }]);
+    }
+    this.#size += change === ONE_ADD ? 1 : -1;
+    queue.sets[queue.keys.size] = this;
+    queue.changes[queue.keys.size] = change;
+    return queue.keys;
   }
 
-  /** The key must be a member. It is used up. */
-  remove(key: Key): void {
-    this.#size--;
-    this.#append(key, ONE_REMOVE);
+  static flush(): void {
+    const { keys, sets, pages, cuts, changes } = queue;
+    OrderedSet.#locate(0, keys.size);
+    let sum = 0;
+    for (let i = 0; i < keys.size; i++)
+      sum ^= sets[i].#arena.slabs.int(sets[i].#nextSlot(pages[i], keys.found[i], changes[i]), 0);
+    fetched[0] = sum;
+    for (let i = 0; i < keys.size; i++) {
+      if (cuts[i] !== sets[i].#cuts) OrderedSet.#locate(i, keys.size);
+      sets[i].#append(i, pages[i], keys.found[i], changes[i]);
+    }
+    keys.size = 0;
+  }
+
+  /** Finds the page and the range of some of the queued keys. */
+  static #locate(from: number, to: number): void {
+    const { keys, sets, pages, cuts } = queue;
+    if (from === to) return;
+    for (let i = from; i < to; i++) keys.aimAtSlices(i, sets[i].#bounds, sets[i].#pages.length);
+    keys.search(1, from, to);
+    for (let i = from; i < to; i++) {
+      pages[i] = keys.found[i];
+      cuts[i] = sets[i].#cuts;
+      const page = sets[i].#pages[pages[i]];
+      keys.aimAtSlices(i, page.bounds, page.length);
+    }
+    keys.search(1, from, to);
   }
 
   /** The root of a manifest with all changes so far. */
   publish(): Address {
+    OrderedSet.flush();
     if (!this.#changed) return this.#root;
     const { slabs } = this.#arena;
     const root = this.#arena.allocate((ROOT.ints + this.#pages.length * PAGE.ints) / 2);
@@ -96,27 +140,35 @@ export class OrderedSet {
   }
 
   dispose(): void {
+    OrderedSet.flush();
     for (const page of this.#pages) {
-      for (const range of this.#rangesOf(page, 0)) this.#arena.retire(range.block);
+      for (const range of this.#rangesOf(page)) this.#arena.retire(range.block);
       this.#retirePage(page);
     }
     this.#arena.retire(this.#bounds);
     this.#arena.retire(this.#root);
   }
 
-  #append(key: Key, change: Lengths): void {
-    const pageIndex = key.sliceAmong(this.#bounds, this.#pages.length);
+  /** Where a range's log takes its next add, or its next remove. */
+  #nextSlot(pageIndex: number, index: number, change: Lengths): Address {
+    const { ranges } = this.#pages[pageIndex];
+    const ints = this.#arena.slabs.ints[slabOf(ranges)];
+    const at = wordOf(ranges) * 2 + index * RANGE.ints;
+    const lengths = ints[at + RANGE.lengths];
+    const base = baseOf(lengths);
+    const slot = change === ONE_ADD ? base + addsOf(lengths) : capacityOf(base, this.#limits) - removesOf(lengths) - 1;
+    return (ints[at + RANGE.block] + slot * this.#format.stride) | 0;
+  }
+
+  #append(key: number, pageIndex: number, index: number, change: Lengths): void {
     const page = this.#pages[pageIndex];
-    const index = key.sliceAmong(page.bounds, page.length);
     if (!page.draft) this.#makeDraft(page);
-    const ints = this.#arena.slabs.ints[slabOf(page.ranges)];
-    const at = wordOf(page.ranges) * 2 + index * RANGE.ints;
-    const lengths = ints[at + RANGE.lengths] + change;
-    const front = baseOf(lengths) + addsOf(lengths);
-    const back = capacityOf(baseOf(lengths), this.#limits) - removesOf(lengths);
-    key.store(ints[at + RANGE.block] + (change === ONE_ADD ? front - 1 : back) * key.stride);
-    ints[at + RANGE.lengths] = lengths;
-    if (front === back) this.#fold(key, pageIndex, index);
+    queue.keys.store(key, this.#nextSlot(pageIndex, index, change));
+    const { slabs } = this.#arena;
+    const lengths = slabs.int(page.ranges, index * RANGE.ints + RANGE.lengths) + change;
+    slabs.setInt(page.ranges, index * RANGE.ints + RANGE.lengths, lengths);
+    const base = baseOf(lengths);
+    if (base + addsOf(lengths) + removesOf(lengths) === capacityOf(base, this.#limits)) this.#fold(pageIndex, index);
   }
 
   #makeDraft(page: Page): void {
@@ -140,7 +192,7 @@ export class OrderedSet {
     page.draft = false;
   }
 
-  #fold(key: Key, pageIndex: number, index: number): void {
+  #fold(pageIndex: number, index: number): void {
     const { slabs } = this.#arena;
     const page = this.#pages[pageIndex];
     const at = index * RANGE.ints;
@@ -148,88 +200,83 @@ export class OrderedSet {
     const size = sizeOf(lengths);
     const thin = size < this.#limits.baseKeys / 4 && page.length > 1;
     if (thin || size > this.#limits.baseKeys) {
-      this.#recut(key, pageIndex, thin ? Math.min(index, page.length - 2) : index, thin ? 2 : 1);
+      this.#recut(pageIndex, thin ? Math.min(index, page.length - 2) : index, thin ? 2 : 1);
       return;
     }
-    this.#mergeAndRetire(key, slabs.int(page.ranges, at + RANGE.block), lengths, 0);
-    slabs.setInt(page.ranges, at + RANGE.block, this.#writeBlock(key.stride, 0, size));
+    this.#mergeAndRetire(slabs.int(page.ranges, at + RANGE.block), lengths, 0);
+    slabs.setInt(page.ranges, at + RANGE.block, this.#writeBlock(0, size));
     slabs.setInt(page.ranges, at + RANGE.lengths, lengthsOfBase(size));
   }
 
   /** Cuts the members of `count` neighbouring ranges into as few ranges as will hold them. */
-  #recut(key: Key, pageIndex: number, index: number, count: number): void {
-    const { stride } = key;
-    const ranges = this.#rangesOf(this.#pages[pageIndex], stride);
+  #recut(pageIndex: number, index: number, count: number): void {
+    this.#cuts = (this.#cuts + 1) | 0;
+    const ranges = this.#rangesOf(this.#pages[pageIndex]);
     let size = 0;
     for (const { block, lengths } of ranges.slice(index, index + count)) {
-      size += this.#mergeAndRetire(key, block, lengths, size);
+      size += this.#mergeAndRetire(block, lengths, size);
     }
     const pieces = cut(size, this.#limits.baseKeys).map(([from, to]): Range => {
-      const block = this.#writeBlock(stride, from, to);
+      const block = this.#writeBlock(from, to);
       return { block, lengths: lengthsOfBase(to - from), bound: from === 0 ? ranges[index].bound : block };
     });
     ranges.splice(index, count, ...pieces);
 
     const thin = ranges.length < Math.max(2, this.#limits.pageRanges / 4) && this.#pages.length > 1;
-    if (!thin) this.#replacePages(stride, pageIndex, 1, ranges);
-    else if (pageIndex === 0) this.#replacePages(stride, 0, 2, [...ranges, ...this.#rangesOf(this.#pages[1], stride)]);
-    else
-      this.#replacePages(stride, pageIndex - 1, 2, [...this.#rangesOf(this.#pages[pageIndex - 1], stride), ...ranges]);
+    if (!thin) this.#replacePages(pageIndex, 1, ranges);
+    else if (pageIndex === 0) this.#replacePages(0, 2, [...ranges, ...this.#rangesOf(this.#pages[1])]);
+    else this.#replacePages(pageIndex - 1, 2, [...this.#rangesOf(this.#pages[pageIndex - 1]), ...ranges]);
   }
 
-  #mergeAndRetire(key: Key, block: Address, lengths: Lengths, at: number): number {
-    merge(key, block, lengths, this.#limits, 0, baseOf(lengths) + addsOf(lengths), at);
-    if (merged.count !== sizeOf(lengths)) throw new Error("a key was removed that the set did not hold");
+  #mergeAndRetire(block: Address, lengths: Lengths, at: number): number {
+    merger.merge(this.#format, block, lengths, this.#limits, 0, baseOf(lengths) + addsOf(lengths), at);
+    if (merger.count !== sizeOf(lengths)) throw new Error("a key was removed that the set did not hold");
     this.#arena.retire(block);
-    return merged.count;
+    return merger.count;
   }
 
-  /** A new block whose base is a stretch of the merge scratch. */
-  #writeBlock(stride: number, from: number, to: number): Address {
+  /** A new block whose base is a stretch of the merger's output. */
+  #writeBlock(from: number, to: number): Address {
+    const { stride } = this.#format;
     const block = this.#arena.allocateDraft(capacityOf(to - from, this.#limits) * stride);
-    this.#arena.slabs.floats[slabOf(block)].set(mergedFloats.subarray(from * stride, to * stride), wordOf(block));
+    this.#arena.slabs.floats[slabOf(block)].set(merger.floats.subarray(from * stride, to * stride), wordOf(block));
     return block;
   }
 
-  #rangesOf(page: Page, stride: number): Range[] {
+  #rangesOf(page: Page): Range[] {
     const { slabs } = this.#arena;
     const ranges: Range[] = [];
     for (let i = 0; i < page.length; i++) {
       const block = slabs.int(page.ranges, i * RANGE.ints + RANGE.block);
       const lengths = slabs.int(page.ranges, i * RANGE.ints + RANGE.lengths);
-      ranges.push({ block, lengths, bound: page.bounds + i * stride });
+      ranges.push({ block, lengths, bound: page.bounds + i * this.#format.stride });
     }
     return ranges;
   }
 
-  #replacePages(stride: number, index: number, count: number, ranges: readonly Range[]): void {
+  #replacePages(index: number, count: number, ranges: readonly Range[]): void {
     const pages = cut(ranges.length, this.#limits.pageRanges).map(([from, to]) =>
-      this.#writePage(stride, ranges.slice(from, to)),
+      this.#writePage(ranges.slice(from, to)),
     );
     for (const page of this.#pages.splice(index, count, ...pages)) this.#retirePage(page);
     this.#changed = true;
     if (count === 1 && pages.length === 1) return;
     this.#arena.retire(this.#bounds);
-    this.#bounds = this.#writeBounds(
-      stride,
-      this.#pages.map((page) => page.bounds),
-    );
+    this.#bounds = this.#writeBounds(this.#pages.map((page) => page.bounds));
   }
 
-  #writePage(stride: number, ranges: readonly Range[]): Page {
+  #writePage(ranges: readonly Range[]): Page {
     const address = this.#arena.allocateDraft(Math.ceil((ranges.length * RANGE.ints) / 2));
     for (let i = 0; i < ranges.length; i++) {
       this.#arena.slabs.setInt(address, i * RANGE.ints + RANGE.block, ranges[i].block);
       this.#arena.slabs.setInt(address, i * RANGE.ints + RANGE.lengths, ranges[i].lengths);
     }
-    const bounds = this.#writeBounds(
-      stride,
-      ranges.map((range) => range.bound),
-    );
+    const bounds = this.#writeBounds(ranges.map((range) => range.bound));
     return { bounds, length: ranges.length, ranges: address, size: 0, draft: true };
   }
 
-  #writeBounds(stride: number, keys: readonly Address[]): Address {
+  #writeBounds(keys: readonly Address[]): Address {
+    const { stride } = this.#format;
     const bounds = this.#arena.allocateDraft(keys.length * stride);
     for (let i = 0; i < keys.length; i++) this.#arena.slabs.copy(keys[i], bounds + i * stride, stride);
     return bounds;

@@ -63,6 +63,11 @@ export class PlayerLayout {
     return player;
   }
 
+  /** Loads both ends of a block, for the sake of its cache lines. */
+  fetch(player: Handle): number {
+    return this.slabs.int(player, 0) ^ this.slabs.int(player, this.standingWords * 2);
+  }
+
   stamp(cell: Address): number {
     return this.slabs.float(cell, STAMP_WORD);
   }

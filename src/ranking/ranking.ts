@@ -5,6 +5,7 @@ import type { IndexShape } from "./index-shape.ts";
 import { Manifest } from "./manifest.ts";
 import { OrderedSet } from "./ordered-set.ts";
 import type { Handle } from "./player-layout.ts";
+import { ONE_ADD, ONE_REMOVE } from "./range.ts";
 
 /** The players of a season or of one segment, in order; and on a dense board, their different scores too. */
 export class Ranking {
@@ -14,19 +15,20 @@ export class Ranking {
 
   constructor(arena: Arena, shape: IndexShape) {
     this.#shape = shape;
-    this.#members = new OrderedSet(arena, shape.limits);
-    if (shape.rules.ties === "dense") this.#dense = { scores: new OrderedSet(arena, shape.limits), touched: new Map() };
+    this.#members = new OrderedSet(arena, shape.playerKey, shape.limits);
+    if (shape.rules.ties === "dense")
+      this.#dense = { scores: new OrderedSet(arena, shape.scoreKey, shape.limits), touched: new Map() };
   }
 
   /** Adds a player at the standing that their block holds. */
   add(player: Handle): void {
-    this.#members.add(this.#shape.playerKey.ofPlayer(player));
+    this.#members.change(ONE_ADD).addPlayer(player);
     if (this.#dense) this.#touch(this.#dense.touched, player);
   }
 
   /** Removes a player, before their block changes. */
   remove(player: Handle): void {
-    this.#members.remove(this.#shape.playerKey.ofPlayer(player));
+    this.#members.change(ONE_REMOVE).addPlayer(player);
     if (this.#dense) this.#touch(this.#dense.touched, player);
   }
 
@@ -42,9 +44,7 @@ export class Ranking {
     const listed = new Manifest(layout.slabs, scores.publish(), limits);
     for (const score of touched.values()) {
       const held = members.holds(playerKey, score);
-      if (held === listed.holds(scoreKey, score)) continue;
-      if (held) scores.add(scoreKey.ofScore(score, "at"));
-      else scores.remove(scoreKey.ofScore(score, "at"));
+      if (held !== listed.holds(scoreKey, score)) scores.change(held ? ONE_ADD : ONE_REMOVE).addScore(score, "at");
     }
     touched.clear();
     return scores.publish();

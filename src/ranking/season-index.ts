@@ -9,7 +9,8 @@ import type { Handle, PlayerLayout } from "./player-layout.ts";
 import { Ranking } from "./ranking.ts";
 import { Roster } from "./roster.ts";
 
-const CELLS_A_BLOCK = 1024;
+/** Records are applied this many at a time, so that their players stay in the cache and the TLB through every step. */
+const CHUNK = 128;
 const NO_SEGMENTS: readonly number[] = [];
 const newIds = new IdBatch();
 
@@ -62,16 +63,19 @@ export class SeasonIndex {
    */
   apply(effects: readonly Effect[], first: number): void {
     const layout = this.#layout;
-    const players = this.#handlesOf(effects);
-    this.#saveUndoCells(effects, players, first);
-    layout.slabs.fence();
-    for (let i = 0; i < effects.length; i++) layout.setStamp(players[i], first + i + 1);
-    layout.slabs.fence();
-    for (let i = 0; i < effects.length; i++) {
-      this.#note(players[i], effects[i]);
-      const { after, standIn } = effects[i];
-      if (after) this.#change(players[i], after);
-      if (standIn !== undefined) this.#rename(players[i], standIn);
+    for (let start = 0; start < effects.length; start += CHUNK) {
+      const chunk = effects.slice(start, start + CHUNK);
+      const players = this.#handlesOf(chunk);
+      this.#saveUndoCells(chunk, players, first);
+      layout.slabs.fence();
+      for (let i = 0; i < chunk.length; i++) layout.setStamp(players[i], first + start + i + 1);
+      layout.slabs.fence();
+      for (let i = 0; i < chunk.length; i++) {
+        this.#note(players[i], chunk[i]);
+        const { after, standIn } = chunk[i];
+        if (after) this.#change(players[i], after);
+        if (standIn !== undefined) this.#rename(players[i], standIn);
+      }
     }
   }
 
@@ -121,7 +125,7 @@ export class SeasonIndex {
     if (arriving.length > 0) this.#admit(arriving);
     const players = effects.map((effect) => this.#roster.get(effect.player));
     let sum = 0;
-    for (const player of players) sum ^= this.#layout.slabs.int(player, 0) ^ this.#layout.idPrefix(player);
+    for (const player of players) sum ^= this.#layout.fetch(player);
     fetched[0] = sum;
     return players;
   }
@@ -145,14 +149,12 @@ export class SeasonIndex {
   #saveUndoCells(effects: readonly Effect[], players: readonly Handle[], first: number): void {
     const layout = this.#layout;
     const superseded = players.filter((_, i) => effects[i].previous >= 0 && effects[i].previous < first);
-    for (let start = 0; start < superseded.length; start += CELLS_A_BLOCK) {
-      const count = Math.min(CELLS_A_BLOCK, superseded.length - start);
-      const cells = this.arena.allocate(count * layout.standingWords);
-      for (let i = 0; i < count; i++) layout.saveUndo(superseded[start + i], cells + i * layout.standingWords);
-      layout.slabs.fence();
-      for (let i = 0; i < count; i++) layout.linkUndo(superseded[start + i], cells + i * layout.standingWords);
-      this.arena.retire(cells);
-    }
+    if (superseded.length === 0) return;
+    const cells = this.arena.allocate(superseded.length * layout.standingWords);
+    for (let i = 0; i < superseded.length; i++) layout.saveUndo(superseded[i], cells + i * layout.standingWords);
+    layout.slabs.fence();
+    for (let i = 0; i < superseded.length; i++) layout.linkUndo(superseded[i], cells + i * layout.standingWords);
+    this.arena.retire(cells);
   }
 
   #note(player: Handle, { time, erased }: Effect): void {

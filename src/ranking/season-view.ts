@@ -7,9 +7,9 @@ import { isListed } from "../rules/standing.ts";
 import { fetched, findHandles } from "./directory.ts";
 import { IdBatch } from "./id-batch.ts";
 import { type IndexShape, VERSION } from "./index-shape.ts";
-import { Manifest } from "./manifest.ts";
+import { Manifest, probes } from "./manifest.ts";
+import { merger } from "./merge.ts";
 import type { Handle, PlayerLayout } from "./player-layout.ts";
-import { mergedFloats, mergedInts } from "./range.ts";
 import { handleOfNumber } from "./roster.ts";
 import type { Entry, Place, View } from "./view.ts";
 
@@ -86,16 +86,17 @@ export class SeasonView implements View {
   handles(from: number, count: number): Handle[] {
     const key = this.#shape.playerKey;
     const handles: Handle[] = [];
-    this.#members.visit(key, from, count, (word) => handles.push(key.handleAt(mergedInts, word)));
-    const { slabs, standingWords } = this.#layout;
+    this.#members.visit(key, from, count, (word) => handles.push(key.handleAt(merger.ints, word)));
     let sum = 0;
-    for (const handle of handles) sum ^= slabs.int(handle, 0) ^ slabs.int(handle, standingWords * 2 - 1);
+    for (const handle of handles) sum ^= this.#layout.fetch(handle);
     fetched[0] = sum;
     return handles;
   }
 
   positionOf(entry: Entry): number {
-    return this.#members.countBefore(this.#shape.playerKey.ofPlace(entry.score, entry.reachedAt, entry.handle));
+    return this.#members.countBefore(
+      probes.clear(this.#shape.playerKey).addPlace(entry.score, entry.reachedAt, entry.handle),
+    )[0];
   }
 
   around(place: Place): { before: number; through: number } | undefined {
@@ -113,27 +114,37 @@ export class SeasonView implements View {
   }
 
   countAbove(entries: readonly Entry[]): number[] {
-    if (this.rules.ties === "earliest") return entries.map((entry) => this.positionOf(entry));
-    return entries.map((entry) => this.countBetter(entry.score));
+    const above: number[] = [];
+    while (above.length < entries.length) {
+      probes.clear(this.#shape.playerKey);
+      for (let i = above.length; i < entries.length && probes.size < probes.capacity; i++) {
+        const { score, reachedAt, handle } = entries[i];
+        if (this.rules.ties === "earliest") probes.addPlace(score, reachedAt, handle);
+        else probes.addScore(score, "before");
+      }
+      const counts = this.#members.countBefore(probes);
+      for (let i = 0; i < probes.size; i++) above.push(counts[i]);
+    }
+    return above;
   }
 
   countBetter(score: Score): number {
-    return this.#members.countBefore(this.#shape.playerKey.ofScore(score, "before"));
+    return this.#members.countBefore(probes.clear(this.#shape.playerKey).addScore(score, "before"))[0];
   }
 
   countAtLeast(score: Score): number {
-    return this.#members.countBefore(this.#shape.playerKey.ofScore(score, "after"));
+    return this.#members.countBefore(probes.clear(this.#shape.playerKey).addScore(score, "after"))[0];
   }
 
   countBetterScores(score: Score): number {
-    return this.#manifest(1).countBefore(this.#shape.scoreKey.ofScore(score, "before"));
+    return this.#manifest(1).countBefore(probes.clear(this.#shape.scoreKey).addScore(score, "before"))[0];
   }
 
   scoreOfDenseRank(rank: number): Score | undefined {
     const key = this.#shape.scoreKey;
     let score: Score | undefined;
     this.#manifest(1).visit(key, rank - 1, 1, (word) => {
-      score = key.scoreAt(mergedFloats, word);
+      score = key.scoreAt(merger.floats, word);
     });
     return score;
   }

@@ -1,0 +1,205 @@
+/**
+ * The one order. In memory a key is a few floats that hold exact integers, smallest first, then a word for ties:
+ *
+ *     | score columns, negated where higher is better | reached at, if ties go to the earliest | handle, id prefix |
+ *
+ * The prefix settles most ties without a cache miss on the player's block. It is the high half of its word, so as a
+ * float that word sorts by prefix, and most comparisons take two floats and no branch.
+ */
+import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
+import type { Score } from "../rules/score.ts";
+import type { Rules } from "../rules/settings.ts";
+import type { Handle, PlayerLayout } from "./player-layout.ts";
+
+const HANDLE = 0;
+const PREFIX = 1;
+
+export class KeyFormat {
+  readonly layout: PlayerLayout;
+  readonly signs: readonly number[];
+  /** The words of a stored key, the tie word included. */
+  readonly stride: number;
+
+  /** A key of `scores` is a score alone, for the set of different scores that gives dense ranks. */
+  constructor(layout: PlayerLayout, rules: Rules, of: "players" | "scores") {
+    this.layout = layout;
+    this.signs = rules.columns.map((column) => (column.order === "asc" ? 1 : -1));
+    this.stride = rules.columns.length + (of === "players" && rules.ties === "earliest" ? 2 : 1);
+  }
+
+  handleAt(ints: Int32Array, word: number): Handle {
+    return ints[(word + this.stride - 1) * 2 + HANDLE];
+  }
+
+  scoreAt(floats: Float64Array, word: number): Score {
+    return this.signs.map((sign, i) => sign * floats[word + i] + 0);
+  }
+}
+
+// A key in a batch: up to six values, and the tie word; the span of second words that leave a comparison open; how
+// many values count; and, with no player, how stored keys with the same values compare to it.
+const [TIE, SECOND_LOW, SECOND_HIGH, LENGTH, EQUALS_ARE, WORDS] = [6, 7, 8, 9, 10, 11];
+
+/** Keys to search for, insert or remove, named by index. It is filled again for each use. */
+export class KeyBatch {
+  readonly capacity: number;
+  /** What `search` reads: for each key, an address and a count of sorted keys. It leaves its answers in `found`. */
+  readonly starts: Int32Array;
+  readonly counts: Int32Array;
+  readonly found: Int32Array;
+  format = undefined as unknown as KeyFormat;
+  size = 0;
+  readonly #floats: Float64Array;
+  readonly #ints: Int32Array;
+
+  constructor(capacity: number) {
+    this.capacity = capacity;
+    this.starts = new Int32Array(capacity);
+    this.counts = new Int32Array(capacity);
+    this.found = new Int32Array(capacity);
+    this.#floats = new Float64Array(capacity * WORDS);
+    this.#ints = new Int32Array(this.#floats.buffer);
+  }
+
+  clear(format: KeyFormat): this {
+    this.format = format;
+    this.size = 0;
+    return this;
+  }
+
+  /** The key of a player's standing as it is in their block now. */
+  addPlayer(player: Handle): this {
+    const { signs, layout, stride } = this.format;
+    const at = this.size * WORDS;
+    for (let i = 0; i < signs.length; i++) this.#floats[at + i] = signs[i] * layout.column(player, i) + 0;
+    this.#floats[at + signs.length] = layout.reachedAt(player);
+    return this.#finish(stride - 1, player, layout.idPrefix(player), 0);
+  }
+
+  addPlace(score: Score, reachedAt: number, player: Handle): this {
+    this.#putScore(score);
+    this.#floats[this.size * WORDS + score.length] = reachedAt;
+    return this.#finish(this.format.stride - 1, player, this.format.layout.idPrefix(player), 0);
+  }
+
+  /** A key just before or after all that have this score, or the key of the score itself. */
+  addScore(score: Score, side: "before" | "at" | "after"): this {
+    this.#putScore(score);
+    return this.#finish(score.length, 0, 0, side === "before" ? 1 : side === "after" ? -1 : 0);
+  }
+
+  addStored(floats: Float64Array, ints: Int32Array, word: number): this {
+    const length = this.format.stride - 1;
+    for (let i = 0; i < length; i++) this.#floats[this.size * WORDS + i] = floats[word + i];
+    return this.#finish(length, ints[(word + length) * 2 + HANDLE], ints[(word + length) * 2 + PREFIX], 0);
+  }
+
+  store(key: number, address: Address): void {
+    const floats = this.format.layout.slabs.floats[slabOf(address)];
+    const word = wordOf(address);
+    const length = this.format.stride - 1;
+    for (let i = 0; i < length; i++) floats[word + i] = this.#floats[key * WORDS + i];
+    floats[word + length] = this.#floats[key * WORDS + TIE];
+  }
+
+  /** Negative when the key stored at `word` comes before this one. */
+  compareStored(key: number, floats: Float64Array, ints: Int32Array, word: number): number {
+    const own = this.#floats;
+    const at = key * WORDS;
+    const length = own[at + LENGTH] | 0;
+    for (let i = 0; i < length; i++)
+      if (floats[word + i] !== own[at + i]) return floats[word + i] < own[at + i] ? -1 : 1;
+    const player = this.#ints[(at + TIE) * 2 + HANDLE];
+    if (player === 0) return own[at + EQUALS_ARE] | 0;
+    const tie = (word + length) * 2;
+    const byPrefix = ints[tie + PREFIX] - this.#ints[(at + TIE) * 2 + PREFIX];
+    if (byPrefix !== 0 || ints[tie + HANDLE] === player) return byPrefix;
+    return this.format.layout.compareIds(ints[tie + HANDLE], player);
+  }
+
+  /** 1 if the key stored at an address comes before this one, or with `orEqual` 1 is equal to it; otherwise 0. */
+  follows(key: number, floats: Float64Array, address: Address, orEqual: 0 | 1): number {
+    const own = this.#floats;
+    const at = key * WORDS;
+    const word = wordOf(address);
+    const first = floats[word];
+    const second = floats[word + 1];
+    const tied = +(first === own[at]);
+    const lower = +(second < own[at + SECOND_LOW]);
+    if ((tied & ~lower & +(second <= own[at + SECOND_HIGH])) === 0) return +(first < own[at]) | (tied & lower);
+    return +(this.compareStored(key, floats, this.format.layout.slabs.ints[slabOf(address)], word) < orEqual);
+  }
+
+  /**
+   * For each key from `from` up to `to`, how many of its sorted keys it follows. The binary searches take their steps
+   * in turn, and none branches on what it finds, so they wait for their cache misses together.
+   */
+  search(orEqual: 0 | 1, from = 0, to: number = this.size): void {
+    const { starts, counts, found } = this;
+    const { stride } = this.format;
+    const slabs = this.format.layout.slabs.floats;
+    for (let key = from; key < to; key++) found[key] = 0;
+    for (let going = 1; going !== 0; ) {
+      going = 0;
+      for (let key = from; key < to; key++) {
+        const left = counts[key];
+        if (left === 0) continue;
+        const half = left >> 1;
+        const address = (starts[key] + Math.imul(found[key] + half, stride)) | 0;
+        found[key] += -this.follows(key, slabs[slabOf(address)], address, orEqual) & (left - half);
+        counts[key] = half;
+        going |= half;
+      }
+    }
+  }
+
+  /** Readies a search for the slice that holds a key, given the first key of each. The first slice has no lower end. */
+  aimAtSlices(key: number, bounds: Address, count: number): void {
+    this.starts[key] = bounds + this.format.stride;
+    this.counts[key] = count - 1;
+  }
+
+  /** How many of `count` unsorted keys come before this one. */
+  scan(key: number, start: Address, count: number): number {
+    const floats = this.format.layout.slabs.floats[slabOf(start)];
+    const { stride } = this.format;
+    const leading = this.#floats[key * WORDS];
+    let before = 0;
+    let tied = 0;
+    for (let word = wordOf(start), end = word + count * stride; word < end; word += stride) {
+      before += +(floats[word] < leading);
+      tied |= +(floats[word] === leading);
+    }
+    if (tied === 0 || this.#floats[key * WORDS + SECOND_HIGH] === -Infinity) return before;
+    before = 0;
+    for (let i = 0; i < count; i++) before += this.follows(key, floats, start + i * stride, 0);
+    return before;
+  }
+
+  #putScore(score: Score): void {
+    // Adding 0 turns -0 into 0, so that equal keys have equal bits.
+    for (let i = 0; i < score.length; i++) this.#floats[this.size * WORDS + i] = this.format.signs[i] * score[i] + 0;
+  }
+
+  #finish(length: number, player: Handle, prefix: number, equalsAre: number): this {
+    const floats = this.#floats;
+    const at = this.size++ * WORDS;
+    floats[at + LENGTH] = length;
+    floats[at + EQUALS_ARE] = equalsAre;
+    this.#putTie(at + TIE, player, prefix);
+    if (length > 1) floats[at + SECOND_LOW] = floats[at + SECOND_HIGH] = floats[at + 1];
+    else if (player !== 0) {
+      this.#putTie(at + SECOND_LOW, 0, prefix);
+      this.#putTie(at + SECOND_HIGH, -1, prefix);
+    } else {
+      floats[at + SECOND_LOW] = equalsAre < 0 ? Infinity : -Infinity;
+      floats[at + SECOND_HIGH] = equalsAre > 0 ? -Infinity : Infinity;
+    }
+    return this;
+  }
+
+  #putTie(word: number, player: Handle, prefix: number): void {
+    this.#ints[word * 2 + HANDLE] = player;
+    this.#ints[word * 2 + PREFIX] = prefix;
+  }
+}
