@@ -1,0 +1,66 @@
+import { type IdShape, numbered, RANDOM_16, UUID } from "./ids.ts";
+import { uniform } from "./scramble.ts";
+
+export interface Workload {
+  readonly playerIds: IdShape;
+  readonly eventIds: IdShape;
+  readonly operator: "best" | "sum";
+  readonly ties: "shared" | "earliest";
+  readonly eventsABatch: number;
+  readonly ranksABatch: number;
+  /** Whether events carry a match id and metadata. */
+  readonly extras: boolean;
+  firstScore(player: number): number;
+}
+
+export const FIRST_SCORES_BELOW = 1_000_000;
+const CROWDED_SCORE = 1000;
+
+/** Half of the players are in the lowest eighth of the scores. */
+function skewed(player: number): number {
+  const draw = uniform(player, 1);
+  return Math.floor(FIRST_SCORES_BELOW * draw * draw * draw);
+}
+
+function crowded(player: number): number {
+  return player % 5 === 0 ? CROWDED_SCORE : skewed(player);
+}
+
+function bell(player: number): number {
+  return 25 * Math.floor(4000 * (uniform(player, 2) + uniform(player, 3) + uniform(player, 4)));
+}
+
+const SKEWED: Workload = {
+  playerIds: RANDOM_16,
+  eventIds: UUID,
+  operator: "best",
+  ties: "shared",
+  eventsABatch: 1000,
+  ranksABatch: 100,
+  extras: false,
+  firstScore: skewed,
+};
+const COMMON_PREFIX = numbered("studio-game-production-player-");
+
+export const WORKLOADS = {
+  skewed: SKEWED,
+  "one-score": { ...SKEWED, firstScore: crowded },
+  uuid: { ...SKEWED, playerIds: UUID },
+  prefix: { ...SKEWED, playerIds: COMMON_PREFIX },
+  earliest: { ...SKEWED, ties: "earliest" },
+  "one-score-prefix": { ...SKEWED, playerIds: COMMON_PREFIX, firstScore: crowded },
+  "uuid-earliest": { ...SKEWED, playerIds: UUID, ties: "earliest" },
+  /** For reporting only. Tuning on it would spoil it. */
+  "held-out": {
+    playerIds: numbered("7656", ["", "_pc", "_console", "_mobile_guest_account"]),
+    eventIds: numbered("result_", ["_a", "_overtime"]),
+    operator: "sum",
+    ties: "shared",
+    eventsABatch: 250,
+    ranksABatch: 40,
+    extras: true,
+    firstScore: bell,
+  },
+} satisfies Record<string, Workload>;
+
+export type WorkloadName = keyof typeof WORKLOADS;

@@ -1,0 +1,80 @@
+import type { Measured } from "../load/compare.ts";
+import type { Percentiles } from "../load/latencies.ts";
+
+export const CPU = "µs CPU";
+
+export interface Figure {
+  readonly value: number;
+  readonly perSecond?: number;
+  readonly latencyMs?: Percentiles;
+}
+
+export interface Target {
+  readonly of: "value" | "ratio";
+  readonly is: "at least" | "at most";
+  readonly bound: number;
+}
+
+/** What a scenario found. */
+export interface Finding extends Figure {
+  readonly name: string;
+  readonly unit: string;
+  /** By default, less is better. */
+  readonly moreIsBetter?: boolean;
+  /** What it is compared with: a peer, or rankledger doing something else. */
+  readonly against?: Figure & { readonly name: string; readonly isPeer: boolean };
+  readonly target?: Target;
+  /** If it is not the run's own count. */
+  readonly players?: number;
+}
+
+export interface Row extends Finding {
+  readonly players: number;
+  readonly workload: string;
+  readonly runtime: string;
+  readonly command: string;
+  readonly machine: string;
+}
+
+export const timesBetter = (bound: number): Target => ({ of: "ratio", is: "at least", bound });
+export const atLeast = (bound: number): Target => ({ of: "value", is: "at least", bound });
+export const atMost = (bound: number): Target => ({ of: "value", is: "at most", bound });
+
+/** Above 1, rankledger is better. */
+export function ratioOf({ value, against, moreIsBetter }: Finding): number | undefined {
+  return against && (moreIsBetter ? value / against.value : against.value / value);
+}
+
+/** There is no verdict without a target, nor on a ratio whose peer was not run. */
+export function isMet(finding: Finding): boolean | undefined {
+  const { target } = finding;
+  const figure = target?.of === "ratio" ? ratioOf(finding) : finding.value;
+  if (!target || figure === undefined) return undefined;
+  return target.is === "at least" ? figure >= target.bound : figure <= target.bound;
+}
+
+/** CPU an operation, against the cheapest of the peer's ways. */
+export function cpuAgainstPeer(name: string, [ours, ...ways]: readonly Measured[], target?: Target): Finding {
+  const cheapest = ways.toSorted((a, b) => a.cpuMicroseconds - b.cpuMicroseconds).at(0);
+  const against = cheapest && { name: cheapest.name, isPeer: true, ...cpuFigure(cheapest) };
+  return { name, unit: CPU, ...cpuFigure(ours), against, target };
+}
+
+export function cpuAgainstItself(name: string, ours: Measured, baseline: Measured, target?: Target): Finding {
+  const against = { name: baseline.name, isPeer: false, ...cpuFigure(baseline) };
+  return { name, unit: CPU, ...cpuFigure(ours), against, target };
+}
+
+export function rateAgainstItself(name: string, ours: Measured, baseline: Measured, target: Target): Finding {
+  const figure = ({ perSecond, latencyMs }: Measured): Figure => ({ value: perSecond, latencyMs });
+  const against = { name: baseline.name, isPeer: false, ...figure(baseline) };
+  return { name, unit: "events/s", moreIsBetter: true, ...figure(ours), against, target };
+}
+
+export function p99(name: string, latencyMs: Percentiles, target?: Target): Finding {
+  return { name, unit: "ms at p99", value: latencyMs.p99, latencyMs, target };
+}
+
+function cpuFigure({ cpuMicroseconds, perSecond, latencyMs }: Measured): Figure {
+  return { value: cpuMicroseconds, perSecond, latencyMs };
+}

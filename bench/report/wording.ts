@@ -1,0 +1,41 @@
+/** How a row reads, on a terminal and on the page. */
+import { type Figure, type Finding, isMet, ratioOf } from "./row.ts";
+
+const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
+export function rounded(value: number): string {
+  return THREE_DIGITS.format(value);
+}
+
+export function exact(value: number): string {
+  return value.toLocaleString("en");
+}
+
+export function pace({ perSecond, latencyMs }: Figure): string {
+  const rate = perSecond === undefined ? [] : [`${rounded(perSecond)}/s`];
+  const times = latencyMs ? [`${[latencyMs.p50, latencyMs.p99, latencyMs.p999].map(rounded).join(" / ")} ms`] : [];
+  return [...rate, ...times].join(", ");
+}
+
+export function ratioText(finding: Finding): string {
+  const ratio = ratioOf(finding);
+  return ratio === undefined ? "" : `${rounded(ratio)}x`;
+}
+
+export function verdict(finding: Finding): string {
+  const { target } = finding;
+  const met = isMet(finding);
+  if (!target || met === undefined) return "";
+  const bound = `${target.is === "at least" ? "≥" : "≤"} ${rounded(target.bound)}${target.of === "ratio" ? "x" : ""}`;
+  return `${bound}: ${met ? "met" : "MISSED"}`;
+}
+
+export function terminalText(finding: Finding): string {
+  const { name, unit, against } = finding;
+  const line = (label: string, figure: Figure, ...rest: string[]): string =>
+    [label.padEnd(58), `${rounded(figure.value).padStart(9)} ${unit.padEnd(9)}`, pace(figure).padEnd(38), ...rest]
+      .join(" ")
+      .trimEnd();
+  const ours = line(name, finding, ratioText(finding).padStart(6), verdict(finding));
+  return against ? `${ours}\n${line(`    against ${against.name}`, against)}` : ours;
+}

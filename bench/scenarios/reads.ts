@@ -1,0 +1,45 @@
+import { compare, type Side } from "../load/compare.ts";
+import { cpuAgainstPeer, timesBetter } from "../report/row.ts";
+import { runtimeName } from "../setting.ts";
+import type { Board } from "../sides/board.ts";
+import { batchedRanks, deepPages, FRIENDS, friends, neighbors, singleRanks, topPages } from "../sides/http-reads.ts";
+import { plainRanks, type SortedSet, scriptedRanks } from "../sides/redis-reads.ts";
+import { type Context, type Findings, isFullScale } from "./scenario.ts";
+
+export async function* ranksInBatches({ options, stage }: Context): Findings {
+  const { board, sets } = await stage();
+  const peers = redisWays(sets, board.standings.workload.ranksABatch);
+  const measured = await compare([batchedRanks(board), ...peers], options.seconds);
+  yield cpuAgainstPeer("rank, in batches", measured, timesBetter(isFullScale(options) ? 3 : 2));
+}
+
+export function rankOverHttp(context: Context): Findings {
+  const bound = runtimeName(context.options.runtime).startsWith("Node 20.") ? 1.5 : 2;
+  return overHttp(context, "rank, one a GET", singleRanks, bound);
+}
+
+export function neighborsOverHttp(context: Context): Findings {
+  return overHttp(context, "21 neighbours", neighbors, 2);
+}
+
+export async function* topOverHttp(context: Context): Findings {
+  yield* overHttp(context, "top 100, cached on both sides", topPages, 2);
+  yield* overHttp(context, "100 entries from any offset", deepPages, 2);
+}
+
+export async function* friendsOverHttp({ options, stage }: Context): Findings {
+  const { board, sets, fronts } = await stage();
+  const redisAlone = redisWays(sets, FRIENDS + 1).map((side) => ({ ...side, size: 1 }));
+  const [ours, front, ...alone] = await compare([...[board, ...fronts].map(friends), ...redisAlone], options.seconds);
+  yield cpuAgainstPeer(`${FRIENDS} friends`, front ? [ours, front] : [ours], timesBetter(2));
+  if (front) yield cpuAgainstPeer(`${FRIENDS} friends, against Redis with no HTTP`, [ours, ...alone], timesBetter(2));
+}
+
+async function* overHttp(context: Context, name: string, read: (board: Board) => Side, bound: number): Findings {
+  const { board, fronts } = await context.stage();
+  yield cpuAgainstPeer(name, await compare([board, ...fronts].map(read), context.options.seconds), timesBetter(bound));
+}
+
+function redisWays(sets: readonly SortedSet[], size: number): Side[] {
+  return sets.flatMap((set) => [scriptedRanks(set, size), plainRanks(set, size)]);
+}

@@ -1,0 +1,33 @@
+/** What a result was measured on. */
+import { execFileSync } from "node:child_process";
+import { arch, availableParallelism, release, totalmem } from "node:os";
+import { basename, isAbsolute } from "node:path";
+import type { Options } from "./options.ts";
+import type { Row } from "./report/row.ts";
+
+export type Setting = Pick<Row, "players" | "workload" | "runtime" | "command" | "machine">;
+
+export function settingOf(options: Options): Setting {
+  const { players, workload, peers } = options;
+  const redis = peers ? `, Redis ${/v=(\S+)/.exec(versionOf("redis-server"))?.[1]}` : "";
+  const hardware = `${availableParallelism()} ${arch()} cores, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+  const words = process.argv.slice(2).map((word) => (isAbsolute(word) ? `PATH/${basename(word)}` : word));
+  const front = options.peerRuntime ? [`(Fastify on ${runtimeName(options.peerRuntime)})`] : [];
+  return {
+    players,
+    workload,
+    runtime: [runtimeName(options.runtime), ...options.serveFlag, ...front].join(" "),
+    command: ["npm run bench --", ...words].join(" "),
+    machine: `${hardware}, Linux ${/^\d+\.\d+/.exec(release())?.[0]}${redis}`,
+  };
+}
+
+/** Of the two, only Node puts a v before its version. */
+export function runtimeName(path: string): string {
+  const version = versionOf(path);
+  return version.startsWith("v") ? `Node ${version.slice(1)}` : `Bun ${version}`;
+}
+
+function versionOf(program: string): string {
+  return execFileSync(program, ["--version"], { encoding: "utf8" }).trim();
+}

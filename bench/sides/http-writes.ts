@@ -1,0 +1,105 @@
+/** Batches of events for rankledger. */
+import assert from "node:assert/strict";
+import type { Receipt } from "../../src/contract/writing.ts";
+import type { Bytes } from "../load/bytes.ts";
+import type { Side } from "../load/compare.ts";
+import type { Connection } from "../load/connection.ts";
+import { parseAnswer, post } from "../load/http.ts";
+import { flatOut, type Load, times } from "../load/loops.ts";
+import { type Batch, playersIn, type Standings } from "../model/standings.ts";
+import type { Workload } from "../model/workloads.ts";
+import type { Board } from "./board.ts";
+import { verifyBoard } from "./http-reads.ts";
+
+/** Enough to keep the server's group commit busy. */
+const EVENTS_IN_FLIGHT = 32_000;
+const FILL_BATCH = 2000;
+const EVENT_ROOM = 320;
+const [PLAYER_ID, SCORE] = [Buffer.from('","player_id":"'), Buffer.from('","score":')];
+const REJECTED = Buffer.from("rejected");
+
+/** Sends a batch, and gives the answer's bytes. */
+export type Submit = (connection: Connection, batch: Batch) => Promise<Buffer>;
+
+export function toBoard({ season, standings }: Board): Submit {
+  return submitter(`/internal/v1/seasons/${season}/scores:apply`, standings.workload);
+}
+
+export function submitter(path: string, workload: Workload, moreFields?: (out: Bytes, player: number) => void): Submit {
+  return async (connection, { players, scores, firstEvent, completedAt }) => {
+    const opening = `{"completed_at":"${new Date(completedAt).toISOString()}","event_id":"`;
+    const between = Buffer.from(`},${opening}`);
+    const answer = await post(connection, path, players.length * EVENT_ROOM, (out) => {
+      out.ascii(`{"events":[${opening}`);
+      for (let i = 0; i < players.length; i++) {
+        workload.eventIds.write(i === 0 ? out : out.copy(between), firstEvent + i);
+        workload.playerIds.write(out.copy(PLAYER_ID), players[i]);
+        out.copy(SCORE).decimal(scores[i]);
+        if (workload.extras) out.ascii(",").ascii(extrasOf(firstEvent + i));
+        moreFields?.(out, players[i]);
+      }
+      out.ascii("}]}");
+    });
+    const rejected = answer.indexOf(REJECTED);
+    if (rejected >= 0) throw new Error(`an event was ${answer.toString("utf8", rejected, rejected + 200)}`);
+    return answer;
+  };
+}
+
+/** Fields of JSON. Ten events share a match. */
+export function extrasOf(event: number): string {
+  return `"match_id":"match-${Math.floor(event / 10)}","metadata":{"map":"harbor","kills":${event % 31}}`;
+}
+
+/** Gives every player their first score. */
+export async function fill(board: Board, submit = toBoard(board)): Promise<void> {
+  const { port, standings } = board;
+  let next = 0;
+  async function send(connection: Connection): Promise<void> {
+    const from = next;
+    next = Math.min(standings.players, from + FILL_BATCH);
+    await submit(connection, standings.join(playersIn({ from, to: next })));
+  }
+  const load: Load = { port, connections: EVENTS_IN_FLIGHT / FILL_BATCH, size: FILL_BATCH, send };
+  await flatOut(load, times(Math.ceil(standings.players / FILL_BATCH)));
+}
+
+export interface WriteOptions {
+  readonly submit?: Submit;
+  /** Runs after each answer, and its time counts as the write's. */
+  readonly afterwards?: (connection: Connection, answer: Buffer) => Promise<void>;
+}
+
+/** Events that each move a player. */
+export function writes(board: Board, { submit = toBoard(board), afterwards }: WriteOptions = {}): Side {
+  const { name, port, pids, standings } = board;
+  const size = standings.workload.eventsABatch;
+  async function send(connection: Connection, sampled: boolean): Promise<void> {
+    const batch = standings.move(size);
+    const answer = await submit(connection, batch);
+    if (sampled) checkMoved(standings, batch, answer);
+    await afterwards?.(connection, answer);
+  }
+  // A player with two events in flight could see the second overtake the first, which would then move nobody.
+  const connections = Math.max(1, Math.floor(Math.min(EVENTS_IN_FLIGHT, standings.players / 2) / size));
+  return { name, port, pids, connections, size, send, verify: () => verifyBoard(board) };
+}
+
+/** The version that the batch's last event went into. */
+export function versionIn(answer: Buffer): number {
+  const field = '"leaderboard_version":';
+  const at = answer.lastIndexOf(field) + field.length;
+  return Number.parseInt(answer.toString("latin1", at, at + 20), 10);
+}
+
+function checkMoved({ workload }: Standings, batch: Batch, answer: Buffer): void {
+  const { results } = parseAnswer<{ results: (Receipt | { boards: Receipt[] })[] }>(answer);
+  assert.equal(results.length, batch.players.length, "wrong answer: a batch's results do not match its events");
+  for (const [i, result] of results.entries()) {
+    const { status, score } = "boards" in result ? result.boards[0] : result;
+    const sent = batch.scores[i];
+    const applied = status === "applied" && (workload.operator === "sum" ? Number(score) >= sent : score === sent);
+    const overtaken = status === "unchanged" && Number(score) > sent;
+    if (!applied && !overtaken) assert.fail(`wrong answer: a score of ${sent} gave ${JSON.stringify(result)}`);
+  }
+}
