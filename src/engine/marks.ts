@@ -4,28 +4,68 @@ import type { Opening } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
 import { awaitsReview } from "../rules/refold.ts";
 import { RECORDS_A_ROW } from "../store/row-encoder.ts";
+import { sha256 } from "../store/row-format.ts";
 import type { Ledger, Mark } from "../store/store.ts";
 import { readRecords, type StoredRecord } from "./history.ts";
 import { partitionStream } from "./season-log.ts";
 
-/** Each marks the first record of a row that has any such record. An adjustment is also filed under its fingerprint. */
+/**
+ * These two and `rowTag` mark the first record of a row that has any such record. An adjustment is also filed under its
+ * fingerprint, which is below 2^52, and under its player.
+ */
 export const ROW_WITH_ADJUSTMENTS = 1;
 export const ROW_FOR_REVIEW = 2;
+const PLAYER_TAGS = 2 ** 52;
+const ROW_TAGS = PLAYER_TAGS + 2 ** 32;
 
 const ids = new IdBatch();
 
+export function playerTag(player: number): number {
+  return PLAYER_TAGS + player;
+}
+
+/** For the rows with an adjustment that has this value. Two values may share a tag, so readers filter too. */
+export function rowTag(label: `${"kind" | "rule" | "author"} ${string}`): number {
+  return ROW_TAGS + sha256(Buffer.from(label)).readUIntBE(0, 6);
+}
+
 export function marksOf(records: readonly LedgerRecord[], first: number): Mark[] {
   const marks: Mark[] = [];
-  const marked = [-1, -1, -1];
-  for (let i = 0; i < records.length; i++) {
-    const tag = records[i].kind === "adjustment" ? ROW_WITH_ADJUSTMENTS : awaitsReview(records[i]) ? ROW_FOR_REVIEW : 0;
-    if (tag === 0) continue;
-    if (tag === ROW_WITH_ADJUSTMENTS) marks.push({ tag: records[i].fingerprint, record: first + i });
-    const row = i - (i % RECORDS_A_ROW);
-    if (marked[tag] !== row) marks.push({ tag, record: first + row });
-    marked[tag] = row;
+  for (let start = 0; start < records.length; start += RECORDS_A_ROW) {
+    const labels = new Set<Parameters<typeof rowTag>[0]>();
+    let forReview = false;
+    for (let i = start, end = Math.min(records.length, start + RECORDS_A_ROW); i < end; i++) {
+      const { adjustment, fingerprint, player, writer } = records[i];
+      forReview ||= awaitsReview(records[i]);
+      if (!adjustment) continue;
+      marks.push({ tag: fingerprint, record: first + i }, { tag: playerTag(player), record: first + i });
+      labels.add(`kind ${adjustment.kind}`).add(`author ${writer}`);
+      if (adjustment.ruleVersion !== undefined) labels.add(`rule ${adjustment.ruleVersion}`);
+    }
+    const record = first + start;
+    if (forReview) marks.push({ tag: ROW_FOR_REVIEW, record });
+    if (labels.size > 0) marks.push({ tag: ROW_WITH_ADJUSTMENTS, record });
+    for (const label of labels) marks.push({ tag: rowTag(label), record });
   }
   return marks;
+}
+
+/** For each of these players of a stream, their adjustments before record `end`, oldest first. */
+export async function adjustmentsOfPlayers(
+  ledger: Ledger,
+  stream: number,
+  players: readonly number[],
+  end: number,
+): Promise<Map<number, StoredRecord[]>> {
+  const marks = await ledger.marks(stream, players.map(playerTag));
+  const numbers = marks.map((mark) => mark.record).filter((number) => number < end);
+  const records = await readRecords(ledger, stream, numbers);
+  const found = new Map(players.map((player): [number, StoredRecord[]] => [player, []]));
+  for (const number of numbers) {
+    const stored = records.get(number) as StoredRecord;
+    found.get(stored.record.player)?.push(stored);
+  }
+  return found;
 }
 
 export function adjustmentFingerprint(adjustmentId: string, seed: Seed): number {

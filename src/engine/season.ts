@@ -177,10 +177,15 @@ export class Season implements Answerer {
     return viewOf(this.#shapes, this.versions.newest.addresses, segment);
   }
 
+  /** For use before the next await. */
+  indexOf(partition: number): SeasonIndex {
+    this.#refuseIfDisposed();
+    return this.partitions[partition].index;
+  }
+
   /** The id of the player that a record names; null if they were erased. */
   playerId(partition: number, player: number): string | null {
-    this.#refuseIfDisposed();
-    const { index } = this.partitions[partition];
+    const index = this.indexOf(partition);
     const handle = index.handleOf(player);
     return index.shape.layout.isErased(handle) ? null : index.shape.layout.id(handle);
   }

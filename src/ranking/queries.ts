@@ -46,7 +46,7 @@ function numberFrom(
   }
 }
 
-function setRanks(view: View, entries: readonly Entry[]): void {
+export function setRanks(view: View, entries: readonly Entry[]): void {
   if (view.rules.ties === "dense") {
     for (const entry of entries) entry.rank = view.countBetterScores(entry.score) + 1;
     return;

@@ -72,6 +72,12 @@ export class SqlLedger implements Ledger {
     return rows.map(([stream, first, at]) => ({ stream, first, found: at > 0 }));
   }
 
+  async marksBefore(stream: number, tag: number, before: number, limit: number): Promise<number[]> {
+    const sql = `SELECT record FROM rankledger_marks
+      WHERE stream = $1 AND tag = $2 AND record < $3 ORDER BY record DESC ${limitTo("$4")}`;
+    return (await this.#database.read(query<[number]>(sql, stream, tag, before, limit))).flat();
+  }
+
   /** Rows go oldest first, so that what a crash leaves cannot pass for a shorter history. */
   async drop(stream: number): Promise<void> {
     await new SqlCheckpoints(this.#database).drop(stream);

@@ -21,7 +21,7 @@ export interface RowPlace {
   readonly first: number;
 }
 
-/** An index entry: a record filed under a 52-bit tag. */
+/** An index entry: a record filed under a 53-bit tag. */
 export interface Mark {
   readonly tag: number;
   readonly record: number;
@@ -75,6 +75,8 @@ export interface Ledger {
   marks(stream: number, tags: readonly number[], after?: number, limit?: number): Promise<Mark[]>;
   /** Goes through up to `limit` rows of all streams, from a row on, and says whose personal part holds these bytes. */
   scanPersonal(bytes: Uint8Array, from: RowPlace, limit: number): Promise<(RowPlace & { readonly found: boolean })[]>;
+  /** The records filed under one tag, newest first: up to `limit`, before record `before`. */
+  marksBefore(stream: number, tag: number, before: number, limit: number): Promise<number[]>;
   /** Drops a stream's rows, marks and checkpoints, a little at a time. */
   drop(stream: number): Promise<void>;
 }

@@ -100,6 +100,9 @@ export function storeSuite(open: () => Promise<Store>) {
       expect(await store.ledger.marks(1, [b, a, b])).toEqual([marks[0], marks[1], marks[3], marks[4]]);
       expect(await store.ledger.marks(1, [a, b], 0, 2)).toEqual([marks[1], marks[3]]);
       expect(await store.ledger.marks(2, [a])).toEqual([]);
+      expect(await store.ledger.marksBefore(1, a, 2 ** 40, 9)).toEqual([marks[3].record, 0]);
+      expect(await store.ledger.marksBefore(1, a, 2 ** 40, 1)).toEqual([marks[3].record]);
+      expect(await store.ledger.marksBefore(1, a, marks[3].record, 9)).toEqual([0]);
     });
 
     test("a rewrite replaces personal parts only, and takes the stream's checkpoints", async () => {
