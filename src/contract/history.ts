@@ -14,6 +14,10 @@ const recorded = z.object({
   standing: score.nullable().describe("The player's score afterwards, or null if they were unranked."),
   score_version: version.optional(),
   segments: segments.optional(),
+  superseded_by: z
+    .string()
+    .optional()
+    .describe("The `set` that replaces this score, or the `unban` that lifts this ban."),
 });
 
 const eventRecord = recorded.extend({
@@ -24,6 +28,8 @@ const eventRecord = recorded.extend({
   match_id: z.string().optional(),
   ruleset: z.string().optional(),
   metadata: z.unknown().optional(),
+  voided_by: z.string().optional().describe("The adjustment that takes it out of the standing now."),
+  admitted_by: z.string().optional().describe("The adjustment that lets a late or held event count."),
 });
 export type EventRecord = z.output<typeof eventRecord>;
 
@@ -39,6 +45,8 @@ const adjustmentRecord = recorded.extend({
   event_id: z.string().optional(),
   scope: banScope.optional(),
   target_id: z.string().optional(),
+  reverted_by: z.string().optional().describe("The adjustment that undoes this one now."),
+  inherited_from: z.string().optional().describe("The season that it was made in, if it reached this one from there."),
 });
 export type AdjustmentRecord = z.output<typeof adjustmentRecord>;
 
@@ -68,7 +76,7 @@ export const historyOperations = {
   },
   listReviews: {
     ...JSON_OK,
-    summary: "List the late and held events that nobody has admitted or voided",
+    summary: "List the late and held events that nobody has admitted or voided, newest first",
     access: MODERATE,
     params: seasonParams,
     query: pageQuery.extend({ status: z.enum(["late", "held"]).optional() }),

@@ -9,6 +9,7 @@ import type { Engine } from "../engine/engine.ts";
 import type { Season } from "../engine/season.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
+import { DatabaseFailure } from "../store/failure.ts";
 import type { Placement } from "./placement.ts";
 
 const JOBS_AT_ONCE = 4;
@@ -195,6 +196,7 @@ export class JobRunner {
       const result = await kind({ ...steps, job, board, season, input: job.input, cursor: job.cursor });
       return { state: "done", result };
     } catch (error) {
+      if (error instanceof DatabaseFailure) throw error;
       if (error instanceof Refusal && (error.code === "unavailable" || error.code === "queue_full")) throw error;
       return { state: "failed", error: (error as Error).message };
     }

@@ -2,7 +2,11 @@ import type { ParsedAdjustment } from "../contract/adjustments.ts";
 import type { Answer } from "../contract/operations.ts";
 import type { Result } from "../contract/writing.ts";
 import type { RuleSwitch } from "../engine/context.ts";
+import type { Engine } from "../engine/engine.ts";
+import { EVERY_BOARD } from "../engine/sanctions.ts";
+import type { Caller } from "../rules/access.ts";
 import type { Adjustment, Correction, Outcome } from "../rules/commands.ts";
+import { Refusal } from "../rules/refusal.ts";
 import { scoreValue } from "../rules/score.ts";
 import { timeText } from "../rules/time.ts";
 import type { Feature, Parts } from "./feature.ts";
@@ -13,6 +17,8 @@ export function adjustmentFeature({ engine }: Parts): Feature {
     handlers: {
       async adjust({ params, query: { rank }, body }, caller) {
         const adjustments = body.items.flatMap((item) => ("status" in item ? [] : [adjustmentOf(item)]));
+        const targetIds = new Set(adjustments.flatMap((item) => (item.kind === "revert" ? [item.targetId] : [])));
+        if (targetIds.size > 0) await guardWideBans(engine, caller, ({ adjustmentId }) => targetIds.has(adjustmentId));
         const outcomes = await engine.writer.adjust(params.season, adjustments, { writer: caller.name, rank });
         let next = 0;
         const results = body.items.map((item) => ("status" in item ? item : resultOf(outcomes[next++], rank)));
@@ -29,6 +35,19 @@ export function adjustmentFeature({ engine }: Parts): Feature {
       },
     },
   };
+}
+
+/** Reverting a ban of scope `all` reaches every board, so it takes the same key as making one. */
+export async function guardWideBans(
+  engine: Engine,
+  caller: Caller,
+  isTarget: (adjustment: Adjustment) => boolean,
+): Promise<void> {
+  if (!caller.boards) return;
+  await engine.context.catalog.refresh();
+  if (engine.context.sanctions.ofBoard(EVERY_BOARD).some(({ adjustment }) => isTarget(adjustment))) {
+    throw new Refusal("forbidden", "reverting a ban with scope all needs a key that is not limited to boards");
+  }
 }
 
 function adjustmentOf(sent: ParsedAdjustment): Adjustment {

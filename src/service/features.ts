@@ -1,8 +1,10 @@
 import { JobRunner } from "../jobs/job-runner.ts";
 import { adjustmentFeature } from "./adjustments.ts";
 import { boardFeature } from "./boards.ts";
+import { bulkFeature } from "./bulk.ts";
 import { changeFeature } from "./changes.ts";
 import type { Feature, Parts } from "./feature.ts";
+import { historyFeature } from "./history.ts";
 import { jobFeature } from "./jobs.ts";
 import { keyFeature } from "./keys.ts";
 import { profileFeature } from "./profiles.ts";
@@ -14,6 +16,8 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
   const jobs = await JobRunner.open(parts.engine, parts.placement, parts.stopping);
   features.push(jobFeature(parts, jobs));
   features.push(adjustmentFeature(parts));
+  features.push(historyFeature(parts));
+  features.push(bulkFeature(parts, jobs));
   features.push(boardFeature(parts));
   features.push(keyFeature(parts));
   features.push(profileFeature(parts));
