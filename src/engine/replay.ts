@@ -12,7 +12,7 @@ export interface ReplayOptions {
   /** By default, to the end of the ledger. */
   readonly upToVersion?: number;
   /** Sees each version before it is applied. */
-  readonly inspect?: (commit: SeasonCommit, season: Season) => void;
+  readonly inspect?: (commit: SeasonCommit, season: Season) => Promise<void> | void;
   /** A partition's commit that need not be read back. */
   readonly known?: StreamCommit;
 }
@@ -24,7 +24,7 @@ export async function catchUp(ledger: Ledger, season: Season, options: ReplayOpt
   const pause = pacer();
   const unexplained = new Map<string, string>();
   for await (const commit of seasonCommits(ledger, season.entry, season.position, known)) {
-    inspect?.(commit, season);
+    if (inspect) await inspect(commit, season);
     for (const stream of new Set([commit.main, ...commit.batches.map((batch) => batch.commit)]))
       explain(unexplained, stream);
     season.apply(commit);
