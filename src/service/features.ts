@@ -3,13 +3,16 @@ import { adjustmentFeature } from "./adjustments.ts";
 import { boardFeature } from "./boards.ts";
 import { bulkFeature } from "./bulk.ts";
 import { changeFeature } from "./changes.ts";
+import { erasureFeature } from "./erasure.ts";
 import type { Feature, Parts } from "./feature.ts";
 import { historyFeature } from "./history.ts";
 import { jobFeature } from "./jobs.ts";
 import { keyFeature } from "./keys.ts";
 import { profileFeature } from "./profiles.ts";
+import { rewardFeature } from "./rewards.ts";
 import { seasonFeature } from "./seasons.ts";
 import { upkeepFeature } from "./upkeep.ts";
+import { webhookFeature } from "./webhooks.ts";
 
 export async function createFeatures(parts: Parts): Promise<Feature[]> {
   const features: Feature[] = [];
@@ -23,6 +26,9 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
   features.push(profileFeature(parts));
   features.push(changeFeature(parts));
   features.push(seasonFeature(parts));
+  features.push(rewardFeature(parts));
+  features.push(await webhookFeature(parts));
+  features.push(erasureFeature(parts));
   features.push(upkeepFeature(parts));
   return features;
 }

@@ -1,0 +1,133 @@
+/**
+ * An erasure is a request in the catalog that goes through three stages, so that it ends whatever crashes:
+ *
+ *     erasing     holds the player's id, and is written with the tombstone
+ *     scrubbing   the id is in no row any more, but may be in the database's free space
+ *     done        kept for a moment, for whoever waits for the answer
+ *
+ * One node works through them, one player at a time, since a stand-in is made from a neighbour's id.
+ */
+import type { Engine } from "../../engine/engine.ts";
+import { sleep } from "../../engine/pacer.ts";
+import { SANCTION } from "../../engine/sanctions.ts";
+import type { Document, DocumentChange } from "../../store/store.ts";
+import type { Placement } from "../placement.ts";
+import { emptyTrash } from "../trash.ts";
+import { eraseFromSeasons, refuseIfStopping } from "./every-season.ts";
+
+const ERASURE = "erasure";
+const REQUESTS_A_SCRUB = 100;
+const DONE_KEPT_MS = 60_000;
+const POLL_MS = 100;
+/** Every node of a cluster has heard of a tombstone by then. */
+const SPREAD_MS = 1000;
+
+type Request =
+  | { readonly stage: "erasing"; readonly playerId: string; readonly author: string }
+  | { readonly stage: "scrubbing" | "done"; readonly seasons: number };
+
+/** By the key of the request. One that fails stays due, and does not hold up the others. */
+type Failures = Map<string, Error>;
+
+export class Eraser {
+  readonly #engine: Engine;
+  readonly #placement: Placement;
+  readonly #stopping: AbortSignal;
+  #working: Promise<Failures> | undefined;
+
+  constructor(engine: Engine, placement: Placement, stopping: AbortSignal) {
+    this.#engine = engine;
+    this.#placement = placement;
+    this.#stopping = stopping;
+  }
+
+  /** Resolves when the player is gone, with how many seasons knew them. After a throw, the work still goes on. */
+  async erase(playerId: string, author: string): Promise<number> {
+    const { catalog, players, clock } = this.#engine.context;
+    const key = players.keyOf(playerId);
+    await catalog.refresh();
+    await catalog.write([
+      requestChange(key, { stage: "erasing", playerId, author }, 0),
+      players.erasureChange(playerId, clock()),
+      ...this.#catalogRemovals(playerId),
+    ]);
+    for (; ; await sleep(POLL_MS)) {
+      const failure = (await this.work()).get(key);
+      if (failure) throw failure;
+      const stored = await catalog.documents.get(ERASURE, key);
+      const request: Request = stored ? requestOf(stored) : { stage: "done", seasons: 0 };
+      if (request.stage === "done") return request.seasons;
+      refuseIfStopping(this.#stopping);
+    }
+  }
+
+  /** Carries out the requests that are waiting, if that falls to this node. */
+  work(): Promise<Failures> {
+    this.#working ??= this.#work().finally(() => {
+      this.#working = undefined;
+    });
+    return this.#working;
+  }
+
+  async #work(): Promise<Failures> {
+    const { store, catalog, committer, clock } = this.#engine.context;
+    const { documents } = store;
+    const failures: Failures = new Map();
+    const due = await documents.due(ERASURE, clock(), REQUESTS_A_SCRUB);
+    if (due.length === 0 || !(await this.#placement.ownsChore(ERASURE))) return failures;
+    const expired = due.filter((stored) => requestOf(stored).stage === "done");
+    if (expired.length > 0) await documents.write(expired.map((stored) => advance(stored, undefined)));
+    if (expired.length === due.length) return failures;
+
+    // Writes that were decided before the tombstone was known must have landed before the search.
+    if (store.shared) await sleep(SPREAD_MS);
+    await catalog.refresh();
+    await committer.flush();
+    for (const stored of due) {
+      const request = requestOf(stored);
+      if (request.stage !== "erasing") continue;
+      await this.#carryOut(stored, request.playerId, request.author).catch((error) => failures.set(stored.key, error));
+    }
+    if (failures.size < due.length - expired.length) await this.#scrub();
+    return failures;
+  }
+
+  async #scrub(): Promise<void> {
+    const { store, clock } = this.#engine.context;
+    const due = await store.documents.due(ERASURE, clock(), REQUESTS_A_SCRUB * 2);
+    await store.scrub();
+    const finishing = due.map(async (stored) => {
+      const request = requestOf(stored);
+      if (request.stage !== "scrubbing") return;
+      await store.documents.write([advance(stored, { ...request, stage: "done" }, clock() + DONE_KEPT_MS)]);
+    });
+    await Promise.all(finishing);
+  }
+
+  async #carryOut(stored: Document, playerId: string, author: string): Promise<void> {
+    const { catalog } = this.#engine.context;
+    const seasons = await eraseFromSeasons(this.#engine, playerId, { key: stored.key, author }, this.#stopping);
+    await emptyTrash(this.#engine);
+    await catalog.refresh();
+    await catalog.write([advance(stored, { stage: "scrubbing", seasons }), ...this.#catalogRemovals(playerId)]);
+  }
+
+  #catalogRemovals(playerId: string): DocumentChange[] {
+    const { players, sanctions } = this.#engine.context;
+    const bans = sanctions.ofPlayer(playerId).map(({ key }) => ({ kind: SANCTION, key, body: null }));
+    return [players.profileChange(playerId, undefined), ...bans];
+  }
+}
+
+function requestOf({ body }: Document): Request {
+  return JSON.parse(body as string) as Request;
+}
+
+function requestChange(key: string, request: Request | undefined, dueAt: number): DocumentChange {
+  return { kind: ERASURE, key, body: request ? JSON.stringify(request) : null, dueAt: request ? dueAt : null };
+}
+
+/** It comes to nothing if the erasure has been asked for again meanwhile, which then starts over. */
+function advance(stored: Document, request: Request | undefined, dueAt = 0): DocumentChange {
+  return { ...requestChange(stored.key, request, dueAt), expect: stored.revision };
+}

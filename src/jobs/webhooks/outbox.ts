@@ -1,0 +1,104 @@
+/** Subscriptions and their deliveries. A delivery is written in the same transaction as what it tells of. */
+import type { Table } from "../../engine/catalog.ts";
+import type { Context } from "../../engine/context.ts";
+import { mayTouch } from "../../rules/access.ts";
+import { boardOf } from "../../rules/season-id.ts";
+import type { Document, DocumentChange } from "../../store/store.ts";
+
+export const WEBHOOK = "webhook";
+const KEY_DIGITS = 16;
+
+interface About {
+  readonly seasonId: string;
+  readonly version: number;
+}
+
+export interface SnapshotNews extends About {
+  readonly type: "season.frozen" | "season.final" | "season.revised";
+  readonly revision: number;
+  readonly totalPlayers: number;
+  readonly sha256: string;
+}
+
+/** It has the player's number only. Who that is, is looked up when it is sent. */
+export interface LeaderNews extends About {
+  readonly type: "leader.changed";
+  readonly stream: number;
+  readonly player: number;
+  /** JSON text. */
+  readonly score: string;
+}
+
+export type News = SnapshotNews | LeaderNews;
+
+export interface Subscription {
+  readonly id: string;
+  readonly url: string;
+  readonly secret: string;
+  readonly events: readonly News["type"][];
+  readonly boards?: readonly string[];
+  readonly createdAt: number;
+}
+
+/** All that is left of a deleted subscription, until its deliveries have been swept up. */
+interface Deleted {
+  readonly deleted: true;
+}
+
+/** Its document falls due for the next attempt while it is pending, and afterwards for removal. */
+export interface Delivery {
+  readonly id: string;
+  readonly news: News;
+  readonly state: "pending" | "delivered" | "failed";
+  readonly attempts: number;
+  readonly createdAt: number;
+  readonly lastError?: string;
+}
+
+export class Outbox {
+  readonly table: Table<Subscription | Deleted>;
+  readonly #context: Context;
+
+  constructor(context: Context, table: Table<Subscription | Deleted>) {
+    this.#context = context;
+    this.table = table;
+  }
+
+  get(id: string): Subscription | undefined {
+    const stored = this.table.get(id);
+    return stored && "url" in stored ? stored : undefined;
+  }
+
+  subscriptions(): Subscription[] {
+    return this.table.values().filter((stored) => "url" in stored);
+  }
+
+  /** A delivery for each of these subscriptions that wants the news. */
+  deliveries(news: News, subscriptions: readonly Subscription[] = this.subscriptions()): DocumentChange[] {
+    const createdAt = this.#context.clock();
+    const newestFirst = [createdAt, news.version].map((n) =>
+      `${Number.MAX_SAFE_INTEGER - n}`.padStart(KEY_DIGITS, "0"),
+    );
+    return subscriptions
+      .filter((subscription) => wants(subscription, news.type, news.seasonId))
+      .map((subscription) => {
+        const id = `msg_${this.#context.randomBytes(16).toString("hex")}`;
+        const delivery: Delivery = { id, news, state: "pending", attempts: 0, createdAt };
+        const key = [...newestFirst, id].join("-");
+        return { kind: deliveryKind(subscription.id), key, body: JSON.stringify(delivery), dueAt: createdAt };
+      });
+  }
+}
+
+export function wants(subscription: Subscription, type: News["type"], seasonId: string): boolean {
+  return subscription.events.includes(type) && mayTouch(subscription, boardOf(seasonId));
+}
+
+/** Each subscription has a kind to itself, so that one receiver's backlog never stands before another's. */
+export function deliveryKind(subscriptionId: string): string {
+  return `delivery ${subscriptionId}`;
+}
+
+export function deliveryOf({ body }: Document): Delivery {
+  return JSON.parse(body as string) as Delivery;
+}

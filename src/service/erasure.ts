@@ -1,0 +1,19 @@
+import { Eraser } from "../jobs/erasure/eraser.ts";
+import type { Feature, Parts } from "./feature.ts";
+
+export function erasureFeature({ engine, placement, stopping }: Parts): Feature {
+  const eraser = new Eraser(engine, placement, stopping);
+  const resume = async (): Promise<void> => {
+    const [failure] = (await eraser.work()).values();
+    if (failure) throw failure;
+  };
+  return {
+    handlers: {
+      erasePlayer: async ({ params }, caller) => ({
+        erased: true,
+        seasons: await eraser.erase(params.player, caller.name),
+      }),
+    },
+    chores: [{ name: "erasure", everyMs: 250, run: resume }],
+  };
+}
