@@ -2,11 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import { FUTURE_MS } from "../rules/board.ts";
 import type { Adjustment, Outcome } from "../rules/commands.ts";
 import type { LedgerRecord } from "../rules/record.ts";
-import { awaitsReview } from "../rules/refold.ts";
+import { awaitsReview, type HistoryItem, isAboutBans } from "../rules/refold.ts";
 import { isRejection, type Rejection, reject } from "../rules/refusal.ts";
 import { type Score, scaleScore } from "../rules/score.ts";
 import { fileSanction, inheritSanctions, recordAdjustment } from "./decide-sanctions.ts";
-import type { Draft } from "./draft.ts";
+import type { Dossier } from "./dossier.ts";
+import type { Draft, DraftPlayer } from "./draft.ts";
 import { revertTarget } from "./marks.ts";
 import { type Case, datedAhead, PLAYER_ERASED, UNDECIDED } from "./work.ts";
 
@@ -25,8 +26,11 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   const { dossier } = inquiry;
   const namesakes = dossier.adjustments(season, sent.adjustmentId);
   const targets = sent.kind === "revert" ? dossier.adjustments(season, sent.targetId) : [];
-  // Asking for the history now, and not once the ids are known, saves the request a round.
-  if (sent.playerId !== undefined && (!namesakes || !targets)) draft.historyOf(draft.player(sent.playerId), dossier);
+  // Asking now, and not once the ids are known, saves the request a round.
+  if (sent.playerId !== undefined && !namesakes) {
+    draft.adjustmentsOf(draft.player(sent.playerId), dossier);
+    historyFor(draft, draft.player(sent.playerId), dossier, sent);
+  }
   if (!namesakes || !targets) return UNDECIDED;
 
   const isFirst = ({ record }: { record: LedgerRecord }): boolean =>
@@ -48,7 +52,7 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   if (playerId === undefined) return noTarget(season.seasonId, sent);
   const adjustment = { ...sent, playerId };
   const player = draft.player(playerId);
-  const history = draft.historyOf(player, dossier);
+  const history = historyFor(draft, player, dossier, adjustment);
   if (!history) return UNDECIDED;
   const terms = termsOf(draft, adjustment, history);
   if (isRejection(terms)) return terms;
@@ -61,7 +65,12 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   return draft.receipt(record);
 }
 
-export function noTarget(seasonId: string, revert: Adjustment): Rejection {
+/** What settling an adjustment's terms needs of the player's past. */
+function historyFor(draft: Draft, player: DraftPlayer, dossier: Dossier, adjustment: Adjustment): HistoryItem[] | undefined {
+  return isAboutBans(adjustment) || adjustment.kind === "revert" ? [] : draft.historyOf(player, dossier);
+}
+
+function noTarget(seasonId: string, revert: Adjustment): Rejection {
   const targetId = revert.kind === "revert" ? revert.targetId : "";
   return reject("not_found", `${seasonId} has no adjustment ${JSON.stringify(targetId)} to revert`);
 }
@@ -70,7 +79,7 @@ export function noTarget(seasonId: string, revert: Adjustment): Rejection {
 function termsOf(
   draft: Draft,
   adjustment: Adjustment,
-  history: readonly LedgerRecord[],
+  history: readonly HistoryItem[],
 ): { time: number; score: Score | undefined } | Rejection {
   const newest = history.reduce((time, record) => Math.max(time, record.time), draft.now);
   const refusal =

@@ -3,7 +3,7 @@ import type { Outcome, RecordedStatus, ScoreEvent } from "../rules/commands.ts";
 import { type FoldEvent, foldEvent, isStale, looksTheSame } from "../rules/fold.ts";
 import { endOf, graceEndOf, holds, isFrozen, type SeasonEntry } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
-import { refold } from "../rules/refold.ts";
+import { eventIdsOf, refold, standingAdjustments } from "../rules/refold.ts";
 import { isRejection, type Rejection, reject } from "../rules/refusal.ts";
 import { compareScores, leadingValue, type Score, scaleScore, scoreJson } from "../rules/score.ts";
 import type { Column } from "../rules/settings.ts";
@@ -27,6 +27,7 @@ export interface Memory {
 const CHUNK = 128;
 const fingerprints = new Float64Array(CHUNK);
 const eventIds = new IdBatch();
+const NONE: readonly LedgerRecord[] = [];
 const OVERFLOW = reject("score_out_of_range", "the player's total would pass ±(2^53 − 1), the largest that is exact");
 
 export function decideEvents(
@@ -97,22 +98,25 @@ class EventJudge {
       adjustment: undefined,
     };
     const before = player.standing;
-    const { rules } = draft.season;
-    let after = before.awaitsVoid
-      ? "needs history"
-      : status === "applied"
-        ? foldEvent(rules, before, decision)
-        : before;
-    if (after === "needs history") after = this.#refold(player, decision) ?? "needs history";
-    if (after === "needs history") return UNDECIDED;
+    const after = this.#fold(player, decision);
+    if (!after) return UNDECIDED;
     if (after === "overflow") return OVERFLOW;
-    if (status === "applied") decision.status = this.#effect(before, after as Standing, decision);
-    return draft.receipt(draft.add(player, decision, after as Standing));
+    if (status === "applied") decision.status = this.#effect(before, after, decision);
+    return draft.receipt(draft.add(player, decision, after));
   }
 
-  #refold(player: DraftPlayer, decision: Decision): Standing | "overflow" | undefined {
-    const history = this.#draft.historyOf(player, this.#case.dossier);
-    return history && refold(this.#draft.season.rules, [...history, decision]);
+  /** Undefined until the dossier has what it takes. */
+  #fold(player: DraftPlayer, event: Decision & FoldEvent): Standing | "overflow" | undefined {
+    const draft = this.#draft;
+    const { standing } = player;
+    const adjustments = standing.awaitsVoid ? draft.adjustmentsOf(player, this.#case.dossier) : NONE;
+    if (!adjustments) return undefined;
+    if (adjustments === NONE || !eventIdsOf(standingAdjustments(adjustments), "void").has(event.id)) {
+      const after = event.status === "applied" ? foldEvent(draft.season.rules, standing, event) : standing;
+      if (after !== "needs history") return after;
+    }
+    const history = draft.historyOf(player, this.#case.dossier);
+    return history && refold(draft.season.rules, history.concat(event));
   }
 
   #effect(before: Standing, after: Standing, event: FoldEvent): RecordedStatus {
@@ -164,9 +168,14 @@ class EventJudge {
       : event.completedAt <= forgottenUpTo &&
         event.completedAt <= draft.partition.index.shape.layout.newestTime(player.handle);
     if (!mayBeForgotten) return undefined;
-    const history = this.#case.dossier.history(player.number, player.lastStored);
-    const stored = history?.events.get(event.eventId);
-    if (!stored) return history ? undefined : UNDECIDED;
+    const stored = this.#case.dossier.forgotten({
+      player: player.number,
+      eventId: event.eventId,
+      fingerprint,
+      notBefore: this.#options.replay ? NEVER : event.completedAt,
+      last: player.lastStored,
+    });
+    if (!stored) return stored === null ? undefined : UNDECIDED;
     return (
       conflict(entry.rules.columns, event, stored.record) ?? this.#case.repeat(entry, draft.partition.number, stored)
     );

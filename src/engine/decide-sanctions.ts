@@ -3,9 +3,10 @@ import type { Adjustment } from "../rules/commands.ts";
 import { looksTheSame } from "../rules/fold.ts";
 import { isFrozen } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
-import { refold } from "../rules/refold.ts";
+import { type HistoryItem, isAboutBans, isBanned, refold, rootOf, standingAdjustments } from "../rules/refold.ts";
 import { isRejection, type Rejection, reject } from "../rules/refusal.ts";
 import type { Score } from "../rules/score.ts";
+import type { Standing } from "../rules/standing.ts";
 import type { Decision, Draft, DraftPlayer } from "./draft.ts";
 import { adjustmentFingerprint } from "./marks.ts";
 import { EVERY_BOARD, SANCTION, type Sanction } from "./sanctions.ts";
@@ -28,8 +29,6 @@ export function recordAdjustment(
   inquiry: Case,
   ruling: Ruling,
 ): LedgerRecord | Rejection {
-  const history = draft.historyOf(player, inquiry.dossier);
-  if (!history) return UNDECIDED;
   const { adjustment, author: writer, time, score } = ruling;
   const { rules, seed } = draft.season;
   const id = adjustment.adjustmentId;
@@ -48,25 +47,29 @@ export function recordAdjustment(
   const before = player.standing;
   if (ruling.shadow) return draft.add(player, decision, before);
 
-  const after = refold(rules, [...history, { ...decision, status: "applied" }]);
+  const after = standingAfter(draft, player, inquiry, { ...decision, status: "applied" }, adjustment);
+  if (!after) return UNDECIDED;
   if (after === "overflow") return reject("score_out_of_range", "the player's total would pass ±(2^53 − 1)");
   const superseded = adjustment.kind === "set" && time < before.setAt;
   const status = superseded ? "stale" : looksTheSame(rules, before, after) ? "unchanged" : "applied";
   return draft.add(player, { ...decision, status }, after);
 }
 
+/** Banning and unbanning leave the score alone, so they need none of the player's events. */
+function standingAfter(draft: Draft, player: DraftPlayer, { dossier }: Case, item: HistoryItem, adjustment: Adjustment): Standing | "overflow" | undefined {
+  const earlier = draft.adjustmentsOf(player, dossier);
+  if (!earlier) return undefined;
+  const root = rootOf(adjustment, earlier);
+  if (!root || isAboutBans(root)) return { ...player.standing, banned: isBanned(standingAdjustments([...earlier, item])) };
+  const history = draft.historyOf(player, dossier);
+  return history && refold(draft.season.rules, history.concat(item));
+}
+
 /** If the record just added reaches past its season, the catalog gets it in the same transaction. */
 export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, record: LedgerRecord): void {
   const { entry } = draft.season;
-  let root: LedgerRecord | undefined = record;
-  let history = draft.historyOf(player, inquiry.dossier) ?? [];
-  while (root?.adjustment?.kind === "revert") {
-    const targetId: string = root.adjustment.targetId;
-    history = history.slice(0, history.lastIndexOf(root));
-    root = history.findLast(({ kind, id, status }) => kind === "adjustment" && id === targetId && status !== "shadow");
-  }
-  const scope =
-    root?.adjustment?.kind === "ban" ? root.adjustment.scope : root?.adjustment?.kind === "unban" ? "board" : "season";
+  const root = rootOf(record.adjustment as Adjustment, draft.adjustmentsOf(player, inquiry.dossier)?.slice(0, -1) ?? []);
+  const scope = root?.kind === "ban" ? root.scope : root?.kind === "unban" ? "board" : "season";
   if (scope === "season") return;
   const sanction: Sanction = {
     playerId: player.id,

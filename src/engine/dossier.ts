@@ -1,108 +1,148 @@
+import { type LedgerRecord, NO_RECORD } from "../rules/record.ts";
+import type { HistoryItem } from "../rules/refold.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { RowReader } from "../store/row-reader.ts";
 import type { Ledger } from "../store/store.ts";
-import { readHistories, readRecords, type StoredRecord } from "./history.ts";
-import { adjustmentFingerprint, type FoundRecord, findAdjustments } from "./marks.ts";
+import { findForgotten, type Sought } from "./forgotten.ts";
+import { follow, readRecords, type StoredRecord } from "./history.ts";
+import { adjustmentFingerprint, adjustmentsOfPlayers, type FoundRecord, findAdjustments } from "./marks.ts";
 import type { Partition, Season } from "./season.ts";
 
-export interface History {
-  /** Oldest first. */
-  readonly records: StoredRecord[];
-  readonly events: Map<string, StoredRecord>;
-}
+/** The records of whole histories that one request may hold in memory. */
+export const HISTORY_LIMIT = 5_000_000;
 
 /**
- * What one request has read from the ledger. Deciding is synchronous: it asks here, and whatever is missing is noted.
- * The request is then set aside until `fetch` has it, while other players' writes go on.
+ * What one request has read from the ledger. Deciding is synchronous: it asks here, gets undefined for whatever is
+ * missing, and that is noted. The request is then set aside until `fetch` has it, while other players' writes go on.
  */
 export class Dossier {
   readonly #records = new Map<number, Map<number, StoredRecord | undefined>>();
-  readonly #histories = new Map<number, History>();
-  readonly #wantedHistories = new Map<number, number>();
-  /** For a record of another season, keyed "stream record": the id of its player. */
-  readonly #owners = new Map<string, string | undefined>();
-  readonly #wantedAdjustments = new Set<string>();
-  #adjustments = new Map<number, FoundRecord[]>();
-  #adjustmentsAsOf = -1;
+  /** For a record of another season, by stream and number: the id of its player. */
+  readonly #owners = new Map<number, Map<number, string | undefined>>();
+  readonly #histories = new Map<number, { items: HistoryItem[]; last: number; wanted: number }>();
+  readonly #sought = new Map<number, Sought>();
+  readonly #byId = new Map<number, { id: string; found: FoundRecord[] | undefined }>();
+  readonly #byPlayer = new Map<number, LedgerRecord[] | undefined>();
+  /** The season's last adjusted version, when those two were read. */
+  #adjustedAt = -1;
+  #historyRecords = 0;
   wanting = false;
 
   record(stream: number, number: number): StoredRecord | undefined {
-    const records = this.#records.get(stream) ?? new Map();
-    this.#records.set(stream, records);
-    const stored = records.get(number);
-    if (!stored) records.set(number, undefined);
-    return stored ?? this.#want();
-  }
-
-  /** The history of a player whose last stored record is `last`. */
-  history(player: number, last: number): History | undefined {
-    const history = this.#histories.get(player);
-    if (history?.records.at(-1)?.number === last) return history;
-    this.#wantedHistories.set(player, last);
-    return this.#want();
+    return this.#ask(inner(this.#records, stream), number);
   }
 
   owner(stream: number, number: number): string | undefined {
-    const key = `${stream} ${number}`;
-    const owner = this.#owners.get(key);
-    if (owner === undefined) this.#owners.set(key, undefined);
-    return owner ?? this.#want();
+    return this.#ask(inner(this.#owners, stream), number);
+  }
+
+  /** All the records, oldest first, of a player whose last is `last`. */
+  history(player: number, last: number): readonly HistoryItem[] | undefined {
+    const history = this.#histories.get(player) ?? { items: [], last: NO_RECORD, wanted: last };
+    this.#histories.set(player, history);
+    history.wanted = last;
+    return history.last === last ? history.items : this.#want();
+  }
+
+  /** The player's event with this id, or null if they have none. */
+  forgotten(event: Omit<Sought, "searched" | "found">): StoredRecord | null | undefined {
+    const known = this.#sought.get(event.fingerprint);
+    if (known && (known.player !== event.player || known.eventId !== event.eventId)) {
+      throw new Refusal("unavailable", "two events of this batch have one fingerprint; send them apart");
+    }
+    const sought = known ?? { ...event, searched: NO_RECORD, found: undefined };
+    this.#sought.set(event.fingerprint, sought);
+    sought.last = event.last;
+    return sought.found ?? (sought.searched === event.last ? null : this.#want());
   }
 
   /** The stored adjustments that have this id's fingerprint. */
-  adjustments(season: Season, adjustmentId: string): readonly FoundRecord[] | undefined {
-    this.#wantedAdjustments.add(adjustmentId);
-    const current = this.#adjustmentsAsOf === season.milestones.adjusted;
-    return (
-      (current ? this.#adjustments.get(adjustmentFingerprint(adjustmentId, season.seed)) : undefined) ?? this.#want()
-    );
+  adjustments(season: Season, id: string): readonly FoundRecord[] | undefined {
+    this.#forgetIfAdjusted(season);
+    const tag = adjustmentFingerprint(id, season.seed);
+    if (!this.#byId.has(tag)) this.#byId.set(tag, { id, found: undefined });
+    return this.#byId.get(tag)?.found ?? this.#want();
   }
 
-  async fetch(ledger: Ledger, season: Season, partition: Partition): Promise<void> {
+  /** A player's stored adjustments, oldest first. */
+  adjustmentsOf(season: Season, player: number): readonly LedgerRecord[] | undefined {
+    this.#forgetIfAdjusted(season);
+    return this.#ask(this.#byPlayer, player);
+  }
+
+  async fetch(ledger: Ledger, season: Season, { stream, head }: Partition): Promise<void> {
     this.wanting = false;
-    for (const [stream, records] of this.#records) {
-      const missing = [...records].flatMap(([number, stored]) => (stored ? [] : [number]));
-      for (const [number, stored] of await readRecords(ledger, stream, missing)) records.set(number, stored);
+    for (const [other, records] of this.#records) {
+      for (const [number, stored] of await readRecords(ledger, other, missing(records))) records.set(number, stored);
     }
-    await this.#fetchOwners(ledger);
-    await this.#fetchHistories(ledger, partition.stream);
-    const tags = Array.from(this.#wantedAdjustments, (id) => adjustmentFingerprint(id, season.seed));
-    if (tags.some((tag) => this.#adjustmentsAsOf !== season.milestones.adjusted || !this.#adjustments.has(tag))) {
-      this.#adjustmentsAsOf = season.milestones.adjusted;
-      this.#adjustments = await findAdjustments(ledger, season.entry, season.seed, this.#wantedAdjustments);
+    for (const [other, owners] of this.#owners) await this.#fetchOwners(ledger, other, owners);
+    await findForgotten(ledger, stream, [...this.#sought.values()]);
+    await this.#fetchHistories(ledger, stream);
+
+    const ids = [...this.#byId.values()].flatMap(({ id, found }) => (found ? [] : [id]));
+    const byId = await findAdjustments(ledger, season.entry, season.seed, ids);
+    for (const [tag, wanted] of this.#byId) wanted.found ??= byId.get(tag);
+    for (const [player, stored] of await adjustmentsOfPlayers(ledger, stream, missing(this.#byPlayer), head.records)) {
+      this.#byPlayer.set(player, stored.map(({ record }) => record));
     }
+  }
+
+  #forgetIfAdjusted(season: Season): void {
+    if (this.#adjustedAt === season.milestones.adjusted) return;
+    this.#adjustedAt = season.milestones.adjusted;
+    this.#byId.clear();
+    this.#byPlayer.clear();
   }
 
   async #fetchHistories(ledger: Ledger, stream: number): Promise<void> {
-    const wanted = [...this.#wantedHistories];
-    this.#wantedHistories.clear();
-    const stretches = wanted.map(([player, last]) => ({
-      last,
-      stop: this.#histories.get(player)?.records.at(-1)?.number,
-    }));
-    for (const [i, newer] of (await readHistories(ledger, stream, stretches)).entries()) {
-      const history: History = this.#histories.get(wanted[i][0]) ?? { records: [], events: new Map() };
-      this.#histories.set(wanted[i][0], history);
-      for (const stored of newer.reverse()) {
-        history.records.push(stored);
-        if (stored.record.kind === "event") history.events.set(stored.record.id, stored);
-      }
+    const walks = [...this.#histories.values()].map((history) => {
+      const newer: HistoryItem[] = [];
+      const visit = (row: RowReader, index: number): boolean => {
+        if (++this.#historyRecords > HISTORY_LIMIT) {
+          throw new Refusal("too_large", `this needs over ${HISTORY_LIMIT} records of its players' histories; send fewer at once`);
+        }
+        const { kind, status, id, time, score, extras, adjustment } = row.record(index);
+        return newer.push({ kind, status, id, time, score, extras, adjustment }) > 0;
+      };
+      return { history, newer, next: history.wanted, stop: history.last, visit };
+    });
+    await follow(ledger, stream, walks);
+    for (const { history, newer } of walks) {
+      history.items = history.items.concat(newer.reverse());
+      history.last = history.wanted;
     }
   }
 
   /** A player's id is on their first record. */
-  async #fetchOwners(ledger: Ledger): Promise<void> {
-    const missing = [...this.#owners].flatMap(([key, owner]) =>
-      owner === undefined ? [key.split(" ").map(Number)] : [],
-    );
-    for (const stream of new Set(missing.map(([stream]) => stream))) {
-      const stretches = missing.flatMap(([other, last]) => (other === stream ? [{ last }] : []));
-      for (const history of await readHistories(ledger, stream, stretches)) {
-        this.#owners.set(`${stream} ${history[0].number}`, history.at(-1)?.record.newPlayerId ?? "");
-      }
-    }
+  async #fetchOwners(ledger: Ledger, stream: number, owners: Map<number, string | undefined>): Promise<void> {
+    const walks = missing(owners).map((next) => {
+      const visit = (row: RowReader, index: number): boolean => {
+        if (row.previous(index) === NO_RECORD) owners.set(next, row.record(index).newPlayerId ?? "");
+        return true;
+      };
+      return { next, stop: NO_RECORD, visit };
+    });
+    await follow(ledger, stream, walks);
+  }
+
+  #ask<T>(known: Map<number, T | undefined>, key: number): T | undefined {
+    const value = known.get(key);
+    if (value === undefined) known.set(key, undefined);
+    return value ?? this.#want();
   }
 
   #want(): undefined {
     this.wanting = true;
     return undefined;
   }
+}
+
+function inner<T>(outer: Map<number, Map<number, T>>, key: number): Map<number, T> {
+  const map = outer.get(key) ?? new Map<number, T>();
+  outer.set(key, map);
+  return map;
+}
+
+function missing(known: ReadonlyMap<number, unknown>): number[] {
+  return [...known].flatMap(([key, value]) => (value === undefined ? [key] : []));
 }

@@ -2,6 +2,7 @@ import { IdBatch } from "../ranking/id-batch.ts";
 import type { Handle } from "../ranking/player-layout.ts";
 import type { Receipt, Segments } from "../rules/commands.ts";
 import { type LedgerRecord, NO_RECORD, scoreAfter } from "../rules/record.ts";
+import type { HistoryItem } from "../rules/refold.ts";
 import { type Rejection, reject } from "../rules/refusal.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 import { emptyStanding, type Standing } from "../rules/standing.ts";
@@ -11,6 +12,7 @@ import type { Dossier } from "./dossier.ts";
 import type { Partition, Season } from "./season.ts";
 
 export const SEGMENT_VALUES_A_NAME = 1000;
+const TRACED_PLAYERS = 4096;
 
 /** A player as the draft has left them so far. */
 export interface DraftPlayer {
@@ -24,6 +26,7 @@ export interface DraftPlayer {
   standing: Standing;
   /** Their events in the draft by id, once there are two records to look through. */
   drafted: Map<string, LedgerRecord> | undefined;
+  adjusted: LedgerRecord[] | undefined;
 }
 
 /** The fields of a record that deciding fills in. */
@@ -50,6 +53,7 @@ export class Draft {
   readonly adjustments: Map<string, { record: LedgerRecord }[]> = new Map();
   sanctions: number;
   readonly #players = new Map<Handle | string, DraftPlayer>();
+  readonly #traced = new Set<DraftPlayer>();
   #newValues: Set<string>[] | undefined;
   #playerCount: number;
 
@@ -74,8 +78,10 @@ export class Draft {
     const { index } = this.partition;
     const last = handle === 0 ? NO_RECORD : index.shape.layout.stamp(handle) - 1;
     const number = handle === 0 ? -1 : index.shape.layout.number(handle);
-    const standing = handle === 0 ? NOBODY : index.standingOf(handle);
-    player = { id, handle, lastStored: last, last, number, standing, drafted: undefined };
+    const traced = this.partition.traced.size > 0 ? this.partition.traced.get(number) : undefined;
+    const standing = traced?.last === last ? traced.standing : handle === 0 ? NOBODY : index.standingOf(handle);
+    player = { id, handle, lastStored: last, last, number, standing, drafted: undefined, adjusted: undefined };
+    if (standing === traced?.standing) this.#traced.add(player);
     this.#players.set(handle || id, player);
     return player;
   }
@@ -90,9 +96,28 @@ export class Draft {
   }
 
   /** All the player's records, oldest first; undefined until the dossier has them. */
-  historyOf(player: DraftPlayer, dossier: Dossier): LedgerRecord[] | undefined {
-    const stored = player.handle === 0 ? [] : dossier.history(player.number, player.lastStored)?.records;
-    return stored && [...stored.map(({ record }) => record), ...this.#draftedRecords(player)];
+  historyOf(player: DraftPlayer, dossier: Dossier): HistoryItem[] | undefined {
+    const stored = player.handle === 0 ? [] : dossier.history(player.number, player.lastStored);
+    if (stored) this.#traced.add(player);
+    return stored?.concat(this.#draftedRecords(player));
+  }
+
+  /** Like `historyOf`, for the adjustments alone, which are cheap to find however many events there are. */
+  adjustmentsOf(player: DraftPlayer, dossier: Dossier): readonly LedgerRecord[] | undefined {
+    const stored = player.handle === 0 ? [] : dossier.adjustmentsOf(this.season, player.number);
+    return stored && player.adjusted ? [...stored, ...player.adjusted] : stored;
+  }
+
+  /**
+   * Called once the draft is in the ledger. A standing that came from a history knows the ids behind it, so keeping it
+   * spares a busy player another walk through theirs at the next tie.
+   */
+  keepTraced(): void {
+    const { traced } = this.partition;
+    for (const { number, last, standing } of this.#traced) {
+      if (traced.size >= TRACED_PLAYERS) traced.clear();
+      traced.set(number, { last, standing });
+    }
   }
 
   add(player: DraftPlayer, decision: Decision, after: Standing): LedgerRecord {
@@ -119,7 +144,10 @@ export class Draft {
     player.last = this.partition.head.records + this.records.push(record) - 1;
     player.standing = after;
     if (record.kind === "event") player.drafted?.set(record.id, record);
-    else this.adjustments.set(record.id, [...(this.adjustments.get(record.id) ?? []), { record }]);
+    else {
+      this.adjustments.set(record.id, [...(this.adjustments.get(record.id) ?? []), { record }]);
+      player.adjusted = [...(player.adjusted ?? []), record];
+    }
     return record;
   }
 

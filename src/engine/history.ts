@@ -21,11 +21,11 @@ export async function readRecords(
   numbers: Iterable<number>,
 ): Promise<Map<number, StoredRecord>> {
   const found = new Map<number, StoredRecord>();
-  const walks = [...new Set(numbers)].map((next) => ({
-    next,
-    stop: next - 1,
-    take: (stored: StoredRecord) => found.set(stored.number, stored),
-  }));
+  const visit = (row: RowReader, index: number): boolean => {
+    found.set(row.first + index, storedAt(row, index));
+    return false;
+  };
+  const walks = [...new Set(numbers)].map((next) => ({ next, stop: NO_RECORD, visit }));
   await follow(ledger, stream, walks);
   return found;
 }
@@ -33,8 +33,6 @@ export async function readRecords(
 export interface Stretch {
   /** The player's record to start from. */
   readonly last: number;
-  /** Stops before this record, which the caller has already. */
-  readonly stop?: number;
   readonly limit?: number;
 }
 
@@ -45,28 +43,28 @@ export async function readHistories(
   stretches: readonly Stretch[],
 ): Promise<StoredRecord[][]> {
   const histories = stretches.map((): StoredRecord[] => []);
-  const walks = stretches.map(({ last, stop = NO_RECORD, limit = Infinity }, i) => {
-    const walk: Walk = {
-      next: last,
-      stop,
-      take: (stored) => {
-        if (histories[i].push(stored) >= limit) walk.stop = Infinity;
-      },
-    };
-    return walk;
-  });
+  const walks = stretches.map(({ last, limit = Infinity }, i): Walk => ({
+    next: last,
+    stop: NO_RECORD,
+    visit: (row, index) => histories[i].push(storedAt(row, index)) < limit,
+  }));
   await follow(ledger, stream, walks);
   return histories;
 }
 
-interface Walk {
+export function storedAt(row: RowReader, index: number): StoredRecord {
+  return { number: row.first + index, version: row.version, committedAt: row.committedAt, record: row.record(index) };
+}
+
+/** One player's records, from `next` back to just after `stop`, or until `visit` says false. */
+export interface Walk {
   next: number;
-  stop: number;
-  readonly take: (stored: StoredRecord) => void;
+  readonly stop: number;
+  visit(row: RowReader, index: number): boolean;
 }
 
 /** All walks go down the stream together, the furthest behind first, so that they share the rows they pass. */
-async function follow(ledger: Ledger, stream: number, walks: readonly Walk[]): Promise<void> {
+export async function follow(ledger: Ledger, stream: number, walks: readonly Walk[]): Promise<void> {
   const pause = pacer();
   const going = (walk: Walk): boolean => walk.next > walk.stop;
   const waiting = walks.filter(going).sort((a, b) => a.next - b.next);
@@ -82,10 +80,9 @@ async function follow(ledger: Ledger, stream: number, walks: readonly Walk[]): P
     for (const walk of taken) {
       const from = walk.next;
       for (let row = rowHolding(rows, from); row && going(walk); row = rowHolding(rows, walk.next)) {
-        const record = row.record(walk.next - row.first);
-        if (!(record.previous < walk.next)) throw new Damage(`record ${walk.next} of stream ${stream} points forwards`);
-        walk.take({ number: walk.next, version: row.version, committedAt: row.committedAt, record });
-        walk.next = record.previous;
+        const previous = row.previous(walk.next - row.first);
+        if (!(previous < walk.next)) throw new Damage(`record ${walk.next} of stream ${stream} points forwards`);
+        walk.next = walk.visit(row, walk.next - row.first) ? previous : NO_RECORD;
       }
       if (walk.next === from) throw new Damage(`stream ${stream} has no record ${from}`);
       if (going(walk))

@@ -188,6 +188,7 @@ export class Lane {
       });
       if (version === undefined) return false;
       for (const receipt of draft.receipts) receipt.version = version;
+      draft.keepTraced();
       duplicates.addAll(coverage, first, records);
       coverage.end = first + records.length;
     }

@@ -11,7 +11,7 @@ import type { Answerer } from "../rules/commands.ts";
 import { lifeAfter, NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Column, Rules } from "../rules/settings.ts";
-import { NEVER } from "../rules/standing.ts";
+import { NEVER, type Standing } from "../rules/standing.ts";
 import { asBuffer } from "../store/row-format.ts";
 import type { SeasonDescription } from "./notices.ts";
 import { pacer } from "./pacer.ts";
@@ -35,6 +35,8 @@ export interface Partition {
   head: Head;
   newestEventAt: number;
   sanctions: number;
+  /** By player number, standings that were folded from whole histories, each good while its record is their last. */
+  readonly traced: Map<number, { readonly last: number; readonly standing: Standing }>;
 }
 
 /** The last version at which each of these happened, or 0. */
@@ -99,6 +101,7 @@ export class Season implements Answerer {
       head: NO_HEAD,
       newestEventAt: NEVER,
       sanctions: 0,
+      traced: new Map(),
     }));
     this.#shapes = this.partitions.map((partition) => partition.index.shape);
     this.publish(0, entry.openedAt);

@@ -26,6 +26,24 @@ export function eventIdsOf(adjustments: readonly Correcting[], kind: "void" | "a
   return new Set(adjustments.flatMap(({ adjustment }) => (adjustment.kind === kind ? [adjustment.eventId] : [])));
 }
 
+export function isBanned(standing: readonly Correcting[]): boolean {
+  return standing.findLast(({ adjustment }) => isAboutBans(adjustment))?.adjustment.kind === "ban";
+}
+
+export function isAboutBans({ kind }: Adjustment): boolean {
+  return kind === "ban" || kind === "unban";
+}
+
+/** The adjustment itself, or for a revert, the one that it comes down to among the player's earlier ones. */
+export function rootOf(adjustment: Adjustment, earlier: readonly HistoryItem[]): Adjustment | undefined {
+  let root = adjustment;
+  for (let i = earlier.length - 1; i >= 0 && root.kind === "revert"; i--) {
+    const { id, status, adjustment: candidate } = earlier[i];
+    if (candidate && id === root.targetId && status !== "shadow") root = candidate;
+  }
+  return root.kind === "revert" ? undefined : root;
+}
+
 export function awaitsReview(item: Pick<HistoryItem, "status">): boolean {
   return item.status === "late" || item.status === "held";
 }
@@ -42,13 +60,13 @@ export function refold(rules: Rules, history: readonly HistoryItem[]): Standing 
     if (next === "overflow") return next;
     standing = known(next);
   }
+  standing.banned = isBanned(adjustments);
   standing.awaitsVoid = voided.size > 0;
   return standing;
 }
 
 function foldAdjustment(rules: Rules, standing: Standing, item: Correcting): Standing {
   const { adjustment } = item;
-  if (adjustment.kind === "ban" || adjustment.kind === "unban") standing.banned = adjustment.kind === "ban";
   if (adjustment.kind === "set") {
     standing.scoreVersion = Math.max(standing.scoreVersion, adjustment.scoreVersion ?? -1);
     if (item.time >= standing.setAt) {

@@ -82,6 +82,10 @@ export class RowReader implements CommitHeader {
     return this.#view.getUint32(this.#at(index) + RECORD.player, true);
   }
 
+  previous(index: number): number {
+    return this.#float(this.#at(index) + RECORD.previous);
+  }
+
   isEvent(index: number): boolean {
     return RECORD_KINDS[this.#facts[this.#at(index) + RECORD.kind] >> 4] === "event";
   }
@@ -111,7 +115,7 @@ export class RowReader implements CommitHeader {
       kind: RECORD_KINDS[this.#facts[at + RECORD.kind] >> 4],
       status: RECORDED_STATUSES[this.#facts[at + RECORD.kind] & 15],
       player: this.player(index),
-      previous: this.#float(at + RECORD.previous),
+      previous: this.previous(index),
       newPlayerId: newPlayerId === 0 ? undefined : newPlayerId,
       erased: more.erased === true,
       standIn: more.standIn,
