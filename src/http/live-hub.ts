@@ -30,6 +30,7 @@ interface WatchedBoard {
 type Reply = Frame | "loading" | "refused";
 
 const SHORTEST_PAUSE_MILLISECONDS = 100;
+const LONGEST_PAUSE_MILLISECONDS = 1000;
 const SLICE_MILLISECONDS = 2;
 
 export class LiveHub {
@@ -73,7 +74,8 @@ export class LiveHub {
     this.#running = true;
     try {
       for (let cost = 0; this.#watchers > 0; ) {
-        await setTimeout(Math.max(SHORTEST_PAUSE_MILLISECONDS, 2 * cost), undefined, { ref: false });
+        const pause = Math.min(Math.max(cost, SHORTEST_PAUSE_MILLISECONDS), LONGEST_PAUSE_MILLISECONDS);
+        await setTimeout(pause, undefined, { ref: false });
         cost = await this.#round();
       }
     } finally {
