@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { networkInterfaces } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { Client } from "../client/index.ts";
 import type { ServerConfig } from "../server/config.ts";
@@ -8,6 +9,9 @@ import { interruption, tell } from "./terminal.ts";
 interface ServeFlags {
   readonly data: string;
   readonly databaseUrl?: string;
+  readonly role: "writer" | "reader";
+  readonly peerHost?: string;
+  readonly peerPort: number;
   readonly host: string;
   readonly port: number;
   readonly threads: number;
@@ -21,6 +25,7 @@ interface ServeFlags {
 }
 
 const SHORTEST_EXPOSED_KEY = 16;
+const EVERYWHERE = /^(0\.0\.0\.0|::)$/;
 const LOOPBACK = /^(127\.|::1$|localhost$)/;
 
 /** Each flag is also a variable: --database-url is RANKLEDGER_DATABASE_URL. */
@@ -50,6 +55,13 @@ export function addServeCommands(program: Command): void {
     .description("Run the server")
     .addOption(flag("--data <folder>", "where the database and the admin key are kept").default("./rankledger-data"))
     .addOption(flag("--database-url <url>", "use PostgreSQL, and join the other nodes that use it"))
+    .addOption(
+      flag("--role <role>", "a reader never writes to the database, and may follow a standby")
+        .choices(["writer", "reader"])
+        .default("writer"),
+    )
+    .addOption(flag("--peer-host <address>", "where the other nodes reach this one (default: by --host)"))
+    .addOption(flag("--peer-port <port>", "the port for the other nodes").default(0, "any").argParser(whole(0, 65_535)))
     .addOption(flag("--host <address>", "the address to listen on").default("127.0.0.1"))
     .addOption(flag("--port <port>", "the port to listen on").default(7700).argParser(whole(0, 65_535)))
     .addOption(flag("--threads <count>", "threads that serve HTTP").default(1).argParser(whole(1, 256)))
@@ -92,7 +104,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   const stopping = interruption();
   const server = await startServer(config, { log, crashed });
 
-  const host = /^(0\.0\.0\.0|::)$/.test(flags.host) ? "127.0.0.1" : flags.host;
+  const host = EVERYWHERE.test(flags.host) ? "127.0.0.1" : flags.host;
   const url = `http://${host.includes(":") ? `[${host}]` : host}:${server.port}`;
   if (!flags.databaseUrl || !givenKey) recordUrl(flags.data, url);
   tell(`rankledger is at ${url}${givenKey ? "" : `; the admin key is in ${flags.data}/admin.key`}`);
@@ -116,7 +128,10 @@ function configOf(flags: ServeFlags, adminKey: string): ServerConfig {
   if (!workloadIssuer && (jwksUrl || issuer || audience))
     throw new Error("--jwks-url, --jwt-issuer and --jwt-audience go together");
   return {
-    location: flags.databaseUrl ? { url: flags.databaseUrl } : { folder: flags.data },
+    location: flags.databaseUrl
+      ? { url: flags.databaseUrl, readOnly: flags.role === "reader" }
+      : { folder: flags.data },
+    cluster: clusterOf(flags),
     adminKey,
     keptVersionBytes: flags.keptVersionsMb && flags.keptVersionsMb * 2 ** 20,
     allowPrivateWebhooks: flags.allowPrivateWebhooks ?? false,
@@ -126,4 +141,16 @@ function configOf(flags: ServeFlags, adminKey: string): ServerConfig {
     rateLimit,
     workloadIssuer,
   };
+}
+
+function clusterOf({ databaseUrl, role, host, peerHost, peerPort }: ServeFlags): ServerConfig["cluster"] {
+  if (!databaseUrl && (role === "reader" || peerHost || peerPort))
+    throw new Error("--role reader, --peer-host and --peer-port need --database-url");
+  if (peerHost && EVERYWHERE.test(peerHost)) throw new Error("--peer-host must be one address of this machine");
+  return { role, peerHost: peerHost || (EVERYWHERE.test(host) ? outwardAddress() : host), peerPort };
+}
+
+function outwardAddress(): string {
+  const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
+  return addresses.find(({ family, internal }) => family === "IPv4" && !internal)?.address ?? "127.0.0.1";
 }

@@ -29,6 +29,11 @@ export class Residents {
     return this.#loaded.values();
   }
 
+  /** Of the seasons that are loaded or being loaded. */
+  streams(): number[] {
+    return [...this.#loaded.keys(), ...this.#loading.keys()];
+  }
+
   peek(stream: number): Season | undefined {
     return this.#loaded.get(stream);
   }

@@ -1,9 +1,12 @@
+import type { NodeOptions } from "../cluster/node.ts";
 import type { WorkloadIssuer } from "../http/tokens.ts";
 import type { ServiceOptions } from "../service/feature.ts";
 import type { StoreLocation } from "../store/open.ts";
 
 export interface EngineConfig extends ServiceOptions {
   readonly location: StoreLocation;
+  /** For PostgreSQL. By default, a writer that other nodes reach on loopback. */
+  readonly cluster?: NodeOptions;
   readonly adminKey: string;
   /** By default, a 64th of the memory that the process may use. */
   readonly keptVersionBytes?: number;

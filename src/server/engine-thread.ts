@@ -1,13 +1,14 @@
 /** The thread that writes. */
 import { totalmem } from "node:os";
 import { workerData } from "node:worker_threads";
+import { Node } from "../cluster/node.ts";
 import { Engine } from "../engine/engine.ts";
 import { ALONE } from "../jobs/placement.ts";
 import { keyHash } from "../service/keys.ts";
 import { Service } from "../service/service.ts";
 import { openStore } from "../store/open.ts";
 import type { EngineConfig } from "./config.ts";
-import { EngineLine } from "./engine-line.ts";
+import { EngineLine, failureOf } from "./engine-line.ts";
 import type { Line } from "./messages.ts";
 import { runThread } from "./threads.ts";
 
@@ -30,16 +31,24 @@ await runThread(async (log) => {
     duplicateBytes: memoryBytes / 8,
     localKeys: [{ id: "admin", name: "admin", hash: keyHash(config.adminKey), roles: ["admin"], createdAt: 0 }],
   });
-  const service = await Service.create(engine, ALONE, config);
+  const options = config.cluster ?? { role: "writer", peerHost: "127.0.0.1", peerPort: 0 };
+  const node = store.cluster && (await Node.open(engine, store.cluster, options));
+  const service = await Service.create(engine, node ?? ALONE, config);
+  await node?.attach(service, options, (error) => failureOf(error, log));
   const ends = lines.map((line) => new EngineLine(service, line));
   engine.context.home.pool.onSlab = (slab) => {
     for (const end of ends) end.postSlab(slab);
   };
-  const started = service.start().catch(crash);
+  const start = async (): Promise<void> => {
+    await node?.join();
+    await service.start();
+  };
+  const started = start().catch(crash);
   return {
     async stop() {
       await started;
       await service.stop();
+      await node?.leave();
       await store.close();
     },
   };

@@ -12,16 +12,17 @@ export class DatabaseFailure extends Error {
   }
 }
 
+export function failAsOutage(cause: Error): never {
+  throw new DatabaseFailure(cause.message, { cause });
+}
+
 export function namingFailures(database: Database): Database {
-  const fail = (cause: Error): never => {
-    throw new DatabaseFailure(cause.message, { cause });
-  };
   return {
     dialect: database.dialect,
-    read: (work) => database.read(work).catch(fail),
-    write: (start) => database.write(start).catch(fail),
+    read: (work) => database.read(work).catch(failAsOutage),
+    write: (start) => database.write(start).catch(failAsOutage),
     session: (mode) => database.session(mode),
-    scrub: () => database.scrub().catch(fail),
+    scrub: () => database.scrub().catch(failAsOutage),
     close: () => database.close(),
   };
 }

@@ -51,7 +51,10 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
       "ALTER TABLE rankledger_checkpoints ALTER bytes SET STORAGE EXTERNAL",
       `CREATE TABLE rankledger_nodes (
         id TEXT PRIMARY KEY, life UUID NOT NULL, url TEXT NOT NULL,
-        writes BOOLEAN NOT NULL, expires_at TIMESTAMPTZ NOT NULL)`,
+        writes BOOLEAN NOT NULL, expires_at TIMESTAMPTZ NOT NULL, serving_since TIMESTAMPTZ NOT NULL)`,
+      "CREATE TABLE rankledger_pulses (source TEXT PRIMARY KEY, beat BIGINT NOT NULL, at TIMESTAMPTZ NOT NULL)",
+      `CREATE TABLE rankledger_beats (
+        source TEXT NOT NULL, beat BIGINT NOT NULL, streams TEXT NOT NULL, PRIMARY KEY (source, beat))`,
       `CREATE TABLE rankledger_leases (name TEXT COLLATE "C" PRIMARY KEY, life UUID NOT NULL)`,
     ),
   ],

@@ -1,6 +1,6 @@
 import { appendAll, readHeads } from "./append.ts";
-import { reserve } from "./counters.ts";
-import { type Database, limitTo, lookup, query, type Work } from "./database.ts";
+import { type Database, limitTo, lookup, query, type Row, type Work } from "./database.ts";
+import type { Pulse } from "./postgres/pulse.ts";
 import { SqlCheckpoints } from "./sql-checkpoints.ts";
 import type { Append, Ledger, LedgerRow, Mark, RowId, RowPlace } from "./store.ts";
 import { sweep } from "./sweep.ts";
@@ -14,29 +14,31 @@ const HOLDING = "FROM rankledger_ledger WHERE stream = $1 AND first_record <= $2
 const ROWS_FROM = `SELECT ${COLUMNS} ${FROM_RECORD} ${limitTo("$3")}`;
 const ROW_HOLDING = `SELECT ${COLUMNS} ${HOLDING}`;
 const FIRST_HOLDING = `SELECT first_record ${HOLDING}`;
+const STREAMS_A_READ = 64;
 const ROWS_A_SWEEP = 128;
 const MARKS_A_SWEEP = 4096;
 
 export class SqlLedger implements Ledger {
   readonly #database: Database;
-  #failedAppends = 0;
-  #settledAppends = 0;
+  readonly #pulse: Pulse | undefined;
+  readonly #asked: { key: Row; resolve(rows: Stored[]): void; reject(error: unknown): void }[] = [];
 
-  constructor(database: Database) {
+  /** With a pulse, other nodes hear which streams each append reached. */
+  constructor(database: Database, pulse: Pulse | undefined) {
     this.#database = database;
+    this.#pulse = pulse;
   }
 
-  async append(appends: readonly Append[]): Promise<boolean[]> {
-    try {
-      return await this.#database.write(() => appendAll(appends));
-    } catch (error) {
-      this.#failedAppends++;
-      throw error;
-    }
+  append(appends: readonly Append[]): Promise<boolean[]> {
+    const start = (): Work<boolean[]> => appendAll(appends);
+    const reached = (won: boolean[]): number[] => appends.filter((_, i) => won[i]).map((append) => append.stream);
+    return this.#pulse?.write(start, reached) ?? this.#database.write(start);
   }
 
   async rows(stream: number, from: number, limit: number): Promise<LedgerRow[]> {
-    return (await this.#database.read(query<Stored>(ROWS_FROM, stream, from, limit))).map(toRow);
+    const key = [stream, from, limit];
+    const found = this.#pulse ? this.#rowsTogether(key) : this.#database.read(query<Stored>(ROWS_FROM, ...key));
+    return (await found).map(toRow);
   }
 
   rowsHolding(stream: number, records: readonly number[]): Promise<LedgerRow[]> {
@@ -45,7 +47,6 @@ export class SqlLedger implements Ledger {
 
   async heads(streams: readonly number[]): Promise<(RowId | undefined)[]> {
     const heads = await this.#database.read(readHeads(streams));
-    await this.#settle();
     return heads.map((head) => head && { first: head.first, hash: head.hash });
   }
 
@@ -85,15 +86,21 @@ export class SqlLedger implements Ledger {
     await sweep(this.#database, MARKS, MARKS_A_SWEEP, "stream = $1", stream);
   }
 
-  /**
-   * An append that threw may be visible on a primary and yet be missing from its synchronous standby. A later write
-   * that the standby confirms vouches for everything before it, so heads are not reported until there has been one.
-   */
-  async #settle(): Promise<void> {
-    const failed = this.#failedAppends;
-    if (failed === this.#settledAppends || this.#database.dialect === "sqlite") return;
-    await this.#database.write(() => reserve("id", 0));
-    this.#settledAppends = failed;
+  /** A follower asks for the new rows of thousands of streams at once, and a round trip costs more than a row. */
+  #rowsTogether(key: Row): Promise<Stored[]> {
+    if (this.#asked.length === 0) process.nextTick(() => this.#readAsked());
+    return new Promise((resolve, reject) => this.#asked.push({ key, resolve, reject }));
+  }
+
+  #readAsked(): void {
+    while (this.#asked.length > 0) {
+      const group = this.#asked.splice(-STREAMS_A_READ);
+      const keys = group.map((asked) => asked.key);
+      const reading = this.#database.read(lookup<Stored>(ROWS_FROM, keys));
+      for (const [i, { resolve, reject }] of group.entries()) {
+        reading.then((found) => resolve(found[i].sort((a, b) => a[0] - b[0])), reject);
+      }
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 import { readHeads } from "./append.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Database } from "./database.ts";
+import type { Pulse } from "./postgres/pulse.ts";
 import { SqlCheckpoints } from "./sql-checkpoints.ts";
 import { SqlDocuments } from "./sql-documents.ts";
 import { SqlLedger } from "./sql-ledger.ts";
@@ -17,11 +18,11 @@ export class SqlStore implements Store {
   readonly cluster: Cluster | undefined;
   readonly #documentWriter: DocumentWriter;
 
-  constructor(database: Database, cluster?: Cluster) {
+  constructor(database: Database, cluster?: Cluster, pulse?: Pulse) {
     this.cluster = cluster;
     this.database = database;
     this.shared = database.dialect === "postgres";
-    this.ledger = new SqlLedger(database);
+    this.ledger = new SqlLedger(database, pulse);
     this.#documentWriter = new DocumentWriter(database);
     this.documents = new SqlDocuments(database, this.#documentWriter);
     this.checkpoints = new SqlCheckpoints(database);

@@ -92,6 +92,7 @@ test("a writer that is ahead of a restored database is stopped", async () => {
   const restore = await postgres.copy();
   await store.ledger.append([{ stream: 1, parent: row(0), rows: [row(1)] }]);
   await restore();
+  await expect(store.ledger.append(first(2))).rejects.toThrow(/lost a commit/);
   expect(await store.ledger.append([{ stream: 1, parent: row(1), rows: [row(2)] }])).toEqual([false]);
 });
 
@@ -120,8 +121,9 @@ test("a synchronous standby: read from it, wait for it, fail over to it", async 
   const cancelWait = () =>
     untilRow(primary.url, "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
   await Promise.all([expect(store.ledger.append(first(2))).rejects.toThrow(/did not confirm/), cancelWait()]);
-  await Promise.all([expect(store.ledger.heads([2])).rejects.toThrow(/did not confirm/), cancelWait()]);
+  await Promise.all([expect(store.cluster!.vouch()).rejects.toThrow(/did not confirm/), cancelWait()]);
   await standby.start();
+  await store.cluster!.vouch();
   expect(plain(await store.ledger.heads([2]))).toEqual([idOf(row(0))]);
 
   await primary.kill();

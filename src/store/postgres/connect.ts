@@ -1,4 +1,3 @@
-import type { Cluster } from "../cluster.ts";
 import { type Database, query } from "../database.ts";
 import { PostgresCluster } from "./postgres-cluster.ts";
 import { PostgresDatabase } from "./postgres-database.ts";
@@ -9,10 +8,11 @@ const SETTINGS = `SELECT pg_is_in_recovery()::int, current_setting('synchronous_
 /** Connects, and says what about the server's settings could lose an answered write. */
 export async function connectPostgres(
   url: string,
+  readOnly: boolean,
   log: (warning: string) => void,
-): Promise<{ database: Database; cluster: Cluster }> {
+): Promise<{ database: Database; cluster: PostgresCluster }> {
   if (!/^postgres(ql)?:\/\//.test(url)) throw new Error("The database URL must start with postgres://.");
-  const database = new PostgresDatabase(url);
+  const database = new PostgresDatabase(url, readOnly);
   try {
     const [[isStandby, standbys, fsync, encoding]] = await database.read(query(SETTINGS));
     if (encoding !== "UTF8" && encoding !== "SQL_ASCII") throw new Error(`its encoding is ${encoding}, not UTF8`);

@@ -1,23 +1,53 @@
 import { randomUUID } from "node:crypto";
-import type { Cluster, ClusterNode, Heartbeat } from "../cluster.ts";
+import type { Beat, Cluster, ClusterNode, Heartbeat, Observation } from "../cluster.ts";
 import { query, type Work } from "../database.ts";
+import { failAsOutage } from "../failure.ts";
 import type { PostgresDatabase } from "./postgres-database.ts";
+import { forgetSilentSources, Pulse, streamsBetween } from "./pulse.ts";
 
 type StoredNode = [id: string, url: string, writes: number, life: string];
+type Observed = [
+  nodes: ClusterNode[] | null,
+  servingSince: number | null,
+  beats: [string, number][] | null,
+  revision: number,
+  lagMs: number | null,
+];
+
+const LIVE = "FROM rankledger_nodes WHERE expires_at > clock_timestamp()";
+const milliseconds = (time: string): string => `(extract(epoch FROM ${time}) * 1000)::int8`;
+// Live nodes beat twice a second, so the newest beat that a standby has tells how far behind it is.
+const OBSERVE = `SELECT
+  (SELECT json_agg(json_build_object('id', id, 'url', url, 'writes', writes) ORDER BY id COLLATE "C") ${LIVE}),
+  (SELECT ${milliseconds("max(serving_since)")} ${LIVE}),
+  (SELECT json_agg(json_build_array(source, beat) ORDER BY at DESC) FROM rankledger_pulses),
+  (SELECT value FROM rankledger_counters WHERE name = 'revision'),
+  (SELECT ${milliseconds("clock_timestamp() - COALESCE(max(at), 'epoch')")} FROM rankledger_pulses
+    HAVING pg_is_in_recovery())`;
 
 const NAMES = "ANY (ARRAY(SELECT json_array_elements_text($1)))";
 
 /** A lease names one life of a node. A node that comes back after a lapse starts another, which frees them all. */
 export class PostgresCluster implements Cluster {
+  /** The ledger appends through it. */
+  readonly appends: Pulse;
+  readonly #heartbeats: Pulse;
   readonly #database: PostgresDatabase;
   readonly #lives = new Map<string, string>();
 
   constructor(database: PostgresDatabase) {
     this.#database = database;
+    this.appends = new Pulse((start) => database.write(start));
+    this.#heartbeats = new Pulse((start) => database.writeUrgently(start));
+  }
+
+  get lastBeat(): Beat | undefined {
+    return this.appends.last;
   }
 
   async heartbeat(node: ClusterNode, ttlSeconds: number): Promise<Heartbeat> {
-    const [life, nodes] = await this.#database.writeUrgently(() => beat(node, ttlSeconds));
+    if (!this.#lives.has(node.id)) await this.#database.writeUrgently(forgetSilentSources);
+    const [life, nodes] = await this.#heartbeats.write(() => beat(node, ttlSeconds));
     const lapsed = (this.#lives.get(node.id) ?? life) !== life;
     this.#lives.set(node.id, life);
     return { nodes, lapsed };
@@ -40,12 +70,38 @@ export class PostgresCluster implements Cluster {
   holders(names: readonly string[]): Promise<(ClusterNode | undefined)[]> {
     return this.#database.read(holders(names));
   }
+
+  async observe(): Promise<Observation> {
+    const [row] = await this.#database.readUrgently(query(OBSERVE)).catch(failAsOutage);
+    const [nodes, servingSince, beats, revision, lagMs] = row as unknown as Observed;
+    return {
+      nodes: nodes ?? [],
+      servingSince: servingSince ?? undefined,
+      beats: new Map(beats),
+      revision,
+      lagMs: Math.max(0, lagMs ?? 0),
+    };
+  }
+
+  async appendedBetween(before: Observation, after: Observation): Promise<number[] | undefined> {
+    const own = [this.appends.source, this.#heartbeats.source];
+    const spans = [...after.beats]
+      .map(([source, last]) => [source, before.beats.get(source) ?? 0, last] as const)
+      .filter(([source, seen, last]) => last > seen && !own.includes(source));
+    return spans.length === 0 ? [] : this.#database.readUrgently(streamsBetween(spans)).catch(failAsOutage);
+  }
+
+  async vouch(): Promise<void> {
+    await this.appends.write(function* () {});
+  }
 }
 
 function* beat({ id, url, writes }: ClusterNode, ttlSeconds: number): Work<[life: string, nodes: ClusterNode[]]> {
-  const sql = `INSERT INTO rankledger_nodes AS node (id, url, writes, life, expires_at)
-    VALUES ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5))
+  const sql = `INSERT INTO rankledger_nodes AS node (id, url, writes, life, expires_at, serving_since)
+    VALUES ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5),
+      (SELECT COALESCE(max(serving_since), clock_timestamp()) ${LIVE}))
     ON CONFLICT (id) DO UPDATE SET url = excluded.url, writes = excluded.writes, expires_at = excluded.expires_at,
+      serving_since = excluded.serving_since,
       life = CASE WHEN node.expires_at > clock_timestamp() THEN node.life ELSE excluded.life END
     RETURNING life`;
   const [[life]] = yield* query<[string]>(sql, id, url, Number(writes), randomUUID(), ttlSeconds);
@@ -75,7 +131,6 @@ function* holders(names: readonly string[]): Work<(ClusterNode | undefined)[]> {
 
 /** By life. */
 function* liveNodes(): Work<Map<string | undefined, ClusterNode>> {
-  const found = yield* query<StoredNode>(`SELECT id, url, writes::int, life FROM rankledger_nodes
-    WHERE expires_at > clock_timestamp() ORDER BY id COLLATE "C"`);
+  const found = yield* query<StoredNode>(`SELECT id, url, writes::int, life ${LIVE} ORDER BY id COLLATE "C"`);
   return new Map(found.map(([id, url, writes, life]) => [life, { id, url, writes: writes === 1 }]));
 }

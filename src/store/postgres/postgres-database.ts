@@ -9,13 +9,16 @@ const SESSION_QUERY_TIMEOUT_MILLISECONDS = 60_000;
 /** Keeps no state in a connection between transactions, so PgBouncer's transaction mode can stand in front. */
 export class PostgresDatabase implements Database {
   readonly dialect = "postgres";
-  readonly #lanes: Readonly<Record<"reads" | "writes" | "urgent" | "sessions", Lane>>;
+  readonly #lanes: Readonly<Record<"reads" | "writes" | "urgentReads" | "urgentWrites" | "sessions", Lane>>;
+  readonly #readOnly: boolean;
 
-  constructor(url: string) {
+  constructor(url: string, readOnly: boolean) {
+    this.#readOnly = readOnly;
     this.#lanes = {
       reads: new Lane(url, 6, QUERY_TIMEOUT_MILLISECONDS),
       writes: new Lane(url, 4, QUERY_TIMEOUT_MILLISECONDS),
-      urgent: new Lane(url, 1, QUERY_TIMEOUT_MILLISECONDS),
+      urgentReads: new Lane(url, 1, QUERY_TIMEOUT_MILLISECONDS),
+      urgentWrites: new Lane(url, 1, QUERY_TIMEOUT_MILLISECONDS),
       sessions: new Lane(url, 2, SESSION_QUERY_TIMEOUT_MILLISECONDS),
     };
   }
@@ -24,13 +27,19 @@ export class PostgresDatabase implements Database {
     return this.#lanes.reads.use((client) => runSteps(client, work));
   }
 
-  write<Result>(start: () => Work<Result>): Promise<Result> {
+  /** Never queues behind ordinary reads. */
+  readUrgently<Result>(work: Work<Result>): Promise<Result> {
+    return this.#lanes.urgentReads.use((client) => runSteps(client, work));
+  }
+
+  async write<Result>(start: () => Work<Result>): Promise<Result> {
+    if (this.#readOnly) throw new Error("A reader never writes to the database: start a writer on it first.");
     return this.#lanes.writes.use((client) => transact(client, start));
   }
 
   /** Never queues behind other writes. */
   writeUrgently<Result>(start: () => Work<Result>): Promise<Result> {
-    return this.#lanes.urgent.use((client) => transact(client, start));
+    return this.#lanes.urgentWrites.use((client) => transact(client, start));
   }
 
   async session(mode: "read" | "write"): Promise<Session> {

@@ -1,0 +1,146 @@
+import type { Engine } from "../engine/engine.ts";
+import { sleep } from "../engine/pacer.ts";
+import type { ClusterReport, Placement } from "../jobs/placement.ts";
+import type { Service } from "../service/service.ts";
+import type { Cluster, Observation } from "../store/cluster.ts";
+import { CatchUps } from "./catch-ups.ts";
+import { Tickets } from "./envelope.ts";
+import { FOLLOW_MS, Follower } from "./follower.ts";
+import { changesState, Forwarder } from "./forwarder.ts";
+import { HEAD_CHECK_MS, HeadCheck } from "./head-check.ts";
+import { HEARTBEAT_MS, Leases } from "./leases.ts";
+import { Loops } from "./loops.ts";
+import type { Failure } from "./messages.ts";
+import { listenForPeers, type PeerListener } from "./peer-listener.ts";
+import { Receiver } from "./receiver.ts";
+import { choreSlot, laneSlot } from "./slots.ts";
+import { REHEARSE_MS, Understudy } from "./understudy.ts";
+import { coalesce } from "./waiting.ts";
+
+export interface NodeOptions {
+  /** A reader never writes to the database. */
+  readonly role: "writer" | "reader";
+  /** Where a writer listens for the other nodes, and where they reach it. */
+  readonly peerHost: string;
+  readonly peerPort: number;
+}
+
+const SETTLE_MS = 500;
+/** The others read who holds the leases once a heartbeat, and send here until they have. */
+const HANDOVER_MS = 1.5 * HEARTBEAT_MS;
+
+/** Makes one engine part of the service that all the nodes on its database form. */
+export class Node implements Placement {
+  readonly #engine: Engine;
+  readonly #cluster: Cluster;
+  readonly #leases: Leases;
+  readonly #understudy: Understudy;
+  readonly #catchUps: CatchUps;
+  readonly #follower: Follower;
+  readonly #tickets: Tickets;
+  readonly #forwarder: Forwarder;
+  readonly #loops: Loops;
+  readonly #renew = coalesce(() => this.#leases.renew());
+  #listener: PeerListener | undefined;
+
+  private constructor(engine: Engine, cluster: Cluster, leases: Leases, understudy: Understudy, first: Observation) {
+    this.#engine = engine;
+    this.#cluster = cluster;
+    this.#leases = leases;
+    this.#understudy = understudy;
+    this.#catchUps = new CatchUps(engine.context, (commit, season) => understudy.overhear(commit, season));
+    this.#follower = new Follower(engine, cluster, this.#catchUps, first, (seen) => this.#see(seen));
+    this.#tickets = new Tickets(engine.secret, leases.nodeId);
+    this.#forwarder = new Forwarder(engine, leases, this.#follower, this.#tickets);
+    this.#loops = new Loops(engine.context.log);
+  }
+
+  /** Call it before any season is loaded. */
+  static async open(engine: Engine, cluster: Cluster, { role }: NodeOptions): Promise<Node> {
+    const leases = new Leases(cluster, engine.context.randomBytes(12).toString("hex"));
+    const understudy = await Understudy.create(engine, leases, role === "writer");
+    return new Node(engine, cluster, leases, understudy, await cluster.observe());
+  }
+
+  async ownsBoard(boardId: number): Promise<boolean> {
+    return this.#forwarder.inTouch && this.#leases.holds(laneSlot(boardId, 0));
+  }
+
+  async ownsChore(name: string): Promise<boolean> {
+    return this.#forwarder.inTouch && this.#leases.holds(choreSlot(name));
+  }
+
+  report(): ClusterReport {
+    const { nodeId: node, writers, share: leaseShare } = this.#leases;
+    const levelAt = Math.min(this.#follower.levelAt, this.#catchUps.oldest);
+    const lagSeconds = Math.max(0, this.#engine.context.clock() - levelAt) / 1000;
+    return { node, writers, leaseShare, lagSeconds, gaps: this.#catchUps.gaps };
+  }
+
+  /** Routes the service's writes through the cluster. Call it before the first request. */
+  async attach(service: Service, options: NodeOptions, describe: (error: unknown) => Failure): Promise<void> {
+    const receiver = new Receiver(service, this.#cluster);
+    const forwarder = this.#forwarder;
+    this.#engine.writer.dispatch = forwarder.dispatchWith(receiver);
+    service.call = (operation, input, caller) =>
+      changesState(operation)
+        ? forwarder.call(receiver, operation, input, caller)
+        : service.callHere(operation, input, caller);
+    if (options.role === "reader") return forwarder.delegateWrites(this.#engine.context.store.documents);
+    this.#listener = await listenForPeers(
+      { host: options.peerHost, port: options.peerPort },
+      this.#tickets,
+      (request) => receiver.answer(request, forwarder.admit(), describe),
+    );
+  }
+
+  /** Catches up, and only then asks for a share of the writing. */
+  async join(): Promise<void> {
+    const { writer, context } = this.#engine;
+    const [loops, follower] = [this.#loops, this.#follower];
+    const headCheck = new HeadCheck(this.#engine, this.#leases, this.#catchUps);
+    await follower.follow();
+    void loops.repeat("following the database", FOLLOW_MS, follower.follow);
+    void loops.repeat("renewing leases", HEARTBEAT_MS, this.#renew);
+    await this.#understudy.rehearse();
+    if (this.#listener) {
+      this.#leases.self = { id: this.#leases.nodeId, url: this.#listener.url, writes: true };
+      await this.#renew();
+      await follower.follow();
+      await this.#renew();
+    }
+    void loops.repeat("preparing big seasons", REHEARSE_MS, () => this.#understudy.rehearse());
+    void loops.repeat("checking heads", HEAD_CHECK_MS, () => headCheck.run(follower.levelAt));
+    // A wide ban reaches the seasons that only this node has loaded, and those whose writer was away.
+    void loops.repeat("settling bans", SETTLE_MS, () => writer.settleAll());
+    context.log.info({ node: this.#leases.nodeId, url: this.#listener?.url }, "joined the cluster");
+  }
+
+  /** Hands its leases over while it still answers, so that no write fails. */
+  async leave(): Promise<void> {
+    const { self } = this.#leases;
+    try {
+      if (!self || !this.#forwarder.inTouch) return;
+      this.#leases.self = { ...self, writes: false };
+      await this.#renew();
+      await this.#follower.follow();
+      await this.#renew();
+      if (this.#leases.writers > 0) await sleep(HANDOVER_MS);
+      await this.#listener?.close();
+      this.#leases.self = undefined;
+      await this.#renew();
+      await this.#cluster.leave(self.id);
+    } catch (error) {
+      this.#engine.context.log.warn({}, `the leases were left to expire: ${(error as Error).message}`);
+    } finally {
+      this.#loops.stop();
+    }
+  }
+
+  #see({ nodes, servingSince }: Observation): void {
+    const { context } = this.#engine;
+    context.servingSince = servingSince ?? context.clock();
+    this.#leases.see(nodes);
+    this.#forwarder.prune();
+  }
+}

@@ -1,0 +1,86 @@
+import type { Board } from "../engine/board.ts";
+import type { Work } from "../engine/work.ts";
+import type { Caller } from "../rules/access.ts";
+import type { Outcome } from "../rules/commands.ts";
+import type { SeasonEntry } from "../rules/lifecycle.ts";
+import { reject } from "../rules/refusal.ts";
+import type { Service } from "../service/service.ts";
+import type { Cluster } from "../store/cluster.ts";
+import { type Errand, type Failure, type Reply, type Request, shorten } from "./messages.ts";
+import { coalesce } from "./waiting.ts";
+
+const REPLACED = reject("wrong_season", "the season has just been replaced");
+
+/**
+ * Does the writing that falls to this node, for itself or for another. It never passes an errand on: if the lease has
+ * just moved, the ledger's fence keeps the two writers apart.
+ *
+ * An answer that appended nothing rests on what was read, which may have yet to reach the standby: it is vouched for.
+ */
+export class Receiver {
+  readonly #service: Service;
+  readonly #cluster: Cluster;
+  readonly #vouch: () => Promise<void>;
+
+  constructor(service: Service, cluster: Cluster) {
+    this.#service = service;
+    this.#cluster = cluster;
+    this.#vouch = coalesce(() => cluster.vouch());
+  }
+
+  async write(board: Board, season: SeasonEntry, partition: number, work: Work): Promise<Outcome[]> {
+    return this.#vouchedFor(await board.lane(partition).submit(season, work));
+  }
+
+  async call(operation: string, input: unknown, caller: Caller): Promise<unknown> {
+    const answer = await this.#service.callHere(operation, input, caller);
+    await this.#vouch();
+    return answer;
+  }
+
+  /** `admitted` refuses if this node cannot write now. */
+  async answer(
+    { revision, errands }: Request,
+    admitted: Promise<void>,
+    describe: (error: unknown) => Failure,
+  ): Promise<Reply> {
+    const { catalog } = this.#service.engine.context;
+    const ready = admitted.then(() => (catalog.revision < revision ? catalog.refresh() : undefined));
+    const results = errands.map((errand) =>
+      ready
+        .then(() => this.#run(errand))
+        .then(
+          (value) => ({ value }),
+          (error) => ({ failure: describe(error) }),
+        ),
+    );
+    return { results: await Promise.all(results), beat: this.#cluster.lastBeat };
+  }
+
+  async #run(errand: Errand): Promise<unknown> {
+    const { boards, writer, context } = this.#service.engine;
+    switch (errand.type) {
+      case "work": {
+        const board = await boards.get(errand.board);
+        const season = board.seasonOfStream(errand.stream);
+        if (!season) return shorten(errand.work.items.map(() => REPLACED));
+        return shorten(await this.#vouchedFor(await writer.accept(board, season, errand.partition, errand.work)));
+      }
+      case "call":
+        return this.call(errand.operation, errand.input, errand.caller);
+      case "documents": {
+        const revisions = await context.store.documents.write(errand.changes);
+        await this.#vouch();
+        return revisions;
+      }
+      case "ids":
+        return context.store.documents.reserveIds(errand.count);
+    }
+  }
+
+  async #vouchedFor(outcomes: Outcome[]): Promise<Outcome[]> {
+    const appendedNothing = outcomes.every(({ status }) => status === "duplicate" || status === "rejected");
+    if (appendedNothing && outcomes.length > 0) await this.#vouch();
+    return outcomes;
+  }
+}
