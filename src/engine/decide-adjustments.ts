@@ -66,7 +66,12 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
 }
 
 /** What settling an adjustment's terms needs of the player's past. */
-function historyFor(draft: Draft, player: DraftPlayer, dossier: Dossier, adjustment: Adjustment): HistoryItem[] | undefined {
+function historyFor(
+  draft: Draft,
+  player: DraftPlayer,
+  dossier: Dossier,
+  adjustment: Adjustment,
+): HistoryItem[] | undefined {
   return isAboutBans(adjustment) || adjustment.kind === "revert" ? [] : draft.historyOf(player, dossier);
 }
 

@@ -56,11 +56,18 @@ export function recordAdjustment(
 }
 
 /** Banning and unbanning leave the score alone, so they need none of the player's events. */
-function standingAfter(draft: Draft, player: DraftPlayer, { dossier }: Case, item: HistoryItem, adjustment: Adjustment): Standing | "overflow" | undefined {
+function standingAfter(
+  draft: Draft,
+  player: DraftPlayer,
+  { dossier }: Case,
+  item: HistoryItem,
+  adjustment: Adjustment,
+): Standing | "overflow" | undefined {
   const earlier = draft.adjustmentsOf(player, dossier);
   if (!earlier) return undefined;
   const root = rootOf(adjustment, earlier);
-  if (!root || isAboutBans(root)) return { ...player.standing, banned: isBanned(standingAdjustments([...earlier, item])) };
+  if (!root || isAboutBans(root))
+    return { ...player.standing, banned: isBanned(standingAdjustments([...earlier, item])) };
   const history = draft.historyOf(player, dossier);
   return history && refold(draft.season.rules, history.concat(item));
 }
@@ -68,7 +75,10 @@ function standingAfter(draft: Draft, player: DraftPlayer, { dossier }: Case, ite
 /** If the record just added reaches past its season, the catalog gets it in the same transaction. */
 export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, record: LedgerRecord): void {
   const { entry } = draft.season;
-  const root = rootOf(record.adjustment as Adjustment, draft.adjustmentsOf(player, inquiry.dossier)?.slice(0, -1) ?? []);
+  const root = rootOf(
+    record.adjustment as Adjustment,
+    draft.adjustmentsOf(player, inquiry.dossier)?.slice(0, -1) ?? [],
+  );
   const scope = root?.kind === "ban" ? root.scope : root?.kind === "unban" ? "board" : "season";
   if (scope === "season") return;
   const sanction: Sanction = {

@@ -48,7 +48,7 @@ export class Dossier {
   forgotten(event: Omit<Sought, "searched" | "found">): StoredRecord | null | undefined {
     const known = this.#sought.get(event.fingerprint);
     if (known && (known.player !== event.player || known.eventId !== event.eventId)) {
-      throw new Refusal("unavailable", "two events of this batch have one fingerprint; send them apart");
+      throw new Refusal("conflict", "two events of this batch have one fingerprint; send them apart");
     }
     const sought = known ?? { ...event, searched: NO_RECORD, found: undefined };
     this.#sought.set(event.fingerprint, sought);
@@ -83,7 +83,10 @@ export class Dossier {
     const byId = await findAdjustments(ledger, season.entry, season.seed, ids);
     for (const [tag, wanted] of this.#byId) wanted.found ??= byId.get(tag);
     for (const [player, stored] of await adjustmentsOfPlayers(ledger, stream, missing(this.#byPlayer), head.records)) {
-      this.#byPlayer.set(player, stored.map(({ record }) => record));
+      this.#byPlayer.set(
+        player,
+        stored.map(({ record }) => record),
+      );
     }
   }
 
@@ -99,7 +102,10 @@ export class Dossier {
       const newer: HistoryItem[] = [];
       const visit = (row: RowReader, index: number): boolean => {
         if (++this.#historyRecords > HISTORY_LIMIT) {
-          throw new Refusal("too_large", `this needs over ${HISTORY_LIMIT} records of its players' histories; send fewer at once`);
+          throw new Refusal(
+            "too_large",
+            `this needs over ${HISTORY_LIMIT} records of its players' histories; send fewer at once`,
+          );
         }
         const { kind, status, id, time, score, extras, adjustment } = row.record(index);
         return newer.push({ kind, status, id, time, score, extras, adjustment }) > 0;

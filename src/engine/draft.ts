@@ -116,7 +116,8 @@ export class Draft {
     const { traced } = this.partition;
     for (const { number, last, standing } of this.#traced) {
       if (traced.size >= TRACED_PLAYERS) traced.clear();
-      traced.set(number, { last, standing });
+      // An id is a slice of its whole batch's text, which a copy does not keep alive.
+      traced.set(number, { last, standing: structuredClone(standing) });
     }
   }
 

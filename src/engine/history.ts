@@ -33,6 +33,8 @@ export async function readRecords(
 export interface Stretch {
   /** The player's record to start from. */
   readonly last: number;
+  /** Stops before this record, which the caller has already. */
+  readonly stop?: number;
   readonly limit?: number;
 }
 
@@ -43,11 +45,13 @@ export async function readHistories(
   stretches: readonly Stretch[],
 ): Promise<StoredRecord[][]> {
   const histories = stretches.map((): StoredRecord[] => []);
-  const walks = stretches.map(({ last, limit = Infinity }, i): Walk => ({
-    next: last,
-    stop: NO_RECORD,
-    visit: (row, index) => histories[i].push(storedAt(row, index)) < limit,
-  }));
+  const walks = stretches.map(
+    ({ last, stop = NO_RECORD, limit = Infinity }, i): Walk => ({
+      next: last,
+      stop,
+      visit: (row, index) => histories[i].push(storedAt(row, index)) < limit,
+    }),
+  );
   await follow(ledger, stream, walks);
   return histories;
 }
