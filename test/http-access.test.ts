@@ -211,3 +211,13 @@ test("a key that is limited to boards cannot ban on all of them", async () => {
   const ban = { adjustment_id: "a", kind: "ban", player_id: "ana", scope: "all", reason: "test" };
   expect(await api.refusal("POST", `/internal/v1/seasons/${name}/adjustments`, ban, key)).toEqual([403, "forbidden"]);
 });
+
+test("the ledger names the key that wrote, also through a match token", async () => {
+  const { name, applyPath } = await api.board();
+  const writer = await api.key(["write"]);
+  const match = { match_id: "m1", player_ids: ["ana"], boards: [name] };
+  const { token } = await api.ok("POST", "/internal/v1/match-tokens", match, writer.key);
+  for (const secret of [writer.key, token]) await api.ok("POST", applyPath, event("ana", 1), secret);
+  const { records } = await api.ok("GET", `/internal/v1/seasons/${name}/players/ana/history`);
+  expect(records).toMatchObject([{ author: writer.name, match_id: "m1" }, { author: writer.name }]);
+});
