@@ -6,9 +6,9 @@ import { hash } from "node:crypto";
 import type { Board } from "../engine/board.ts";
 import type { Table } from "../engine/catalog.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { Season } from "../engine/season.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
+import { boardOf, labelOf } from "../rules/season-id.ts";
 import { DatabaseFailure } from "../store/failure.ts";
 import type { Placement } from "./placement.ts";
 
@@ -54,7 +54,6 @@ export interface JobRequest {
 export interface JobRun<Input, Cursor> {
   readonly job: Job;
   readonly board: Board;
-  readonly season: Season;
   readonly input: Input;
   /** The last one saved, when the job is being resumed. */
   readonly cursor: Cursor | undefined;
@@ -190,10 +189,11 @@ export class JobRunner {
 
   async #perform(job: Job, steps: Pick<JobRun<never, never>, "report" | "save">): Promise<Partial<Job>> {
     try {
-      const { board, season } = await this.#engine.season(job.seasonId);
-      if (season.entry.stream !== job.stream) throw new Refusal("season_not_found", `${job.seasonId} was deleted`);
+      const board = await this.#engine.boards.get(boardOf(job.seasonId));
+      if ((await board.resolve(labelOf(job.seasonId))).stream !== job.stream)
+        throw new Refusal("season_not_found", `${job.seasonId} was deleted`);
       const kind = this.#kinds.get(job.kind) as JobKind<unknown, unknown>;
-      const result = await kind({ ...steps, job, board, season, input: job.input, cursor: job.cursor });
+      const result = await kind({ ...steps, job, board, input: job.input, cursor: job.cursor });
       return { state: "done", result };
     } catch (error) {
       if (error instanceof DatabaseFailure) throw error;
