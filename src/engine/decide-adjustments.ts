@@ -9,7 +9,7 @@ import { fileSanction, inheritSanctions, recordAdjustment } from "./decide-sanct
 import type { Dossier } from "./dossier.ts";
 import type { Draft, DraftPlayer } from "./draft.ts";
 import { revertTarget } from "./marks.ts";
-import { type Case, datedAhead, PLAYER_ERASED, UNDECIDED } from "./work.ts";
+import { type Case, datedAhead, idTaken, PLAYER_ERASED, UNDECIDED } from "./work.ts";
 
 export function decideAdjustments(
   draft: Draft,
@@ -44,13 +44,9 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   const mode = sent.ruleVersion === undefined ? undefined : context.ruleSwitches.get(sent.ruleVersion)?.mode;
   if (mode === "off") return reject("rule_disabled", `rule ${JSON.stringify(sent.ruleVersion)} is switched off`);
 
-  let { playerId } = sent;
-  if (sent.kind === "revert") {
-    const candidates = [...targets, ...(draft.adjustments.get(sent.targetId) ?? [])];
-    playerId = revertTarget(candidates, sent.targetId, playerId)?.record.adjustment?.playerId;
-  }
+  const adjustment = sent.kind === "revert" ? aimed(draft, sent, targets) : sent;
+  const { playerId } = adjustment;
   if (playerId === undefined) return noTarget(season.seasonId, sent);
-  const adjustment = { ...sent, playerId };
   const player = draft.player(playerId);
   const history = historyFor(draft, player, dossier, adjustment);
   if (!history) return UNDECIDED;
@@ -63,6 +59,17 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   if (isRejection(record)) return record;
   if (mode !== "shadow") fileSanction(draft, player, inquiry, record);
   return draft.receipt(record);
+}
+
+/** A revert with its target's player and season, which are undefined if there is no such target. */
+function aimed(
+  draft: Draft,
+  revert: Adjustment & { kind: "revert" },
+  stored: readonly { record: LedgerRecord }[],
+): Adjustment {
+  const target = revertTarget([...stored, ...(draft.adjustments.get(revert.targetId) ?? [])], revert)?.record
+    .adjustment;
+  return { ...revert, playerId: target?.playerId, targetFrom: target?.inheritedFrom };
 }
 
 /** What settling an adjustment's terms needs of the player's past. */
@@ -111,10 +118,7 @@ function termsOf(
 /** A retry may word its reason or evidence differently, but must ask for the same thing. */
 function conflict(sent: Adjustment, first: LedgerRecord): Rejection | undefined {
   const gist = ({ reason, evidence, ruleVersion, ...rest }: Adjustment): unknown =>
-    JSON.parse(JSON.stringify(rest.kind === "revert" ? { ...rest, playerId: undefined } : rest));
+    JSON.parse(JSON.stringify(rest.kind === "revert" ? { ...rest, playerId: undefined, targetFrom: undefined } : rest));
   if (isDeepStrictEqual(gist(sent), gist(first.adjustment as Adjustment))) return undefined;
-  return reject(
-    "adjustment_conflict",
-    `adjustment ${JSON.stringify(sent.adjustmentId)} was recorded with other contents`,
-  );
+  return idTaken(sent);
 }

@@ -3,7 +3,16 @@ import type { Adjustment } from "../rules/commands.ts";
 import { looksTheSame } from "../rules/fold.ts";
 import { isFrozen } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
-import { type HistoryItem, isAboutBans, isBanned, refold, rootOf, standingAdjustments } from "../rules/refold.ts";
+import {
+  type HistoryItem,
+  isAboutBans,
+  isBanned,
+  keyOf,
+  refold,
+  rootOf,
+  standingAdjustments,
+  targetKeyOf,
+} from "../rules/refold.ts";
 import { isRejection, type Rejection, reject } from "../rules/refusal.ts";
 import type { Score } from "../rules/score.ts";
 import type { Standing } from "../rules/standing.ts";
@@ -81,12 +90,14 @@ export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, r
   );
   const scope = root?.kind === "ban" ? root.scope : root?.kind === "unban" ? "board" : "season";
   if (scope === "season") return;
+  const made = record.adjustment as Adjustment;
+  const adjustment = made.kind === "revert" ? { ...made, targetFrom: made.targetFrom ?? entry.seasonId } : made;
   const sanction: Sanction = {
     playerId: player.id,
     boardId: scope === "all" ? EVERY_BOARD : entry.boardId,
     origin: entry.stream,
     author: record.writer,
-    adjustment: { ...(record.adjustment as Adjustment), inheritedFrom: entry.seasonId },
+    adjustment: { ...adjustment, inheritedFrom: entry.seasonId },
   };
   draft.documents.push({
     kind: SANCTION,
@@ -126,7 +137,12 @@ export function copySanctions(draft: Draft, inquiry: Case): void {
   draft.sanctions = latest;
 }
 
-function copy(draft: Draft, player: DraftPlayer, inquiry: Case, { adjustment, author }: Sanction): void {
+function copy(draft: Draft, player: DraftPlayer, inquiry: Case, { adjustment: filed, author }: Sanction): void {
+  const comesHome = filed.kind === "revert" && filed.targetFrom === draft.season.seasonId;
+  // A deleted board's season of the same name may be the one that made the target.
+  const isInherited = (item: LedgerRecord): boolean => comesHome && keyOf(item) === targetKeyOf(filed);
+  const isOwn = comesHome && !draft.adjustmentsOf(player, inquiry.dossier)?.some(isInherited);
+  const adjustment = isOwn ? { ...filed, targetFrom: undefined } : filed;
   const record = recordAdjustment(draft, player, inquiry, { adjustment, author, time: draft.now });
   if (isRejection(record) && record !== UNDECIDED) throw new Error(`a ban could not be copied: ${record.detail}`);
 }

@@ -1,5 +1,6 @@
 /** The few records that must be found by something other than their player are also filed under a tag. */
 import { IdBatch, type Seed } from "../ranking/id-batch.ts";
+import type { Adjustment } from "../rules/commands.ts";
 import type { Opening } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
 import { awaitsReview } from "../rules/refold.ts";
@@ -102,11 +103,13 @@ export async function findAdjustments(
 /** What a `revert` names: the season's own adjustment with that id, or else one that it inherited. */
 export function revertTarget<T extends { readonly record: LedgerRecord }>(
   candidates: readonly T[],
-  targetId: string,
-  playerId?: string,
+  { targetId, playerId, targetFrom }: Adjustment & { kind: "revert" },
 ): T | undefined {
   const named = candidates.filter(
-    ({ record }) => record.id === targetId && (playerId ?? record.adjustment?.playerId) === record.adjustment?.playerId,
+    ({ record: { id, adjustment } }) =>
+      id === targetId &&
+      (playerId === undefined || playerId === adjustment?.playerId) &&
+      (targetFrom === undefined || targetFrom === adjustment?.inheritedFrom),
   );
   return named.find(({ record }) => !record.adjustment?.inheritedFrom) ?? named[0];
 }

@@ -62,3 +62,7 @@ export const PLAYER_ERASED: Rejection = reject("player_erased", "the player was 
 export function datedAhead(code: "invalid_event" | "invalid_adjustment", field: string, time: number): Rejection {
   return reject(code, `${field} ${timeText(time)} is more than five minutes ahead of the server's clock`);
 }
+
+export function idTaken({ adjustmentId }: Adjustment): Rejection {
+  return reject("adjustment_conflict", `adjustment ${JSON.stringify(adjustmentId)} was recorded with other contents`);
+}

@@ -10,8 +10,10 @@ import type { Boards } from "./boards.ts";
 import { annotate, type Content } from "./commit.ts";
 import type { Context } from "./context.ts";
 import type { WriteOptions } from "./gateway.ts";
+import { IdClaims } from "./id-claims.ts";
 import { adjustmentFingerprint, findAdjustments, revertTarget } from "./marks.ts";
 import type { Season } from "./season.ts";
+import { isPartitioned } from "./season-log.ts";
 import { datedAhead, type Work } from "./work.ts";
 
 /** Events and adjustments that may wait for a commit, over all boards. */
@@ -29,6 +31,7 @@ export class Writer {
   refusal: Refusal | undefined;
   readonly #context: Context;
   readonly #boards: Boards;
+  readonly #claims = new IdClaims();
   #queued = 0;
 
   constructor(context: Context, boards: Boards) {
@@ -60,8 +63,12 @@ export class Writer {
     try {
       const board = await this.#boards.get(boardOf(target));
       const season = await board.resolve(labelOf(target));
+      // A revert may name a ban that the season has yet to copy.
+      if (adjustments.some(({ kind }) => kind === "revert")) await this.settle(board, await board.load(season));
+      const write = (items: readonly Adjustment[]): Promise<Outcome[]> =>
+        this.#spread(board, season, { ...options, kind: "adjustments", items });
       const items = await this.#withPlayers(board, season, adjustments);
-      const outcomes = await this.#spread(board, season, { ...options, kind: "adjustments", items });
+      const outcomes = await (isPartitioned(season) ? this.#claims.guard(season.stream, items, write) : write(items));
       if (adjustments.some(({ kind }) => kind === "ban" || kind === "unban" || kind === "revert"))
         await this.settleAll();
       return outcomes;
@@ -191,7 +198,7 @@ export class Writer {
       let { playerId } = item;
       if (item.kind === "revert" && playerId === undefined) {
         const candidates = stored.get(adjustmentFingerprint(item.targetId, seed)) ?? [];
-        playerId = revertTarget(candidates, item.targetId)?.record.adjustment?.playerId ?? earlier.get(item.targetId);
+        playerId = revertTarget(candidates, item)?.record.adjustment?.playerId ?? earlier.get(item.targetId);
       }
       if (!earlier.has(item.adjustmentId)) earlier.set(item.adjustmentId, playerId);
       return item.kind === "revert" ? { ...item, playerId } : item;

@@ -1,7 +1,7 @@
 /** Which of a player's records a bulk action is about, and the correction that it makes to each. */
 import type { Correction } from "./commands.ts";
 import type { LedgerRecord } from "./record.ts";
-import { standingAdjustments } from "./refold.ts";
+import { keyOf, standingAdjustments } from "./refold.ts";
 import { leadingValue, type Score } from "./score.ts";
 import type { Column } from "./settings.ts";
 import { Verdicts } from "./verdicts.ts";
@@ -48,8 +48,8 @@ export function targetsOf(
 ): Set<LedgerRecord> {
   const named = history.filter((record) => names(action, columns, record));
   if (action.kind === "revert") {
-    const ids = idsToRevert(action.ruleVersion, history);
-    return new Set(named.filter((record) => ids.delete(record.id)));
+    const keys = keysToRevert(action.ruleVersion, history);
+    return new Set(named.filter((record) => keys.has(keyOf(record))));
   }
   const verdicts = new Verdicts(history);
   const isOpen = (record: LedgerRecord): boolean =>
@@ -59,15 +59,17 @@ export function targetsOf(
 
 export function correctionFor(action: BulkAction, playerId: string, target: LedgerRecord): Correction {
   const { kind } = action;
-  return kind === "revert" ? { kind, playerId, targetId: target.id } : { kind, playerId, eventId: target.id };
+  return kind === "revert"
+    ? { kind, playerId, targetId: target.id, targetFrom: target.adjustment?.inheritedFrom }
+    : { kind, playerId, eventId: target.id };
 }
 
 /** The rule's own reverts are about to fall, so what they undid counts as standing. */
-function idsToRevert(ruleVersion: string, history: readonly LedgerRecord[]): Set<string> {
+function keysToRevert(ruleVersion: string, history: readonly LedgerRecord[]): Set<string> {
   const disarmed = history.map((record) =>
     record.adjustment?.kind === "revert" && record.adjustment.ruleVersion === ruleVersion
       ? { ...record, adjustment: { ...record.adjustment, targetId: "" } }
       : record,
   );
-  return new Set(standingAdjustments(disarmed).map((item) => item.id));
+  return new Set(standingAdjustments(disarmed).map(keyOf));
 }

@@ -40,8 +40,8 @@ export type Correction =
   | { readonly kind: "ban"; readonly playerId: string; readonly scope: BanScope }
   | { readonly kind: "unban"; readonly playerId: string }
   | { readonly kind: "move"; readonly playerId: string; readonly segments: Segments }
-  /** The ledger adds the player that the target is about. */
-  | { readonly kind: "revert"; readonly targetId: string; readonly playerId?: string };
+  /** The ledger adds the player that the target is about, and the season that it was made in if that is another. */
+  | { readonly kind: "revert"; readonly targetId: string; readonly playerId?: string; readonly targetFrom?: string };
 
 export type Adjustment = Correction & {
   readonly adjustmentId: string;

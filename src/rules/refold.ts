@@ -9,14 +9,23 @@ export type HistoryItem = Pick<LedgerRecord, "kind" | "status" | "id" | "time" |
 
 type Correcting = HistoryItem & { readonly adjustment: Adjustment };
 
+/** An id is unique only in the season where it was made, and a history may hold bans from others. */
+export function keyOf({ id, adjustment }: Pick<HistoryItem, "id" | "adjustment">): string {
+  return `${adjustment?.inheritedFrom ?? ""} ${id}`;
+}
+
+export function targetKeyOf({ targetId, targetFrom = "" }: Adjustment & { kind: "revert" }): string {
+  return `${targetFrom} ${targetId}`;
+}
+
 /** The adjustments that stand, oldest first: not those only being tried, nor those reverted by one that stands. */
 export function standingAdjustments(history: readonly HistoryItem[]): Correcting[] {
   const reverted = new Set<string>();
   const standing: Correcting[] = [];
   for (let i = history.length - 1; i >= 0; i--) {
     const item = history[i];
-    if (!item.adjustment || item.status === "shadow" || reverted.has(item.id)) continue;
-    if (item.adjustment.kind === "revert") reverted.add(item.adjustment.targetId);
+    if (!item.adjustment || item.status === "shadow" || reverted.has(keyOf(item))) continue;
+    if (item.adjustment.kind === "revert") reverted.add(targetKeyOf(item.adjustment));
     standing.push(item as Correcting);
   }
   return standing.reverse();
@@ -38,8 +47,8 @@ export function isAboutBans({ kind }: Adjustment): boolean {
 export function rootOf(adjustment: Adjustment, earlier: readonly HistoryItem[]): Adjustment | undefined {
   let root = adjustment;
   for (let i = earlier.length - 1; i >= 0 && root.kind === "revert"; i--) {
-    const { id, status, adjustment: candidate } = earlier[i];
-    if (candidate && id === root.targetId && status !== "shadow") root = candidate;
+    const { status, adjustment: candidate } = earlier[i];
+    if (candidate && keyOf(earlier[i]) === targetKeyOf(root) && status !== "shadow") root = candidate;
   }
   return root.kind === "revert" ? undefined : root;
 }

@@ -1,4 +1,4 @@
-import { awaitsReview, type HistoryItem, standingAdjustments } from "./refold.ts";
+import { awaitsReview, type HistoryItem, keyOf, standingAdjustments, targetKeyOf } from "./refold.ts";
 
 /** The ids of the adjustments that bear on one record. */
 export interface Verdict {
@@ -13,7 +13,7 @@ export class Verdicts {
   readonly #voids = new Map<string, string>();
   readonly #admits = new Map<string, string>();
   readonly #reverts = new Map<string, string>();
-  /** By the id of a ban or a set. */
+  /** By the key of a ban or a set. */
   readonly #successors = new Map<string, string>();
   readonly #set: HistoryItem | undefined;
 
@@ -25,17 +25,19 @@ export class Verdicts {
       const { adjustment, id } = item;
       if (adjustment.kind === "void") this.#voids.set(adjustment.eventId, id);
       if (adjustment.kind === "admit") this.#admits.set(adjustment.eventId, id);
-      if (adjustment.kind === "revert") this.#reverts.set(adjustment.targetId, id);
-      if (adjustment.kind === "ban") bans.push(id);
+      if (adjustment.kind === "revert") this.#reverts.set(targetKeyOf(adjustment), id);
+      if (adjustment.kind === "ban") bans.push(keyOf(item));
       if (adjustment.kind === "unban") for (const ban of bans.splice(0)) this.#successors.set(ban, id);
-      if (adjustment.kind === "set") sets.push(id);
+      if (adjustment.kind === "set") sets.push(keyOf(item));
       if (adjustment.kind === "set" && item.time >= (this.#set?.time ?? item.time)) this.#set = item;
     }
-    for (const id of sets) if (this.#set && id !== this.#set.id) this.#successors.set(id, this.#set.id);
+    for (const key of sets) if (this.#set && key !== keyOf(this.#set)) this.#successors.set(key, this.#set.id);
   }
 
-  of({ kind, id, time }: HistoryItem): Verdict {
-    if (kind !== "event") return { revertedBy: this.#reverts.get(id), supersededBy: this.#successors.get(id) };
+  of(item: HistoryItem): Verdict {
+    const { kind, id, time } = item;
+    if (kind !== "event")
+      return { revertedBy: this.#reverts.get(keyOf(item)), supersededBy: this.#successors.get(keyOf(item)) };
     const supersededBy = this.#set && time <= this.#set.time ? this.#set.id : undefined;
     return { voidedBy: this.#voids.get(id), admittedBy: this.#admits.get(id), supersededBy };
   }
