@@ -2,12 +2,12 @@ import { constants } from "node:os";
 import { parseOptions } from "./options.ts";
 import { saveRow } from "./report/results.ts";
 import { terminalText } from "./report/wording.ts";
-import { SCENARIOS, USUAL_SCENARIOS } from "./scenarios/index.ts";
+import { GROUPS, SCENARIOS } from "./scenarios/index.ts";
 import { Sandbox } from "./servers/sandbox.ts";
 import { settingOf } from "./setting.ts";
 import { type Stage, setStage } from "./stage.ts";
 
-const [picked, options] = parseOptions(Object.keys(SCENARIOS), USUAL_SCENARIOS);
+const [picked, options] = parseOptions(Object.keys(SCENARIOS), GROUPS);
 const setting = settingOf(options);
 const shared = new Sandbox();
 let filling: Promise<Stage> | undefined;

@@ -26,12 +26,17 @@ function count(lowest: number): (text: string) => number {
 
 const gather = (flag: string, earlier: string[]): string[] => [...earlier, flag];
 
-export function parseOptions(names: readonly string[], usual: readonly string[]): [picked: string[], Options] {
+export function parseOptions(
+  names: readonly string[],
+  groups: Readonly<Record<string, readonly string[]>>,
+): [picked: string[], Options] {
   const program = new Command("npm run bench --")
     .description("Time rankledger beside Redis. docs/benchmarks.md explains each scenario.")
-    .addArgument(new Argument("[scenarios...]", "what to run").choices([...names, "all"]).default(usual))
+    .addArgument(
+      new Argument("[scenarios...]", "what to run").choices([...names, ...Object.keys(groups)]).default(["core"]),
+    )
     .option("--players <count>", "players on the board", count(2000), 10_000_000)
-    .option("--boards <count>", "boards in the `boards` and `rollover` scenarios", count(20), 100_000)
+    .option("--boards <count>", "boards in the `boards` scenario", count(20), 100_000)
     .addOption(
       new Option("--workload <name>", "ids, scores and ties").choices(Object.keys(WORKLOADS)).default("skewed"),
     )
@@ -44,6 +49,6 @@ export function parseOptions(names: readonly string[], usual: readonly string[])
     .option("--no-peers", "leave out Redis and Fastify")
     .option("--out <file>", "merge each result into this JSON file as it comes")
     .parse();
-  const picked: string[] = program.processedArgs[0];
-  return [names.filter((name) => picked.includes(name) || picked.includes("all")), program.opts<Options>()];
+  const picked = (program.processedArgs[0] as string[]).flatMap((name) => groups[name] ?? name);
+  return [names.filter((name) => picked.includes(name)), program.opts<Options>()];
 }

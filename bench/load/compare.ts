@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { cpuSeconds } from "../servers/usage.ts";
 import { type Percentiles, percentiles } from "./latencies.ts";
-import { flatOut, forSeconds, type Load, type Tally } from "./loops.ts";
+import { flatOut, forSeconds, type Load, type Tally, warmUp } from "./loops.ts";
 
 /** One way to do a job, and the processes that pay for it. */
 export interface Side extends Load {
@@ -30,11 +30,11 @@ const IDLE_PATIENCE_SECONDS = 60;
 /** Warms each side up, then lets them take turns. The figures are the median round's, and the latencies everyone's. */
 export async function compare(sides: readonly Side[], seconds: number): Promise<Measured[]> {
   const rounds = sides.map((): Round[] => []);
-  for (let turn = 0; turn <= ROUNDS; turn++) {
+  for (const side of sides) await warmUp(side);
+  for (let turn = 0; turn < ROUNDS; turn++) {
     for (const [i, side] of sides.entries()) {
       await settle(sides.flatMap(({ pids }) => pids));
-      const round = await metered(side.pids, () => flatOut(side, forSeconds(seconds / ROUNDS)));
-      if (turn > 0) rounds[i].push(round);
+      rounds[i].push(await metered(side.pids, () => flatOut(side, forSeconds(seconds / ROUNDS))));
     }
   }
   for (const side of sides) await side.verify();

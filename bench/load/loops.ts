@@ -19,6 +19,7 @@ export interface Tally {
 }
 
 const SAMPLE_EVERY_MS = 200;
+const WARM_UP_SECONDS = 1;
 
 /** Each connection sends its next request when its last is answered, for as long as `more` says. */
 export async function flatOut(load: Load, more: () => boolean): Promise<Tally> {
@@ -56,6 +57,10 @@ export async function atRate(load: Load, operationsPerSecond: number, finished: 
   const tally = run.tally();
   for (; nextDueAt < endedAt; nextDueAt += intervalMs) tally.latenciesMs.push(endedAt - nextDueAt);
   return tally;
+}
+
+export async function warmUp(load: Load): Promise<void> {
+  await flatOut(load, forSeconds(WARM_UP_SECONDS));
 }
 
 export function forSeconds(seconds: number): () => boolean {
@@ -106,4 +111,9 @@ class Run {
     const seconds = (performance.now() - this.#startedAt) / 1000;
     return { operations: this.#latenciesMs.length * this.#load.size, seconds, latenciesMs: this.#latenciesMs };
   }
+}
+
+/** For load on a board that is moving, whose answers have no one state to be held against. */
+export function unsampled(load: Load): Load {
+  return { ...load, send: (connection) => load.send(connection, false) };
 }

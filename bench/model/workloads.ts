@@ -64,3 +64,8 @@ export const WORKLOADS = {
 } satisfies Record<string, Workload>;
 
 export type WorkloadName = keyof typeof WORKLOADS;
+
+/** The settings of a board for this workload. */
+export function rulesOf({ operator, ties }: Workload): Pick<Workload, "operator" | "ties"> {
+  return { operator, ties };
+}

@@ -1,5 +1,5 @@
 import type { Measured } from "../load/compare.ts";
-import type { Percentiles } from "../load/latencies.ts";
+import { type Percentiles, percentiles } from "../load/latencies.ts";
 
 export const CPU = "µs CPU";
 
@@ -18,6 +18,8 @@ export interface Target {
 /** What a scenario found. */
 export interface Finding extends Figure {
   readonly name: string;
+  /** A circumstance that a reader should know. */
+  readonly note?: string;
   readonly unit: string;
   /** By default, less is better. */
   readonly moreIsBetter?: boolean;
@@ -71,7 +73,8 @@ export function rateAgainstItself(name: string, ours: Measured, baseline: Measur
   return { name, unit: "events/s", moreIsBetter: true, ...figure(ours), against, target };
 }
 
-export function p99(name: string, latencyMs: Percentiles, target?: Target): Finding {
+export function p99(name: string, latenciesMs: readonly number[], target?: Target): Finding {
+  const latencyMs = percentiles(latenciesMs);
   return { name, unit: "ms at p99", value: latencyMs.p99, latencyMs, target };
 }
 

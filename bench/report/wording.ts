@@ -30,12 +30,16 @@ export function verdict(finding: Finding): string {
   return `${bound}: ${met ? "met" : "MISSED"}`;
 }
 
+export function title({ name, note }: Finding): string {
+  return note ? `${name} (${note})` : name;
+}
+
 export function terminalText(finding: Finding): string {
-  const { name, unit, against } = finding;
+  const { unit, against } = finding;
   const line = (label: string, figure: Figure, ...rest: string[]): string =>
     [label.padEnd(58), `${rounded(figure.value).padStart(9)} ${unit.padEnd(9)}`, pace(figure).padEnd(38), ...rest]
       .join(" ")
       .trimEnd();
-  const ours = line(name, finding, ratioText(finding).padStart(6), verdict(finding));
+  const ours = line(title(finding), finding, ratioText(finding).padStart(6), verdict(finding));
   return against ? `${ours}\n${line(`    against ${against.name}`, against)}` : ours;
 }

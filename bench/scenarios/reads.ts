@@ -1,9 +1,12 @@
 import { compare, type Side } from "../load/compare.ts";
-import { cpuAgainstPeer, timesBetter } from "../report/row.ts";
+import { cpuAgainstItself, cpuAgainstPeer, timesBetter } from "../report/row.ts";
+import { Rankledger } from "../servers/rankledger.ts";
 import { runtimeName } from "../setting.ts";
 import type { Board } from "../sides/board.ts";
 import { batchedRanks, deepPages, FRIENDS, friends, neighbors, singleRanks, topPages } from "../sides/http-reads.ts";
 import { plainRanks, type SortedSet, scriptedRanks } from "../sides/redis-reads.ts";
+import { sdkRanks } from "../sides/sdk-reads.ts";
+import { smallBoard } from "../stage.ts";
 import { type Context, type Findings, isFullScale } from "./scenario.ts";
 
 export async function* ranksInBatches({ options, stage }: Context): Findings {
@@ -33,6 +36,29 @@ export async function* friendsOverHttp({ options, stage }: Context): Findings {
   const [ours, front, ...alone] = await compare([...[board, ...fronts].map(friends), ...redisAlone], options.seconds);
   yield cpuAgainstPeer(`${FRIENDS} friends`, front ? [ours, front] : [ours], timesBetter(2));
   if (front) yield cpuAgainstPeer(`${FRIENDS} friends, against Redis with no HTTP`, [ours, ...alone], timesBetter(2));
+}
+
+export async function* ranksThroughSdk({ options, stage }: Context): Findings {
+  const { server, board } = await stage();
+  const plain = { ...singleRanks(board), name: "plain GETs" };
+  const [sdk, gets] = await compare([sdkRanks(board, server.client), plain], options.seconds);
+  yield cpuAgainstItself("rank, by concurrent rank() calls in the SDK", sdk, gets, timesBetter(4));
+}
+
+export async function* readsByPartitions({ options, sandbox }: Context): Findings {
+  const server = await Rankledger.start(sandbox, options);
+  const boards: Board[] = [];
+  for (const count of [1, 4, 16]) {
+    boards.push({ ...(await smallBoard(server, options, count)), name: `${count} partition${count > 1 ? "s" : ""}` });
+  }
+  const { players } = boards[0].standings;
+  for (const [what, read] of Object.entries({ "rank, in batches": batchedRanks, "21 neighbours": neighbors })) {
+    const [whole, ...split] = await compare(
+      boards.map((board) => read(board)),
+      options.seconds,
+    );
+    for (const measured of split) yield { ...cpuAgainstItself(`${what}, ${measured.name}`, measured, whole), players };
+  }
 }
 
 async function* overHttp(context: Context, name: string, read: (board: Board) => Side, bound: number): Findings {

@@ -18,3 +18,6 @@ export type Scenario = (context: Context) => Findings;
 export function isFullScale({ players }: Options): boolean {
   return players >= 50_000_000;
 }
+
+/** The rate of reads whose latency is watched while something else goes on. */
+export const READS_A_SECOND = 2000;

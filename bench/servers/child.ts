@@ -5,7 +5,9 @@ import { until } from "../load/clock.ts";
 const KEPT_OUTPUT = 2000;
 
 export interface ChildOptions extends Pick<SpawnOptions, "env" | "uid" | "gid" | "cwd"> {
-  /** The signal that ends it quickly. By default, SIGKILL. */
+  /** The signal that ends it at once and leaves nothing behind. By default, SIGKILL. */
+  readonly killWith?: NodeJS.Signals;
+  /** A gentler one, for when there is time. */
   readonly endWith?: NodeJS.Signals;
 }
 
@@ -13,11 +15,17 @@ export interface ChildOptions extends Pick<SpawnOptions, "env" | "uid" | "gid" |
 export class Child {
   readonly #name: string;
   readonly #process: ChildProcess;
+  readonly #killWith: NodeJS.Signals;
   readonly #endWith: NodeJS.Signals;
   readonly #closed: Promise<unknown>;
   #output = "";
 
-  constructor(program: string, args: readonly string[], { endWith = "SIGKILL", ...options }: ChildOptions) {
+  constructor(
+    program: string,
+    args: readonly string[],
+    { killWith = "SIGKILL", endWith = killWith, ...options }: ChildOptions,
+  ) {
+    this.#killWith = killWith;
     this.#name = program;
     this.#endWith = endWith;
     this.#process = spawn(program, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
@@ -58,6 +66,10 @@ export class Child {
   /** Says why, if it has ended without being asked to. */
   get crash(): Error | undefined {
     return this.running || this.#process.killed || this.#process.exitCode === 0 ? undefined : this.#failure();
+  }
+
+  kill(): void {
+    this.#process.kill(this.#killWith);
   }
 
   async end(signal = this.#endWith): Promise<void> {

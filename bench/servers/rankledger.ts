@@ -17,17 +17,19 @@ export interface Launch {
   readonly serveFlag: readonly string[];
 }
 
+type Store = readonly [flag: string, location: string];
+
 /** The built product, run as its users run it. */
 export class Rankledger {
   readonly port: number;
   readonly client: Client;
   readonly #sandbox: Sandbox;
   readonly #launch: Launch;
-  readonly #store: readonly string[];
+  readonly #store: Store;
   readonly #url: string;
   #child!: Child;
 
-  private constructor(sandbox: Sandbox, launch: Launch, store: readonly string[], port: number) {
+  private constructor(sandbox: Sandbox, launch: Launch, store: Store, port: number) {
     this.#sandbox = sandbox;
     this.#launch = launch;
     this.#store = store;
@@ -37,7 +39,7 @@ export class Rankledger {
   }
 
   static async start(sandbox: Sandbox, launch: Launch, databaseUrl?: string): Promise<Rankledger> {
-    const store = databaseUrl ? ["--database-url", databaseUrl] : ["--data", sandbox.folder()];
+    const store: Store = databaseUrl ? ["--database-url", databaseUrl] : ["--data", sandbox.folder()];
     const server = new Rankledger(sandbox, launch, store, await freePort());
     await server.resume();
     return server;
@@ -45,6 +47,11 @@ export class Rankledger {
 
   get pid(): number {
     return this.#child.pid;
+  }
+
+  /** The data folder, or the database's URL. */
+  get location(): string {
+    return this.#store[1];
   }
 
   /** Starts the process on whatever its store holds, and waits until it is ready. */

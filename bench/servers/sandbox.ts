@@ -19,7 +19,7 @@ export class Sandbox {
   /** For a run that is exiting, and cannot wait for anything. */
   static abandonAll(): void {
     for (const sandbox of Sandbox.#open) {
-      for (const child of sandbox.#children) void child.end("SIGKILL");
+      for (const child of sandbox.#children) child.kill();
       sandbox.#removeFolders();
     }
   }

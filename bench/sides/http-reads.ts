@@ -1,4 +1,6 @@
 /** Reads over HTTP. rankledger and the Fastify front are sent the same bytes. */
+
+import type { Client } from "../../src/client/index.ts";
 import type { Bytes } from "../load/bytes.ts";
 import type { Side } from "../load/compare.ts";
 import type { Connection } from "../load/connection.ts";
@@ -6,6 +8,7 @@ import { get, parseAnswer, post } from "../load/http.ts";
 import { flatOut, times } from "../load/loops.ts";
 import { type Answer, Audit, type Question, type Shown } from "../model/audit.ts";
 import { LONGEST_ID } from "../model/ids.ts";
+import type { Span, Standings } from "../model/standings.ts";
 import type { Board } from "./board.ts";
 
 export const FRIENDS = 200;
@@ -82,6 +85,12 @@ export async function verifyBoard(board: Board): Promise<void> {
   await side.verify();
 }
 
+/** Checks one page through the SDK. `span` is the players that the board holds, if not all. */
+export async function verifyTop(client: Client, season: string, standings: Standings, span?: Span): Promise<void> {
+  const answer = await client.top(season, { limit: PAGE });
+  new Audit(standings, span).add({ kind: "page", offset: 0, limit: PAGE }, answer).verify();
+}
+
 function pages(board: Board, offset: () => number): Side {
   const path = `/v1/seasons/${board.season}/leaderboard/top?limit=${PAGE}&offset=`;
   return reads(board, {
@@ -103,7 +112,7 @@ function reads<Q extends Question>({ name, port, pids, standings }: Board, read:
   return { name, port, pids, connections: read.connections, size: read.size ?? 1, send, verify: () => audit.verify() };
 }
 
-export function playerPath(out: Bytes, { season, standings }: Board, player: number): Bytes {
+function playerPath(out: Bytes, { season, standings }: Board, player: number): Bytes {
   standings.workload.playerIds.write(out.ascii("/v1/seasons/").ascii(season).ascii("/players/"), player);
   return out;
 }
@@ -122,4 +131,9 @@ function postIds(
     }
     out.ascii('"]}');
   });
+}
+
+export async function versionRead(connection: Connection, season: string, query = ""): Promise<number> {
+  const answer = await get(connection, (out) => out.ascii(`/v1/seasons/${season}/leaderboard/top?limit=1${query}`));
+  return parseAnswer<{ leaderboard_version: number }>(answer).leaderboard_version;
 }

@@ -66,14 +66,16 @@ export async function fill(board: Board, submit = toBoard(board)): Promise<void>
 
 export interface WriteOptions {
   readonly submit?: Submit;
+  /** Events in a batch, if not the workload's. */
+  readonly size?: number;
   /** Runs after each answer, and its time counts as the write's. */
   readonly afterwards?: (connection: Connection, answer: Buffer) => Promise<void>;
 }
 
 /** Events that each move a player. */
-export function writes(board: Board, { submit = toBoard(board), afterwards }: WriteOptions = {}): Side {
+export function writes(board: Board, options: WriteOptions = {}): Side {
   const { name, port, pids, standings } = board;
-  const size = standings.workload.eventsABatch;
+  const { submit = toBoard(board), size = standings.workload.eventsABatch, afterwards } = options;
   async function send(connection: Connection, sampled: boolean): Promise<void> {
     const batch = standings.move(size);
     const answer = await submit(connection, batch);
