@@ -1,9 +1,9 @@
 import type { Context } from "../engine/context.ts";
+import { coalesce } from "../engine/pacer.ts";
 import { catchUp } from "../engine/replay.ts";
 import type { Season } from "../engine/season.ts";
 import type { SeasonCommit } from "../engine/season-log.ts";
 import { Damage } from "../store/row-reader.ts";
-import { coalesce } from "./waiting.ts";
 
 /** A season that is further behind says so itself, and no longer holds back the freshness of the others. */
 const STRAGGLER_MS = 500;

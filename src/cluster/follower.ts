@@ -1,9 +1,9 @@
 import type { Engine } from "../engine/engine.ts";
-import { within } from "../engine/pacer.ts";
+import { coalesce, within } from "../engine/pacer.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Beat, Cluster, Observation } from "../store/cluster.ts";
 import type { CatchUps } from "./catch-ups.ts";
-import { coalesce, poll } from "./waiting.ts";
+import { poll } from "./poll.ts";
 
 export const FOLLOW_MS = 50;
 /** How long a forwarded write may take to show on the node that forwarded it. */

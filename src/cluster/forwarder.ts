@@ -1,7 +1,9 @@
 import { ROUTES, type Route } from "../contract/routes.ts";
+import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Dispatch } from "../engine/writer.ts";
 import type { Caller } from "../rules/access.ts";
+import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { ClusterNode } from "../store/cluster.ts";
@@ -11,9 +13,9 @@ import type { Follower } from "./follower.ts";
 import type { Leases } from "./leases.ts";
 import { type Errand, lengthen, type ShortOutcomes } from "./messages.ts";
 import { type Done, Peer } from "./peer.ts";
+import { poll } from "./poll.ts";
 import type { Receiver } from "./receiver.ts";
 import { choreSlot, laneSlot } from "./slots.ts";
-import { poll } from "./waiting.ts";
 
 /** A write waits for a dead node's successor, which is known a lease's lifetime after the death. */
 const SUCCESSION_MS = 4000;
@@ -56,6 +58,19 @@ export class Forwarder {
       await this.#follower.reach(done.beat, season.stream);
       return lengthen(done.value as ShortOutcomes);
     };
+  }
+
+  /** Gives the way to end the loan. */
+  async borrow(board: Board, { stream }: SeasonEntry, partition: number): Promise<() => void> {
+    const done = await this.#deliver(laneSlot(board.id, partition), {
+      type: "borrow",
+      board: board.name,
+      stream,
+      partition,
+    });
+    if (done === HERE) return () => {};
+    await this.#follower.reach(done.beat, stream);
+    return () => void done.peer.send({ type: "give back", loan: done.value as number }).catch(() => {});
   }
 
   /** An operation that changes a board goes to the board's writer, so that its notes do not race a busy stream. */

@@ -9,14 +9,17 @@ import type { DocumentChange } from "../store/store.ts";
 
 export const TICKET_HEADER = "rankledger-ticket";
 
+export interface LaneAddress {
+  readonly board: string;
+  readonly stream: number;
+  readonly partition: number;
+}
+
 export type Errand =
-  | {
-      readonly type: "work";
-      readonly board: string;
-      readonly stream: number;
-      readonly partition: number;
-      readonly work: Work;
-    }
+  | ({ readonly type: "work"; readonly work: Work } & LaneAddress)
+  /** Answered with a loan's number once the lane stands still. */
+  | ({ readonly type: "borrow" } & LaneAddress)
+  | { readonly type: "give back"; readonly loan: number }
   | { readonly type: "call"; readonly operation: string; readonly input: unknown; readonly caller: Caller }
   | { readonly type: "documents"; readonly changes: readonly DocumentChange[] }
   | { readonly type: "ids"; readonly count: number };

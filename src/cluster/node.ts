@@ -1,5 +1,5 @@
 import type { Engine } from "../engine/engine.ts";
-import { sleep } from "../engine/pacer.ts";
+import { coalesce, sleep } from "../engine/pacer.ts";
 import type { ClusterReport, Placement } from "../jobs/placement.ts";
 import type { Service } from "../service/service.ts";
 import type { Cluster, Observation } from "../store/cluster.ts";
@@ -15,7 +15,6 @@ import { listenForPeers, type PeerListener } from "./peer-listener.ts";
 import { Receiver } from "./receiver.ts";
 import { choreSlot, laneSlot } from "./slots.ts";
 import { REHEARSE_MS, Understudy } from "./understudy.ts";
-import { coalesce } from "./waiting.ts";
 
 export interface NodeOptions {
   /** A reader never writes to the database. */
@@ -82,6 +81,7 @@ export class Node implements Placement {
     const receiver = new Receiver(service, this.#cluster);
     const forwarder = this.#forwarder;
     this.#engine.writer.dispatch = forwarder.dispatchWith(receiver);
+    this.#engine.writer.borrow = (board, season, partition) => forwarder.borrow(board, season, partition);
     service.call = (operation, input, caller) =>
       changesState(operation)
         ? forwarder.call(receiver, operation, input, caller)

@@ -15,6 +15,7 @@ const TIMEOUT_MS = { batch: 15_000, call: 300_000 };
 const COMPLAINT_MS = 10_000;
 
 export interface Done {
+  readonly peer: Peer;
   readonly value: unknown;
   readonly beat: Beat | undefined;
 }
@@ -46,8 +47,9 @@ export class Peer {
   send(errand: Errand): Promise<Done | undefined> {
     return new Promise((resolve, reject) => {
       const waiting = { errand, resolve, reject };
-      // An operation may take long, and a batch is answered whole.
-      if (errand.type === "call") void this.#deliver([waiting], TIMEOUT_MS.call);
+      // A batch is answered whole. An operation may take long, and work waits for a lane that is on loan.
+      if (errand.type !== "work")
+        void this.#deliver([waiting], errand.type === "call" ? TIMEOUT_MS.call : TIMEOUT_MS.batch);
       else if (this.#waiting.push(waiting) === 1) void nextTurn().then(() => this.#flush());
     });
   }
@@ -84,7 +86,7 @@ export class Peer {
       for (const [i, { resolve, reject }] of batch.entries()) {
         const { value, failure } = reply?.results[i] ?? {};
         if (failure) reject(new Refusal(failure.code, failure.detail, failure.facts));
-        else resolve(reply && { value, beat: reply.beat });
+        else resolve(reply && { peer: this, value, beat: reply.beat });
       }
     } catch (error) {
       this.#complain((error as Error).message);

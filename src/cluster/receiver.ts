@@ -1,4 +1,5 @@
 import type { Board } from "../engine/board.ts";
+import { coalesce } from "../engine/pacer.ts";
 import type { Work } from "../engine/work.ts";
 import type { Caller } from "../rules/access.ts";
 import type { Outcome } from "../rules/commands.ts";
@@ -6,9 +7,10 @@ import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { reject } from "../rules/refusal.ts";
 import type { Service } from "../service/service.ts";
 import type { Cluster } from "../store/cluster.ts";
-import { type Errand, type Failure, type Reply, type Request, shorten } from "./messages.ts";
-import { coalesce } from "./waiting.ts";
+import { type Errand, type Failure, type LaneAddress, type Reply, type Request, shorten } from "./messages.ts";
 
+/** A borrower that takes longer, or has died, must race the lane like any second writer. */
+const LONGEST_LOAN_MS = 2000;
 const REPLACED = reject("wrong_season", "the season has just been replaced");
 
 /**
@@ -21,6 +23,9 @@ export class Receiver {
   readonly #service: Service;
   readonly #cluster: Cluster;
   readonly #vouch: () => Promise<void>;
+  /** For each lane that stands still for another node, the way to let it go on. */
+  readonly #loans = new Map<number, () => void>();
+  #lent = 0;
 
   constructor(service: Service, cluster: Cluster) {
     this.#service = service;
@@ -66,6 +71,10 @@ export class Receiver {
         if (!season) return shorten(errand.work.items.map(() => REPLACED));
         return shorten(await this.#vouchedFor(await writer.accept(board, season, errand.partition, errand.work)));
       }
+      case "borrow":
+        return this.#lend(await boards.get(errand.board), errand);
+      case "give back":
+        return this.#loans.get(errand.loan)?.();
       case "call":
         return this.call(errand.operation, errand.input, errand.caller);
       case "documents": {
@@ -76,6 +85,24 @@ export class Receiver {
       case "ids":
         return context.store.documents.reserveIds(errand.count);
     }
+  }
+
+  #lend(board: Board, { stream, partition }: LaneAddress): Promise<number> {
+    const season = board.seasonOfStream(stream);
+    const loan = ++this.#lent;
+    return new Promise((lent, failed) => {
+      if (!season) return lent(loan);
+      const standStill = (): Promise<void> =>
+        new Promise((end) => {
+          this.#loans.set(loan, end);
+          setTimeout(end, LONGEST_LOAN_MS);
+          lent(loan);
+        });
+      board
+        .lane(partition)
+        .exclusively(season, standStill)
+        .then(() => this.#loans.delete(loan), failed);
+    });
   }
 
   async #vouchedFor(outcomes: Outcome[]): Promise<Outcome[]> {

@@ -1,4 +1,5 @@
 import type { Document, DocumentChange, Documents } from "../store/store.ts";
+import { coalesce } from "./pacer.ts";
 
 const PAGE = 2000;
 
@@ -10,10 +11,10 @@ export type Listener = (documents: readonly Document[]) => void;
  */
 export class Catalog {
   readonly documents: Documents;
+  /** Takes in everything that was committed before this call. Calls that come together share one read. */
+  readonly refresh = coalesce(() => this.#read());
   readonly #listeners = new Map<string, Listener[]>();
   #revision: number;
-  #running: Promise<void> = Promise.resolve();
-  #queued: Promise<void> | undefined;
 
   constructor(documents: Documents, revision: number) {
     this.documents = documents;
@@ -56,17 +57,6 @@ export class Catalog {
     const revisions = await this.documents.write(changes);
     await this.refresh();
     return revisions !== undefined;
-  }
-
-  /** Takes in everything that was committed before this call. Calls that come together share one read. */
-  refresh(): Promise<void> {
-    this.#queued ??= this.#running.then(() => {
-      const reading = this.#read();
-      this.#queued = undefined;
-      this.#running = reading.catch(() => {});
-      return reading;
-    });
-    return this.#queued;
   }
 
   async #read(): Promise<void> {

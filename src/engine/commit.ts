@@ -12,7 +12,7 @@ import { NEVER } from "../rules/standing.ts";
 import { encodeCommit } from "../store/row-encoder.ts";
 import type { Append } from "../store/store.ts";
 import type { Context } from "./context.ts";
-import { sleep } from "./pacer.ts";
+import { coalesce, sleep } from "./pacer.ts";
 import { catchUp } from "./replay.ts";
 import type { Partition, Season } from "./season.ts";
 import { RESIDENT, RESIDENT_RECORDS, seasonChange } from "./season-documents.ts";
@@ -159,7 +159,12 @@ function commitTime(context: Context, season: Season): number {
   return Math.max(context.clock(), season.versions.newest.committedAt);
 }
 
-async function appendNote(context: Context, season: Season, content: Content, known?: StreamCommit): Promise<boolean> {
+async function appendNote(
+  context: Context,
+  season: Season,
+  content: Content,
+  known?: StreamCommit[],
+): Promise<boolean> {
   if (!isPartitioned(season.entry)) return (await commit(context, season, season.partitions[0], content)) !== undefined;
   const { head, entry } = season;
   const appended = await append(context, season, { stream: entry.stream, head }, content);
@@ -168,24 +173,50 @@ async function appendNote(context: Context, season: Season, content: Content, kn
   return appended !== undefined;
 }
 
-/** Appends manifests, by compare-and-swap, until a version holds these heads. */
+/** The partitions' heads that wait for a manifest, with the commits behind them that need not be read back. */
+interface Unnamed {
+  readonly heads: Map<number, Head>;
+  readonly known: Set<StreamCommit>;
+  readonly name: () => Promise<void>;
+}
+
+const unnamedOf = new WeakMap<Season, Unnamed>();
+
+/** Appends manifests, by compare-and-swap, until a version holds these heads. This node's lanes share them. */
 async function include(
   context: Context,
   season: Season,
   heads: ReadonlyMap<number, Head>,
   known?: StreamCommit,
 ): Promise<void> {
-  const newer = ({ number, head }: Partition): Head =>
-    (heads.get(number)?.records ?? 0) > head.records ? (heads.get(number) as Head) : head;
-  while (season.partitions.some((partition) => newer(partition) !== partition.head)) {
-    const note: Note = { type: "manifest", heads: season.partitions.map(newer).map(manifestItem) };
-    await appendNote(context, season, { note }, known);
+  const unnamed: Unnamed = unnamedOf.get(season) ?? {
+    heads: new Map(),
+    known: new Set(),
+    name: coalesce(() => appendManifest(context, season, unnamed)),
+  };
+  unnamedOf.set(season, unnamed);
+  for (const [number, head] of heads) unnamed.heads.set(number, later(head, unnamed.heads.get(number)));
+  if (known) unnamed.known.add(known);
+  try {
+    while (season.partitions.some(({ number, head }) => later(head, heads.get(number)) !== head)) await unnamed.name();
+  } finally {
+    if (known) unnamed.known.delete(known);
   }
+}
+
+async function appendManifest(context: Context, season: Season, { heads, known }: Unnamed): Promise<void> {
+  const named = season.partitions.map(({ number, head }) => later(head, heads.get(number)));
+  if (named.every((head, number) => head === season.partitions[number].head)) return;
+  await appendNote(context, season, { note: { type: "manifest", heads: named.map(manifestItem) } }, [...known]);
+}
+
+function later(head: Head, other: Head | undefined): Head {
+  return other && other.records > head.records ? other : head;
 }
 
 async function tailOf(context: Context, partition: Partition): Promise<Head> {
   let { head } = partition;
-  for await (const later of streamCommits(context.store.ledger, partition.stream, head)) head = later.head;
+  for await (const next of streamCommits(context.store.ledger, partition.stream, head)) head = next.head;
   return head;
 }
 

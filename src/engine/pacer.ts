@@ -35,3 +35,18 @@ export function within<T>(milliseconds: number, work: Promise<T>, detail: string
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
+
+/** Gives a way to ask for a run that starts after the asking. Runs never overlap, and askers who come together share one. */
+export function coalesce(run: () => Promise<void>): () => Promise<void> {
+  let running: Promise<unknown> = Promise.resolve();
+  let queued: Promise<void> | undefined;
+  return () => {
+    queued ??= running.then(() => {
+      const started = run();
+      queued = undefined;
+      running = started.catch(() => {});
+      return started;
+    });
+    return queued;
+  };
+}

@@ -13,8 +13,8 @@ export interface ReplayOptions {
   readonly upToVersion?: number;
   /** Sees each version before it is applied. */
   readonly inspect?: (commit: SeasonCommit, season: Season) => Promise<void> | void;
-  /** A partition's commit that need not be read back. */
-  readonly known?: StreamCommit;
+  /** Partitions' commits that need not be read back. */
+  readonly known?: readonly StreamCommit[];
 }
 
 /** Applies what the ledger holds beyond the season's version. It may run twice at once on one season. */

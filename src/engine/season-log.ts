@@ -102,12 +102,12 @@ function checkedRow(stream: number, parent: Head, row: LedgerRow): RowReader {
   return reader;
 }
 
-/** The season's versions after a position. `known` is a partition's commit that need not be read back. */
+/** The season's versions after a position. `known` are partitions' commits that need not be read back. */
 export async function* seasonCommits(
   ledger: Ledger,
   season: Opening,
   after: Position,
-  known?: StreamCommit,
+  known: readonly StreamCommit[] = [],
 ): AsyncGenerator<SeasonCommit, undefined> {
   const heads = [...after.partitions];
   for await (const main of streamCommits(ledger, season.stream, after.main)) {
@@ -118,9 +118,10 @@ export async function* seasonCommits(
     const batches = [];
     for (const [partition, [records, hash]] of (main.note?.type === "manifest" ? main.note.heads : []).entries()) {
       const stream = partitionStream(season, partition);
-      const inHand =
-        known?.stream === stream && known.first === heads[partition].records && known.head.records === records;
-      for await (const commit of inHand ? [known] : streamCommits(ledger, stream, heads[partition], records)) {
+      const inHand = known.find(
+        (one) => one.stream === stream && one.first === heads[partition].records && one.head.records === records,
+      );
+      for await (const commit of inHand ? [inHand] : streamCommits(ledger, stream, heads[partition], records)) {
         batches.push({ partition, commit });
         heads[partition] = commit.head;
       }

@@ -27,6 +27,8 @@ export type Dispatch = (board: Board, season: SeasonEntry, partition: number, wo
 /** Takes commands to the lanes that decide them. */
 export class Writer {
   dispatch: Dispatch = (board, season, partition, work) => board.lane(partition).submit(season, work);
+  /** In a cluster, has another node's lane stand still until it is given back: a busy one would win every race. */
+  borrow: ((board: Board, season: SeasonEntry, partition: number) => Promise<() => void>) | undefined;
   /** While it is set, writes are refused with it. */
   refusal: Refusal | undefined;
   readonly #context: Context;
@@ -87,13 +89,24 @@ export class Writer {
     }
   }
 
+  /** Runs something that appends, between two commits of a lane, whichever node writes it. */
+  async exclusively<T>(
+    board: Board,
+    entry: SeasonEntry,
+    partition: number,
+    run: (season: Season) => Promise<T>,
+  ): Promise<T> {
+    const giveBack = await this.borrow?.(board, entry, partition);
+    return board.lane(partition).exclusively(entry, run).finally(giveBack);
+  }
+
   /** Appends the note that `decide` gives, if it gives one, with no write in between. It may be asked more than once. */
   annotate(
     board: Board,
     entry: SeasonEntry,
     decide: (season: Season) => Pick<Content, "note" | "documents"> | undefined,
   ): Promise<Season> {
-    return board.lane(0).exclusively(entry, async (season) => {
+    return this.exclusively(board, entry, 0, async (season) => {
       await annotate(this.#context, season, () => decide(season));
       return season;
     });

@@ -150,7 +150,7 @@ export class SeasonErasure {
     decide: (season: Season) => Promise<(Content & { standIn: string }) | undefined>,
   ): Promise<void> {
     const { context } = this.#engine;
-    return this.#board.lane(partition).exclusively(this.#entry, async (season) => {
+    return this.#engine.writer.exclusively(this.#board, this.#entry, partition, async (season) => {
       const target = season.partitions[partition];
       for (;;) {
         await awaitPause(context, season);
