@@ -10,7 +10,7 @@ export interface ConnectionOptions {
 }
 
 const DEFAULT_URL = "http://127.0.0.1:7700";
-const DEFAULT_DATA = "./rankledger-data";
+export const DEFAULT_DATA = "./rankledger-data";
 const LOOPBACK_HOST = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
 /** Someone at a prompt wants to hear at once that the server is down; a long job should ride out a restart. */

@@ -1,5 +1,6 @@
 import { JobRunner } from "../jobs/job-runner.ts";
 import { adjustmentFeature } from "./adjustments.ts";
+import { backupFeature } from "./backup.ts";
 import { boardFeature } from "./boards.ts";
 import { bulkFeature } from "./bulk.ts";
 import { changeFeature } from "./changes.ts";
@@ -29,6 +30,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
   features.push(rewardFeature(parts));
   features.push(await webhookFeature(parts));
   features.push(erasureFeature(parts));
+  features.push(backupFeature(parts));
   features.push(upkeepFeature(parts));
   return features;
 }
