@@ -1,28 +1,29 @@
 /** The reads that start from players' ids. */
 import { OPERATIONS } from "../contract/operations.ts";
 import type { Gateway } from "../engine/gateway.ts";
+import { json, literal } from "../ranking/json-writer.ts";
 import { friends, neighbors, percentile, ranks } from "../ranking/queries.ts";
 import type { Entry } from "../ranking/view.ts";
 import { Refusal, reject } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { Call, Handlers } from "./handler.ts";
-import { entriesField, Presenter } from "./presenter.ts";
+import { Presenter } from "./presenter.ts";
 import { asToldTo, authorize } from "./principal.ts";
 import { answerRead, targetOf } from "./reads.ts";
 import { jsonResponse } from "./responses.ts";
 
+const GLOBAL_RANK = literal(',"global_rank":');
+
 export function playerReadHandlers(gateway: Gateway): Handlers {
   return {
     rank: (call) =>
-      answerRead(gateway, call, (shown) => rankFields(gateway, shown, call.input.params.player) ?? notRanked(shown)),
+      answerRead(gateway, call, (shown) => rankFields(shown, call.input.params.player) ?? notRanked(shown)),
     neighbors: (call) =>
       answerRead(gateway, call, (shown) =>
         shown.list(windowOf(shown, call.input.params.player, call.input.query.radius) ?? notRanked(shown)),
       ),
     ranks: (call) =>
-      answerRead(gateway, call, (shown) =>
-        ranksFields(gateway, shown, call.input.body.player_ids, call.input.query.percentile),
-      ),
+      answerRead(gateway, call, (shown) => ranksFields(shown, call.input.body.player_ids, call.input.query.percentile)),
     friends: (call) =>
       answerRead(gateway, call, (shown) =>
         friendsFields(gateway, shown, call.input.params.player, call.input.body.friend_ids),
@@ -38,20 +39,17 @@ export function windowOf(shown: Presenter, playerId: string, radius: number): En
   return shown.privacy.withheld([playerId])?.[0] ? undefined : neighbors(shown.view, playerId, radius);
 }
 
-function rankFields(gateway: Gateway, shown: Presenter, playerId: string): string | undefined {
+function rankFields(shown: Presenter, playerId: string): string | undefined {
   const playerIds = [playerId];
   const entry = shown.privacy.withheld(playerIds)?.[0] ? undefined : ranks(shown.view, playerIds)[0];
-  return entry && shown.entry(entry, gateway.profiles(playerIds)?.[0]) + percentileField(shown, entry);
+  return entry && shown.entry(entry) + percentileField(shown, entry);
 }
 
-function ranksFields(gateway: Gateway, shown: Presenter, playerIds: string[], withPercentile: boolean): string {
+function ranksFields(shown: Presenter, playerIds: string[], withPercentile: boolean): string {
   const withheld = shown.privacy.withheld(playerIds);
-  const profiles = gateway.profiles(playerIds);
-  const entries = ranks(shown.view, playerIds).map((entry, i) => {
-    if (!entry || withheld?.[i]) return "null";
-    return `{${shown.entry(entry, profiles?.[i])}${withPercentile ? percentileField(shown, entry) : ""}}`;
-  });
-  return entriesField(entries);
+  const entries = ranks(shown.view, playerIds);
+  const write = withPercentile ? (entry: Entry): unknown => json.raw(percentileField(shown, entry)) : undefined;
+  return shown.list(withheld ? entries.map((entry, i) => (withheld[i] ? undefined : entry)) : entries, { write });
 }
 
 /** The list is for the player to see, so private friends are left out even when a key asks for it. */
@@ -60,10 +58,10 @@ function friendsFields(gateway: Gateway, shown: Presenter, playerId: string, fri
   const friendProfiles = gateway.profiles(friendIds);
   const visible = friendIds.filter((_, i) => !withheld?.[i] && !friendProfiles?.[i]?.private);
   const circle = friends(shown.view, [playerId, ...visible]);
-  const profiles = gateway.profiles(circle.map(({ entry }) => entry.playerId));
-  return entriesField(
-    circle.map(({ entry, rank }, i) => `{${shown.entry(entry, profiles?.[i], rank)},"global_rank":${entry.rank}}`),
-  );
+  return shown.list(circle.entries, {
+    ranks: circle.ranks,
+    write: (entry) => json.put(GLOBAL_RANK).integer(entry.rank),
+  });
 }
 
 async function rankOnBoard(gateway: Gateway, call: Call<"playerRanks">, target: string): Promise<string> {
@@ -72,7 +70,7 @@ async function rankOnBoard(gateway: Gateway, call: Call<"playerRanks">, target: 
   try {
     return await gateway.read(targetOf(grant, target, input.query), (reading) => {
       const shown = new Presenter(gateway, grant, reading);
-      const fields = rankFields(gateway, shown, input.params.player);
+      const fields = rankFields(shown, input.params.player);
       return fields === undefined ? "null" : shown.answer(fields);
     });
   } catch (cause) {

@@ -1,12 +1,20 @@
 import { hash } from "node:crypto";
 import type { Gateway, Reading } from "../engine/gateway.ts";
 import { bandFinder } from "../ranking/bands.ts";
-import { entryFields } from "../ranking/entry-json.ts";
+import { writeEntry } from "../ranking/entry-json.ts";
+import { json, literal } from "../ranking/json-writer.ts";
 import type { Entry, View } from "../ranking/view.ts";
 import type { Profile } from "../rules/access.ts";
 import { timeText } from "../rules/time.ts";
 import type { Grant } from "./principal.ts";
 import { Privacy, STALE_SECONDS } from "./privacy.ts";
+
+const [ENTRIES, END, OPEN, CLOSE, COMMA, NULL] = ['"entries":[', "]", "{", "}", ",", "null"].map(literal);
+
+interface Extra {
+  readonly ranks?: readonly number[];
+  write?(entry: Entry): void;
+}
 
 /** One version as one reader may see it, in JSON text. "Fields" are an object's text without its braces. */
 export class Presenter {
@@ -44,16 +52,36 @@ export class Presenter {
     return this.reading.freshnessSeconds > STALE_SECONDS;
   }
 
-  /** The `entries` field of a run of entries. */
-  list(entries: readonly Entry[]): string {
-    const profiles = this.#gateway.profiles(entries.map((entry) => entry.playerId));
-    return entriesField(entries.map((entry, i) => `{${this.entry(entry, profiles?.[i])}}`));
+  /** The `entries` field, with null for each that is undefined. `extra` writes more fields, or gives another rank. */
+  list(entries: readonly (Entry | undefined)[], extra: Extra = {}): string {
+    const profiles = this.#gateway.profiles(entries.map((entry) => entry?.playerId ?? null));
+    json.clear().put(ENTRIES);
+    for (let i = 0; i < entries.length; i++) {
+      const entry = entries[i];
+      if (i > 0) json.put(COMMA);
+      if (!entry) json.put(NULL);
+      else {
+        json.put(OPEN);
+        this.#write(entry, profiles?.[i], extra.ranks?.[i] ?? entry.rank);
+        extra.write?.(entry);
+        json.put(CLOSE);
+      }
+    }
+    return json.put(END).toString();
   }
 
-  entry(entry: Entry, profile: Profile | undefined, rank = entry.rank): string {
+  entry(entry: Entry): string {
+    const profile = this.#gateway.profiles([entry.playerId])?.[0];
+    json.clear();
+    this.#write(entry, profile, entry.rank);
+    return json.toString();
+  }
+
+  #write(entry: Entry, profile: Profile | undefined, rank: number): void {
     const hidden = entry.playerId === null || this.privacy.hides(entry.playerId, profile);
-    const fields = entryFields(this.view.rules.columns, entry, hidden, rank);
-    return fields + (profile && !hidden ? profileField(profile) : "") + this.tierField(entry);
+    writeEntry(json, this.view.rules.columns, entry, hidden, rank);
+    if (profile && !hidden) json.raw(profileField(profile));
+    if (this.#tierOf) json.raw(this.tierField(entry));
   }
 
   /** With a comma before it, or empty. */
@@ -61,10 +89,6 @@ export class Presenter {
     const tier = this.#tierOf?.(entry);
     return tier ? `,"tier":${JSON.stringify(tier.name)}` : "";
   }
-}
-
-export function entriesField(entries: readonly string[]): string {
-  return `"entries":[${entries.join(",")}]`;
 }
 
 function profileField({ display_name, avatar_url }: Profile): string {

@@ -2,13 +2,16 @@ import { ERROR_STATUS } from "../contract/errors.ts";
 import type { Rejected } from "../contract/problem.ts";
 import type { ParsedEvent } from "../contract/writing.ts";
 import type { Gateway, WriteOptions } from "../engine/gateway.ts";
+import { writeScore } from "../ranking/entry-json.ts";
+import { type JsonWriter, json, type Literal, literal } from "../ranking/json-writer.ts";
 import type { Outcome, ScoreEvent } from "../rules/commands.ts";
 import { isRejection, Refusal, type Rejection, reject } from "../rules/refusal.ts";
-import { scoreJson } from "../rules/score.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { boardDenial, type Principal } from "./principal.ts";
 import { jsonResponse } from "./responses.ts";
+
+const [OPEN, NEXT, CLOSE] = ["{", ",{", "}"].map(literal);
 
 export function writeHandlers(gateway: Gateway): Handlers {
   return {
@@ -31,8 +34,9 @@ async function applyScores(gateway: Gateway, call: Call<"applyScores">): Promise
   if (outcomes instanceof Error) throw outcomes;
   if (body.single && isRejection(outcomes[0])) throw refusalOf(outcomes[0]);
   let next = 0;
-  const results = rejections.map((rejection) => `{${outcomeFields(rejection ?? outcomes[next++], query.rank)}}`);
-  return resultsResponse(body.single, results);
+  return resultsResponse(body.single, rejections, (rejection) =>
+    writeOutcome(rejection ?? outcomes[next++], query.rank),
+  );
 }
 
 async function applyScoresToBoards(gateway: Gateway, call: Call<"applyScoresToBoards">): Promise<Response> {
@@ -50,15 +54,19 @@ async function applyScoresToBoards(gateway: Gateway, call: Call<"applyScoresToBo
   });
   if (body.single && isRejection(plans[0])) throw refusalOf(plans[0]);
   const answers = await submitEach(gateway, call, writes);
-  const results = plans.map((plan) => {
-    if (isRejection(plan)) return `{${outcomeFields(plan, false)}}`;
-    const boards = plan.map(({ target, position }) => {
+  return resultsResponse(body.single, plans, (plan) => {
+    if (isRejection(plan)) return writeOutcome(plan, false);
+    json.raw('"boards":[');
+    for (const [i, { target, position }] of plan.entries()) {
       const answer = answers.get(target) as Outcome[] | Rejection;
-      return `{"board":"${target}",${outcomeFields(isRejection(answer) ? answer : answer[position], query.rank)}}`;
-    });
-    return `{"boards":[${boards.join(",")}]}`;
+      json
+        .raw(i > 0 ? ',{"board":' : '{"board":')
+        .string(target)
+        .raw(",");
+      writeOutcome(isRejection(answer) ? answer : answer[position], query.rank).put(CLOSE);
+    }
+    return json.raw("]");
   });
-  return resultsResponse(body.single, results);
 }
 
 /** A board that refuses fails alone, unless trying again could help: then the whole request says so. */
@@ -117,14 +125,30 @@ function refusalOf({ code, detail }: Rejection): Refusal {
   return new Refusal(code, detail);
 }
 
-function outcomeFields(outcome: Outcome, withRank: boolean): string {
-  if (outcome.status === "rejected") return JSON.stringify(outcome).slice(1, -1);
+/** Most of a batch's results start alike, so each status keeps the last start that it had. */
+const starts = new Map<string, { seasonId: string; version: number; text: Literal }>();
+
+function writeOutcome(outcome: Outcome, withRank: boolean): JsonWriter {
+  if (outcome.status === "rejected") return json.raw(JSON.stringify(outcome).slice(1, -1));
   const { status, season, version, score, rank } = outcome;
-  const standing = score ? scoreJson(season.columns, score) : "null";
-  const fields = `"status":"${status}","season_id":"${season.seasonId}","leaderboard_version":${version},"score":${standing}`;
-  return withRank ? `${fields},"rank":${rank ?? null}` : fields;
+  const { seasonId } = season;
+  let start = starts.get(status);
+  if (start?.version !== version || start.seasonId !== seasonId) {
+    const text = literal(`"status":"${status}","season_id":"${seasonId}","leaderboard_version":${version},"score":`);
+    start = { seasonId, version, text };
+    starts.set(status, start);
+  }
+  json.put(start.text);
+  if (score) writeScore(json, season.columns, score);
+  else json.raw("null");
+  return withRank ? json.raw(`,"rank":${rank ?? null}`) : json;
 }
 
-function resultsResponse(single: boolean, results: readonly string[]): Response {
-  return jsonResponse(single ? results[0] : `{"results":[${results.join(",")}]}`);
+function resultsResponse<T>(single: boolean, items: readonly T[], writeFields: (item: T) => JsonWriter): Response {
+  json.clear().raw(single ? "" : '{"results":[');
+  for (let i = 0; i < items.length; i++) {
+    json.put(i === 0 ? OPEN : NEXT);
+    writeFields(items[i]).put(CLOSE);
+  }
+  return jsonResponse(json.raw(single ? "" : "]}").toString());
 }

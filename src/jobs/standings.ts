@@ -2,12 +2,14 @@
 import { createHash } from "node:crypto";
 import { pacer } from "../engine/pacer.ts";
 import type { Hold } from "../engine/season.ts";
-import { entryFields } from "../ranking/entry-json.ts";
+import { writeEntry } from "../ranking/entry-json.ts";
+import { json, literal } from "../ranking/json-writer.ts";
 import { rankedSlice } from "../ranking/queries.ts";
 import type { Segment } from "../ranking/season-view.ts";
 import type { Entry } from "../ranking/view.ts";
 
 const ENTRIES_A_PAGE = 1000;
+const [OPEN, CLOSE] = ["{", "}\n"].map(literal);
 
 /** The ranked entries in order, from a position on, a page at a time. It gives way to writes between pages. */
 export async function* rankedPages(hold: Hold, segment?: Segment, start = 0): AsyncGenerator<Entry[]> {
@@ -22,9 +24,9 @@ export async function* rankedPages(hold: Hold, segment?: Segment, start = 0): As
 export async function* standingLines(hold: Hold, pages: AsyncIterable<readonly Entry[]>): AsyncGenerator<string> {
   const { columns } = hold.season;
   for await (const page of pages) {
-    let lines = "";
-    for (const entry of page) lines += `{${entryFields(columns, entry, false)}}\n`;
-    yield lines;
+    json.clear();
+    for (const entry of page) writeEntry(json.put(OPEN), columns, entry, false).put(CLOSE);
+    yield json.toString();
   }
 }
 

@@ -23,27 +23,20 @@ export function rankedSlice(view: View, from: number, count: number): Entry[] {
   const entries = view.slice(from, count);
   if (entries.length === 0) return entries;
   setRanks(view, [entries[0]]);
-  numberFrom(view.rules, entries, from, (entry, rank) => {
-    entry.rank = rank;
-  });
+  const inOrder = ranksOfRun(view.rules, entries, from, entries[0].rank);
+  for (let i = 1; i < entries.length; i++) entries[i].rank = inOrder[i];
   return entries;
 }
 
-/** Ranks a run of neighbours from the rank of its first, which stands at position `from`. */
-function numberFrom(
-  rules: Rules,
-  entries: readonly Entry[],
-  from: number,
-  assign: (entry: Entry, rank: number) => void,
-  firstRank: number = entries[0].rank,
-): void {
+/** The ranks of a run of neighbours, from that of its first, which stands at position `from`. */
+function ranksOfRun({ ties, columns }: Rules, entries: readonly Entry[], from: number, firstRank: number): number[] {
   let rank = firstRank;
-  for (let i = 0; i < entries.length; i++) {
-    if (i > 0 && (rules.ties === "earliest" || compareScores(rules.columns, entries[i - 1].score, entries[i].score))) {
-      rank = rules.ties === "dense" ? rank + 1 : from + i + 1;
+  return entries.map((entry, i) => {
+    if (i > 0 && (ties === "earliest" || compareScores(columns, entries[i - 1].score, entry.score))) {
+      rank = ties === "dense" ? rank + 1 : from + i + 1;
     }
-    assign(entries[i], rank);
-  }
+    return rank;
+  });
 }
 
 export function setRanks(view: View, entries: readonly Entry[]): void {
@@ -79,17 +72,11 @@ export function neighbors(view: View, playerId: string, radius: number): Entry[]
   return rankedSlice(view, from, position - from + 1 + radius);
 }
 
-export interface Friend {
-  /** Its `rank` is the global one. */
-  readonly entry: Entry;
-  readonly rank: number;
-}
-
-/** These players, best first, ranked among themselves. A repeated id counts once. */
-export function friends(view: View, playerIds: readonly string[]): Friend[] {
-  const entries = ranks(view, [...new Set(playerIds)]).filter((entry) => entry !== undefined);
-  entries.sort((a, b) => a.rank - b.rank || view.compare(a, b));
-  const circle: Friend[] = [];
-  numberFrom(view.rules, entries, 0, (entry, rank) => circle.push({ entry, rank }), 1);
-  return circle;
+/** These players, best first, with their global ranks; and their ranks among themselves. A repeated id counts once. */
+export function friends(view: View, playerIds: readonly string[]): { entries: Entry[]; ranks: number[] } {
+  const sorted = ranks(view, playerIds)
+    .filter((entry) => entry !== undefined)
+    .sort((a, b) => a.rank - b.rank || view.compare(a, b));
+  const entries = sorted.filter((entry, i) => i === 0 || entry.handle !== sorted[i - 1].handle);
+  return { entries, ranks: ranksOfRun(view.rules, entries, 0, 1) };
 }

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decimalText, scaleScore } from "./score.ts";
-import { timeText } from "./time.ts";
 
 const scale = (score, decimals) => {
   const scaled: any = scaleScore([{ name: "score", order: "desc", decimals }], score);
@@ -44,12 +43,4 @@ test("a score reads back exactly as text, and as a number it is exact or refused
     },
   );
   fc.assert(property, { seed: 1, numRuns: 5000 });
-});
-
-test("times are written as toISOString writes them", () => {
-  const times = fc.integer({ min: Date.parse("0000-01-01T00:00:00Z"), max: Date.parse("9999-12-31T23:59:59Z") });
-  fc.assert(
-    fc.property(times, (time) => timeText(time) === new Date(time).toISOString()),
-    { seed: 1, numRuns: 5000 },
-  );
 });

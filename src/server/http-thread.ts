@@ -1,4 +1,5 @@
 /** A thread that serves requests, and reads the engine's memory to answer them. */
+import { executionAsyncResource } from "node:async_hooks";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo, ListenOptions } from "node:net";
@@ -14,6 +15,10 @@ import { runThread } from "./threads.ts";
 /** Longer than the minute after which common load balancers drop an idle connection, so that they close first. */
 const KEEP_ALIVE_MS = 65_000;
 const DRAIN_MS = 20_000;
+
+// On Node 20, once a collection has freed every tick object, `process.nextTick` builds each new one on V8's slow path.
+// One that stays alive keeps their shape known.
+process.nextTick(() => Object.assign(globalThis, { keptTick: executionAsyncResource() }));
 
 const { config, line } = workerData as { config: HttpConfig; line: Line };
 

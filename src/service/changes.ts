@@ -17,10 +17,11 @@ export function changeFeature({ engine }: Parts): Feature {
   const { ledger } = engine.context.store;
   return {
     handlers: {
-      async changes({ params, query: { after = 0, limit } }) {
-        if (after > 0 && labelOf(params.season) === undefined) {
+      async changes({ params, query: { after: given, limit } }) {
+        if (given !== undefined && labelOf(params.season) === undefined) {
           throw new Refusal("invalid_request", `after needs a full season id, such as ${params.season}.1`);
         }
+        const after = given ?? 0;
         const { season } = await engine.season(params.season);
         await engine.awaitVersion(season, after);
         const reading = readingOf(engine, season);
