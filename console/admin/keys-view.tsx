@@ -1,0 +1,98 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Key, Output } from "../../src/client/index.ts";
+import { api, type Role } from "../state/session.ts";
+import { useAnswer } from "../state/use-answer.ts";
+import { Card } from "../ui/card.tsx";
+import { confirmThen } from "../ui/confirmation.tsx";
+import { Check, Field } from "../ui/fields.tsx";
+import { Form, type Values } from "../ui/form.tsx";
+import { Loaded } from "../ui/loaded.tsx";
+import { Page } from "../ui/page.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { Tag } from "../ui/tag.tsx";
+import { Time } from "../ui/time.tsx";
+
+const ROLES: Record<Role, string> = {
+  read: "every ranking",
+  write: "scores, profiles and tokens",
+  moderate: "corrections and history",
+  admin: "everything",
+};
+
+const COLUMNS: readonly Column<Key>[] = [
+  { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
+  { title: "Roles", cell: ({ roles }) => roles.map((role) => <Tag key={role} word={role} />) },
+  { title: "Boards", cell: ({ boards }) => boards?.join(", ") ?? "All" },
+  { title: "Created", cell: (key) => <Time at={key.created_at} /> },
+  {
+    title: "Actions",
+    kind: "actions",
+    cell: (key) => (
+      <button type="button" onClick={() => revoke(key)}>
+        Revoke
+      </button>
+    ),
+  },
+];
+
+export function KeysView(): JSX.Element {
+  const [made, setMade] = useState<Output<"createKey">>();
+  const answer = useAnswer((signal) => api().call("listKeys", {}, { signal }), [made]);
+
+  async function create(values: Values): Promise<void> {
+    const roles = values.all("roles") as Role[];
+    if (roles.length === 0) throw new Error("Choose at least one role.");
+    const body = { name: values.required("name"), roles, boards: values.words("boards") };
+    setMade(await api().call("createKey", { body }));
+  }
+
+  return (
+    <Page title="Keys">
+      <div class="split">
+        <Card title="In use">
+          <Loaded answer={answer}>
+            {({ keys }) => (
+              <Table rows={keys} columns={COLUMNS} keyOf={({ id }) => id} empty="Only the server's own admin key." />
+            )}
+          </Loaded>
+        </Card>
+        <Card title="New key">
+          <Form key={made?.id} onSubmit={create}>
+            <Field label="Name" name="name" required hint="The ledger records it beside all that the key writes." />
+            <fieldset class="stack">
+              <legend>Roles</legend>
+              {Object.entries(ROLES).map(([role, reach]) => (
+                <Check key={role} label={`${role}: ${reach}`} name="roles" value={role} />
+              ))}
+            </fieldset>
+            <Field label="Boards" name="boards" placeholder="all" hint="Names or prefixes, like arena, level-*" />
+            <button type="submit" class="primary">
+              Create key
+            </button>
+          </Form>
+          {made && (
+            <div class="success" role="status">
+              Copy the key for <bdi>{made.name}</bdi> now. It is not shown again.
+              <pre>{made.key}</pre>
+            </div>
+          )}
+        </Card>
+      </div>
+    </Page>
+  );
+}
+
+function revoke({ id, name }: Key): void {
+  confirmThen({
+    title: `Revoke ${name}?`,
+    consequence: "The key stops working at once, with its tokens and live streams. This cannot be undone.",
+    typed: name,
+    verb: "Revoke",
+    destructive: true,
+    async run() {
+      await api().call("revokeKey", { params: { id } });
+      return `${name} is revoked.`;
+    },
+  });
+}

@@ -1,0 +1,10 @@
+import { render } from "preact";
+import { App } from "./shell/app.tsx";
+import { resumeSession } from "./state/session.ts";
+import "./styles/foundation.ts";
+import "./styles/shell.css";
+import "./styles/controls.css";
+import "./styles/views.css";
+import "./styles/wall.css";
+
+resumeSession().then(() => render(<App />, document.getElementById("root") as HTMLElement));

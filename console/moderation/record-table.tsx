@@ -1,0 +1,96 @@
+import type { JSX } from "preact";
+import type { AdjustmentRecord, EventRecord } from "../../src/client/index.ts";
+import { scoreText } from "../format/numbers.ts";
+import { type Column, Table } from "../ui/table.tsx";
+import { Tag } from "../ui/tag.tsx";
+import { Time } from "../ui/time.tsx";
+import { judge, revert } from "./corrections.tsx";
+import { PlayerLink } from "./player-link.tsx";
+
+type LedgerRecord = EventRecord | AdjustmentRecord;
+
+interface RecordTableProps {
+  readonly season: string;
+  readonly records: readonly LedgerRecord[];
+  /** All the records are one player's, so no column names them. */
+  readonly onePlayer?: boolean;
+  readonly empty: string;
+}
+
+/** Events and adjustments, each with what can still be done to it. */
+export function RecordTable({ season, records, onePlayer, empty }: RecordTableProps): JSX.Element {
+  const player: Column<LedgerRecord> = {
+    title: "Player",
+    cell: (row) => <PlayerLink season={season} id={row.player_id} />,
+  };
+  const columns: Column<LedgerRecord>[] = [
+    { title: "Recorded", cell: (row) => <Time at={row.committed_at} /> },
+    ...(onePlayer ? [] : [player]),
+    { title: "What", cell: (row) => wordsFor(row).map((word) => <Tag key={word} word={word} />) },
+    { title: "Detail", cell: detailOf },
+    { title: "Score", kind: "number", cell: (row) => scoreText(row.score ?? null) },
+    { title: "Standing", kind: "number", cell: (row) => scoreText(row.standing) },
+    { title: "Actions", kind: "actions", cell: (row) => actionsOn(season, row) },
+  ];
+  return <Table rows={records} columns={columns} keyOf={keyOf} empty={empty} />;
+}
+
+function keyOf(record: LedgerRecord): string {
+  return JSON.stringify([
+    record.kind,
+    record.player_id,
+    record.kind === "event" ? record.event_id : record.adjustment_id,
+  ]);
+}
+
+function wordsFor(record: LedgerRecord): string[] {
+  const words =
+    record.kind === "event"
+      ? [record.status, record.admitted_by && "admitted", record.voided_by && "voided"]
+      : [record.kind, record.status === "shadow" && "shadow", record.reverted_by && "reverted"];
+  return [...words, record.superseded_by && "superseded"].filter((word) => typeof word === "string");
+}
+
+function detailOf(record: LedgerRecord): JSX.Element {
+  const [main, attached, facts] =
+    record.kind === "event"
+      ? [record.event_id, record.metadata, { match: record.match_id, ruleset: record.ruleset }]
+      : [record.reason, record.evidence, { event: record.event_id, scope: record.scope, rule: record.rule_version }];
+  const known = Object.entries({ by: record.author, ...facts }).filter(([, value]) => value !== undefined);
+  return (
+    <div class="detail">
+      <bdi>{main}</bdi>
+      <small>{known.map((fact) => fact.join(" ")).join(" · ")}</small>
+      {attached !== undefined && (
+        <details>
+          <summary>{record.kind === "event" ? "Metadata" : "Evidence"}</summary>
+          <pre>{JSON.stringify(attached, null, 2)}</pre>
+        </details>
+      )}
+    </div>
+  );
+}
+
+function actionsOn(season: string, record: LedgerRecord): JSX.Element | null {
+  const { player_id } = record;
+  if (player_id === null) return null;
+  if (record.kind !== "event") {
+    return record.reverted_by ? null : (
+      <button type="button" onClick={() => revert(season, record)}>
+        Revert
+      </button>
+    );
+  }
+  return record.voided_by ? null : (
+    <>
+      {["late", "held"].includes(record.status) && !record.admitted_by && (
+        <button type="button" onClick={() => judge(season, "admit", player_id, record)}>
+          Admit
+        </button>
+      )}
+      <button type="button" onClick={() => judge(season, "void", player_id, record)}>
+        Void
+      </button>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { type Entry, LIMITS } from "../../src/client/index.ts";
+import { nameOf } from "../format/names.ts";
+import { countText, numberText, scoreText } from "../format/numbers.ts";
+import { Monogram } from "../standings/monogram.tsx";
+import { Ranking } from "../standings/ranking.tsx";
+import { type BoardContext, may } from "../state/board-context.ts";
+import { hrefOf } from "../state/route.ts";
+import { api } from "../state/session.ts";
+import { POLL_MS, useStream } from "../state/use-answer.ts";
+import { Figures } from "../ui/figures.tsx";
+import { Empty, Loaded } from "../ui/loaded.tsx";
+import { RecordedScores, WatchedScores } from "./score-history.tsx";
+
+const RADIUS = 2;
+
+export function PlayerPanel({ player, ...context }: BoardContext & { readonly player: string }): JSX.Element {
+  const { route } = context;
+  const { target, segment } = route;
+  const around = useStream(
+    (signal) => api().watchNeighbors(target, player, { segment, radius: RADIUS, signal }),
+    [target, segment],
+    POLL_MS,
+  );
+  const entry = around.data?.entries.find(({ player_id }) => player_id === player);
+  const moderator = may(context, "moderate");
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => heading.current?.focus(), []);
+
+  return (
+    <section class="card player" aria-label="Player">
+      <header>
+        {entry && <Monogram entry={entry} />}
+        <h2 ref={heading} tabIndex={-1}>
+          <bdi>{entry ? nameOf(entry) : player}</bdi>
+          {entry?.profile?.display_name && <small>{player}</small>}
+        </h2>
+        {moderator && (
+          <a class="button" href={hrefOf({ view: "moderation", target, player })}>
+            Moderate
+          </a>
+        )}
+        <a class="button" href={hrefOf({ ...route, player: undefined })} aria-label="Close the player">
+          ×
+        </a>
+      </header>
+      <Loaded answer={around}>
+        {(list) =>
+          entry ? (
+            <>
+              <Standing entry={entry} total={list.total_players} />
+              <Ranking key={segment} list={list} selected={player} hrefOf={(id) => hrefOf({ ...route, player: id })} />
+              {!moderator && <WatchedScores key={list.season_id} entry={entry} asOf={list.as_of} />}
+            </>
+          ) : (
+            <Empty>
+              Nobody with this id is ranked here. Names are found among the top {countText(LIMITS.pageSize, "player")}.
+            </Empty>
+          )
+        }
+      </Loaded>
+      {moderator && <RecordedScores target={target} player={player} />}
+    </section>
+  );
+}
+
+function Standing({ entry, total }: { readonly entry: Entry; readonly total: number }): JSX.Element {
+  return <Figures of={{ Rank: numberText(entry.rank), Of: numberText(total), Score: scoreText(entry.score) }} />;
+}

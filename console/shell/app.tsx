@@ -1,0 +1,68 @@
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { BoardsView } from "../admin/boards-view.tsx";
+import { KeysView } from "../admin/keys-view.tsx";
+import { NewBoardView } from "../admin/new-board-view.tsx";
+import { OperationsView } from "../admin/operations-view.tsx";
+import { WallView } from "../standings/wall-view.tsx";
+import { useCell } from "../state/cell.ts";
+import { notice } from "../state/notice.ts";
+import { route as currentRoute, type Route } from "../state/route.ts";
+import { holds, isOwner, session } from "../state/session.ts";
+import { ConfirmationHost } from "../ui/confirmation.tsx";
+import { BoardFrame } from "./board-frame.tsx";
+import { Home } from "./home.tsx";
+import { NotAllowed } from "./not-allowed.tsx";
+import { TopBar } from "./top-bar.tsx";
+import { Welcome } from "./welcome.tsx";
+
+export function App(): JSX.Element {
+  const route = useCell(currentRoute);
+  const { holder } = useCell(session);
+  const main = useRef<HTMLElement>(null);
+
+  // A link that leaves the page with its view would send the keyboard back to the very top.
+  useEffect(() => {
+    if (location.hash && document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+  }, [route]);
+  useEffect(() => scrollTo(0, 0), [route.view, route.target]);
+
+  if (route.view === "wall") return <WallView route={route} />;
+  return (
+    <>
+      <TopBar view={route.view} holder={holder} />
+      {/* The key drops all that one credential has loaded when another takes over. */}
+      <main ref={main} key={holder} class="page" tabIndex={-1}>
+        {viewOf(route)}
+      </main>
+      <ConfirmationHost />
+      <Notice />
+    </>
+  );
+}
+
+function viewOf(route: Route): JSX.Element {
+  if (route.target) return <BoardFrame route={route} />;
+  switch (route.view) {
+    case "sign-in":
+      return <Welcome />;
+    case "boards":
+      return session.value.holder ? <BoardsView /> : <NotAllowed />;
+    case "new-board":
+      return holds("admin") ? <NewBoardView /> : <NotAllowed />;
+    case "keys":
+      return isOwner() ? <KeysView /> : <NotAllowed />;
+    case "operations":
+      return isOwner() ? <OperationsView /> : <NotAllowed />;
+    default:
+      return session.value.holder ? <BoardsView /> : <Home />;
+  }
+}
+
+function Notice(): JSX.Element {
+  return (
+    <div class="notice" aria-live="polite">
+      {useCell(notice)}
+    </div>
+  );
+}

@@ -1,0 +1,12 @@
+import type { JSX } from "preact";
+import type { Route } from "../state/route.ts";
+import { Card } from "../ui/card.tsx";
+
+export function EmbedCard({ target, segment }: Pick<Route, "target" | "segment">): JSX.Element {
+  const address = `${location.origin}/embed/${target}${segment ? `?${new URLSearchParams({ segment })}` : ""}`;
+  return (
+    <Card title="On your site" tools={<a href={address}>Preview</a>}>
+      <pre>{`<iframe src="${address}" title="Leaderboard" width="480" height="560"></iframe>`}</pre>
+    </Card>
+  );
+}

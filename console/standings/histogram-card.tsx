@@ -1,0 +1,35 @@
+import type { JSX } from "preact";
+import type { Output } from "../../src/client/index.ts";
+import { countText, numberText } from "../format/numbers.ts";
+import type { Route } from "../state/route.ts";
+import { api } from "../state/session.ts";
+import { POLL_MS, useAnswer } from "../state/use-answer.ts";
+import { Card } from "../ui/card.tsx";
+import { Chart } from "../ui/chart.tsx";
+import { Empty, Loaded } from "../ui/loaded.tsx";
+
+const BUCKETS = 30;
+
+export function HistogramCard({ target, segment }: Pick<Route, "target" | "segment">): JSX.Element {
+  const request = { params: { season: target }, query: { segment, buckets: BUCKETS } };
+  const answer = useAnswer((signal) => api().call("histogram", request, { signal }), [target, segment], POLL_MS);
+  return (
+    <Card title="Score distribution">
+      <Loaded answer={answer}>{chartOf}</Loaded>
+    </Card>
+  );
+}
+
+function chartOf({ buckets }: Output<"histogram">): JSX.Element {
+  if (buckets.length === 0) return <Empty>Nobody has a score yet.</Empty>;
+  const { from, to, count } = buckets.reduce((most, bucket) => (bucket.count > most.count ? bucket : most));
+  return (
+    <Chart
+      kind="bars"
+      x={buckets.map((bucket) => bucket.from)}
+      y={buckets.map((bucket) => bucket.count)}
+      names={["Scores from", "Players"]}
+      summary={`The commonest scores are ${numberText(from)} to ${numberText(to)}, with ${countText(count, "player")}`}
+    />
+  );
+}

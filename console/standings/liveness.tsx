@@ -1,0 +1,26 @@
+import type { JSX } from "preact";
+import type { Reading } from "../../src/client/index.ts";
+import type { Answer } from "../state/use-answer.ts";
+
+interface LivenessProps {
+  readonly answer: Answer<Reading>;
+  readonly paused?: boolean;
+}
+
+/** Whether what is on screen can be taken for the present. */
+export function Liveness({ answer: { data, error }, paused }: LivenessProps): JSX.Element | null {
+  if (!data) return null;
+  const [tone, text] = stateOf(data, error !== undefined, paused ?? false);
+  return (
+    <span class="tag liveness" data-tone={tone} role="status">
+      {text}
+    </span>
+  );
+}
+
+function stateOf(reading: Reading, failing: boolean, paused: boolean): [tone: string, text: string] {
+  if (failing) return ["bad", "Offline"];
+  if (paused) return ["cool", "Paused"];
+  if (reading.stale) return ["warning", `Stale: ${Math.round(reading.freshness_seconds)} s behind`];
+  return reading.status === "OPEN" ? ["good", "Live"] : ["cool", reading.status];
+}

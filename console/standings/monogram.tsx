@@ -1,0 +1,12 @@
+import type { JSX } from "preact";
+import type { Entry } from "../../src/client/index.ts";
+import { hueOf, initialsOf, nameOf } from "../format/names.ts";
+
+/** Stands in for an avatar, whose address would tell a stranger's server who is looking. */
+export function Monogram({ entry }: { readonly entry: Entry }): JSX.Element {
+  return (
+    <span class="monogram" aria-hidden="true" style={{ "--hue": hueOf(entry.player_id ?? "") }}>
+      {entry.player_id === null ? "?" : initialsOf(nameOf(entry))}
+    </span>
+  );
+}

@@ -1,0 +1,44 @@
+import type { JSX } from "preact";
+import type { Entry } from "../../src/client/index.ts";
+import { nameOf } from "../format/names.ts";
+import { numberText } from "../format/numbers.ts";
+import { Monogram } from "./monogram.tsx";
+import type { Move } from "./movement.ts";
+
+interface RankingRowProps {
+  readonly entry: Entry;
+  /** Each column, with the length of its longest text on screen. */
+  readonly score: readonly { readonly text: string; readonly width: number }[];
+  /** The length of the score's bar, from 0 to 1. */
+  readonly share: number;
+  readonly move: Move | undefined;
+  readonly selected: boolean;
+  readonly href: string | undefined;
+}
+
+export function RankingRow({ entry, score, share, move, selected, href }: RankingRowProps): JSX.Element {
+  const direction = move && (move.places > 0 ? "up" : "down");
+  const name = <bdi>{nameOf(entry)}</bdi>;
+  return (
+    <li data-rank={entry.rank} data-move={direction} aria-current={selected || undefined}>
+      <span class="rank">{numberText(entry.rank)}</span>
+      <span class="move">
+        {move && (
+          <>
+            <span class="unseen">{direction} </span>
+            {numberText(Math.abs(move.places))}
+          </>
+        )}
+      </span>
+      <Monogram entry={entry} />
+      <span class="name">{href ? <a href={href}>{name}</a> : name}</span>
+      <span class="labels">{[entry.tier, ...Object.values(entry.segments ?? {})].filter(Boolean).join(" · ")}</span>
+      <span class="bar" style={{ "--share": share }} />
+      {score.map(({ text, width }, column) => (
+        <span key={column} class="score" style={{ minWidth: `${width}ch` }}>
+          {text}
+        </span>
+      ))}
+    </li>
+  );
+}

@@ -1,0 +1,21 @@
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Entry, EntryList } from "../../src/client/index.ts";
+import { MOVE_SHOWN_MS, type Moves, movesAfter } from "./movement.ts";
+
+export function useMoves({ season_id, entries }: EntryList): Moves {
+  const last = useRef({ season_id, entries: [] as readonly Entry[], moves: new Map() as Moves });
+  const [expiry, expire] = useState({});
+  const moves = useMemo(() => {
+    const before = last.current.season_id === season_id ? last.current.entries : [];
+    last.current = { season_id, entries, moves: movesAfter(before, entries, last.current.moves, Date.now()) };
+    return last.current.moves;
+  }, [entries, expiry]);
+
+  // A board that goes quiet sends nothing that would clear the marks.
+  useEffect(() => {
+    if (moves.size === 0) return;
+    const timer = setTimeout(() => expire({}), MOVE_SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, [moves]);
+  return moves;
+}

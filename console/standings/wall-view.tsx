@@ -1,0 +1,74 @@
+import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import type { EntryList } from "../../src/client/index.ts";
+import { nameOf } from "../format/names.ts";
+import { countText, scoreText } from "../format/numbers.ts";
+import { boardOf } from "../format/season-id.ts";
+import { go, hrefOf, type Route } from "../state/route.ts";
+import { api } from "../state/session.ts";
+import { Loaded } from "../ui/loaded.tsx";
+import { Liveness } from "./liveness.tsx";
+import { Ranking } from "./ranking.tsx";
+import { useLiveTop } from "./use-live-top.ts";
+
+/** The top ten and nothing else, sized to a screen across a room. */
+export function WallView({ route }: { readonly route: Route }): JSX.Element {
+  const { target, segment } = route;
+  const top = useLiveTop(api(), target, { segment, limit: 10 });
+  const back = { view: "standings", target, segment };
+
+  useEffect(() => {
+    const leave = ({ key }: KeyboardEvent): void => void (key === "Escape" && go(back));
+    addEventListener("keydown", leave);
+    return () => {
+      removeEventListener("keydown", leave);
+      if (document.fullscreenElement) document.exitFullscreen();
+    };
+  }, [target, segment]);
+
+  return (
+    <main class="wall">
+      <header>
+        <div class="row">
+          <Liveness answer={top} />
+          {segment && <span class="tag">{segment}</span>}
+        </div>
+        <h1>{boardOf(target)}</h1>
+        {top.data && <Leader list={top.data} />}
+        <div class="row wall-controls">
+          {document.fullscreenEnabled && (
+            <button type="button" onClick={() => document.documentElement.requestFullscreen()}>
+              Full screen
+            </button>
+          )}
+          <a class="button" href={hrefOf(back)}>
+            Leave
+          </a>
+        </div>
+      </header>
+      <div>
+        <Loaded answer={top} refused="This board is private, or does not exist.">
+          {(list) => <Ranking list={list} />}
+        </Loaded>
+      </div>
+    </main>
+  );
+}
+
+function Leader({ list: { entries, season_id, total_players } }: { readonly list: EntryList }): JSX.Element {
+  const [first, second] = entries;
+  return (
+    <>
+      <p class="note">
+        {season_id} · {countText(total_players, "player")}
+      </p>
+      {first && (
+        <div class="leader">
+          <small>{second?.rank === 1 ? "Joint leader" : "Leader"}</small>
+          <bdi>{nameOf(first)}</bdi>
+          <strong>{scoreText(first.score)}</strong>
+        </div>
+      )}
+    </>
+  );
+}

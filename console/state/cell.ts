@@ -1,0 +1,31 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+
+/** A value that lives outside the component tree, and redraws the components that read it. */
+export class Cell<T> {
+  #value: T;
+  readonly #listeners = new Set<() => void>();
+
+  constructor(value: T) {
+    this.#value = value;
+  }
+
+  get value(): T {
+    return this.#value;
+  }
+
+  set(value: T): void {
+    this.#value = value;
+    for (const listener of this.#listeners) listener();
+  }
+
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+}
+
+export function useCell<T>(cell: Cell<T>): T {
+  const [, redraw] = useState({});
+  useLayoutEffect(() => cell.subscribe(() => redraw({})), [cell]);
+  return cell.value;
+}

@@ -1,0 +1,65 @@
+import { Client, type Output } from "../../src/client/index.ts";
+import { Cell } from "./cell.ts";
+import { announce } from "./notice.ts";
+
+const STORED_KEY = "rankledger-key";
+
+export type Holder = Output<"whoami">;
+export type Role = Holder["roles"][number];
+
+interface Session {
+  readonly client: Client;
+  /** Absent until someone signs in. */
+  readonly holder?: Holder;
+}
+
+/** The console shows a failure at once, and its own polling is the retry. */
+const CONNECTION = { url: location.origin, retries: 0, timeoutMs: 10_000 };
+const ANONYMOUS: Session = { client: new Client(CONNECTION) };
+
+export const session = new Cell(ANONYMOUS);
+
+export function api(): Client {
+  return session.value.client;
+}
+
+export function holds(role: Role): boolean {
+  return session.value.holder?.roles.some((held) => held === role || held === "admin") ?? false;
+}
+
+/** Keys and the node's status reach past any one board. */
+export function isOwner(): boolean {
+  return holds("admin") && !session.value.holder?.boards;
+}
+
+export async function signIn(key: string): Promise<void> {
+  const client: Client = new Client({
+    ...CONNECTION,
+    key,
+    async fetch(request) {
+      const response = await fetch(request);
+      if (response.status === 401 && api() === client) {
+        signOut();
+        announce("The key is no longer valid, so you are signed out.");
+      }
+      return response;
+    },
+  });
+  const holder = await client.call("whoami");
+  sessionStorage.setItem(STORED_KEY, key);
+  session.set({ client, holder });
+}
+
+export function signOut(): void {
+  sessionStorage.removeItem(STORED_KEY);
+  session.set(ANONYMOUS);
+}
+
+export async function resumeSession(): Promise<void> {
+  const key = sessionStorage.getItem(STORED_KEY);
+  if (!key) return;
+  await signIn(key).catch((error: Error) => {
+    signOut();
+    announce(`You are signed out: ${error.message}`);
+  });
+}

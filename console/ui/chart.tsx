@@ -1,0 +1,73 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import uPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+import { numberText, shortText } from "../format/numbers.ts";
+import { useCell } from "../state/cell.ts";
+import { theme } from "../state/theme.ts";
+
+const HEIGHT_PX = 170;
+
+interface ChartProps {
+  /** Steps run over time, in seconds. Bars count something, so they start at zero. */
+  readonly kind: "steps" | "bars";
+  readonly x: readonly number[];
+  readonly y: readonly (number | null)[];
+  readonly names: readonly [x: string, y: string];
+  /** The chart in words, for those who cannot see it. */
+  readonly summary: string;
+}
+
+export function Chart({ kind, x, y, names, summary }: ChartProps): JSX.Element {
+  const host = useRef<HTMLDivElement>(null);
+  const plot = useRef<uPlot | undefined>(undefined);
+
+  useLayoutEffect(() => {
+    const element = host.current as HTMLElement;
+    const made = new uPlot(optionsOf(kind, names, element), [[], []], element);
+    const observer = new ResizeObserver(() => made.setSize({ width: element.clientWidth, height: HEIGHT_PX }));
+    observer.observe(element);
+    plot.current = made;
+    return () => {
+      observer.disconnect();
+      made.destroy();
+    };
+  }, [kind, useCell(theme)]);
+
+  useLayoutEffect(() => plot.current?.setData([[...x], [...y]]));
+
+  return <div ref={host} class="chart" role="img" aria-label={summary} />;
+}
+
+function optionsOf(kind: ChartProps["kind"], names: ChartProps["names"], element: HTMLElement): uPlot.Options {
+  // A canvas cannot read the style sheet's variables, so `.chart` lends them through ordinary properties.
+  const { color, caretColor: stroke, outlineColor: wash, borderTopColor, fontFamily } = getComputedStyle(element);
+  const axis = { stroke: color, font: `11px ${fontFamily}`, ticks: { show: false } };
+  const values = (_: uPlot, splits: number[]): string[] => splits.map(shortText);
+  const value = (_: uPlot, point: number | null): string => (point === null ? "–" : numberText(point));
+  const bars = kind === "bars";
+  const shape = bars
+    ? { paths: uPlot.paths.bars?.({ size: [0.8, 40] }), fill: stroke, width: 0 }
+    : { paths: uPlot.paths.stepped?.({ align: 1 }), fill: wash, width: 2 };
+  return {
+    width: element.clientWidth,
+    height: HEIGHT_PX,
+    padding: [10, 18, 0, 0],
+    cursor: { y: false, drag: { x: false, y: false } },
+    scales: bars ? { x: { time: false, range: aroundBars }, y: { range: (_, __, most) => [0, most || 1] } } : {},
+    axes: [
+      { ...axis, grid: { show: false }, space: 70, size: bars ? 26 : 40, ...(bars && { values }) },
+      { ...axis, grid: { stroke: borderTopColor, width: 1 }, size: 52, values },
+    ],
+    series: [
+      { label: names[0], ...(bars && { value }) },
+      { label: names[1], stroke, value, points: { show: false }, ...shape },
+    ],
+  };
+}
+
+/** Leaves room for the outer halves of the first and last bars. */
+function aroundBars({ data: [x] }: uPlot): uPlot.Range.MinMax {
+  const half = x.length > 1 ? (x[1] - x[0]) / 2 : 1;
+  return [x[0] - half, x[x.length - 1] + half];
+}

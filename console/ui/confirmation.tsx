@@ -1,0 +1,62 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Cell, useCell } from "../state/cell.ts";
+import { announce } from "../state/notice.ts";
+import { changes } from "../state/use-answer.ts";
+import { Field } from "./fields.tsx";
+import { Form, type Values } from "./form.tsx";
+
+export interface Confirmation {
+  readonly title: string;
+  readonly consequence: ComponentChildren;
+  readonly fields?: ComponentChildren;
+  /** For a step that cannot be undone: the name that must be typed first. */
+  readonly typed?: string;
+  readonly verb: string;
+  readonly destructive?: boolean;
+  /** Resolves with what to announce. */
+  readonly run: (values: Values) => Promise<string>;
+}
+
+// Kept apart from the button that asked, whose row may leave a live list while the dialog is open.
+const pending = new Cell<Confirmation | undefined>(undefined);
+
+export function confirmThen(confirmation: Confirmation): void {
+  pending.set(confirmation);
+}
+
+export function ConfirmationHost(): JSX.Element | null {
+  const confirmation = useCell(pending);
+  return confirmation ? <Dialog {...confirmation} /> : null;
+}
+
+function Dialog({ title, consequence, fields, typed, verb, destructive, run }: Confirmation): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+
+  async function submit(values: Values): Promise<void> {
+    if (values.text("typed") !== typed) throw new Error(`Type ${typed} to confirm.`);
+    announce(await run(values));
+    changes.set(changes.value + 1);
+    dialog.current?.close();
+  }
+
+  return (
+    <dialog ref={dialog} aria-labelledby="confirmation" onClose={() => pending.set(undefined)}>
+      <Form onSubmit={submit}>
+        <h2 id="confirmation">{title}</h2>
+        <p>{consequence}</p>
+        {fields}
+        {typed && <Field label={`Type ${typed} to confirm`} name="typed" required />}
+        <div class="row end">
+          <button type="button" onClick={() => dialog.current?.close()}>
+            Cancel
+          </button>
+          <button type="submit" class={destructive ? "danger" : "primary"}>
+            {verb}
+          </button>
+        </div>
+      </Form>
+    </dialog>
+  );
+}

@@ -1,0 +1,31 @@
+import type { JSX } from "preact";
+
+const TONES: Readonly<Record<string, string>> = {
+  open: "good",
+  applied: "good",
+  approved: "good",
+  public: "good",
+  closing: "warning",
+  late: "warning",
+  held: "warning",
+  frozen: "cool",
+  final: "accent",
+  current: "accent",
+  ban: "bad",
+  void: "bad",
+  voided: "bad",
+  rejected: "bad",
+};
+
+export function toneOf(word: string): string | undefined {
+  return TONES[word.toLowerCase()];
+}
+
+/** One of the service's own words, in the colour that it has everywhere. */
+export function Tag({ word }: { readonly word: string }): JSX.Element {
+  return (
+    <span class="tag" data-tone={toneOf(word)}>
+      {word}
+    </span>
+  );
+}
