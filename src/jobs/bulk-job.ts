@@ -11,7 +11,7 @@ import type { Ends } from "./record-pages.ts";
 /** Other writes to the season wait while a commit is decided. */
 const ADJUSTMENTS_A_COMMIT = 2000;
 /** Each adjustment folds its player's whole history again. */
-const RECORDS_FOLDED_A_COMMIT = 500_000;
+const RECORDS_FOLDED_A_COMMIT = 200_000;
 
 export interface BulkInput {
   readonly action: BulkAction;
@@ -49,11 +49,7 @@ export async function runBulk(engine: Engine, run: BulkRun): Promise<BulkCounts>
   for (const { partition, players: all } of groups) {
     const players = all.filter((player) => (partition - cursor.partition || player - cursor.player) > 0);
     if (players.length > 0) {
-      const subjects = await readSubjects(
-        scope,
-        { partition, players },
-        action.kind === "revert" ? "adjustments" : "everything",
-      );
+      const subjects = await readSubjects(scope, { partition, players });
       cursor = { ...cursor, partition, player: players[players.length - 1] };
       cursor = await correct(engine, run, cursor, subjects, () => run.report({ done, total }));
       await run.save({ done: done + all.length, total }, cursor);
@@ -102,7 +98,7 @@ function* batchesOf({ job, input }: BulkRun, partition: number, subjects: readon
     for (const { number, record } of targets) {
       const adjustmentId = `${ruleVersion}-${partition}-${number}`;
       batch.push({ ...correctionFor(action, playerId, record), adjustmentId, reason, evidence, ruleVersion });
-      folded += history.length;
+      folded += history.length + targets.length;
       if (batch.length < ADJUSTMENTS_A_COMMIT && folded < RECORDS_FOLDED_A_COMMIT) continue;
       yield batch;
       [batch, folded] = [[], 0];

@@ -5,13 +5,13 @@ import { setRanks } from "../ranking/queries.ts";
 import type { Entry, View } from "../ranking/view.ts";
 import { type BulkAction, correctionFor } from "../rules/bulk.ts";
 import { looksTheSame } from "../rules/fold.ts";
-import { type HistoryItem, refold } from "../rules/refold.ts";
+import { type HistoryItem, isAboutBans, isBanned, refold, standingAdjustments } from "../rules/refold.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { compareScores } from "../rules/score.ts";
 import { listedScore, type Standing } from "../rules/standing.ts";
 import type { Ledger } from "../store/store.ts";
 import type { BulkCounts } from "./bulk-job.ts";
-import { findPlayers, readSubjects, type Subject } from "./bulk-scan.ts";
+import { type BulkScope, findPlayers, type PlayerGroup, readSubjects, type Subject } from "./bulk-scan.ts";
 import { endsOf } from "./record-pages.ts";
 
 /** Each is an object in memory until the ranks are known. */
@@ -32,6 +32,9 @@ export interface Preview extends BulkCounts {
 /** The number of players, or on a dense board of scores, that a spot in the order gains or loses. */
 type Shift = readonly [spot: Entry, change: number];
 
+/** Works out a player's standing before and after. */
+type Outlook = (hold: Hold) => [Standing | "overflow", Standing | "overflow"];
+
 /** It lists the `limit` moves that reach highest. */
 export async function previewBulk(ledger: Ledger, season: Season, action: BulkAction, limit: number): Promise<Preview> {
   const hold = season.hold();
@@ -45,10 +48,10 @@ export async function previewBulk(ledger: Ledger, season: Season, action: BulkAc
     let listed: Move[] = [];
     let [records, players] = [0, 0];
     for (const group of groups) {
-      for (const subject of await readSubjects(scope, group, "everything")) {
+      for (const [subject, outlook] of await outlooksOf(scope, group)) {
         records += subject.targets.length;
         players++;
-        const move = moveOf(season, action, group.partition, subject);
+        const move = moveOf(season, group.partition, subject, outlook(hold));
         if (move) for (const list of [moves, listed]) list.push(move);
         await pause();
       }
@@ -61,13 +64,47 @@ export async function previewBulk(ledger: Ledger, season: Season, action: BulkAc
   }
 }
 
-function moveOf(season: Season, action: BulkAction, partition: number, subject: Subject): Move | undefined {
-  const { player, playerId, history, targets } = subject;
+/** A ban leaves the score alone, so a player whose bans are all that is reverted needs none of their events read. */
+async function outlooksOf(scope: BulkScope, group: PlayerGroup): Promise<[Subject, Outlook][]> {
+  const { season, action, ends } = scope;
+  const { partition } = group;
+  const refolded = (subject: Subject): [Subject, Outlook] => [
+    subject,
+    () => [refold(season.rules, subject.history), refold(season.rules, plannedHistory(action, subject))],
+  ];
+  const rebanned = (subject: Subject): [Subject, Outlook] => [
+    subject,
+    (hold) => {
+      // It refuses if the standings of the held version are gone.
+      hold.view();
+      const index = season.indexOf(partition);
+      const was = index.standingOf(index.shape.layout.cellAt(index.handleOf(subject.player), ends[partition]));
+      return [was, { ...was, banned: isBanned(standingAdjustments(plannedHistory(action, subject))) }];
+    },
+  ];
+  const subjects = await readSubjects(scope, group);
+  if (action.kind !== "revert") return subjects.map(refolded);
+  const onlyBans = ({ targets }: Subject): boolean =>
+    targets.every(({ record }) => record.adjustment && isAboutBans(record.adjustment));
+  const players = subjects.filter((subject) => !onlyBans(subject)).map((subject) => subject.player);
+  const others = await readSubjects(scope, { partition, players }, "everything");
+  return [...subjects.filter(onlyBans).map(rebanned), ...others.map(refolded)];
+}
+
+function plannedHistory(action: BulkAction, { playerId, history, targets }: Subject): HistoryItem[] {
   const planned = targets.map(({ record }): HistoryItem => {
     const adjustment = { ...correctionFor(action, playerId, record), adjustmentId: "", reason: "" };
     return { kind: "adjustment", status: "applied", id: "", time: 0, score: undefined, extras: undefined, adjustment };
   });
-  const [was, is] = [history, [...history, ...planned]].map((items) => refold(season.rules, items));
+  return [...history, ...planned];
+}
+
+function moveOf(
+  season: Season,
+  partition: number,
+  { player, playerId }: Subject,
+  [was, is]: ReturnType<Outlook>,
+): Move | undefined {
   if (was === "overflow" || is === "overflow" || looksTheSame(season.rules, was, is)) return undefined;
   const handle = season.indexOf(partition).handleOf(player);
   const spot = (standing: Standing): Entry | undefined => {

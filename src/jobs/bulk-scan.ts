@@ -17,6 +17,8 @@ import type { Ends } from "./record-pages.ts";
 const ROWS_A_READ = 64;
 const PLAYERS_A_GROUP = 2000;
 
+type Depth = "adjustments" | "everything";
+
 export interface BulkScope {
   readonly ledger: Ledger;
   readonly season: Season;
@@ -96,7 +98,7 @@ function rowFilter({ matchId, ruleset, writer }: EventFilter): (row: LedgerRow) 
 export async function readSubjects(
   scope: BulkScope,
   group: PlayerGroup,
-  depth: "adjustments" | "everything",
+  depth: Depth = scope.action.kind === "revert" ? "adjustments" : "everything",
 ): Promise<Subject[]> {
   const { season, action } = scope;
   const pause = pacer();
@@ -116,7 +118,7 @@ export async function readSubjects(
 async function historiesOf(
   { ledger, season, ends }: BulkScope,
   { partition, players }: PlayerGroup,
-  depth: "adjustments" | "everything",
+  depth: Depth,
 ): Promise<StoredRecord[][]> {
   const { stream } = season.partitions[partition];
   const end = ends[partition];

@@ -24,7 +24,7 @@ export function standingAdjustments(history: readonly HistoryItem[]): Correcting
   const standing: Correcting[] = [];
   for (let i = history.length - 1; i >= 0; i--) {
     const item = history[i];
-    if (!item.adjustment || item.status === "shadow" || reverted.has(keyOf(item))) continue;
+    if (!item.adjustment || item.status === "shadow" || (reverted.size > 0 && reverted.has(keyOf(item)))) continue;
     if (item.adjustment.kind === "revert") reverted.add(targetKeyOf(item.adjustment));
     standing.push(item as Correcting);
   }
@@ -32,7 +32,9 @@ export function standingAdjustments(history: readonly HistoryItem[]): Correcting
 }
 
 export function eventIdsOf(adjustments: readonly Correcting[], kind: "void" | "admit"): Set<string> {
-  return new Set(adjustments.flatMap(({ adjustment }) => (adjustment.kind === kind ? [adjustment.eventId] : [])));
+  const ids = new Set<string>();
+  for (const { adjustment } of adjustments) if (adjustment.kind === kind) ids.add(adjustment.eventId);
+  return ids;
 }
 
 export function isBanned(standing: readonly Correcting[]): boolean {
