@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import { secondsFor, until } from "../load/clock.ts";
-import { compare } from "../load/compare.ts";
+import { compare, settle } from "../load/compare.ts";
 import { withConnection } from "../load/connection.ts";
-import { atRate } from "../load/loops.ts";
+import { atRate, warmUp } from "../load/loops.ts";
 import { atMost, p99, rateAgainstItself, timesBetter } from "../report/row.ts";
 import { exact } from "../report/wording.ts";
 import { startPostgres } from "../servers/postgres.ts";
@@ -34,12 +34,13 @@ export async function* postgresWrites({ options, sandbox }: Context): Findings {
 export async function* followerLag({ options, sandbox }: Context): Findings {
   const { url } = await startPostgres(sandbox);
   const board = await smallBoard(await Rankledger.start(sandbox, options, url), options);
-  const { port } = await Rankledger.start(
+  const { port, pid } = await Rankledger.start(
     sandbox,
     { ...options, serveFlag: [...options.serveFlag, "--role=reader"] },
     url,
   );
-  await verifyBoard({ ...board, port });
+  await warmUp(writes(board));
+  await settle([...board.pids, pid]);
   const lagsMs: number[] = [];
   async function afterwards(_: unknown, answer: Buffer): Promise<void> {
     const [version, answeredAt] = [versionIn(answer), performance.now()];
