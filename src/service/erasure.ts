@@ -3,10 +3,6 @@ import type { Feature, Parts } from "./feature.ts";
 
 export function erasureFeature({ engine, placement, stopping }: Parts): Feature {
   const eraser = new Eraser(engine, placement, stopping);
-  const resume = async (): Promise<void> => {
-    const [failure] = (await eraser.work()).values();
-    if (failure) throw failure;
-  };
   return {
     handlers: {
       erasePlayer: async ({ params }, caller) => ({
@@ -14,6 +10,6 @@ export function erasureFeature({ engine, placement, stopping }: Parts): Feature 
         seasons: await eraser.erase(params.player, caller.name),
       }),
     },
-    chores: [{ name: "erasure", everyMs: 250, run: resume }],
+    chores: [{ name: "erasure", everyMs: 250, run: () => eraser.work() }],
   };
 }

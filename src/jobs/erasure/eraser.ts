@@ -10,6 +10,7 @@
 import type { Engine } from "../../engine/engine.ts";
 import { sleep } from "../../engine/pacer.ts";
 import { SANCTION } from "../../engine/sanctions.ts";
+import { Refusal } from "../../rules/refusal.ts";
 import type { Document, DocumentChange } from "../../store/store.ts";
 import type { Placement } from "../placement.ts";
 import { emptyTrash } from "../trash.ts";
@@ -18,22 +19,26 @@ import { eraseFromSeasons, refuseIfStopping } from "./every-season.ts";
 const ERASURE = "erasure";
 const REQUESTS_A_SCRUB = 100;
 const DONE_KEPT_MS = 60_000;
+const RETRY_MS = 30_000;
 const POLL_MS = 100;
 /** Every node of a cluster has heard of a tombstone by then. */
 const SPREAD_MS = 1000;
 
-type Request =
-  | { readonly stage: "erasing"; readonly playerId: string; readonly author: string }
-  | { readonly stage: "scrubbing" | "done"; readonly seasons: number };
+interface Erasing {
+  readonly stage: "erasing";
+  readonly playerId: string;
+  readonly author: string;
+  /** Why the last try did not end. */
+  readonly failure?: string;
+}
 
-/** By the key of the request. One that fails stays due, and does not hold up the others. */
-type Failures = Map<string, Error>;
+type Request = Erasing | { readonly stage: "scrubbing" | "done"; readonly seasons: number };
 
 export class Eraser {
   readonly #engine: Engine;
   readonly #placement: Placement;
   readonly #stopping: AbortSignal;
-  #working: Promise<Failures> | undefined;
+  #working: Promise<void> | undefined;
 
   constructor(engine: Engine, placement: Placement, stopping: AbortSignal) {
     this.#engine = engine;
@@ -52,32 +57,31 @@ export class Eraser {
       ...this.#catalogRemovals(playerId),
     ]);
     for (; ; await sleep(POLL_MS)) {
-      const failure = (await this.work()).get(key);
-      if (failure) throw failure;
+      await this.work();
       const stored = await catalog.documents.get(ERASURE, key);
       const request: Request = stored ? requestOf(stored) : { stage: "done", seasons: 0 };
       if (request.stage === "done") return request.seasons;
+      if (request.stage === "erasing" && request.failure !== undefined)
+        throw new Refusal("unavailable", `the erasure is not complete, and will be tried again: ${request.failure}`);
       refuseIfStopping(this.#stopping);
     }
   }
 
   /** Carries out the requests that are waiting, if that falls to this node. */
-  work(): Promise<Failures> {
+  work(): Promise<void> {
     this.#working ??= this.#work().finally(() => {
       this.#working = undefined;
     });
     return this.#working;
   }
 
-  async #work(): Promise<Failures> {
+  async #work(): Promise<void> {
     const { store, catalog, committer, clock } = this.#engine.context;
-    const { documents } = store;
-    const failures: Failures = new Map();
-    const due = await documents.due(ERASURE, clock(), REQUESTS_A_SCRUB);
-    if (due.length === 0 || !(await this.#placement.ownsChore(ERASURE))) return failures;
+    const due = await store.documents.due(ERASURE, clock(), REQUESTS_A_SCRUB);
+    if (due.length === 0 || !(await this.#placement.ownsChore(ERASURE))) return;
     const expired = due.filter((stored) => requestOf(stored).stage === "done");
-    if (expired.length > 0) await documents.write(expired.map((stored) => advance(stored, undefined)));
-    if (expired.length === due.length) return failures;
+    if (expired.length > 0) await store.documents.write(expired.map((stored) => advance(stored, undefined)));
+    if (expired.length === due.length) return;
 
     // Writes that were decided before the tombstone was known must have landed before the search.
     if (store.shared) await sleep(SPREAD_MS);
@@ -85,11 +89,18 @@ export class Eraser {
     await committer.flush();
     for (const stored of due) {
       const request = requestOf(stored);
-      if (request.stage !== "erasing") continue;
-      await this.#carryOut(stored, request.playerId, request.author).catch((error) => failures.set(stored.key, error));
+      if (request.stage === "erasing")
+        await this.#carryOut(stored, request).catch((error) => this.#putOff(stored, request, error));
     }
-    if (failures.size < due.length - expired.length) await this.#scrub();
-    return failures;
+    await this.#scrub();
+  }
+
+  /** A season that cannot be written holds up no other player's erasure. */
+  async #putOff(stored: Document, request: Erasing, error: Error): Promise<void> {
+    const { store, log, clock } = this.#engine.context;
+    refuseIfStopping(this.#stopping);
+    log.warn({ erasure: stored.key }, `an erasure will be tried again: ${error.message}`);
+    await store.documents.write([advance(stored, { ...request, failure: error.message }, clock() + RETRY_MS)]);
   }
 
   async #scrub(): Promise<void> {
@@ -104,7 +115,7 @@ export class Eraser {
     await Promise.all(finishing);
   }
 
-  async #carryOut(stored: Document, playerId: string, author: string): Promise<void> {
+  async #carryOut(stored: Document, { playerId, author }: Erasing): Promise<void> {
     const { catalog } = this.#engine.context;
     const seasons = await eraseFromSeasons(this.#engine, playerId, { key: stored.key, author }, this.#stopping);
     await emptyTrash(this.#engine);

@@ -3,22 +3,21 @@
  * The rest can be repeated: rewriting their rows, a few at a time, and recording what the snapshots now hash to.
  */
 import type { Board } from "../../engine/board.ts";
-import { awaitPause, type Content, commit } from "../../engine/commit.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { readHistories, type StoredRecord } from "../../engine/history.ts";
+import { pacer } from "../../engine/pacer.ts";
 import { catchUp } from "../../engine/replay.ts";
-import type { Partition, Season } from "../../engine/season.ts";
+import type { Season } from "../../engine/season.ts";
 import { partitionStream } from "../../engine/season-log.ts";
 import { IdBatch } from "../../ranking/id-batch.ts";
 import { splitByPartition } from "../../ranking/merged-view.ts";
-import { isFrozen, type SeasonEntry } from "../../rules/lifecycle.ts";
-import { type LedgerRecord, NO_RECORD } from "../../rules/record.ts";
+import type { SeasonEntry } from "../../rules/lifecycle.ts";
+import { NO_RECORD } from "../../rules/record.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import { emptyStanding, NEVER } from "../../rules/standing.ts";
-import { sha256 } from "../../store/row-format.ts";
-import { RowReader } from "../../store/row-reader.ts";
+import { NEVER } from "../../rules/standing.ts";
 import { rehashSnapshots } from "./rehash.ts";
-import { type Renaming, StandInSearch } from "./stand-ins.ts";
+import { planRenamings, type Renaming } from "./stand-ins.ts";
+import { commitStep, type ErasureStep } from "./steps.ts";
 
 export const REMAINDER = "erasure remainder";
 /** Bounds how long one transaction keeps other writes waiting. */
@@ -67,26 +66,16 @@ export class SeasonErasure {
       ids.encodeAndHash([playerId], season.seed);
       const [handle] = index.find(ids, 1);
       if (handle === 0) return undefined;
-      if (await store.documents.get(REMAINDER, `${stream}`)) throw overtaken(seasonId);
-      const erasedAt = season.milestones.erased;
-      const search = new StandInSearch(hold, { partition, handle });
-      let [renamings, newest, read]: [Renaming[], number, number] = [[], NEVER, NO_RECORD];
-      const prepare = async (): Promise<void> => {
-        renamings = await search.renamings();
-        for await (const records of this.#history(partition, index.shape.layout.stamp(handle) - 1, read)) {
-          newest = Math.max(newest, ...records.map(({ record }) => record.time));
-          read = Math.max(read, records[0].number);
-        }
-      };
-      // The long part is done while the lane still writes. Inside it, only what has come since is read.
-      await prepare();
-      await this.#commit(renamings[0], async (current) => {
-        if (current !== season || season.milestones.erased !== erasedAt) throw overtaken(seasonId);
-        await prepare();
-        const remainder: Remainder = { seasonId, stream, request: this.#mandate.key, renamings };
-        const filed = { kind: REMAINDER, key: `${stream}`, body: JSON.stringify(remainder) };
-        return { standIn: renamings[0].standIn, documents: [filed, players.erasureChange(playerId, newest)] };
-      });
+      const [last, asOf] = [index.shape.layout.stamp(handle) - 1, season.version];
+      if (await store.documents.get(REMAINDER, `${stream}`))
+        throw new Refusal("unavailable", `another erasure has yet to end in ${seasonId}`);
+      const newest = await this.#newestTime(partition, last);
+      const renamings = await planRenamings(hold, { partition, handle });
+      const remainder: Remainder = { seasonId, stream, request: this.#mandate.key, renamings };
+      const filed = { kind: REMAINDER, key: `${stream}`, body: JSON.stringify(remainder) };
+      const [{ player, standIn }] = renamings;
+      const documents = [filed, players.erasureChange(playerId, newest)];
+      await this.#commit(partition, { type: "hide", player, standIn, asOf, documents });
       return renamings;
     } finally {
       hold.release();
@@ -104,38 +93,33 @@ export class SeasonErasure {
   }
 
   /** Newest first, so that a replay meets the stand-in on the first record only once all metadata has gone. */
-  async #rewrite(renaming: Renaming): Promise<void> {
-    const { partition, player, standIn } = renaming;
-    const { index, stream } = (await this.#caughtUp(partition)).partitions[partition];
-    for await (const records of this.#history(partition, index.shape.layout.stamp(index.handleOf(player)) - 1)) {
-      const numbers = records.map(({ number }) => number);
-      let read: { erasedAt: number; rewrites: NonNullable<Content["rewrites"]> } | undefined;
-      await this.#commit(renaming, async ({ milestones }) => {
-        if (read?.erasedAt !== milestones.erased) {
-          const rows = await this.#engine.context.store.ledger.rowsHolding(stream, numbers);
-          const rewrites = rows
-            .map((row) => ({ first: row.first, personal: new RowReader(row).personalWithout(player, standIn) }))
-            .filter(({ personal }, i) => !personal.equals(rows[i].personal));
-          read = { erasedAt: milestones.erased, rewrites };
-        }
-        const { rewrites } = read;
-        const rows = rewrites.map(({ first, personal }) => [first, sha256(personal).toString("hex")] as const);
-        return rewrites.length === 0 ? undefined : { standIn, rewrites, note: { type: "erase", rows } };
-      });
-    }
+  async #rewrite({ partition, player, standIn }: Renaming): Promise<void> {
+    const { index } = (await this.#caughtUp(partition)).partitions[partition];
+    for await (const stretch of this.#history(partition, index.shape.layout.stamp(index.handleOf(player)) - 1))
+      await this.#commit(partition, { type: "rewrite", player, standIn, records: stretch.map(({ number }) => number) });
   }
 
-  /** A player's records from `last` back to after `stop`, a stretch at a time. */
-  async *#history(partition: number, last: number, stop = NO_RECORD): AsyncGenerator<StoredRecord[]> {
+  /** The index knows it only to the second, which would refuse a new result that follows the erasure at once. */
+  async #newestTime(partition: number, last: number): Promise<number> {
+    let newest = NEVER;
+    for await (const stretch of this.#history(partition, last))
+      newest = Math.max(newest, ...stretch.map(({ record }) => record.time));
+    return newest;
+  }
+
+  /** A player's records from `last` back, a stretch at a time. */
+  async *#history(partition: number, last: number): AsyncGenerator<StoredRecord[]> {
     const { ledger } = this.#engine.context.store;
     const stream = partitionStream(this.#entry, partition);
-    for (let next = last; next > stop; ) {
-      const [records] = await readHistories(ledger, stream, [{ last: next, stop, limit: RECORDS_A_REWRITE }]);
-      yield records;
-      next = records[records.length - 1].record.previous;
+    const pause = pacer();
+    for (let next = last; next !== NO_RECORD; await pause()) {
+      const [stretch] = await readHistories(ledger, stream, [{ last: next, limit: RECORDS_A_REWRITE }]);
+      yield stretch;
+      next = stretch[stretch.length - 1].record.previous;
     }
   }
 
+  /** Going through the lane also takes in a tail that a partition's last writer left. */
   #caughtUp(partition: number): Promise<Season> {
     const { store } = this.#engine.context;
     return this.#board.lane(partition).exclusively(this.#entry, async (season) => {
@@ -144,52 +128,10 @@ export class SeasonErasure {
     });
   }
 
-  /** Commits an erasure record along with what `decide` gives. It is asked again if the season moves meanwhile. */
-  #commit(
-    { partition, player }: Renaming,
-    decide: (season: Season) => Promise<(Content & { standIn: string }) | undefined>,
-  ): Promise<void> {
-    const { context } = this.#engine;
-    return this.#engine.writer.exclusively(this.#board, this.#entry, partition, async (season) => {
-      const target = season.partitions[partition];
-      for (;;) {
-        await awaitPause(context, season);
-        const [{ head }, { erased }] = [target, season.milestones];
-        const content = await decide(season);
-        if (!content) return;
-        if (season.disposed) throw overtaken(season.seasonId);
-        if (target.head !== head || season.milestones.erased !== erased || season.milestones.paused) continue;
-        const records = [this.#record(season, target, player, content.standIn)];
-        if ((await commit(context, season, target, { ...content, records })) !== undefined) return;
-      }
-    });
+  #commit(partition: number, step: ErasureStep): Promise<void> {
+    const { writer, context } = this.#engine;
+    return writer.exclusively(this.#board, this.#entry, partition, (season) =>
+      commitStep(context, season, season.partitions[partition], step, this.#mandate.author),
+    );
   }
-
-  /** Once a season is frozen the standing stays, since other players' ranks depend on it. */
-  #record(season: Season, { index }: Partition, player: number, standIn: string): LedgerRecord {
-    const handle = index.handleOf(player);
-    const leaves = !isFrozen(season.entry.life) && !index.shape.layout.isErased(handle);
-    return {
-      kind: "erasure",
-      status: leaves ? "applied" : "unchanged",
-      player,
-      previous: index.shape.layout.stamp(handle) - 1,
-      newPlayerId: undefined,
-      erased: true,
-      standIn,
-      id: "",
-      fingerprint: 0,
-      writer: this.#mandate.author,
-      time: this.#engine.context.clock(),
-      score: undefined,
-      before: index.standingOf(handle),
-      after: leaves ? emptyStanding() : undefined,
-      extras: undefined,
-      adjustment: undefined,
-    };
-  }
-}
-
-function overtaken(seasonId: string): Refusal {
-  return new Refusal("unavailable", `${seasonId} changed under the erasure, which will be tried again`);
 }

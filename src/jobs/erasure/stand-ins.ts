@@ -27,61 +27,49 @@ interface Member {
   readonly handle: Handle;
 }
 
+/** The player's own renaming, then the renewals. Made in this order, each leaves everyone where they were. */
+export async function planRenamings(hold: Hold, erased: Member): Promise<Renaming[]> {
+  const { layout } = hold.season.partitions[0].index.shape;
+  const { before, leaning } = await findNeighbours(hold, layout, erased.handle);
+  const [stem, last] = lastStandIn(layout, before);
+  leaning.sort((a, b) => layout.compareIds(a.handle, b.handle));
+  return [erased, ...leaning].map(({ partition, handle }, i) => ({
+    partition,
+    player: layout.number(handle),
+    standIn: stem + `${last + 1 + i}`.padStart(COUNTER_DIGITS, "0"),
+  }));
+}
+
 /** Goes through everyone with a record, ranked or not, since any of them may be tied with the player in some revision. */
-export class StandInSearch {
-  readonly #hold: Hold;
-  readonly #layout: PlayerLayout;
-  readonly #erased: Member;
-  readonly #stem: string;
-  readonly #seen: number[];
-  readonly #leaning: Member[] = [];
-  #before: Handle = 0;
-
-  constructor(hold: Hold, erased: Member) {
-    this.#hold = hold;
-    this.#layout = hold.season.partitions[0].index.shape.layout;
-    this.#erased = erased;
-    this.#stem = stemOf(this.#layout.id(erased.handle));
-    this.#seen = hold.season.partitions.map(() => 0);
-  }
-
-  /** The player's renaming, then the renewals in order. A later call looks only at those who have joined since. */
-  async renamings(): Promise<Renaming[]> {
-    const pause = pacer();
-    for (const { number: partition, index } of this.#hold.season.partitions) {
-      while (this.#seen[partition] < index.playerCount) {
-        this.#hold.view();
-        const end = Math.min(index.playerCount, this.#seen[partition] + PLAYERS_A_STEP);
-        for (let player = this.#seen[partition]; player < end; player++) this.#see(partition, index.handleOf(player));
-        this.#seen[partition] = end;
+async function findNeighbours(
+  hold: Hold,
+  layout: PlayerLayout,
+  erased: Handle,
+): Promise<{ before: Handle; leaning: Member[] }> {
+  hold.view();
+  const stem = stemOf(layout.id(erased));
+  const leaning: Member[] = [];
+  let before = 0;
+  const pause = pacer();
+  for (const { number: partition, index } of hold.season.partitions) {
+    for (let player = 0; player < index.playerCount; player++) {
+      if (player % PLAYERS_A_STEP === 0) {
         await pause();
+        hold.view();
       }
-    }
-    this.#hold.view();
-    const layout = this.#layout;
-    const [stem, last] = this.#lastStandIn();
-    return [this.#erased, ...this.#leaning.sort((a, b) => layout.compareIds(a.handle, b.handle))].map((member, i) => ({
-      partition: member.partition,
-      player: layout.number(member.handle),
-      standIn: stem + `${last + 1 + i}`.padStart(COUNTER_DIGITS, "0"),
-    }));
-  }
-
-  #see(partition: number, handle: Handle): void {
-    const layout = this.#layout;
-    if (layout.compareIds(handle, this.#erased.handle) < 0) {
-      if (this.#before === 0 || layout.compareIds(handle, this.#before) > 0) this.#before = handle;
-    } else if (layout.isErased(handle) && layout.id(handle).startsWith(this.#stem)) {
-      this.#leaning.push({ partition, handle });
+      const handle = index.handleOf(player);
+      if (layout.compareIds(handle, erased) >= 0) {
+        if (layout.isErased(handle) && layout.id(handle).startsWith(stem)) leaning.push({ partition, handle });
+      } else if (before === 0 || layout.compareIds(handle, before) > 0) before = handle;
     }
   }
+  return { before, leaning };
+}
 
-  #lastStandIn(): [stem: string, counter: number] {
-    if (this.#before === 0) return [stemOf(""), 0];
-    const id = this.#layout.id(this.#before);
-    if (!this.#layout.isErased(this.#before)) return [stemOf(id), 0];
-    return [id.slice(0, -COUNTER_DIGITS), Number(id.slice(-COUNTER_DIGITS))];
-  }
+function lastStandIn(layout: PlayerLayout, before: Handle): [stem: string, counter: number] {
+  if (before === 0) return [stemOf(""), 0];
+  const id = layout.id(before);
+  return layout.isErased(before) ? [id.slice(0, -COUNTER_DIGITS), Number(id.slice(-COUNTER_DIGITS))] : [stemOf(id), 0];
 }
 
 function stemOf(playerId: string): string {
