@@ -19,7 +19,7 @@ export async function webhookFeature(parts: Parts): Promise<Feature> {
   const { engine, placement, options, stopping } = parts;
   const { context } = engine;
   const outbox = new Outbox(context, await context.catalog.table(WEBHOOK));
-  addAnnouncer(engine, (season, note) => outbox.deliveries(snapshotNews(season, note)));
+  addAnnouncer(engine, (season, note) => outbox.deliveries(snapshotNews(season, note), season.version));
   const send: Send = async ({ url, secret }, delivery) => {
     const body = await payloadOf(engine, delivery);
     const message = { url, secret, id: delivery.id, sentAt: context.clock(), body };

@@ -60,6 +60,7 @@ export class LeaderWatch {
     const since = told ? Infinity : await this.#lastRecordedAt(season, news.player);
     const deliveries = this.#outbox.deliveries(
       news,
+      news.version,
       wanting.filter(({ createdAt }) => createdAt <= since),
     );
     const body = JSON.stringify({ player: news.player, version: news.version } satisfies Told);

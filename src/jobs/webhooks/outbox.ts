@@ -73,12 +73,14 @@ export class Outbox {
     return this.table.values().filter((stored) => "url" in stored);
   }
 
-  /** A delivery for each of these subscriptions that wants the news. */
-  deliveries(news: News, subscriptions: readonly Subscription[] = this.subscriptions()): DocumentChange[] {
+  /** A delivery for each of these subscriptions that wants the news, which came at this version of its season. */
+  deliveries(
+    news: News,
+    version: number,
+    subscriptions: readonly Subscription[] = this.subscriptions(),
+  ): DocumentChange[] {
     const createdAt = this.#context.clock();
-    const newestFirst = [createdAt, news.version].map((n) =>
-      `${Number.MAX_SAFE_INTEGER - n}`.padStart(KEY_DIGITS, "0"),
-    );
+    const newestFirst = [createdAt, version].map((n) => `${Number.MAX_SAFE_INTEGER - n}`.padStart(KEY_DIGITS, "0"));
     return subscriptions
       .filter((subscription) => wants(subscription, news.type, news.seasonId))
       .map((subscription) => {
