@@ -135,7 +135,7 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     await node.chores();
     node.time.now += 5 * MINUTE;
     const { board, season } = await node.engine.season("arena.1");
-    const proved = await proveStandings(node.engine, board, season.entry);
+    const proved = await proveStandings(node.engine, board, season.entry, new AbortController().signal);
     await node.adjust("arena.2", [ban("x", "board")]);
     expect((await freeze(node.engine, board, season.entry, proved)).entry.life.status).toBe("CLOSING");
     await node.chores();

@@ -59,6 +59,12 @@ export class Closer {
     this.run().catch(() => {});
   }
 
+  /** Resolves when no round is under way. */
+  async idle(): Promise<void> {
+    await this.#queued?.catch(() => {});
+    await this.#running;
+  }
+
   async runBig(): Promise<void> {
     for (const [key, due] of this.#big) {
       if (this.#stopping.aborted) return;
@@ -69,15 +75,6 @@ export class Closer {
       }
       await this.run();
     }
-  }
-
-  /** Makes a season due now, and forgets what blocked its freeze. */
-  async unblock(entry: SeasonEntry): Promise<void> {
-    const { store, clock } = this.#engine.context;
-    await store.documents.purge(MISMATCH, `${entry.stream}`);
-    const document = await store.documents.get(SEASON, seasonKey(entry));
-    if (document) await this.#reschedule(document, clock());
-    this.wake();
   }
 
   async #round(): Promise<void> {
@@ -122,7 +119,7 @@ export class Closer {
     }
     const take = async ({ document, entry }: Due, i: number): Promise<void> => {
       const dueAt = await steps[i]().catch((error) => this.#putOff(entry, error));
-      if (dueAt !== undefined) await this.#reschedule(document, dueAt);
+      if (dueAt !== undefined) await reschedule(this.#engine, document, dueAt);
     };
     await Promise.all(batch.map(take));
   }
@@ -152,11 +149,6 @@ export class Closer {
     return clock() + MISMATCH_RETRY_MS;
   }
 
-  /** A note that came meanwhile has made the season due again, and wins. */
-  async #reschedule({ kind, key, body, revision }: Document, dueAt: number | null): Promise<void> {
-    await this.#engine.context.store.documents.write([{ kind, key, body, dueAt, expect: revision }]);
-  }
-
   /** When many boards roll over, their old seasons leave memory at once. A small one is quick to load again. */
   async #unload(batch: readonly Due[], unused: ReadonlySet<Due>): Promise<void> {
     const { boards, context } = this.#engine;
@@ -169,4 +161,21 @@ export class Closer {
         await context.residents.unload(due.entry.stream);
     }
   }
+}
+
+/** Forgets what blocked a season's freeze, and makes it due now. */
+export async function unblock(engine: Engine, entry: SeasonEntry): Promise<void> {
+  const { store, clock } = engine.context;
+  await store.documents.purge(MISMATCH, `${entry.stream}`);
+  const document = await store.documents.get(SEASON, seasonKey(entry));
+  if (document) await reschedule(engine, document, clock());
+}
+
+/** A note that came meanwhile has made the season due again, and wins. */
+async function reschedule(
+  { context }: Engine,
+  { kind, key, body, revision }: Document,
+  dueAt: number | null,
+): Promise<void> {
+  await context.store.documents.write([{ kind, key, body, dueAt, expect: revision }]);
 }

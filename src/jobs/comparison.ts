@@ -19,6 +19,9 @@ export class Mismatch extends Error {
   override readonly name = "Mismatch";
 }
 
+/** Called between the steps of long work, which it ends by throwing. */
+export type Tick = () => Promise<void> | void;
+
 export interface Agreement {
   readonly version: number;
   readonly totalPlayers: number;
@@ -26,16 +29,16 @@ export interface Agreement {
 }
 
 /** Compares the two at the newest version that both have, and leaves the copy at it. Throws a `Mismatch`. */
-export async function compareWithLive(engine: Engine, live: Season, copy: Season): Promise<Agreement> {
+export async function compareWithLive(engine: Engine, live: Season, copy: Season, tick: Tick): Promise<Agreement> {
   const served = await holdLevel(engine, live, copy);
   const rebuilt = copy.hold();
   try {
     if (served.version.tag !== rebuilt.version.tag) {
       throw new Mismatch(`version ${copy.version} has another hash in the live index than in the ledger`);
     }
-    const sha256 = await hashStandings(rebuilt, agreedPages(served, rebuilt));
+    const sha256 = await hashStandings(rebuilt, agreedPages(served, rebuilt, tick));
     for (const segment of segmentsOf(live, copy)) {
-      for await (const _ of agreedPages(served, rebuilt, segment));
+      for await (const _ of agreedPages(served, rebuilt, tick, segment));
     }
     return { version: copy.version, totalPlayers: rebuilt.view().total, sha256 };
   } finally {
@@ -49,14 +52,16 @@ async function holdLevel({ context }: Engine, live: Season, copy: Season): Promi
   for (;;) {
     const applied = live.version;
     if (copy.version < applied) await catchUp(ledger, copy);
-    if (copy.version < applied) {
-      throw new Mismatch(`the live index is at version ${applied}, but the ledger ends at ${copy.version}`);
-    }
+    if (copy.version < applied) throw cutShort(applied, copy);
     await catchUp(ledger, live, { upToVersion: copy.version });
     if (live.version < copy.version) throw new Mismatch(`the live index cannot follow to version ${copy.version}`);
     const kept = live.versions.at(copy.version);
     if (kept) return live.hold(kept);
   }
+}
+
+export function cutShort(applied: number, copy: Season): Mismatch {
+  return new Mismatch(`the live index is at version ${applied}, but the ledger ends at ${copy.version}`);
 }
 
 /** Every segment that any of these has seen. */
@@ -69,13 +74,14 @@ export function segmentsOf(...seasons: Season[]): Segment[] {
 }
 
 /** The ledger's pages, each once the live index has given the same. */
-async function* agreedPages(served: Hold, rebuilt: Hold, segment?: Segment): AsyncGenerator<Entry[]> {
+async function* agreedPages(served: Hold, rebuilt: Hold, tick: Tick, segment?: Segment): AsyncGenerator<Entry[]> {
   insist(segment, () => countsDiffer(served.view(segment), rebuilt.view(segment)));
   let from = 0;
   for await (const page of rankedPages(rebuilt, segment)) {
     insist(segment, () => pageDiffers(served.view(segment), page, from));
     from += page.length;
     yield page;
+    await tick();
   }
 }
 

@@ -38,11 +38,11 @@ export async function prepareStep(
     const graceEnd = graceEndOf(entry, grace_seconds, servingSince) as number;
     if (graceEnd > clock()) return waitUntil(graceEnd);
     if (carry_over && (await awaitsCarryOver(engine, board, entry))) return waitUntil(clock() + TURN_WAIT_MS);
-    return prepareFreeze(engine, board, entry);
+    return prepareFreeze(engine, board, entry, stopping);
   }
   if (auto_approve && !snapshots[snapshots.length - 1].approval) {
     const snapshot = currentSnapshot(await board.load(entry));
-    if (!snapshot) return prepareFreeze(engine, board, entry);
+    if (!snapshot) return prepareFreeze(engine, board, entry, stopping);
     return async () => void (await approve(engine, board, entry, snapshot.revision, "auto_approve"));
   }
   // A board may have put off carry_over until its next season.
@@ -50,8 +50,8 @@ export async function prepareStep(
   return board.entry.settings.carry_over ? () => carryOver(engine, board, entry, stopping) : waitUntil(null);
 }
 
-async function prepareFreeze(engine: Engine, board: Board, entry: SeasonEntry): Promise<Step> {
-  const proved = await proveStandings(engine, board, entry);
+async function prepareFreeze(engine: Engine, board: Board, entry: SeasonEntry, stopping: AbortSignal): Promise<Step> {
+  const proved = await proveStandings(engine, board, entry, stopping);
   return async () => void (await freeze(engine, board, entry, proved));
 }
 

@@ -14,13 +14,21 @@ import { snapshotOf } from "./past-versions.ts";
 const ATTEMPTS = 5;
 
 /** Rebuilds a season from its ledger alone, and holds the live index against it. Throws a `Mismatch`. */
-export async function proveStandings(engine: Engine, board: Board, entry: SeasonEntry): Promise<Agreement> {
+export async function proveStandings(
+  engine: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  stopping: AbortSignal,
+): Promise<Agreement> {
+  const tick = (): void => {
+    if (stopping.aborted) throw new Refusal("unavailable", "this node is stopping");
+  };
   const live = await board.load(entry);
   await engine.writer.settle(board, live);
   let copy: Season | undefined;
   try {
-    copy = await buildSeason(engine.context, entry, live.seed, { fromCheckpoint: false });
-    return await compareWithLive(engine, live, copy);
+    copy = await buildSeason(engine.context, entry, live.seed, { fromCheckpoint: false, inspect: tick });
+    return await compareWithLive(engine, live, copy, tick);
   } catch (error) {
     if (!(error instanceof Damage || error instanceof Mismatch)) throw error;
     auditCounts(engine).failures++;
@@ -50,11 +58,11 @@ export function currentSnapshot({ entry, milestones }: Season): Snapshot | undef
 }
 
 /** Gathers the adjustments since the newest revision into another. If there are none, it gives that revision. */
-export async function revise(engine: Engine, board: Board, loaded: Season): Promise<Snapshot> {
+export async function revise(engine: Engine, board: Board, loaded: Season, stopping: AbortSignal): Promise<Snapshot> {
   let season = loaded;
   refuseUnlessFrozen(season);
   for (let attempt = 0; attempt < ATTEMPTS && !currentSnapshot(season); attempt++) {
-    const proved = await proveStandings(engine, board, season.entry).catch((error) => {
+    const proved = await proveStandings(engine, board, season.entry, stopping).catch((error) => {
       if (!(error instanceof Mismatch)) throw error;
       throw new Refusal("conflict", `${season.seasonId} differs from its ledger: ${error.message}`);
     });

@@ -1,5 +1,6 @@
 import { JobRunner } from "../jobs/job-runner.ts";
 import { adjustmentFeature } from "./adjustments.ts";
+import { auditFeature } from "./audits.ts";
 import { backupFeature } from "./backup.ts";
 import { boardFeature } from "./boards.ts";
 import { bulkFeature } from "./bulk.ts";
@@ -31,6 +32,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
   features.push(await webhookFeature(parts));
   features.push(erasureFeature(parts));
   features.push(backupFeature(parts));
+  features.push(auditFeature(parts, jobs));
   features.push(upkeepFeature(parts));
   return features;
 }

@@ -43,7 +43,7 @@ export function seasonFeature({ engine, placement, stopping }: Parts): Feature {
       },
       async createSnapshot({ params }) {
         const { board, season } = await latest(engine, params.season);
-        return describeSnapshot(await revise(engine, board, season));
+        return describeSnapshot(await revise(engine, board, season, stopping));
       },
       async movePointer({ params: { board }, body }) {
         await movePointer(engine, board, body.season_id);
@@ -68,6 +68,7 @@ export function seasonFeature({ engine, placement, stopping }: Parts): Feature {
       { name: "retention", everyMs: 60_000, run: () => retention.run(stopping) },
       { name: "drop past versions", everyMs: 5000, run: () => dropIdleCopies(engine) },
     ],
+    finish: () => closer.idle(),
   };
 }
 

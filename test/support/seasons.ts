@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 
 export const MINUTE = 60_000;
 export const DAY = 24 * 60 * MINUTE;
@@ -44,3 +45,14 @@ export const ban = (player_id, scope = "season") => ({
   scope,
   reason: "cheating",
 });
+
+/** Runs `verify` or `rebuild` to its end, and gives the result. */
+export async function audit(node, season, kind = "verify") {
+  let job = await node.ok("POST", admin(season, `/${kind}`));
+  while (job.state === "running") {
+    await setImmediate();
+    job = await node.ok("GET", `/internal/v1/jobs/${job.job_id}`);
+  }
+  if (job.state === "failed") throw new Error(job.error);
+  return job.result;
+}
