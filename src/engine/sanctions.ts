@@ -30,17 +30,20 @@ export class Sanctions {
   readonly #byBoard = new Map<number, FiledSanction[]>();
 
   take(documents: readonly Document[]): void {
-    const touched = new Set<FiledSanction[]>();
+    const disordered = new Set<FiledSanction[]>();
     for (const { key, body, revision } of documents) {
       const known = this.#byKey.get(key);
       if (body === null && known) this.#forget(known);
       if (body === null || known) continue;
       const sanction = { ...(JSON.parse(body) as Sanction), key, revision };
       this.#byKey.set(key, sanction);
-      touched.add(append(this.#byPlayer, sanction.playerId, sanction));
-      touched.add(append(this.#byBoard, sanction.boardId, sanction));
+      const lists = [
+        append(this.#byPlayer, sanction.playerId, sanction),
+        append(this.#byBoard, sanction.boardId, sanction),
+      ];
+      for (const list of lists) if ((list.at(-2)?.revision ?? 0) > revision) disordered.add(list);
     }
-    for (const list of touched) list.sort(byRevision);
+    for (const list of disordered) list.sort(byRevision);
   }
 
   /** The revision of the newest that reaches a board. */
