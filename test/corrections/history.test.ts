@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { historyOperations } from "../../src/contract/history.ts";
 import { openNode } from "../support/engine.ts";
-import { admit, ban, DAY, id, listed, revert, set, unban, voided } from "./moderator.ts";
+import { admit, ban, bulk, DAY, id, listed, revert, set, unban, voided } from "./moderator.ts";
 
 const range = (count) => Array.from({ length: count }, (_, i) => i);
 
@@ -141,4 +141,30 @@ describe.each([1, 4])("with %i partitions", (partitions) => {
       expect((await read(board, player, `cursor=${cursor}`)).body.code).toBe("invalid_cursor");
     }
   });
+});
+
+test("an erased player is in no list, and no bulk action names them", async () => {
+  const node = await openNode();
+  await node.board("b", { review_above: 10 });
+  await node.apply(
+    "b",
+    ["gone", "kept"].map((player) => node.event("e", player, 50)),
+  );
+  await node.adjust(
+    "b",
+    ["gone", "kept"].map((player) => set(player, 1, { rule_version: "r" })),
+  );
+  await node.ok("DELETE", "/admin/v1/players/gone");
+  const players = async (path, field) => (await listed(node, `seasons/b/${path}`, field)).map((item) => item.player_id);
+  expect([await players("adjustments", "adjustments"), await players("reviews", "events")]).toEqual([
+    ["kept"],
+    ["kept"],
+  ]);
+  expect(await players("players/gone/history", "records")).toEqual([]);
+  for (const action of [
+    { action: "void", writer: "admin" },
+    { action: "revert", rule_version: "r" },
+  ]) {
+    expect((await bulk(node, "b", action)).result).toEqual({ records: 1, players: 1 });
+  }
 });
