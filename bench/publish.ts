@@ -16,7 +16,7 @@ if (!MARKED.test(page)) throw new Error("the page has lost the comments that mar
 
 const charted = bySetting(rows.filter((row) => row.against?.isPeer)).at(0);
 if (charted) writeFileSync(new URL(CHART, PAGE), chart(charted));
-const picture = charted ? `![Ratios to the peers, from the first table](${CHART})\n\n` : "";
+const picture = charted ? `![Ratios to the peers](${CHART})\n\n` : "";
 writeFileSync(
   PAGE,
   page.replace(MARKED, () => `\n${picture}${tables(rows)}\n\n`),
