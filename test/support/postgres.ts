@@ -138,12 +138,12 @@ export class Postgres {
     return urlOf(port, name);
   }
 
-  /** Starts PgBouncer in transaction mode in front of every database. It hands out its connections in turn. */
-  async pgBouncer() {
+  /** Starts PgBouncer in transaction mode in front of every database, or of a link. It hands out its connections in turn. */
+  async pgBouncer(target = this.port) {
     const [folder, port] = [scratchFolder(), await freePort()];
     const file = join(folder, "pgbouncer.ini");
     const lines = [
-      ...["[databases]", `* = host=127.0.0.1 port=${this.port} user=postgres`, "[pgbouncer]"],
+      ...["[databases]", `* = host=127.0.0.1 port=${target} user=postgres`, "[pgbouncer]"],
       ...["listen_addr = 127.0.0.1", `listen_port = ${port}`, "unix_socket_dir =", "auth_type = any"],
       ...["pool_mode = transaction", "server_round_robin = 1", "server_login_retry = 1", "server_idle_timeout = 2"],
     ];
