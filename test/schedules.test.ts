@@ -78,6 +78,15 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     expect(places(await node.top("arena.2027-03-10"))).toEqual(["1 b 2", "2 a 1"]);
   });
 
+  test("a write opens a season from before the board was made, and a read does not", async () => {
+    const node = await arena({ schedule: daily });
+    expect((await node.call("GET", "/v1/seasons/arena.2020-01-01/leaderboard/top")).status).toBe(404);
+    expect((await node.apply("arena.2020-01-01", [eventAt(node, "a", 1, "2020-01-01T10:00:00Z")]))[0].status).toBe(
+      "late",
+    );
+    expect(await node.top("arena.2020-01-01")).toEqual([]);
+  });
+
   test("closing early leaves a gap until the next boundary", async () => {
     const node = await arena({ schedule: daily });
     await play(node, "arena", { a: 1 });

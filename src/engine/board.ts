@@ -71,14 +71,16 @@ export class Board {
   }
 
   /** The season of a full id, or with no label the current one. */
-  async resolve(label: string | undefined): Promise<SeasonEntry> {
+  async resolve(label: string | undefined, purpose: "read" | "write" = "read"): Promise<SeasonEntry> {
     const { clock, catalog, store } = this.#home.context;
     const seasonId = `${this.name}.${label}`;
     const named = (): SeasonEntry | undefined => this.seasons.find((season) => season.seasonId === seasonId);
     if (label !== undefined && !named()) {
       if (store.shared) await catalog.refresh();
       await this.current();
-      await this.#open(() => (named() ? undefined : planSeasonNamed(this.entry, this.seasons, label, clock())));
+      await this.#open(() =>
+        named() ? undefined : planSeasonNamed(this.entry, this.seasons, label, clock(), purpose),
+      );
     }
     const season = label === undefined ? (await this.current())?.season : named();
     if (season) return season;

@@ -64,7 +64,7 @@ export class Writer {
     this.#enter(adjustments.length);
     try {
       const board = await this.#boards.get(boardOf(target));
-      const season = await board.resolve(labelOf(target));
+      const season = await board.resolve(labelOf(target), "write");
       // A revert may name a ban that the season has yet to copy.
       if (adjustments.some(({ kind }) => kind === "revert")) await this.settle(board, await board.load(season));
       const write = (items: readonly Adjustment[]): Promise<Outcome[]> =>
@@ -153,7 +153,7 @@ export class Writer {
     events: readonly ScoreEvent[],
     options: WriteOptions,
   ): Promise<Outcome[]> {
-    const named = label === undefined ? undefined : await board.resolve(label);
+    const named = label === undefined ? undefined : await board.resolve(label, "write");
     const horizon = this.#context.clock() + FUTURE_MS;
     let season = named ?? board.holding(events[0]?.completedAt);
     const fits = ({ completedAt }: ScoreEvent): boolean =>

@@ -65,16 +65,21 @@ export function planSeasonAt(
   };
 }
 
-/** The season to open for a full season id that has none yet: only a scheduled one that has begun, or is about to. */
+/**
+ * The season to open for a full season id that has none yet: only a scheduled one that has begun, or is about to.
+ * Anyone may read a public board, so only a write opens one that ended before the board was made.
+ */
 export function planSeasonNamed(
   board: BoardEntry,
   seasons: readonly SeasonEntry[],
   label: string,
   now: number,
+  purpose: "read" | "write",
 ): SeasonPlan | undefined {
   const { schedule } = board.next ?? board.settings;
   const period = schedule && periodOfLabel(schedule, label);
   if (!period || period.startsAt > now + FUTURE_MS) return undefined;
+  if (purpose === "read" && period.endsAt <= board.createdAt) return undefined;
   const plan = planSeasonAt(board, seasons, period.endsAt - 1, now);
   return plan?.label === label ? plan : undefined;
 }
