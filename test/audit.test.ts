@@ -101,6 +101,19 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     expect(await audit(await restart(node), "arena.1")).toMatchObject(caught);
   });
 
+  test.each(["shared", "earliest"])("verify passes after erasures, with %s ties", async (ties) => {
+    const { node } = await arena({ ties, carry_over: true });
+    await closeNow(node, "arena.1");
+    await node.adjust("arena.1", [ban("player-3")]);
+    await node.ok("POST", admin("arena.1", "/snapshots"));
+    await pass(node, 1000);
+    for (const player of ["player-3", "player-20"]) await node.ok("DELETE", `/admin/v1/players/${player}`);
+    for (const checker of [node, await restart(node)]) {
+      expect(await audit(checker, "arena.1")).toMatchObject({ differences: [], total_players: 59 });
+      expect(await audit(checker, "arena.2")).toMatchObject({ differences: [], total_players: 58 });
+    }
+  });
+
   test("a ledger that has lost its end is caught, and is not rebuilt from", async () => {
     const { node, season } = await arena();
     await sql(

@@ -2,7 +2,19 @@ import { describe, expect, test } from "vitest";
 import { addAnnouncer } from "../src/jobs/announcements.ts";
 import { freeze, proveStandings } from "../src/jobs/snapshots.ts";
 import { openNode, START } from "./support/engine.ts";
-import { admin, ban, closeNow, MINUTE, parseLines, pass, places, play, sha256, standings } from "./support/seasons.ts";
+import {
+  admin,
+  audit,
+  ban,
+  closeNow,
+  MINUTE,
+  parseLines,
+  pass,
+  places,
+  play,
+  sha256,
+  standings,
+} from "./support/seasons.ts";
 
 const iso = (offset) => new Date(START + offset).toISOString();
 
@@ -129,17 +141,36 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
       expect((await node.call("POST", admin("arena.1", "/approve"), { revision })).status).toBe(409);
   });
 
-  test("a freeze that an adjustment overtook is made again", async () => {
+  /** Tries to freeze arena.1, with something else committed between the proof and the note. */
+  async function freezeAround(node, race) {
+    const { board, season } = await node.engine.season("arena.1");
+    const proved = await proveStandings(node.engine, board, season.entry, new AbortController().signal);
+    await race();
+    return (await freeze(node.engine, board, season.entry, proved)).entry.life.status;
+  }
+
+  test("a freeze that an adjustment or a result overtook is made again", async () => {
+    const node = await arena();
+    await node.ok("POST", admin("arena.1", "/close"));
+    await node.chores();
+    expect(await freezeAround(node, () => node.adjust("arena.2", [ban("x", "board")]))).toBe("CLOSING");
+    for (const c of [1, 2, 3]) expect(await freezeAround(node, () => play(node, "arena.1", { c }))).toBe("CLOSING");
+    await pass(node, 5 * MINUTE);
+    expect(places(parseLines(await standings(node, "arena.1", 1)))).toEqual(["1 a 800", "2 b 700", "3 c 3"]);
+  });
+
+  test("a flow of bans cannot put off the freeze for ever, and none is left out of what is approved", async () => {
     const node = await arena();
     await node.ok("POST", admin("arena.1", "/close"));
     await node.chores();
     node.time.now += 5 * MINUTE;
-    const { board, season } = await node.engine.season("arena.1");
-    const proved = await proveStandings(node.engine, board, season.entry, new AbortController().signal);
-    await node.adjust("arena.2", [ban("x", "board")]);
-    expect((await freeze(node.engine, board, season.entry, proved)).entry.life.status).toBe("CLOSING");
-    await node.chores();
-    expect(places(parseLines(await standings(node, "arena.1", 1)))).toEqual(["1 a 800", "2 b 700"]);
+    const statuses: string[] = [];
+    for (const player of ["x", "a", "b"])
+      statuses.push(await freezeAround(node, () => node.adjust("arena.1", [ban(player)])));
+    expect(statuses).toEqual(["CLOSING", "CLOSING", "FROZEN"]);
+    expect((await node.call("POST", admin("arena.1", "/approve"), { revision: 1 })).status).toBe(409);
+    expect(await node.ok("POST", admin("arena.1", "/snapshots"))).toMatchObject({ revision: 2, total_players: 0 });
+    expect((await audit(node, "arena.1")).ok).toBe(true);
   });
 
   test("auto_approve approves every revision, with the brackets of the time", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { INDEX_LIMITS } from "../src/ranking/range.ts";
 import { openNode } from "./support/engine.ts";
 import { admin, audit, ban, closeNow, DAY, MINUTE, pass, places, play } from "./support/seasons.ts";
 
@@ -230,6 +231,31 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     expect((await node.call("GET", admin("arena.2027-03-10"))).status).toBe(404);
     expect((await node.apply("arena", [eventAt(node, "a", 1, "2027-03-10T13:00:00Z")]))[0].code).toBe("wrong_season");
   });
+});
+
+test("a big season closes in a line of its own, and its carry-over resumes where it stopped", async () => {
+  const first = await openNode({ limits: INDEX_LIMITS });
+  await first.board("arena", { carry_over: true, operator: "sum" });
+  const metadata = { padding: "x".repeat(1000) };
+  await play(first, "arena", Object.fromEntries(Array.from({ length: 2500 }, (_, i) => [`p${i}`, i])), { metadata });
+  const countSets = (node, limit) => {
+    const { writer } = node.engine;
+    const [adjust, sent] = [writer.adjust.bind(writer), { count: 0 }];
+    writer.adjust = async (target, items, options) => {
+      if (sent.count >= limit) throw new Error("cut short");
+      sent.count += items.length;
+      return adjust(target, items, options);
+    };
+    return sent;
+  };
+  countSets(first, 1000);
+  expect((await closeNow(first, "arena.1")).status).toBe("FROZEN");
+  expect((await first.ok("GET", admin("arena.2"))).total_players).toBe(1000);
+
+  const node = await openNode({ store: first.store, time: first.time, limits: INDEX_LIMITS });
+  const sent = countSets(node, Infinity);
+  await pass(node, MINUTE);
+  expect([sent.count, (await node.ok("GET", admin("arena.2"))).total_players]).toEqual([1500, 2500]);
 });
 
 test("many boards roll over in shared commits, and their old seasons leave memory", async () => {

@@ -10,7 +10,7 @@ import type { SeasonEntry, Snapshot } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { Damage } from "../store/row-reader.ts";
 import { auditCounts } from "./audit-counts.ts";
-import { compareWithLive, cutShort, Mismatch } from "./comparison.ts";
+import { compareWithLive, cutShort, Mismatch, refuseIfErasedSince } from "./comparison.ts";
 import { checkInvariants } from "./invariants.ts";
 import type { Progress } from "./job-runner.ts";
 import { LedgerInspector } from "./ledger-inspector.ts";
@@ -79,7 +79,8 @@ export class Audit {
 
   /** Gives the copy, unless the fault lies elsewhere than in the live index. */
   async #examine(live: Season | undefined): Promise<Season | undefined> {
-    const copy = (await this.#passes(() => this.#replay(live?.version ?? 0))) ? this.#copy : undefined;
+    const since = live?.version ?? 0;
+    const copy = (await this.#passes(() => this.#replay(since))) ? this.#copy : undefined;
     if (!copy) return undefined;
     const verdicts = [await this.#passes(() => this.#checkCatalog(copy))];
     if (live) await this.#passes(() => this.#checkLive(live, copy));
@@ -88,6 +89,7 @@ export class Audit {
     for (const snapshot of copy.entry.life.snapshots) {
       verdicts.push(await this.#passes(() => this.#checkSnapshot(copy, snapshot)));
     }
+    if (live && this.#differences.length > 0) refuseIfErasedSince(live, since);
     return verdicts.every(Boolean) ? copy : undefined;
   }
 

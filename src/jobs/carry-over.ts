@@ -5,6 +5,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
+import { sleep } from "../engine/pacer.ts";
 import type { Hold, Season } from "../engine/season.ts";
 import type { Entry } from "../ranking/view.ts";
 import { periodAfter } from "../rules/calendar.ts";
@@ -12,10 +13,15 @@ import type { Adjustment } from "../rules/commands.ts";
 import { endOf, isFrozen, type SeasonEntry } from "../rules/lifecycle.ts";
 import { decimalText } from "../rules/score.ts";
 import { holdRevision } from "./past-versions.ts";
+import { perEngine } from "./per-engine.ts";
 import { rankedPages } from "./standings.ts";
 
 export const CARRIED = "carried";
 const AUTHOR = "carry_over";
+/** Many boards carry over at once, and must leave the write queue to the players' results. */
+const MOST_IN_FLIGHT = 10_000;
+
+const inFlightOf = perEngine(() => ({ adjustments: 0 }));
 
 /** The revision that is being carried, and how many of its entries are done. */
 interface Progress {
@@ -132,7 +138,12 @@ class Carrier {
     this.#stopping.throwIfAborted();
     if (adjustments.length === 0) return;
     const { seasonId } = this.#to;
-    const outcomes = await this.#engine.writer.adjust(seasonId, adjustments, { writer: AUTHOR });
+    const inFlight = inFlightOf(this.#engine);
+    while (inFlight.adjustments >= MOST_IN_FLIGHT) await sleep(10);
+    inFlight.adjustments += adjustments.length;
+    const outcomes = await this.#engine.writer.adjust(seasonId, adjustments, { writer: AUTHOR }).finally(() => {
+      inFlight.adjustments -= adjustments.length;
+    });
     const codes = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? [outcome.code] : []));
     if (codes.includes("wrong_season")) throw new Error(`${seasonId} was replaced while standings were carried over`);
     const lost = codes.filter((code) => code !== "not_found" && code !== "player_erased");

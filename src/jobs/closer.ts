@@ -21,7 +21,7 @@ const SEASONS_A_BATCH = 250;
 /** Enough to overlap the round trips to a database, and few enough to keep each turn short. */
 const PREPARED_AT_ONCE = 8;
 const BIG_LEDGER_BYTES = 2 ** 21;
-const RETRY_MS = 2000;
+const RETRY_MS = 5000;
 const MISMATCH_RETRY_MS = 5 * 60_000;
 
 interface Due {

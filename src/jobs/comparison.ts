@@ -60,6 +60,13 @@ async function holdLevel({ context }: Engine, live: Season, copy: Season): Promi
   }
 }
 
+/** An erasure changes the past under a comparison, so a difference proves nothing and the work must start again. */
+export function refuseIfErasedSince(live: Season, version: number): void {
+  if (live.milestones.erased > version) {
+    throw new Refusal("unavailable", `a player was erased from ${live.seasonId} while it was being checked`);
+  }
+}
+
 export function cutShort(applied: number, copy: Season): Mismatch {
   return new Mismatch(`the live index is at version ${applied}, but the ledger ends at ${copy.version}`);
 }
