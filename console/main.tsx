@@ -3,8 +3,11 @@ import { App } from "./shell/app.tsx";
 import { resumeSession } from "./state/session.ts";
 import "./styles/foundation.ts";
 import "./styles/shell.css";
+import "./styles/top-bar.css";
 import "./styles/controls.css";
+import "./styles/tables.css";
 import "./styles/views.css";
+import "./styles/seasons.css";
 import "./styles/wall.css";
 
 resumeSession().then(() => render(<App />, document.getElementById("root") as HTMLElement));

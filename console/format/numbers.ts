@@ -2,6 +2,7 @@ import { LIMITS, type Score } from "../../src/client/index.ts";
 
 const exact = new Intl.NumberFormat(undefined, { maximumFractionDigits: LIMITS.decimals });
 const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 4 });
+const rough = new Intl.NumberFormat(undefined, { notation: "compact" });
 const withDecimals = Array.from(
   { length: LIMITS.decimals + 1 },
   (_, digits) => new Intl.NumberFormat(undefined, { minimumFractionDigits: digits, maximumFractionDigits: digits }),
@@ -15,6 +16,11 @@ export function numberText(value: number): string {
 /** For a chart's axis, where large numbers have no room. */
 export function shortText(value: number): string {
   return (Math.abs(value) < 100_000 ? exact : compact).format(value);
+}
+
+/** In about three characters, like 42K. */
+export function roughText(value: number): string {
+  return rough.format(value);
 }
 
 export function countText(count: number, noun: string): string {

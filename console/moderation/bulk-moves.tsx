@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { BulkPreview } from "../../src/client/index.ts";
-import { countText, scoreText } from "../format/numbers.ts";
+import { countText } from "../format/numbers.ts";
 import { Change } from "../ui/change.tsx";
 import { Table } from "../ui/table.tsx";
 import { PlayerLink } from "./player-link.tsx";
@@ -21,10 +21,10 @@ export function BulkMoves({ preview }: { readonly preview: BulkPreview }): JSX.E
         empty="Nobody would move."
         columns={[
           { title: "Player", cell: (move) => <PlayerLink season={season_id} id={move.player_id} /> },
-          { title: "Rank", cell: (move) => <Change from={scoreText(move.old_rank)} to={scoreText(move.new_rank)} /> },
+          { title: "Rank", cell: (move) => <Change from={move.old_rank} to={move.new_rank} /> },
           {
             title: "Score",
-            cell: (move) => <Change from={scoreText(move.old_score)} to={scoreText(move.new_score)} />,
+            cell: (move) => <Change from={move.old_score} to={move.new_score} />,
           },
         ]}
       />

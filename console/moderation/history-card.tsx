@@ -17,7 +17,9 @@ export function HistoryCard({ season, player }: { readonly season: string; reado
   const shown = pages.data?.season_id;
   const tools = shown && (
     <>
-      <a href={hrefOf({ view: "standings", target: season, player })}>On the board</a>
+      <a class="button" href={hrefOf({ view: "standings", target: season, player })}>
+        On the board
+      </a>
       <button type="button" onClick={() => setScore(shown, player)}>
         Set score
       </button>

@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Output, Season, Sent } from "../../src/client/index.ts";
-import { scoreText } from "../format/numbers.ts";
 import { PlayerLink } from "../moderation/player-link.tsx";
 import { api } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
@@ -26,8 +25,8 @@ export function DifferencesCard({ season: { season_id, snapshots } }: { readonly
   const options = Object.fromEntries(snapshots.map(({ revision }) => [revision, `Revision ${revision}`]));
   const columns: Column<Difference>[] = [
     { title: "Player", cell: (row) => <PlayerLink season={season_id} id={row.player_id} /> },
-    { title: "Rank", cell: (row) => <Change from={scoreText(row.old_rank)} to={scoreText(row.new_rank)} /> },
-    { title: "Reward", cell: (row) => <Change from={row.old_bracket ?? "none"} to={row.new_bracket ?? "none"} /> },
+    { title: "Rank", cell: (row) => <Change from={row.old_rank} to={row.new_rank} /> },
+    { title: "Reward", cell: (row) => <Change from={row.old_bracket} to={row.new_bracket} /> },
   ];
   return (
     <Card title="Reward differences">

@@ -8,7 +8,7 @@ import { Form, type Values } from "../ui/form.tsx";
 export function SignInCard(): JSX.Element {
   const hint = (
     <>
-      Kept in this tab only. The first is in <code>admin.key</code>, in the data folder.
+      Kept in this tab only. See <code>admin.key</code> in the data folder.
     </>
   );
   return (

@@ -6,7 +6,7 @@ export function EmbedCard({ target, segment }: Pick<Route, "target" | "segment">
   const address = `${location.origin}/embed/${target}${segment ? `?${new URLSearchParams({ segment })}` : ""}`;
   return (
     <Card title="On your site" tools={<a href={address}>Preview</a>}>
-      <pre>{`<iframe src="${address}" title="Leaderboard" width="480" height="560"></iframe>`}</pre>
+      <pre>{`<iframe src="${address}" title="Leaderboard" width="480" height="540"></iframe>`}</pre>
     </Card>
   );
 }

@@ -4,18 +4,18 @@ import type { EntryList } from "../../src/client/index.ts";
 import { numberText } from "../format/numbers.ts";
 import { PlayerSearch } from "../player/player-search.tsx";
 import { type BoardContext, may } from "../state/board-context.ts";
-import { hrefOf } from "../state/route.ts";
+import { hrefOf, type Route } from "../state/route.ts";
 import { api, session } from "../state/session.ts";
+import { type Answer, POLL_MS, useAnswer } from "../state/use-answer.ts";
 import { Form } from "../ui/form.tsx";
-import { Loaded } from "../ui/loaded.tsx";
+import { isRefusal, Loaded } from "../ui/loaded.tsx";
 import { Pager } from "../ui/pager.tsx";
 import { FirstScore } from "./first-score.tsx";
 import { Liveness } from "./liveness.tsx";
 import { Ranking } from "./ranking.tsx";
 import { SegmentPicker } from "./segment-picker.tsx";
-import { useLiveTop } from "./use-live-top.ts";
 
-const PAGE_SIZE = 15;
+export const PAGE_SIZE = 15;
 
 interface Place {
   readonly segment: string | undefined;
@@ -24,45 +24,47 @@ interface Place {
   readonly paused?: EntryList;
 }
 
-export function RankingCard(context: BoardContext): JSX.Element {
-  const { route, board } = context;
+export function RankingCard({ top, route, board }: BoardContext & { readonly top: Answer<EntryList> }): JSX.Element {
   const { target, segment } = route;
   const [place, setPlace] = useState<Place>({ segment, offset: 0 });
   const { offset, paused } = place.segment === segment ? place : { offset: 0, paused: undefined };
-  const live = useLiveTop(api(), target, { segment, limit: PAGE_SIZE, offset });
+  const lower = useLowerPage(route, offset);
+  const live = offset === 0 ? top : lower;
   const answer = { data: paused ?? live.data, error: live.error };
-  const total = answer.data?.total_players ?? 0;
+  const readable = !isRefusal(top.error) && (top.data !== undefined || !top.error);
+  const total = top.data?.total_players ?? 0;
   const turnTo = (to: number): void => setPlace({ segment, offset: Math.max(0, Math.min(to, total - 1)) });
 
   return (
     <section class="card" aria-label="Ranking">
-      <header>
-        <div class="row">
-          <Liveness answer={answer} paused={paused !== undefined} />
-          {answer.data && <SegmentPicker route={route} />}
-        </div>
-        {answer.data && <PlayerSearch route={route} />}
-      </header>
+      {readable && (
+        <header>
+          <div class="row">
+            <Liveness answer={top} paused={paused !== undefined} />
+            {board?.segments.length !== 0 && <SegmentPicker route={route} />}
+          </div>
+          <PlayerSearch route={route} />
+        </header>
+      )}
       {board?.columns && <p class="columns">{board.columns.map(({ name }) => name).join(" · ")}</p>}
-      <Loaded answer={answer} refused={<Refusal />}>
-        {(list) => (
-          <>
-            <Ranking list={list} selected={route.player} hrefOf={(player) => hrefOf({ ...route, player })} />
-            {total === 0 && !segment && may(context, "write") && <FirstScore board={target} />}
-          </>
-        )}
-      </Loaded>
-      {(total > 0 || offset > 0) && (
+      <div class={total > PAGE_SIZE && readable ? "stack full-page" : "stack"}>
+        <Loaded answer={answer} refused={refusalText()}>
+          {(list) => (
+            <>
+              <Ranking list={list} selected={route.player} hrefOf={(player) => hrefOf({ ...route, player })} />
+              {total === 0 && !segment && may({ board }, "write") && <FirstScore board={target} />}
+            </>
+          )}
+        </Loaded>
+      </div>
+      {readable && (total > 0 || offset > 0) && (
         <Pager
-          previous={offset > 0 ? () => setPlace({ segment, offset: Math.max(0, offset - PAGE_SIZE) }) : undefined}
+          previous={offset > 0 ? () => turnTo(offset - PAGE_SIZE) : undefined}
           next={offset + PAGE_SIZE < total ? () => turnTo(offset + PAGE_SIZE) : undefined}
         >
-          <span class="note">
-            {total > offset &&
-              `${numberText(offset + 1)}–${numberText(Math.min(offset + PAGE_SIZE, total))} of ${numberText(total)}`}
-          </span>
+          <span class="note">{total > offset && rangeText(offset, total)}</span>
           <Form inline onSubmit={(values) => turnTo((values.number("place") ?? 1) - 1)}>
-            <input name="place" type="number" min={1} aria-label="Go to place" placeholder="Go to place" />
+            <input name="place" type="number" min={1} aria-label="Go to place" placeholder="Go to" />
           </Form>
           <button type="button" onClick={() => setPlace({ segment, offset, paused: paused ? undefined : live.data })}>
             {paused ? "Resume" : "Pause"}
@@ -73,7 +75,22 @@ export function RankingCard(context: BoardContext): JSX.Element {
   );
 }
 
-function Refusal(): JSX.Element {
-  if (session.value.holder) return <>This key may not read this board, or the board does not exist.</>;
-  return <>This board is private, or does not exist. Sign in to see private boards.</>;
+/** Only the top has a live stream. By offset, since a cursor would hold the page to one version. */
+function useLowerPage({ target, segment }: Route, offset: number): Answer<EntryList | undefined> {
+  const request = { params: { season: target }, query: { segment, offset, limit: PAGE_SIZE } };
+  return useAnswer(
+    async (signal) => (offset > 0 ? api().call("top", request, { signal }) : undefined),
+    [target, segment, offset],
+    offset > 0 ? POLL_MS : undefined,
+  );
+}
+
+function rangeText(offset: number, total: number): string {
+  return `${numberText(offset + 1)}–${numberText(Math.min(offset + PAGE_SIZE, total))} of ${numberText(total)}`;
+}
+
+function refusalText(): string {
+  return session.value.holder
+    ? "This key may not read this board, or the board does not exist."
+    : "This board is private, or does not exist. Sign in to see private boards.";
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Entry } from "../../src/client/index.ts";
 import { nameOf } from "../format/names.ts";
-import { numberText } from "../format/numbers.ts";
+import { numberText, roughText } from "../format/numbers.ts";
 import { Monogram } from "./monogram.tsx";
 import type { Move } from "./movement.ts";
 
@@ -26,7 +26,7 @@ export function RankingRow({ entry, score, share, move, selected, href }: Rankin
         {move && (
           <>
             <span class="unseen">{direction} </span>
-            {numberText(Math.abs(move.places))}
+            {Number.isFinite(move.places) && roughText(Math.abs(move.places))}
           </>
         )}
       </span>

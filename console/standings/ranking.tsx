@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { EntryList } from "../../src/client/index.ts";
-import { alignedScores, columnsOf } from "../format/numbers.ts";
+import { alignedScores, columnsOf, numberText } from "../format/numbers.ts";
 import { Empty } from "../ui/loaded.tsx";
 import { RankingRow } from "./ranking-row.tsx";
 import { useMoves } from "./use-moves.ts";
@@ -24,9 +24,9 @@ export function Ranking({ list, selected, hrefOf }: RankingProps): JSX.Element {
   const scores = alignedScores(entries.map(({ score }) => score));
   const leads = entries.map(({ score }) => columnsOf(score)[0]);
   const widths = scores[0].map((_, column) => Math.max(...scores.map((score) => score[column].length)));
-  const rankDigits = `${entries[entries.length - 1].rank}`.length;
+  const rankLetters = numberText(entries[entries.length - 1].rank).length;
   return (
-    <ol ref={rows} class="ranking" style={{ "--rank-digits": rankDigits }}>
+    <ol ref={rows} class="ranking" style={{ "--letters": rankLetters }}>
       {entries.map((entry, i) => (
         <RankingRow
           key={entry.player_id === null ? i : `id ${entry.player_id}`}

@@ -1,22 +1,27 @@
 import type { JSX } from "preact";
 import { PlayerPanel } from "../player/player-panel.tsx";
 import { type BoardContext, may } from "../state/board-context.ts";
+import { api } from "../state/session.ts";
+import { isRefusal } from "../ui/loaded.tsx";
+import { EmbedCard } from "./embed-card.tsx";
 import { HistogramCard } from "./histogram-card.tsx";
-import { RankingCard } from "./ranking-card.tsx";
-import { SummaryCard } from "./summary-card.tsx";
+import { PAGE_SIZE, RankingCard } from "./ranking-card.tsx";
+import { Summary } from "./summary.tsx";
+import { useLiveTop } from "./use-live-top.ts";
 
 export function StandingsView(context: BoardContext): JSX.Element {
   const { target, segment, player } = context.route;
+  const top = useLiveTop(api(), target, { segment, limit: PAGE_SIZE });
+  const refused = isRefusal(top.error);
+  const overview = player === undefined && !refused ? top.data : undefined;
   return (
-    <div class="split" data-aside-first={player !== undefined}>
-      <RankingCard key={target} {...context} />
+    <div class={refused ? undefined : "split"} data-aside-first={player !== undefined}>
+      <RankingCard key={target} {...context} top={top} />
       <div class="stack">
-        {player === undefined ? (
-          <SummaryCard {...context} />
-        ) : (
-          <PlayerPanel key={player} {...context} player={player} />
-        )}
+        {overview && <Summary top={overview} />}
+        {player !== undefined && !refused && <PlayerPanel key={player} {...context} player={player} />}
         {may(context, "read") && <HistogramCard target={target} segment={segment} />}
+        {overview && (context.board?.public ?? true) && <EmbedCard target={target} segment={segment} />}
       </div>
     </div>
   );

@@ -1,26 +1,21 @@
 import type { Client, EntryList } from "../../src/client/index.ts";
-import { type Answer, POLL_MS, useAnswer, useStream } from "../state/use-answer.ts";
+import { type Answer, useAnswer, useStream } from "../state/use-answer.ts";
 
 const PULSE_MS = 5000;
 
-interface Window {
-  readonly segment: string | undefined;
-  readonly limit: number;
-  readonly offset?: number;
-}
-
-/** The top of a ranking as it changes, or a lower page as of a moment ago. */
-export function useLiveTop(client: Client, target: string, { segment, limit, offset = 0 }: Window): Answer<EntryList> {
-  const inputs = [client, target, segment, limit, offset];
-  async function* follow(signal: AbortSignal): AsyncGenerator<EntryList> {
-    if (offset === 0) yield* client.watchTop(target, { segment, limit, signal });
-  }
-  const streamed = useStream(follow, inputs, PULSE_MS);
-  // The stream rides out an outage in silence, so this read is also what notices one.
+/** The top of a ranking as it changes. */
+export function useLiveTop(
+  client: Client,
+  target: string,
+  query: { readonly segment: string | undefined; readonly limit: number },
+): Answer<EntryList> {
+  const inputs = [client, target, query.segment, query.limit];
+  const streamed = useStream((signal) => client.watchTop(target, { ...query, signal }), inputs, PULSE_MS);
+  // The stream rides out an outage in silence, so this read is what notices one.
   const polled = useAnswer(
-    (signal) => client.call("top", { params: { season: target }, query: { segment, limit, offset } }, { signal }),
+    (signal) => client.call("top", { params: { season: target }, query }, { signal }),
     inputs,
-    offset === 0 ? PULSE_MS : POLL_MS,
+    PULSE_MS,
   );
   return { data: newerOf(streamed.data, polled.data), error: polled.error ?? streamed.error };
 }

@@ -1,12 +1,11 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import type { EntryList } from "../../src/client/index.ts";
-import { nameOf } from "../format/names.ts";
-import { countText, scoreText } from "../format/numbers.ts";
+import { countText } from "../format/numbers.ts";
 import { boardOf } from "../format/season-id.ts";
 import { go, hrefOf, type Route } from "../state/route.ts";
 import { api } from "../state/session.ts";
 import { Loaded } from "../ui/loaded.tsx";
+import { Leader } from "./leader.tsx";
 import { Liveness } from "./liveness.tsx";
 import { Ranking } from "./ranking.tsx";
 import { useLiveTop } from "./use-live-top.ts";
@@ -15,6 +14,7 @@ import { useLiveTop } from "./use-live-top.ts";
 export function WallView({ route }: { readonly route: Route }): JSX.Element {
   const { target, segment } = route;
   const top = useLiveTop(api(), target, { segment, limit: 10 });
+  const board = boardOf(target);
   const back = { view: "standings", target, segment };
 
   useEffect(() => {
@@ -33,8 +33,15 @@ export function WallView({ route }: { readonly route: Route }): JSX.Element {
           <Liveness answer={top} />
           {segment && <span class="tag">{segment}</span>}
         </div>
-        <h1>{boardOf(target)}</h1>
-        {top.data && <Leader list={top.data} />}
+        <h1 style={{ "--letters": board.length }}>{board}</h1>
+        {top.data && (
+          <>
+            <p class="note">
+              {top.data.season_id} · {countText(top.data.total_players, "player")}
+            </p>
+            <Leader entries={top.data.entries} />
+          </>
+        )}
         <div class="row wall-controls">
           {document.fullscreenEnabled && (
             <button type="button" onClick={() => document.documentElement.requestFullscreen()}>
@@ -52,23 +59,5 @@ export function WallView({ route }: { readonly route: Route }): JSX.Element {
         </Loaded>
       </div>
     </main>
-  );
-}
-
-function Leader({ list: { entries, season_id, total_players } }: { readonly list: EntryList }): JSX.Element {
-  const [first, second] = entries;
-  return (
-    <>
-      <p class="note">
-        {season_id} · {countText(total_players, "player")}
-      </p>
-      {first && (
-        <div class="leader">
-          <small>{second?.rank === 1 ? "Joint leader" : "Leader"}</small>
-          <bdi>{nameOf(first)}</bdi>
-          <strong>{scoreText(first.score)}</strong>
-        </div>
-      )}
-    </>
   );
 }

@@ -3,10 +3,12 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { numberText, shortText } from "../format/numbers.ts";
+import { tickTexts, timeText } from "../format/times.ts";
 import { useCell } from "../state/cell.ts";
 import { theme } from "../state/theme.ts";
 
-const HEIGHT_PX = 170;
+const HEIGHT_PX = 160;
+const WHOLE_STEPS = Array.from({ length: 10 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
 
 interface ChartProps {
   /** Steps run over time, in seconds. Bars count something, so they start at zero. */
@@ -52,15 +54,21 @@ function optionsOf(kind: ChartProps["kind"], names: ChartProps["names"], element
   return {
     width: element.clientWidth,
     height: HEIGHT_PX,
-    padding: [10, 18, 0, 0],
+    padding: [10, 30, 0, 0],
     cursor: { y: false, drag: { x: false, y: false } },
     scales: bars ? { x: { time: false, range: aroundBars }, y: { range: (_, __, most) => [0, most || 1] } } : {},
     axes: [
-      { ...axis, grid: { show: false }, space: 70, size: bars ? 26 : 40, ...(bars && { values }) },
-      { ...axis, grid: { stroke: borderTopColor, width: 1 }, size: 52, values },
+      {
+        ...axis,
+        grid: { show: false },
+        space: bars ? 70 : 90,
+        size: 26,
+        values: bars ? values : (_, splits) => tickTexts(splits),
+      },
+      { ...axis, grid: { stroke: borderTopColor, width: 1 }, size: 52, values, ...(bars && { incrs: WHOLE_STEPS }) },
     ],
     series: [
-      { label: names[0], ...(bars && { value }) },
+      { label: names[0], value: bars ? value : (_, seconds) => (seconds ? timeText(seconds * 1000) : "–") },
       { label: names[1], stroke, value, points: { show: false }, ...shape },
     ],
   };
