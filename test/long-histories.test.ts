@@ -1,7 +1,10 @@
 // Heavy cases, judged by how many ledger rows they read and by what gets done meanwhile, never by the clock.
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { INDEX_LIMITS } from "../src/ranking/range.ts";
+import { refold } from "../src/rules/refold.ts";
 import { openNode, START, type TestNode } from "./support/engine.ts";
+
+vi.mock("../src/rules/refold.ts", { spy: true });
 
 const EVENTS = 200_000;
 
@@ -111,4 +114,24 @@ test("a busy player's ties on one millisecond walk their history once", async ()
   for (let from = 2000; from < 9000; from += 500) await submit("clock", tied(from));
   expect(await node.top("clock")).toMatchObject([{ score: 8999 }]);
   expect(counter.rows).toBe(0);
+});
+
+test("voiding each of a player's 10,000 events in one request folds their history only a few times", async () => {
+  node = await openNode();
+  await node.board("cheat", { operator: "sum" });
+  await submit(
+    "cheat",
+    ones(0, 10_000, () => "cheat"),
+  );
+  const voids = Array.from({ length: 10_000 }, (_, i) => ({
+    adjustment_id: `v${i}`,
+    kind: "void",
+    reason: "test",
+    player_id: "cheat",
+    event_id: `e${i}`,
+  }));
+  vi.mocked(refold).mockClear();
+  const results = await node.adjust("cheat", voids);
+  expect(results.map((result) => result.score)).toEqual(voids.map((_, i) => 9999 - i || null));
+  expect(vi.mocked(refold)).toHaveBeenCalledTimes(2);
 });

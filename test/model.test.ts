@@ -75,3 +75,24 @@ test.each(seeds(20))("seed %i: the order of arrival makes no difference", async 
   expect(rankings[0].length).toBeGreaterThan(0);
   expect(rankings.slice(1)).toEqual([rankings[0], rankings[0]]);
 });
+
+test.each(seeds(30))(
+  "seed %i: long runs of adjustments to one or two players are answered as the model's",
+  async (seed) => {
+    const next = random(seed);
+    const settings = { ...someSettings(next), review_above: 3 };
+    const [model, workload, node] = [new SeasonModel(settings), new Workload(next, settings, 3), await openNode()];
+    const { now } = node.time;
+    await node.board("arena", settings);
+    for (let round = 0; round < 2; round++) {
+      const events = Array.from({ length: 25 }, () => workload.event(now));
+      expect((await node.apply("arena", events)).map(gist)).toEqual(events.map((event) => model.submit(event)));
+      const all = Array.from({ length: 70 }, () => workload.adjustment(now));
+      const adjustments = all.filter(({ kind }) => kind !== "set" || seed % 2);
+      expect((await node.adjust("arena", adjustments)).map(gist)).toEqual(
+        adjustments.map((item) => model.adjust(item, now)),
+      );
+      expect(await node.top("arena")).toEqual(model.entries());
+    }
+  },
+);

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { FUTURE_MS } from "../rules/board.ts";
 import type { Adjustment, Outcome } from "../rules/commands.ts";
+import type { Past } from "../rules/past.ts";
 import type { LedgerRecord } from "../rules/record.ts";
-import { awaitsReview, type HistoryItem, isAboutBans } from "../rules/refold.ts";
+import { awaitsReview, mayBeAboutBans } from "../rules/refold.ts";
 import { isRejection, type Rejection, reject } from "../rules/refusal.ts";
 import { type Score, scaleScore } from "../rules/score.ts";
 import { fileSanction, inheritSanctions, recordAdjustment } from "./decide-sanctions.ts";
-import type { Dossier } from "./dossier.ts";
-import type { Draft, DraftPlayer } from "./draft.ts";
+import type { Draft } from "./draft.ts";
 import { revertTarget } from "./marks.ts";
 import { type Case, datedAhead, idTaken, PLAYER_ERASED, UNDECIDED } from "./work.ts";
 
@@ -28,8 +28,8 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   const targets = sent.kind === "revert" ? dossier.adjustments(season, sent.targetId) : [];
   // Asking now, and not once the ids are known, saves the request a round.
   if (sent.playerId !== undefined && !namesakes) {
-    draft.adjustmentsOf(draft.player(sent.playerId), dossier);
-    historyFor(draft, draft.player(sent.playerId), dossier, sent);
+    if (mayBeAboutBans(sent)) draft.adjustmentsOf(draft.player(sent.playerId), dossier);
+    else draft.pastOf(draft.player(sent.playerId), dossier);
   }
   if (!namesakes || !targets) return UNDECIDED;
 
@@ -48,9 +48,7 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   const { playerId } = adjustment;
   if (playerId === undefined) return noTarget(season.seasonId, sent);
   const player = draft.player(playerId);
-  const history = historyFor(draft, player, dossier, adjustment);
-  if (!history) return UNDECIDED;
-  const terms = termsOf(draft, adjustment, history);
+  const terms = termsOf(draft, adjustment, () => draft.pastOf(player, dossier));
   if (isRejection(terms)) return terms;
   if (context.players.isErased(playerId, terms.time)) return PLAYER_ERASED;
 
@@ -72,16 +70,6 @@ function aimed(
   return { ...revert, playerId: target?.playerId, targetFrom: target?.inheritedFrom };
 }
 
-/** What settling an adjustment's terms needs of the player's past. */
-function historyFor(
-  draft: Draft,
-  player: DraftPlayer,
-  dossier: Dossier,
-  adjustment: Adjustment,
-): HistoryItem[] | undefined {
-  return isAboutBans(adjustment) || adjustment.kind === "revert" ? [] : draft.historyOf(player, dossier);
-}
-
 function noTarget(seasonId: string, revert: Adjustment): Rejection {
   const targetId = revert.kind === "revert" ? revert.targetId : "";
   return reject("not_found", `${seasonId} has no adjustment ${JSON.stringify(targetId)} to revert`);
@@ -91,14 +79,17 @@ function noTarget(seasonId: string, revert: Adjustment): Rejection {
 function termsOf(
   draft: Draft,
   adjustment: Adjustment,
-  history: readonly HistoryItem[],
+  pastOf: () => Past | undefined,
 ): { time: number; score: Score | undefined } | Rejection {
-  const newest = history.reduce((time, record) => Math.max(time, record.time), draft.now);
+  if (mayBeAboutBans(adjustment)) return { time: draft.now, score: undefined };
+  const past = pastOf();
+  if (!past) return UNDECIDED;
+  const newest = Math.max(past.newest, draft.now);
   const refusal =
     "segments" in adjustment && adjustment.segments && draft.admitSegments(adjustment.segments, "invalid_adjustment");
   if (refusal) return refusal;
   if (adjustment.kind === "admit") {
-    const event = history.find(({ kind, id }) => kind === "event" && id === adjustment.eventId);
+    const event = past.event(adjustment.eventId);
     const name = JSON.stringify(adjustment.eventId);
     if (!event) return reject("not_found", `the player has no event ${name} in ${draft.season.seasonId}`);
     if (!awaitsReview(event))

@@ -3,7 +3,7 @@ import type { Outcome, RecordedStatus, ScoreEvent } from "../rules/commands.ts";
 import { type FoldEvent, foldEvent, isStale, looksTheSame } from "../rules/fold.ts";
 import { endOf, graceEndOf, holds, isFrozen, type SeasonEntry } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
-import { eventIdsOf, refold, standingAdjustments } from "../rules/refold.ts";
+import { eventIdsOf, standingAdjustments } from "../rules/refold.ts";
 import { isRejection, type Rejection, reject } from "../rules/refusal.ts";
 import { compareScores, leadingValue, type Score, scaleScore, scoreJson } from "../rules/score.ts";
 import type { Column } from "../rules/settings.ts";
@@ -115,8 +115,7 @@ class EventJudge {
       const after = event.status === "applied" ? foldEvent(draft.season.rules, standing, event) : standing;
       if (after !== "needs history") return after;
     }
-    const history = draft.historyOf(player, this.#case.dossier);
-    return history && refold(draft.season.rules, history.concat(event));
+    return draft.pastOf(player, this.#case.dossier)?.standingAfter(event, standing);
   }
 
   #effect(before: Standing, after: Standing, event: FoldEvent): RecordedStatus {

@@ -8,7 +8,7 @@ import {
   isAboutBans,
   isBanned,
   keyOf,
-  refold,
+  mayBeAboutBans,
   rootOf,
   standingAdjustments,
   targetKeyOf,
@@ -72,17 +72,19 @@ function standingAfter(
   item: HistoryItem,
   adjustment: Adjustment,
 ): Standing | "overflow" | undefined {
-  const earlier = draft.adjustmentsOf(player, dossier);
-  if (!earlier) return undefined;
-  const root = rootOf(adjustment, earlier);
-  if (!root || isAboutBans(root))
-    return { ...player.standing, banned: isBanned(standingAdjustments([...earlier, item])) };
-  const history = draft.historyOf(player, dossier);
-  return history && refold(draft.season.rules, history.concat(item));
+  if (mayBeAboutBans(adjustment)) {
+    const earlier = draft.adjustmentsOf(player, dossier);
+    if (!earlier) return undefined;
+    const root = rootOf(adjustment, earlier);
+    if (!root || isAboutBans(root))
+      return { ...player.standing, banned: isBanned(standingAdjustments([...earlier, item])) };
+  }
+  return draft.pastOf(player, dossier)?.standingAfter(item, player.standing);
 }
 
 /** If the record just added reaches past its season, the catalog gets it in the same transaction. */
 export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, record: LedgerRecord): void {
+  if (!mayBeAboutBans(record.adjustment as Adjustment)) return;
   const { entry } = draft.season;
   const root = rootOf(
     record.adjustment as Adjustment,

@@ -1,8 +1,8 @@
 import { IdBatch } from "../ranking/id-batch.ts";
 import type { Handle } from "../ranking/player-layout.ts";
 import type { Receipt, Segments } from "../rules/commands.ts";
+import { Past } from "../rules/past.ts";
 import { type LedgerRecord, NO_RECORD, scoreAfter } from "../rules/record.ts";
-import type { HistoryItem } from "../rules/refold.ts";
 import { type Rejection, reject } from "../rules/refusal.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 import { emptyStanding, type Standing } from "../rules/standing.ts";
@@ -27,6 +27,7 @@ export interface DraftPlayer {
   /** Their events in the draft by id, once there are two records to look through. */
   drafted: Map<string, LedgerRecord> | undefined;
   adjusted: LedgerRecord[] | undefined;
+  past: Past | undefined;
 }
 
 /** The fields of a record that deciding fills in. */
@@ -80,7 +81,17 @@ export class Draft {
     const number = handle === 0 ? -1 : index.shape.layout.number(handle);
     const traced = this.partition.traced.size > 0 ? this.partition.traced.get(number) : undefined;
     const standing = traced?.last === last ? traced.standing : handle === 0 ? NOBODY : index.standingOf(handle);
-    player = { id, handle, lastStored: last, last, number, standing, drafted: undefined, adjusted: undefined };
+    player = {
+      id,
+      handle,
+      lastStored: last,
+      last,
+      number,
+      standing,
+      drafted: undefined,
+      adjusted: undefined,
+      past: undefined,
+    };
     if (standing === traced?.standing) this.#traced.add(player);
     this.#players.set(handle || id, player);
     return player;
@@ -95,17 +106,20 @@ export class Draft {
     return player.drafted.get(eventId);
   }
 
-  /** All the player's records, oldest first; undefined until the dossier has them. */
-  historyOf(player: DraftPlayer, dossier: Dossier): HistoryItem[] | undefined {
+  /** All the player's records; undefined until the dossier has them. */
+  pastOf(player: DraftPlayer, dossier: Dossier): Past | undefined {
+    if (player.past) return player.past;
     const stored = player.handle === 0 ? [] : dossier.history(player.number, player.lastStored);
-    if (stored) this.#traced.add(player);
-    return stored?.concat(this.#draftedRecords(player));
+    if (!stored) return undefined;
+    this.#traced.add(player);
+    player.past = new Past(this.season.rules, stored.concat(this.#draftedRecords(player)));
+    return player.past;
   }
 
-  /** Like `historyOf`, for the adjustments alone, which are cheap to find however many events there are. */
+  /** Like `pastOf`, for the adjustments alone, which are cheap to find however many events there are. */
   adjustmentsOf(player: DraftPlayer, dossier: Dossier): readonly LedgerRecord[] | undefined {
     const stored = player.handle === 0 ? [] : dossier.adjustmentsOf(this.season, player.number);
-    return stored && player.adjusted ? [...stored, ...player.adjusted] : stored;
+    return stored && player.adjusted ? stored.concat(player.adjusted) : stored;
   }
 
   /**
@@ -144,10 +158,12 @@ export class Draft {
     };
     player.last = this.partition.head.records + this.records.push(record) - 1;
     player.standing = after;
+    player.past?.add(record);
     if (record.kind === "event") player.drafted?.set(record.id, record);
     else {
       this.adjustments.set(record.id, [...(this.adjustments.get(record.id) ?? []), { record }]);
-      player.adjusted = [...(player.adjusted ?? []), record];
+      player.adjusted ??= [];
+      player.adjusted.push(record);
     }
     return record;
   }

@@ -10,8 +10,8 @@ import type { Ends } from "./record-pages.ts";
 
 /** Other writes to the season wait while a commit is decided. */
 const ADJUSTMENTS_A_COMMIT = 2000;
-/** Each adjustment folds its player's whole history again. */
-const RECORDS_FOLDED_A_COMMIT = 200_000;
+/** At worst, each adjustment folds its player's whole history again. */
+const RECORDS_FOLDED_A_COMMIT = 10_000_000;
 
 export interface BulkInput {
   readonly action: BulkAction;

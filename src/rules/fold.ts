@@ -33,6 +33,14 @@ export function foldEvent(rules: Rules, standing: Standing, event: FoldEvent): S
   return event.extras.segments ? foldSegments(rules, next, event.extras.segments, event.time, event.id) : next;
 }
 
+/** Takes a counted event out again. That is one step unless it is behind the standing or one of its segments. */
+export function unfoldEvent(rules: Rules, standing: Standing, event: FoldEvent): Standing | Unfolded {
+  const sources = [standing.source, ...standing.memberships.flatMap((held) => (held ? [held.source] : []))];
+  if (sources.includes(undefined) || sources.includes(event.id)) return "needs history";
+  if (rules.operator !== "sum" || event.time <= standing.setAt) return standing;
+  return foldSum(standing, { ...event, score: event.score.map((value) => 0 - value) });
+}
+
 export function isStale(rules: Rules, standing: Standing, event: FoldEvent): boolean {
   return event.time <= standing.setAt || hasOldVersion(rules, standing, event);
 }

@@ -45,12 +45,17 @@ export function isAboutBans({ kind }: Adjustment): boolean {
   return kind === "ban" || kind === "unban";
 }
 
+export function mayBeAboutBans(adjustment: Adjustment): boolean {
+  return isAboutBans(adjustment) || adjustment.kind === "revert";
+}
+
 /** The adjustment itself, or for a revert, the one that it comes down to among the player's earlier ones. */
 export function rootOf(adjustment: Adjustment, earlier: readonly HistoryItem[]): Adjustment | undefined {
   let root = adjustment;
   for (let i = earlier.length - 1; i >= 0 && root.kind === "revert"; i--) {
-    const { status, adjustment: candidate } = earlier[i];
-    if (candidate && keyOf(earlier[i]) === targetKeyOf(root) && status !== "shadow") root = candidate;
+    const { id, status, adjustment: candidate } = earlier[i];
+    if (!candidate || id !== root.targetId || status === "shadow") continue;
+    if (keyOf(earlier[i]) === targetKeyOf(root)) root = candidate;
   }
   return root.kind === "revert" ? undefined : root;
 }
