@@ -13,6 +13,7 @@ import { keyFeature } from "./keys.ts";
 import { profileFeature } from "./profiles.ts";
 import { rewardFeature } from "./rewards.ts";
 import { seasonFeature } from "./seasons.ts";
+import { statusFeature } from "./status.ts";
 import { upkeepFeature } from "./upkeep.ts";
 import { webhookFeature } from "./webhooks.ts";
 
@@ -34,5 +35,6 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
   features.push(backupFeature(parts));
   features.push(auditFeature(parts, jobs));
   features.push(upkeepFeature(parts));
+  features.push(statusFeature(parts));
   return features;
 }
