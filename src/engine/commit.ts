@@ -97,27 +97,26 @@ export async function awaitPause(context: Context, season: Season): Promise<void
 /** Brings a writer level with its stream, after it lost an append or could not tell. */
 export async function recover(context: Context, season: Season, partition: Partition): Promise<void> {
   const { ledger } = context.store;
-  const [stored] = await ledger.heads([partition.stream]);
   await catchUp(ledger, season);
   if (isPartitioned(season.entry))
     await include(context, season, new Map([[partition.number, await tailOf(context, partition)]]));
-  await refuseIfDiverged(context, season, partition.stream, partition.head, stored?.first);
+  if (await isStored(context, partition.stream, partition.head)) return;
+  await refuseIfDiverged(context, season);
+  throw new Refusal("unavailable", `the ledger lacks commits of partition ${partition.number} of ${season.seasonId}`);
 }
 
 /** The database may have been restored to an earlier point, or the season deleted. Then this copy must go. */
-async function refuseIfDiverged(
-  context: Context,
-  season: Season,
-  stream: number,
-  head: Head,
-  storedFirst: number | undefined,
-): Promise<void> {
-  if (!head.row) return;
-  const [row] = storedFirst === undefined ? [] : await context.store.ledger.rowsHolding(stream, [head.row.first]);
-  if (row && Buffer.compare(row.hash, head.row.hash) === 0) return;
+async function refuseIfDiverged(context: Context, season: Season): Promise<void> {
+  if (await isStored(context, season.entry.stream, season.head)) return;
   context.log.error({ season: season.seasonId }, "the ledger lacks a commit that this node has applied");
   await context.residents.unload(season.entry.stream);
   throw new Refusal("unavailable", `the ledger of ${season.seasonId} has changed under this node`);
+}
+
+async function isStored({ store }: Context, stream: number, { row }: Head): Promise<boolean> {
+  if (!row) return true;
+  const [stored] = await store.ledger.rowsHolding(stream, [row.first]);
+  return stored !== undefined && Buffer.compare(stored.hash, row.hash) === 0;
 }
 
 async function append(
@@ -169,7 +168,7 @@ async function appendNote(
   const { head, entry } = season;
   const appended = await append(context, season, { stream: entry.stream, head }, content);
   await catchUp(context.store.ledger, season, { known });
-  if (season.head === head) await refuseIfDiverged(context, season, entry.stream, head, head.row?.first);
+  if (season.head === head) await refuseIfDiverged(context, season);
   return appended !== undefined;
 }
 

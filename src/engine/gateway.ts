@@ -4,6 +4,9 @@ import type { Outcome, ScoreEvent } from "../rules/commands.ts";
 import type { SeasonStatus } from "../rules/lifecycle.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 
+/** An answer that may be further behind the database is `stale`. */
+export const STALE_SECONDS = 5;
+
 export interface Write {
   /** A season id or a bare board name. */
   readonly target: string;

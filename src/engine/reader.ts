@@ -7,6 +7,7 @@ import { Refusal } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 import type { Gateway, Reading, ReadTarget } from "./gateway.ts";
+import { STALE_SECONDS } from "./gateway.ts";
 import { type Bulletin, type Notice, PROFILES, type SeasonDescription, secondsBehind } from "./notices.ts";
 import type { Version } from "./versions.ts";
 
@@ -151,7 +152,9 @@ export class Reader implements Gateway {
     const route = this.#routes.get(target.target);
     const season = route && this.#seasons.get(route.stream);
     const now = this.#clock();
-    if (!route || !season || now >= route.until) return undefined;
+    if (!route || !season) return undefined;
+    // A node that has lost the database cannot open the next season, and goes on with the last.
+    if (now >= route.until && this.freshnessSeconds() <= STALE_SECONDS) return undefined;
     if (target.publicOnly && !route.settings.public) throw notPublic();
     const version = chooseVersion(season, target, waited);
     if (!version) return undefined;

@@ -3,12 +3,13 @@
  * event, and those who are shown the same share it. A round gives way to other requests as it goes, and the pause
  * after it grows with its cost, so many watchers get fewer events and never take the thread.
  */
+
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { LIMITS } from "../contract/limits.ts";
 import type { Gateway } from "../engine/gateway.ts";
+import { STALE_SECONDS } from "../engine/gateway.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { EventStream, Frame } from "./event-stream.ts";
-import { STALE_SECONDS } from "./privacy.ts";
 
 export interface Watcher {
   readonly board: string;

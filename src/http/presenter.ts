@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { Gateway, Reading } from "../engine/gateway.ts";
+import { STALE_SECONDS } from "../engine/gateway.ts";
 import { bandFinder } from "../ranking/bands.ts";
 import { writeEntry } from "../ranking/entry-json.ts";
 import { json, literal } from "../ranking/json-writer.ts";
@@ -7,7 +8,7 @@ import type { Entry, View } from "../ranking/view.ts";
 import type { Profile } from "../rules/access.ts";
 import { timeText } from "../rules/time.ts";
 import type { Grant } from "./principal.ts";
-import { Privacy, STALE_SECONDS } from "./privacy.ts";
+import { Privacy } from "./privacy.ts";
 
 const [ENTRIES, END, OPEN, CLOSE, COMMA, NULL] = ['"entries":[', "]", "{", "}", ",", "null"].map(literal);
 

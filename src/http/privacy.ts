@@ -1,10 +1,10 @@
 /** Who may be named to whom. Profiles are looked up at each read, so going private also holds in old versions. */
+
 import type { Gateway } from "../engine/gateway.ts";
+import { STALE_SECONDS } from "../engine/gateway.ts";
 import type { Profile } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Grant } from "./principal.ts";
-
-export const STALE_SECONDS = 5;
 
 export class Privacy {
   readonly #grant: Grant;

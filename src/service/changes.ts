@@ -1,5 +1,6 @@
 import type { Change, Reading } from "../contract/reading.ts";
 import type { Engine } from "../engine/engine.ts";
+import { STALE_SECONDS } from "../engine/gateway.ts";
 import type { Season } from "../engine/season.ts";
 import { positionAt, type SeasonCommit, seasonCommits } from "../engine/season-log.ts";
 import { Refusal } from "../rules/refusal.ts";
@@ -11,7 +12,6 @@ import type { Feature, Parts } from "./feature.ts";
 
 /** A page ends after this many records even if few of them changed anything. */
 const RECORDS_A_PAGE = 100_000;
-const STALE_SECONDS = 5;
 
 export function changeFeature({ engine }: Parts): Feature {
   const { ledger } = engine.context.store;
