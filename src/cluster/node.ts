@@ -58,7 +58,10 @@ export class Node implements Placement {
   static async open(engine: Engine, cluster: Cluster, { role }: NodeOptions): Promise<Node> {
     const leases = new Leases(cluster, engine.context.randomBytes(12).toString("hex"));
     const understudy = await Understudy.create(engine, leases, role === "writer");
-    return new Node(engine, cluster, leases, understudy, await cluster.observe());
+    const first = await cluster.observe();
+    if (first.lagMs > 0 && role === "writer")
+      throw new Error("the database is a standby, which only --role reader can use");
+    return new Node(engine, cluster, leases, understudy, first);
   }
 
   async ownsBoard(boardId: number): Promise<boolean> {

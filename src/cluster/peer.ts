@@ -12,6 +12,8 @@ const ITEMS_A_BATCH = 10_000;
 const BATCHES_IN_FLIGHT = 16;
 /** A node that has died is given up on sooner, when its heartbeats stop. An operation may have a season to load. */
 const TIMEOUT_MS = { batch: 15_000, call: 300_000 };
+/** After a refused connection, errands are not even packed for this long. */
+const REST_MS = 200;
 const COMPLAINT_MS = 10_000;
 
 export interface Done {
@@ -36,6 +38,7 @@ export class Peer {
   readonly #waiting: Waiting[] = [];
   readonly #inFlight = new Set<AbortController>();
   #batches = 0;
+  #refusedAt = -Infinity;
   #complainedAt = -Infinity;
 
   constructor(node: ClusterNode, tickets: Tickets, context: Context) {
@@ -44,7 +47,8 @@ export class Peer {
     this.#context = context;
   }
 
-  send(errand: Errand): Promise<Done | undefined> {
+  async send(errand: Errand): Promise<Done | undefined> {
+    if (performance.now() - this.#refusedAt < REST_MS) return undefined;
     return new Promise((resolve, reject) => {
       const waiting = { errand, resolve, reject };
       // A batch is answered whole. An operation may take long, and work waits for a lane that is on loan.
@@ -113,6 +117,7 @@ export class Peer {
       if ((error as NodeJS.ErrnoException).code !== "ECONNREFUSED") throw error;
       this.#complain("it refuses connections");
     }
+    this.#refusedAt = performance.now();
     return undefined;
   }
 

@@ -6,6 +6,7 @@ import type { SeasonCommit } from "../engine/season-log.ts";
 import { isFrozen } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { boardOf, labelOf } from "../rules/season-id.ts";
+import { Damage } from "../store/row-reader.ts";
 import type { Leases } from "./leases.ts";
 import { laneSlot } from "./slots.ts";
 
@@ -47,6 +48,7 @@ export class Understudy {
         await this.#prepare(seasonId);
       } catch (error) {
         // A season that is gone or damaged refuses its own requests.
+        if (error instanceof Damage) continue;
         if (!(error instanceof Refusal)) throw error;
         if (error.code !== "unavailable") this.#big.delete(seasonId);
       }
