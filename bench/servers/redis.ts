@@ -36,6 +36,10 @@ export class Redis {
     return this.#child.pid;
   }
 
+  get endpoint(): { port: number; pids: number[] } {
+    return { port: this.port, pids: [this.pid] };
+  }
+
   async resume(): Promise<void> {
     const settings = { bind: LOOPBACK, port: `${this.port}`, dir: this.#folder, save: "", appendonly: "no" };
     const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, value]);

@@ -75,13 +75,5 @@ function ranks({ redis, standings }: SortedSet, name: string, size: number, look
     }));
     audit.add({ kind: "ranks", players }, { total_players, entries });
   }
-  return {
-    name,
-    port: redis.port,
-    pids: [redis.pid],
-    connections: CONNECTIONS,
-    size,
-    send,
-    verify: () => audit.verify(),
-  };
+  return { ...redis.endpoint, name, connections: CONNECTIONS, size, send, verify: () => audit.verify() };
 }

@@ -90,15 +90,7 @@ function writes(set: SortedSet, name: string, commands: Commands): Side {
   async function send(connection: Connection): Promise<void> {
     await pipeline(connection, size * EVENT_ROOM, (out) => commands(out, standings.move(size)));
   }
-  return {
-    name,
-    port: redis.port,
-    pids: [redis.pid],
-    connections: CONNECTIONS,
-    size,
-    send,
-    verify: () => verifySet(set),
-  };
+  return { ...redis.endpoint, name, connections: CONNECTIONS, size, send, verify: () => verifySet(set) };
 }
 
 function move(out: Bytes, workload: Workload, batch: Batch): void {
