@@ -9,6 +9,7 @@ const EVENT = { ...PLAYER, event_id: text("id", "the event") };
 const SEGMENTS = { ...pairs("name:value", "the player's segment"), flag: "--segment" };
 const RULE = text("name", "an anti-cheat rule's version");
 const RECORD = ["leaderboard_version", "kind", "status", "event_id", "adjustment_id", "score", "standing"];
+const LATER_CHANGES = ["voided_by", "admitted_by", "superseded_by", "reverted_by", "inherited_from"];
 
 export function addCorrectionCommands(program: Command): void {
   addAdjustments(
@@ -20,7 +21,7 @@ export function addCorrectionCommands(program: Command): void {
     summary: "List a player's events and adjustments, newest first",
     operation: "history",
     query: PAGE,
-    columns: [...RECORD, "completed_at", "match_id", "author", "reason"],
+    columns: [...RECORD, "completed_at", "match_id", "author", "reason", ...LATER_CHANGES],
   });
   addOperation(program, {
     usage: "reviews <season>",
@@ -77,7 +78,7 @@ function addAdjustments(adjust: Command): void {
       author: text("name", "only this key's"),
       ...PAGE,
     },
-    columns: ["player_id", ...RECORD, "rule_version", "author", "reason"],
+    columns: ["player_id", ...RECORD, "rule_version", "author", "reason", ...LATER_CHANGES],
   });
 }
 
