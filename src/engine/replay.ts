@@ -6,7 +6,7 @@ import { readCheckpoint } from "./checkpoint.ts";
 import type { Log } from "./log.ts";
 import { pacer } from "./pacer.ts";
 import { type IndexHome, Season } from "./season.ts";
-import { type SeasonCommit, type StreamCommit, seasonCommits } from "./season-log.ts";
+import { type SeasonCommit, type StreamCommit, seasonCommits, streamCommits } from "./season-log.ts";
 
 export interface ReplayOptions {
   /** By default, to the end of the ledger. */
@@ -23,14 +23,19 @@ export async function catchUp(ledger: Ledger, season: Season, options: ReplayOpt
   if (season.version >= upToVersion) return;
   const pause = pacer();
   const unexplained = new Map<string, string>();
+  const heads = [...season.position.partitions];
   for await (const commit of seasonCommits(ledger, season.entry, season.position, known)) {
     if (inspect) await inspect(commit, season);
     for (const stream of new Set([commit.main, ...commit.batches.map((batch) => batch.commit)]))
       explain(unexplained, stream);
+    for (const batch of commit.batches) heads[batch.partition] = batch.commit.head;
     season.apply(commit);
     if (season.version >= upToVersion) return;
     await pause();
   }
+  // A partition's rows are rewritten along with its commit, and no manifest may have named that commit yet.
+  for (const { number, stream } of unexplained.size > 0 ? season.partitions : [])
+    for await (const commit of streamCommits(ledger, stream, heads[number])) explain(unexplained, commit);
   for (const row of unexplained.keys())
     throw new Damage(`the personal part of ${row} has changed, and no erasure says so`);
 }
