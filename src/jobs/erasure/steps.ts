@@ -23,8 +23,7 @@ export async function commitStep(
   step: ErasureStep,
   writer: string,
 ): Promise<void> {
-  for (;;) {
-    await awaitPause(context, season);
+  for (; ; await awaitPause(context, season)) {
     const { head } = partition;
     const content = step.type === "hide" ? { documents: step.documents } : await rewriting(context, partition, step);
     if (!content) return;
