@@ -63,8 +63,12 @@ async function play(client: Client, signal: AbortSignal, options: DemoOptions): 
     const firstUnnamed = tick * PROFILES_PER_TICK;
     await Promise.all([
       sleep(TICK_MS, undefined, { signal }),
-      // Squaring makes some players keener than the rest, so that the top is a close race.
-      send(times(dueBy(tick + 1) - dueBy(tick), () => matchOf(Math.floor(Math.random() ** 2 * players)))),
+      // Keenness falls off gently from the first player, so that the top is a close race.
+      send(
+        times(dueBy(tick + 1) - dueBy(tick), () =>
+          matchOf(Math.floor(Math.abs(Math.random() - Math.random()) * players)),
+        ),
+      ),
       ...times(Math.min(PROFILES_PER_TICK, players - firstUnnamed), (i) =>
         putProfile(client, firstUnnamed + i, signal),
       ),

@@ -47,3 +47,12 @@ test.each([
   const key = (event: any) => event.completed_at + event.event_id;
   expect(made.toReversed().sort((a, b) => (key(a) < key(b) ? -1 : 1))).toEqual(made);
 });
+
+test("times go out as they were read", () => {
+  const times = [0, 7, 59_999, 60_000, -1, -60_001, 1729260004904, 1729260000050];
+  const made = events(
+    "best",
+    times.map((time) => row("ana", 1, { time })),
+  );
+  expect(made.map((event) => event.completed_at)).toEqual(times.map((time) => new Date(time).toISOString()));
+});

@@ -5,6 +5,8 @@ import type { BoardShape } from "./columns.ts";
 import { Occurrences } from "./occurrences.ts";
 import type { Result } from "./results.ts";
 
+const MINUTE_MS = 60_000;
+
 /** Derived ids are stored in ledgers. Changing how they are made would count every imported file a second time. */
 function digest(...parts: readonly unknown[]): string {
   return hash("sha256", JSON.stringify(parts), "hex").slice(0, 24);
@@ -16,8 +18,8 @@ export class EventMaker {
   readonly #label: string;
   readonly #startedAt: number;
   readonly #occurrences = new Occurrences();
-  #lastTime = Number.NaN;
-  #lastTimeText = "";
+  #minute = Number.NaN;
+  #minuteText = "";
 
   /** A different `label` makes the same rows different events. */
   constructor(operator: BoardShape["operator"], label: string, startedAt: number) {
@@ -59,9 +61,13 @@ export class EventMaker {
     return this.#startedAt + this.#occurrences.count(digest(playerId)) - 1;
   }
 
+  /** `toISOString` would be a fifth of an import's work, and rows that follow each other mostly share their minute. */
   #timeText(time: number): string {
-    if (time !== this.#lastTime) [this.#lastTime, this.#lastTimeText] = [time, new Date(time).toISOString()];
-    return this.#lastTimeText;
+    const minute = Math.floor(time / MINUTE_MS) * MINUTE_MS;
+    if (minute !== this.#minute)
+      [this.#minute, this.#minuteText] = [minute, new Date(minute).toISOString().slice(0, 17)];
+    const digits = `${time - minute}`.padStart(5, "0");
+    return `${this.#minuteText}${digits.slice(0, 2)}.${digits.slice(2)}Z`;
   }
 }
 
