@@ -36,7 +36,7 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
   /** Changes the first player of a partition in the index alone, as a bug would. */
   function plant({ season, partition: { index, head } }, change) {
     const after = { ...index.standingOf(index.handleOf(0)), ...change };
-    index.restore([{ player: 0, previous: head.records - 1, time: 0, after }]);
+    index.apply([{ player: 0, previous: -1, time: 0, after }], head.records - 1);
     const version = season.versions.kept.pop();
     season.publish(version.number, version.committedAt);
   }

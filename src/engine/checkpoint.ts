@@ -1,33 +1,40 @@
 /**
- * A checkpoint is a season's players at one version, in the ledger's own row format and in rank order, which makes
+ * A checkpoint is a season's players at one version, each packed with no addresses, and in rank order, which makes
  * loading them a run of appends. It names the ledger's heads by hash and each part by digest. It is always safe to delete.
  */
-import type { Handle } from "../ranking/player-layout.ts";
+import type { ShapeDescription } from "../ranking/index-shape.ts";
+import { type Handle, LAYOUT } from "../ranking/player-layout.ts";
 import { SeasonView } from "../ranking/season-view.ts";
 import type { Life } from "../rules/lifecycle.ts";
-import type { LedgerRecord } from "../rules/record.ts";
-import { emptyStanding, isListed, NEVER } from "../rules/standing.ts";
-import { encodeFacts, encodePersonal } from "../store/row-encoder.ts";
+import { isListed, NEVER } from "../rules/standing.ts";
 import { asBuffer, HASH_BYTES, sameHash, sha256 } from "../store/row-format.ts";
-import { Damage, RowReader } from "../store/row-reader.ts";
+import { Damage } from "../store/row-reader.ts";
 import type { Store } from "../store/store.ts";
 import { pacer } from "./pacer.ts";
 import type { Hold, Milestones, Partition, Season } from "./season.ts";
 import { type Head, headAfter, manifestItem, NO_HEAD } from "./season-log.ts";
 
-const PLAYERS_A_ROW = 2048;
-const ROWS_A_PART = 16;
-const NOBODY = emptyStanding();
+const PLAYERS_A_STEP = 512;
+const INTS_A_PART = 1 << 17;
+
+interface PartitionHeader {
+  readonly head: StoredHead;
+  readonly newestEventAt: number | null;
+  readonly sanctions: number;
+  readonly players: number;
+  readonly segments: ShapeDescription["segments"];
+}
 
 interface Header {
+  readonly layout: number;
   readonly version: number;
   readonly committedAt: number;
   readonly life: Life;
   readonly milestones: Milestones;
   readonly head: StoredHead;
-  readonly partitions: readonly { head: StoredHead; newestEventAt: number | null; sanctions: number }[];
-  /** For each part, its digest (base64). */
-  readonly parts: string[];
+  readonly partitions: readonly PartitionHeader[];
+  /** For each part, its partition and its digest (base64). */
+  readonly parts: [partition: number, digest: string][];
 }
 type StoredHead = readonly [records: number, hash: string];
 
@@ -36,24 +43,27 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
   const { stream } = season.entry;
   const [key, records] = [season.head.records, season.records];
   const header: Header = {
+    layout: LAYOUT,
     version: hold.version.number,
     committedAt: hold.version.committedAt,
     life: season.entry.life,
     milestones: { ...season.milestones },
     head: manifestItem(season.head),
-    partitions: season.partitions.map(({ head, newestEventAt, sanctions }) => ({
+    partitions: season.partitions.map(({ head, newestEventAt, sanctions, index }) => ({
       head: manifestItem(head),
       newestEventAt,
       sanctions,
+      players: index.playerCount,
+      segments: [...index.shape.describe().segments],
     })),
     parts: [],
   };
   const overtaken = (): boolean => season.milestones.erased !== header.milestones.erased;
   try {
-    for await (const part of encodeParts(hold)) {
+    for await (const [partition, part] of packParts(hold)) {
       if (overtaken()) break;
       await store.checkpoints.putPart(stream, key, header.parts.length, part);
-      header.parts.push(sha256(part).toString("base64"));
+      header.parts.push([partition, sha256(part).toString("base64")]);
     }
     const text = Buffer.from(JSON.stringify(header));
     if (!overtaken()) await store.checkpoints.seal(stream, key, Buffer.concat([sha256(text), text]));
@@ -65,67 +75,41 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
   }
 }
 
-/** A part is rows, each as: the lengths of its facts and its personal part, then both. A row's `first` is its partition. */
-async function* encodeParts(hold: Hold): AsyncGenerator<Buffer> {
-  const { rules, entry } = hold.season;
-  const commit = { stream: entry.stream, version: hold.version.number, committedAt: 0, newestEventAt: 0, sanctions: 0 };
+async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: Uint8Array]> {
   const pause = pacer();
-  let pieces: Buffer[] = [];
   for (const partition of hold.season.partitions) {
-    for (const players of restatePlayers(hold, partition)) {
-      const [facts, personal] = [encodeFacts(rules, commit, partition.number, players, true), encodePersonal(players)];
-      const lengths = Buffer.alloc(8);
-      lengths.writeUInt32LE(facts.length, 0);
-      lengths.writeUInt32LE(personal.length, 4);
-      if (players.length > 0 && pieces.push(lengths, facts, personal) === ROWS_A_PART * 3) {
-        yield Buffer.concat(pieces);
-        pieces = [];
-      }
+    const { layout } = partition.index.shape;
+    let part = new Int32Array(0);
+    let at = 0;
+    for (const { players, records } of playersOf(hold, partition)) {
+      const cells = players.map((player) => layout.cellAt(player, records));
+      const size = cells.reduce((sum, cell) => sum + layout.packedInts(cell), 0);
+      const full = at + size > part.length ? new Uint8Array(part.buffer, 0, at * 4) : undefined;
+      if (full) [part, at] = [new Int32Array(Math.max(size, INTS_A_PART)), 0];
+      for (let i = 0; i < players.length; i++) at = layout.pack(players[i], cells[i], part, at);
+      if (full?.length) yield [partition.number, full];
       await pause();
     }
+    if (at > 0) yield [partition.number, new Uint8Array(part.buffer, 0, at * 4)];
   }
-  if (pieces.length > 0) yield Buffer.concat(pieces);
 }
 
-/** Each player as one record that restates them: the listed in order, then the rest. */
-function* restatePlayers(hold: Hold, { index, number }: Partition): Generator<LedgerRecord[]> {
+/** The listed players in order, then the rest. Each step is good until the next await. */
+function* playersOf(hold: Hold, { index, number }: Partition): Generator<{ players: Handle[]; records: number }> {
   const { layout } = index.shape;
   hold.view();
   const view = new SeasonView(index.shape, hold.version.addresses[number]);
-  const [total, playerCount] = [view.total, view.playerCount];
-  const restate = (player: Handle): LedgerRecord => {
-    const cell = layout.cellAt(player, view.records);
-    return {
-      kind: "event",
-      status: "applied",
-      player: layout.number(player),
-      previous: layout.stamp(cell) - 1,
-      newPlayerId: layout.id(player),
-      erased: layout.isErased(player),
-      standIn: undefined,
-      id: "",
-      fingerprint: 0,
-      writer: "",
-      time: layout.newestTime(player),
-      score: undefined,
-      before: NOBODY,
-      after: index.standingOf(cell),
-      extras: undefined,
-      adjustment: undefined,
-    };
-  };
-  for (let from = 0; from < total; from += PLAYERS_A_ROW) {
+  const { total, playerCount, records } = view;
+  for (let from = 0; from < total; from += PLAYERS_A_STEP) {
     hold.view();
-    yield view.handles(from, PLAYERS_A_ROW).map(restate);
+    yield { players: view.handles(from, PLAYERS_A_STEP), records };
   }
-  for (let from = 0, left = playerCount - total; left > 0; from += PLAYERS_A_ROW) {
+  for (let from = 0, left = playerCount - total; left > 0; from += PLAYERS_A_STEP) {
     hold.view();
-    const players = Array.from({ length: Math.min(PLAYERS_A_ROW, playerCount - from) }, (_, i) =>
-      view.handleOf(from + i),
-    );
-    const unlisted = players.filter((player) => !isListed(layout.flags(layout.cellAt(player, view.records))));
-    left -= unlisted.length;
-    yield unlisted.map(restate);
+    const all = Array.from({ length: Math.min(PLAYERS_A_STEP, playerCount - from) }, (_, i) => view.handleOf(from + i));
+    const players = all.filter((player) => !isListed(layout.flags(layout.cellAt(player, records))));
+    left -= players.length;
+    yield { players, records };
   }
 }
 
@@ -140,7 +124,7 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
   const text = asBuffer(sealed.header).subarray(HASH_BYTES);
   if (!sameHash(sha256(text), sealed.header.subarray(0, HASH_BYTES))) throw new Damage("its header is damaged");
   const header = JSON.parse(text.toString()) as Header;
-  if (header.version > upToVersion) return;
+  if (header.layout !== LAYOUT || header.version > upToVersion) return;
 
   season.head = await confirmedHead(store, stream, header.head);
   for (const partition of season.partitions) {
@@ -148,25 +132,23 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
     partition.head = await confirmedHead(store, partition.stream, stored.head);
     partition.newestEventAt = stored.newestEventAt ?? NEVER;
     partition.sanctions = stored.sanctions;
+    for (const [name, value] of stored.segments) partition.index.addSegment(name, value);
   }
   season.entry = { ...season.entry, life: header.life };
   Object.assign(season.milestones, header.milestones);
 
   const pause = pacer();
-  for (const [number, digest] of header.parts.entries()) {
+  for (const [number, [partition, digest]] of header.parts.entries()) {
     const stored = await store.checkpoints.part(stream, sealed.records, number);
-    if (!stored || sha256(stored).toString("base64") !== digest)
+    const whole = stored !== undefined && sha256(stored).toString("base64") === digest;
+    // The copy is aligned, which the database's bytes need not be.
+    const ints = whole && new Int32Array(new Uint8Array(stored).buffer, 0, stored.length >> 2);
+    if (!ints || !season.partitions[partition].index.restore(ints, header.partitions[partition].players)) {
       throw new Damage(`part ${number} is missing or damaged`);
-    const part = asBuffer(stored);
-    for (let at = 0; at < part.length; ) {
-      const factsEnd = at + 8 + part.readUInt32LE(at);
-      const end = factsEnd + part.readUInt32LE(at + 4);
-      const row = new RowReader({ facts: part.subarray(at + 8, factsEnd), personal: part.subarray(factsEnd, end) });
-      season.partitions[row.first].index.restore(row.records());
-      at = end;
-      await pause();
     }
-    season.publish(header.version, header.committedAt);
+    // Publishing frees the blocks that loading has outgrown.
+    if (number % 64 === 63) season.publish(header.version, header.committedAt);
+    await pause();
   }
   season.publish(header.version, header.committedAt);
   season.checkpointed = season.records;

@@ -20,7 +20,7 @@ export function writeHandlers(gateway: Gateway): Handlers {
   };
 }
 
-async function applyScores(gateway: Gateway, call: Call<"applyScores">): Promise<Response> {
+function applyScores(gateway: Gateway, call: Call<"applyScores">): Promise<Response> {
   const { params, query, body } = call.input;
   const events: ScoreEvent[] = [];
   const rejections = body.items.map((item) => {
@@ -30,13 +30,26 @@ async function applyScores(gateway: Gateway, call: Call<"applyScores">): Promise
     return undefined;
   });
   if (body.single && rejections[0]) throw refusalOf(rejections[0]);
-  const [outcomes] = await gateway.submit([{ target: params.season, events }], optionsOf(call));
-  if (outcomes instanceof Error) throw outcomes;
-  if (body.single && isRejection(outcomes[0])) throw refusalOf(outcomes[0]);
-  let next = 0;
-  return resultsResponse(body.single, rejections, (rejection) =>
-    writeOutcome(rejection ?? outcomes[next++], query.rank),
+  return answerScores(
+    gateway.submit([{ target: params.season, events }], optionsOf(call)),
+    rejections,
+    body.single,
+    query.rank,
   );
+}
+
+/** Apart from the request, so that waiting for the commit does not keep its events alive for the collector to copy. */
+async function answerScores(
+  written: ReturnType<Gateway["submit"]>,
+  rejections: readonly (Rejection | undefined)[],
+  single: boolean,
+  withRank: boolean,
+): Promise<Response> {
+  const [outcomes] = await written;
+  if (outcomes instanceof Error) throw outcomes;
+  if (single && isRejection(outcomes[0])) throw refusalOf(outcomes[0]);
+  let next = 0;
+  return resultsResponse(single, rejections, (rejection) => writeOutcome(rejection ?? outcomes[next++], withRank));
 }
 
 async function applyScoresToBoards(gateway: Gateway, call: Call<"applyScoresToBoards">): Promise<Response> {

@@ -9,6 +9,8 @@ import type { Placement } from "./placement.ts";
 
 const IDLE_MS = 10 * 60_000;
 const QUIET_MS = 30_000;
+/** About ten seconds of replay. */
+const BUSY_RECORDS = 4_000_000;
 
 export async function loadResidents(engine: Engine): Promise<void> {
   const { catalog, log } = engine.context;
@@ -26,14 +28,14 @@ export async function loadResidents(engine: Engine): Promise<void> {
 }
 
 /**
- * A checkpoint costs about as much as replaying a record for each player. Under load one is written when it would save
- * several times that, and when the season is quiet or the node is stopping, as soon as it saves a fair part.
+ * Writing a player costs a fraction of replaying a record. Under load a checkpoint is written once there is a record to
+ * replay for each player, and when the season is quiet or the node is stopping, as soon as it saves a fair part.
  */
 export async function writeCheckpoints(engine: Engine, placement: Placement, stopping = false): Promise<void> {
   const { residents, store, clock } = engine.context;
   const isDue = (season: Season): boolean => {
     const quiet = stopping || clock() - season.versions.newest.committedAt > QUIET_MS;
-    const worthwhile = quiet ? season.playerCount / 4 : Math.max(season.playerCount * 2, RESIDENT_RECORDS * 20);
+    const worthwhile = quiet ? season.playerCount / 8 : Math.max(season.playerCount, BUSY_RECORDS);
     return season.records - season.checkpointed >= Math.max(RESIDENT_RECORDS, worthwhile);
   };
   for (const season of [...residents.all()].filter(isDue)) {

@@ -13,12 +13,19 @@ export class IdBatch {
   /** Converts all the ids in one call: a call for each would cost more than looking them up. */
   encode(ids: readonly string[]): void {
     const joined = ids.join("");
-    this.#reserve(ids.length, joined.length * 3);
+    this.reserve(ids.length, joined.length * 3);
     const allAscii = this.bytes.write(joined) === joined.length;
     const starts = this.starts;
     for (let i = 0; i < ids.length; i++) {
       starts[i + 1] = starts[i] + (allAscii ? ids[i].length : Buffer.byteLength(ids[i]));
     }
+  }
+
+  /** Sets one id from its bytes. Ids are put in order, from 0. */
+  put(index: number, source: Uint8Array, start: number, length: number): void {
+    const at = this.starts[index];
+    for (let i = 0; i < length; i++) this.bytes[at + i] = source[start + i];
+    this.starts[index + 1] = at + length;
   }
 
   /** HalfSipHash-1-3. The second output int comes from the rest of the final state. */
@@ -61,7 +68,8 @@ export class IdBatch {
     return (this.hashes[index * 2] >>> 0) + (this.hashes[index * 2 + 1] >>> 12) * 2 ** 32;
   }
 
-  #reserve(count: number, bytes: number): void {
+  /** Makes room, and loses what the batch held. */
+  reserve(count: number, bytes: number): void {
     if (count >= this.starts.length) {
       this.starts = new Int32Array(count * 2 + 1);
       this.hashes = new Int32Array(count * 4);

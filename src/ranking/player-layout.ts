@@ -9,7 +9,8 @@
  *              a word for each segment name: named at, 48 bits | the value's number
  *              the id's bytes
  *
- * An undo cell is a copy of the words before the id, so the same code reads a block or a cell.
+ * An undo cell is a copy of the words before the id, so the same code reads a block or a cell. Checkpoints hold these
+ * words too, so padding is zeroed, and a change here needs a new `LAYOUT`.
  */
 import type { Arena } from "../memory/arena.ts";
 import { type Address, type Slabs, slabOf, WORD_BYTES, wordOf } from "../memory/slabs.ts";
@@ -19,6 +20,8 @@ import { flagsOf, NEVER, SCORED, type Standing, standingWithFlags } from "../rul
 import type { IdBatch } from "./id-batch.ts";
 
 export type Handle = Address;
+
+export const LAYOUT = 1;
 
 // Offsets in ints, but for the two in words.
 const STAMP_WORD = 0;
@@ -50,10 +53,11 @@ export class PlayerLayout {
   create(arena: Arena, number: number, ids: IdBatch, index: number): Handle {
     const start = ids.starts[index];
     const length = ids.starts[index + 1] - start;
-    const player = arena.allocate(this.standingWords + Math.ceil(length / WORD_BYTES));
+    const words = this.standingWords + wordsFor(length);
+    const player = arena.allocate(words);
     const ints = this.slabs.ints[slabOf(player)];
     const at = wordOf(player) * 2;
-    for (let i = 0; i < this.standingWords * 2; i++) ints[at + i] = 0;
+    for (let i = 0; i < words * 2; i++) ints[at + i] = 0;
     ints[at + REACHED + 1] = length << 24;
     ints[at + NUMBER] = number;
     const bytes = this.slabs.bytes[slabOf(player)];
@@ -61,6 +65,43 @@ export class PlayerLayout {
     const source = ids.bytes;
     for (let i = 0; i < length; i++) bytes[idAt + i] = source[start + i];
     return player;
+  }
+
+  /** How many ints `pack` writes for a player. */
+  packedInts(cell: Address): number {
+    return (this.#blockWords(cell) + this.#detailsWords(this.details(cell))) * 2;
+  }
+
+  /**
+   * Writes a player for a checkpoint, with their standing from `cell`: the block with no addresses in it, then the
+   * details, whose length stands where their address did. Gives the index after.
+   */
+  pack(player: Handle, cell: Address, out: Int32Array, start: number): number {
+    const details = this.details(cell);
+    const detailsWords = this.#detailsWords(details);
+    let at = this.#read(cell, this.standingWords, out, start);
+    at = this.#read(player + this.standingWords, this.#blockWords(player) - this.standingWords, out, at);
+    out[start + UNDO] = 0;
+    out[start + DETAILS] = detailsWords;
+    return this.#read(details, detailsWords, out, at);
+  }
+
+  /** Makes a player from what `pack` wrote at `start`, or gives 0 if it cannot have written that. */
+  unpack(arena: Arena, packed: Int32Array, start: number): Handle {
+    const words = this.standingWords + wordsFor(packed[start + REACHED + 1] >>> 24);
+    const detailsAt = start + words * 2;
+    const detailsWords = packed[start + DETAILS];
+    const stated = detailsWords === 0 ? 0 : wordsFor(METADATA_BYTE + (packed[detailsAt + METADATA_LENGTH] & 0xffff));
+    if (detailsWords !== stated || !(detailsAt + detailsWords * 2 <= packed.length)) return 0;
+    const player = this.#write(arena, packed, start, words);
+    this.slabs.setInt(player, UNDO, 0);
+    this.slabs.setInt(player, DETAILS, detailsWords === 0 ? 0 : this.#write(arena, packed, detailsAt, detailsWords));
+    return player;
+  }
+
+  /** Adds a player's id to a batch. */
+  copyId(player: Handle, ids: IdBatch, index: number): void {
+    ids.put(index, this.slabs.bytes[slabOf(player)], this.#idByte(player), this.#idLength(player));
   }
 
   /** Loads both ends of a block, for the sake of its cache lines. */
@@ -233,6 +274,27 @@ export class PlayerLayout {
     return lengthA - lengthB || this.number(a) - this.number(b);
   }
 
+  #blockWords(player: Handle): number {
+    return this.standingWords + wordsFor(this.#idLength(player));
+  }
+
+  #detailsWords(details: Address): number {
+    return details === 0 ? 0 : wordsFor(METADATA_BYTE + this.slabs.int(details, METADATA_LENGTH));
+  }
+
+  #read(address: Address, words: number, out: Int32Array, at: number): number {
+    const ints = this.slabs.ints[slabOf(address)];
+    for (let i = 0, from = wordOf(address) * 2; i < words * 2; i++) out[at + i] = ints[from + i];
+    return at + words * 2;
+  }
+
+  #write(arena: Arena, packed: Int32Array, from: number, words: number): Address {
+    const address = arena.allocate(words);
+    const ints = this.slabs.ints[slabOf(address)];
+    for (let i = 0, at = wordOf(address) * 2; i < words * 2; i++) ints[at + i] = packed[from + i];
+    return address;
+  }
+
   #idLength(player: Handle): number {
     return this.slabs.int(player, REACHED + 1) >>> 24;
   }
@@ -257,11 +319,17 @@ export class PlayerLayout {
   #writeDetails(arena: Arena, { scoreVersion, setAt, metadata }: Standing): Address {
     if (scoreVersion < 0 && setAt === NEVER && metadata === undefined) return 0;
     const length = metadata === undefined ? 0 : Buffer.byteLength(metadata);
-    const details = arena.allocate(Math.ceil((METADATA_BYTE + length) / WORD_BYTES));
+    const words = wordsFor(METADATA_BYTE + length);
+    const details = arena.allocate(words);
+    this.slabs.setFloat(details, words - 1, 0);
     this.slabs.setFloat(details, 0, scoreVersion);
     this.slabs.setFloat(details, 1, setAt);
     this.slabs.setInt(details, METADATA_LENGTH, length);
     if (metadata) this.slabs.bytes[slabOf(details)].write(metadata, wordOf(details) * WORD_BYTES + METADATA_BYTE);
     return details;
   }
+}
+
+function wordsFor(bytes: number): number {
+  return (bytes + WORD_BYTES - 1) >>> 3;
 }

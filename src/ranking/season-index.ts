@@ -79,14 +79,29 @@ export class SeasonIndex {
     }
   }
 
-  /** Loads players from a checkpoint, before anyone reads. Each one's `previous` is their last record. */
-  restore(effects: readonly Effect[]): void {
-    const players = this.#handlesOf(effects);
-    for (let i = 0; i < effects.length; i++) {
-      this.#layout.setStamp(players[i], effects[i].previous + 1);
-      this.#note(players[i], effects[i]);
-      this.#change(players[i], effects[i].after ?? emptyStanding());
+  /** Loads packed players, before anyone reads. False if these ints are not such players, of numbers below `count`. */
+  restore(packed: Int32Array, count: number): boolean {
+    const layout = this.#layout;
+    for (let at = 0; at < packed.length; ) {
+      const players: Handle[] = [];
+      newIds.reserve(CHUNK, CHUNK * 256);
+      while (at < packed.length && players.length < CHUNK) {
+        const player = layout.unpack(this.arena, packed, at);
+        if (player === 0 || !(layout.number(player) >>> 0 < count)) return false;
+        at += layout.packedInts(player);
+        layout.copyId(player, newIds, players.length);
+        newIds.hash(players.push(player) - 1, this.shape.seed[0], this.shape.seed[1]);
+      }
+      this.#enrol(players);
+      for (const player of players) if (isListed(layout.flags(player)) && !this.#list(player)) return false;
     }
+    return true;
+  }
+
+  /** Gives a segment the next number. */
+  addSegment(name: number, value: string): number {
+    this.#rankings.push(new Ranking(this.arena, this.shape));
+    return this.shape.addSegment(name, value);
   }
 
   /** Makes the version that holds the first `records` records, and gives its address. */
@@ -135,14 +150,30 @@ export class SeasonIndex {
       arriving.map((effect) => effect.newPlayerId as string),
       this.shape.seed,
     );
-    for (let i = 0; i < arriving.length; i++) {
-      this.#roster.set(arriving[i].player, this.#layout.create(this.arena, arriving[i].player, newIds, i));
-    }
-    for (let i = 0; i < arriving.length; i++) this.#directory.prefetch(newIds.hashes[i * 2]);
+    const players = arriving.map((effect, i) => this.#layout.create(this.arena, effect.player, newIds, i));
+    for (let i = 0; i < arriving.length; i++) if (arriving[i].erased) this.#layout.markErased(players[i]);
+    this.#enrol(players);
+  }
+
+  /** Makes new players findable by number and by id. `newIds` holds their hashes. */
+  #enrol(players: readonly Handle[]): void {
+    for (const player of players) this.#roster.set(this.#layout.number(player), player);
+    for (let i = 0; i < players.length; i++) this.#directory.prefetch(newIds.hashes[i * 2]);
     this.#layout.slabs.fence();
-    for (let i = 0; i < arriving.length; i++) {
-      if (!arriving[i].erased) this.#directory.insert(newIds.hashes[i * 2], this.#roster.get(arriving[i].player));
+    for (let i = 0; i < players.length; i++) {
+      if (!this.#layout.isErased(players[i])) this.#directory.insert(newIds.hashes[i * 2], players[i]);
     }
+  }
+
+  /** Adds a restored player to the season's ranking and their segments'. False if one of those does not exist. */
+  #list(player: Handle): boolean {
+    this.#rankings[0].add(player);
+    for (let name = 0; name < this.shape.rules.segments.length; name++) {
+      const segment = this.#layout.segment(player, name);
+      if (segment >= this.#rankings.length) return false;
+      if (segment !== 0) this.#rankings[segment].add(player);
+    }
+    return true;
   }
 
   /** The cells are retired as they are made: only older versions need them. */
@@ -209,11 +240,7 @@ export class SeasonIndex {
     if (this.shape.rules.segments.length === 0) return NO_SEGMENTS;
     return this.shape.rules.segments.map((_, name) => {
       const value = memberships[name]?.value;
-      if (value === undefined) return 0;
-      const known = this.shape.segmentNumber(name, value);
-      if (known) return known;
-      this.#rankings.push(new Ranking(this.arena, this.shape));
-      return this.shape.addSegment(name, value);
+      return value === undefined ? 0 : (this.shape.segmentNumber(name, value) ?? this.addSegment(name, value));
     });
   }
 }

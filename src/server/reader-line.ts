@@ -29,8 +29,8 @@ export async function connectReader({ port, slabPort, acknowledged }: Line): Pro
   };
 
   const link: EngineLink = {
-    submit: async (writes, options) =>
-      unpackOutcomes(await ask<PackedOutcomes>({ type: "submit", writes: packWrites(writes), options })),
+    submit: (writes, options) =>
+      ask<PackedOutcomes>({ type: "submit", writes: packWrites(writes), options }).then(unpackOutcomes),
     call: (operation, input, caller) => ask({ type: "call", operation, input, caller }),
     async stream(operation, input, caller) {
       const stream = lastId + 1;

@@ -49,9 +49,9 @@ export function encodeCommit(rules: Rules, commit: CommitContent, parentHash: Ui
   return rows;
 }
 
-export function encodeFacts(
+function encodeFacts(
   rules: Rules,
-  commit: Omit<CommitContent, "first" | "records">,
+  commit: CommitContent,
   first: number,
   records: readonly LedgerRecord[],
   endsCommit: boolean,
@@ -133,7 +133,7 @@ function putFloats(view: DataView, at: number, count: number, floats: Score | un
   return at + count * 8;
 }
 
-export function encodePersonal(records: readonly LedgerRecord[]): Buffer {
+function encodePersonal(records: readonly LedgerRecord[]): Buffer {
   const personal: Personal = { ids: records.map((record) => record.id) };
   if (records.some((record) => record.newPlayerId !== undefined)) {
     personal.players = records.map((record) => record.newPlayerId ?? 0);
