@@ -8,7 +8,7 @@ import { hrefOf, type Route } from "../state/route.ts";
 import { api, session } from "../state/session.ts";
 import { type Answer, POLL_MS, useAnswer } from "../state/use-answer.ts";
 import { Form } from "../ui/form.tsx";
-import { isRefusal, Loaded } from "../ui/loaded.tsx";
+import { Loaded } from "../ui/loaded.tsx";
 import { Pager } from "../ui/pager.tsx";
 import { FirstScore } from "./first-score.tsx";
 import { Liveness } from "./liveness.tsx";
@@ -31,7 +31,7 @@ export function RankingCard({ top, route, board }: BoardContext & { readonly top
   const lower = useLowerPage(route, offset);
   const live = offset === 0 ? top : lower;
   const answer = { data: paused ?? live.data, error: live.error };
-  const readable = !isRefusal(top.error) && (top.data !== undefined || !top.error);
+  const readable = top.data !== undefined || !top.error;
   const total = top.data?.total_players ?? 0;
   const turnTo = (to: number): void => setPlace({ segment, offset: Math.max(0, Math.min(to, total - 1)) });
 
@@ -47,7 +47,7 @@ export function RankingCard({ top, route, board }: BoardContext & { readonly top
         </header>
       )}
       {board?.columns && <p class="columns">{board.columns.map(({ name }) => name).join(" · ")}</p>}
-      <div class={total > PAGE_SIZE && readable ? "stack full-page" : "stack"}>
+      <div class={total > PAGE_SIZE ? "stack full-page" : "stack"}>
         <Loaded answer={answer} refused={refusalText()}>
           {(list) => (
             <>

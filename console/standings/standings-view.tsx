@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { PlayerPanel } from "../player/player-panel.tsx";
 import { type BoardContext, may } from "../state/board-context.ts";
 import { api } from "../state/session.ts";
-import { isRefusal } from "../ui/loaded.tsx";
+import { isRefusal } from "../state/use-answer.ts";
 import { EmbedCard } from "./embed-card.tsx";
 import { HistogramCard } from "./histogram-card.tsx";
 import { PAGE_SIZE, RankingCard } from "./ranking-card.tsx";
@@ -13,7 +13,7 @@ export function StandingsView(context: BoardContext): JSX.Element {
   const { target, segment, player } = context.route;
   const top = useLiveTop(api(), target, { segment, limit: PAGE_SIZE });
   const refused = isRefusal(top.error);
-  const overview = player === undefined && !refused ? top.data : undefined;
+  const overview = player === undefined ? top.data : undefined;
   return (
     <div class={refused ? undefined : "split"} data-aside-first={player !== undefined}>
       <RankingCard key={target} {...context} top={top} />

@@ -1,5 +1,5 @@
 import type { Client, EntryList } from "../../src/client/index.ts";
-import { type Answer, useAnswer, useStream } from "../state/use-answer.ts";
+import { type Answer, isRefusal, useAnswer, useStream } from "../state/use-answer.ts";
 
 const PULSE_MS = 5000;
 
@@ -17,7 +17,8 @@ export function useLiveTop(
     inputs,
     PULSE_MS,
   );
-  return { data: newerOf(streamed.data, polled.data), error: polled.error ?? streamed.error };
+  const error = polled.error ?? streamed.error;
+  return isRefusal(error) ? { error } : { data: newerOf(streamed.data, polled.data), error };
 }
 
 function newerOf(streamed: EntryList | undefined, polled: EntryList | undefined): EntryList | undefined {

@@ -1,10 +1,15 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { RankledgerError } from "../../src/client/index.ts";
 import { Cell, useCell } from "./cell.ts";
 
-/** Loading while it has neither. With both, the data is the last that came before the error. */
+/** Loading while it has neither. With both, the data is the last before the error. A refusal takes it away. */
 export interface Answer<T> {
   readonly data?: T;
   readonly error?: Error;
+}
+
+export function isRefusal(error: unknown): boolean {
+  return error instanceof RankledgerError && [401, 403].includes(error.status);
 }
 
 /** How often something that has no live stream is read again. */
@@ -36,7 +41,11 @@ export function useStream<T>(
         for await (const data of open(stop.signal)) if (!stop.signal.aborted) hold({ question, data });
       } catch (error) {
         if (stop.signal.aborted) return;
-        hold((last) => ({ question, data: last.question === question ? last.data : undefined, error: error as Error }));
+        hold((last) => ({
+          question,
+          data: last.question === question && !isRefusal(error) ? last.data : undefined,
+          error: error as Error,
+        }));
       }
       if (everyMs && !stop.signal.aborted) timer = setTimeout(run, everyMs);
     };

@@ -1,16 +1,11 @@
 import type { ComponentChildren, JSX } from "preact";
-import { RankledgerError } from "../../src/client/index.ts";
-import type { Answer } from "../state/use-answer.ts";
+import { type Answer, isRefusal } from "../state/use-answer.ts";
 
 interface LoadedProps<T> {
   readonly answer: Answer<T>;
   /** Shown in place of the server's words when the caller may not see this. */
   readonly refused?: ComponentChildren;
   readonly children: (data: T) => ComponentChildren;
-}
-
-export function isRefusal(error: Error | undefined): boolean {
-  return error instanceof RankledgerError && [401, 403].includes(error.status);
 }
 
 /** An answer in each of its states: loading, refused, failed, there, or there but out of date. */
