@@ -1,0 +1,192 @@
+import { beforeAll, expect, test } from "vitest";
+import { card, confirm, eventually, openPage, openSignedIn, press, ranking, table } from "../support/browser.ts";
+import { ADMIN_KEY, event, startServer, type TestServer } from "../support/server.ts";
+
+let server: TestServer;
+beforeAll(async () => {
+  server = await startServer();
+});
+
+const standings = async (season) => (await server.entries(season)).map((entry) => `${entry.player_id} ${entry.score}`);
+const createKey = (name, roles, boards?) => server.ok("POST", "/admin/v1/keys", { name, roles, boards });
+
+test("a key is kept for its tab only, and a wrong one is refused", async () => {
+  const page = await openPage(server, "/#/keys", { failures: /401/ });
+  await page.getByLabel("API key").fill("wrong");
+  await press(page, "Sign in");
+  await page.getByRole("alert").waitFor();
+  await page.getByLabel("API key").fill(ADMIN_KEY);
+  await press(page, "Sign in");
+  await card(page, "New key").waitFor();
+  await page.reload();
+  await card(page, "New key").waitFor();
+  expect(JSON.stringify([page.url(), await page.context().storageState()])).not.toContain(ADMIN_KEY);
+
+  const otherTab = await page.context().newPage();
+  await otherTab.goto("/#/keys");
+  await otherTab.getByText("This page needs a key").waitFor();
+  await press(page, "Sign out");
+  expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+});
+
+test("a key opens what its roles allow, until it is revoked", async () => {
+  await server.board("roles");
+  await server.apply("roles", [event("ana", 5), event("bo", 5), event("cy", 70)]);
+  const { id, key } = await createKey("reader", ["read"], ["roles"]);
+  const page = await openSignedIn(server, "standings/roles", key, { failures: /401/ });
+  await page.getByRole("img", { name: /commonest scores are 5 to 7, with 2 players/ }).waitFor();
+  expect(await page.locator("nav.tabs a").allTextContents()).toEqual(["Boards", "Standings", "Seasons", "Wall"]);
+  await server.ok("DELETE", `/admin/v1/keys/${id}`);
+  await page.getByText("The key is no longer valid").waitFor();
+  await eventually(() => ranking(page.locator("body"))).toEqual([]);
+});
+
+test("a moderator voids, bans, reverts and sets, each with a reason", async () => {
+  await server.board("cheats");
+  await server.apply("cheats", [event("ana", 10), event("bo", 20)]);
+  await server.apply("cheats", [event("ana", 999)]);
+  const { key } = await createKey("referee", ["moderate"]);
+  const page = await openSignedIn(server, "moderation/cheats", key);
+  await page.getByLabel("Player id").fill("ana");
+  await press(page, "Show history");
+  await page.getByRole("img", { name: "From 10 to 999" }).waitFor();
+
+  const voidButton = page.getByRole("row", { name: /999/ }).getByRole("button", { name: "Void" });
+  await voidButton.press("Enter");
+  await page.getByRole("dialog").waitFor();
+  await page.keyboard.type(" ");
+  await page.keyboard.press("Enter");
+  await page.getByText("The reason cannot be blank").waitFor();
+  await page.keyboard.press("Escape");
+  await eventually(() => voidButton.evaluate((button) => button === document.activeElement)).toBe(true);
+  expect(await standings("cheats")).toEqual(["ana 999", "bo 20"]);
+
+  await voidButton.click();
+  await confirm(page, "Void", { Reason: "impossible" });
+  expect(await standings("cheats")).toEqual(["bo 20", "ana 10"]);
+  await press(page, "Ban");
+  await confirm(page, "Ban", { Reason: "aimbot" });
+  expect(await standings("cheats")).toEqual(["bo 20"]);
+  await press(page.getByRole("row", { name: /aimbot/ }), "Revert");
+  await confirm(page, "Revert", { Reason: "appeal" });
+  await press(page, "Set score");
+  await confirm(page, "Set score", { Score: "25", Reason: "refund" });
+  expect(await standings("cheats")).toEqual(["ana 25", "bo 20"]);
+  const { adjustments } = await server.ok("GET", "/internal/v1/seasons/cheats/adjustments");
+  expect(adjustments.map(({ kind, reason, author }) => `${kind} ${reason} ${author}`)).toEqual([
+    "set refund referee",
+    "revert appeal referee",
+    "ban aimbot referee",
+    "void impossible referee",
+  ]);
+});
+
+test("a held result is admitted, and a match is voided only after its dry run", async () => {
+  await server.board("queue", { review_above: 100 });
+  await server.apply("queue", [event("ana", 500), event("bo", 50, { match_id: "m1" }), event("bo", 5)]);
+  const page = await openSignedIn(server, "moderation/queue");
+  await press(card(page, "Review queue"), "Admit");
+  await confirm(page, "Admit", { Reason: "watched the replay" });
+  await page.getByText("No late or held result is waiting").waitFor();
+
+  await page.getByLabel("Match id").fill("m1");
+  await press(page, "Dry run");
+  await eventually(() => table(card(page, "Bulk actions"))).toEqual([["bo", "2 → 2", "50 → 5"]]);
+  expect(await standings("queue")).toEqual(["ana 500", "bo 50"]);
+  await page.getByLabel("Ruleset").fill("other");
+  await page.getByRole("button", { name: /^Apply/ }).waitFor({ state: "detached" });
+  await page.getByLabel("Ruleset").clear();
+  await press(page, "Dry run");
+  await press(page, "Apply to 1 record");
+  await confirm(page, "Apply", { Reason: "server fault" });
+  await page.getByText("Done: 1 record of 1 player").waitFor();
+  expect(await standings("queue")).toEqual(["ana 500", "bo 5"]);
+});
+
+test("a season is closed, approved, revised, compared and verified", async () => {
+  await server.board("cup", { brackets: [{ name: "Winner", max_rank: 1 }] });
+  await server.apply("cup", [event("cheat", 99), event("ana", 10)]);
+  const page = await openSignedIn(server, "seasons/cup");
+  await press(page, "Close season");
+  await confirm(page, "Close season", { Grace: "0", Type: "cup.1" });
+  await press(page, "Approve");
+  await confirm(page, "Approve", { Type: "cup.1" });
+  const { status, snapshots } = await server.ok("GET", "/admin/v1/seasons/cup.1");
+  expect(status).toBe("FINAL");
+  await card(page, "Snapshots").getByText(snapshots[0].sha256).waitFor();
+  await eventually(() => page.locator(".timeline .tag").allTextContents()).toEqual(["OPEN", "FINAL"]);
+
+  const ban = { adjustment_id: "b", kind: "ban", player_id: "cheat", reason: "found later" };
+  await server.ok("POST", "/internal/v1/seasons/cup.1/adjustments", ban);
+  await press(page, "New revision");
+  await confirm(page, "Make revision");
+  await eventually(async () => (await table(card(page, "Reward differences"))).sort()).toEqual([
+    ["ana", "2 → 1", "none → Winner"],
+    ["cheat", "1 → none", "Winner → none"],
+  ]);
+  await press(page, "Verify ledger");
+  await page.getByText("The ledger matches").waitFor();
+});
+
+test("a board is created, edited without losing a setting, and deleted", async () => {
+  const page = await openSignedIn(server, "new-board", ADMIN_KEY, { failures: /400/ });
+  const read = () => server.call("GET", "/admin/v1/boards/laps");
+  await page.getByLabel(/^Name/).fill("laps");
+  await page.getByRole("combobox", { name: "Order" }).selectOption("asc");
+  await page.getByLabel("Decimals").fill("3");
+  await page.getByLabel("Other settings").fill('{"colour": 1}');
+  await press(page, "Create board");
+  await page
+    .getByRole("alert")
+    .getByText(/colour/)
+    .waitFor();
+  await page.getByLabel("Other settings").fill('{"schedule": {"every": "week"}}');
+  await press(page, "Create board");
+  await page.getByText("No scores yet").waitFor();
+  const created = (await read()).body;
+  expect(created).toMatchObject({ order: "asc", decimals: 3, public: false, schedule: { every: "week" } });
+
+  await page.goto("/#/new-board");
+  await page.getByLabel(/^Name/).fill("laps");
+  await press(page, "Create board");
+  await page.getByText("There is already a board named laps").waitFor();
+
+  await page.goto("/#/settings/laps");
+  await card(page, "Settings").getByLabel("Public").check();
+  await press(page, "Save");
+  await eventually(async () => (await read()).body).toEqual({ ...created, public: true });
+
+  await press(page, "Delete board");
+  await page.getByLabel("Type laps").fill("lap");
+  await page.keyboard.press("Enter");
+  await page.getByRole("dialog").getByRole("alert").waitFor();
+  expect((await read()).status).toBe(200);
+  await confirm(page, "Delete board", { Type: "laps" });
+  expect((await read()).status).toBe(404);
+});
+
+test("a key is created, shown once, and revoked", async () => {
+  const page = await openSignedIn(server, "keys");
+  await page.getByLabel(/^Name/).fill("levels");
+  await page.getByLabel("write:").check();
+  await page.getByLabel(/^Boards/).fill("level-*, boss");
+  await press(page, "Create key");
+  const key = await page.locator(".success pre").innerText();
+  const whoami = () => server.call("GET", "/v1/whoami", undefined, key);
+  expect((await whoami()).body).toEqual({ name: "levels", roles: ["write"], boards: ["level-*", "boss"] });
+  await page.reload();
+  await press(page.getByRole("row", { name: /levels/ }), "Revoke");
+  expect(await page.content()).not.toContain(key);
+  await confirm(page, "Revoke", { Type: "levels" });
+  expect((await whoami()).status).toBe(401);
+});
+
+test("operations shows each loaded season's players and outcomes", async () => {
+  await server.board("busy");
+  await server.apply("busy", [event("ana", 2), event("bo", 2)]);
+  await server.apply("busy", [event("ana", 1)]);
+  const page = await openSignedIn(server, "operations");
+  const row = async () => (await table(page.locator("main"))).find(([season]) => season === "busy.1");
+  await eventually(async () => (await row())?.slice(1, 4)).toEqual(["OPEN", "2 applied · 1 unchanged", "2"]);
+  for (const size of (await row())!.slice(-2)) expect(size).toMatch(/^[1-9][\d.,]* \w*B$/);
+});
