@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { writeCheckpoint } from "../src/engine/checkpoint.ts";
 import { commit } from "../src/engine/commit.ts";
 import { Draft } from "../src/engine/draft.ts";
@@ -112,6 +112,20 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
       expect(await audit(checker, "arena.1")).toMatchObject({ differences: [], total_players: 59 });
       expect(await audit(checker, "arena.2")).toMatchObject({ differences: [], total_players: 58 });
     }
+  });
+
+  test("verify waits for an erasure that has yet to record a snapshot's new hash", async () => {
+    const { node } = await arena();
+    await closeNow(node, "arena.1");
+    vi.spyOn(node.engine.writer, "annotate").mockRejectedValueOnce(new Error("cut short"));
+    expect((await node.call("DELETE", "/admin/v1/players/player-3")).status).toBe(503);
+    const { job_id } = await node.ok("POST", admin("arena.1", "/verify"));
+    await vi.waitFor(() => expect(node.logged.at(-1)).toContain("an erasure has yet to end"));
+    await pass(node, MINUTE);
+    await vi.waitFor(async () => {
+      await node.chores();
+      expect(await node.ok("GET", `/internal/v1/jobs/${job_id}`)).toMatchObject({ result: { ok: true } });
+    });
   });
 
   test("a ledger that has lost its end is caught, and is not rebuilt from", async () => {

@@ -11,6 +11,7 @@ import { Refusal } from "../rules/refusal.ts";
 import { Damage } from "../store/row-reader.ts";
 import { auditCounts } from "./audit-counts.ts";
 import { compareWithLive, cutShort, Mismatch, refuseIfErasedSince } from "./comparison.ts";
+import { REMAINDER } from "./erasure/season-erasure.ts";
 import { checkInvariants } from "./invariants.ts";
 import type { Progress } from "./job-runner.ts";
 import { LedgerInspector } from "./ledger-inspector.ts";
@@ -80,6 +81,8 @@ export class Audit {
   /** Gives the copy, unless the fault lies elsewhere than in the live index. */
   async #examine(live: Season | undefined): Promise<Season | undefined> {
     const since = live?.version ?? 0;
+    const { documents, ledger } = this.#engine.context.store;
+    const erasing = (await documents.get(REMAINDER, `${this.#entry.stream}`)) !== undefined;
     const copy = (await this.#passes(() => this.#replay(since))) ? this.#copy : undefined;
     if (!copy) return undefined;
     const verdicts = [await this.#passes(() => this.#checkCatalog(copy))];
@@ -88,8 +91,14 @@ export class Audit {
     verdicts.push(await this.#passes(() => checkInvariants(copy, this.#tick)));
     for (const snapshot of copy.entry.life.snapshots) {
       verdicts.push(await this.#passes(() => this.#checkSnapshot(copy, snapshot)));
+      // An erasure changes a snapshot's bytes before it records their new hash.
+      if (erasing && !verdicts.at(-1))
+        throw new Refusal("unavailable", `an erasure has yet to end in ${copy.seasonId}`);
     }
-    if (live && this.#differences.length > 0) refuseIfErasedSince(live, since);
+    if (live && this.#differences.length > 0) {
+      await this.#passes(() => catchUp(ledger, live));
+      refuseIfErasedSince(live, since);
+    }
     return verdicts.every(Boolean) ? copy : undefined;
   }
 
