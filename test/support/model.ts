@@ -5,6 +5,8 @@ import { byBytes, byScore, naiveRanking } from "./naive.ts";
 const tuple = (score) => [score].flat();
 const timeOf = (text) => Date.parse(text);
 
+export const isErased = (playerId) => playerId.includes("\0");
+
 export class SeasonModel {
   settings;
   columns;
@@ -46,6 +48,14 @@ export class SeasonModel {
     const before = this.standing(player_id);
     const stale = adjustment.kind === "set" && time < before.setAt;
     return this.#record({ ...adjustment, player_id, time }, before, stale ? "stale" : undefined);
+  }
+
+  /** The player leaves a season that is open. In a frozen one they keep their place, under an id that `isErased`. */
+  erase(playerId, { frozen }) {
+    const standIn = `${playerId}\0${this.records.length}`;
+    this.records = this.records.flatMap((record) =>
+      record.player_id !== playerId ? [record] : frozen ? [{ ...record, player_id: standIn }] : [],
+    );
   }
 
   standing(playerId, records = this.records) {

@@ -1,0 +1,178 @@
+// Replays one season's ledger through the naive model, and holds every record and every sighting against it.
+// The ledger gives the order of the commands and the moment of each decision. What they mean is the model's to say.
+import { isDeepStrictEqual } from "node:util";
+import { partitionStream, type SeasonCommit } from "../../src/engine/season-log.ts";
+import type { SeasonEntry } from "../../src/rules/lifecycle.ts";
+import { type LedgerRecord, scoreAfter } from "../../src/rules/record.ts";
+import { isErased, SeasonModel } from "../support/model.ts";
+import type { SyncedRow } from "./database.ts";
+import { type Board, commandKey, type History, insist, type Sighting } from "./history.ts";
+import type { World } from "./world.ts";
+
+/** A command in the ledger, with the answer that the model gives it. */
+export type Recorded = {
+  key: string;
+  command: any;
+  playerId: string;
+  inheritedFrom?: string;
+  result: { status: string; season_id: string; leaderboard_version: number; score: unknown };
+  syncedAt: number;
+  erased?: true;
+};
+
+export class SeasonCheck {
+  readonly entry: SeasonEntry;
+  readonly board: Board;
+  readonly recorded: Recorded[] = [];
+  /** By revision, from 1: its version, and every hash that it has had. */
+  readonly snapshots: { version: number; hashes: string[] }[] = [];
+  end: number;
+  readonly #world: World;
+  readonly #history: History;
+  readonly #model: SeasonModel;
+  /** By partition and player number. */
+  readonly #playerIds = new Map<string, string>();
+  #graceSeconds: number;
+
+  constructor(world: World, history: History, entry: SeasonEntry) {
+    this.entry = entry;
+    this.board = history.boards.find(({ name }) => entry.seasonId.startsWith(`${name}.`))!;
+    this.end = entry.endsAt ?? Infinity;
+    this.#world = world;
+    this.#history = history;
+    this.#model = new SeasonModel(this.board.settings);
+    this.#graceSeconds = this.board.settings.grace_seconds;
+  }
+
+  get frozen() {
+    return this.snapshots.length > 0;
+  }
+
+  holds(time: number) {
+    return time >= (this.entry.startsAt ?? -Infinity) && time < this.end;
+  }
+
+  replay(commits: SeasonCommit[]) {
+    const { seasonId, stream } = this.entry;
+    const sightings = this.#history.sightings.filter((sighting) => sighting.seasonId === seasonId);
+    const look = (version: number, syncedAt: number) => {
+      for (const sighting of sightings.filter((one) => one.version === version)) this.#compare(sighting, syncedAt);
+    };
+    look(0, 0);
+    for (const { main, batches } of commits) {
+      const row = this.#rowAt(stream, main.first);
+      for (const { partition, commit } of batches) {
+        const decided = this.#rowAt(partitionStream(this.entry, partition), commit.first);
+        for (const record of commit.records) this.#take(record, partition, decided, main.version, row.syncedAt);
+      }
+      if (main.note) this.#takeNote(main.note, row);
+      look(main.version, row.syncedAt);
+    }
+    const unwritten = sightings.find(({ version }) => version > commits.length);
+    insist(!unwritten, "a version was seen that the ledger lacks", unwritten);
+  }
+
+  #rowAt(stream: number, first: number) {
+    return this.#world.disk.streams.get(stream)!.find((row) => row.first === first)!;
+  }
+
+  #take(record: LedgerRecord, partition: number, decided: SyncedRow, version: number, syncedAt: number) {
+    const number = `${partition} ${record.player}`;
+    if (record.newPlayerId !== undefined) this.#playerIds.set(number, record.newPlayerId);
+    const playerId = this.#playerIds.get(number)!;
+    if (record.kind === "erasure") {
+      if (this.#playerIds.delete(number)) this.#erase(playerId);
+      return;
+    }
+    const { inheritedFrom } = record.adjustment ?? {};
+    const named = record.kind === "event" ? { player_id: playerId, event_id: record.id } : { adjustment_id: record.id };
+    const key = commandKey(inheritedFrom?.split(".")[0] ?? this.board.name, named);
+    const command = this.#history.sent.get(key)?.find((sent) => `${sent.score}` === `${record.score}`);
+    insist(command && (command.player_id ?? playerId) === playerId, "nobody sent this record", key, record);
+
+    const answer = command.kind ? this.#adjust(command, record, playerId) : this.#submit(command, record, decided);
+    const same = answer.status === record.status && `${answer.score}` === `${scoreAfter(record) ?? null}`;
+    insist(same, `version ${version} of ${this.entry.seasonId} differs from the model`, command, answer, record);
+    const result = { ...answer, season_id: this.entry.seasonId, leaderboard_version: version };
+    this.recorded.push({ key, command, playerId, inheritedFrom, result, syncedAt });
+    this.#world.count(inheritedFrom ? "wide ban copied" : `recorded as ${record.status}`);
+  }
+
+  #submit(event, { status }: LedgerRecord, decided: SyncedRow) {
+    const { seasonId } = this.entry;
+    insist(this.holds(Date.parse(event.completed_at)), `an event is outside ${seasonId}`, event);
+    if (this.frozen) insist(status === "late", `an event counted after ${seasonId} was frozen`, event);
+    else if (status === "late") this.#insistGraceEnded(decided, `an event was late in ${seasonId}`);
+    return this.#model.submit(event, { late: status === "late" });
+  }
+
+  /** A copy of a wide ban keeps its id, so the model knows it by its season as well. */
+  #adjust(command, { adjustment, time }: any, player_id: string) {
+    const adjustment_id = `${adjustment.inheritedFrom} ${command.adjustment_id}`;
+    const target_id = command.target_id && `${adjustment.targetFrom} ${command.target_id}`;
+    return this.#model.adjust({ ...command, adjustment_id, target_id, player_id }, time);
+  }
+
+  #erase(playerId: string) {
+    insist(this.#history.erasures.has(playerId), `nobody asked for ${playerId} to be erased`);
+    this.#model.erase(playerId, { frozen: this.frozen });
+    for (const recorded of this.recorded) if (recorded.playerId === playerId) recorded.erased = true;
+  }
+
+  #takeNote(note, row: SyncedRow) {
+    const { seasonId } = this.entry;
+    const since = (version) => this.recorded.filter(({ result }) => result.leaderboard_version > version);
+    if (note.type === "close") {
+      [this.end, this.#graceSeconds] = [note.cutoff, note.graceSeconds];
+      const outside = this.recorded.find(({ command }) => Date.parse(command.completed_at) >= note.cutoff);
+      insist(!outside, `the cutoff of ${seasonId} leaves out a recorded event`, outside);
+    } else if (note.type === "freeze") {
+      if (!this.frozen) this.#insistGraceEnded(row, `${seasonId} froze`);
+      const missed = since(note.version).find(({ command, result }) => !command.kind && result.status !== "late");
+      insist(!missed, `a snapshot of ${seasonId} misses a result that came in time`, missed);
+      this.snapshots.push({ version: note.version, hashes: [note.sha256] });
+      this.#world.count("snapshot");
+    } else if (note.type === "approve") {
+      const missed = since(this.snapshots[note.revision - 1].version).find(({ command }) => command.kind);
+      insist(!missed, `an approved snapshot of ${seasonId} misses an adjustment`, missed);
+    } else if (note.type === "rehash") {
+      const erased = this.recorded.some((recorded) => recorded.erased);
+      insist(erased, `a snapshot of ${seasonId} got a new hash without an erasure`);
+      for (const { revision, sha256 } of note.snapshots) this.snapshots[revision - 1].hashes.push(sha256);
+    }
+  }
+
+  /** After an outage, the grace of a season that was open runs from when the service came back. */
+  #insistGraceEnded({ committedAt, writer }: SyncedRow, what: string) {
+    const slackMs = 2 * this.#world.maxSkewMs;
+    const interrupted = this.entry.openedAt < Math.min(writer.servingSince - slackMs, this.end);
+    const graceEnd = Math.max(this.end, interrupted ? writer.servingSince : 0) + this.#graceSeconds * 1000;
+    insist(committedAt + slackMs >= graceEnd, `${what} ${graceEnd - committedAt} ms before its grace ended`);
+  }
+
+  /** The model lists each player once, in order, with the rank that the tie rule gives, and only whole versions. */
+  #compare(sighting: Sighting, syncedAt: number) {
+    const { how, seasonId, version, segment, total, runs, lookups, at } = sighting;
+    const where = `${how} of ${seasonId} at version ${version}`;
+    insist(syncedAt <= at, `${where} came before that was synced`);
+    const expected = this.#model.entries(segment);
+    // An erasure also hides the player in the versions before it.
+    const mayBeHidden = (id) => isErased(id) || (this.#history.erasures.get(id) ?? Infinity) <= at;
+    const matches = (seen, entry) => {
+      if (!entry || seen?.player_id !== null) return isDeepStrictEqual(seen, entry);
+      const { metadata: _, ...anonymous } = entry;
+      return mayBeHidden(entry.player_id) && isDeepStrictEqual(seen, { ...anonymous, player_id: null });
+    };
+    insist(total === expected.length, `${where} counts ${total} players`, expected);
+    for (const { offset, limit, entries } of runs) {
+      const run = expected.slice(offset, offset + limit);
+      const same = entries.length === run.length && entries.every((seen, i) => matches(seen, run[i]));
+      insist(same, `${where} differs from the model`, entries, run);
+    }
+    for (const [id, seen] of lookups) {
+      const entry = expected.find(({ player_id }) => player_id === id);
+      insist(matches(seen, entry) || (!seen && mayBeHidden(id)), `${where} ranks ${id} wrongly`, seen, entry);
+    }
+    if (expected[100] && `${expected[99].score}` === `${expected[100].score}`) this.#world.count("tie at 100th place");
+  }
+}

@@ -1,0 +1,137 @@
+// Match servers and moderators, who send commands to any node and try again until they are answered.
+import { Refusal } from "../../src/rules/refusal.ts";
+import { scoreValue } from "../../src/rules/score.ts";
+import { Workload } from "../support/workload.ts";
+import { type Board, commandKey, type History } from "./history.ts";
+import type { Life } from "./life.ts";
+import type { World } from "./world.ts";
+
+/** The players who may be erased. */
+export const LEAVERS = ["p2", "p3"];
+
+/** Gives undefined if the request is refused with one of the `accepted` codes. */
+export async function persist<T>(world: World, request: (life: Life) => Promise<T>, ...accepted: string[]) {
+  for (let pauseMs = 40; ; pauseMs = Math.min(2 * pauseMs, 600)) {
+    const life = world.someLife();
+    try {
+      const answer = await life.ask(() => request(life));
+      if (!world.strikes("client misses its answer", 3)) return answer;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (life.ready) world.note(`${life.machine.name} refuses: ${error.message}`);
+      if (accepted.includes(error.code)) return undefined;
+      if (error.code !== "unavailable") throw error;
+    }
+    await world.scheduler.sleep(pauseMs / 2 + world.next(pauseMs));
+  }
+}
+
+export class Clients {
+  readonly board: Board;
+  readonly players: number;
+  /** The ids of the board's seasons that answers have named. */
+  readonly seasons: string[] = [];
+  readonly #world: World;
+  readonly #history: History;
+  readonly #workload: Workload;
+  /** An adjustment's id is its key in one season only, so a repeat goes where the first went. */
+  readonly #targets = new Map<object, string>();
+
+  constructor(world: World, history: History, board: Board, players: number) {
+    this.board = board;
+    this.players = players;
+    this.#world = world;
+    this.#history = history;
+    this.#workload = new Workload(world.next, board.settings, players);
+  }
+
+  async createBoard() {
+    const { name, settings } = this.board;
+    const board = await persist(this.#world, (life) => life.call("putBoard", { board: name }, settings));
+    this.learn(board.current_season);
+  }
+
+  learn(seasonId: string | null) {
+    if (seasonId && !this.seasons.includes(seasonId)) this.seasons.push(seasonId);
+  }
+
+  someSeason() {
+    return this.#world.pick(this.seasons.at(-1)!, ...this.seasons);
+  }
+
+  play(count = 1 + this.#world.next(6)) {
+    const world = this.#world;
+    const events = Array.from({ length: count }, () => this.#workload.event(world.scheduler.clock()));
+    return this.#submit(world.next(6) ? this.board.name : this.someSeason(), events);
+  }
+
+  /** A queue delivers some of the past again, all of it if `everything`. */
+  redeliver(everything = false) {
+    const events = this.#workload.sent.filter(() => everything || this.#world.next(6) === 0);
+    return this.#submit(this.board.name, events.slice(0, 60));
+  }
+
+  adjust() {
+    const world = this.#world;
+    const adjustment = this.#workload.adjustment(world.scheduler.clock());
+    if (!this.#targets.has(adjustment)) {
+      this.#targets.set(adjustment, this.someSeason());
+      if (adjustment.kind === "ban") adjustment.scope = world.pick("season", "board", "all");
+    }
+    // A set could tie a player who starts afresh with their own anonymous entry, and either order would be right.
+    if (adjustment.kind === "set" && LEAVERS.includes(adjustment.player_id)) return;
+    const season = this.#targets.get(adjustment)!;
+    return this.#send(season, [adjustment], async (life, adjustments) => {
+      return (await life.call("adjust", { season }, { adjustments })).results;
+    });
+  }
+
+  #submit(target: string, events: any[]) {
+    return this.#send(target, events, async (life, commands) => {
+      const [outcomes] = await life.service.submit([{ target, events: commands.map(eventOf) }], { writer: "match" });
+      if (outcomes instanceof Error) throw outcomes;
+      return outcomes.map(resultOf);
+    });
+  }
+
+  async #send(target: string, all: any[], request: (life: Life, commands: any[]) => Promise<any[]>) {
+    const [world, { sent, answers, erasures }, board] = [this.#world, this.#history, this.board.name];
+    const commands = all.filter((command) => sent.has(commandKey(board, command)) || !erasures.has(command.player_id));
+    for (const command of commands) {
+      const key = commandKey(board, command);
+      sent.set(key, [...(sent.get(key) ?? []), command]);
+    }
+    const attempt = async (life: Life) => {
+      const sentAt = world.scheduler.now;
+      for (const [i, result] of (await request(life, commands)).entries()) {
+        answers.push({ board, target, command: commands[i], result, sentAt, at: world.scheduler.now });
+        const { status, code, season_id, leaderboard_version: version } = result;
+        const answer = code ?? `${status} in ${season_id} at ${version}`;
+        world.note(`${life.machine.name} answers ${commandKey(board, commands[i])}: ${answer}`);
+        if (code) continue;
+        this.learn(season_id);
+        life.shown.set(season_id, Math.max(version, life.shown.get(season_id) ?? 0));
+      }
+    };
+    // An impatient client sends it to a second node as well.
+    const copies = commands.length === 0 ? 0 : world.pick(1, 1, 1, 1, 2);
+    await Promise.all(Array.from({ length: copies }, () => persist(world, attempt)));
+  }
+}
+
+function eventOf({ player_id, event_id, score, completed_at, score_version, segments, metadata }) {
+  return {
+    playerId: player_id,
+    eventId: event_id,
+    score,
+    completedAt: Date.parse(completed_at),
+    extras: { scoreVersion: score_version, segments, metadata: metadata && JSON.stringify(metadata) },
+  };
+}
+
+function resultOf(outcome) {
+  if (outcome.status === "rejected") return outcome;
+  const { status, season, version, score } = outcome;
+  const shown = score ? scoreValue(season.columns, score) : null;
+  return { status, season_id: season.seasonId, leaderboard_version: version, score: shown };
+}

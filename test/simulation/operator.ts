@@ -1,0 +1,80 @@
+// An operator, who closes, approves, audits and erases, and the upkeep that only big or idle seasons would get.
+import { writeCheckpoint } from "../../src/engine/checkpoint.ts";
+import { type Clients, LEAVERS, persist } from "./clients.ts";
+import { type History, insist } from "./history.ts";
+import type { World } from "./world.ts";
+
+export class Operator {
+  readonly #world: World;
+  readonly #history: History;
+  readonly #clients: Clients;
+
+  constructor(world: World, history: History, clients: Clients) {
+    this.#world = world;
+    this.#history = history;
+    this.#clients = clients;
+  }
+
+  async close() {
+    const world = this.#world;
+    const cutoff = world.next(2) ? undefined : new Date(world.scheduler.clock() + world.next(300) - 50).toISOString();
+    const body = { cutoff, grace_seconds: world.pick(0, 0, 1) };
+    await this.#describing("closeSeason", this.#clients.someSeason(), body);
+  }
+
+  async approve() {
+    const season = this.#clients.someSeason();
+    const snapshot = await persist(this.#world, (life) => life.call("createSnapshot", { season }), "conflict");
+    if (snapshot) await this.#describing("approveSeason", season, { revision: snapshot.revision });
+  }
+
+  async audit(operation: "verifySeason" | "rebuildSeason", season = this.#clients.someSeason()) {
+    const world = this.#world;
+    let job = await persist(world, (life) => life.call(operation, { season }));
+    for (let pauseMs = 20; job.state === "running"; pauseMs = Math.min(2 * pauseMs, 300)) {
+      await world.scheduler.sleep(pauseMs);
+      job = await persist(world, (life) => life.call("getJob", { id: job.job_id }));
+    }
+    insist(job.result?.ok, `${operation} of ${season} did not pass`, job);
+    world.count(operation);
+  }
+
+  async erase() {
+    const world = this.#world;
+    const player = world.pick(...LEAVERS);
+    if (this.#history.erasures.has(player)) return;
+    this.#history.erasures.set(player, world.scheduler.now);
+    world.note(`${player} is to be erased`);
+    await persist(world, (life) => life.call("erasePlayer", { player }));
+    world.count("erasure");
+    await this.#clients.redeliver(true);
+  }
+
+  checkpoint() {
+    return this.#upkeep(async ({ engine, machine }, { season }) => {
+      if (machine.role === "reader" || season.disposed) return;
+      await writeCheckpoint(engine.context.store, season);
+      this.#world.count("checkpoint");
+    });
+  }
+
+  unload() {
+    return this.#upkeep(async ({ engine }, { board, season }) => {
+      if (season.versions.holds.size > 0 || !board.lanes.every((lane) => lane.idle)) return;
+      this.#world.count("unload");
+      await engine.context.residents.unload(season.entry.stream);
+    });
+  }
+
+  #upkeep(run) {
+    const season = this.#clients.someSeason();
+    return persist(this.#world, async (life) => run(life, await life.engine.season(season)), "unavailable");
+  }
+
+  async #describing(operation: string, season: string, body) {
+    const described = await persist(this.#world, (life) => life.call(operation, { season }, body), "conflict");
+    if (!described) return;
+    this.#world.count(operation);
+    this.#history.descriptions.push(described);
+  }
+}

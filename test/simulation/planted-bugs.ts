@@ -1,0 +1,36 @@
+// Bugs that the simulation must catch. Each replaces the one place in a source file where its snippet stands.
+export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replacement: string]> = {
+  "answers before the append is synced": [
+    "engine/committer.ts",
+    "const won = await this.#ledger.append(",
+    "const won = group.map(() => true); void this.#ledger.append(",
+  ],
+  "takes an uncertain append for a success": ["engine/committer.ts", "waiting.reject(error)", "waiting.resolve(true)"],
+  "ignores the parent fence": ["engine/committer.ts", "waiting.resolve(won[i])", "waiting.resolve(true)"],
+  "skips the duplicate table": ["engine/decide-events.ts", "this.#memory.duplicates.find(fingerprint)", "undefined"],
+  "skips the history check": ["engine/decide-events.ts", "if (!mayBeForgotten)", "if (true)"],
+  "frees memory before readers acknowledge": ["engine/versions.ts", "reader.acknowledged()", "Infinity"],
+  "freezes past a racing write": ["jobs/snapshots.ts", "Math.max(changed, adjusted) > horizon", "false"],
+  "approves past an adjustment": ["jobs/snapshots.ts", "snapshot !== currentSnapshot(season)", "false"],
+  "counts results after the freeze": ["engine/decide-events.ts", "isFrozen(entry.life) || draft.now", "draft.now"],
+  "checkpoints omit unlisted players": ["engine/checkpoint.ts", "!isListed(", "false && !isListed("],
+  "a manifest drops a partition's head": [
+    "engine/commit.ts",
+    "heads: named.map(manifestItem)",
+    "heads: named.map((head, i) => manifestItem(i === 2 ? season.partitions[i].head : head))",
+  ],
+  "no tombstone on erasure": ["engine/players.ts", "time <= this.#latestErasure", "false"],
+  "no grace after an outage": ["rules/lifecycle.ts", "Math.max(end, servingSince)", "end"],
+  "a cutoff leaves out a recorded event": ["rules/closing.ts", "cutoff <= newestEventAt", "false"],
+  "ties go to the latest across partitions": [
+    "ranking/season-view.ts",
+    "a.reachedAt - b.reachedAt",
+    "b.reachedAt - a.reachedAt",
+  ],
+  "a newcomer escapes a wide ban": ["engine/decide-events.ts", "inheritSanctions(draft, player, this.#case)", "{}"],
+  "a forwarded write is answered before it shows": [
+    "cluster/forwarder.ts",
+    "await this.#follower.reach(done.beat, season.stream);",
+    "",
+  ],
+};

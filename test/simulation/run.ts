@@ -1,0 +1,116 @@
+// One seed from start to end: a busy spell with faults, then calm in which everything must settle, then the checks.
+import { hash } from "node:crypto";
+import { someSettings } from "../support/workload.ts";
+import { check } from "./check.ts";
+import { Clients, persist } from "./clients.ts";
+import { History, insist } from "./history.ts";
+import { causeMishaps, heal } from "./mishaps.ts";
+import { Operator } from "./operator.ts";
+import { Readers } from "./readers.ts";
+import { World } from "./world.ts";
+
+/** From the last fault, for every request to be answered and every node to be level. */
+const SETTLING_MS = 90_000;
+
+type Cast = { clients: Clients; readers: Readers; operator: Operator };
+
+/** Each with its weight. */
+const ACTIONS: [number, (cast: Cast, world: World) => unknown][] = [
+  [14, ({ clients }) => clients.play()],
+  [1, ({ clients }) => clients.redeliver()],
+  [7, ({ clients }) => clients.adjust()],
+  [7, ({ readers }) => readers.look()],
+  [1, ({ readers }) => readers.exportPast()],
+  [1, ({ readers, clients }, world) => persist(world, (life) => readers.inspect(life, clients.someSeason()))],
+  [2, ({ operator }) => operator.close()],
+  [2, ({ operator }) => operator.approve()],
+  [1, ({ operator }, world) => operator.audit(world.pick("verifySeason", "rebuildSeason"))],
+  [1, ({ operator }, world) => world.next(2) && operator.erase()],
+  [2, ({ operator }) => operator.checkpoint()],
+  [1, ({ operator }) => operator.unload()],
+];
+
+export async function runSeed(seed: number) {
+  const world = new World(seed);
+  const history = new History();
+  const fail = (error) => world.fail(error);
+  process.on("unhandledRejection", fail).on("uncaughtException", fail);
+  await world.disk.migrate();
+  play(world, history).then(() => world.scheduler.stop(), fail);
+  await world.scheduler.run();
+  if (!world.failure) await check(world, history).catch(fail);
+  process.off("unhandledRejection", fail).off("uncaughtException", fail);
+  world.disk.connection.close();
+  const { failure, trace, counts, scheduler } = world;
+  return { failure, trace, counts, digest: hash("sha256", `${scheduler.rhythm} ${trace}`).slice(0, 16) };
+}
+
+async function play(world: World, history: History) {
+  const { scheduler } = world;
+  const nodes = world.clustered ? world.pick(1, 2, 2, 2, 3, 3) : 1;
+  for (let i = 0; i < Math.min(nodes, 2); i++) world.addMachine("writer");
+  const casts = ["arena", "duel"].slice(0, world.pick(1, 1, 1, 2)).map((name) => castOf(world, history, name));
+  world.note(JSON.stringify({ clustered: world.clustered, nodes, maxSkewMs: world.maxSkewMs, boards: history.boards }));
+  let limit = giveUpAfter(world, "the first requests were not answered");
+  for (const { clients } of casts) await clients.createBoard();
+  for (const { clients } of casts) if (clients.players > 100) await clients.play(450);
+  clearTimeout(limit);
+  if (nodes === 3) world.addMachine(world.pick("writer", "reader"));
+
+  world.faultRate = world.pick(0, 50, 200, 500);
+  const count = world.pick(12, 20, 30, 30, 80);
+  const gapMs = world.pick(10, 60, 150);
+  const until = scheduler.now + (count * gapMs) / 2;
+  const pending: unknown[] = [causeMishaps(world, until)];
+  const actions = ACTIONS.flatMap(([weight, act]) => Array(weight).fill(act));
+  for (let i = 0; i < count; i++) {
+    pending.push(Promise.resolve(world.pick(...actions)(world.pick(...casts), world)).catch((e) => world.fail(e)));
+    await scheduler.sleep(world.next(2) * world.next(2 * gapMs));
+  }
+  await scheduler.sleep(Math.max(0, until - scheduler.now));
+  heal(world);
+
+  limit = giveUpAfter(world, "it did not settle once the faults had ended");
+  await Promise.all(pending);
+  await Promise.all(casts.map((cast) => settle(world, cast)));
+}
+
+function castOf(world: World, history: History, name: string): Cast {
+  const settings = {
+    ...someSettings(world.next),
+    grace_seconds: world.pick(0, 1),
+    auto_approve: world.next(3) === 0,
+    ...(world.next(3) === 0 && { schedule: { every: "day" } }),
+  };
+  history.boards.push({ name, settings });
+  // A crowd on a handful of scores puts a tie across the 100th place.
+  const clients = new Clients(world, history, { name, settings }, world.next(40) ? world.pick(5, 14) : 130);
+  return { clients, readers: new Readers(world, history, clients), operator: new Operator(world, history, clients) };
+}
+
+function giveUpAfter(world: World, complaint: string) {
+  return setTimeout(() => world.fail(complaint), SETTLING_MS);
+}
+
+/** Each season that has ended freezes, passes `verify`, and reaches its newest version on every node unasked. */
+async function settle(world: World, { clients, readers, operator }: Cast) {
+  const { scheduler } = world;
+  const until = async (holds) => {
+    while (!(await holds())) await scheduler.sleep(200);
+  };
+  const { seasons } = await persist(world, (life) => life.call("listSeasons", { board: clients.board.name }));
+  const settleSeason = async ({ season_id: season }) => {
+    await until(async () => {
+      const { status, ends_at } = await persist(world, (life) => life.call("getSeason", { season }));
+      return status === "OPEN" ? !(Date.parse(ends_at) <= scheduler.clock()) : status !== "CLOSING";
+    });
+    await operator.audit("verifySeason", season);
+    const { leaderboard_version: newest } = await persist(world, (life) => readers.inspect(life, season, true));
+    for (const machine of world.machines) {
+      const look = ({ life } = machine) => life.ask(() => readers.lookAt(life, { target: season }));
+      const refused = (error) => insist(error.code === "unavailable", error.message);
+      await until(async () => ((await look().catch(refused)) ?? -1) >= newest);
+    }
+  };
+  await Promise.all(seasons.map(settleSeason));
+}
