@@ -18,11 +18,13 @@ import { standingHandlers } from "./standing-reads.ts";
 import { Tokens, type WorkloadIssuer } from "./tokens.ts";
 import { topHandlers } from "./top.ts";
 import { routedPath, routePattern } from "./url.ts";
-import { writeHandlers } from "./writes.ts";
+import { type Intake, writeHandlers } from "./writes.ts";
 
 export interface AppOptions extends Reporting {
   /** The product's version, for the OpenAPI document. */
   readonly version: string;
+  /** Takes events in the gateway's place, to count them. */
+  readonly intake?: Intake;
   /** Prometheus text. */
   metrics(): Promise<string>;
   /** Ends every live stream when it aborts, and refuses new ones. */
@@ -43,7 +45,7 @@ export function createApp(gateway: Gateway, options: AppOptions): Hono {
     ...playerReadHandlers(gateway),
     ...standingHandlers(gateway),
     ...liveHandlers(gateway, authenticator, hub),
-    ...writeHandlers(gateway),
+    ...writeHandlers(options.intake ?? gateway),
     ...identityHandlers(tokens),
     ...guardedForwards(gateway),
   };

@@ -13,14 +13,19 @@ import { jsonResponse } from "./responses.ts";
 
 const [OPEN, NEXT, CLOSE] = ["{", ",{", "}"].map(literal);
 
-export function writeHandlers(gateway: Gateway): Handlers {
+export interface Intake extends Pick<Gateway, "submit"> {
+  /** Told of the events that are rejected here, and never submitted. */
+  countRejected?(events: number): void;
+}
+
+export function writeHandlers(intake: Intake): Handlers {
   return {
-    applyScores: (call) => applyScores(gateway, call),
-    applyScoresToBoards: (call) => applyScoresToBoards(gateway, call),
+    applyScores: (call) => applyScores(intake, call),
+    applyScoresToBoards: (call) => applyScoresToBoards(intake, call),
   };
 }
 
-function applyScores(gateway: Gateway, call: Call<"applyScores">): Promise<Response> {
+function applyScores(intake: Intake, call: Call<"applyScores">): Promise<Response> {
   const { params, query, body } = call.input;
   const events: ScoreEvent[] = [];
   const rejections = body.items.map((item) => {
@@ -29,9 +34,10 @@ function applyScores(gateway: Gateway, call: Call<"applyScores">): Promise<Respo
     events.push(event);
     return undefined;
   });
+  intake.countRejected?.(rejections.length - events.length);
   if (body.single && rejections[0]) throw refusalOf(rejections[0]);
   return answerScores(
-    gateway.submit([{ target: params.season, events }], optionsOf(call)),
+    intake.submit([{ target: params.season, events }], optionsOf(call)),
     rejections,
     body.single,
     query.rank,
@@ -52,7 +58,7 @@ async function answerScores(
   return resultsResponse(single, rejections, (rejection) => writeOutcome(rejection ?? outcomes[next++], withRank));
 }
 
-async function applyScoresToBoards(gateway: Gateway, call: Call<"applyScoresToBoards">): Promise<Response> {
+async function applyScoresToBoards(intake: Intake, call: Call<"applyScoresToBoards">): Promise<Response> {
   const { query, body } = call.input;
   const writes = new Map<string, ScoreEvent[]>();
   /** For each event and each of its boards, where in that board's write the event stands. */
@@ -65,8 +71,9 @@ async function applyScoresToBoards(gateway: Gateway, call: Call<"applyScoresToBo
       return { target, position: events.push(event) - 1 };
     });
   });
+  intake.countRejected?.(plans.filter(isRejection).length);
   if (body.single && isRejection(plans[0])) throw refusalOf(plans[0]);
-  const answers = await submitEach(gateway, call, writes);
+  const answers = await submitEach(intake, call, writes);
   return resultsResponse(body.single, plans, (plan) => {
     if (isRejection(plan)) return writeOutcome(plan, false);
     json.raw('"boards":[');
@@ -84,7 +91,7 @@ async function applyScoresToBoards(gateway: Gateway, call: Call<"applyScoresToBo
 
 /** A board that refuses fails alone, unless trying again could help: then the whole request says so. */
 async function submitEach(
-  gateway: Gateway,
+  intake: Intake,
   call: Call<"applyScoresToBoards">,
   eventsByTarget: ReadonlyMap<string, ScoreEvent[]>,
 ): Promise<Map<string, Outcome[] | Rejection>> {
@@ -92,10 +99,12 @@ async function submitEach(
   const writes = [];
   for (const [target, events] of eventsByTarget) {
     const denial = boardDenial(call.principal, boardOf(target));
-    if (denial) answers.set(target, reject("forbidden", denial));
-    else writes.push({ target, events });
+    if (denial) {
+      answers.set(target, reject("forbidden", denial));
+      intake.countRejected?.(events.length);
+    } else writes.push({ target, events });
   }
-  for (const [i, answer] of (await gateway.submit(writes, optionsOf(call))).entries()) {
+  for (const [i, answer] of (await intake.submit(writes, optionsOf(call))).entries()) {
     if (Array.isArray(answer)) answers.set(writes[i].target, answer);
     else if (answer instanceof Refusal && ERROR_STATUS[answer.code] < ERROR_STATUS.queue_full) {
       answers.set(writes[i].target, reject(answer.code, answer.message));

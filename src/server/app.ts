@@ -6,21 +6,32 @@ import type { Gateway } from "../engine/gateway.ts";
 import type { Log } from "../engine/log.ts";
 import { createApp } from "../http/app.ts";
 import type { HttpConfig } from "./config.ts";
+import { MeteredIntake } from "./metered-intake.ts";
+import { metricsText } from "./metrics.ts";
+import { type Tallies, Tally } from "./tally.ts";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 const CONSOLE_FOLDER = fileURLToPath(new URL("../console", import.meta.url));
 
 /** The HTTP application of one thread. */
-export function appFor(gateway: Gateway, config: Partial<HttpConfig>, log: Log, stopping: AbortSignal): Hono {
+export function appFor(
+  gateway: Gateway,
+  tallies: Tallies,
+  config: Partial<HttpConfig>,
+  log: Log,
+  stopping: AbortSignal,
+): Hono {
   const { workloadIssuer, rateLimit } = config;
+  const tally = new Tally(tallies.buffers[tallies.own]);
   return createApp(gateway, {
     version,
     stopping,
     workloadIssuer,
     rateLimits: rateLimit === undefined ? undefined : { player: rateLimit, address: rateLimit },
     consoleFolder: existsSync(CONSOLE_FOLDER) ? CONSOLE_FOLDER : undefined,
-    observe: () => {},
-    metrics: async () => "",
+    intake: new MeteredIntake(gateway, tally),
+    observe: (operation, status, seconds) => tally.countAnswer(operation, status, seconds),
+    metrics: () => metricsText(gateway, tallies.buffers),
     log: (error, operation) => log.error({ operation, stack: (error as Error).stack }, "a request failed"),
   });
 }

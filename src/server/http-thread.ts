@@ -10,6 +10,7 @@ import { appFor } from "./app.ts";
 import type { HttpConfig } from "./config.ts";
 import type { Line } from "./messages.ts";
 import { connectReader } from "./reader-line.ts";
+import type { Tallies } from "./tally.ts";
 import { runThread } from "./threads.ts";
 
 /** Longer than the minute after which common load balancers drop an idle connection, so that they close first. */
@@ -20,11 +21,11 @@ const DRAIN_MS = 20_000;
 // One that stays alive keeps their shape known.
 process.nextTick(() => Object.assign(globalThis, { keptTick: executionAsyncResource() }));
 
-const { config, line } = workerData as { config: HttpConfig; line: Line };
+const { config, line, tallies } = workerData as { config: HttpConfig; line: Line; tallies: Tallies };
 
 await runThread(async (log) => {
   const stopping = new AbortController();
-  const app = appFor(await connectReader(line), config, log, stopping.signal);
+  const app = appFor(await connectReader(line), tallies, config, log, stopping.signal);
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS },
     getRequestListener(app.fetch, { errorHandler: malformedRequest }),

@@ -1,6 +1,7 @@
 import { MessageChannel } from "node:worker_threads";
 import type { EngineConfig, ServerConfig } from "./config.ts";
 import type { Line } from "./messages.ts";
+import { tallyBuffer } from "./tally.ts";
 import { type Supervision, startThread, type Thread } from "./threads.ts";
 
 export interface Server {
@@ -36,10 +37,11 @@ export async function startServer(config: ServerConfig, supervision: Supervision
     );
   }
   const { started, lines } = startEngine(config, config.threads, supervision);
+  const buffers = lines.map(tallyBuffer);
   const startHttp = (line: Line, port: number): Promise<Thread<number>> =>
     startThread(
       new URL("./http-thread.js", import.meta.url),
-      { config: { ...config, port }, line },
+      { config: { ...config, port }, line, tallies: { buffers, own: lines.indexOf(line) } },
       portsOf(line),
       supervision,
     );

@@ -19,6 +19,8 @@ export interface Supervision {
   readonly log: Log;
   /** A thread ended that nobody had asked to. */
   crashed(error: unknown): void;
+  /** The threads' Node flags. By default, those of the process. */
+  readonly execArgv?: string[];
 }
 
 /** A batch's objects live for one commit. With room for a few batches, they die young and are never copied. */
@@ -28,11 +30,12 @@ export function startThread<T>(
   file: URL,
   workerData: unknown,
   transferList: TransferListItem[],
-  { log, crashed }: Supervision,
+  { log, crashed, execArgv }: Supervision,
 ): Promise<Thread<T>> {
   const worker = new Worker(file, {
     workerData,
     transferList,
+    execArgv,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
   });
   return new Promise((resolve, reject) => {

@@ -10,6 +10,9 @@ export type Handlers = {
 } & {
   /** A stream takes what it holds inside the generator and frees it in `finally`, which runs if the client leaves. */
   readonly [N in Answering<"lines">]?: (input: Input<N>, caller: Caller) => AsyncIterable<string | Uint8Array>;
+} & {
+  /** Outside the contract: the engine's part of /metrics. */
+  readonly metrics?: () => Promise<unknown>;
 };
 
 /** Background work. It runs again this long after it ends, and a failure is logged and tried again. */

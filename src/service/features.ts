@@ -10,6 +10,7 @@ import type { Feature, Parts } from "./feature.ts";
 import { historyFeature } from "./history.ts";
 import { jobFeature } from "./jobs.ts";
 import { keyFeature } from "./keys.ts";
+import { metricFeature } from "./metrics.ts";
 import { profileFeature } from "./profiles.ts";
 import { rewardFeature } from "./rewards.ts";
 import { seasonFeature } from "./seasons.ts";
@@ -36,5 +37,6 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
   features.push(auditFeature(parts, jobs));
   features.push(upkeepFeature(parts));
   features.push(statusFeature(parts));
+  features.push(metricFeature(parts));
   return features;
 }

@@ -3,7 +3,7 @@ import type { Status } from "../contract/status.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Lane } from "../engine/lane.ts";
 import type { Season } from "../engine/season.ts";
-import { largestSeasons, streamsOf } from "../jobs/largest-seasons.ts";
+import { largestSeasons, ledgerBytesOf } from "../jobs/largest-seasons.ts";
 import { timeText } from "../rules/time.ts";
 import type { Feature, Parts } from "./feature.ts";
 
@@ -55,12 +55,12 @@ async function describe(engine: Engine, season: Season, lanes: readonly Lane[] =
     memory_bytes: season.memoryBytes,
   };
   const [bytes, [last]] = await Promise.all([
-    store.ledgerBytes(streamsOf(season)),
+    ledgerBytesOf(store, season),
     store.shared ? store.ledger.rowsHolding(stream, [Number.MAX_SAFE_INTEGER]) : [],
   ]);
   return {
     ...inMemory,
     lag_versions: Math.max(0, (last?.version ?? 0) - season.version),
-    ledger_bytes: bytes.reduce((total, size) => total + size, 0),
+    ledger_bytes: bytes,
   };
 }
