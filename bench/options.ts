@@ -8,6 +8,7 @@ export interface Options extends Launch {
   readonly workload: WorkloadName;
   readonly seconds: number;
   readonly sustainSeconds: number;
+  readonly soakMinutes: number;
   readonly peers: boolean;
   readonly peerRuntime?: string;
   readonly out?: string;
@@ -42,6 +43,7 @@ export function parseOptions(
     )
     .option("--seconds <count>", "how long each side is measured", count(1), 3)
     .option("--sustain-seconds <count>", "the length of the `sustained` scenario", count(1), 180)
+    .option("--soak-minutes <count>", "the length of the `soak` scenario", count(1), 20)
     .option("--runtime <path>", "the node or bun that runs the servers", process.execPath)
     .option("--peer-runtime <path>", "another one for the Fastify front")
     .option("--runtime-flag <flag>", "passed to rankledger's runtime, as in --runtime-flag=--cpu-prof", gather, [])

@@ -15,6 +15,7 @@ import {
 } from "./reads.ts";
 import { restart } from "./restart.ts";
 import type { Scenario } from "./scenario.ts";
+import { soak } from "./soak.ts";
 import { oldVersion, readLatency, sustainedWrites } from "./under-load.ts";
 import { liveWatchers } from "./watchers.ts";
 import { batchedWrites } from "./writes.ts";
@@ -53,12 +54,12 @@ const ON_OWN_SERVERS = {
 };
 
 /** They run in this order, however they are named, since each leaves the shared board as the next one needs it. */
-export const SCENARIOS: Readonly<Record<string, Scenario>> = { ...ON_THE_BIG_BOARD, ...ON_OWN_SERVERS };
+export const SCENARIOS: Readonly<Record<string, Scenario>> = { ...ON_THE_BIG_BOARD, ...ON_OWN_SERVERS, soak };
 
 export const GROUPS: Readonly<Record<string, readonly string[]>> = {
   core: ["memory", "writes", "ranks"],
   operations: Object.keys(OPERATIONS),
   "big-board": Object.keys(ON_THE_BIG_BOARD),
   "own-servers": Object.keys(ON_OWN_SERVERS),
-  all: Object.keys(SCENARIOS),
+  all: Object.keys({ ...ON_THE_BIG_BOARD, ...ON_OWN_SERVERS }),
 };
