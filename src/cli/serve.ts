@@ -120,7 +120,11 @@ async function serve(flags: ServeFlags): Promise<void> {
   tell(`rankledger is at ${url}${givenKey ? "" : `; the admin key is in ${flags.data}/admin.key`}`);
   if (flags.demo) {
     const { playDemo } = await import("./demo.ts");
-    playDemo(new Client({ url, key: config.adminKey }), stopping).catch((error: Error) =>
+    const onFilled = (): void => {
+      tell(`Watch the simulated players in the console, at ${url}/`);
+      tell(`For a first rank, type: curl ${url}/v1/seasons/demo/players/simulated-1/rank`);
+    };
+    playDemo(new Client({ url, key: config.adminKey }), stopping, { onFilled }).catch((error: Error) =>
       tell(`the demo stopped: ${error.message}`),
     );
   }
