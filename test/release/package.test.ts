@@ -1,0 +1,97 @@
+// The last commit, as a user gets it: cloned, packed, and installed outside the checkout.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { scratch, until } from "../support/server.ts";
+import { ROOT, run, USER_ENV } from "../support/shell.ts";
+
+const clone = scratch();
+let packed: Promise<{ filename: string; files: { path: string }[] }> | undefined;
+const pack = () => (packed ??= run(clone, ["npm", "pack", "--json"]).then((json) => JSON.parse(json)[0]));
+
+beforeAll(() => run(clone, ["git", "clone", "-q", ROOT, "."]));
+
+/** Runs a command that ends at a server, in a process group of its own, and gives the server's address. */
+async function serve(cwd: string, [program, ...words]: string[]) {
+  const child = spawn(program, words, { cwd, env: { ...USER_ENV, RANKLEDGER_PORT: "0" }, detached: true });
+  const closed = once(child, "close");
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+  onTestFinished(async () => {
+    if (child.exitCode === null) process.kill(-child.pid!, "SIGKILL");
+    await closed;
+  });
+  const address = () => /rankledger is at (http:[^\s;]+)[\s;]/.exec(output)?.[1];
+  await until("the server", () => address() || child.exitCode !== null, 240);
+  expect(address(), output).toBeDefined();
+  return { url: address()!, output: () => output };
+}
+
+async function expectConsole(url: string) {
+  const page = await (await fetch(url)).text();
+  const script = await fetch(url + /src="(\/assets\/[^"]+\.js)"/.exec(page)![1]);
+  expect(script.headers.get("content-type")).toContain("javascript");
+}
+
+test("in a fresh clone, npm start ends at the demo and says how to see a rank", async () => {
+  const { url, output } = await serve(clone, ["npm", "start"]);
+  const [, hint] = await until("the hint", () => /(curl \S+)\n/.exec(output()));
+  expect(JSON.parse(await run(clone, hint.split(" "))).rank).toBeGreaterThan(0);
+  await expectConsole(url);
+  expect(await run(clone, ["git", "status", "--porcelain"])).toBe("");
+});
+
+test("npm test builds again only after a change", async () => {
+  const builtAt = async () => {
+    await run(clone, ["npm", "test", "--", "src/rules/score.test.ts"]);
+    return statSync(join(clone, "dist/index.js")).mtimeMs;
+  };
+  const first = await builtAt();
+  expect(await builtAt()).toBe(first);
+  const source = join(clone, "src/index.ts");
+  writeFileSync(source, readFileSync(source));
+  expect(await builtAt()).toBeGreaterThan(first);
+});
+
+test("the tarball is sound and holds only the product, and the lock file names no registry", async () => {
+  const { filename, files } = await pack();
+  await run(clone, [join(ROOT, "node_modules/.bin/publint"), "run", filename, "--strict"]);
+  const paths = files.map(({ path }) => path);
+  expect(paths.filter((path) => !/^(dist\/|ops\/|package\.json|README|LICENSE)/.test(path))).toEqual([]);
+  expect(paths.filter((path) => /\.map$|\.test\./.test(path))).toEqual([]);
+  expect(readFileSync(join(clone, "package-lock.json"), "utf8")).not.toContain('"resolved"');
+});
+
+const PROGRAM = `
+  import { open } from "rankledger";
+  import { Client } from "rankledger/client";
+  const ledger = await open({ data: "embedded" });
+  await ledger.putBoard("own");
+  const { rank } = await ledger.submit("own", { player_id: "ana", score: 1 }, { rank: true });
+  await ledger.close();
+  const client = new Client({ url: process.argv[2], key: process.argv[3] });
+  console.log(rank, (await client.rank("arena", "cy")).rank);`;
+
+test.each<[string, () => Promise<string[]>]>([
+  ["the tarball", async () => [join(clone, (await pack()).filename)]],
+  ["the tarball with --ignore-scripts", async () => [join(clone, (await pack()).filename), "--ignore-scripts"]],
+  ["a git URL", async () => [`git+${pathToFileURL(clone)}`]],
+])("installed from %s, it serves, imports, ranks and embeds", async (_, source) => {
+  const project = scratch();
+  writeFileSync(join(project, "package.json"), "{}");
+  writeFileSync(join(project, "scores.csv"), "player,score\nana,90\nbo,70\ncy,80\n");
+  writeFileSync(join(project, "program.mjs"), PROGRAM);
+  await run(project, ["npm", "install", "--no-audit", "--prefer-offline", ...(await source())]);
+
+  const bin = join(project, "node_modules/.bin/rankledger");
+  const { url } = await serve(project, [bin, "serve"]);
+  await run(project, [bin, "boards", "create", "arena"]);
+  await run(project, [bin, "import", "arena", "scores.csv"]);
+  expect(JSON.parse(await run(project, [bin, "rank", "arena", "bo", "--json"]))).toMatchObject({ rank: 3, score: 70 });
+  await expectConsole(url);
+  const key = readFileSync(join(project, "rankledger-data/admin.key"), "utf8").trim();
+  expect(await run(project, [process.execPath, "program.mjs", url, key])).toBe("1 2\n");
+});
