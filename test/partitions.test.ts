@@ -86,3 +86,23 @@ test("a commit that no manifest names is in no version, until the next writer in
   expect(await successor.apply("split", [sent])).toMatchObject([{ status: "duplicate", leaderboard_version: 1 }]);
   expect(await successor.top("split")).toMatchObject([{ player_id: "ana", score: 7 }]);
 });
+
+test("a revert that was routed before its target came does not put the player in a second partition", async () => {
+  const node = await openNode();
+  await node.board("split", { partitions: 8 });
+  const { writer } = node.engine;
+  const { dispatch } = writer;
+  for (const player_id of ["ana", "ben", "cy"]) {
+    const target = { adjustment_id: player_id, kind: "set", player_id, score: 5, reason: "test" };
+    writer.dispatch = async (...routed) => {
+      writer.dispatch = dispatch;
+      await node.adjust("split", [target]);
+      return dispatch(...routed);
+    };
+    const revert = { adjustment_id: `undo-${player_id}`, kind: "revert", target_id: player_id, reason: "test" };
+    await node.adjust("split", [revert]);
+    await node.adjust("split", [revert]);
+  }
+  expect(await node.top("split")).toEqual([]);
+  expect((await node.engine.season("split")).season.playerCount).toBe(3);
+});

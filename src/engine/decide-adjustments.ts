@@ -59,14 +59,17 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   return draft.receipt(record);
 }
 
-/** A revert with its target's player and season, which are undefined if there is no such target. */
+/**
+ * A revert with its target's player and season, which are undefined if there is no such target. One in another
+ * partition came after the revert was routed, and does not count: its player must not be recorded here too.
+ */
 function aimed(
   draft: Draft,
   revert: Adjustment & { kind: "revert" },
-  stored: readonly { record: LedgerRecord }[],
+  stored: readonly { record: LedgerRecord; partition: number }[],
 ): Adjustment {
-  const target = revertTarget([...stored, ...(draft.adjustments.get(revert.targetId) ?? [])], revert)?.record
-    .adjustment;
+  const here = stored.filter(({ partition }) => partition === draft.partition.number);
+  const target = revertTarget([...here, ...(draft.adjustments.get(revert.targetId) ?? [])], revert)?.record.adjustment;
   return { ...revert, playerId: target?.playerId, targetFrom: target?.inheritedFrom };
 }
 
