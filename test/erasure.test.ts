@@ -76,6 +76,21 @@ test("old results are refused, those dated ahead too, and a later one starts a f
   expect(await erase(node, "ana")).toEqual({ erased: true, seasons: 0 });
 });
 
+test.each(["arena", "duel"])(
+  "a result dated ahead in %s stays refused, though another season has older ones",
+  async (board) => {
+    const node = await openNode();
+    const sent = node.event("ahead", "ana", 7, 60_000);
+    for (const name of ["arena", "duel"]) {
+      await node.board(name);
+      await node.apply(name, [name === board ? sent : node.event("past", "ana", 5, -1000)]);
+    }
+    await erase(node, "ana");
+    for (const asked of [node, await restart(node)])
+      expect(await asked.apply(board, [{ ...sent, event_id: "again" }])).toMatchObject([{ code: "player_erased" }]);
+  },
+);
+
 test.each([1, 2])("ties keep their order whoever is erased, in any order, with %i partitions", async (partitions) => {
   const names = ["A", "a", "a\0x", "ab", "abc", "b", 'q"', "é", "\uffff", "😀", "z".repeat(128)];
   for (const order of fc.sample(fc.shuffledSubarray(names, { minLength: 8 }), { numRuns: 4, seed: partitions })) {

@@ -67,10 +67,14 @@ export class Players {
     return { kind: PROFILE, key: this.keyOf(playerId), body: profile ? JSON.stringify([playerId, profile]) : null };
   }
 
-  /** From then on, the player's results completed up to `upTo` are refused. */
+  /**
+   * From then on, the player's results completed up to `upTo` are refused. Each time has a document of its own, since
+   * several seasons file theirs at once, and an earlier time must not replace a later one.
+   */
   erasureChange(playerId: string, upTo: number): DocumentChange {
     const key = this.keyOf(playerId);
-    return { kind: ERASED, key, body: JSON.stringify(Math.max(upTo, this.#erasedUpTo.get(key) ?? NEVER)) };
+    const latest = Math.max(upTo, this.#erasedUpTo.get(key) ?? NEVER);
+    return { kind: ERASED, key: `${key}/${latest}`, body: JSON.stringify(latest) };
   }
 
   /** Whether a result of this time belongs to a player who has since been erased. */
@@ -80,7 +84,8 @@ export class Players {
 
   takeErasures(documents: readonly Document[]): void {
     for (const { key, body } of documents) {
-      this.#erasedUpTo.set(key, Number(body));
+      const [player] = key.split("/");
+      this.#erasedUpTo.set(player, Math.max(Number(body), this.#erasedUpTo.get(player) ?? NEVER));
       this.#latestErasure = Math.max(this.#latestErasure, Number(body));
     }
   }
