@@ -78,7 +78,10 @@ export class SeasonCheck {
 
   #take(record: LedgerRecord, partition: number, decided: SyncedRow, version: number, syncedAt: number) {
     const number = `${partition} ${record.player}`;
-    if (record.newPlayerId !== undefined) this.#playerIds.set(number, record.newPlayerId);
+    if (record.newPlayerId !== undefined) {
+      insist(![...this.#playerIds.values()].includes(record.newPlayerId), "a player joined a season twice", record);
+      this.#playerIds.set(number, record.newPlayerId);
+    }
     const playerId = this.#playerIds.get(number)!;
     if (record.kind === "erasure") {
       if (this.#playerIds.delete(number)) this.#erase(playerId);
