@@ -3,7 +3,7 @@
  * hash chains through it from newer to older. A chain ends where it leaves the ring, so forgetting takes no work.
  * The table only points at candidates; the ledger says whether one is really the same event.
  */
-import { fetched } from "../ranking/directory.ts";
+import { fetched } from "../memory/slabs.ts";
 import type { LedgerRecord } from "../rules/record.ts";
 import { NEVER } from "../rules/standing.ts";
 
@@ -25,18 +25,28 @@ export interface DuplicateBudget {
 }
 
 // An entry, in ints. The coverage's id shares an int with the top of the record number.
-const [LOW, HIGH, BACK, RECORD_LOW, RECORD_HIGH, SECOND, INTS] = [0, 1, 2, 3, 4, 5, 6];
+const LOW = 0;
+const BACK = 1;
+const HIGH = 2;
+const RECORD_LOW = 3;
+const RECORD_HIGH = 4;
+const SECOND = 5;
+const INTS = 6;
+/** Buckets and entries are fetched in short loops of their own, where the cache misses overlap. */
+const places = new Int32Array(128);
 const ALWAYS_ALLOWED = 4096;
 
 export class Duplicates {
   readonly #budget: DuplicateBudget;
   readonly #coverages: Coverage[] = [];
   #entries = new Int32Array(0);
-  /** For each bucket, the ring index of its newest entry, plus one. */
+  /** For each bucket, the ordinal of its newest entry. Entries are counted from 1, and the count wraps. */
   #heads = new Int32Array(1);
   #capacity = 0;
   #size = 0;
+  /** The next entry's place in the ring, and its ordinal. */
   #next = 0;
+  #ordinal = 1;
 
   constructor(budget: DuplicateBudget) {
     this.#budget = budget;
@@ -58,13 +68,19 @@ export class Duplicates {
     return coverage;
   }
 
-  /** Fetches the cache lines that looking these up will need. */
+  /** Fetches the cache lines that looking up these, 128 at most, will need. */
   prefetch(fingerprints: Float64Array, count: number): void {
-    const mask = this.#heads.length - 1;
+    const heads = this.#heads;
+    const entries = this.#entries;
+    for (let i = 0; i < count; i++) places[i] = fingerprints[i] & (heads.length - 1);
+    for (let i = 0; i < count; i++) places[i] = heads[places[i]];
+    let live = 0;
+    for (let i = 0; i < count; i++) {
+      const age = (this.#ordinal - places[i]) >>> 0;
+      if (age > 0 && age <= this.#size) places[live++] = this.#intsAt(age);
+    }
     let sum = 0;
-    for (let i = 0; i < count; i++) sum ^= this.#heads[fingerprints[i] & mask];
-    for (let i = 0; i < count && this.#size > 0; i++)
-      sum ^= this.#entries[Math.max(0, this.#heads[fingerprints[i] & mask] - 1) * INTS];
+    for (let i = 0; i < live; i++) sum ^= entries[places[i]];
     fetched[0] = sum;
   }
 
@@ -72,21 +88,18 @@ export class Duplicates {
   find(fingerprint: number): { stream: number; record: number }[] | undefined {
     const entries = this.#entries;
     const low = fingerprint | 0;
-    const mask = this.#heads.length - 1;
     let found: { stream: number; record: number }[] | undefined;
-    let age = -1;
-    for (let index = this.#heads[low & mask] - 1; index >= 0; index = entries[index * INTS + BACK] - 1) {
-      const at = index * INTS;
-      const older = index < this.#next ? this.#next - index : this.#next - index + this.#capacity;
-      // A link that leads to another bucket, or to a newer entry, points at a place that has been reused.
-      if (((entries[at + LOW] ^ low) & mask) !== 0 || older <= age) break;
-      age = older;
+    for (let ordinal = this.#heads[low & (this.#heads.length - 1)], newer = 0; ; ) {
+      const age = (this.#ordinal - ordinal) >>> 0;
+      if (age <= newer || age > this.#size) return found;
+      const at = this.#intsAt(age);
+      newer = age;
+      ordinal = entries[at + BACK];
       if (entries[at + LOW] !== low || entries[at + HIGH] !== Math.floor(fingerprint / 2 ** 32)) continue;
       found ??= [];
       const record = (entries[at + RECORD_HIGH] & 0xfff) * 2 ** 32 + (entries[at + RECORD_LOW] >>> 0);
       found.push({ stream: this.#coverages[entries[at + RECORD_HIGH] >>> 12].stream, record });
     }
-    return found;
   }
 
   add(coverage: Coverage, record: number, fingerprint: number, time: number): void {
@@ -104,14 +117,21 @@ export class Duplicates {
     entries[at + RECORD_LOW] = record | 0;
     entries[at + RECORD_HIGH] = (coverage.id << 12) | Math.floor(record / 2 ** 32);
     entries[at + SECOND] = Math.max(0, Math.floor(time / 1000));
-    this.#link(this.#next);
+    this.#link(this.#next, this.#ordinal);
+    this.#ordinal = (this.#ordinal + 1) | 0;
     this.#next = this.#next + 1 === this.#capacity ? 0 : this.#next + 1;
   }
 
   /** Adds the events among a commit's records. */
   addAll(coverage: Coverage, first: number, records: readonly LedgerRecord[]): void {
-    for (let i = 0; i < records.length; i++) {
-      if (records[i].kind === "event") this.add(coverage, first + i, records[i].fingerprint, records[i].time);
+    for (let start = 0; start < records.length; start += places.length) {
+      const count = Math.min(places.length, records.length - start);
+      const heads = this.#heads;
+      for (let i = 0; i < count; i++) places[i] = records[start + i].fingerprint & (heads.length - 1);
+      for (let i = 0; i < count; i++) places[i] = heads[places[i]];
+      for (let i = start; i < start + count; i++) {
+        if (records[i].kind === "event") this.add(coverage, first + i, records[i].fingerprint, records[i].time);
+      }
     }
   }
 
@@ -119,10 +139,15 @@ export class Duplicates {
     this.#budget.usedBytes -= this.#entries.byteLength + (this.#capacity > 0 ? this.#heads.byteLength : 0);
   }
 
-  #link(index: number): void {
+  /** The newest entry has age 1. */
+  #intsAt(age: number): number {
+    return (age > this.#next ? this.#next - age + this.#capacity : this.#next - age) * INTS;
+  }
+
+  #link(index: number, ordinal: number): void {
     const bucket = this.#entries[index * INTS + LOW] & (this.#heads.length - 1);
     this.#entries[index * INTS + BACK] = this.#heads[bucket];
-    this.#heads[bucket] = index + 1;
+    this.#heads[bucket] = ordinal;
   }
 
   /** Called when the ring is full and in order. Big steps cost little, since untouched pages take no memory. */
@@ -143,6 +168,7 @@ export class Duplicates {
     this.#heads = memory.subarray(capacity * INTS);
     this.#capacity = capacity;
     this.#next = this.#size;
-    for (let index = 0; index < this.#size; index++) this.#link(index);
+    this.#ordinal = this.#size + 1;
+    for (let index = 0; index < this.#size; index++) this.#link(index, index + 1);
   }
 }

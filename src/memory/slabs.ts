@@ -11,6 +11,7 @@ const SLAB_SHIFT = 23;
 export const SLAB_WORDS: number = 1 << SLAB_SHIFT;
 export const MAX_SLABS = 512;
 export const WORD_BYTES = 8;
+const CACHE_LINE_WORDS = 8;
 
 export function slabOf(address: Address): number {
   return address >>> SLAB_SHIFT;
@@ -25,12 +26,17 @@ export function addressOf(slab: number, word: number): Address {
   return (slab << SLAB_SHIFT) | word;
 }
 
+/** Loads that exist only to fetch a cache line add up here, so that the compiler cannot drop them. */
+export const fetched: Int32Array = new Int32Array(1);
+const wanted = new Int32Array(512);
+
 export class Slabs {
   readonly buffers: SharedArrayBuffer[] = [];
   readonly floats: Float64Array[] = [];
   readonly ints: Int32Array[] = [];
   readonly bytes: Buffer[] = [];
   readonly #fence = new Int32Array(new SharedArrayBuffer(4));
+  #wantedCount = 0;
   readonly #nextSlab: (() => SharedArrayBuffer | undefined) | undefined;
 
   /** A reading thread is told of new slabs through `nextSlab`, before anything points into them. */
@@ -83,6 +89,29 @@ export class Slabs {
 
   fill(address: Address, words: number, value: number): void {
     this.ints[slabOf(address)].fill(value, wordOf(address) * 2, (wordOf(address) + words) * 2);
+  }
+
+  /** Notes an address for the next `fetch`. */
+  want(address: Address): void {
+    if (this.#wantedCount === wanted.length) this.fetch();
+    wanted[this.#wantedCount++] = address;
+  }
+
+  wantAll(address: Address, words: number): void {
+    for (let word = 0; word < words; word += CACHE_LINE_WORDS) this.want(address + word);
+  }
+
+  /**
+   * Brings what is wanted into the cache. JavaScript has no prefetch, but in a loop this short the processor has half a
+   * dozen loads under way at once, where the work that follows would wait for each in turn.
+   */
+  fetch(): void {
+    const { ints } = this;
+    let sum = 0;
+    for (let i = 0, count = this.#wantedCount; i < count; i++)
+      sum ^= ints[wanted[i] >>> SLAB_SHIFT][wordOf(wanted[i]) << 1];
+    fetched[0] = sum;
+    this.#wantedCount = 0;
   }
 
   /** No access moves across this: earlier ones stay before the store, later ones after the load, and those two in order. */

@@ -4,7 +4,7 @@
  * writer's pages; a player who is newer than a reader's version has no standing in it.
  */
 import type { Arena } from "../memory/arena.ts";
-import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
+import { type Address, type Slabs, slabOf, wordOf } from "../memory/slabs.ts";
 import type { IdBatch } from "./id-batch.ts";
 import type { Handle, PlayerLayout } from "./player-layout.ts";
 
@@ -16,9 +16,6 @@ const DEPTH = 0;
 const MASK = 1;
 const PAGES = 2;
 
-/** Loads that exist only to fetch a cache line add up here, so that the compiler cannot drop them. */
-export const fetched: Int32Array = new Int32Array(1);
-
 function pageIndex(hash: number, depth: number): number {
   return (hash >>> 1) >>> (31 - depth);
 }
@@ -29,33 +26,41 @@ function pageIndex(hash: number, depth: number): number {
  */
 export function findHandles(layout: PlayerLayout, table: Address, ids: IdBatch, count: number): Handle[] {
   const { slabs } = layout;
-  const { hashes } = ids;
-  const depth = slabs.int(table, DEPTH);
-  const mask = slabs.int(table, MASK);
-  const handles: Handle[] = new Array(count).fill(0);
-  const pageOf = (hash: number): Address => slabs.int(table, PAGES + pageIndex(hash, depth));
-  const probe = (i: number, exact: boolean): Handle => {
-    const hash = hashes[i * 2];
-    const page = pageOf(hash);
-    const ints = slabs.ints[slabOf(page)];
-    const first = wordOf(page) * 2;
-    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
-      const handle = slabs.reach(ints[first + slot * 2 + 1]);
-      if (handle === 0 || (ints[first + slot * 2] === hash && (!exact || isPlayer(handle, i)))) return handle;
-    }
-  };
-  const isPlayer = (handle: Handle, i: number): boolean => layout.hasId(handle, ids, i) && !layout.isErased(handle);
-
-  let sum = 0;
-  for (let start = 0; start < count; start += 128) {
-    const end = Math.min(count, start + 128);
-    for (let i = start; i < end; i++) sum ^= slabs.int(pageOf(hashes[i * 2]), (hashes[i * 2] & mask) * 2);
-    for (let i = start; i < end; i++) handles[i] = probe(i, false);
-    for (let i = start; i < end; i++) sum ^= layout.fetch(handles[i]);
-    for (let i = start; i < end; i++) if (handles[i] !== 0 && !isPlayer(handles[i], i)) handles[i] = probe(i, true);
+  const handles: Handle[] = [];
+  for (let i = 0; i < count; i++) slabs.want(slotOf(slabs, table, ids.hashes[i * 2]));
+  slabs.fetch();
+  for (let i = 0; i < count; i++) handles.push(probe(layout, table, ids, i, false));
+  layout.fetch(handles);
+  for (let i = 0; i < count; i++) {
+    if (handles[i] !== 0 && !isPlayer(layout, handles[i], ids, i)) handles[i] = probe(layout, table, ids, i, true);
   }
-  fetched[0] = sum;
   return handles;
+}
+
+/** Where the search for a hash starts. */
+function slotOf(slabs: Slabs, table: Address, hash: number): Address {
+  return slabs.int(table, PAGES + pageIndex(hash, slabs.int(table, DEPTH))) + (hash & slabs.int(table, MASK));
+}
+
+/** The first player with an id's hash; or, if `exact`, with the id itself. */
+function probe(layout: PlayerLayout, table: Address, ids: IdBatch, index: number, exact: boolean): Handle {
+  const { slabs } = layout;
+  const hash = ids.hashes[index * 2];
+  const mask = slabs.int(table, MASK);
+  const page = slabs.int(table, PAGES + pageIndex(hash, slabs.int(table, DEPTH)));
+  const ints = slabs.ints[slabOf(page)];
+  const first = wordOf(page) * 2;
+  for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
+    const handle = ints[first + slot * 2 + 1];
+    if (handle === 0) return 0;
+    if (ints[first + slot * 2] !== hash) continue;
+    slabs.reach(handle);
+    if (!exact || isPlayer(layout, handle, ids, index)) return handle;
+  }
+}
+
+function isPlayer(layout: PlayerLayout, handle: Handle, ids: IdBatch, index: number): boolean {
+  return layout.hasId(handle, ids, index) && !layout.isErased(handle);
 }
 
 interface Page {
@@ -96,10 +101,9 @@ export class Directory {
     return slots.filter((at) => slabs.int(address, at) === hash).flatMap((at) => slabs.int(address, at + 1) || []);
   }
 
-  /** Fetches the cache line that an insert of this hash will need. */
-  prefetch(hash: number): void {
-    const page = this.#pages[pageIndex(hash, this.#depth)];
-    fetched[0] = this.#arena.slabs.int(page.address, (hash & (this.#slots - 1)) * 2);
+  /** Where an insert of this hash will start. */
+  slotOf(hash: number): Address {
+    return this.#pages[pageIndex(hash, this.#depth)].address + (hash & (this.#slots - 1));
   }
 
   /** The player's block must be whole, and fenced: readers can reach it from now on. */

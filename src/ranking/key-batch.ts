@@ -38,12 +38,26 @@ export class KeyFormat {
 
 // A key in a batch: up to six values, and the tie word; the span of second words that leave a comparison open; how
 // many values count; and, with no player, how stored keys with the same values compare to it.
-const [TIE, SECOND_LOW, SECOND_HIGH, LENGTH, EQUALS_ARE, WORDS] = [6, 7, 8, 9, 10, 11];
+const TIE = 6;
+const SECOND_LOW = 7;
+const SECOND_HIGH = 8;
+const LENGTH = 9;
+const EQUALS_ARE = 10;
+const WORDS = 11;
+
+const OPEN = 2;
+
+/** 1 if a stored key that starts with these words comes before a batch's key, 0 if after; `OPEN` or more if they cannot tell. */
+function byTwoWords(own: Float64Array, at: number, first: number, second: number): number {
+  const tied = +(first === own[at]);
+  const lower = +(second < own[at + SECOND_LOW]);
+  return +(first < own[at]) | (tied & lower) | ((tied & ~lower & +(second <= own[at + SECOND_HIGH])) << 1);
+}
 
 /** Keys to search for, insert or remove, named by index. It is filled again for each use. */
 export class KeyBatch {
   readonly capacity: number;
-  /** What `search` reads: for each key, an address and a count of sorted keys. It leaves its answers in `found`. */
+  /** What the searches read: for each key, an address and a count of sorted keys. They leave their answers in `found`. */
   readonly starts: Int32Array;
   readonly counts: Int32Array;
   readonly found: Int32Array;
@@ -102,8 +116,11 @@ export class KeyBatch {
     floats[word + length] = this.#floats[key * WORDS + TIE];
   }
 
-  /** Negative when the key stored at `word` comes before this one. */
-  compareStored(key: number, floats: Float64Array, ints: Int32Array, word: number): number {
+  /** Negative when the key stored at an address comes before this one. */
+  #compareAt(key: number, address: Address): number {
+    const floats = this.format.layout.slabs.floats[slabOf(address)];
+    const ints = this.format.layout.slabs.ints[slabOf(address)];
+    const word = wordOf(address);
     const own = this.#floats;
     const at = key * WORDS;
     const length = own[at + LENGTH] | 0;
@@ -117,40 +134,60 @@ export class KeyBatch {
     return this.format.layout.compareIds(ints[tie + HANDLE], player);
   }
 
-  /** 1 if the key stored at an address comes before this one, or with `orEqual` 1 is equal to it; otherwise 0. */
-  follows(key: number, floats: Float64Array, address: Address, orEqual: 0 | 1): number {
-    const own = this.#floats;
-    const at = key * WORDS;
+  /** 1 if the key stored at an address comes before this one; otherwise 0. */
+  follows(key: number, floats: Float64Array, address: Address): number {
     const word = wordOf(address);
-    const first = floats[word];
-    const second = floats[word + 1];
-    const tied = +(first === own[at]);
-    const lower = +(second < own[at + SECOND_LOW]);
-    if ((tied & ~lower & +(second <= own[at + SECOND_HIGH])) === 0) return +(first < own[at]) | (tied & lower);
-    return +(this.compareStored(key, floats, this.format.layout.slabs.ints[slabOf(address)], word) < orEqual);
+    const verdict = byTwoWords(this.#floats, key * WORDS, floats[word], floats[word + 1]);
+    return verdict < OPEN ? verdict : +(this.#compareAt(key, address) < 0);
+  }
+
+  /** For each key from `from` up to `to`, the index of the slice that holds it. */
+  searchSlices(from = 0, to: number = this.size): void {
+    for (let key = from; key < to; key++)
+      this.found[key] = this.countBefore(key, this.starts[key], this.counts[key], 1);
+  }
+
+  /** How many of `count` sorted keys come before this one, or with `orEqual` 1, before it or equal to it. */
+  countBefore(key: number, start: Address, count: number, orEqual: 0 | 1): number {
+    const floats = this.format.layout.slabs.floats[slabOf(start)];
+    const own = this.#floats;
+    const { stride } = this.format;
+    const first = wordOf(start);
+    let low = 0;
+    // Which half comes next cannot be predicted, so it is worked out and not branched on.
+    for (let left = count; left > 0; left >>= 1) {
+      const offset = Math.imul(low + (left >> 1), stride);
+      let verdict = byTwoWords(own, key * WORDS, floats[first + offset], floats[first + offset + 1]);
+      if (verdict >= OPEN) verdict = +(this.#compareAt(key, start + offset) < orEqual);
+      low += Math.imul(verdict, left - (left >> 1));
+    }
+    return low;
   }
 
   /**
-   * For each key from `from` up to `to`, how many of its sorted keys it follows. The binary searches take their steps
-   * in turn, and none branches on what it finds, so they wait for their cache misses together.
+   * For each key, how many of its sorted keys come before it, when those are not in the cache. The searches take their
+   * first steps together, so that they wait for memory together.
    */
-  search(orEqual: 0 | 1, from = 0, to: number = this.size): void {
-    const { starts, counts, found } = this;
-    const { stride } = this.format;
-    const slabs = this.format.layout.slabs.floats;
-    for (let key = from; key < to; key++) found[key] = 0;
-    for (let going = 1; going !== 0; ) {
-      going = 0;
-      for (let key = from; key < to; key++) {
+  searchCold(): void {
+    const { starts, counts, found, size } = this;
+    const { stride, layout } = this.format;
+    const { slabs } = layout;
+    found.fill(0, 0, size);
+    for (let longest = size > 1 ? 3 : 0; longest > 2; ) {
+      for (let key = 0; key < size; key++) slabs.want(starts[key] + Math.imul(found[key] + (counts[key] >> 1), stride));
+      slabs.fetch();
+      longest = 0;
+      for (let key = 0; key < size; key++) {
         const left = counts[key];
         if (left === 0) continue;
-        const half = left >> 1;
-        const address = (starts[key] + Math.imul(found[key] + half, stride)) | 0;
-        found[key] += -this.follows(key, slabs[slabOf(address)], address, orEqual) & (left - half);
-        counts[key] = half;
-        going |= half;
+        const address = (starts[key] + Math.imul(found[key] + (left >> 1), stride)) | 0;
+        found[key] += Math.imul(this.follows(key, slabs.floats[slabOf(address)], address), left - (left >> 1));
+        counts[key] = left >> 1;
+        longest |= left >> 1;
       }
     }
+    for (let key = 0; key < size; key++)
+      found[key] += this.countBefore(key, starts[key] + found[key] * stride, counts[key], 0);
   }
 
   /** Readies a search for the slice that holds a key, given the first key of each. The first slice has no lower end. */
@@ -172,7 +209,7 @@ export class KeyBatch {
     }
     if (tied === 0 || this.#floats[key * WORDS + SECOND_HIGH] === -Infinity) return before;
     before = 0;
-    for (let i = 0; i < count; i++) before += this.follows(key, floats, start + i * stride, 0);
+    for (let i = 0; i < count; i++) before += this.follows(key, floats, start + i * stride);
     return before;
   }
 

@@ -9,7 +9,7 @@ import type { Address, Slabs } from "../memory/slabs.ts";
 import type { Score } from "../rules/score.ts";
 import { KeyBatch, type KeyFormat } from "./key-batch.ts";
 import { merger } from "./merge.ts";
-import { addsOf, baseOf, type IndexLimits, type Lengths, removesAt, removesOf, sizeOf } from "./range.ts";
+import { addsOf, baseOf, type IndexLimits, type Lengths, removesAt, removesOf, sizeOf, wantLog } from "./range.ts";
 
 export const ROOT = { pages: 0, total: 1, bounds: 2, ints: 4 } as const;
 export const PAGE = { bounds: 0, ranges: 1, length: 2, before: 3, ints: 4 } as const;
@@ -44,12 +44,12 @@ export class Manifest {
     const root = this.#root;
     const { size, found, format } = keys;
     for (let i = 0; i < size; i++) keys.aimAtSlices(i, slabs.int(root, ROOT.bounds), slabs.int(root, ROOT.pages));
-    keys.search(1);
+    keys.searchSlices();
     for (let i = 0; i < size; i++) {
       pages[i] = ROOT.ints + found[i] * PAGE.ints;
       keys.aimAtSlices(i, slabs.int(root, pages[i] + PAGE.bounds), slabs.int(root, pages[i] + PAGE.length));
     }
-    keys.search(1);
+    keys.searchSlices();
     for (let i = 0; i < size; i++) {
       const ranges = slabs.int(root, pages[i] + PAGE.ranges);
       counts[i] = slabs.int(root, pages[i] + PAGE.before) + slabs.int(ranges, found[i] * RANGE.ints + RANGE.before);
@@ -57,7 +57,9 @@ export class Manifest {
       lengths[i] = slabs.int(ranges, found[i] * RANGE.ints + RANGE.lengths);
       keys.counts[i] = baseOf(lengths[i]);
     }
-    keys.search(0);
+    keys.searchCold();
+    for (let i = 0; i < size; i++) wantLog(slabs, blocks[i], lengths[i], format.stride, this.#limits);
+    slabs.fetch();
     for (let i = 0; i < size; i++) {
       const added = keys.scan(i, blocks[i] + baseOf(lengths[i]) * format.stride, addsOf(lengths[i]));
       const removed = keys.scan(

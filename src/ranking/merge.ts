@@ -1,7 +1,16 @@
 /** Puts a range's base and log together in order: all of it to fold the log away, or a stretch of it for a read. */
 import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
 import { KeyBatch, type KeyFormat } from "./key-batch.ts";
-import { addsOf, baseOf, INDEX_LIMITS, type IndexLimits, type Lengths, removesAt, removesOf } from "./range.ts";
+import {
+  addsOf,
+  baseOf,
+  INDEX_LIMITS,
+  type IndexLimits,
+  type Lengths,
+  removesAt,
+  removesOf,
+  wantLog,
+} from "./range.ts";
 
 const LOG_KEYS = 256;
 const CANCEL_BITS = 11;
@@ -46,6 +55,11 @@ class Merger {
     const high = Math.min(base, to + removesOf(lengths));
     const start = wordOf(block);
 
+    const { slabs } = format.layout;
+    wantLog(slabs, block, lengths, stride, limits);
+    slabs.wantAll(block + low * stride, (high - low) * stride);
+    slabs.fetch();
+
     const edges = this.#keys.clear(format);
     const lowEdge = low > 0 ? edges.addStored(floats, ints, start + low * stride).size - 1 : -1;
     const highEdge = high < base ? edges.addStored(floats, ints, start + high * stride).size - 1 : -1;
@@ -75,9 +89,9 @@ class Merger {
     let below = 0;
     for (let i = 0; i < length; i++) {
       const address = start + i * keys.format.stride;
-      const isBelow = lowEdge < 0 ? 0 : keys.follows(lowEdge, floats, address, 0);
+      const isBelow = lowEdge < 0 ? 0 : keys.follows(lowEdge, floats, address);
       into[selected] = address;
-      selected += (highEdge < 0 ? 1 : keys.follows(highEdge, floats, address, 0)) - isBelow;
+      selected += (highEdge < 0 ? 1 : keys.follows(highEdge, floats, address)) - isBelow;
       below += isBelow;
     }
     this.count = below;
@@ -116,15 +130,10 @@ class Merger {
     const sorted = this.#sortedAdds;
     for (let i = 0; i < adds; i++) {
       keys.addStored(floats, ints, wordOf(this.#adds[i]));
-      keys.starts[i] = block + low * keys.format.stride;
-      keys.counts[i] = high - low;
-    }
-    keys.search(0);
-    for (let i = 0; i < adds; i++) {
-      const place = low + keys.found[i];
+      const place = low + keys.countBefore(i, block + low * keys.format.stride, high - low, 0);
       let slot = i;
       for (; slot > 0; slot--) {
-        if (places[slot - 1] < place || (places[slot - 1] === place && keys.follows(i, floats, sorted[slot - 1], 0)))
+        if (places[slot - 1] < place || (places[slot - 1] === place && keys.follows(i, floats, sorted[slot - 1])))
           break;
         places[slot] = places[slot - 1];
         sorted[slot] = sorted[slot - 1];

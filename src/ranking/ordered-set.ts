@@ -1,6 +1,5 @@
 import type { Arena } from "../memory/arena.ts";
 import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
-import { fetched } from "./directory.ts";
 import { KeyBatch, type KeyFormat } from "./key-batch.ts";
 import { PAGE, RANGE, ROOT } from "./manifest.ts";
 import { merger } from "./merge.ts";
@@ -84,11 +83,14 @@ export class OrderedSet {
 
   static flush(): void {
     const { keys, sets, pages, cuts, changes } = queue;
+    if (keys.size === 0) return;
+    const { slabs } = keys.format.layout;
     OrderedSet.#locate(0, keys.size);
-    let sum = 0;
     for (let i = 0; i < keys.size; i++)
-      sum ^= sets[i].#arena.slabs.int(sets[i].#nextSlot(pages[i], keys.found[i], changes[i]), 0);
-    fetched[0] = sum;
+      slabs.want(sets[i].#pages[pages[i]].ranges + ((keys.found[i] * RANGE.ints) >> 1));
+    slabs.fetch();
+    for (let i = 0; i < keys.size; i++) slabs.want(sets[i].#nextSlot(pages[i], keys.found[i], changes[i]));
+    slabs.fetch();
     for (let i = 0; i < keys.size; i++) {
       if (cuts[i] !== sets[i].#cuts) OrderedSet.#locate(i, keys.size);
       sets[i].#append(i, pages[i], keys.found[i], changes[i]);
@@ -99,16 +101,15 @@ export class OrderedSet {
   /** Finds the page and the range of some of the queued keys. */
   static #locate(from: number, to: number): void {
     const { keys, sets, pages, cuts } = queue;
-    if (from === to) return;
     for (let i = from; i < to; i++) keys.aimAtSlices(i, sets[i].#bounds, sets[i].#pages.length);
-    keys.search(1, from, to);
+    keys.searchSlices(from, to);
     for (let i = from; i < to; i++) {
       pages[i] = keys.found[i];
       cuts[i] = sets[i].#cuts;
       const page = sets[i].#pages[pages[i]];
       keys.aimAtSlices(i, page.bounds, page.length);
     }
-    keys.search(1, from, to);
+    keys.searchSlices(from, to);
   }
 
   /** The root of a manifest with all changes so far. */

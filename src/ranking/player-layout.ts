@@ -104,9 +104,14 @@ export class PlayerLayout {
     ids.put(index, this.slabs.bytes[slabOf(player)], this.#idByte(player), this.#idLength(player));
   }
 
-  /** Loads both ends of a block, for the sake of its cache lines. */
-  fetch(player: Handle): number {
-    return this.slabs.int(player, 0) ^ this.slabs.int(player, this.standingWords * 2);
+  /** Fetches players' blocks, as far as the start of the id. A handle of 0 is passed over. */
+  fetch(players: readonly Handle[], from = 0, to: number = players.length): void {
+    for (let i = from; i < to; i++) {
+      if (players[i] === 0) continue;
+      this.slabs.want(players[i]);
+      this.slabs.want(players[i] + this.standingWords);
+    }
+    this.slabs.fetch();
   }
 
   stamp(cell: Address): number {

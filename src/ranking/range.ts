@@ -6,7 +6,7 @@
  * A version says how long the three parts are for it, so appending disturbs no reader. The range's members are
  * base + adds − removes, and each remove repeats, bit for bit, a key of the base or the adds.
  */
-import type { Address } from "../memory/slabs.ts";
+import type { Address, Slabs } from "../memory/slabs.ts";
 
 /** How big the parts of the index grow. Tests shrink them, to force folds, splits and merges. */
 export interface IndexLimits {
@@ -36,4 +36,10 @@ export function capacityOf(base: number, limits: IndexLimits): number {
 
 export function removesAt(block: Address, lengths: Lengths, stride: number, limits: IndexLimits): Address {
   return block + (capacityOf(baseOf(lengths), limits) - removesOf(lengths)) * stride;
+}
+
+/** Notes each cache line of a range's log for the next fetch. */
+export function wantLog(slabs: Slabs, block: Address, lengths: Lengths, stride: number, limits: IndexLimits): void {
+  slabs.wantAll(block + baseOf(lengths) * stride, addsOf(lengths) * stride);
+  slabs.wantAll(removesAt(block, lengths, stride, limits), removesOf(lengths) * stride);
 }

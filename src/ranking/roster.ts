@@ -26,6 +26,11 @@ export class Roster {
     return handleOfNumber(this.#arena.slabs, this.table, number);
   }
 
+  /** Where a number's handle is kept, once the roster has room for it. */
+  slotOf(number: number): Address {
+    return number < this.#capacity ? this.#pages[number >>> PAGE_SHIFT] + ((number & (PAGE_SIZE - 1)) >> 1) : 0;
+  }
+
   set(number: number, player: Handle): void {
     while (number >= this.#capacity) this.#grow();
     this.#arena.slabs.setInt(this.#pages[number >>> PAGE_SHIFT], number & (PAGE_SIZE - 1), player);

@@ -2,7 +2,7 @@ import type { Arena } from "../memory/arena.ts";
 import type { Address } from "../memory/slabs.ts";
 import type { Effect } from "../rules/record.ts";
 import { emptyStanding, isListed, type Standing } from "../rules/standing.ts";
-import { Directory, fetched, findHandles } from "./directory.ts";
+import { Directory, findHandles } from "./directory.ts";
 import { IdBatch } from "./id-batch.ts";
 import { IndexShape, type ShapeDescription, VERSION } from "./index-shape.ts";
 import type { Handle, PlayerLayout } from "./player-layout.ts";
@@ -138,10 +138,11 @@ export class SeasonIndex {
   #handlesOf(effects: readonly Effect[]): Handle[] {
     const arriving = effects.filter((effect) => effect.newPlayerId !== undefined);
     if (arriving.length > 0) this.#admit(arriving);
+    const { slabs } = this.#layout;
+    for (const effect of effects) slabs.want(this.#roster.slotOf(effect.player));
+    slabs.fetch();
     const players = effects.map((effect) => this.#roster.get(effect.player));
-    let sum = 0;
-    for (const player of players) sum ^= this.#layout.fetch(player);
-    fetched[0] = sum;
+    this.#layout.fetch(players);
     return players;
   }
 
@@ -157,9 +158,14 @@ export class SeasonIndex {
 
   /** Makes new players findable by number and by id. `newIds` holds their hashes. */
   #enrol(players: readonly Handle[]): void {
+    const { slabs } = this.#layout;
+    for (let i = 0; i < players.length; i++) {
+      slabs.want(this.#roster.slotOf(this.#layout.number(players[i])));
+      slabs.want(this.#directory.slotOf(newIds.hashes[i * 2]));
+    }
+    slabs.fetch();
     for (const player of players) this.#roster.set(this.#layout.number(player), player);
-    for (let i = 0; i < players.length; i++) this.#directory.prefetch(newIds.hashes[i * 2]);
-    this.#layout.slabs.fence();
+    slabs.fence();
     for (let i = 0; i < players.length; i++) {
       if (!this.#layout.isErased(players[i])) this.#directory.insert(newIds.hashes[i * 2], players[i]);
     }

@@ -4,7 +4,7 @@ import { Refusal } from "../rules/refusal.ts";
 import { compareScores, type Score } from "../rules/score.ts";
 import type { Rules } from "../rules/settings.ts";
 import { isListed } from "../rules/standing.ts";
-import { fetched, findHandles } from "./directory.ts";
+import { findHandles } from "./directory.ts";
 import { IdBatch } from "./id-batch.ts";
 import { type IndexShape, VERSION } from "./index-shape.ts";
 import { Manifest, probes } from "./manifest.ts";
@@ -87,9 +87,7 @@ export class SeasonView implements View {
     const key = this.#shape.playerKey;
     const handles: Handle[] = [];
     this.#members.visit(key, from, count, (word) => handles.push(key.handleAt(merger.ints, word)));
-    let sum = 0;
-    for (const handle of handles) sum ^= this.#layout.fetch(handle);
-    fetched[0] = sum;
+    this.#layout.fetch(handles);
     return handles;
   }
 

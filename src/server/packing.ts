@@ -75,15 +75,20 @@ export interface PackedOutcomes {
   readonly texts: string;
 }
 
+/** At most: with a score of five columns. */
+const OUTCOME_NUMBERS = 10;
 const STATUSES = [...RECORDED_STATUSES, "duplicate", "rejected"] as const;
 
 export function packOutcomes(results: readonly (readonly Outcome[] | Failure)[]): PackedOutcomes {
-  const numbers: number[] = [];
+  const counts = results.map((outcomes) => ("code" in outcomes ? outcomes : outcomes.length));
+  const total = counts.reduce((sum: number, count) => sum + (typeof count === "number" ? count : 0), 0);
+  const numbers = new Float64Array(total * OUTCOME_NUMBERS);
+  let at = 0;
   const seasons: Answerer[] = [];
   const rejections: Rejection[] = [];
   for (const outcomes of results) {
     for (const outcome of "code" in outcomes ? [] : outcomes) {
-      numbers.push(STATUSES.indexOf(outcome.status));
+      numbers[at++] = STATUSES.indexOf(outcome.status);
       if (outcome.status === "rejected") {
         rejections.push(outcome);
         continue;
@@ -95,12 +100,14 @@ export function packOutcomes(results: readonly (readonly Outcome[] | Failure)[])
       ) {
         seasons.push({ seasonId: season.seasonId, columns: season.columns });
       }
-      numbers.push(seasons.length - 1, version, rank, score ? score.length : 0);
-      if (score) for (const value of score) numbers.push(value);
+      numbers[at++] = seasons.length - 1;
+      numbers[at++] = version;
+      numbers[at++] = rank;
+      numbers[at++] = score ? score.length : 0;
+      if (score) for (let i = 0; i < score.length; i++) numbers[at++] = score[i];
     }
   }
-  const counts = results.map((outcomes) => ("code" in outcomes ? outcomes : outcomes.length));
-  return { counts, numbers: new Float64Array(numbers), texts: JSON.stringify([seasons, rejections]) };
+  return { counts, numbers: numbers.slice(0, at), texts: JSON.stringify([seasons, rejections]) };
 }
 
 export function unpackOutcomes({ counts, numbers, texts }: PackedOutcomes): (Outcome[] | Error)[] {
