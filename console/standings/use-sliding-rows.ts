@@ -14,7 +14,7 @@ export function useSlidingRows<E extends HTMLElement>(order: unknown): RefObject
     const rows = [...(parent.current?.children ?? [])] as HTMLElement[];
     const before = places.current;
     places.current = new Map(rows.map((row, place) => [row, place]));
-    // An element that is moved loses the keyboard's focus.
+    // In a browser without `moveBefore`, a row that is moved loses the keyboard's focus.
     if (document.activeElement === document.body && parent.current?.contains(focused)) {
       focused?.focus({ preventScroll: true });
     }

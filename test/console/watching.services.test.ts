@@ -116,17 +116,25 @@ test("a long board is paged, cut by segment and searched, without being fetched 
 test("the keyboard reaches a player, and keeps its place as the rows move", async () => {
   await publicBoard("keys", { ana: 30, bo: 20, cy: 10 });
   const page = await openPage(server, "/#/standings/keys");
+  // As in the browsers that cannot move an element without blurring it.
+  await page.addInitScript("delete Element.prototype.moveBefore");
+  await page.reload();
   const focused = () => page.evaluate(() => document.activeElement?.textContent);
   await eventually(() => ranking(card(page, "Ranking"))).toHaveLength(3);
-  for (let presses = 0; presses < 20 && (await focused()) !== "cy"; presses++) await page.keyboard.press("Tab");
-  await server.apply("keys", [event("cy", 40)]);
-  await eventually(async () => (await ranking(card(page, "Ranking")))[0]).toBe("1 cy 40");
-  expect(await focused()).toBe("cy");
+  for (let presses = 0; presses < 20 && (await focused()) !== "ana"; presses++) await page.keyboard.press("Tab");
+  for (const [score, row] of [
+    [5, "3 ana 5"],
+    [30, "1 ana 30"],
+  ]) {
+    await server.apply("keys", [event("ana", score)]);
+    await eventually(() => ranking(card(page, "Ranking"))).toContain(row);
+    expect(await focused()).toBe("ana");
+  }
   await page.keyboard.press("Enter");
-  await eventually(() => card(page, "Player").locator("h2:focus").allTextContents()).toEqual(["cy"]);
+  await eventually(() => card(page, "Player").locator("h2:focus").allTextContents()).toEqual(["ana"]);
 
   await page.getByRole("link", { name: "Wall" }).press("Enter");
-  await eventually(() => ranking(page.locator(".wall"))).toEqual(["1 cy 40", "2 ana 30", "3 bo 20"]);
+  await eventually(() => ranking(page.locator(".wall"))).toEqual(["1 ana 30", "2 bo 20", "3 cy 10"]);
   await page.keyboard.press("Escape");
   await card(page, "Ranking").waitFor();
 });
