@@ -1,8 +1,6 @@
 import type { Context } from "../engine/context.ts";
 import { coalesce } from "../engine/pacer.ts";
 import { catchUp } from "../engine/replay.ts";
-import type { Season } from "../engine/season.ts";
-import type { SeasonCommit } from "../engine/season-log.ts";
 import { Damage } from "../store/row-reader.ts";
 
 /** A season that is further behind says so itself, and no longer holds back the freshness of the others. */
@@ -21,15 +19,13 @@ interface Backlog {
 /** Applies other nodes' commits to the seasons in memory. A season that cannot go on stays at its last whole version. */
 export class CatchUps {
   readonly #context: Context;
-  readonly #overhear: (commit: SeasonCommit, season: Season) => void;
   readonly #backlogs = new Map<number, Backlog>();
   /** Seasons with a partition that is missing or ahead of every version, and since when. */
   #faulty: ReadonlyMap<number, number> = new Map();
   #marked = new Set<number>();
 
-  constructor(context: Context, overhear: (commit: SeasonCommit, season: Season) => void) {
+  constructor(context: Context) {
     this.#context = context;
-    this.#overhear = overhear;
   }
 
   get gaps(): number {
@@ -112,7 +108,7 @@ export class CatchUps {
     await residents.loading(stream)?.catch(() => {});
     for (let season = residents.peek(stream); season; season = residents.peek(stream)) {
       try {
-        await catchUp(store.ledger, season, { inspect: this.#overhear });
+        await catchUp(store.ledger, season);
       } catch (error) {
         if (!season.disposed) throw error;
       }

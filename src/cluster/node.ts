@@ -47,7 +47,7 @@ export class Node implements Placement {
     this.#cluster = cluster;
     this.#leases = leases;
     this.#understudy = understudy;
-    this.#catchUps = new CatchUps(engine.context, (commit, season) => understudy.overhear(commit, season));
+    this.#catchUps = new CatchUps(engine.context);
     this.#follower = new Follower(engine, cluster, this.#catchUps, first, (seen) => this.#see(seen));
     this.#tickets = new Tickets(engine.secret, leases.nodeId);
     this.#forwarder = new Forwarder(engine, leases, this.#follower, this.#tickets);

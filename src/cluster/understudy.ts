@@ -1,8 +1,6 @@
 import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { Season } from "../engine/season.ts";
 import { RESIDENT } from "../engine/season-documents.ts";
-import type { SeasonCommit } from "../engine/season-log.ts";
 import { isFrozen } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { boardOf, labelOf } from "../rules/season-id.ts";
@@ -37,11 +35,6 @@ export class Understudy {
     return understudy;
   }
 
-  overhear({ batches }: SeasonCommit, season: Season): void {
-    const board = this.#big.get(season.seasonId);
-    for (const { partition, commit } of batches) board?.lanes[partition]?.overhear(commit);
-  }
-
   async rehearse(): Promise<void> {
     for (const seasonId of this.#big.keys()) {
       try {
@@ -62,6 +55,9 @@ export class Understudy {
     if (isFrozen(entry.life)) return void this.#big.delete(seasonId);
     const season = await board.load(entry);
     this.#big.set(seasonId, board);
+    season.onApply = ({ batches }) => {
+      for (const { partition, commit } of batches) board.lanes[partition]?.overhear(commit);
+    };
     for (const { number } of this.#writes ? season.partitions : []) {
       if (board.lane(number).idle) await board.lane(number).prepare(entry);
     }

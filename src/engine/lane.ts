@@ -83,7 +83,7 @@ export class Lane {
     await this.exclusively(entry, (season) => this.#memory(season));
   }
 
-  /** Keeps a prepared table level with a commit of another node's, which is about to be applied. */
+  /** Keeps a prepared table level with a commit of another node's. */
   overhear({ stream, first, records, head }: StreamCommit): void {
     const coverage = this.idle ? this.#duplicates?.coverageOf(stream) : undefined;
     if (!this.#duplicates || coverage?.end !== first) return;

@@ -17,8 +17,21 @@ export interface ReplayOptions {
   readonly known?: readonly StreamCommit[];
 }
 
+const underWay = new WeakMap<Season, Promise<unknown>>();
+
 /** Applies what the ledger holds beyond the season's version. It may run twice at once on one season. */
 export async function catchUp(ledger: Ledger, season: Season, options: ReplayOptions = {}): Promise<void> {
+  // Waiting for a run that is under way saves reading the same rows twice.
+  await underWay.get(season);
+  const run = replay(ledger, season, options);
+  underWay.set(
+    season,
+    run.catch(() => {}),
+  );
+  return run;
+}
+
+async function replay(ledger: Ledger, season: Season, options: ReplayOptions): Promise<void> {
   const { upToVersion = Infinity, inspect, known } = options;
   if (season.version >= upToVersion) return;
   const pause = pacer();

@@ -80,6 +80,8 @@ export class Season implements Answerer {
   /** The newest wide ban that its writers are known to have taken into account. */
   settled = 0;
   usedAt = 0;
+  /** Hears of each version as it is applied. */
+  onApply: ((commit: SeasonCommit) => void) | undefined;
   readonly #home: IndexHome;
   readonly #arena: Arena;
   readonly #shapes: readonly IndexShape[];
@@ -138,6 +140,7 @@ export class Season implements Answerer {
     this.#refuseIfDisposed();
     try {
       this.#apply(commit);
+      this.onApply?.(commit);
     } catch (error) {
       if (this.serving) this.#home.crash(error);
       throw error;

@@ -8,11 +8,12 @@ export interface Head extends RowId {
   readonly totalBytes: number;
 }
 
+export const HEAD = `SELECT first_record, hash, total_bytes FROM rankledger_ledger
+  WHERE stream = $1 ORDER BY first_record DESC LIMIT 1`;
+
 export function* readHeads(streams: readonly number[]): Work<(Head | undefined)[]> {
-  const sql = `SELECT first_record, hash, total_bytes FROM rankledger_ledger
-    WHERE stream = $1 ORDER BY first_record DESC LIMIT 1`;
   const keys = streams.map((stream) => [stream]);
-  const found = yield* lookup<[number, Uint8Array, number]>(sql, keys);
+  const found = yield* lookup<[number, Uint8Array, number]>(HEAD, keys);
   return found.map(([row]) => row && { first: row[0], hash: row[1], totalBytes: row[2] });
 }
 

@@ -1,4 +1,5 @@
 import { type Database, insert, query, type Work } from "./database.ts";
+import { Lookups } from "./lookups.ts";
 import type { Checkpoints } from "./store.ts";
 import { sweep } from "./sweep.ts";
 import { CHECKPOINTS, VOIDED_CHECKPOINTS } from "./tables.ts";
@@ -10,9 +11,11 @@ const VOIDED_UP_TO = "COALESCE((SELECT up_to FROM rankledger_voided_checkpoints 
 
 export class SqlCheckpoints implements Checkpoints {
   readonly #database: Database;
+  readonly #lookups: Lookups;
 
   constructor(database: Database) {
     this.#database = database;
+    this.#lookups = new Lookups(database);
   }
 
   putPart(stream: number, records: number, part: number, bytes: Uint8Array): Promise<void> {
@@ -31,7 +34,7 @@ export class SqlCheckpoints implements Checkpoints {
   async newest(stream: number): Promise<{ records: number; header: Uint8Array } | undefined> {
     const sql = `SELECT records, bytes FROM rankledger_checkpoints
       WHERE stream = $1 AND records > ${VOIDED_UP_TO} AND part = ${HEADER} ORDER BY records DESC LIMIT 1`;
-    const [found] = await this.#database.read(query<[number, Uint8Array]>(sql, stream));
+    const [found] = await this.#lookups.find<[number, Uint8Array]>(sql, stream);
     return found && { records: found[0], header: found[1] };
   }
 

@@ -1,5 +1,6 @@
 import { reserve } from "./counters.ts";
-import { type Database, limitTo, lookup, query, type Row } from "./database.ts";
+import { type Database, limitTo, lookup, query } from "./database.ts";
+import { Lookups } from "./lookups.ts";
 import type { Document, DocumentChange, Documents } from "./store.ts";
 import type { DocumentWriter } from "./write-documents.ts";
 
@@ -12,11 +13,13 @@ const keyDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 export class SqlDocuments implements Documents {
   readonly #database: Database;
+  readonly #lookups: Lookups;
   readonly #writer: DocumentWriter;
 
   constructor(database: Database, writer: DocumentWriter) {
     this.#writer = writer;
     this.#database = database;
+    this.#lookups = new Lookups(database);
   }
 
   write(changes: readonly DocumentChange[]): Promise<number[] | undefined> {
@@ -24,16 +27,23 @@ export class SqlDocuments implements Documents {
   }
 
   async get(kind: string, key: string): Promise<Document | undefined> {
-    const sql = `${SELECT} WHERE kind = $1 AND key = $2 AND body IS NOT NULL`;
-    return (await this.#select(sql, kind, Buffer.from(key)))[0];
+    const sql = `${SELECT} WHERE kind = $1 AND key = $2 AND body IS NOT NULL LIMIT 1`;
+    return (await this.#lookups.find<Stored>(sql, kind, Buffer.from(key))).map(toDocument)[0];
   }
 
-  list(kind: string, range: { prefix?: string; after?: string; limit: number }): Promise<Document[]> {
+  async list(kind: string, range: { prefix?: string; after?: string; limit: number }): Promise<Document[]> {
     const prefix = Buffer.from(range.prefix ?? "");
     const next = range.after === undefined ? prefix : Buffer.from(`${range.after}\0`);
     const from = next.compare(prefix) > 0 ? next : prefix;
     const sql = `${SELECT} WHERE kind = $1 AND key >= $2 AND key < $3 AND body IS NOT NULL ORDER BY key ${limitTo("$4")}`;
-    return this.#select(sql, kind, from, Buffer.concat([prefix, PAST_ANY_TEXT]), range.limit);
+    const found = await this.#lookups.find<Stored>(
+      sql,
+      kind,
+      from,
+      Buffer.concat([prefix, PAST_ANY_TEXT]),
+      range.limit,
+    );
+    return found.sort((a, b) => Buffer.compare(a[1], b[1])).map(toDocument);
   }
 
   async changedSince(kinds: readonly string[], revision: number, limit: number): Promise<Document[]> {
@@ -48,9 +58,9 @@ export class SqlDocuments implements Documents {
     return (await this.#database.read(query<[number]>(sql)))[0][0];
   }
 
-  due(kind: string, now: number, limit: number): Promise<Document[]> {
+  async due(kind: string, now: number, limit: number): Promise<Document[]> {
     const sql = `${SELECT} WHERE kind = $1 AND due_at <= $2 ORDER BY due_at, revision ${limitTo("$3")}`;
-    return this.#select(sql, kind, Math.floor(now), limit);
+    return (await this.#database.read(query<Stored>(sql, kind, Math.floor(now), limit))).map(toDocument);
   }
 
   async purge(kind: string, key: string): Promise<void> {
@@ -60,10 +70,6 @@ export class SqlDocuments implements Documents {
 
   reserveIds(count: number): Promise<number> {
     return this.#database.write(() => reserve("id", count));
-  }
-
-  async #select(sql: string, ...parameters: Row): Promise<Document[]> {
-    return (await this.#database.read(query<Stored>(sql, ...parameters))).map(toDocument);
   }
 }
 

@@ -1,5 +1,6 @@
-import { appendAll, readHeads } from "./append.ts";
-import { type Database, limitTo, lookup, query, type Row, type Work } from "./database.ts";
+import { appendAll, HEAD, readHeads } from "./append.ts";
+import { type Database, limitTo, lookup, query, type Work } from "./database.ts";
+import { Lookups } from "./lookups.ts";
 import type { Pulse } from "./postgres/pulse.ts";
 import { SqlCheckpoints } from "./sql-checkpoints.ts";
 import type { Append, Ledger, LedgerRow, Mark, RowId, RowPlace } from "./store.ts";
@@ -14,18 +15,18 @@ const HOLDING = "FROM rankledger_ledger WHERE stream = $1 AND first_record <= $2
 const ROWS_FROM = `SELECT ${COLUMNS} ${FROM_RECORD} ${limitTo("$3")}`;
 const ROW_HOLDING = `SELECT ${COLUMNS} ${HOLDING}`;
 const FIRST_HOLDING = `SELECT first_record ${HOLDING}`;
-const STREAMS_A_READ = 64;
 const ROWS_A_SWEEP = 128;
 const MARKS_A_SWEEP = 4096;
 
 export class SqlLedger implements Ledger {
   readonly #database: Database;
+  readonly #lookups: Lookups;
   readonly #pulse: Pulse | undefined;
-  readonly #asked: { key: Row; resolve(rows: Stored[]): void; reject(error: unknown): void }[] = [];
 
   /** With a pulse, other nodes hear which streams each append reached. */
   constructor(database: Database, pulse: Pulse | undefined) {
     this.#database = database;
+    this.#lookups = new Lookups(database);
     this.#pulse = pulse;
   }
 
@@ -36,18 +37,19 @@ export class SqlLedger implements Ledger {
   }
 
   async rows(stream: number, from: number, limit: number): Promise<LedgerRow[]> {
-    const key = [stream, from, limit];
-    const found = this.#pulse ? this.#rowsTogether(key) : this.#database.read(query<Stored>(ROWS_FROM, ...key));
-    return (await found).map(toRow);
+    return (await this.#lookups.find<Stored>(ROWS_FROM, stream, from, limit))
+      .map(toRow)
+      .sort((a, b) => a.first - b.first);
   }
 
-  rowsHolding(stream: number, records: readonly number[]): Promise<LedgerRow[]> {
+  async rowsHolding(stream: number, records: readonly number[]): Promise<LedgerRow[]> {
+    if (records.length === 1) return (await this.#lookups.find<Stored>(ROW_HOLDING, stream, records[0])).map(toRow);
     return this.#database.read(rowsHolding(stream, records));
   }
 
   async heads(streams: readonly number[]): Promise<(RowId | undefined)[]> {
-    const heads = await this.#database.read(readHeads(streams));
-    return heads.map((head) => head && { first: head.first, hash: head.hash });
+    const found = await Promise.all(streams.map((stream) => this.#lookups.find<[number, Uint8Array]>(HEAD, stream)));
+    return found.map(([head]) => head && { first: head[0], hash: head[1] });
   }
 
   firstRowAfter(stream: number, bound: { version: number } | { committedAt: number }): Promise<LedgerRow | undefined> {
@@ -84,23 +86,6 @@ export class SqlLedger implements Ledger {
     await new SqlCheckpoints(this.#database).drop(stream);
     await sweep(this.#database, LEDGER, ROWS_A_SWEEP, "stream = $1", stream);
     await sweep(this.#database, MARKS, MARKS_A_SWEEP, "stream = $1", stream);
-  }
-
-  /** A follower asks for the new rows of thousands of streams at once, and a round trip costs more than a row. */
-  #rowsTogether(key: Row): Promise<Stored[]> {
-    if (this.#asked.length === 0) process.nextTick(() => this.#readAsked());
-    return new Promise((resolve, reject) => this.#asked.push({ key, resolve, reject }));
-  }
-
-  #readAsked(): void {
-    while (this.#asked.length > 0) {
-      const group = this.#asked.splice(-STREAMS_A_READ);
-      const keys = group.map((asked) => asked.key);
-      const reading = this.#database.read(lookup<Stored>(ROWS_FROM, keys));
-      for (const [i, { resolve, reject }] of group.entries()) {
-        reading.then((found) => resolve(found[i].sort((a, b) => a[0] - b[0])), reject);
-      }
-    }
   }
 }
 

@@ -62,11 +62,16 @@ test("any node takes any write and shows it at once, and a cursor means the same
 });
 
 test("a reader has a writer open the season that it is asked for", async () => {
-  const opensAt = Date.now() + 1500;
-  const [starts_at, ends_at] = [opensAt, opensAt + 3600_000].map((time) => new Date(time).toISOString());
-  await writers[0].board("cup", { schedule: { windows: [{ label: "final", starts_at, ends_at }] } });
-  const top = await until("the season", () => reader.ok("GET", topPath("cup")));
-  expect(top).toMatchObject({ season_id: "cup.final", total_players: 0 });
+  const at = (seconds) => new Date(Date.now() + seconds * 1000).toISOString();
+  const windows = [
+    { label: "heats", starts_at: at(-60), ends_at: at(200) },
+    { label: "final", starts_at: at(201), ends_at: at(3600) },
+  ];
+  await writers[0].board("cup", { schedule: { windows } });
+  const count = async () => (await writers[0].ok("GET", "/v1/boards/cup/seasons")).seasons.length;
+  expect(await count()).toBe(1);
+  const top = await until("the board", () => reader.ok("GET", topPath("cup.final")));
+  expect([top.season_id, await count()]).toEqual(["cup.final", 2]);
 });
 
 test("a new key, its revocation and going private reach every node", async () => {
