@@ -47,9 +47,10 @@ export class Leases {
     return this.#holders[slot] === this.nodeId;
   }
 
-  /** A slot that nobody holds is written by the node that is about to take it, so a handover leaves no pause. */
+  /** A slot whose holder is gone or going is written by the node that will take it, so a handover leaves no pause. */
   writerOf(slot: number): ClusterNode | undefined {
-    return this.#live.get(this.#holders[slot] ?? "") ?? this.#assigned[slot];
+    const holder = this.#live.get(this.#holders[slot] ?? "");
+    return holder?.writes ? holder : (this.#assigned[slot] ?? holder);
   }
 
   /** Sends a heartbeat, then moves leases if any is not where it should be. */

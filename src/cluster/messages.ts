@@ -2,7 +2,7 @@
 import type { Work } from "../engine/work.ts";
 import type { Caller } from "../rules/access.ts";
 import type { Answerer, Outcome, Receipt } from "../rules/commands.ts";
-import type { RefusalCode, Rejection } from "../rules/refusal.ts";
+import type { Failure, Rejection } from "../rules/refusal.ts";
 import type { Score } from "../rules/score.ts";
 import type { Beat } from "../store/cluster.ts";
 import type { DocumentChange } from "../store/store.ts";
@@ -28,12 +28,6 @@ export interface Request {
   /** The sender's catalog is this new, so the recipient's must be. */
   readonly revision: number;
   readonly errands: readonly Errand[];
-}
-
-export interface Failure {
-  readonly code: RefusalCode;
-  readonly detail: string;
-  readonly facts?: Readonly<Record<string, unknown>>;
 }
 
 export interface Reply {

@@ -1,6 +1,7 @@
 import type { Engine } from "../engine/engine.ts";
-import { coalesce, sleep } from "../engine/pacer.ts";
+import { coalesce } from "../engine/pacer.ts";
 import type { ClusterReport, Placement } from "../jobs/placement.ts";
+import type { Failure } from "../rules/refusal.ts";
 import type { Service } from "../service/service.ts";
 import type { Cluster, Observation } from "../store/cluster.ts";
 import { CatchUps } from "./catch-ups.ts";
@@ -10,8 +11,8 @@ import { changesState, Forwarder } from "./forwarder.ts";
 import { HEAD_CHECK_MS, HeadCheck } from "./head-check.ts";
 import { HEARTBEAT_MS, Leases } from "./leases.ts";
 import { Loops } from "./loops.ts";
-import type { Failure } from "./messages.ts";
 import { listenForPeers, type PeerListener } from "./peer-listener.ts";
+import { poll } from "./poll.ts";
 import { Receiver } from "./receiver.ts";
 import { choreSlot, laneSlot } from "./slots.ts";
 import { REHEARSE_MS, Understudy } from "./understudy.ts";
@@ -25,8 +26,9 @@ export interface NodeOptions {
 }
 
 const SETTLE_MS = 500;
-/** The others read who holds the leases once a heartbeat, and send here until they have. */
-const HANDOVER_MS = 1.5 * HEARTBEAT_MS;
+/** A node that leaves takes the others to have noticed once none has sent it anything for this long. */
+const QUIET_MS = 750;
+const LONGEST_HANDOVER_MS = 5000;
 
 /** Makes one engine part of the service that all the nodes on its database form. */
 export class Node implements Placement {
@@ -41,6 +43,8 @@ export class Node implements Placement {
   readonly #loops: Loops;
   readonly #renew = coalesce(() => this.#leases.renew());
   #listener: PeerListener | undefined;
+  /** When another node last sent a request. */
+  #askedAt = 0;
 
   private constructor(engine: Engine, cluster: Cluster, leases: Leases, understudy: Understudy, first: Observation) {
     this.#engine = engine;
@@ -90,11 +94,11 @@ export class Node implements Placement {
         ? forwarder.call(receiver, operation, input, caller)
         : service.callHere(operation, input, caller);
     if (options.role === "reader") return forwarder.delegateWrites(this.#engine.context.store.documents);
-    this.#listener = await listenForPeers(
-      { host: options.peerHost, port: options.peerPort },
-      this.#tickets,
-      (request) => receiver.answer(request, forwarder.admit(), describe),
-    );
+    const address = { host: options.peerHost, port: options.peerPort };
+    this.#listener = await listenForPeers(address, this.#tickets, (request) => {
+      this.#askedAt = performance.now();
+      return receiver.answer(request, forwarder.admit(), describe);
+    });
   }
 
   /** Catches up, and only then asks for a share of the writing. */
@@ -128,7 +132,7 @@ export class Node implements Placement {
       await this.#renew();
       await this.#follower.follow();
       await this.#renew();
-      if (this.#leases.writers > 0) await sleep(HANDOVER_MS);
+      if (this.#leases.writers > 0) await this.#untilQuiet();
       await this.#listener?.close();
       this.#leases.self = undefined;
       await this.#renew();
@@ -138,6 +142,11 @@ export class Node implements Placement {
     } finally {
       this.#loops.stop();
     }
+  }
+
+  async #untilQuiet(): Promise<void> {
+    this.#askedAt = performance.now();
+    await poll(LONGEST_HANDOVER_MS, async () => performance.now() - this.#askedAt > QUIET_MS || undefined);
   }
 
   #see({ nodes, servingSince }: Observation): void {

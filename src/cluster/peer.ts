@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { Agent, type IncomingMessage, request } from "node:http";
 import type { Context } from "../engine/context.ts";
 import { nextTurn } from "../engine/pacer.ts";
-import { Refusal } from "../rules/refusal.ts";
+import { Refusal, refusalOf } from "../rules/refusal.ts";
 import type { Beat, ClusterNode } from "../store/cluster.ts";
 import type { Tickets } from "./envelope.ts";
 import { type Errand, type Reply, type Request, TICKET_HEADER } from "./messages.ts";
@@ -14,6 +14,8 @@ const BATCHES_IN_FLIGHT = 16;
 const TIMEOUT_MS = { batch: 15_000, call: 300_000 };
 /** After a refused connection, errands are not even packed for this long. */
 const REST_MS = 200;
+/** A node that left in good order has answered everything, but its answers may still be on their way. */
+const LAST_ANSWERS_MS = 500;
 const COMPLAINT_MS = 10_000;
 
 export interface Done {
@@ -61,8 +63,10 @@ export class Peer {
   /** Stops waiting for the node. */
   close(): void {
     for (const { resolve } of this.#waiting.splice(0)) resolve(undefined);
-    for (const exchange of this.#inFlight) exchange.abort();
-    this.#agent.destroy();
+    setTimeout(() => {
+      for (const exchange of this.#inFlight) exchange.abort();
+      this.#agent.destroy();
+    }, LAST_ANSWERS_MS);
   }
 
   #flush(): void {
@@ -89,7 +93,7 @@ export class Peer {
       const reply = await this.#exchange({ revision: this.#context.catalog.revision, errands }, exchange.signal);
       for (const [i, { resolve, reject }] of batch.entries()) {
         const { value, failure } = reply?.results[i] ?? {};
-        if (failure) reject(new Refusal(failure.code, failure.detail, failure.facts));
+        if (failure) reject(refusalOf(failure));
         else resolve(reply && { peer: this, value, beat: reply.beat });
       }
     } catch (error) {

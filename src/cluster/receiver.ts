@@ -4,10 +4,10 @@ import type { Work } from "../engine/work.ts";
 import type { Caller } from "../rules/access.ts";
 import type { Outcome } from "../rules/commands.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
-import { reject } from "../rules/refusal.ts";
+import { type Failure, reject } from "../rules/refusal.ts";
 import type { Service } from "../service/service.ts";
 import type { Cluster } from "../store/cluster.ts";
-import { type Errand, type Failure, type LaneAddress, type Reply, type Request, shorten } from "./messages.ts";
+import { type Errand, type LaneAddress, type Reply, type Request, shorten } from "./messages.ts";
 
 /** A borrower that takes longer, or has died, must race the lane like any second writer. */
 const LONGEST_LOAN_MS = 2000;

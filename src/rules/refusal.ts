@@ -55,3 +55,14 @@ export function reject(code: RefusalCode, detail: string): Rejection {
 export function isRejection(value: object): value is Rejection {
   return (value as Partial<Rejection>).status === "rejected";
 }
+
+/** An error that can be sent to another thread or node. */
+export interface Failure {
+  readonly code: RefusalCode;
+  readonly detail: string;
+  readonly facts?: Readonly<Record<string, unknown>>;
+}
+
+export function refusalOf({ code, detail, facts }: Failure): Refusal {
+  return new Refusal(code, detail, facts);
+}

@@ -1,10 +1,10 @@
 import type { Log } from "../engine/log.ts";
 import type { ReaderLink } from "../engine/notices.ts";
-import { Refusal } from "../rules/refusal.ts";
+import { type Failure, Refusal } from "../rules/refusal.ts";
 import type { Service } from "../service/service.ts";
 import { DatabaseFailure } from "../store/failure.ts";
 import { Damage } from "../store/row-reader.ts";
-import type { Asked, Failure, Line } from "./messages.ts";
+import type { Asked, Line } from "./messages.ts";
 import { packOutcomes, unpackWrites } from "./packing.ts";
 
 /** A stream holds a version, so one that nobody pulls from is ended. */

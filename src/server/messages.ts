@@ -3,7 +3,7 @@ import type { MessagePort } from "node:worker_threads";
 import type { WriteOptions } from "../engine/gateway.ts";
 import type { Bulletin } from "../engine/notices.ts";
 import type { Caller } from "../rules/access.ts";
-import { Refusal, type RefusalCode } from "../rules/refusal.ts";
+import type { Failure } from "../rules/refusal.ts";
 import type { PackedWrites } from "./packing.ts";
 
 /** One thread's ends of its lines to the engine. */
@@ -26,14 +26,3 @@ export type Question =
 export type Asked = Question & { readonly id: number };
 
 export type Told = Bulletin | { readonly id: number; readonly value?: unknown; readonly failure?: Failure };
-
-/** An error that can be posted. */
-export interface Failure {
-  readonly code: RefusalCode;
-  readonly detail: string;
-  readonly facts?: Readonly<Record<string, unknown>>;
-}
-
-export function refusalOf({ code, detail, facts }: Failure): Refusal {
-  return new Refusal(code, detail, facts);
-}

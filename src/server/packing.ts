@@ -8,8 +8,8 @@ import {
   type ScoreEvent,
 } from "../rules/commands.ts";
 import type { Rejection } from "../rules/refusal.ts";
+import { type Failure, refusalOf } from "../rules/refusal.ts";
 import type { SentScore } from "../rules/score.ts";
-import { type Failure, refusalOf } from "./messages.ts";
 
 export interface PackedWrites {
   readonly targets: readonly string[];

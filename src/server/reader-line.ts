@@ -1,7 +1,8 @@
 import { receiveMessageOnPort } from "node:worker_threads";
 import { type EngineLink, Reader } from "../engine/reader.ts";
 import { Slabs } from "../memory/slabs.ts";
-import { type Line, type Question, refusalOf, type Told } from "./messages.ts";
+import { refusalOf } from "../rules/refusal.ts";
+import type { Line, Question, Told } from "./messages.ts";
 import { type PackedOutcomes, packWrites, unpackOutcomes } from "./packing.ts";
 
 type Chunk = IteratorResult<string | Uint8Array>;
