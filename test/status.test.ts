@@ -26,5 +26,6 @@ test("status lists the largest loaded seasons, with what each holds and costs", 
   const [large, middle] = status.seasons;
   expect(large.ledger_bytes).toBeGreaterThan(middle.ledger_bytes);
   expect(middle.ledger_bytes).toBeGreaterThan(0);
+  expect(status.memory.index_bytes).toBeGreaterThan(large.memory_bytes + middle.memory_bytes);
   expect(status.memory.resident_bytes).toBeGreaterThan(large.memory_bytes);
 });

@@ -31,11 +31,12 @@ export function statusFeature({ engine, placement }: Parts): Feature {
   };
 }
 
-export function memoryOf({ context: { home, duplicateBudget } }: Engine): Status["memory"] {
-  const kept = home.publisher.keptBytes;
+export function memoryOf({ context: { home, residents, duplicateBudget } }: Engine): Status["memory"] {
+  let index = 0;
+  for (const season of residents.all()) index += season.memoryBytes;
   return {
-    index_bytes: Math.max(0, home.pool.usedBytes - kept),
-    kept_versions_bytes: kept,
+    index_bytes: index,
+    kept_versions_bytes: home.publisher.keptBytes,
     duplicate_table_bytes: duplicateBudget.usedBytes,
     resident_bytes: process.memoryUsage.rss(),
   };
