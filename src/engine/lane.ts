@@ -16,7 +16,8 @@ import type { Season } from "./season.ts";
 import { isPartitioned, type StreamCommit, versionOfRecord } from "./season-log.ts";
 import { Case, type Work } from "./work.ts";
 
-const RECORDS_A_COMMIT = 20_000;
+/** More would save little on the sync, and their objects would outlive the young generation. */
+const RECORDS_A_COMMIT = 6000;
 
 interface Waiter<T> {
   readonly entry: SeasonEntry;

@@ -1,30 +1,33 @@
+import type { ReadAnswer } from "./reads.ts";
+
 const KEPT_MILLISECONDS = 1000;
-const KEPT_CHARACTERS = 4_000_000;
+const KEPT_BYTES = 4_000_000;
 
 /**
- * Everyone reads the same few pages, and a busy season has only some ten versions a second. This keeps the text of
+ * Everyone reads the same few pages, and a busy season has only some ten versions a second. This keeps the answer for
  * a page for a moment, and forgets everything as soon as a profile or a setting changes.
  */
 export class PageCache {
-  readonly #pages = new Map<string, string>();
+  readonly #pages = new Map<string, ReadAnswer>();
   #displayRevision = -1;
   #startedAt = 0;
-  #characters = 0;
+  #bytes = 0;
 
   /** The key must name the version and the reader's privacy view. */
-  get(displayRevision: number, key: string, make: () => string): string {
+  get(displayRevision: number, key: string, make: () => ReadAnswer): ReadAnswer {
     const now = performance.now();
     if (displayRevision !== this.#displayRevision || now - this.#startedAt > KEPT_MILLISECONDS) {
       this.#pages.clear();
       this.#displayRevision = displayRevision;
       this.#startedAt = now;
-      this.#characters = 0;
+      this.#bytes = 0;
     }
     const kept = this.#pages.get(key);
     if (kept !== undefined) return kept;
     const page = make();
-    this.#characters += key.length + page.length;
-    if (this.#characters <= KEPT_CHARACTERS) this.#pages.set(key, page);
+    // Once as text, and perhaps once encoded.
+    this.#bytes += key.length + page.fields.length * 2;
+    if (this.#bytes <= KEPT_BYTES) this.#pages.set(key, page);
     return page;
   }
 }

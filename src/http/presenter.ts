@@ -34,12 +34,16 @@ export class Presenter {
     this.#tierOf = tiers.length > 0 ? bandFinder(reading.view, tiers) : undefined;
   }
 
-  /** The whole answer: what every read says about its version, then these fields. */
-  answer(fields: string): string {
+  answer(fields: string, heading = this.heading()): string {
+    return `{${heading},${fields}}`;
+  }
+
+  /** What every read says about its version. */
+  heading(): string {
     const { seasonId, status, version, asOf, freshnessSeconds } = this.reading;
-    const freshness = `"freshness_seconds":${Math.round(freshnessSeconds * 1000) / 1000},"stale":${this.#stale}`;
+    const freshness = `"freshness_seconds":${Math.ceil(freshnessSeconds * 100) / 100},"stale":${this.#stale}`;
     const season = `"season_id":"${seasonId}","status":"${status}","leaderboard_version":${version}`;
-    return `{${season},"as_of":"${timeText(asOf)}",${freshness},"total_players":${this.view.total},${fields}}`;
+    return `${season},"as_of":"${timeText(asOf)}",${freshness},"total_players":${this.view.total}`;
   }
 
   /** Names what an answer shows, whatever its version and whichever node gives it. */

@@ -32,15 +32,44 @@ export function targetOf(grant: Grant, season: string, { segment, version, min_v
 export function answerRead(
   gateway: Gateway,
   { input, principal, grant, context }: ReadCall,
-  query: (presenter: Presenter) => string,
+  query: (presenter: Presenter) => string | ReadAnswer,
   target: ReadTarget = targetOf(grant, input.params.season, input.query),
 ): Response | Promise<Response> {
   return gateway.read(target, (reading) => {
     const presenter = new Presenter(gateway, grant, reading);
-    const fields = query(presenter);
-    const json = presenter.answer(fields);
-    if (principal.kind !== "anonymous" || context.req.method === "POST") return jsonResponse(json);
-    const digest = `${reading.tag.toString(36)}.${presenter.digest(fields)}`;
-    return sharedResponse(json, digest, headerOf(context, "if-none-match"));
+    const made = query(presenter);
+    const answer = typeof made === "string" ? new ReadAnswer(made) : made;
+    const body = answer.body(presenter);
+    if (principal.kind !== "anonymous" || context.req.method === "POST") return jsonResponse(body);
+    return sharedResponse(body, answer.digest(presenter), headerOf(context, "if-none-match"));
   });
+}
+
+/** The fields of a read. When it is sent again under the same heading, it is neither encoded nor hashed again. */
+export class ReadAnswer {
+  readonly fields: string;
+  #heading: string | undefined;
+  #bytes: Uint8Array<ArrayBuffer> | undefined;
+  #digest: string | undefined;
+
+  constructor(fields: string) {
+    this.fields = fields;
+  }
+
+  body(presenter: Presenter): string | Uint8Array<ArrayBuffer> {
+    const heading = presenter.heading();
+    if (heading === this.#heading) {
+      this.#bytes ??= Buffer.from(presenter.answer(this.fields));
+      return this.#bytes;
+    }
+    this.#heading = heading;
+    this.#bytes = this.#digest = undefined;
+    return presenter.answer(this.fields, heading);
+  }
+
+  /** Call it after `body`. */
+  digest(presenter: Presenter): string {
+    this.#digest ??= `${presenter.reading.tag.toString(36)}.${presenter.digest(this.fields)}`;
+    return this.#digest;
+  }
 }

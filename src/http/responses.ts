@@ -7,12 +7,14 @@ export function unsharedHeaders(contentType: string): Record<string, string> {
   return { "content-type": contentType, "cache-control": "no-store", "access-control-allow-origin": "*" };
 }
 
-export function jsonResponse(json: string, status = 200): Response {
+type Json = string | Uint8Array<ArrayBuffer>;
+
+export function jsonResponse(json: Json, status = 200): Response {
   return new Response(json, { status, headers: unsharedHeaders("application/json") });
 }
 
 /** A cache may keep this, but must ask before each use: that is what lets privacy act at once behind a CDN. */
-export function sharedResponse(json: string, digest: string, ifNoneMatch: string | undefined): Response {
+export function sharedResponse(json: Json, digest: string, ifNoneMatch: string | undefined): Response {
   const headers = unsharedHeaders("application/json");
   headers["cache-control"] = "public, max-age=0, must-revalidate";
   headers["access-control-expose-headers"] = "etag";

@@ -7,7 +7,7 @@ import { type Cursor, cursorText, parseCursor } from "./cursor.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { PageCache } from "./page-cache.ts";
 import type { Presenter } from "./presenter.ts";
-import { answerRead, targetOf } from "./reads.ts";
+import { answerRead, ReadAnswer, targetOf } from "./reads.ts";
 
 export function topHandlers(gateway: Gateway): Handlers {
   const cache = new PageCache();
@@ -18,7 +18,11 @@ export function topHandlers(gateway: Gateway): Handlers {
       return answerRead(gateway, call, (shown) => {
         const { stream, version, tag } = shown.reading;
         const key = `${stream} ${version} ${tag} ${offset} ${limit} ${shown.privacy.view} ${segmentText(segment)}`;
-        return cache.get(gateway.displayRevision(), key, () => pageFields(gateway, shown, segment, { offset }, limit));
+        return cache.get(
+          gateway.displayRevision(),
+          key,
+          () => new ReadAnswer(pageFields(gateway, shown, segment, { offset }, limit)),
+        );
       });
     },
   };

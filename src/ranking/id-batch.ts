@@ -21,6 +21,17 @@ export class IdBatch {
     }
   }
 
+  /** The other way, also in one call if it can be. */
+  decode(count: number): string[] {
+    const { bytes, starts } = this;
+    const joined = bytes.toString("utf8", 0, starts[count]);
+    const allAscii = joined.length === starts[count];
+    const ids: string[] = [];
+    for (let i = 0; i < count; i++)
+      ids.push(allAscii ? joined.slice(starts[i], starts[i + 1]) : bytes.toString("utf8", starts[i], starts[i + 1]));
+    return ids;
+  }
+
   /** Sets one id from its bytes. Ids are put in order, from 0. */
   put(index: number, source: Uint8Array, start: number, length: number): void {
     const at = this.starts[index];

@@ -75,8 +75,11 @@ export class SeasonView implements View {
   }
 
   slice(from: number, count: number): Entry[] {
-    return this.handles(from, count).map((handle) => {
-      const entry = this.#entry(handle, undefined);
+    const handles = this.handles(from, count);
+    askedIds.reserve(handles.length, handles.length * 256);
+    for (let i = 0; i < handles.length; i++) this.#layout.copyId(handles[i], askedIds, i);
+    return askedIds.decode(handles.length).map((playerId, i) => {
+      const entry = this.#entry(handles[i], playerId);
       if (!entry) throw new Error("the order lists a player who has no standing");
       return entry;
     });
@@ -101,7 +104,7 @@ export class SeasonView implements View {
     const spot = this.spotOf(place);
     if (spot.handle === 0 || place.score.length !== this.rules.columns.length) return undefined;
     const before = this.positionOf(spot);
-    const now = this.#entry(spot.handle, undefined);
+    const now = this.#entry(spot.handle, null);
     return { before, through: now && this.compare(now, spot) === 0 ? before + 1 : before };
   }
 
@@ -176,7 +179,7 @@ export class SeasonView implements View {
     return cell === player ? value : cell === 0 ? undefined : read(cell);
   }
 
-  #entry(player: Handle, knownId: string | undefined): Entry | undefined {
+  #entry(player: Handle, playerId: string | null): Entry | undefined {
     const layout = this.#layout;
     const standing = this.#stable(player, this.#readListed);
     if (!standing) return undefined;
@@ -185,7 +188,7 @@ export class SeasonView implements View {
       score: standing.score,
       reachedAt: standing.reachedAt,
       player: layout.number(player),
-      playerId: erased ? null : (knownId ?? layout.id(player)),
+      playerId: erased ? null : playerId,
       segments: standing.segments,
       metadata: erased ? undefined : layout.metadata(standing.details),
       handle: player,
