@@ -59,9 +59,9 @@ export class Clients {
     return this.#world.pick(this.seasons.at(-1)!, ...this.seasons);
   }
 
-  play(count = 1 + this.#world.next(6)) {
+  play(count = 1 + this.#world.next(6), around = this.#world.scheduler.clock()) {
     const world = this.#world;
-    const events = Array.from({ length: count }, () => this.#workload.event(world.scheduler.clock()));
+    const events = Array.from({ length: count }, () => this.#workload.event(around));
     return this.#submit(world.next(6) ? this.board.name : this.someSeason(), events);
   }
 

@@ -90,7 +90,8 @@ export class DatabaseLink {
       // Only a database in another process can go on after its client has given up, or died.
       const straggles = clustered && world.strikes("commits long after throwing");
       if (straggles) this.#answer(reject, LOST);
-      scheduler.after(straggles ? world.next(1500) : 2 * this.#delay(), scheduler.outside, () => {
+      const syncMs = 2 * this.#delay() + (scheduler.now < world.slowSyncsUntil ? 400 : 0);
+      scheduler.after(straggles ? world.next(1500) : syncMs, scheduler.outside, () => {
         if (!this.#life.alive && (!clustered || world.next(2))) return world.count("unsynced write dropped");
         const result = perform();
         if (straggles || world.strikes("throws after committing")) this.#answer(reject, LOST);

@@ -44,6 +44,7 @@ export class Life extends Process {
     const { scheduler, tables } = world;
     this.#world = world;
     this.machine = machine;
+    this.skewMs = world.someSkew();
     this.servingSince = tables.servingSince(scheduler.clock()) ?? scheduler.clock();
     const note = (_, message) => world.note(`${machine.name} logs: ${message}`);
     const error = ({ stack }: any, message) => world.fail(`${machine.name} logged an error: ${stack ?? message}`);

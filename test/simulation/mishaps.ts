@@ -33,7 +33,7 @@ const MISHAPS: Record<string, (world: World, machine: Machine) => void> = {
     world.network.cutUntil.set(name, world.scheduler.now + spell(world));
   },
   "one clock jumps"(world, { life }) {
-    life.skewMs = world.next(2 * world.maxSkewMs + 1) - world.maxSkewMs;
+    life.skewMs = world.someSkew();
   },
   "all clocks jump"(world) {
     world.scheduler.epoch += world.pick(1000, 61_000, 24 * HOUR);

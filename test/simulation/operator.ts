@@ -15,11 +15,17 @@ export class Operator {
     this.#clients = clients;
   }
 
+  /** Results from around the cutoff then arrive as the grace ends, and are slow to sync, so that they race the freeze. */
   async close() {
     const world = this.#world;
     const cutoff = world.next(2) ? undefined : new Date(world.scheduler.clock() + world.next(300) - 50).toISOString();
     const body = { cutoff, grace_seconds: world.pick(0, 0, 1) };
-    await this.#describing("closeSeason", this.#clients.someSeason(), body);
+    const closed = await this.#describing("closeSeason", this.#clients.someSeason(), body);
+    if (closed?.status !== "CLOSING") return;
+    const { scheduler } = world;
+    await scheduler.sleep(Math.max(0, Date.parse(closed.grace_ends_at) - scheduler.clock() - world.next(40)));
+    world.slowSyncsUntil = scheduler.now + world.pick(0, 30);
+    await this.#clients.play(3, Date.parse(closed.ends_at));
   }
 
   async approve() {
@@ -76,5 +82,6 @@ export class Operator {
     if (!described) return;
     this.#world.count(operation);
     this.#history.descriptions.push(described);
+    return described;
   }
 }

@@ -4,7 +4,9 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { PLANTED_BUGS } from "./planted-bugs.ts";
 
 const COPY = "test/simulation/build/planted";
-const SEEDS = 1000;
+const SEEDS = 300;
+/** A bug may loop without ever giving way to the scheduler. */
+const LONGEST_MS = 120_000;
 
 function copySource() {
   rmSync(COPY, { recursive: true, force: true });
@@ -20,7 +22,7 @@ function firstFailure(file: string, snippet: string, replacement: string) {
   execFileSync("tsc", ["-p", `${COPY}/test/simulation`], { stdio: "inherit" });
   writeFileSync(`${COPY}/src/${file}`, source);
   const main = `${COPY}/test/simulation/build/test/simulation/main.js`;
-  const { stdout } = spawnSync(process.execPath, [main, "--bail", "--seeds", `${SEEDS}`]);
+  const { stdout } = spawnSync(process.execPath, [main, "--bail", "--seeds", `${SEEDS}`], { timeout: LONGEST_MS });
   return /^seed \d+ failed.*/m.exec(`${stdout}`)?.[0];
 }
 

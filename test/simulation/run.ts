@@ -58,7 +58,7 @@ async function play(world: World, history: History) {
   if (nodes === 3) world.addMachine(world.pick("writer", "reader"));
 
   world.faultRate = world.pick(0, 50, 200, 500);
-  const count = world.pick(12, 20, 30, 30, 80);
+  const count = world.pick(12, 12, 20, 20, 30, 70);
   const gapMs = world.pick(10, 60, 150);
   const until = scheduler.now + (count * gapMs) / 2;
   const pending: unknown[] = [causeMishaps(world, until)];
@@ -84,7 +84,7 @@ function castOf(world: World, history: History, name: string): Cast {
   };
   history.boards.push({ name, settings });
   // A crowd on a handful of scores puts a tie across the 100th place.
-  const clients = new Clients(world, history, { name, settings }, world.next(40) ? world.pick(5, 14) : 130);
+  const clients = new Clients(world, history, { name, settings }, world.next(60) ? world.pick(5, 14) : 130);
   return { clients, readers: new Readers(world, history, clients), operator: new Operator(world, history, clients) };
 }
 

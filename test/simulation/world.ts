@@ -27,6 +27,8 @@ export class World {
   readonly counts = new Map<string, number>();
   /** Of 10,000 chances for a fault, how many are taken. */
   faultRate = 0;
+  /** A sync that starts before this takes long. */
+  slowSyncsUntil = 0;
   failure: string | undefined;
   readonly #latencyMs: number;
 
@@ -42,6 +44,10 @@ export class World {
 
   pick<T>(...options: T[]) {
     return options[this.next(options.length)];
+  }
+
+  someSkew() {
+    return this.next(2 * this.maxSkewMs + 1) - this.maxSkewMs;
   }
 
   latency() {
