@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { open } from "../dist/index.js";
@@ -49,4 +50,23 @@ test("a folder that is in use is refused, and its user goes on", async () => {
   await expect(startServer({ data })).rejects.toThrow(data);
   await expect(ledger.top("absent")).rejects.toMatchObject({ name: "RankledgerError", code: "board_not_found" });
   await ledger.close();
+});
+
+test("when the engine's thread dies, calls fail at once, and the folder opens again with every answered write", async () => {
+  const data = scratch();
+  const errors: string[] = [];
+  const log = { info() {}, warn() {}, error: (_, message) => void errors.push(message) };
+  const [[worker], ledger] = await Promise.all([once(process, "worker"), open({ data, log })]);
+  await ledger.putBoard("arena");
+  await ledger.submit("arena", { player_id: "ana", score: 1 });
+  const ended = worker.terminate();
+  await expect(ledger.submit("arena", { player_id: "bo", score: 2 })).rejects.toThrow("the engine has failed");
+  await ended;
+  await expect(ledger.top("arena")).rejects.toThrow("the engine has failed");
+  expect(errors).toHaveLength(1);
+  await ledger.close();
+
+  const again = await open({ data });
+  expect(await again.rank("arena", "ana")).toMatchObject({ score: 1 });
+  await again.close();
 });
