@@ -57,6 +57,22 @@ export class Follower {
     else await within(SHOW_MS, this.#catchUps.finished(stream), NOT_SHOWN);
   }
 
+  /**
+   * Waits until a season, if it is in memory, shows a version. The beat of the node that answered with that version may
+   * not cover it: it can be this node's own commit, whose confirmation is still on its way.
+   */
+  async reachVersion(stream: number, version: number): Promise<void> {
+    const { residents } = this.#engine.context;
+    const shows = (): true | undefined =>
+      (residents.peek(stream)?.version ?? (residents.loading(stream) ? 0 : version)) >= version || undefined;
+    const catchUp = async (): Promise<true | undefined> => {
+      this.#catchUps.request(stream, this.levelAt);
+      await within(SHOW_MS, this.#catchUps.finished(stream), NOT_SHOWN);
+      return shows();
+    };
+    if (!shows() && !(await poll(SHOW_MS, catchUp))) throw new Refusal("unavailable", NOT_SHOWN);
+  }
+
   async #follow(): Promise<void> {
     try {
       await this.#takeObservation();

@@ -3,6 +3,7 @@ import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Dispatch } from "../engine/writer.ts";
 import type { Caller } from "../rules/access.ts";
+import type { Outcome } from "../rules/commands.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
@@ -56,7 +57,9 @@ export class Forwarder {
       const done = await this.#deliver(laneSlot(board.id, partition), errand);
       if (done === HERE) return receiver.write(board, season, partition, work);
       await this.#follower.reach(done.beat, season.stream);
-      return lengthen(done.value as ShortOutcomes);
+      const outcomes = lengthen(done.value as ShortOutcomes);
+      await this.#follower.reachVersion(season.stream, newestVersion(outcomes, season.seasonId));
+      return outcomes;
     };
   }
 
@@ -121,6 +124,14 @@ export class Forwarder {
     this.#peers.set(node.id, peer);
     return peer;
   }
+}
+
+function newestVersion(outcomes: readonly Outcome[], seasonId: string): number {
+  let newest = 0;
+  for (const outcome of outcomes)
+    if (outcome.status !== "rejected" && outcome.season.seasonId === seasonId)
+      newest = Math.max(newest, outcome.version);
+  return newest;
 }
 
 /** Whether an operation may write by some way other than a lane, whose work is forwarded by itself. */
