@@ -131,8 +131,8 @@ export class SeasonCheck {
       insist(!outside, `the cutoff of ${seasonId} leaves out a recorded event`, outside);
     } else if (note.type === "freeze") {
       if (!this.frozen) this.#insistGraceEnded(row, `${seasonId} froze`);
-      const missed = since(note.version).find(({ command, result }) => !command.kind && result.status !== "late");
-      insist(!missed, `a snapshot of ${seasonId} misses a result that came in time`, missed);
+      const missed = since(note.version).find(({ command, result }) => !command.kind && result.status === "applied");
+      insist(!missed, `a snapshot of ${seasonId} misses a result that counted`, missed);
       this.snapshots.push({ version: note.version, hashes: [note.sha256] });
       this.#world.count("snapshot");
     } else if (note.type === "approve") {

@@ -27,10 +27,15 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "a.reachedAt - b.reachedAt",
     "b.reachedAt - a.reachedAt",
   ],
+  "an equal score moves the time it was reached": [
+    "rules/fold.ts",
+    'if (comparison === 0) return keepOne("first"',
+    'if (comparison === 0) return keepOne("last"',
+  ],
   "a newcomer escapes a wide ban": ["engine/decide-events.ts", "inheritSanctions(draft, player, this.#case)", "{}"],
   "a forwarded write is answered before it shows": [
     "cluster/forwarder.ts",
-    "await this.#follower.reach(done.beat, season.stream);",
-    "",
+    "if (done === HERE) return receiver.write(",
+    "if (done !== HERE) return lengthen(done.value); return receiver.write(",
   ],
 };
