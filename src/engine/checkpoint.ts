@@ -156,7 +156,7 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
 
 async function confirmedHead(store: Store, stream: number, stored: StoredHead): Promise<Head> {
   const [row] = stored[0] === 0 ? [] : await store.ledger.rowsHolding(stream, [stored[0] - 1]);
-  const head = row ? headAfter(row) : NO_HEAD;
+  const head = row ? headAfter(stream, row) : NO_HEAD;
   if (`${manifestItem(head)}` !== `${stored}`) throw new Damage("it belongs to another history than the ledger's");
   return head;
 }

@@ -55,7 +55,7 @@ async function readAhead(ledger: Ledger, stream: number, from: number, all: read
   const pause = pacer();
   let rows = await ledger.rowsHolding(stream, [from]);
   for (let reads = 0, hits = 0; rows.length > 0 && (hits > 0 || reads < 2); reads++) {
-    const readers = rows.map((row) => new RowReader(row));
+    const readers = rows.map((row) => new RowReader(stream, row));
     hits = 0;
     for (const row of readers) for (let index = 0; index < row.count; index++) hits += +match(wanted, row, index);
     await pause();

@@ -79,7 +79,7 @@ export async function follow(ledger: Ledger, stream: number, walks: readonly Wal
         stream,
         taken.map((walk) => walk.next),
       )
-    ).map((row) => new RowReader(row));
+    ).map((row) => new RowReader(stream, row));
     while (waiting.length > 0 && waiting[waiting.length - 1].next >= rows[0]?.first) taken.push(waiting.pop() as Walk);
     for (const walk of taken) {
       const from = walk.next;

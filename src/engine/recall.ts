@@ -31,7 +31,7 @@ export async function recallSeasons(
     stretches.unshift({
       stream: streams[i],
       from: row?.first ?? 0,
-      forgottenUpTo: row ? new RowReader(row).newestEventAt : NEVER,
+      forgottenUpTo: row ? new RowReader(streams[i], row).newestEventAt : NEVER,
     });
     left -= head.first;
   }
@@ -46,7 +46,7 @@ export async function recall(ledger: Ledger, duplicates: Duplicates, coverage: C
   for (let count = ROWS_A_READ; count === ROWS_A_READ && coverage.end < end; await pause()) {
     const rows = await ledger.rows(coverage.stream, coverage.end, ROWS_A_READ);
     count = rows.length;
-    for (const row of rows.map((stored) => new RowReader(stored))) {
+    for (const row of rows.map((stored) => new RowReader(coverage.stream, stored))) {
       for (let index = 0; index < row.count; index++) {
         if (row.isEvent(index)) duplicates.add(coverage, row.first + index, row.fingerprint(index), row.time(index));
       }

@@ -1,9 +1,9 @@
 /** Reads a season's ledger as a sequence of versions, whether it is one stream or a stream of manifests over several. */
 import type { Note, Opening } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
-import { asBuffer, type CommitHeader, chainHash, sameHash, sha256 } from "../store/row-format.ts";
+import { asBuffer, type CommitHeader } from "../store/row-format.ts";
 import { Damage, RowReader } from "../store/row-reader.ts";
-import type { Ledger, LedgerRow, RowId } from "../store/store.ts";
+import type { Ledger, RowId, StoredRow } from "../store/store.ts";
 
 /** The end of a stream, or of a prefix of it. */
 export interface Head {
@@ -52,8 +52,8 @@ export function streamsOf(season: Opening): number[] {
   return Array.from({ length: isPartitioned(season) ? season.rules.partitions + 1 : 1 }, (_, i) => season.stream + i);
 }
 
-export function headAfter(row: LedgerRow): Head {
-  return { records: new RowReader(row).end, row: { first: row.first, hash: row.hash } };
+export function headAfter(stream: number, row: StoredRow): Head {
+  return { records: new RowReader(stream, row).end, row: { first: row.first, hash: row.hash } };
 }
 
 export function manifestItem({ records, row }: Head): [records: number, hash: string] {
@@ -74,9 +74,10 @@ export async function* streamCommits(
   for (let limit = 8; head.records < end; limit = Math.min(limit * 2, 64)) {
     const rows = await ledger.rows(stream, head.records, limit);
     for (const row of rows) {
-      const reader = checkedRow(stream, head, row);
-      const digest = sha256(row.personal);
-      if (!sameHash(digest, row.digest)) rewritten = [...(rewritten ?? []), [row.first, digest.toString("hex")]];
+      if (row.first !== head.records)
+        throw new Damage(`the ledger row at record ${head.records} of stream ${stream} is missing`);
+      const reader = new RowReader(stream, { ...row, parentHash: head.row?.hash });
+      if (reader.changedDigest) rewritten = [...(rewritten ?? []), [row.first, reader.changedDigest]];
       for (let index = 0; index < reader.count; index++) records.push(reader.record(index));
       head = { records: reader.end, row: { first: row.first, hash: row.hash } };
       if (!reader.endsCommit) continue;
@@ -89,17 +90,6 @@ export async function* streamCommits(
     if (rows.length < limit) break;
   }
   if (records.length > 0) throw new Damage(`stream ${stream} ends in the middle of the commit at record ${first}`);
-}
-
-function checkedRow(stream: number, parent: Head, row: LedgerRow): RowReader {
-  const where = `the ledger row at record ${parent.records} of stream ${stream}`;
-  if (row.first !== parent.records) throw new Damage(`${where} is missing`);
-  if (!sameHash(chainHash(parent.row?.hash, row.digest, row.facts), row.hash))
-    throw new Damage(`${where} breaks the hash chain`);
-  const reader = new RowReader(row);
-  const agrees = reader.stream === stream && reader.first === row.first && reader.version === row.version;
-  if (!agrees || reader.committedAt !== row.committedAt) throw new Damage(`${where} is filed wrongly`);
-  return reader;
 }
 
 /** The season's versions after a position. `known` are partitions' commits that need not be read back. */
@@ -145,7 +135,7 @@ export async function positionAt(
   if (version === 0) return startOf(season);
   if (version >= newest.version) return newest;
   const headBefore = async (stream: number, records: number): Promise<Head> =>
-    records === 0 ? NO_HEAD : headAfter((await ledger.rowsHolding(stream, [records - 1]))[0]);
+    records === 0 ? NO_HEAD : headAfter(stream, (await ledger.rowsHolding(stream, [records - 1]))[0]);
   if (!isPartitioned(season)) {
     const next = await ledger.firstRowAfter(season.stream, { version });
     const main = await headBefore(season.stream, next?.first ?? newest.main.records);
@@ -154,7 +144,7 @@ export async function positionAt(
   // In a stream of manifests, each version takes one record number.
   let partitions = startOf(season).partitions;
   for (let record = version - 1; record >= 0; record--) {
-    const { note } = new RowReader((await ledger.rowsHolding(season.stream, [record]))[0]).texts;
+    const { note } = new RowReader(season.stream, (await ledger.rowsHolding(season.stream, [record]))[0]).texts;
     if (note?.type !== "manifest") continue;
     partitions = await Promise.all(note.heads.map(([records], i) => headBefore(partitionStream(season, i), records)));
     break;
@@ -174,7 +164,7 @@ export async function versionOfRecord(
   for (let from = stated - 1; ; from += 16) {
     const rows = await ledger.rows(season.stream, from, 16);
     for (const row of rows) {
-      const { note } = new RowReader(row).texts;
+      const { note } = new RowReader(season.stream, row).texts;
       if (note?.type === "manifest" && note.heads[partition][0] > record) return row.version;
     }
     if (rows.length === 0)

@@ -81,7 +81,7 @@ async function* rowsToScan(
   const mayMatch = rowFilter(action);
   for (let from = 0; from < end; await between?.()) {
     const rows = await ledger.rows(stream, from, ROWS_A_READ);
-    for (const row of rows) if (row.first < end && mayMatch(row)) yield new RowReader(row);
+    for (const row of rows) if (row.first < end && mayMatch(row)) yield new RowReader(stream, row);
     from = rows.length < ROWS_A_READ ? end : rows[ROWS_A_READ - 1].first + 1;
     await pause();
   }

@@ -21,7 +21,7 @@ export async function* markedRows(ledger: Ledger, stream: number, tag: number, e
     const marked = await ledger.marksBefore(stream, tag, before, limit);
     if (marked.length === 0) return;
     for (const row of (await ledger.rowsHolding(stream, marked)).reverse()) {
-      yield new RowReader(row);
+      yield new RowReader(stream, row);
       before = row.first;
       await pause();
     }

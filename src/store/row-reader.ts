@@ -5,6 +5,7 @@ import { SCORED, type Standing, standingWithFlags } from "../rules/standing.ts";
 import {
   asBuffer,
   type CommitHeader,
+  chainHash,
   ENDS_COMMIT,
   EXTENDED,
   type FactTexts,
@@ -18,8 +19,11 @@ import {
   type PersonalMore,
   RECORD,
   recordBytes,
+  sameHash,
+  sha256,
   WAS_BANNED,
 } from "./row-format.ts";
+import type { StoredRow } from "./store.ts";
 
 /** Stored bytes are not what was written. */
 export class Damage extends Error {
@@ -28,7 +32,10 @@ export class Damage extends Error {
 
 const NOTHING_MORE: PersonalMore = {};
 
-/** Decodes a row, and only as much of it as is asked for. Records are named by their index in the row. */
+/**
+ * Decodes a row, and only as much of it as is asked for. Records are named by their index in the row. Each part is
+ * checked against its hash before it is believed, since a checkpoint spares old rows the replay that would check them.
+ */
 export class RowReader implements CommitHeader {
   readonly count: number;
   readonly stream: number;
@@ -38,8 +45,8 @@ export class RowReader implements CommitHeader {
   readonly newestEventAt: number;
   readonly sanctions: number;
   readonly endsCommit: boolean;
+  readonly #row: StoredRow;
   readonly #facts: Uint8Array;
-  readonly #personalBytes: Uint8Array;
   readonly #view: DataView;
   readonly #columns: number;
   readonly #segments: number;
@@ -47,13 +54,17 @@ export class RowReader implements CommitHeader {
   readonly #size: number;
   #texts: FactTexts | undefined;
   #personal: Personal | undefined;
+  #digest: Buffer | undefined;
 
-  constructor({ facts, personal }: { facts: Uint8Array; personal: Uint8Array }) {
+  constructor(stream: number, row: StoredRow) {
+    const { facts } = row;
+    this.stream = stream;
+    this.#row = row;
+    if (!sameHash(chainHash(row.parentHash, row.digest, facts), row.hash)) throw this.#damage("breaks the hash chain");
     if (facts.length < HEADER_BYTES) throw new Damage("a ledger row is shorter than its header");
     const format = facts[HEADER.format];
     if (format !== FORMAT) throw new Damage(`a ledger row has format ${format}, and this version reads ${FORMAT}`);
     this.#facts = facts;
-    this.#personalBytes = personal;
     this.#view = new DataView(facts.buffer, facts.byteOffset, facts.length);
     this.#columns = facts[HEADER.columns];
     this.#segments = facts[HEADER.segments];
@@ -61,10 +72,10 @@ export class RowReader implements CommitHeader {
     this.#size = recordBytes(this.#columns, this.#segments, this.#extended);
     this.endsCommit = (facts[HEADER.flags] & ENDS_COMMIT) !== 0;
     this.count = this.#view.getUint32(HEADER.count, true);
-    [this.stream, this.first, this.version, this.committedAt, this.newestEventAt, this.sanctions] = this.#floats(
-      HEADER.floats,
-      6,
-    );
+    const header = this.#floats(HEADER.floats, 6);
+    [, this.first, this.version, this.committedAt, this.newestEventAt, this.sanctions] = header;
+    const agrees = header[0] === stream && this.first === row.first && this.version === row.version;
+    if (!agrees || this.committedAt !== row.committedAt) throw this.#damage("is filed wrongly");
     if (this.#at(this.count) > facts.length) throw new Damage("a ledger row is shorter than its records");
   }
 
@@ -76,6 +87,12 @@ export class RowReader implements CommitHeader {
   get texts(): FactTexts {
     this.#texts ??= parse(this.#facts.subarray(this.#at(this.count))) as FactTexts;
     return this.#texts;
+  }
+
+  /** The digest that the personal part has now (hex), if it is not the one that the row was written with. */
+  get changedDigest(): string | undefined {
+    this.#digest ??= sha256(this.#row.personal);
+    return sameHash(this.#digest, this.#row.digest) ? undefined : this.#digest.toString("hex");
   }
 
   player(index: number): number {
@@ -136,7 +153,7 @@ export class RowReader implements CommitHeader {
 
   /** The personal part without one player's texts. `standIn` takes the place of their id. */
   personalWithout(player: number, standIn: string): Buffer {
-    const personal = parse(this.#personalBytes) as Personal;
+    const personal = parse(this.#row.personal) as Personal;
     const more = personal.more ?? personal.ids.map((): 0 => 0);
     for (let index = 0; index < this.count; index++) {
       if (this.player(index) !== player) continue;
@@ -169,11 +186,21 @@ export class RowReader implements CommitHeader {
 
   #parsedPersonal(): Personal {
     if (!this.#personal) {
-      const personal = parse(this.#personalBytes) as Personal;
+      const personal = parse(this.#row.personal) as Personal;
       if (personal.ids?.length !== this.count) throw new Damage("a ledger row's two parts differ in length");
+      // Only a replay can hold an erased row against the digest in the erasure's note.
+      if (
+        this.changedDigest &&
+        !(Array.isArray(personal.more) && personal.more.some((more) => more !== 0 && more?.erased))
+      )
+        throw this.#damage("has changed, and no erasure says so");
       this.#personal = personal;
     }
     return this.#personal;
+  }
+
+  #damage(what: string): Damage {
+    return new Damage(`the ledger row at record ${this.#row.first} of stream ${this.stream} ${what}`);
   }
 
   #at(index: number): number {

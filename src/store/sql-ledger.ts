@@ -3,13 +3,16 @@ import { type Database, limitTo, lookup, query, type Work } from "./database.ts"
 import { Lookups } from "./lookups.ts";
 import type { Pulse } from "./postgres/pulse.ts";
 import { SqlCheckpoints } from "./sql-checkpoints.ts";
-import type { Append, Ledger, LedgerRow, Mark, RowId, RowPlace } from "./store.ts";
+import type { Append, Ledger, LedgerRow, Mark, RowId, RowPlace, StoredRow } from "./store.ts";
 import { sweep } from "./sweep.ts";
 import { LEDGER, MARKS } from "./tables.ts";
 
-type Stored = [number, number, number, Uint8Array, Uint8Array, Uint8Array, Uint8Array];
+type Stored = [number, number, number, Uint8Array, Uint8Array, Uint8Array, Uint8Array, Uint8Array | null];
 
-const COLUMNS = "first_record, version, committed_at, hash, digest, facts, personal";
+const PARENT_HASH = `SELECT earlier.hash FROM rankledger_ledger AS earlier
+  WHERE earlier.stream = $1 AND earlier.first_record < rankledger_ledger.first_record
+  ORDER BY earlier.first_record DESC LIMIT 1`;
+const COLUMNS = `first_record, version, committed_at, hash, digest, facts, personal, (${PARENT_HASH}) AS parent_hash`;
 const FROM_RECORD = "FROM rankledger_ledger WHERE stream = $1 AND first_record >= $2 ORDER BY first_record";
 const HOLDING = "FROM rankledger_ledger WHERE stream = $1 AND first_record <= $2 ORDER BY first_record DESC LIMIT 1";
 const ROWS_FROM = `SELECT ${COLUMNS} ${FROM_RECORD} ${limitTo("$3")}`;
@@ -36,13 +39,13 @@ export class SqlLedger implements Ledger {
     return this.#pulse?.write(start, reached) ?? this.#database.write(start);
   }
 
-  async rows(stream: number, from: number, limit: number): Promise<LedgerRow[]> {
+  async rows(stream: number, from: number, limit: number): Promise<StoredRow[]> {
     return (await this.#lookups.find<Stored>(ROWS_FROM, stream, from, limit))
       .map(toRow)
       .sort((a, b) => a.first - b.first);
   }
 
-  async rowsHolding(stream: number, records: readonly number[]): Promise<LedgerRow[]> {
+  async rowsHolding(stream: number, records: readonly number[]): Promise<StoredRow[]> {
     if (records.length === 1) return (await this.#lookups.find<Stored>(ROW_HOLDING, stream, records[0])).map(toRow);
     return this.#database.read(rowsHolding(stream, records));
   }
@@ -89,7 +92,7 @@ export class SqlLedger implements Ledger {
   }
 }
 
-function* rowsHolding(stream: number, records: readonly number[]): Work<LedgerRow[]> {
+function* rowsHolding(stream: number, records: readonly number[]): Work<StoredRow[]> {
   let keys = records.map((record) => [stream, record]);
   if (keys.length > 1) {
     // The index alone tells which records share a row, so no row is fetched twice.
@@ -116,6 +119,6 @@ function* search(stream: number, column: "version" | "committed_at", bound: numb
   return answer === undefined ? undefined : (yield* rowsHolding(stream, [answer]))[0];
 }
 
-function toRow([first, version, committedAt, hash, digest, facts, personal]: Stored): LedgerRow {
-  return { first, version, committedAt, hash, digest, facts, personal };
+function toRow([first, version, committedAt, hash, digest, facts, personal, parentHash]: Stored): StoredRow {
+  return { first, version, committedAt, hash, digest, facts, personal, parentHash: parentHash ?? undefined };
 }

@@ -14,6 +14,11 @@ export interface LedgerRow {
   readonly personal: Uint8Array;
 }
 
+export interface StoredRow extends LedgerRow {
+  /** The hash of the row before it, so that it can be checked alone. A stream's first row has none. */
+  readonly parentHash: Uint8Array | undefined;
+}
+
 export type RowId = Pick<LedgerRow, "first" | "hash">;
 
 export interface RowPlace {
@@ -64,9 +69,9 @@ export interface Ledger {
    */
   append(appends: readonly Append[]): Promise<boolean[]>;
   /** Up to `limit` rows in order, from the one that starts at or after record `from`. */
-  rows(stream: number, from: number, limit: number): Promise<LedgerRow[]>;
+  rows(stream: number, from: number, limit: number): Promise<StoredRow[]>;
   /** The rows that hold these records, in order, each once. */
-  rowsHolding(stream: number, records: readonly number[]): Promise<LedgerRow[]>;
+  rowsHolding(stream: number, records: readonly number[]): Promise<StoredRow[]>;
   /** The last row of each stream. */
   heads(streams: readonly number[]): Promise<(RowId | undefined)[]>;
   /** The first row with a greater version, or committed later. Neither ever falls along a stream. */

@@ -17,10 +17,11 @@ export function row(first: number, fields = {}, salt = "") {
 
 export const idOf = ({ first, hash }: any) => ({ first, hash });
 
-/** One dialect gives Buffers and the other plain byte arrays. */
+/** What was written, as plain byte arrays: one dialect gives Buffers, and both add the parent's hash. */
 export function plain(value: any): any {
   if (value instanceof Uint8Array) return new Uint8Array(value);
   if (Array.isArray(value)) return value.map(plain);
   if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, plain(inner)]));
+  const { parentHash: _, ...written } = value;
+  return Object.fromEntries(Object.entries(written).map(([name, inner]) => [name, plain(inner)]));
 }

@@ -30,7 +30,9 @@ export function storeSuite(open: () => Promise<Store>) {
         expect(await start(stream, rows)).toEqual([true]);
         expect(plain(await store.ledger.heads([stream, 1]))).toEqual([idOf(rows.at(-1)), undefined]);
         const records = rows.flatMap((each) => [each.first + 1, each.first]).reverse();
-        expect(plain(await store.ledger.rowsHolding(stream, records))).toEqual(rows);
+        const held = await store.ledger.rowsHolding(stream, records);
+        expect(plain(held)).toEqual(rows);
+        expect(plain(held.map((one) => one.parentHash))).toEqual(rows.map((_, i) => rows[i - 1]?.hash));
         for (const record of records) {
           const holder = rows.findLast((each) => each.first <= record);
           expect(plain(await store.ledger.rowsHolding(stream, [record]))).toEqual([holder]);

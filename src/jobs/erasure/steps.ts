@@ -48,7 +48,7 @@ async function rewriting(
 ): Promise<Content | undefined> {
   const stored = await store.ledger.rowsHolding(stream, records);
   const rewrites = stored
-    .map((row) => ({ first: row.first, personal: new RowReader(row).personalWithout(player, standIn) }))
+    .map((row) => ({ first: row.first, personal: new RowReader(stream, row).personalWithout(player, standIn) }))
     .filter(({ personal }, i) => !personal.equals(stored[i].personal));
   const rows = rewrites.map(({ first, personal }) => [first, sha256(personal).toString("hex")] as const);
   return rewrites.length === 0 ? undefined : { rewrites, note: { type: "erase", rows } };
