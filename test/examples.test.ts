@@ -16,7 +16,7 @@ function project() {
   return folder;
 }
 
-test.each(["docs/sdk.md", "docs/recipes.md"])(
+test.each(["README.md", "docs/sdk.md", "docs/recipes.md"])(
   "the examples in %s compile, run, and print what they say",
   async (page) => {
     const text = readFileSync(join(ROOT, page), "utf8");

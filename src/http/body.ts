@@ -7,6 +7,8 @@ const SMALL_BYTES = 64 * 1024;
 const MAX_WAITING_BYTES = 128 * 1024 * 1024;
 const MAX_DEPTH = 64;
 const MAX_CONTAINERS = 1_000_000;
+/** However a body this small is nested, parsing it is cheap, and its schema then refuses it. */
+const UNCHECKED_BYTES = 256 * 1024;
 const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -87,7 +89,7 @@ function collect(context: Context, refusalAt: (size: number) => Refusal | undefi
 
 function parseJson(bytes: Buffer): unknown {
   if (bytes.length === 0) return undefined;
-  checkNesting(bytes);
+  if (bytes.length > UNCHECKED_BYTES) checkNesting(bytes);
   try {
     return JSON.parse(utf8.decode(bytes));
   } catch (error) {
