@@ -48,6 +48,11 @@ export class Pool {
     return this.#usedWords * WORD_BYTES;
   }
 
+  /** What can still be had in whole spans, before addresses run out. */
+  get spareBytes(): number {
+    return ((MAX_SLABS - this.slabs.buffers.length) * SLAB_WORDS + this.#empty.length * MAX_BLOCK_WORDS) * WORD_BYTES;
+  }
+
   /** The block's contents are undefined. */
   allocate(words: number): Address {
     if (words > MAX_BLOCK_WORDS) throw new RangeError(`a block of ${words} words is larger than a span`);

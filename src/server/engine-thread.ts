@@ -1,8 +1,8 @@
 /** The thread that writes. */
-import { totalmem } from "node:os";
 import { workerData } from "node:worker_threads";
 import { Node } from "../cluster/node.ts";
 import { Engine } from "../engine/engine.ts";
+import { memoryLimitBytes } from "../jobs/memory-guard.ts";
 import { ALONE } from "../jobs/placement.ts";
 import { keyHash } from "../service/keys.ts";
 import { Service } from "../service/service.ts";
@@ -21,7 +21,7 @@ function crash(error: unknown): void {
 }
 
 await runThread(async (log) => {
-  const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const memoryBytes = memoryLimitBytes();
   const store = await openStore(config.location, (warning) => log.warn({}, warning));
   const engine = await Engine.open({
     store,

@@ -6,6 +6,7 @@ export function profileFeature({ engine }: Parts): Feature {
   return {
     handlers: {
       async putProfile({ params: { player }, body }) {
+        if (engine.writer.refusal) throw engine.writer.refusal;
         await catalog.write([players.profileChange(player, body)]);
         return { player_id: player, ...body };
       },

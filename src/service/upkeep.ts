@@ -10,7 +10,7 @@ export function upkeepFeature({ engine, placement }: Parts): Feature {
   return {
     chores: [
       { name: "expire versions", everyMs: 250, run: () => engine.context.home.publisher.flush() },
-      { name: "memory guard", everyMs: 250, run: () => guardMemory(engine, process.availableMemory()) },
+      { name: "memory guard", everyMs: 250, run: () => guardMemory(engine) },
       { name: "checkpoints", everyMs: 5000, run: () => writeCheckpoints(engine, placement) },
       { name: "unload", everyMs: 30_000, run: () => unloadIdle(engine, placement) },
       { name: "trash", everyMs: 1000, run: sweep },
