@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Engine } from "../engine/engine.ts";
 import type { Gateway, Write, WriteOptions } from "../engine/gateway.ts";
+import { QUEUE_LIMIT } from "../engine/writer.ts";
 import type { Placement } from "../jobs/placement.ts";
 import { loadResidents, writeCheckpoints } from "../jobs/upkeep.ts";
 import type { Caller } from "../rules/access.ts";
@@ -10,6 +11,11 @@ import type { Chore, Feature, ServiceOptions } from "./feature.ts";
 import { createFeatures } from "./features.ts";
 
 type AnyHandler = (input: unknown, caller: Caller) => unknown;
+
+/** A request for many boards can hold more than the whole queue, so it enters in waves of about this many events. */
+const EVENTS_A_WAVE = QUEUE_LIMIT / 4;
+/** A board that must be created or loaded takes about as much memory as this many events. */
+const BOARD_WEIGHT = 10;
 
 /** Answers the operations of the contract that need the engine's thread, and runs the background work. */
 export class Service implements Pick<Gateway, "submit" | "call"> {
@@ -57,12 +63,18 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
     await this.#attempt({ name: "checkpoints", run: () => writeCheckpoints(this.engine, this.#placement, true) });
   }
 
-  submit(writes: readonly Write[], options: WriteOptions): Promise<(Outcome[] | Error)[]> {
-    return Promise.all(
-      writes.map(({ target, events }) =>
-        this.engine.writer.submit(target, events, options).catch((error: Error) => error),
-      ),
-    );
+  async submit(writes: readonly Write[], options: WriteOptions): Promise<(Outcome[] | Error)[]> {
+    const answers: Promise<Outcome[] | Error>[] = [];
+    let [waveStart, weight] = [0, 0];
+    for (const { target, events } of writes) {
+      if (weight >= EVENTS_A_WAVE) {
+        await Promise.all(answers.slice(waveStart));
+        [waveStart, weight] = [answers.length, 0];
+      }
+      weight += Math.max(BOARD_WEIGHT, events.length);
+      answers.push(this.engine.writer.submit(target, events, options).catch((error: Error) => error));
+    }
+    return Promise.all(answers);
   }
 
   /** A cluster replaces it, to have some operations answered by another node. */
