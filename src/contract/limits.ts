@@ -1,9 +1,14 @@
-/** Every limit that a request can meet. Sizes of text are in UTF-8 bytes. */
+/** The limits of the API itself; docs/limits.md also lists the engine's. Sizes of text are in UTF-8 bytes. */
 export const LIMITS = {
   /** A batch of events or adjustments. */
   batchBodyBytes: 32 * 1024 * 1024,
   /** Any other request. */
   bodyBytes: 2 * 1024 * 1024,
+  bodyDepth: 64,
+  /** Objects and arrays in a body. */
+  bodyContainers: 1_000_000,
+  /** Large bodies that one thread holds at once. */
+  waitingBodyBytes: 128 * 1024 * 1024,
   batchEvents: 10_000,
   batchAdjustments: 10_000,
   boardsPerEvent: 32,
@@ -37,10 +42,14 @@ export const LIMITS = {
   boardsPerKey: 100,
   boardsPerToken: 32,
   playersPerMatch: 200,
+  /** Node takes 16 KiB of headers in all. */
+  tokenBytes: 14_000,
   tokenSeconds: 86_400,
   /** Players listed by a dry run. Its counts cover everyone. */
   dryRunMoves: 1000,
   webhooks: 100,
+  keys: 10_000,
+  templates: 1000,
   /** Entries of a live list. */
   liveEntries: 100,
   /** Open live streams on one thread. */

@@ -1,4 +1,5 @@
 import { type BoardEntry, planCurrentSeason } from "../rules/board.ts";
+import { Refusal } from "../rules/refusal.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 import type { Document } from "../store/store.ts";
 import { Board, type BoardHome, newSeason, noSuchBoard } from "./board.ts";
@@ -6,6 +7,7 @@ import type { Table } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { SEASON, seasonChange, seasonPrefix } from "./season-documents.ts";
 
+export const MOST_BOARDS = 1_000_000;
 const IDS_A_RESERVATION = 1024;
 
 /** All boards. Their settings are always in memory; the rest is read when a board is first used. */
@@ -16,6 +18,7 @@ export class Boards implements BoardHome {
   readonly templates: Table<BoardSettings>;
   readonly #inUse = new Map<string, { board: Board; listed: Promise<Board> | undefined }>();
   readonly #byId = new Map<number, Board>();
+  #creating = 0;
   #ids = { next: 0, end: 0 };
   #reserving: Promise<void> | undefined;
 
@@ -41,6 +44,13 @@ export class Boards implements BoardHome {
 
   /** Creates a board and its first season, unless the name is taken. */
   async create(name: string, settings: BoardSettings): Promise<boolean> {
+    if (this.entries.size + this.#creating >= MOST_BOARDS)
+      throw new Refusal("conflict", `there are ${MOST_BOARDS} boards, which is the limit`);
+    this.#creating++;
+    return this.#create(name, settings).finally(() => this.#creating--);
+  }
+
+  async #create(name: string, settings: BoardSettings): Promise<boolean> {
     const { catalog, clock, randomBytes } = this.context;
     const random = randomBytes(8);
     const seed = [random.readInt32LE(0), random.readInt32LE(4)] as const;

@@ -19,7 +19,7 @@ import { datedAhead, type Work } from "./work.ts";
 /** Events and adjustments that may wait for a commit, over all boards. */
 export const QUEUE_LIMIT = 200_000;
 /** Seasons that one request may open for its events. */
-const OPENINGS_A_REQUEST = 100;
+export const OPENINGS_A_REQUEST = 100;
 
 /** Hands work to whoever writes a lane: this node, or in a cluster another. Afterwards this node's reads show it. */
 export type Dispatch = (board: Board, season: SeasonEntry, partition: number, work: Work) => Promise<Outcome[]>;

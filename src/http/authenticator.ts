@@ -17,7 +17,7 @@ export interface RateLimits {
   readonly address: number;
 }
 
-const DEFAULT_RATE_LIMITS: RateLimits = { key: 200_000, player: 2000, address: 50_000 };
+export const DEFAULT_RATE_LIMITS: RateLimits = { key: 200_000, player: 2000, address: 50_000 };
 /** Counted in characters of header, since a match token may be a hundred times as long as a key. */
 const REMEMBERED_CHARACTERS = 16_000_000;
 

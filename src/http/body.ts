@@ -1,14 +1,13 @@
 import type { Context } from "hono";
+import { LIMITS } from "../contract/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { bodyOf, headerOf } from "./transport.ts";
 
 /** A body up to this size parses in well under a millisecond, so it neither queues nor counts as waiting. */
 const SMALL_BYTES = 64 * 1024;
-const MAX_WAITING_BYTES = 128 * 1024 * 1024;
-const MAX_DEPTH = 64;
-const MAX_CONTAINERS = 1_000_000;
 /** However a body this small is nested, parsing it is cheap, and its schema then refuses it. */
 const UNCHECKED_BYTES = 256 * 1024;
+const { bodyDepth, bodyContainers } = LIMITS;
 const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -45,7 +44,7 @@ export class BodyReader {
 
   #refusalAt(size: number): Refusal | undefined {
     if (size > this.#maxBytes) return this.#tooLarge();
-    if (this.#waitingBytes <= MAX_WAITING_BYTES) return undefined;
+    if (this.#waitingBytes <= LIMITS.waitingBodyBytes) return undefined;
     return new Refusal("queue_full", "too many large requests are waiting; send this one again shortly");
   }
 
@@ -108,9 +107,9 @@ function checkNesting(bytes: Buffer): void {
     if (byte === QUOTE) {
       for (i++; i < length && bytes[i] !== QUOTE; i++) if (bytes[i] === BACKSLASH) i++;
     } else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
-      if (++depth > MAX_DEPTH) throw new Refusal("invalid_request", `the body is nested over ${MAX_DEPTH} levels deep`);
-      if (++containers > MAX_CONTAINERS) {
-        throw new Refusal("too_large", `the body holds over ${MAX_CONTAINERS} objects and arrays`);
+      if (++depth > bodyDepth) throw new Refusal("invalid_request", `the body is nested over ${bodyDepth} levels deep`);
+      if (++containers > bodyContainers) {
+        throw new Refusal("too_large", `the body holds over ${bodyContainers} objects and arrays`);
       }
     } else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
   }

@@ -1,12 +1,10 @@
+import { LIMITS } from "../contract/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { timeText } from "../rules/time.ts";
 import type { Handlers } from "./handler.ts";
 import { boardDenial, type Principal } from "./principal.ts";
 import { jsonResponse } from "./responses.ts";
 import type { Tokens } from "./tokens.ts";
-
-/** Node takes 16 KiB of headers in all. */
-const LONGEST_TOKEN = 14_000;
 
 interface TokenRequest {
   readonly ttl_seconds: number;
@@ -41,8 +39,8 @@ async function mint(
   }
   const exp = Math.ceil(Date.now() / 1000) + ttl_seconds;
   const token = await tokens.mint(audience, keyOf(principal).hash, { ...binding, boards, sub: subject, exp });
-  if (token.length > LONGEST_TOKEN) {
-    throw new Refusal("too_large", `the token would be over ${LONGEST_TOKEN} bytes, too long for a header`);
+  if (token.length > LIMITS.tokenBytes) {
+    throw new Refusal("too_large", `the token would be over ${LIMITS.tokenBytes} bytes, too long for a header`);
   }
   return jsonResponse(JSON.stringify({ token, expires_at: timeText(exp * 1000) }));
 }

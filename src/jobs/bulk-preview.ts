@@ -15,7 +15,7 @@ import { type BulkScope, findPlayers, type PlayerGroup, readSubjects, type Subje
 import { endsOf } from "./record-pages.ts";
 
 /** Each is an object in memory until the ranks are known. */
-const MOST_PLAYERS = 1_000_000;
+export const MOST_PLAYERS = 1_000_000;
 
 /** A side is missing where the player is unranked. */
 export interface Move {

@@ -1,3 +1,4 @@
+import { LIMITS } from "../contract/limits.ts";
 import type { Answer } from "../contract/operations.ts";
 import type { Engine } from "../engine/engine.ts";
 import { deleteBoard, putBoard } from "../jobs/board-changes.ts";
@@ -62,6 +63,9 @@ export function boardFeature({ engine }: Parts): Feature {
       },
       async putTemplate({ params: { prefix }, body }) {
         refuseBadSchedule(body);
+        await catalog.refresh();
+        if (!templates.get(prefix) && templates.size >= LIMITS.templates)
+          throw new Refusal("conflict", `there are ${LIMITS.templates} templates, which is the limit`);
         await catalog.write([templates.change(prefix, body)]);
         return { prefix, ...body };
       },

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { LIMITS } from "../contract/limits.ts";
 import type { Answer } from "../contract/operations.ts";
 import type { ApiKey } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
@@ -14,6 +15,9 @@ export function keyFeature({ engine: { keys, context } }: Parts): Feature {
   return {
     handlers: {
       async createKey({ body }) {
+        await context.catalog.refresh();
+        if (keys.size >= LIMITS.keys)
+          throw new Refusal("conflict", `there are ${LIMITS.keys} keys, which is the limit`);
         const secret = `rl_${context.randomBytes(32).toString("base64url")}`;
         const key: ApiKey = {
           ...body,
