@@ -7,6 +7,7 @@ import { ADMIN_KEY, event, startServer } from "../support/server.ts";
 
 const many = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const names = (count) => many(count, (i) => `n${i}`);
+const day = (i) => new Date(Date.UTC(2020, 0, 1 + i)).toISOString();
 const nested = (levels) => (levels === 0 ? 1 : { a: nested(levels - 1) });
 const ofBytes = (bytes) => ({ a: "x".repeat(bytes - '{"a":""}'.length) });
 
@@ -20,6 +21,11 @@ describe("a server whose threads have 256 MiB of heap each", () => {
     server = await startServer({ env: { NODE_OPTIONS: "--max-old-space-size=256" } });
     await server.board("arena");
     await server.apply("arena", [event("ana", 1)]);
+    await server.board("regions", { segments: ["region"] });
+    await server.apply(
+      "regions",
+      many(LIMITS.segmentValues - 1, (i) => event(`p${i}`, 1, { segments: { region: `r${i}` } })),
+    );
   });
 
   const score = (more) => ["POST", APPLY, event("ana", 1, more)];
@@ -54,6 +60,23 @@ describe("a server whose threads have 256 MiB of heap each", () => {
     evidenceBytes: [400, (n) => ["POST", ADJUST, setting({ evidence: ofBytes(n) })]],
     reasonBytes: [400, (n) => ["POST", ADJUST, setting({ reason: "x".repeat(n) })]],
     displayNameBytes: [400, (n) => ["PUT", "/internal/v1/players/ana/profile", { display_name: "x".repeat(n) }]],
+    urlBytes: [
+      400,
+      (n) => ["PUT", "/internal/v1/players/ana/profile", { avatar_url: "https://example.com/".padEnd(n, "x") }],
+    ],
+    playersPerMatch: [
+      400,
+      (n) => ["POST", "/internal/v1/match-tokens", { match_id: "m", player_ids: names(n), boards: ["arena"] }],
+    ],
+    windows: [
+      400,
+      (n) =>
+        board({ schedule: { windows: many(n, (i) => ({ label: `w${i}`, starts_at: day(i), ends_at: day(i + 1) })) } }),
+    ],
+    segmentValues: [
+      422,
+      (n) => ["POST", "/internal/v1/seasons/regions/scores:apply", event("bo", 1, { segments: { region: `r${n}` } })],
+    ],
     pageSize: [400, (n) => ["GET", `${READ}/leaderboard/top?limit=${n}`]],
     radius: [400, (n) => ["GET", `${READ}/players/ana/neighbors?radius=${n}`]],
     histogramBuckets: [400, (n) => ["GET", `${READ}/leaderboard/histogram?buckets=${n}`]],
@@ -90,6 +113,13 @@ describe("a server whose threads have 256 MiB of heap each", () => {
     expect((await fetch(server.url + path, { method: "POST", headers, body })).status).toBe(status);
   });
 
+  test("a token that would not fit a header is not made", async () => {
+    const player_ids = many(LIMITS.playersPerMatch, (i) => `${i}`.padEnd(LIMITS.idBytes, "x"));
+    expect(
+      (await server.call("POST", "/internal/v1/match-tokens", { match_id: "m", player_ids, boards: ["arena"] })).status,
+    ).toBe(413);
+  });
+
   test("a full batch for as many boards as an event may name is written, though it is larger than the queue", async () => {
     const boards = many(LIMITS.boardsPerEvent, (i) => `wide-${i}`);
     await server.ok("PUT", "/admin/v1/templates/wide-", {});
@@ -100,6 +130,25 @@ describe("a server whose threads have 256 MiB of heap each", () => {
     expect([statuses.length, new Set(statuses)]).toEqual([events.length * boards.length, new Set(["applied"])]);
     expect((await server.ok("GET", "/v1/seasons/wide-31/players/p0/rank")).rank).toBe(events.length);
   });
+});
+
+test("a full queue refuses at once, and takes the write when it has drained", async () => {
+  const node = await openNode();
+  await node.board("arena");
+  const write = () => node.call("POST", "/internal/v1/seasons/arena/scores:apply", node.event("e", "ana", 1));
+  const { writer } = node.engine;
+  const { dispatch } = writer;
+  let drain;
+  const slowDisk = new Promise<[]>((resolve) => {
+    drain = () => resolve([]);
+  });
+  writer.dispatch = () => slowDisk;
+  const waiting = writer.submit("arena", Array(QUEUE_LIMIT).fill({ completedAt: node.time.now }), { writer: "test" });
+  expect((await write()).body).toMatchObject({ status: 429, code: "queue_full" });
+  drain();
+  await waiting;
+  writer.dispatch = dispatch;
+  expect((await write()).body.status).toBe("applied");
 });
 
 describe("with nearly as many as the limit allows", () => {
