@@ -75,7 +75,8 @@ export async function annotate(
       if (!content?.note) return;
       const committedAt = commitTime(context, season);
       const entry = { ...season.entry, life: lifeAfter(season.entry.life, content.note, committedAt) };
-      const documents = [seasonChange(entry, committedAt), ...(content.documents ?? [])];
+      // Due by the clock: after a jump, the time of a commit can be far ahead of it.
+      const documents = [seasonChange(entry, context.clock()), ...(content.documents ?? [])];
       if (await appendNote(context, season, { note: content.note, documents, committedAt })) break;
     }
   } finally {

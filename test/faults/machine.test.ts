@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { event, startServer } from "../support/server.ts";
+import { event, startServer, until } from "../support/server.ts";
 import { troubledServer } from "./troubled-server.ts";
 
 const APPLY = "/internal/v1/seasons/arena/scores:apply";
@@ -74,6 +74,8 @@ test("a clock that jumps both ways loses nothing, repeats nothing, and never tak
   expect(versions).toEqual(versions.map((_, i) => versions[0] + i));
   const first = await server.entries("arena.1", `&version=${versions[0]}`);
   expect(first.map((entry) => entry.score)).toEqual(all(1));
+  await server.ok("POST", "/admin/v1/seasons/arena.1/close", { grace_seconds: 0 });
+  await until("the freeze", async () => (await server.ok("GET", "/admin/v1/seasons/arena.1")).status === "FROZEN", 10);
   await server.stop();
-  expect(await scores(await startServer({ data: server.data }))).toEqual(all(rounds.length));
+  expect(await scores(await startServer({ data: server.data }), "arena.1")).toEqual(all(rounds.length));
 });
