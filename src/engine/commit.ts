@@ -5,7 +5,7 @@
  * With partitions, a commit is first appended to its partition's stream, and becomes a version when a manifest names it.
  * A writer that dies in between leaves a tail, which the next one to lose against it includes.
  */
-import { lifeAfter, type Note } from "../rules/lifecycle.ts";
+import { lifeAfter, type Note, type Opening, type SeasonEntry } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { NEVER } from "../rules/standing.ts";
@@ -128,7 +128,6 @@ async function append(
 ): Promise<StreamCommit | undefined> {
   const { records = [], note, marks, rewrites } = content;
   const { stream, head } = target;
-  const { life: _, ...opening } = season.entry;
   let newestEventAt = "index" in target ? target.newestEventAt : NEVER;
   for (const record of records) if (record.kind === "event" && record.time > newestEventAt) newestEventAt = record.time;
   const made = {
@@ -140,7 +139,8 @@ async function append(
     first: head.records,
     records,
     note,
-    opening: head.records === 0 && stream === opening.stream ? opening : undefined,
+    opening: head.records === 0 && stream === season.entry.stream ? openingOf(season.entry) : undefined,
+    head,
   };
   const rows = encodeCommit(season.rules, made, head.row?.hash);
   const end = head.records + Math.max(1, records.length);
@@ -151,7 +151,12 @@ async function append(
   if (!(await context.committer.append({ stream, parent: head.row, rows, marks, documents, rewrites })))
     return undefined;
   const { first, hash } = rows[rows.length - 1];
-  return { ...made, head: { records: end, row: { first, hash } } };
+  made.head = { records: end, row: { first, hash } };
+  return made;
+}
+
+function openingOf({ life: _, ...opening }: SeasonEntry): Opening {
+  return opening;
 }
 
 /** A clock that jumps back cannot make a version older than the one before. */

@@ -159,7 +159,13 @@ export class Writer {
     const fits = ({ completedAt }: ScoreEvent): boolean =>
       completedAt <= horizon && season !== undefined && (season === named || holds(season, completedAt));
     const write = (to: SeasonEntry, items: readonly ScoreEvent[]): Promise<Outcome[]> =>
-      this.#spread(board, to, { ...options, kind: "events", items });
+      this.#spread(board, to, {
+        kind: "events",
+        items,
+        writer: options.writer,
+        rank: options.rank,
+        replay: options.replay,
+      });
     if (season && events.every(fits)) return write(season, events);
 
     const outcomes: Outcome[] = [];

@@ -81,7 +81,8 @@ export interface PersonalMore {
 }
 
 export function sha256(bytes: Uint8Array): Buffer {
-  return hash("sha256", bytes, "buffer");
+  // Asking for a Buffer gives each digest memory of its own, which costs more than hashing a small row.
+  return Buffer.from(hash("sha256", bytes, "binary"), "binary");
 }
 
 export function chainHash(parent: Uint8Array | undefined, digest: Uint8Array, facts: Uint8Array): Buffer {
