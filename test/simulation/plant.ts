@@ -11,7 +11,9 @@ const LONGEST_MS = 120_000;
 function copySource() {
   rmSync(COPY, { recursive: true, force: true });
   const tracked = execFileSync("git", ["ls-files", "tsconfig.json", "src", "test/support", "test/simulation"]);
-  for (const file of `${tracked}`.trim().split("\n")) cpSync(file, `${COPY}/${file}`);
+  const files = `${tracked}`.trim().split("\n");
+  // Vitest would find the copies of tests, and run them.
+  for (const file of files.filter((name) => !name.endsWith(".test.ts"))) cpSync(file, `${COPY}/${file}`);
 }
 
 function firstFailure(file: string, snippet: string, replacement: string) {

@@ -51,7 +51,7 @@ async function play(world: World, history: History) {
   for (let i = 0; i < Math.min(nodes, 2); i++) world.addMachine("writer");
   const casts = ["arena", "duel"].slice(0, world.pick(1, 1, 1, 2)).map((name) => castOf(world, history, name));
   world.note(JSON.stringify({ clustered: world.clustered, nodes, maxSkewMs: world.maxSkewMs, boards: history.boards }));
-  let limit = giveUpAfter(world, "the first requests were not answered");
+  const limit = giveUpAfter(world, "the first requests were not answered");
   for (const { clients } of casts) await clients.createBoard();
   for (const { clients } of casts) if (clients.players > 100) await clients.play(450);
   clearTimeout(limit);
@@ -70,7 +70,7 @@ async function play(world: World, history: History) {
   await scheduler.sleep(Math.max(0, until - scheduler.now));
   heal(world);
 
-  limit = giveUpAfter(world, "it did not settle once the faults had ended");
+  giveUpAfter(world, "it did not settle once the faults had ended");
   await Promise.all(pending);
   await Promise.all(casts.map((cast) => settle(world, cast)));
 }
