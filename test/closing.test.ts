@@ -88,26 +88,18 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     expect((await node.ok("GET", admin("arena.1"))).status).toBe("FROZEN");
   });
 
-  test("a repeated close changes nothing, and never reaches the next season", async () => {
+  test("a repeated close of a season changes nothing, and the board's name closes the current one", async () => {
     const node = await arena();
     const close = (season, body?) => node.call("POST", admin(season, "/close"), body);
-    const [first, second] = await Promise.all([close("arena"), close("arena")]);
+    const [first, second] = await Promise.all([close("arena.1"), close("arena.1")]);
     node.time.now += 2000;
-    for (const again of [
-      second,
-      await close("arena"),
-      await close("arena.1"),
-      await close("arena", { cutoff: iso(0) }),
-    ]) {
+    for (const again of [second, await close("arena.1"), await close("arena.1", { cutoff: iso(0) })]) {
       expect(again.body).toEqual(first.body);
     }
     expect((await close("arena.1", { cutoff: iso(1) })).status).toBe(409);
     expect((await close("arena.1", { grace_seconds: 1 })).status).toBe(409);
-    await play(node, "arena", { a: 1 });
-    expect((await close("arena")).status).toBe(409);
     expect((await node.ok("GET", admin("arena.2"))).status).toBe("OPEN");
-    await pass(node, 5 * MINUTE);
-    expect((await close("arena")).body.season_id).toBe("arena.2");
+    expect((await close("arena")).body).toMatchObject({ season_id: "arena.2", status: "CLOSING" });
   });
 
   test("a frozen board does not move, through a better old result and a restart", async () => {

@@ -5,9 +5,6 @@ import { type CloseRequest, closingOf, refuseOtherClosing } from "../rules/closi
 import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 
-/** For this long after a close, and through its grace, another of the board's name may be a retry. */
-const RETRY_MS = 60_000;
-
 /** Ends a season at its cutoff. One that is closed already stays as it is. */
 export function closeSeason(
   engine: Engine,
@@ -24,20 +21,4 @@ export function closeSeason(
     const times = closingOf(season.entry, season.newestEventAt, cutoff, engine.context.clock());
     return { note: { type: "close", by, ...times, graceSeconds } };
   });
-}
-
-/** The season that a close of the board's name means. The first close moved the name on, and a retry must not follow it. */
-export async function seasonToClose(engine: Engine, board: Board, { cutoff }: CloseRequest): Promise<SeasonEntry> {
-  const current = await board.resolve(undefined);
-  const previous = board.seasons.at(board.seasons.findIndex(({ stream }) => stream === current.stream) + 1);
-  const closing = previous?.life.closing;
-  if (current.life.closing || !previous || !closing) return current;
-  if (cutoff !== undefined) return cutoff === closing.cutoff ? previous : current;
-  const recent = previous.life.status === "CLOSING" || engine.context.clock() < closing.switchAt + RETRY_MS;
-  if (!recent || closing.cutoff === previous.endsAt) return current;
-  if ((await board.load(current)).playerCount === 0) return previous;
-  throw new Refusal(
-    "conflict",
-    `${previous.seasonId} has just been closed; to close ${current.seasonId} as well, give its full id`,
-  );
 }

@@ -19,24 +19,24 @@ import { upkeepFeature } from "./upkeep.ts";
 import { webhookFeature } from "./webhooks.ts";
 
 export async function createFeatures(parts: Parts): Promise<Feature[]> {
-  const features: Feature[] = [];
   const jobs = await JobRunner.open(parts.engine, parts.placement, parts.stopping);
-  features.push(jobFeature(parts, jobs));
-  features.push(adjustmentFeature(parts));
-  features.push(historyFeature(parts));
-  features.push(bulkFeature(parts, jobs));
-  features.push(boardFeature(parts));
-  features.push(keyFeature(parts));
-  features.push(profileFeature(parts));
-  features.push(changeFeature(parts));
-  features.push(seasonFeature(parts));
-  features.push(rewardFeature(parts));
-  features.push(await webhookFeature(parts));
-  features.push(erasureFeature(parts));
-  features.push(backupFeature(parts));
-  features.push(auditFeature(parts, jobs));
-  features.push(upkeepFeature(parts));
-  features.push(statusFeature(parts));
-  features.push(metricFeature(parts));
-  return features;
+  return [
+    jobFeature(parts, jobs),
+    adjustmentFeature(parts),
+    historyFeature(parts),
+    bulkFeature(parts, jobs),
+    boardFeature(parts),
+    keyFeature(parts),
+    profileFeature(parts),
+    changeFeature(parts),
+    seasonFeature(parts),
+    rewardFeature(parts),
+    await webhookFeature(parts),
+    erasureFeature(parts),
+    backupFeature(parts),
+    auditFeature(parts, jobs),
+    upkeepFeature(parts),
+    statusFeature(parts),
+    metricFeature(parts),
+  ];
 }

@@ -3,7 +3,7 @@ import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
 import { catchUp } from "../engine/replay.ts";
 import type { Hold, Season } from "../engine/season.ts";
-import { closeSeason, seasonToClose } from "../jobs/close-season.ts";
+import { closeSeason } from "../jobs/close-season.ts";
 import { Closer, MISMATCH } from "../jobs/closer.ts";
 import { dropIdleCopies, holdRevision, holdVersion } from "../jobs/past-versions.ts";
 import { movePointer } from "../jobs/pointer.ts";
@@ -30,9 +30,8 @@ export function seasonFeature({ engine, placement, stopping }: Parts): Feature {
       async closeSeason({ params, body }, caller) {
         await engine.context.catalog.refresh();
         const board = await engine.boards.get(boardOf(params.season));
-        const label = labelOf(params.season);
         const request = { cutoff: body.cutoff, graceSeconds: body.grace_seconds };
-        const entry = await (label === undefined ? seasonToClose(engine, board, request) : board.resolve(label));
+        const entry = await board.resolve(labelOf(params.season));
         const season = await closeSeason(engine, board, entry, request, caller.name);
         await board.current();
         return describeSeason(engine, board, season).finally(() => closer.wake());
