@@ -3,7 +3,7 @@
  * one at a time in a line of their own, so that they hold up no others and only one is ever in memory twice.
  */
 import type { Engine } from "../engine/engine.ts";
-import { pacer } from "../engine/pacer.ts";
+import { coalesce, pacer } from "../engine/pacer.ts";
 import { SEASON, seasonKey } from "../engine/season-documents.ts";
 import { streamsOf } from "../engine/season-log.ts";
 import { isFrozen, type SeasonEntry } from "../rules/lifecycle.ts";
@@ -34,8 +34,8 @@ export class Closer {
   readonly #placement: Placement;
   readonly #stopping: AbortSignal;
   readonly #big = new Map<string, Due>();
-  #running: Promise<void> = Promise.resolve();
-  #queued: Promise<void> | undefined;
+  /** Does everything that is due, but for the big seasons. Calls that come together share one round. */
+  readonly run: () => Promise<void> = coalesce(() => this.#round());
 
   constructor(engine: Engine, placement: Placement, stopping: AbortSignal) {
     this.#engine = engine;
@@ -43,26 +43,9 @@ export class Closer {
     this.#stopping = stopping;
   }
 
-  /** Does everything that is due, but for the big seasons. Calls that come together share one round. */
-  run(): Promise<void> {
-    this.#queued ??= this.#running.then(() => {
-      const round = this.#round();
-      this.#queued = undefined;
-      this.#running = round.catch(() => {});
-      return round;
-    });
-    return this.#queued;
-  }
-
   /** If this round fails, the next regular one meets the same failure and reports it. */
   wake(): void {
     this.run().catch(() => {});
-  }
-
-  /** Resolves when no round is under way. */
-  async idle(): Promise<void> {
-    await this.#queued?.catch(() => {});
-    await this.#running;
   }
 
   async runBig(): Promise<void> {

@@ -67,7 +67,8 @@ export function seasonFeature({ engine, placement, stopping }: Parts): Feature {
       { name: "retention", everyMs: 60_000, run: () => retention.run(stopping) },
       { name: "drop past versions", everyMs: 5000, run: () => dropIdleCopies(engine) },
     ],
-    finish: () => closer.idle(),
+    // Once the node is stopping a round does nothing, so this only waits for the one under way.
+    finish: () => closer.run().catch(() => {}),
   };
 }
 
