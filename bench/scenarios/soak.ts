@@ -19,6 +19,8 @@ const PASSING_PLAYERS = 200;
 const [EVENTS_A_SECOND, EVENTS_A_BATCH, READS_A_SECOND] = [2000, 100, 200];
 const SAMPLE_MS = 15_000;
 const PASSING_MS = 1000;
+/** The duplicate table reserves room in big steps, but takes memory only as it fills. */
+const TABLE_BYTES_AN_EVENT = 28;
 
 /** What is watched, and how many MB it may gain between the second quarter of the run and the last. */
 const ALLOWED_GROWTH = {
@@ -45,7 +47,7 @@ export async function* soak({ options, sandbox }: Context): Findings {
   const samples: Sample[] = [];
   let passed = 0;
   const finished = Promise.all([
-    repeat(SAMPLE_MS, endsAt, async () => void samples.push(await sample(server, notes))),
+    repeat(SAMPLE_MS, endsAt, async () => void samples.push(await sample(server, notes, board.standings.events))),
     repeat(PASSING_MS, endsAt, async () => {
       const name = `passing-${passed++}`;
       await fill(await createBoard(server, options, PASSING_PLAYERS, name));
@@ -83,16 +85,17 @@ async function closeAndDelete({ client }: Rankledger, board: string): Promise<vo
   await client.call("deleteBoard", { params: { board }, query: { confirm: board } });
 }
 
-async function sample({ client }: Rankledger, notes: string): Promise<Sample> {
+async function sample({ client }: Rankledger, notes: string, events: number): Promise<Sample> {
   const { memory } = await client.call("status");
   const heaps = readdirSync(notes).filter((name) => name.endsWith(".bytes"));
   const heapBytes = heaps.reduce((sum, name) => sum + Number(readFileSync(join(notes, name), "latin1")), 0);
+  const tableBytes = Math.min(memory.duplicate_table_bytes, events * TABLE_BYTES_AN_EVENT);
   const megabytes: Sample = {
-    "the process, less the duplicate table": (memory.resident_bytes - memory.duplicate_table_bytes) / 1e6,
+    "the process, less the duplicate table": (memory.resident_bytes - tableBytes) / 1e6,
     "live heap of all threads": heapBytes / 1e6,
     "the index": memory.index_bytes / 1e6,
     "kept versions": memory.kept_versions_bytes / 1e6,
-    "the duplicate table": memory.duplicate_table_bytes / 1e6,
+    "the duplicate table": tableBytes / 1e6,
   };
   const figures = Object.entries(megabytes).map(([name, size]) => `${name} ${size.toFixed(1)}`);
   console.error(`MB: ${figures.join("; ")}`);
