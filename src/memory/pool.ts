@@ -5,7 +5,7 @@ import { type Address, addressOf, MAX_SLABS, SLAB_WORDS, Slabs, WORD_BYTES } fro
  * class again: ranges all grow at about the same pace, and would otherwise strand memory in each class they pass.
  */
 const SPAN_SHIFT = 17;
-export const MAX_BLOCK_WORDS: number = 1 << SPAN_SHIFT;
+const MAX_BLOCK_WORDS = 1 << SPAN_SHIFT;
 const EXACT_WORDS = 32;
 const POISON = 0x7ff7dead;
 

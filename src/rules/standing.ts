@@ -34,7 +34,7 @@ export interface Standing {
 }
 
 export const NEVER: number = Number.NEGATIVE_INFINITY;
-export const NO_MEMBERSHIPS: readonly undefined[] = [];
+const NO_MEMBERSHIPS: readonly undefined[] = [];
 
 export function emptyStanding(): Standing {
   return {
@@ -72,7 +72,7 @@ export function listedScore(standing: Pick<Standing, "score" | "banned">): Score
 }
 
 export const SCORED = 1;
-export const BANNED = 2;
+const BANNED = 2;
 const MOVED = 4;
 const AWAITS_VOID = 8;
 

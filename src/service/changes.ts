@@ -70,7 +70,7 @@ function changesOf(season: Season, { main, batches }: SeasonCommit): Change[] {
 }
 
 /** What every read says about the newest version of a season. */
-export function readingOf(engine: Engine, season: Season): Reading {
+function readingOf(engine: Engine, season: Season): Reading {
   const freshness = engine.freshnessSeconds(season);
   return {
     season_id: season.seasonId,
