@@ -4,9 +4,9 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { PLANTED_BUGS } from "./planted-bugs.ts";
 
 const COPY = "test/simulation/build/planted";
-const SEEDS = 300;
+const SEEDS = 2000;
 /** A bug may loop without ever giving way to the scheduler. */
-const LONGEST_MS = 120_000;
+const LONGEST_MS = 600_000;
 
 function copySource() {
   rmSync(COPY, { recursive: true, force: true });
