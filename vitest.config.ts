@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // A file named *.services.test.ts needs PostgreSQL, PgBouncer, Redis or Chromium.
@@ -8,6 +9,8 @@ const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 export default defineConfig({
   test: {
+    // Many tests mostly wait for a server, so no core is left spare.
+    maxWorkers: availableParallelism(),
     projects: [
       { test: { name: "core", include: ["{src,test}/**/*.test.ts"], exclude: [services, release], ...timeouts } },
       { test: { name: "services", include: [services], ...timeouts } },

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import pg from "pg";
+import { freePort } from "./free-port.ts";
 
 /** Neither PostgreSQL nor PgBouncer will run as root. */
 const idOf = (flag: string) => Number(execFileSync("id", [flag, "postgres"]));
@@ -26,14 +27,6 @@ function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "rankledger-postgres-"));
   if (owner) chownSync(folder, owner.uid, owner.gid);
   return folder;
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await promisify(server.close.bind(server))();
-  return port;
 }
 
 /** Runs SQL on a connection of its own. */
