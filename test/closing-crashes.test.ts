@@ -77,3 +77,21 @@ test.each([1, 2])("two nodes that close %i partitions at once make one snapshot"
     expect(node.logged).toEqual([]);
   }
 });
+
+test("a freeze that was committed although its append threw shows without another write", async () => {
+  const node = await openNode();
+  await node.board("arena");
+  await play(node, "arena", { ana: 5 });
+  await node.ok("POST", admin("arena.1", "/close"), { grace_seconds: 1 });
+  const { ledger } = node.store;
+  const append = ledger.append.bind(ledger);
+  ledger.append = async (appends) => {
+    ledger.append = append;
+    await append(appends);
+    throw new Error("no answer");
+  };
+  await pass(node, 2000);
+  await pass(node, 2000);
+  expect(node.logged).toEqual([expect.stringContaining("no answer")]);
+  expect((await node.ok("GET", admin("arena.1"))).status).toBe("FROZEN");
+});

@@ -1,6 +1,7 @@
 /** What a season that has fallen due needs next. Each note makes it due again, so it moves on one step at a time. */
 import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
+import { catchUp } from "../engine/replay.ts";
 import { SEASON, seasonKey } from "../engine/season-documents.ts";
 import { endOf, graceEndOf, type SeasonEntry } from "../rules/lifecycle.ts";
 import { carryOver } from "./carry-over.ts";
@@ -21,13 +22,17 @@ export async function prepareStep(
   entry: SeasonEntry,
   stopping: AbortSignal,
 ): Promise<Step> {
-  const { clock, servingSince } = engine.context;
+  const { clock, servingSince, residents, store } = engine.context;
   const { grace_seconds, auto_approve, carry_over } = board.entry.settings;
   const { status, snapshots } = entry.life;
   const waitUntil =
     (time: number | null): Step =>
     async () =>
       time;
+
+  // A note whose append threw may have been committed all the same, and no write need ever follow to find that out.
+  const loaded = residents.peek(entry.stream);
+  if (loaded && loaded.entry.life.status !== status) await catchUp(store.ledger, loaded);
 
   if (status === "OPEN") {
     if ((entry.endsAt ?? Infinity) > clock()) return waitUntil(entry.endsAt);
