@@ -38,6 +38,10 @@ export class CatchUps {
     return [...this.#backlogs.values()].reduce((oldest, { since }) => Math.min(oldest, since), Infinity);
   }
 
+  isDamaged(stream: number): boolean {
+    return this.#backlogs.get(stream)?.failure?.damaged ?? false;
+  }
+
   /** Says that a stream has grown since a moment at which this node had everything. */
   request(stream: number, levelAt: number): void {
     const { residents } = this.#context;

@@ -1,4 +1,4 @@
-import { recover } from "../engine/commit.ts";
+import { isStored, recover } from "../engine/commit.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Partition, Season } from "../engine/season.ts";
 import { type Head, isPartitioned, streamsOf } from "../engine/season-log.ts";
@@ -45,7 +45,9 @@ export class HeadCheck {
       const { main, partitions } = positions[i];
       const head = stored.get(stream);
       if (head && head.first >= season.head.records) this.#catchUps.request(stream, levelAt);
-      else if (!reaches(head, main)) await this.#stopUnlessDeleted(season);
+      // A stream that has been restored and has grown again is past this head, but does not follow from it.
+      const overtaken = this.#catchUps.isDamaged(stream) && !(await isStored(this.#engine.context, stream, main));
+      if (overtaken || !reaches(head, main)) await this.#stopUnlessDeleted(season);
       if (!isPartitioned(season.entry)) continue;
       const differs = ({ number, stream }: Partition): boolean => !isSame(stored.get(stream), partitions[number]);
       this.#track(season, season.disposed ? [] : season.partitions.filter(differs), levelAt);

@@ -114,7 +114,7 @@ async function refuseIfDiverged(context: Context, season: Season): Promise<void>
   throw new Refusal("unavailable", `the ledger of ${season.seasonId} has changed under this node`);
 }
 
-async function isStored({ store }: Context, stream: number, { row }: Head): Promise<boolean> {
+export async function isStored({ store }: Context, stream: number, { row }: Head): Promise<boolean> {
   if (!row) return true;
   const [stored] = await store.ledger.rowsHolding(stream, [row.first]);
   return stored !== undefined && Buffer.compare(stored.hash, row.hash) === 0;

@@ -170,12 +170,17 @@ describe.each(["directly", "through PgBouncer"])("nodes that reach PostgreSQL %s
     await traffic.check();
     const earlier = await nodes[0].entries(traffic.whole);
     const restore = await postgres.copy();
-    await insist(nodes[0], "POST", applyPath(traffic.whole), event("lost", 1));
+    // A node that has seen nothing of what is lost has no reason to stop.
+    for (const player of ["lost", "lost too"]) {
+      await insist(nodes[0], "POST", applyPath(traffic.whole), event(player, 1));
+      const shows = async (node) => (await node.entries(traffic.whole)).some((entry) => entry.player_id === player);
+      for (const node of nodes) await until("the write", () => shows(node));
+    }
     const away = nodes.pop()!;
-    await until("the write", async () => (await away.entries(traffic.whole)).length > earlier.length);
     away.child.kill("SIGSTOP");
     await restore();
     const expectStop = async (node) => {
+      await until("the node to stop", () => node.child.exitCode !== null);
       expect(await node.exited).toEqual([1, null]);
       expect(node.output()).toMatch(/the database lacks .* it was restored/);
     };
