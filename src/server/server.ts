@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { MessageChannel } from "node:worker_threads";
 import type { EngineConfig, ServerConfig } from "./config.ts";
 import type { Line } from "./messages.ts";
@@ -36,6 +37,9 @@ export async function startServer(config: ServerConfig, supervision: Supervision
       "more than one HTTP thread needs Node 22.12 or later, or Bun, on Linux: only there can threads share a port",
     );
   }
+  // Writes keep their requests alive through a commit. V8 learns from that to allocate every request in the old
+  // generation, where those of reads then keep their garbage alive: that was a quarter of a plain GET.
+  setFlagsFromString("--no-allocation-site-pretenuring");
   const { started, lines } = startEngine(config, config.threads, supervision);
   const buffers = lines.map(tallyBuffer);
   const startHttp = (line: Line, port: number): Promise<Thread<number>> =>
