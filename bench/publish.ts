@@ -14,7 +14,9 @@ if (rows.length === 0) throw new Error("name one or more files that `npm run ben
 const page = readFileSync(PAGE, "utf8");
 if (!MARKED.test(page)) throw new Error("the page has lost the comments that mark its results");
 
-const charted = bySetting(rows.filter((row) => row.against?.isPeer)).at(0);
+// The fullest comparison, and of those the largest board.
+const comparisons = bySetting(rows.filter((row) => row.against?.isPeer));
+const charted = comparisons.sort((a, b) => b.length - a.length).at(0);
 if (charted) writeFileSync(new URL(CHART, PAGE), chart(charted));
 const picture = charted ? `![Ratios to the peers](${CHART})\n\n` : "";
 writeFileSync(
