@@ -59,7 +59,7 @@ export class ReadAnswer {
   body(presenter: Presenter): string | Uint8Array<ArrayBuffer> {
     const heading = presenter.heading();
     if (heading === this.#heading) {
-      this.#bytes ??= Buffer.from(presenter.answer(this.fields));
+      this.#bytes ??= Buffer.from(presenter.answer(this.fields, heading));
       return this.#bytes;
     }
     this.#heading = heading;
