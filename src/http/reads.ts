@@ -1,7 +1,6 @@
 import type { Context } from "hono";
 import type { Gateway, ReadTarget } from "../engine/gateway.ts";
-import { Refusal } from "../rules/refusal.ts";
-import { labelOf } from "../rules/season-id.ts";
+import { requireSeasonId } from "../rules/season-id.ts";
 import { Presenter } from "./presenter.ts";
 import type { Grant, Principal } from "./principal.ts";
 import { jsonResponse, sharedResponse } from "./responses.ts";
@@ -21,10 +20,8 @@ export interface ReadCall {
 }
 
 export function targetOf(grant: Grant, season: string, { segment, version, min_version }: ViewQuery): ReadTarget {
-  if ((version ?? min_version) !== undefined && labelOf(season) === undefined) {
-    const name = version === undefined ? "min_version" : "version";
-    throw new Refusal("invalid_request", `${name} needs a full season id: each season counts its own versions`);
-  }
+  if (version !== undefined) requireSeasonId(season, "version");
+  if (min_version !== undefined) requireSeasonId(season, "min_version");
   return { target: season, segment, version, minVersion: min_version, publicOnly: grant.kind === "public" };
 }
 

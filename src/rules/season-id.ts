@@ -1,3 +1,5 @@
+import { Refusal } from "./refusal.ts";
+
 /** A target is a season id, `{board}.{label}`, or a bare board name. */
 export function boardOf(target: string): string {
   const dot = target.indexOf(".");
@@ -7,4 +9,10 @@ export function boardOf(target: string): string {
 export function labelOf(target: string): string | undefined {
   const dot = target.indexOf(".");
   return dot < 0 ? undefined : target.slice(dot + 1);
+}
+
+/** Each season counts its own versions, and a board's name moves on to the next season. */
+export function requireSeasonId(target: string, neededBy: string): void {
+  if (labelOf(target) !== undefined) return;
+  throw new Refusal("invalid_request", `${neededBy} needs a full season id, such as ${target}.1`);
 }

@@ -5,7 +5,7 @@ import type { Season } from "../engine/season.ts";
 import { positionAt, type SeasonCommit, seasonCommits } from "../engine/season-log.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { type Score, scoreValue } from "../rules/score.ts";
-import { labelOf } from "../rules/season-id.ts";
+import { requireSeasonId } from "../rules/season-id.ts";
 import { listedScore } from "../rules/standing.ts";
 import { timeText } from "../rules/time.ts";
 import type { Feature, Parts } from "./feature.ts";
@@ -18,9 +18,7 @@ export function changeFeature({ engine }: Parts): Feature {
   return {
     handlers: {
       async changes({ params, query: { after: given, limit } }) {
-        if (given !== undefined && labelOf(params.season) === undefined) {
-          throw new Refusal("invalid_request", `after needs a full season id, such as ${params.season}.1`);
-        }
+        if (given !== undefined) requireSeasonId(params.season, "after");
         const after = given ?? 0;
         const { season } = await engine.season(params.season);
         await engine.awaitVersion(season, after);

@@ -4,7 +4,7 @@ import { holdRevision, snapshotOf } from "../jobs/past-versions.ts";
 import { type Difference, differences, type Reward, Rewards } from "../jobs/rewards.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { scoreJson, scoreValue } from "../rules/score.ts";
-import { labelOf } from "../rules/season-id.ts";
+import { requireSeasonId } from "../rules/season-id.ts";
 import type { Band, Column } from "../rules/settings.ts";
 import type { Feature, Parts } from "./feature.ts";
 import { latest } from "./seasons.ts";
@@ -60,8 +60,8 @@ export function rewardFeature({ engine }: Parts): Feature {
 
 /** A board's name moves on to the next season, so nobody is paid through it. */
 function named(engine: Engine, seasonId: string): ReturnType<typeof latest> {
-  if (labelOf(seasonId) !== undefined) return latest(engine, seasonId);
-  throw new Refusal("invalid_request", `rewards need a full season id, such as ${seasonId}.1`);
+  requireSeasonId(seasonId, "a payout");
+  return latest(engine, seasonId);
 }
 
 function approvedBrackets(season: Season, revision: number): readonly Band[] {

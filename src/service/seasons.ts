@@ -12,8 +12,7 @@ import { approve, revise } from "../jobs/snapshots.ts";
 import { rankedPages, standingLines } from "../jobs/standings.ts";
 import type { Segment } from "../ranking/season-view.ts";
 import { graceEndOf, type Snapshot } from "../rules/lifecycle.ts";
-import { Refusal } from "../rules/refusal.ts";
-import { boardOf, labelOf } from "../rules/season-id.ts";
+import { boardOf, labelOf, requireSeasonId } from "../rules/season-id.ts";
 import { timeText } from "../rules/time.ts";
 import { seasonSummary } from "./boards.ts";
 import type { Feature, Parts } from "./feature.ts";
@@ -53,9 +52,7 @@ export function seasonFeature({ engine, placement, stopping }: Parts): Feature {
         yield* streamStandings(await holdRevision(engine, season, params.revision), query.segment);
       },
       async *exportSeason({ params, query: { version, at, segment } }) {
-        if (version !== undefined && labelOf(params.season) === undefined) {
-          throw new Refusal("invalid_request", `version needs a full season id, such as ${params.season}.1`);
-        }
+        if (version !== undefined) requireSeasonId(params.season, "version");
         const { season } = await latest(engine, params.season);
         const wanted = at === undefined ? (version ?? season.version) : await versionAt(engine, season, at);
         yield* streamStandings(await holdVersion(engine, season, wanted), segment);
