@@ -1,6 +1,6 @@
 /**
- * A checkpoint is a season's players at one version, each packed with no addresses, and in rank order, which makes
- * loading them a run of appends. It names the ledger's heads by hash and each part by digest. It is always safe to delete.
+ * A checkpoint is a season's players at one version, each packed with no addresses, and in rank order, so that
+ * loading them needs no search. It names the ledger's heads by hash and each part by digest. It is always safe to delete.
  */
 import type { ShapeDescription } from "../ranking/index-shape.ts";
 import { type Handle, LAYOUT } from "../ranking/player-layout.ts";
@@ -79,15 +79,21 @@ async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: 
   const pause = pacer();
   for (const partition of hold.season.partitions) {
     const { layout } = partition.index.shape;
-    let part = new Int32Array(0);
+    let part = new Int32Array(INTS_A_PART);
     let at = 0;
     for (const { players, records } of playersOf(hold, partition)) {
-      const cells = players.map((player) => layout.cellAt(player, records));
-      const size = cells.reduce((sum, cell) => sum + layout.packedInts(cell), 0);
-      const full = at + size > part.length ? new Uint8Array(part.buffer, 0, at * 4) : undefined;
-      if (full) [part, at] = [new Int32Array(Math.max(size, INTS_A_PART)), 0];
-      for (let i = 0; i < players.length; i++) at = layout.pack(players[i], cells[i], part, at);
-      if (full?.length) yield [partition.number, full];
+      const full: Uint8Array[] = [];
+      layout.fetchDetails(players);
+      for (const player of players) {
+        let end = layout.pack(player, records, part, at);
+        if (end < 0) {
+          full.push(new Uint8Array(part.buffer, 0, at * 4));
+          part = new Int32Array(INTS_A_PART);
+          end = layout.pack(player, records, part, 0);
+        }
+        at = end;
+      }
+      for (const bytes of full) yield [partition.number, bytes];
       await pause();
     }
     if (at > 0) yield [partition.number, new Uint8Array(part.buffer, 0, at * 4)];
@@ -138,20 +144,26 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
   Object.assign(season.milestones, header.milestones);
 
   const pause = pacer();
+  for (const { index, number } of season.partitions) {
+    for (const _ of index.beginRestore(header.partitions[number].players)) await pause();
+  }
   for (const [number, [partition, digest]] of header.parts.entries()) {
     const stored = await store.checkpoints.part(stream, sealed.records, number);
     const whole = stored !== undefined && sha256(stored).toString("base64") === digest;
-    // The copy is aligned, which the database's bytes need not be.
-    const ints = whole && new Int32Array(new Uint8Array(stored).buffer, 0, stored.length >> 2);
-    if (!ints || !season.partitions[partition].index.restore(ints, header.partitions[partition].players)) {
+    if (!whole || !season.partitions[partition].index.restore(intsOf(stored), header.partitions[partition].players)) {
       throw new Damage(`part ${number} is missing or damaged`);
     }
-    // Publishing frees the blocks that loading has outgrown.
-    if (number % 64 === 63) season.publish(header.version, header.committedAt);
     await pause();
   }
+  for (const { index } of season.partitions) index.endRestore();
   season.publish(header.version, header.committedAt);
   season.checkpointed = season.records;
+}
+
+/** The database's bytes need not be aligned. */
+function intsOf(bytes: Uint8Array): Int32Array {
+  const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
+  return new Int32Array(aligned.buffer, aligned.byteOffset, bytes.length >> 2);
 }
 
 async function confirmedHead(store: Store, stream: number, stored: StoredHead): Promise<Head> {

@@ -28,12 +28,19 @@ function classWords(words: number): number {
   return (words + step - 1) & -step;
 }
 
+/** Numbers the sizes that `classWords` gives. */
+function classOf(blockWords: number): number {
+  if (blockWords <= EXACT_WORDS) return blockWords;
+  const shift = 27 - Math.clz32(blockWords - 1);
+  return shift * 16 + (blockWords >> shift);
+}
+
 /** The allocator. Only the writing thread has one. */
 export class Pool {
   readonly slabs: Slabs = new Slabs();
   readonly #spans: Span[] = [];
   readonly #empty: Span[] = [];
-  readonly #withRoom = new Map<number, Span[]>();
+  readonly #withRoom: Span[][] = Array.from({ length: classOf(MAX_BLOCK_WORDS) + 1 }, () => []);
   readonly #poisons: boolean;
   #usedWords = 0;
   /** Called with each new slab, before any block of it is handed out. */
@@ -57,7 +64,7 @@ export class Pool {
   allocate(words: number): Address {
     if (words > MAX_BLOCK_WORDS) throw new RangeError(`a block of ${words} words is larger than a span`);
     const blockWords = classWords(words);
-    const spans = this.#spansWithRoom(blockWords);
+    const spans = this.#withRoom[classOf(blockWords)];
     const span = spans.length > 0 ? spans[spans.length - 1] : this.#openSpan(blockWords, spans);
     let address = span.freed;
     if (address !== 0) span.freed = this.slabs.int(address, 0);
@@ -79,7 +86,7 @@ export class Pool {
     span.live--;
     this.#usedWords -= span.blockWords;
     if (span.listed >= 0 && span.live > 0) return;
-    const spans = this.#spansWithRoom(span.blockWords);
+    const spans = this.#withRoom[classOf(span.blockWords)];
     if (span.listed < 0) span.listed = spans.push(span) - 1;
     if (span.live === 0) {
       unlist(spans, span);
@@ -89,15 +96,6 @@ export class Pool {
 
   bytesAt(address: Address): number {
     return this.#spans[address >>> SPAN_SHIFT].blockWords * WORD_BYTES;
-  }
-
-  #spansWithRoom(blockWords: number): Span[] {
-    let spans = this.#withRoom.get(blockWords);
-    if (!spans) {
-      spans = [];
-      this.#withRoom.set(blockWords, spans);
-    }
-    return spans;
   }
 
   #openSpan(blockWords: number, spans: Span[]): Span {

@@ -26,6 +26,10 @@ export function addressOf(slab: number, word: number): Address {
   return (slab << SLAB_SHIFT) | word;
 }
 
+export function wordsFor(bytes: number): number {
+  return (bytes + WORD_BYTES - 1) >>> 3;
+}
+
 /** Loads that exist only to fetch a cache line add up here, so that the compiler cannot drop them. */
 export const fetched: Int32Array = new Int32Array(1);
 const wanted = new Int32Array(512);

@@ -1,24 +1,37 @@
 /**
- * Player id → handle, by extendible hashing: a hash's top bits pick a page, and its low bits a slot of (hash, handle).
+ * Player id → handle, by extendible hashing: a hash's top bits pick a page, and its low bits a slot. A slot holds a
+ * handle and a tag, which is another byte of the hash and spares most looks at other players. Slots come in fours:
+ *
+ *     | four tags | handle | handle | handle | handle |
+ *
  * A full page splits alone, so growing never stalls a season. Slots are only ever filled, so readers share the
  * writer's pages; a player who is newer than a reader's version has no standing in it.
  */
 import type { Arena } from "../memory/arena.ts";
 import { type Address, type Slabs, slabOf, wordOf } from "../memory/slabs.ts";
-import type { IdBatch } from "./id-batch.ts";
+import { IdBatch } from "./id-batch.ts";
+import type { IndexShape } from "./index-shape.ts";
 import type { Handle, PlayerLayout } from "./player-layout.ts";
 
 const FIRST_SLOTS = 8;
 const MAX_LOAD = 0.8;
+const GROUP_INTS = 5;
+/** A page's players are hashed again this many at a time when it splits. */
+const MOVED_AT_ONCE = 128;
+const PAGES_A_STEP = 256;
+const movedIds = new IdBatch();
 
 // The table is a block of ints: how many top bits pick the page, the slots in a page less one, then the pages.
 const DEPTH = 0;
 const MASK = 1;
 const PAGES = 2;
 
-function pageIndex(hash: number, depth: number): number {
-  return (hash >>> 1) >>> (31 - depth);
-}
+const pageIndex = (hash: number, depth: number): number => (hash >>> 1) >>> (31 - depth);
+const tagOf = (ids: IdBatch, index: number): number => ids.hashes[index * 2 + 1] & 0xff;
+// Offsets in a page, in ints; and where a slot's tag is in its int.
+const tagsAt = (slot: number): number => (slot >> 2) * GROUP_INTS;
+const handleAt = (slot: number): number => slot + (slot >> 2) + 1;
+const tagShift = (slot: number): number => (slot & 3) << 3;
 
 /**
  * The handles of the batch's ids, 0 for the unknown. It goes stage by stage over all of them, so that the cache misses
@@ -26,34 +39,40 @@ function pageIndex(hash: number, depth: number): number {
  */
 export function findHandles(layout: PlayerLayout, table: Address, ids: IdBatch, count: number): Handle[] {
   const { slabs } = layout;
+  const depth = slabs.int(table, DEPTH);
+  const mask = slabs.int(table, MASK);
   const handles: Handle[] = [];
-  for (let i = 0; i < count; i++) slabs.want(slotOf(slabs, table, ids.hashes[i * 2]));
+  for (let i = 0; i < count; i++) {
+    const hash = ids.hashes[i * 2];
+    handles.push(slabs.int(table, PAGES + pageIndex(hash, depth)));
+    wantSlot(slabs, handles[i], hash & mask);
+  }
   slabs.fetch();
-  for (let i = 0; i < count; i++) handles.push(probe(layout, table, ids, i, false));
+  for (let i = 0; i < count; i++) handles[i] = probe(layout, handles[i], mask, ids, i, false);
   layout.fetch(handles);
   for (let i = 0; i < count; i++) {
-    if (handles[i] !== 0 && !isPlayer(layout, handles[i], ids, i)) handles[i] = probe(layout, table, ids, i, true);
+    if (handles[i] === 0 || isPlayer(layout, handles[i], ids, i)) continue;
+    handles[i] = probe(layout, slabs.int(table, PAGES + pageIndex(ids.hashes[i * 2], depth)), mask, ids, i, true);
   }
   return handles;
 }
 
-/** Where the search for a hash starts. */
-function slotOf(slabs: Slabs, table: Address, hash: number): Address {
-  return slabs.int(table, PAGES + pageIndex(hash, slabs.int(table, DEPTH))) + (hash & slabs.int(table, MASK));
+/** A group of slots may lie across two cache lines. */
+function wantSlot(slabs: Slabs, page: Address, slot: number): void {
+  slabs.want(page + (tagsAt(slot) >> 1));
+  slabs.want(page + (handleAt(slot | 3) >> 1));
 }
 
-/** The first player with an id's hash; or, if `exact`, with the id itself. */
-function probe(layout: PlayerLayout, table: Address, ids: IdBatch, index: number, exact: boolean): Handle {
+/** The first player with an id's tag; or, if `exact`, with the id itself. */
+function probe(layout: PlayerLayout, page: Address, mask: number, ids: IdBatch, index: number, exact: boolean): Handle {
   const { slabs } = layout;
-  const hash = ids.hashes[index * 2];
-  const mask = slabs.int(table, MASK);
-  const page = slabs.int(table, PAGES + pageIndex(hash, slabs.int(table, DEPTH)));
   const ints = slabs.ints[slabOf(page)];
   const first = wordOf(page) * 2;
-  for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
-    const handle = ints[first + slot * 2 + 1];
+  const tag = tagOf(ids, index);
+  for (let slot = ids.hashes[index * 2] & mask; ; slot = (slot + 1) & mask) {
+    const handle = ints[first + handleAt(slot)];
     if (handle === 0) return 0;
-    if (ints[first + slot * 2] !== hash) continue;
+    if (((ints[first + tagsAt(slot)] >>> tagShift(slot)) & 0xff) !== tag) continue;
     slabs.reach(handle);
     if (!exact || isPlayer(layout, handle, ids, index)) return handle;
   }
@@ -61,6 +80,12 @@ function probe(layout: PlayerLayout, table: Address, ids: IdBatch, index: number
 
 function isPlayer(layout: PlayerLayout, handle: Handle, ids: IdBatch, index: number): boolean {
   return layout.hasId(handle, ids, index) && !layout.isErased(handle);
+}
+
+/** Fills a batch with the ids of some players, and their hashes. */
+export function hashIdsOf({ layout, seed }: IndexShape, players: readonly Handle[], ids: IdBatch): void {
+  layout.copyIds(players, ids);
+  for (let i = 0; i < players.length; i++) ids.hash(i, seed[0], seed[1]);
 }
 
 interface Page {
@@ -71,15 +96,15 @@ interface Page {
 
 export class Directory {
   readonly #arena: Arena;
-  readonly #maxSlots: number;
+  readonly #shape: IndexShape;
   #pages: Page[];
   #depth = 0;
   #slots = FIRST_SLOTS;
   #table: Address = 0;
 
-  constructor(arena: Arena, maxSlots: number) {
+  constructor(arena: Arena, shape: IndexShape) {
     this.#arena = arena;
-    this.#maxSlots = maxSlots;
+    this.#shape = shape;
     this.#pages = [this.#newPage(0)];
   }
 
@@ -94,22 +119,41 @@ export class Directory {
     return this.#table;
   }
 
+  /** Every player with this hash, and a few others. */
   candidates(hash: number): Handle[] {
-    const { address } = this.#pages[pageIndex(hash, this.#depth)];
-    const { slabs } = this.#arena;
-    const slots = Array.from({ length: this.#slots }, (_, slot) => slot * 2);
-    return slots.filter((at) => slabs.int(address, at) === hash).flatMap((at) => slabs.int(address, at + 1) || []);
+    const { address } = this.#pageOf(hash);
+    const players: Handle[] = [];
+    for (let slot = hash; ; slot++) {
+      const player = this.#arena.slabs.int(address, handleAt(slot & (this.#slots - 1)));
+      if (player === 0) return players;
+      players.push(player);
+    }
   }
 
-  /** Where an insert of this hash will start. */
-  slotOf(hash: number): Address {
-    return this.#pages[pageIndex(hash, this.#depth)].address + (hash & (this.#slots - 1));
+  /** Gives an empty directory the size that `count` players would grow it to, pausing now and then. */
+  *reserve(count: number): Generator<void> {
+    this.dispose();
+    while (count > (this.#slots << this.#depth) * MAX_LOAD) {
+      if (this.#slots < this.#shape.limits.directorySlots) this.#slots *= 2;
+      else this.#depth++;
+    }
+    this.#table = 0;
+    this.#pages = [];
+    while (this.#pages.length < 1 << this.#depth) {
+      if (this.#pages.push(this.#newPage(this.#depth)) % PAGES_A_STEP === 0) yield;
+    }
+  }
+
+  /** Notes where an insert of this hash will start, for the next fetch. */
+  want(hash: number): void {
+    wantSlot(this.#arena.slabs, this.#pageOf(hash).address, hash & (this.#slots - 1));
   }
 
   /** The player's block must be whole, and fenced: readers can reach it from now on. */
-  insert(hash: number, player: Handle): void {
-    while (this.#pages[pageIndex(hash, this.#depth)].count >= this.#slots * MAX_LOAD) this.#grow(hash);
-    this.#put(hash, player);
+  insert(ids: IdBatch, index: number, player: Handle): void {
+    const hash = ids.hashes[index * 2];
+    while (this.#pageOf(hash).count >= this.#slots * MAX_LOAD) this.#grow(hash);
+    this.#put(hash, tagOf(ids, index), player);
   }
 
   dispose(): void {
@@ -117,23 +161,27 @@ export class Directory {
     this.#arena.retire(this.#table);
   }
 
-  #put(hash: number, player: Handle): void {
-    const page = this.#pages[pageIndex(hash, this.#depth)];
+  #pageOf(hash: number): Page {
+    return this.#pages[pageIndex(hash, this.#depth)];
+  }
+
+  #put(hash: number, tag: number, player: Handle): void {
+    const page = this.#pageOf(hash);
     const ints = this.#arena.slabs.ints[slabOf(page.address)];
     const first = wordOf(page.address) * 2;
     const mask = this.#slots - 1;
     let slot = hash & mask;
-    while (ints[first + slot * 2 + 1] !== 0) slot = (slot + 1) & mask;
-    ints[first + slot * 2] = hash;
-    ints[first + slot * 2 + 1] = player;
+    while (ints[first + handleAt(slot)] !== 0) slot = (slot + 1) & mask;
+    ints[first + tagsAt(slot)] |= tag << tagShift(slot);
+    ints[first + handleAt(slot)] = player;
     page.count++;
   }
 
   /** The only page doubles until it is full-sized. After that, pages split. */
   #grow(hash: number): void {
-    const full = this.#pages[pageIndex(hash, this.#depth)];
+    const full = this.#pageOf(hash);
     const slots = this.#slots;
-    if (slots < this.#maxSlots) {
+    if (slots < this.#shape.limits.directorySlots) {
       this.#slots *= 2;
       this.#pages = [this.#newPage(0)];
     } else {
@@ -146,19 +194,29 @@ export class Directory {
       this.#pages.fill(this.#newPage(full.depth + 1), start, start + half);
       this.#pages.fill(this.#newPage(full.depth + 1), start + half, start + half * 2);
     }
-    const { slabs } = this.#arena;
-    for (let slot = 0; slot < slots; slot++) {
-      const player = slabs.int(full.address, slot * 2 + 1);
-      if (player !== 0) this.#put(slabs.int(full.address, slot * 2), player);
-    }
+    for (let from = 0; from < slots; from += MOVED_AT_ONCE)
+      this.#move(full.address, from, Math.min(slots, from + MOVED_AT_ONCE));
     this.#arena.retire(full.address);
     this.#arena.retire(this.#table);
     this.#table = 0;
   }
 
+  /** Puts the players of some slots of an outgrown page where they now belong. */
+  #move(page: Address, from: number, to: number): void {
+    const players: Handle[] = [];
+    for (let slot = from; slot < to; slot++) {
+      const player = this.#arena.slabs.int(page, handleAt(slot));
+      if (player !== 0) players.push(player);
+    }
+    this.#shape.layout.fetch(players);
+    hashIdsOf(this.#shape, players, movedIds);
+    for (let i = 0; i < players.length; i++) this.#put(movedIds.hashes[i * 2], tagOf(movedIds, i), players[i]);
+  }
+
   #newPage(depth: number): Page {
-    const address = this.#arena.allocateDraft(this.#slots);
-    this.#arena.slabs.fill(address, this.#slots, 0);
+    const words = tagsAt(this.#slots) / 2;
+    const address = this.#arena.allocateDraft(words);
+    this.#arena.slabs.fill(address, words, 0);
     return { address, depth, count: 0 };
   }
 }

@@ -32,11 +32,22 @@ export class IdBatch {
     return ids;
   }
 
-  /** Sets one id from its bytes. Ids are put in order, from 0. */
-  put(index: number, source: Uint8Array, start: number, length: number): void {
+  /** Sets one id from its bytes, which start at a whole int. Ids are put in order, from 0. */
+  put(index: number, source: Int32Array, start: number, length: number): void {
+    const words = this.#words;
     const at = this.starts[index];
-    for (let i = 0; i < length; i++) this.bytes[at + i] = source[start + i];
+    for (let i = 0; i < length; i += 4) words.setInt32(at + i, source[start + (i >> 2)], true);
     this.starts[index + 1] = at + length;
+  }
+
+  /** Whether an id is these bytes, which start at a whole int and are padded with zeros. */
+  equals(index: number, source: Int32Array, start: number, length: number): boolean {
+    const words = this.#words;
+    const at = this.starts[index];
+    if (this.starts[index + 1] - at !== length) return false;
+    const whole = length >> 2;
+    for (let i = 0; i < whole; i++) if (words.getInt32(at + i * 4, true) !== source[start + i]) return false;
+    return (length & 3) === 0 || (words.getInt32(at + whole * 4, true) & restMask(length)) === source[start + whole];
   }
 
   /** HalfSipHash-1-3. The second output int comes from the rest of the final state. */
@@ -51,7 +62,7 @@ export class IdBatch {
     let v3 = key1 ^ 0x74656462;
     for (let round = 0; round < whole + 4; round++) {
       let word = round <= whole ? words.getInt32(start + round * 4, true) : 0;
-      if (round === whole) word = (word & ((1 << ((length & 3) * 8)) - 1)) | (length << 24);
+      if (round === whole) word = (word & restMask(length)) | (length << 24);
       else if (round === whole + 1) v2 ^= 0xff;
       v3 ^= word;
       v0 = (v0 + v1) | 0;
@@ -85,7 +96,7 @@ export class IdBatch {
       this.starts = new Int32Array(count * 2 + 1);
       this.hashes = new Int32Array(count * 4);
     }
-    // The hash reads whole words, up to four bytes past an id's end.
+    // Ids are read and written in whole ints, up to four bytes past an id's end.
     if (bytes + 4 > this.bytes.length) {
       this.bytes = Buffer.alloc(bytes * 2);
       this.#words = viewOf(this.bytes);
@@ -95,6 +106,11 @@ export class IdBatch {
 
 function viewOf(bytes: Buffer): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** Picks the bytes of an id that are left after its whole ints. */
+function restMask(length: number): number {
+  return (1 << ((length & 3) * 8)) - 1;
 }
 
 function rotate(value: number, bits: number): number {

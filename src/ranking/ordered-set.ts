@@ -11,6 +11,7 @@ import {
   type Lengths,
   lengthsOfBase,
   ONE_ADD,
+  type Range,
   removesOf,
   sizeOf,
 } from "./range.ts";
@@ -22,13 +23,6 @@ interface Page {
   size: number;
   /** Its block of ranges belongs to the version being made, and can be changed in place. */
   draft: boolean;
-}
-
-/** A range while its page is being rewritten. `bound` points at a copy of its first key. */
-interface Range {
-  readonly block: Address;
-  readonly lengths: Lengths;
-  readonly bound: Address;
 }
 
 /** The changes that are waiting, with the page that each key was found in and its set's count of cuts at the time. */
@@ -79,6 +73,12 @@ export class OrderedSet {
     queue.sets[queue.keys.size] = this;
     queue.changes[queue.keys.size] = change;
     return queue.keys;
+  }
+
+  /** Fills an empty set with ranges that are in order. */
+  adopt(ranges: readonly Range[]): void {
+    if (ranges.length > 0) this.#replacePages(0, 0, ranges);
+    for (const { lengths } of ranges) this.#size += sizeOf(lengths);
   }
 
   static flush(): void {

@@ -1,41 +1,50 @@
 /**
  * A player is one block that never moves. Its address is the player's handle.
  *
- *     word 0   stamp: how many records the season had once this player's last was made
- *     word 1   undo: the superseded standing       | details: score version, set time, metadata
- *     word 2   reached at, 48 bits                 | flags | length of the id
- *     word 3   number                              | second of the newest record
+ *     word 0   stamp: how many records the season had once this player's last was made, 44 bits | gap
+ *     word 1   link: the details, or else the superseded standing | number
+ *     word 2   reached at, 48 bits | flags | length of the id
  *     then     a word for each score column
  *              a word for each segment name: named at, 48 bits | the value's number
  *              the id's bytes
  *
- * An undo cell is a copy of the words before the id, so the same code reads a block or a cell. Checkpoints hold these
- * words too, so padding is zeroed, and a change here needs a new `LAYOUT`.
+ * The gap says how long after "reached at" the player's newest record can be, at most.
+ *
+ * An undo cell is a copy of the words before the id, so the same code reads a block or a cell. It needs no number, and
+ * keeps its details there, so its link is always the standing before it:
+ *
+ *     block ─► details ─► cell ─► cell
+ *                          └─► details
+ *
+ * Checkpoints hold these words too, so padding is zeroed, and a change here needs a new `LAYOUT`.
  */
 import type { Arena } from "../memory/arena.ts";
-import { type Address, type Slabs, slabOf, WORD_BYTES, wordOf } from "../memory/slabs.ts";
+import { type Address, type Slabs, slabOf, WORD_BYTES, wordOf, wordsFor } from "../memory/slabs.ts";
 import type { Score } from "../rules/score.ts";
 import type { Rules } from "../rules/settings.ts";
-import { flagsOf, NEVER, SCORED, type Standing, standingWithFlags } from "../rules/standing.ts";
+import { flagsOf, SCORED, type Standing, standingWithFlags } from "../rules/standing.ts";
+import { DETAILS_FORM, detailsWords, readDetails, readMetadata, writeDetails } from "./details.ts";
+import { decodeGap, encodeGap, GAP_CODES } from "./gap.ts";
 import type { IdBatch } from "./id-batch.ts";
 
 export type Handle = Address;
 
-export const LAYOUT = 1;
+export const LAYOUT = 2;
 
 // Offsets in ints, but for the two in words.
 const STAMP_WORD = 0;
-const UNDO = 2;
-const DETAILS = 3;
+const LINK = 2;
+const NUMBER = 3;
+const CELL_DETAILS = 3;
 const REACHED = 4;
-const NUMBER = 6;
-const NEWEST = 7;
-const SCORE_WORD = 4;
-const ERASED = 0x80;
+const FLAGS = 5;
+const SCORE_WORD = 3;
 
-// A details block: score version, set time, the metadata's length, its bytes.
-const METADATA_LENGTH = 4;
-const METADATA_BYTE = 20;
+// Flags beyond those of a standing.
+const IS_CELL = 0x20;
+const DETAILED = 0x40;
+const ERASED = 0x80;
+const MAX_ID_BYTES = 255;
 
 export class PlayerLayout {
   readonly slabs: Slabs;
@@ -58,7 +67,7 @@ export class PlayerLayout {
     const ints = this.slabs.ints[slabOf(player)];
     const at = wordOf(player) * 2;
     for (let i = 0; i < words * 2; i++) ints[at + i] = 0;
-    ints[at + REACHED + 1] = length << 24;
+    ints[at + FLAGS] = length << 24;
     ints[at + NUMBER] = number;
     const bytes = this.slabs.bytes[slabOf(player)];
     const idAt = this.#idByte(player);
@@ -67,59 +76,79 @@ export class PlayerLayout {
     return player;
   }
 
-  /** How many ints `pack` writes for a player. */
-  packedInts(cell: Address): number {
-    return (this.#blockWords(cell) + this.#detailsWords(this.details(cell))) * 2;
-  }
-
   /**
-   * Writes a player for a checkpoint, with their standing from `cell`: the block with no addresses in it, then the
-   * details, whose length stands where their address did. Gives the index after.
+   * Writes a player for a checkpoint, as they stood after `records` records: the block, then any details, with no
+   * addresses in either. Gives the index after, or -1 if they do not fit.
    */
-  pack(player: Handle, cell: Address, out: Int32Array, start: number): number {
+  pack(player: Handle, records: number, out: Int32Array, start: number): number {
+    const cell = this.cellAt(player, records);
     const details = this.details(cell);
-    const detailsWords = this.#detailsWords(details);
-    let at = this.#read(cell, this.standingWords, out, start);
-    at = this.#read(player + this.standingWords, this.#blockWords(player) - this.standingWords, out, at);
-    out[start + UNDO] = 0;
-    out[start + DETAILS] = detailsWords;
-    return this.#read(details, detailsWords, out, at);
+    const blockWords = this.standingWords + wordsFor(this.#idLength(player));
+    const moreWords = details === 0 ? 0 : detailsWords(this.slabs.int(details, DETAILS_FORM));
+    if (start + (blockWords + moreWords) * 2 > out.length) return -1;
+    const end = this.#read(player, blockWords, out, start);
+    if (cell !== player) {
+      this.#read(cell, this.standingWords, out, start);
+      out[start + NUMBER] = this.number(player);
+      out[start + FLAGS] &= ~(IS_CELL << 16);
+    }
+    return details === 0 ? end : this.#read(details, moreWords, out, end);
   }
 
-  /** Makes a player from what `pack` wrote at `start`, or gives 0 if it cannot have written that. */
-  unpack(arena: Arena, packed: Int32Array, start: number): Handle {
-    const words = this.standingWords + wordsFor(packed[start + REACHED + 1] >>> 24);
-    const detailsAt = start + words * 2;
-    const detailsWords = packed[start + DETAILS];
-    const stated = detailsWords === 0 ? 0 : wordsFor(METADATA_BYTE + (packed[detailsAt + METADATA_LENGTH] & 0xffff));
-    if (detailsWords !== stated || !(detailsAt + detailsWords * 2 <= packed.length)) return 0;
+  /** How many ints `pack` wrote at `start`, or 0 if it cannot have written that. */
+  packedInts(packed: Int32Array, start: number): number {
+    let end = start + this.#packedBlockWords(packed, start) * 2;
+    const flags = packed[start + FLAGS] >>> 16;
+    if (flags & DETAILED) end += detailsWords(packed[end + DETAILS_FORM]) * 2;
+    return end <= packed.length && (flags & IS_CELL) === 0 ? end - start : 0;
+  }
+
+  packedNumber(packed: Int32Array, start: number): number {
+    return packed[start + NUMBER] >>> 0;
+  }
+
+  /** Makes a player from what `pack` wrote from `start` up to `end`. */
+  unpack(arena: Arena, packed: Int32Array, start: number, end: number): Handle {
+    const words = this.#packedBlockWords(packed, start);
     const player = this.#write(arena, packed, start, words);
-    this.slabs.setInt(player, UNDO, 0);
-    this.slabs.setInt(player, DETAILS, detailsWords === 0 ? 0 : this.#write(arena, packed, detailsAt, detailsWords));
+    const detailsAt = start + words * 2;
+    if (detailsAt < end) this.slabs.setInt(player, LINK, this.#write(arena, packed, detailsAt, (end - detailsAt) >> 1));
     return player;
   }
 
-  /** Adds a player's id to a batch. */
-  copyId(player: Handle, ids: IdBatch, index: number): void {
-    ids.put(index, this.slabs.bytes[slabOf(player)], this.#idByte(player), this.#idLength(player));
+  /** Fills a batch with players' ids. */
+  copyIds(players: readonly Handle[], ids: IdBatch): void {
+    ids.reserve(players.length, players.length * MAX_ID_BYTES);
+    for (let i = 0; i < players.length; i++)
+      ids.put(i, this.slabs.ints[slabOf(players[i])], this.#idByte(players[i]) >> 2, this.#idLength(players[i]));
   }
 
   /** Fetches players' blocks, as far as the start of the id. A handle of 0 is passed over. */
-  fetch(players: readonly Handle[], from = 0, to: number = players.length): void {
-    for (let i = from; i < to; i++) {
+  fetch(players: readonly Handle[]): void {
+    const { slabs, standingWords } = this;
+    for (let i = 0; i < players.length; i++) {
       if (players[i] === 0) continue;
-      this.slabs.want(players[i]);
-      this.slabs.want(players[i] + this.standingWords);
+      slabs.want(players[i]);
+      slabs.want(players[i] + standingWords);
+    }
+    slabs.fetch();
+  }
+
+  /** Fetches the details of players whose blocks have been fetched. For the writing thread only. */
+  fetchDetails(players: readonly Handle[]): void {
+    for (let i = 0; i < players.length; i++) {
+      const details = this.details(players[i]);
+      if (details !== 0) this.slabs.want(details);
     }
     this.slabs.fetch();
   }
 
   stamp(cell: Address): number {
-    return this.slabs.float(cell, STAMP_WORD);
+    return Math.floor(this.slabs.float(cell, STAMP_WORD) / GAP_CODES);
   }
 
   setStamp(player: Handle, stamp: number): void {
-    this.slabs.setFloat(player, STAMP_WORD, stamp);
+    this.slabs.setFloat(player, STAMP_WORD, stamp * GAP_CODES + this.#gapCode(player));
   }
 
   /** The block or undo cell that was current when the season had `records` records; 0 before the player's first. */
@@ -127,24 +156,29 @@ export class PlayerLayout {
     let cell = player;
     while (cell !== 0 && this.stamp(cell) > records) {
       this.slabs.fence();
-      cell = this.slabs.reach(this.slabs.int(cell, UNDO));
+      cell = this.slabs.reach(this.slabs.int(cell, LINK));
     }
     return cell;
   }
 
   /** Copies the standing into `cell`, for readers of older versions. */
   saveUndo(player: Handle, cell: Address): void {
-    this.slabs.copy(player, cell, this.standingWords);
+    const { slabs } = this;
+    const details = this.details(player);
+    slabs.copy(player, cell, this.standingWords);
+    this.#setFlag(cell, IS_CELL);
+    slabs.setInt(cell, CELL_DETAILS, details);
+    if (details !== 0) slabs.setInt(cell, LINK, slabs.int(details, LINK));
   }
 
   linkUndo(player: Handle, cell: Address): void {
-    this.slabs.setInt(player, UNDO, cell);
+    this.slabs.setInt(this.details(player) || player, LINK, cell);
   }
 
   /** Gives an erased player's new block the stamp and the past of the old one. */
   inherit(player: Handle, old: Handle): void {
     this.setStamp(player, this.stamp(old));
-    for (const field of [UNDO, NEWEST]) this.slabs.setInt(player, field, this.slabs.int(old, field));
+    this.linkUndo(player, this.slabs.int(this.details(old) || old, LINK));
     this.markErased(player);
   }
 
@@ -152,19 +186,19 @@ export class PlayerLayout {
     return this.slabs.int(player, NUMBER);
   }
 
-  /** No record of the player's is later than this. */
+  /** No record of the player's is later than this. For the writing thread only. */
   newestTime(player: Handle): number {
-    const second = this.slabs.int(player, NEWEST) >>> 0;
-    return second === 0xffffffff ? Number.POSITIVE_INFINITY : second * 1000 + 999;
+    return (secondOf(this.reachedAt(player)) + decodeGap(this.#gapCode(player))) * 1000 + 999;
   }
 
-  noteTime(player: Handle, time: number): void {
-    const second = Math.min(Math.floor(time / 1000), 0xffffffff);
-    if (second > this.slabs.int(player, NEWEST) >>> 0) this.slabs.setInt(player, NEWEST, second);
+  /** It is counted from "reached at", so it must be set again whenever the standing is. */
+  setNewestTime(player: Handle, time: number): void {
+    const code = encodeGap(secondOf(time) - secondOf(this.reachedAt(player)));
+    this.slabs.setFloat(player, STAMP_WORD, this.stamp(player) * GAP_CODES + code);
   }
 
   flags(cell: Address): number {
-    return (this.slabs.int(cell, REACHED + 1) >>> 16) & 0xff;
+    return (this.slabs.int(cell, FLAGS) >>> 16) & 0xff;
   }
 
   isErased(player: Handle): boolean {
@@ -172,7 +206,7 @@ export class PlayerLayout {
   }
 
   markErased(player: Handle): void {
-    this.slabs.setInt(player, REACHED + 1, this.slabs.int(player, REACHED + 1) | (ERASED << 16));
+    this.#setFlag(player, ERASED);
   }
 
   reachedAt(cell: Address): number {
@@ -195,14 +229,12 @@ export class PlayerLayout {
   }
 
   details(cell: Address): Address {
-    return this.slabs.int(cell, DETAILS);
+    const flags = this.flags(cell);
+    return flags & DETAILED ? this.slabs.int(cell, flags & IS_CELL ? CELL_DETAILS : LINK) : 0;
   }
 
   metadata(details: Address): string | undefined {
-    const length = details === 0 ? 0 : this.slabs.int(details, METADATA_LENGTH);
-    if (length === 0) return undefined;
-    const start = wordOf(details) * WORD_BYTES + METADATA_BYTE;
-    return this.slabs.bytes[slabOf(details)].toString("utf8", start, start + length);
+    return details === 0 ? undefined : readMetadata(this.slabs, details);
   }
 
   /** For the writing thread only: nothing here guards against a change under way. */
@@ -212,11 +244,7 @@ export class PlayerLayout {
     if (flags & SCORED) standing.score = this.score(cell);
     standing.reachedAt = this.reachedAt(cell);
     const details = this.details(cell);
-    if (details !== 0) {
-      standing.scoreVersion = this.slabs.float(details, 0);
-      standing.setAt = this.slabs.float(details, 1);
-      standing.metadata = this.metadata(details);
-    }
+    if (details !== 0) readDetails(this.slabs, details, standing);
     if (this.#segments > 0) {
       standing.memberships = Array.from({ length: this.#segments }, (_, name) => {
         const value = this.segment(cell, name);
@@ -227,15 +255,14 @@ export class PlayerLayout {
   }
 
   setStanding(arena: Arena, player: Handle, standing: Standing, segmentNumbers: readonly number[]): void {
-    const kept = (this.slabs.int(player, REACHED + 1) >>> 16) & (0xff00 | ERASED);
-    this.#setTime(player, REACHED, standing.reachedAt, kept | flagsOf(standing));
+    const detailed = this.#replaceDetails(arena, player, standing) ? DETAILED : 0;
+    const kept = (this.slabs.int(player, FLAGS) >>> 16) & (0xff00 | ERASED);
+    this.#setTime(player, REACHED, standing.reachedAt, kept | detailed | flagsOf(standing));
     const { score, memberships } = standing;
     if (score) for (let i = 0; i < this.#columns; i++) this.slabs.setFloat(player, SCORE_WORD + i, score[i]);
     for (let name = 0; name < this.#segments; name++) {
       this.#setTime(player, this.#segmentInt(name), memberships[name]?.namedAt ?? 0, segmentNumbers[name]);
     }
-    arena.retire(this.details(player));
-    this.slabs.setInt(player, DETAILS, this.#writeDetails(arena, standing));
   }
 
   id(player: Handle): string {
@@ -244,24 +271,14 @@ export class PlayerLayout {
   }
 
   hasId(player: Handle, ids: IdBatch, index: number): boolean {
-    const start = ids.starts[index];
-    const length = ids.starts[index + 1] - start;
-    if (this.#idLength(player) !== length) return false;
-    const bytes = this.slabs.bytes[slabOf(player)];
-    const at = this.#idByte(player);
-    const wanted = ids.bytes;
-    for (let i = 0; i < length; i++) if (bytes[at + i] !== wanted[start + i]) return false;
-    return true;
+    return ids.equals(index, this.slabs.ints[slabOf(player)], this.#idByte(player) >> 2, this.#idLength(player));
   }
 
   /** The id's first 31 bits. UTF-8 has no byte 0xFF, so as the high half of a float they never make a NaN. */
   idPrefix(player: Handle): number {
     const bytes = this.slabs.bytes[slabOf(player)];
     const at = this.#idByte(player);
-    const length = this.#idLength(player);
-    let prefix = 0;
-    for (let i = 0; i < 4; i++) prefix = (prefix << 8) | (i < length ? bytes[at + i] : 0);
-    return prefix >>> 1;
+    return ((bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8) | bytes[at + 3]) >>> 1;
   }
 
   /** Byte order. Two players have the same id only if one is erased. */
@@ -279,29 +296,37 @@ export class PlayerLayout {
     return lengthA - lengthB || this.number(a) - this.number(b);
   }
 
-  #blockWords(player: Handle): number {
-    return this.standingWords + wordsFor(this.#idLength(player));
+  #packedBlockWords(packed: Int32Array, start: number): number {
+    return this.standingWords + wordsFor(packed[start + FLAGS] >>> 24);
   }
 
-  #detailsWords(details: Address): number {
-    return details === 0 ? 0 : wordsFor(METADATA_BYTE + this.slabs.int(details, METADATA_LENGTH));
-  }
-
+  /** Copies a block, a cell or details out, without the link. */
   #read(address: Address, words: number, out: Int32Array, at: number): number {
     const ints = this.slabs.ints[slabOf(address)];
     for (let i = 0, from = wordOf(address) * 2; i < words * 2; i++) out[at + i] = ints[from + i];
+    out[at + LINK] = 0;
     return at + words * 2;
   }
 
   #write(arena: Arena, packed: Int32Array, from: number, words: number): Address {
     const address = arena.allocate(words);
     const ints = this.slabs.ints[slabOf(address)];
-    for (let i = 0, at = wordOf(address) * 2; i < words * 2; i++) ints[at + i] = packed[from + i];
+    const at = wordOf(address) * 2;
+    for (let i = 0; i < words * 2; i++) ints[at + i] = packed[from + i];
+    ints[at + LINK] = 0;
     return address;
   }
 
+  #gapCode(player: Handle): number {
+    return this.slabs.float(player, STAMP_WORD) & (GAP_CODES - 1);
+  }
+
+  #setFlag(cell: Address, flag: number): void {
+    this.slabs.setInt(cell, FLAGS, this.slabs.int(cell, FLAGS) | (flag << 16));
+  }
+
   #idLength(player: Handle): number {
-    return this.slabs.int(player, REACHED + 1) >>> 24;
+    return this.slabs.int(player, FLAGS) >>> 24;
   }
 
   #idByte(player: Handle): number {
@@ -321,20 +346,23 @@ export class PlayerLayout {
     this.slabs.setInt(cell, at + 1, (Math.floor(time / 2 ** 32) & 0xffff) | (upperBits << 16));
   }
 
-  #writeDetails(arena: Arena, { scoreVersion, setAt, metadata }: Standing): Address {
-    if (scoreVersion < 0 && setAt === NEVER && metadata === undefined) return 0;
-    const length = metadata === undefined ? 0 : Buffer.byteLength(metadata);
-    const words = wordsFor(METADATA_BYTE + length);
-    const details = arena.allocate(words);
-    this.slabs.setFloat(details, words - 1, 0);
-    this.slabs.setFloat(details, 0, scoreVersion);
-    this.slabs.setFloat(details, 1, setAt);
-    this.slabs.setInt(details, METADATA_LENGTH, length);
-    if (metadata) this.slabs.bytes[slabOf(details)].write(metadata, wordOf(details) * WORD_BYTES + METADATA_BYTE);
-    return details;
+  /** Gives whether the player has details now. Readers of older versions may be passing through the link meanwhile. */
+  #replaceDetails(arena: Arena, player: Handle, standing: Standing): boolean {
+    const { slabs } = this;
+    const old = this.details(player);
+    const details = writeDetails(arena, standing);
+    if (old === 0 && details === 0) return false;
+    const superseded = slabs.int(old || player, LINK);
+    if (details !== 0) {
+      slabs.setInt(details, LINK, superseded);
+      slabs.fence();
+    }
+    slabs.setInt(player, LINK, details || superseded);
+    arena.retire(old);
+    return details !== 0;
   }
 }
 
-function wordsFor(bytes: number): number {
-  return (bytes + WORD_BYTES - 1) >>> 3;
+function secondOf(time: number): number {
+  return Math.floor(time / 1000);
 }

@@ -29,6 +29,13 @@ export const addsOf = (lengths: Lengths): number => (lengths >>> 8) & 0xff;
 export const removesOf = (lengths: Lengths): number => lengths & 0xff;
 export const sizeOf = (lengths: Lengths): number => baseOf(lengths) + addsOf(lengths) - removesOf(lengths);
 
+/** A range while it is in no page. `bound` points at a copy of its first key. */
+export interface Range {
+  readonly block: Address;
+  readonly lengths: Lengths;
+  readonly bound: Address;
+}
+
 /** The keys that a block has room for. A small base has a small log, so that a small board stays small. */
 export function capacityOf(base: number, limits: IndexLimits): number {
   return base + Math.min(limits.logKeys, 4 + (base >> 1));

@@ -2,18 +2,25 @@ import type { Arena } from "../memory/arena.ts";
 import type { Address } from "../memory/slabs.ts";
 import type { Score } from "../rules/score.ts";
 import type { IndexShape } from "./index-shape.ts";
+import { KeyBatch } from "./key-batch.ts";
 import { Manifest } from "./manifest.ts";
 import { OrderedSet } from "./ordered-set.ts";
 import type { Handle } from "./player-layout.ts";
 import { ONE_ADD, ONE_REMOVE } from "./range.ts";
+import { SortedRun } from "./sorted-run.ts";
+
+const restored = new KeyBatch(1);
 
 /** The players of a season or of one segment, in order; and on a dense board, their different scores too. */
 export class Ranking {
+  readonly #arena: Arena;
   readonly #shape: IndexShape;
   readonly #members: OrderedSet;
   readonly #dense: { readonly scores: OrderedSet; readonly touched: Map<number | string, Score> } | undefined;
+  #runs: { readonly members: SortedRun; readonly scores: SortedRun } | undefined;
 
   constructor(arena: Arena, shape: IndexShape) {
+    this.#arena = arena;
     this.#shape = shape;
     this.#members = new OrderedSet(arena, shape.playerKey, shape.limits);
     if (shape.rules.ties === "dense")
@@ -30,6 +37,24 @@ export class Ranking {
   remove(player: Handle): void {
     this.#members.change(ONE_REMOVE).addPlayer(player);
     if (this.#dense) this.#touch(this.#dense.touched, player);
+  }
+
+  /** Adds a player to a ranking that is being loaded. False if they do not come after all so far. */
+  restore(player: Handle): boolean {
+    const { layout, limits, playerKey, scoreKey } = this.#shape;
+    this.#runs ??= {
+      members: new SortedRun(this.#arena, playerKey, limits),
+      scores: new SortedRun(this.#arena, scoreKey, limits),
+    };
+    if (this.#dense) this.#runs.scores.append(restored.clear(scoreKey).addScore(layout.score(player), "at"));
+    return this.#runs.members.append(restored.clear(playerKey).addPlayer(player));
+  }
+
+  endRestore(): void {
+    if (!this.#runs) return;
+    this.#members.adopt(this.#runs.members.finish());
+    this.#dense?.scores.adopt(this.#runs.scores.finish());
+    this.#runs = undefined;
   }
 
   publishMembers(): Address {
@@ -51,6 +76,7 @@ export class Ranking {
   }
 
   dispose(): void {
+    this.endRestore();
     this.#members.dispose();
     this.#dense?.scores.dispose();
   }

@@ -31,6 +31,14 @@ export class Roster {
     return number < this.#capacity ? this.#pages[number >>> PAGE_SHIFT] + ((number & (PAGE_SIZE - 1)) >> 1) : 0;
   }
 
+  /** Makes room for `count` players, pausing now and then. */
+  *reserve(count: number): Generator<void> {
+    while (this.#capacity < count) {
+      this.#grow();
+      if (this.#pages.length % 16 === 0) yield;
+    }
+  }
+
   set(number: number, player: Handle): void {
     while (number >= this.#capacity) this.#grow();
     this.#arena.slabs.setInt(this.#pages[number >>> PAGE_SHIFT], number & (PAGE_SIZE - 1), player);

@@ -3,16 +3,26 @@ import { expectView, IndexDriver, random, someRules } from "../../test/support/i
 import { neighbors, ranks } from "./queries.ts";
 import { INDEX_LIMITS } from "./range.ts";
 
+function expectStandings(driver, version) {
+  const { layout } = driver.index.shape;
+  const view = driver.view(version);
+  const cells = version.everyone.map((row) => layout.cellAt(view.handleOf(row.player), view.records));
+  expect(cells.map((cell) => driver.index.standingOf(cell))).toEqual(version.everyone.map((row) => row.after));
+  expect(version.everyone.filter((row, i) => layout.newestTime(cells[i]) < row.newest)).toEqual([]);
+}
+
 describe("the index against a sorted array", () => {
-  test.each(Array.from({ length: 48 }, (_, seed) => seed))("seed %i, old versions included", (seed) => {
+  test.each(Array.from({ length: 48 }, (_, seed) => seed))("seed %i, old versions and restores included", (seed) => {
     const next = random(seed);
     const driver = new IndexDriver(someRules(seed), next);
     for (let commit = 0; commit < 60; commit++) {
       // The board grows, then drains, then grows again, so ranges and pages both split and merge.
       driver.commitRandom(1 + next(40), commit >= 25 && commit < 45 ? 0.9 : 0.1);
+      if (next(15) === 0) expect(driver.restore(driver.versions[next(driver.versions.length)])).toBe(true);
       driver.keepVersions(4);
       const version = driver.versions[next(driver.versions.length)];
       expectView(driver.view(version), version.model);
+      if (commit % 10 === 9) expectStandings(driver, version);
       if (driver.rules.segments.length > 0) {
         const value = `r${next(3)}`;
         expectView(
@@ -30,7 +40,20 @@ describe("the index against a sorted array", () => {
     for (let commit = 0; commit < 12; commit++) driver.commitRandom(2000, commit < 8 ? 0.05 : 0.8);
     expectView(driver.view(driver.versions[7]), driver.versions[7].model);
     expectView(driver.view(driver.versions[11]), driver.versions[11].model);
+    driver.restore(driver.versions[7]);
+    driver.commitRandom(2000, 0.5);
+    for (const version of driver.versions.slice(-2)) expectView(driver.view(version), version.model);
   });
+});
+
+test.each([
+  ["out of order", (parts) => parts.toReversed()],
+  ["listed twice", (parts) => [parts[0], ...parts]],
+  ["cut short", (parts) => [parts[0].subarray(0, -2)]],
+])("players who are %s are not restored", (_, harm) => {
+  const driver = new IndexDriver(someRules(0), random(1));
+  driver.commitRandom(100, 0);
+  expect(driver.restore(driver.versions[0], harm(driver.pack(driver.versions[0])))).toBe(false);
 });
 
 test("1,000,000 players on one score: a move, a rank and a window each compare a few ids", () => {

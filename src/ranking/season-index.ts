@@ -2,7 +2,7 @@ import type { Arena } from "../memory/arena.ts";
 import type { Address } from "../memory/slabs.ts";
 import type { Effect } from "../rules/record.ts";
 import { emptyStanding, isListed, type Standing } from "../rules/standing.ts";
-import { Directory, findHandles } from "./directory.ts";
+import { Directory, findHandles, hashIdsOf } from "./directory.ts";
 import { IdBatch } from "./id-batch.ts";
 import { IndexShape, type ShapeDescription, VERSION } from "./index-shape.ts";
 import type { Handle, PlayerLayout } from "./player-layout.ts";
@@ -29,7 +29,7 @@ export class SeasonIndex {
     this.arena = arena;
     this.shape = new IndexShape(arena.slabs, description);
     this.#layout = this.shape.layout;
-    this.#directory = new Directory(arena, description.limits.directorySlots);
+    this.#directory = new Directory(arena, this.shape);
     this.#roster = new Roster(arena);
     this.#rankings = [new Ranking(arena, this.shape)];
   }
@@ -70,32 +70,40 @@ export class SeasonIndex {
       layout.slabs.fence();
       for (let i = 0; i < chunk.length; i++) layout.setStamp(players[i], first + start + i + 1);
       layout.slabs.fence();
-      for (let i = 0; i < chunk.length; i++) {
-        this.#note(players[i], chunk[i]);
-        const { after, standIn } = chunk[i];
-        if (after) this.#change(players[i], after);
-        if (standIn !== undefined) this.#rename(players[i], standIn);
-      }
+      for (let i = 0; i < chunk.length; i++) this.#take(players[i], chunk[i]);
     }
   }
 
-  /** Loads packed players, before anyone reads. False if these ints are not such players, of numbers below `count`. */
+  /** Readies an empty index, which nobody reads yet, for `count` packed players. It pauses now and then. */
+  *beginRestore(count: number): Generator<void> {
+    yield* this.#directory.reserve(count);
+    yield* this.#roster.reserve(count);
+  }
+
+  /**
+   * Loads the next packed players, of whom the listed must come in rank order. False if these ints are not such players,
+   * of numbers below `count`.
+   */
   restore(packed: Int32Array, count: number): boolean {
     const layout = this.#layout;
-    for (let at = 0; at < packed.length; ) {
+    let sound = true;
+    for (let at = 0; sound && at < packed.length; ) {
       const players: Handle[] = [];
-      newIds.reserve(CHUNK, CHUNK * 256);
-      while (at < packed.length && players.length < CHUNK) {
-        const player = layout.unpack(this.arena, packed, at);
-        if (player === 0 || !(layout.number(player) >>> 0 < count)) return false;
-        at += layout.packedInts(player);
-        layout.copyId(player, newIds, players.length);
-        newIds.hash(players.push(player) - 1, this.shape.seed[0], this.shape.seed[1]);
+      while (sound && at < packed.length && players.length < CHUNK) {
+        const end = at + layout.packedInts(packed, at);
+        sound = end > at && layout.packedNumber(packed, at) < count;
+        if (sound) players.push(layout.unpack(this.arena, packed, at, end));
+        at = end;
       }
+      hashIdsOf(this.shape, players, newIds);
       this.#enrol(players);
-      for (const player of players) if (isListed(layout.flags(player)) && !this.#list(player)) return false;
+      for (const player of players) if (isListed(layout.flags(player))) sound &&= this.#list(player);
     }
-    return true;
+    return sound;
+  }
+
+  endRestore(): void {
+    for (const ranking of this.#rankings) ranking.endRestore();
   }
 
   /** Gives a segment the next number. */
@@ -143,6 +151,7 @@ export class SeasonIndex {
     slabs.fetch();
     const players = effects.map((effect) => this.#roster.get(effect.player));
     this.#layout.fetch(players);
+    this.#layout.fetchDetails(players);
     return players;
   }
 
@@ -161,23 +170,23 @@ export class SeasonIndex {
     const { slabs } = this.#layout;
     for (let i = 0; i < players.length; i++) {
       slabs.want(this.#roster.slotOf(this.#layout.number(players[i])));
-      slabs.want(this.#directory.slotOf(newIds.hashes[i * 2]));
+      this.#directory.want(newIds.hashes[i * 2]);
     }
     slabs.fetch();
     for (const player of players) this.#roster.set(this.#layout.number(player), player);
     slabs.fence();
     for (let i = 0; i < players.length; i++) {
-      if (!this.#layout.isErased(players[i])) this.#directory.insert(newIds.hashes[i * 2], players[i]);
+      if (!this.#layout.isErased(players[i])) this.#directory.insert(newIds, i, players[i]);
     }
   }
 
-  /** Adds a restored player to the season's ranking and their segments'. False if one of those does not exist. */
+  /** Adds a restored player to the season's ranking and their segments'. False if one has no place for them. */
   #list(player: Handle): boolean {
-    this.#rankings[0].add(player);
+    if (!this.#rankings[0].restore(player)) return false;
     for (let name = 0; name < this.shape.rules.segments.length; name++) {
       const segment = this.#layout.segment(player, name);
       if (segment >= this.#rankings.length) return false;
-      if (segment !== 0) this.#rankings[segment].add(player);
+      if (segment !== 0) this.#rankings[segment].restore(player);
     }
     return true;
   }
@@ -194,15 +203,18 @@ export class SeasonIndex {
     this.arena.retire(cells);
   }
 
-  #note(player: Handle, { time, erased }: Effect): void {
-    this.#layout.noteTime(player, time);
-    if (erased) this.#layout.markErased(player);
+  #take(player: Handle, { time, erased, after, standIn }: Effect): void {
+    const layout = this.#layout;
+    const newest = Math.max(time, layout.newestTime(player));
+    if (erased) layout.markErased(player);
+    if (after) this.#change(player, after);
+    layout.setNewestTime(standIn === undefined ? player : this.#rename(player, standIn), newest);
   }
 
   /** Moves an erased player to a new block. The old one stays, hidden, since older keys still sort by its id. */
-  #rename(player: Handle, standIn: string): void {
+  #rename(player: Handle, standIn: string): Handle {
     const layout = this.#layout;
-    if (layout.id(player) === standIn) return;
+    if (layout.id(player) === standIn) return player;
     const standing = { ...this.standingOf(player), metadata: undefined };
     this.#change(player, emptyStanding());
     newIds.encode([standIn]);
@@ -212,6 +224,7 @@ export class SeasonIndex {
     layout.slabs.fence();
     this.#roster.set(layout.number(player), renamed);
     this.#renamed.push(player);
+    return renamed;
   }
 
   #change(player: Handle, after: Standing): void {

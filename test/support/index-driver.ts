@@ -5,7 +5,7 @@ import { Pool } from "../../src/memory/pool.ts";
 import { neighbors, page, ranks } from "../../src/ranking/queries.ts";
 import { SeasonIndex } from "../../src/ranking/season-index.ts";
 import { SeasonView } from "../../src/ranking/season-view.ts";
-import { emptyStanding } from "../../src/rules/standing.ts";
+import { emptyStanding, NEVER } from "../../src/rules/standing.ts";
 import { naiveRanking, random, TINY_LIMITS } from "./naive.ts";
 
 export { random };
@@ -51,7 +51,10 @@ export class IndexDriver {
         reachedAt: (next(5) - 2) * 1e12,
         banned: next(100) < removalShare * 100,
         region: this.rules.segments.length > 0 && next(5) ? `r${next(3)}` : undefined,
-        metadata: next(3) ? undefined : `{"n":${next(1000)}}`,
+        metadata: next(3) ? undefined : `{"n":${next(1000) ** next(5)}}`,
+        scoreVersion: next(6) ? -1 : next(100),
+        setAt: next(6) ? NEVER : next(100),
+        time: next(4) ? next(1e9) * 2000 : next(60_000),
       };
     };
     this.commit(Array.from({ length: count }, change));
@@ -61,18 +64,53 @@ export class IndexDriver {
     const effects = changes.map((change, i) => {
       const known = this.#players.get(change.id);
       const player = known?.player ?? this.#players.size;
-      this.#players.set(change.id, { ...change, player, record: this.#records + i });
-      const { score, reachedAt = 0, banned = false, metadata, region } = change;
-      const memberships = region ? [{ value: region, namedAt: 0 }] : [];
-      const after = Object.assign(emptyStanding(), { score, reachedAt, banned, metadata, memberships });
+      const { score, reachedAt = 0, banned = false, metadata, region, scoreVersion = -1, setAt = NEVER } = change;
+      const memberships = this.rules.segments.map(() => (region ? { value: region, namedAt: 0 } : undefined));
+      const after = emptyStanding();
+      Object.assign(after, { score, reachedAt, banned, metadata, memberships, scoreVersion, setAt });
+      const { time = 0 } = change;
+      const newest = Math.max(time, known?.newest ?? 0);
+      this.#players.set(change.id, { ...change, player, record: this.#records + i, after, newest });
       const newPlayerId = known ? undefined : change.id;
-      return { player, previous: known?.record ?? -1, newPlayerId, erased: false, time: 0, after };
+      return { player, previous: known?.record ?? -1, newPlayerId, erased: false, time, after };
     });
     this.index.apply(effects, this.#records);
     this.#records += effects.length;
+    this.#publish();
+  }
+
+  #publish() {
     const address = this.index.publish(this.#records);
-    const model = this.#options.modelled ? [...this.#players.values()].filter((row) => !row.banned) : [];
-    this.versions.push({ address, model, retired: this.index.arena.takeRetired() });
+    const everyone = this.#options.modelled ? [...this.#players.values()] : [];
+    const model = everyone.filter((row) => !row.banned);
+    this.versions.push({ address, everyone, model, retired: this.index.arena.takeRetired() });
+  }
+
+  /** A version's players as a checkpoint holds them, one to a part: the listed in order, then the rest. */
+  pack(version) {
+    const view = this.view(version);
+    const unlisted = version.everyone.filter((row) => row.banned).map((row) => view.handleOf(row.player));
+    return [...view.handles(0, view.total), ...unlisted].map((player) => {
+      const part = new Int32Array(100);
+      return part.subarray(0, this.index.shape.layout.pack(player, view.records, part, 0));
+    });
+  }
+
+  /** Goes back to a version, in a new index that is loaded from these parts. Gives whether that took them all. */
+  restore(version, parts = this.pack(version)) {
+    const description = this.index.shape.describe();
+    const count = version.everyone.length;
+    this.#records = this.view(version).records;
+    this.#players = new Map(version.everyone.map((row) => [row.id, row]));
+    this.dispose();
+    this.versions = [];
+    this.index = new SeasonIndex(new Arena(this.pool), { ...description, segments: [] });
+    for (const [name, value] of description.segments) this.index.addSegment(name, value);
+    Array.from(this.index.beginRestore(count));
+    if (!parts.every((part) => this.index.restore(part, count))) return false;
+    this.index.endRestore();
+    this.#publish();
+    return true;
   }
 
   /** Frees, and so poisons, all that only older versions need. */
