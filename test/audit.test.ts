@@ -37,8 +37,9 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
   function plant({ season, partition: { index, head } }, change) {
     const after = { ...index.standingOf(index.handleOf(0)), ...change };
     index.apply([{ player: 0, previous: -1, time: 0, after }], head.records - 1);
-    const version = season.versions.kept.pop();
-    season.publish(version.number, version.committedAt);
+    const { number, committedAt } = season.versions.newest;
+    season.versions.restart(season.versions.at(number - 1));
+    season.publish(number, committedAt);
   }
 
   /** Appends a well-chained copy of a partition's first record, changed, as a faulty writer would. */

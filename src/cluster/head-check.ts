@@ -3,7 +3,7 @@ import type { Engine } from "../engine/engine.ts";
 import type { Partition, Season } from "../engine/season.ts";
 import { type Head, isPartitioned, streamsOf } from "../engine/season-log.ts";
 import { boardOf } from "../rules/season-id.ts";
-import { sameHash } from "../store/row-format.ts";
+import { sameRow } from "../store/row-format.ts";
 import type { RowId } from "../store/store.ts";
 import type { CatchUps } from "./catch-ups.ts";
 import { stopAfterRestore } from "./follower.ts";
@@ -49,7 +49,7 @@ export class HeadCheck {
       const overtaken = this.#catchUps.isDamaged(stream) && !(await isStored(this.#engine.context, stream, main));
       if (overtaken || !reaches(head, main)) await this.#stopUnlessDeleted(season);
       if (!isPartitioned(season.entry)) continue;
-      const differs = ({ number, stream }: Partition): boolean => !isSame(stored.get(stream), partitions[number]);
+      const differs = ({ number, stream }: Partition): boolean => !sameRow(stored.get(stream), partitions[number].row);
       this.#track(season, season.disposed ? [] : season.partitions.filter(differs), levelAt);
     }
   }
@@ -102,11 +102,7 @@ export class HeadCheck {
   }
 }
 
-function isSame(stored: RowId | undefined, { row }: Head): boolean {
-  return stored && row ? stored.first === row.first && sameHash(stored.hash, row.hash) : stored === row;
-}
-
 /** Whether a stream ends at this head or past it. Catching up checks the chain of one that is past it. */
 function reaches(stored: RowId | undefined, head: Head): boolean {
-  return isSame(stored, head) || (stored !== undefined && stored.first >= head.records);
+  return sameRow(stored, head.row) || (stored !== undefined && stored.first >= head.records);
 }

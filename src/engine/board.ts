@@ -17,12 +17,20 @@ import type { Context } from "./context.ts";
 import { Lane } from "./lane.ts";
 import type { Season } from "./season.ts";
 import { seasonChange } from "./season-documents.ts";
+import { parseSeasonEntry } from "./sharing.ts";
 
 /** What a board needs of the collection that it is in. */
 export interface BoardHome {
   readonly context: Context;
   readonly entries: Table<BoardEntry>;
   reserveIds(count: number): Promise<number>;
+}
+
+/** A season's document. One that was deleted stays, so that an older copy of it cannot come back. */
+interface Filed {
+  readonly key: string;
+  readonly revision: number;
+  readonly entry: SeasonEntry | undefined;
 }
 
 /** A board in use on this node: its list of seasons, which are opened when first needed, and its lanes. */
@@ -32,19 +40,25 @@ export class Board {
   /** Newest first. */
   seasons: readonly SeasonEntry[] = [];
   usedAt = 0;
+  /** Until its seasons have been read. */
+  listing: Promise<Board> | undefined;
+  /** Its entry, for as long as the collection keeps that up to date. */
+  latest: BoardEntry | undefined;
   readonly #home: BoardHome;
-  readonly #documents = new Map<string, { entry: SeasonEntry | undefined; revision: number }>();
-  readonly #lanes: Lane[] = [];
+  #filed: readonly Filed[] = [];
+  #lanes: readonly Lane[] = [];
   #opening: Promise<unknown> | undefined;
 
-  constructor(home: BoardHome, { id, name }: BoardEntry) {
+  constructor(home: BoardHome, entry: BoardEntry) {
     this.#home = home;
-    this.id = id;
-    this.name = name;
+    this.id = entry.id;
+    this.name = entry.name;
+    this.latest = entry;
   }
 
   /** Refuses once the board has been deleted. */
   get entry(): BoardEntry {
+    if (this.latest) return this.latest;
     const entry = this.#home.entries.get(this.name);
     if (entry?.id !== this.id) throw noSuchBoard(this.name);
     return entry;
@@ -55,7 +69,8 @@ export class Board {
   }
 
   lane(partition: number): Lane {
-    while (this.#lanes.length <= partition) this.#lanes.push(new Lane(this.#home.context, this, this.#lanes.length));
+    while (this.#lanes.length <= partition)
+      this.#lanes = this.#lanes.concat(new Lane(this.#home.context, this, this.#lanes.length));
     return this.#lanes[partition];
   }
 
@@ -73,21 +88,24 @@ export class Board {
   /** The season of a full id, or with no label the current one. */
   async resolve(label: string | undefined, purpose: "read" | "write" = "read"): Promise<SeasonEntry> {
     const { clock, catalog, store } = this.#home.context;
-    const seasonId = `${this.name}.${label}`;
-    const named = (): SeasonEntry | undefined => this.seasons.find((season) => season.seasonId === seasonId);
-    if (label !== undefined && !named()) {
+    if (label !== undefined && !this.named(label)) {
       if (store.shared) await catalog.refresh();
       await this.current();
       await this.#open(() =>
-        named() ? undefined : planSeasonNamed(this.entry, this.seasons, label, clock(), purpose),
+        this.named(label) ? undefined : planSeasonNamed(this.entry, this.seasons, label, clock(), purpose),
       );
     }
-    const season = label === undefined ? (await this.current())?.season : named();
+    const season = label === undefined ? (await this.current())?.season : this.named(label);
     if (season) return season;
     throw new Refusal(
       "season_not_found",
-      label === undefined ? `board ${this.name} has no season` : `there is no season ${seasonId}`,
+      label === undefined ? `board ${this.name} has no season` : `there is no season ${this.name}.${label}`,
     );
+  }
+
+  named(label: string): SeasonEntry | undefined {
+    const seasonId = `${this.name}.${label}`;
+    return this.seasons.find((season) => season.seasonId === seasonId);
   }
 
   holding(time: number): SeasonEntry | undefined {
@@ -109,12 +127,14 @@ export class Board {
 
   /** Takes in season documents, and gives the streams that have left the board. */
   take(documents: readonly Document[]): number[] {
+    const filed = new Map(this.#filed.map((document) => [document.key, document]));
     for (const { key, body, revision } of documents) {
-      if (revision <= (this.#documents.get(key)?.revision ?? 0)) continue;
-      this.#documents.set(key, { entry: body === null ? undefined : (JSON.parse(body) as SeasonEntry), revision });
+      if (revision <= (filed.get(key)?.revision ?? 0)) continue;
+      filed.set(key, { key, revision, entry: body === null ? undefined : parseSeasonEntry(body) });
     }
     const before = this.seasons;
-    this.seasons = [...this.#documents.values()].flatMap(({ entry }) => entry ?? []).sort(newestFirst);
+    this.#filed = [...filed.values()];
+    this.seasons = this.#filed.flatMap(({ entry }) => entry ?? []).toSorted(newestFirst);
     const streams = new Set(this.seasons.map((season) => season.stream));
     return before.map((season) => season.stream).filter((stream) => !streams.has(stream));
   }

@@ -16,7 +16,7 @@ export class Boards implements BoardHome {
   readonly entries: Table<BoardEntry>;
   /** Settings for boards that are created by their first write, filed under the prefix of their names. */
   readonly templates: Table<BoardSettings>;
-  readonly #inUse = new Map<string, { board: Board; listed: Promise<Board> | undefined }>();
+  readonly #inUse = new Map<string, Board>();
   readonly #byId = new Map<number, Board>();
   #creating = 0;
   #ids = { next: 0, end: 0 };
@@ -36,10 +36,10 @@ export class Boards implements BoardHome {
 
   /** With `create`, a name that a template covers gets a board. */
   get(name: string, create = false): Board | Promise<Board> {
-    const used = this.#inUse.get(name);
-    if (!used) return this.#find(name, create);
-    used.board.usedAt = this.context.clock();
-    return used.listed ?? used.board;
+    const board = this.#inUse.get(name);
+    if (!board) return this.#find(name, create);
+    board.usedAt = this.context.clock();
+    return board.listing ?? board;
   }
 
   /** Creates a board and its first season, unless the name is taken. */
@@ -62,7 +62,8 @@ export class Boards implements BoardHome {
 
   /** Lets go of a board's lanes and list of seasons. */
   release(board: Board): void {
-    if (this.#inUse.get(board.name)?.board !== board) return;
+    if (this.#inUse.get(board.name) !== board) return;
+    board.latest = undefined;
     this.#inUse.delete(board.name);
     this.#byId.delete(board.id);
     for (const lane of board.lanes) lane.dispose();
@@ -94,11 +95,10 @@ export class Boards implements BoardHome {
     if (!entry) throw noSuchBoard(name);
     if (!this.#inUse.has(name)) {
       const board = new Board(this, entry);
-      const used = { board, listed: undefined as Promise<Board> | undefined };
-      this.#inUse.set(name, used);
+      this.#inUse.set(board.name, board);
       this.#byId.set(board.id, board);
-      used.listed = this.#listSeasons(board).finally(() => {
-        used.listed = undefined;
+      board.listing = this.#listSeasons(board).finally(() => {
+        board.listing = undefined;
       });
     }
     return this.get(name);
@@ -125,10 +125,11 @@ export class Boards implements BoardHome {
 
   #takeBoards(documents: readonly Document[]): void {
     for (const { key } of documents) {
-      const board = this.#inUse.get(key)?.board;
+      const board = this.#inUse.get(key);
       if (!board) continue;
       this.context.home.publisher.tell({ type: "forget routes", board: key });
-      if (this.entries.get(key)?.id === board.id) continue;
+      board.latest = this.entries.get(key);
+      if (board.latest?.id === board.id) continue;
       this.release(board);
       for (const { stream } of board.seasons) void this.context.residents.unload(stream);
     }

@@ -37,8 +37,8 @@ export class Catalog {
   }
 
   /** A kind that is small enough to keep as objects. */
-  async table<T>(kind: string): Promise<Table<T>> {
-    const table = new Table<T>(kind);
+  async table<T>(kind: string, parse: (body: string) => T = JSON.parse): Promise<Table<T>> {
+    const table = new Table<T>(kind, parse);
     await this.replicate(kind, (documents) => table.take(documents));
     return table;
   }
@@ -76,9 +76,11 @@ export class Catalog {
 export class Table<T> {
   readonly kind: string;
   readonly #rows = new Map<string, { value: T; revision: number }>();
+  readonly #parse: (body: string) => T;
 
-  constructor(kind: string) {
+  constructor(kind: string, parse: (body: string) => T) {
     this.kind = kind;
+    this.#parse = parse;
   }
 
   get size(): number {
@@ -110,7 +112,7 @@ export class Table<T> {
   take(documents: readonly Document[]): void {
     for (const { key, body, revision } of documents) {
       if (body === null) this.#rows.delete(key);
-      else this.#rows.set(key, { value: JSON.parse(body) as T, revision });
+      else this.#rows.set(key, { value: this.#parse(body), revision });
     }
   }
 }

@@ -10,6 +10,7 @@ import type { LedgerRecord } from "../rules/record.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { NEVER } from "../rules/standing.ts";
 import { encodeCommit } from "../store/row-encoder.ts";
+import { idOf, sameRow } from "../store/row-format.ts";
 import type { Append } from "../store/store.ts";
 import type { Context } from "./context.ts";
 import { coalesce, sleep } from "./pacer.ts";
@@ -117,7 +118,7 @@ async function refuseIfDiverged(context: Context, season: Season): Promise<void>
 export async function isStored({ store }: Context, stream: number, { row }: Head): Promise<boolean> {
   if (!row) return true;
   const [stored] = await store.ledger.rowsHolding(stream, [row.first]);
-  return stored !== undefined && Buffer.compare(stored.hash, row.hash) === 0;
+  return stored !== undefined && sameRow(idOf(stored), row);
 }
 
 async function append(
@@ -142,7 +143,7 @@ async function append(
     opening: head.records === 0 && stream === season.entry.stream ? openingOf(season.entry) : undefined,
     head,
   };
-  const rows = encodeCommit(season.rules, made, head.row?.hash);
+  const { rows, last } = encodeCommit(season.rules, made, head.row);
   const end = head.records + Math.max(1, records.length);
   const threshold = RESIDENT_RECORDS / season.partitions.length;
   const grown =
@@ -150,8 +151,7 @@ async function append(
   const documents = [...(content.documents ?? []), ...grown];
   if (!(await context.committer.append({ stream, parent: head.row, rows, marks, documents, rewrites })))
     return undefined;
-  const { first, hash } = rows[rows.length - 1];
-  made.head = { records: end, row: { first, hash } };
+  made.head = { records: end, row: last };
   return made;
 }
 
@@ -161,7 +161,7 @@ function openingOf({ life: _, ...opening }: SeasonEntry): Opening {
 
 /** A clock that jumps back cannot make a version older than the one before. */
 function commitTime(context: Context, season: Season): number {
-  return Math.max(context.clock(), season.versions.newest.committedAt);
+  return Math.max(context.clock(), season.versions.newestCommittedAt);
 }
 
 async function appendNote(

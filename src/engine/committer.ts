@@ -14,16 +14,27 @@ interface Waiting {
 export class Committer {
   readonly #ledger: Ledger;
   readonly #waiting: Waiting[] = [];
-  #running = false;
+  #committing = false;
+  #turn: Promise<void> | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
   }
 
+  /** Resolves once the event loop has taken in whatever is waiting. What is appended then is committed straight after. */
+  turn(): Promise<void> {
+    if (this.#turn) return this.#turn;
+    this.#turn = nextTurn().then(() => {
+      this.#turn = undefined;
+    });
+    setImmediate(() => this.#commit());
+    return this.#turn;
+  }
+
   /** False if the parent was not the stream's head. After a throw, the append may or may not have happened. */
   append(append: Append): Promise<boolean> {
-    if (!this.#running) void this.#run();
+    void this.turn();
     const appended = new Promise<boolean>((resolve, reject) => this.#waiting.push({ append, resolve, reject }));
     this.#last = appended;
     return appended;
@@ -34,17 +45,17 @@ export class Committer {
     await Promise.allSettled([this.#last]);
   }
 
-  async #run(): Promise<void> {
-    this.#running = true;
-    for (await nextTurn(); this.#waiting.length > 0; await nextTurn()) {
-      const group = this.#waiting.splice(0, APPENDS_A_GROUP);
-      try {
-        const won = await this.#ledger.append(group.map((waiting) => waiting.append));
-        for (const [i, waiting] of group.entries()) waiting.resolve(won[i]);
-      } catch (error) {
-        for (const waiting of group) waiting.reject(error);
-      }
+  async #commit(): Promise<void> {
+    if (this.#committing || this.#waiting.length === 0) return;
+    this.#committing = true;
+    const group = this.#waiting.splice(0, APPENDS_A_GROUP);
+    try {
+      const won = await this.#ledger.append(group.map((waiting) => waiting.append));
+      for (const [i, waiting] of group.entries()) waiting.resolve(won[i]);
+    } catch (error) {
+      for (const waiting of group) waiting.reject(error);
     }
-    this.#running = false;
+    this.#committing = false;
+    if (this.#waiting.length > 0) void this.turn();
   }
 }

@@ -1,7 +1,7 @@
 import type { Store } from "../store/store.ts";
 import type { Catalog, Table } from "./catalog.ts";
 import type { Committer } from "./committer.ts";
-import type { DuplicateBudget } from "./duplicates.ts";
+import type { DuplicateBudget } from "./duplicate-ring.ts";
 import type { Log } from "./log.ts";
 import type { Players } from "./players.ts";
 import type { Residents } from "./residents.ts";

@@ -35,7 +35,7 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
 
   const isFirst = ({ record }: { record: LedgerRecord }): boolean =>
     record.id === sent.adjustmentId && !record.adjustment?.inheritedFrom;
-  const drafted = draft.adjustments.get(sent.adjustmentId)?.find(isFirst);
+  const drafted = draft.draftedAdjustments(sent.adjustmentId).find(isFirst);
   if (drafted) return conflict(sent, drafted.record) ?? draft.receipt(drafted.record, "duplicate");
   const stored = namesakes.find(isFirst);
   if (stored) return conflict(sent, stored.record) ?? inquiry.repeat(season.entry, stored.partition, stored);
@@ -69,7 +69,7 @@ function aimed(
   stored: readonly { record: LedgerRecord; partition: number }[],
 ): Adjustment {
   const here = stored.filter(({ partition }) => partition === draft.partition.number);
-  const target = revertTarget([...here, ...(draft.adjustments.get(revert.targetId) ?? [])], revert)?.record.adjustment;
+  const target = revertTarget([...here, ...draft.draftedAdjustments(revert.targetId)], revert)?.record.adjustment;
   return { ...revert, playerId: target?.playerId, targetFrom: target?.inheritedFrom };
 }
 

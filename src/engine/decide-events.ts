@@ -9,6 +9,7 @@ import { compareScores, leadingValue, type Score, scaleScore, scoreJson } from "
 import type { Column } from "../rules/settings.ts";
 import { NEVER, type Standing } from "../rules/standing.ts";
 import { timeText } from "../rules/time.ts";
+import type { Board } from "./board.ts";
 import { inheritSanctions } from "./decide-sanctions.ts";
 import { type Decision, type Draft, type DraftPlayer, playerIds } from "./draft.ts";
 import type { Coverage, Duplicates } from "./duplicates.ts";
@@ -19,8 +20,7 @@ import { type Case, PLAYER_ERASED, UNDECIDED } from "./work.ts";
 export interface Memory {
   readonly duplicates: Duplicates;
   readonly coverage: Coverage;
-  /** The board's season that a stream belongs to, unless it has been deleted. */
-  seasonOf(stream: number): SeasonEntry | undefined;
+  readonly board: Pick<Board, "seasonOfStream">;
 }
 
 /** Events are looked up and decided this many at a time, so that what was fetched for them is still at hand. */
@@ -188,7 +188,7 @@ class EventJudge {
     const { dossier } = this.#case;
     const { partition } = this.#draft;
     for (const { stream, record } of candidates) {
-      const season = this.#memory.seasonOf(stream);
+      const season = this.#memory.board.seasonOfStream(stream);
       if (!season) continue;
       const here = stream === partition.stream;
       const [stored, owner] = [dossier.record(stream, record), here ? "" : dossier.owner(stream, record)];

@@ -49,12 +49,12 @@ export class Draft {
   readonly now: number;
   readonly records: LedgerRecord[] = [];
   readonly documents: DocumentChange[] = [];
-  /** The answers whose version is this commit's, which is known only once it is made. */
-  readonly receipts: Receipt[] = [];
-  readonly adjustments: Map<string, { record: LedgerRecord }[]> = new Map();
   sanctions: number;
+  /** The answers whose version is this commit's, which is known only once it is made. */
+  readonly #receipts: Receipt[] = [];
+  #adjustments: Map<string, { record: LedgerRecord }[]> | undefined;
   readonly #players = new Map<Handle | string, DraftPlayer>();
-  readonly #traced = new Set<DraftPlayer>();
+  #traced: Set<DraftPlayer> | undefined;
   #newValues: Set<string>[] | undefined;
   #playerCount: number;
 
@@ -79,7 +79,7 @@ export class Draft {
     const { index } = this.partition;
     const last = handle === 0 ? NO_RECORD : index.shape.layout.stamp(handle) - 1;
     const number = handle === 0 ? -1 : index.shape.layout.number(handle);
-    const traced = this.partition.traced.size > 0 ? this.partition.traced.get(number) : undefined;
+    const traced = this.partition.traced?.get(number);
     const standing = traced?.last === last ? traced.standing : handle === 0 ? NOBODY : index.standingOf(handle);
     player = {
       id,
@@ -92,7 +92,7 @@ export class Draft {
       adjusted: undefined,
       past: undefined,
     };
-    if (standing === traced?.standing) this.#traced.add(player);
+    if (standing === traced?.standing) this.#trace(player);
     this.#players.set(handle || id, player);
     return player;
   }
@@ -106,12 +106,16 @@ export class Draft {
     return player.drafted.get(eventId);
   }
 
+  draftedAdjustments(adjustmentId: string): readonly { record: LedgerRecord }[] {
+    return this.#adjustments?.get(adjustmentId) ?? [];
+  }
+
   /** All the player's records; undefined until the dossier has them. */
   pastOf(player: DraftPlayer, dossier: Dossier): Past | undefined {
     if (player.past) return player.past;
     const stored = player.handle === 0 ? [] : dossier.history(player.number, player.lastStored);
     if (!stored) return undefined;
-    this.#traced.add(player);
+    this.#trace(player);
     player.past = new Past(this.season.rules, stored.concat(this.#draftedRecords(player)));
     return player.past;
   }
@@ -126,7 +130,10 @@ export class Draft {
    * Called once the draft is in the ledger. A standing that came from a history knows the ids behind it, so keeping it
    * spares a busy player another walk through theirs at the next tie.
    */
-  keepTraced(): void {
+  land(version: number): void {
+    for (const receipt of this.#receipts) receipt.version = version;
+    if (!this.#traced) return;
+    this.partition.traced ??= new Map();
     const { traced } = this.partition;
     for (const { number, last, standing } of this.#traced) {
       if (traced.size >= TRACED_PLAYERS) traced.clear();
@@ -161,7 +168,8 @@ export class Draft {
     player.past?.add(record);
     if (record.kind === "event") player.drafted?.set(record.id, record);
     else {
-      this.adjustments.set(record.id, [...(this.adjustments.get(record.id) ?? []), { record }]);
+      this.#adjustments ??= new Map();
+      this.#adjustments.set(record.id, [...this.draftedAdjustments(record.id), { record }]);
       player.adjusted ??= [];
       player.adjusted.push(record);
     }
@@ -171,7 +179,7 @@ export class Draft {
   /** The answer for a record of this draft. */
   receipt(record: LedgerRecord, status: Receipt["status"] = record.status): Receipt {
     const receipt = { status, season: this.season, version: 0, score: scoreAfter(record), rank: undefined };
-    this.receipts.push(receipt);
+    this.#receipts.push(receipt);
     return receipt;
   }
 
@@ -193,6 +201,11 @@ export class Draft {
       this.#newValues[index].add(value);
     }
     return undefined;
+  }
+
+  #trace(player: DraftPlayer): void {
+    this.#traced ??= new Set();
+    this.#traced.add(player);
   }
 
   #draftedRecords(player: DraftPlayer): LedgerRecord[] {

@@ -8,7 +8,7 @@ test.each([8, 100, 5000])(
     const next = random(size);
     const budget = { eventsABoard: size, bytes: 2 ** 24, usedBytes: 0 };
     const table = new Duplicates(budget);
-    const coverage = table.cover(7, 0, 0);
+    const coverage = table.cover(7, 2 ** 33, Number.NEGATIVE_INFINITY);
     const added: { fingerprint: number; time: number; record: number }[] = [];
     for (let i = 0; i < size * 3 + 50; i++) {
       // Few different low bits, so that chains are long and run through places that have been reused.
@@ -18,7 +18,9 @@ test.each([8, 100, 5000])(
       const { fingerprint } = added[next(added.length)];
       const held = added.slice(-size).filter((event) => event.fingerprint === fingerprint);
       expect(table.find(fingerprint) ?? []).toEqual(held.reverse().map(({ record }) => ({ stream: 7, record })));
-      expect(coverage.forgottenUpTo).toBe(Math.max(...added.slice(0, -size).map((event) => event.time + 999)));
+      // Events that began in a list share the latest of their times.
+      const forgotten = i < size ? [] : added.slice(0, Math.max(i + 1 - size, Math.min(size, 1024)));
+      expect(coverage.forgottenUpTo).toBe(Math.max(...forgotten.map((event) => event.time + 999)));
     }
     table.dispose();
     expect(budget.usedBytes).toBe(0);

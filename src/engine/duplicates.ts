@@ -1,52 +1,30 @@
 /**
- * The fingerprints of a board's recent events, each with the record that holds it: a ring in order of arrival, and
- * hash chains through it from newer to older. A chain ends where it leaves the ring, so forgetting takes no work.
- * The table only points at candidates; the ledger says whether one is really the same event.
+ * The fingerprints of a board's recent events, each with the record that holds it. The table only points at candidates;
+ * the ledger says whether one is really the same event. A small board's are plain lists, which take a quarter of the
+ * room and are quick enough to search. When it grows, they move to a ring.
  */
-import { fetched } from "../memory/slabs.ts";
 import type { LedgerRecord } from "../rules/record.ts";
 import { NEVER } from "../rules/standing.ts";
+import { type Candidate, type DuplicateBudget, DuplicateRing, type Stretch } from "./duplicate-ring.ts";
 
 /** The stretch of one stream that the table has taken in. */
-export interface Coverage {
-  readonly id: number;
-  readonly stream: number;
+export interface Coverage extends Stretch {
+  readonly start: number;
   /** The next record that it has yet to see. */
   end: number;
-  /** No event that has left the table, or never entered it, was completed later than this. */
-  forgottenUpTo: number;
+  /** Until there is a ring: a fingerprint for each record from `start` on, and the latest time among them. */
+  listed: number[] | undefined;
+  latest: number;
 }
 
-/** What all the tables of an engine may take together, beyond the small size that each can always have. */
-export interface DuplicateBudget {
-  readonly eventsABoard: number;
-  readonly bytes: number;
-  usedBytes: number;
-}
-
-// An entry, in ints. The coverage's id shares an int with the top of the record number.
-const LOW = 0;
-const BACK = 1;
-const HIGH = 2;
-const RECORD_LOW = 3;
-const RECORD_HIGH = 4;
-const SECOND = 5;
-const INTS = 6;
-/** Buckets and entries are fetched in short loops of their own, where the cache misses overlap. */
-const places = new Int32Array(128);
-const ALWAYS_ALLOWED = 4096;
+const MOST_LISTED = 1024;
+const NO_EVENT = Number.NEGATIVE_INFINITY;
 
 export class Duplicates {
   readonly #budget: DuplicateBudget;
-  readonly #coverages: Coverage[] = [];
-  #entries = new Int32Array(0);
-  /** For each bucket, the ordinal of its newest entry. Entries are counted from 1, and the count wraps. */
-  #heads = new Int32Array(1);
-  #capacity = 0;
-  #size = 0;
-  /** The next entry's place in the ring, and its ordinal. */
-  #next = 0;
-  #ordinal = 1;
+  #coverages: readonly Coverage[] = [];
+  #ring: DuplicateRing | undefined;
+  #listed = 0;
 
   constructor(budget: DuplicateBudget) {
     this.#budget = budget;
@@ -58,117 +36,82 @@ export class Duplicates {
 
   /** Starts to follow a stream from a record on. */
   cover(stream: number, from: number, forgottenUpTo: number): Coverage {
-    const coverage = {
+    const coverage: Coverage = {
       id: this.#coverages.length,
       stream,
-      end: from,
       forgottenUpTo: from === 0 ? NEVER : forgottenUpTo,
+      start: from,
+      end: from,
+      listed: undefined,
+      latest: NEVER,
     };
-    this.#coverages.push(coverage);
+    this.#coverages = this.#coverages.concat(coverage);
+    if (this.#ring) this.#ring.stretches = this.#coverages;
     return coverage;
   }
 
   /** Fetches the cache lines that looking up these, 128 at most, will need. */
   prefetch(fingerprints: Float64Array, count: number): void {
-    const heads = this.#heads;
-    const entries = this.#entries;
-    for (let i = 0; i < count; i++) places[i] = fingerprints[i] & (heads.length - 1);
-    for (let i = 0; i < count; i++) places[i] = heads[places[i]];
-    let live = 0;
-    for (let i = 0; i < count; i++) {
-      const age = (this.#ordinal - places[i]) >>> 0;
-      if (age > 0 && age <= this.#size) places[live++] = this.#intsAt(age);
-    }
-    let sum = 0;
-    for (let i = 0; i < live; i++) sum ^= entries[places[i]];
-    fetched[0] = sum;
+    this.#ring?.prefetch(fingerprints, count);
   }
 
-  /** The records whose events have this fingerprint, or undefined for none. */
-  find(fingerprint: number): { stream: number; record: number }[] | undefined {
-    const entries = this.#entries;
-    const low = fingerprint | 0;
-    let found: { stream: number; record: number }[] | undefined;
-    for (let ordinal = this.#heads[low & (this.#heads.length - 1)], newer = 0; ; ) {
-      const age = (this.#ordinal - ordinal) >>> 0;
-      if (age <= newer || age > this.#size) return found;
-      const at = this.#intsAt(age);
-      newer = age;
-      ordinal = entries[at + BACK];
-      if (entries[at + LOW] !== low || entries[at + HIGH] !== Math.floor(fingerprint / 2 ** 32)) continue;
-      found ??= [];
-      const record = (entries[at + RECORD_HIGH] & 0xfff) * 2 ** 32 + (entries[at + RECORD_LOW] >>> 0);
-      found.push({ stream: this.#coverages[entries[at + RECORD_HIGH] >>> 12].stream, record });
+  /** The records whose events have this fingerprint, newest first, or undefined for none. */
+  find(fingerprint: number): Candidate[] | undefined {
+    if (this.#ring) return this.#ring.find(fingerprint);
+    let found: Candidate[] | undefined;
+    for (const { stream, start, listed } of this.#coverages) {
+      if (!listed) continue;
+      for (let at = listed.indexOf(fingerprint); at >= 0; at = listed.indexOf(fingerprint, at + 1))
+        found = [{ stream, record: start + at }, ...(found ?? [])];
     }
+    return found;
   }
 
+  /** A stream's events come in the order of their records. */
   add(coverage: Coverage, record: number, fingerprint: number, time: number): void {
-    if (this.#size === this.#capacity && this.#next === 0) this.#grow();
-    const entries = this.#entries;
-    const at = this.#next * INTS;
-    if (this.#size < this.#capacity) this.#size++;
-    else {
-      const evicted = this.#coverages[entries[at + RECORD_HIGH] >>> 12];
-      const second = entries[at + SECOND] >>> 0;
-      evicted.forgottenUpTo = Math.max(evicted.forgottenUpTo, second * 1000 + 999);
-    }
-    entries[at + LOW] = fingerprint | 0;
-    entries[at + HIGH] = Math.floor(fingerprint / 2 ** 32);
-    entries[at + RECORD_LOW] = record | 0;
-    entries[at + RECORD_HIGH] = (coverage.id << 12) | Math.floor(record / 2 ** 32);
-    entries[at + SECOND] = Math.max(0, Math.floor(time / 1000));
-    this.#link(this.#next, this.#ordinal);
-    this.#ordinal = (this.#ordinal + 1) | 0;
-    this.#next = this.#next + 1 === this.#capacity ? 0 : this.#next + 1;
+    const listed = this.#listUpTo(coverage, record + 1);
+    if (listed) listed[record - coverage.start] = fingerprint;
+    else this.#ring?.add(coverage, record, fingerprint, time);
+    if (time > coverage.latest) coverage.latest = time;
   }
 
   /** Adds the events among a commit's records. */
   addAll(coverage: Coverage, first: number, records: readonly LedgerRecord[]): void {
-    for (let start = 0; start < records.length; start += places.length) {
-      const count = Math.min(places.length, records.length - start);
-      const heads = this.#heads;
-      for (let i = 0; i < count; i++) places[i] = records[start + i].fingerprint & (heads.length - 1);
-      for (let i = 0; i < count; i++) places[i] = heads[places[i]];
-      for (let i = start; i < start + count; i++) {
+    if (this.#listUpTo(coverage, first + records.length)) {
+      for (let i = 0; i < records.length; i++)
         if (records[i].kind === "event") this.add(coverage, first + i, records[i].fingerprint, records[i].time);
-      }
-    }
+    } else this.#ring?.addAll(coverage, first, records);
   }
 
   dispose(): void {
-    this.#budget.usedBytes -= this.#entries.byteLength + (this.#capacity > 0 ? this.#heads.byteLength : 0);
+    this.#ring?.dispose();
+    this.#countListed(-this.#listed);
   }
 
-  /** The newest entry has age 1. */
-  #intsAt(age: number): number {
-    return (age > this.#next ? this.#next - age + this.#capacity : this.#next - age) * INTS;
+  /** The stream's list, made long enough. Undefined once the lists have moved to the ring. */
+  #listUpTo(coverage: Coverage, end: number): number[] | undefined {
+    if (this.#ring) return undefined;
+    const missing = Math.max(0, end - coverage.start - (coverage.listed?.length ?? 0));
+    if (this.#listed + missing > Math.min(MOST_LISTED, this.#budget.eventsABoard)) return void this.#moveToRing();
+    this.#countListed(missing);
+    if (!coverage.listed) coverage.listed = Array<number>(missing).fill(NO_EVENT);
+    else for (let i = 0; i < missing; i++) coverage.listed.push(NO_EVENT);
+    return coverage.listed;
   }
 
-  #link(index: number, ordinal: number): void {
-    const bucket = this.#entries[index * INTS + LOW] & (this.#heads.length - 1);
-    this.#entries[index * INTS + BACK] = this.#heads[bucket];
-    this.#heads[bucket] = ordinal;
+  #moveToRing(): void {
+    this.#ring = new DuplicateRing(this.#budget, this.#coverages);
+    for (const coverage of this.#coverages) {
+      for (const [at, fingerprint] of coverage.listed?.entries() ?? []) {
+        if (fingerprint !== NO_EVENT) this.#ring.add(coverage, coverage.start + at, fingerprint, coverage.latest);
+      }
+      coverage.listed = undefined;
+    }
+    this.#countListed(-this.#listed);
   }
 
-  /** Called when the ring is full and in order. Big steps cost little, since untouched pages take no memory. */
-  #grow(): void {
-    const budget = this.#budget;
-    const capacity = Math.min(
-      Math.max(32, this.#capacity * (this.#capacity < ALWAYS_ALLOWED ? 2 : 4)),
-      budget.eventsABoard,
-    );
-    const buckets = 1 << (32 - Math.clz32(capacity - 1));
-    const bytes = (capacity * INTS + buckets) * 4;
-    if (capacity === this.#capacity || (capacity > ALWAYS_ALLOWED && budget.usedBytes + bytes > budget.bytes)) return;
-    this.dispose();
-    budget.usedBytes += bytes;
-    const memory = new Int32Array(bytes / 4);
-    memory.set(this.#entries);
-    this.#entries = memory.subarray(0, capacity * INTS);
-    this.#heads = memory.subarray(capacity * INTS);
-    this.#capacity = capacity;
-    this.#next = this.#size;
-    this.#ordinal = this.#size + 1;
-    for (let index = 0; index < this.#size; index++) this.#link(index, index + 1);
+  #countListed(more: number): void {
+    this.#listed += more;
+    this.#budget.usedBytes += more * Float64Array.BYTES_PER_ELEMENT;
   }
 }

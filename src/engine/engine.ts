@@ -2,7 +2,6 @@ import { randomBytes } from "node:crypto";
 import { Pool } from "../memory/pool.ts";
 import { INDEX_LIMITS, type IndexLimits } from "../ranking/range.ts";
 import type { ApiKey } from "../rules/access.ts";
-import type { BoardEntry } from "../rules/board.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { boardOf, labelOf } from "../rules/season-id.ts";
 import type { BoardSettings } from "../rules/settings.ts";
@@ -16,12 +15,13 @@ import type { Log } from "./log.ts";
 import { type Notice, type ReaderLink, secondsBehind } from "./notices.ts";
 import { sleep, within } from "./pacer.ts";
 import { ERASED, Players, PROFILE } from "./players.ts";
+import { Publisher } from "./publisher.ts";
 import { notPublic } from "./reader.ts";
 import { buildSeason, catchUp } from "./replay.ts";
 import { Residents } from "./residents.ts";
 import { SANCTION, Sanctions } from "./sanctions.ts";
 import type { Hold, IndexHome, Season } from "./season.ts";
-import { Publisher } from "./versions.ts";
+import { parseBoardEntry } from "./sharing.ts";
 import { Writer } from "./writer.ts";
 
 export interface EngineOptions {
@@ -119,7 +119,7 @@ export class Engine {
     };
     const boards = new Boards(
       context,
-      await catalog.table<BoardEntry>("board"),
+      await catalog.table("board", parseBoardEntry),
       await catalog.table<BoardSettings>("template"),
     );
     return new Engine(context, boards, await catalog.table<ApiKey>("key"), secret.subarray(0, 32), options.localKeys);

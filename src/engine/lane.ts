@@ -8,16 +8,15 @@ import { decideAdjustments } from "./decide-adjustments.ts";
 import { decideEvents, type Memory } from "./decide-events.ts";
 import { copySanctions } from "./decide-sanctions.ts";
 import { Draft } from "./draft.ts";
-import { Duplicates } from "./duplicates.ts";
+import { type Coverage, Duplicates } from "./duplicates.ts";
 import { marksOf } from "./marks.ts";
-import { nextTurn } from "./pacer.ts";
 import { recall, recallSeasons } from "./recall.ts";
-import type { Season } from "./season.ts";
+import type { Partition, Season } from "./season.ts";
 import { isPartitioned, type StreamCommit, versionOfRecord } from "./season-log.ts";
 import { Case, type Work } from "./work.ts";
 
 /** More would save little on the sync, and their objects would outlive the young generation. */
-const RECORDS_A_COMMIT = 6000;
+export const RECORDS_A_COMMIT = 6000;
 
 interface Waiter<T> {
   readonly entry: SeasonEntry;
@@ -44,12 +43,10 @@ export class Lane {
   readonly #context: Context;
   readonly #board: Board;
   readonly #partition: number;
-  #queue: (Request | Task)[] = [];
+  #queue: (Request | Task)[] | undefined;
   #duplicates: Duplicates | undefined;
   #running = false;
   #setAside = 0;
-  /** The streams for which this lane knows that it has seen the ledger's tail. */
-  readonly #level = new Set<number>();
 
   constructor(context: Context, board: Board, partition: number) {
     this.#context = context;
@@ -62,7 +59,7 @@ export class Lane {
   }
 
   queuedFor(stream: number): number {
-    return this.#queue.reduce(
+    return (this.#queue ?? []).reduce(
       (sum, item) => sum + ("work" in item && item.entry.stream === stream ? item.work.items.length : 0),
       0,
     );
@@ -81,7 +78,7 @@ export class Lane {
 
   /** Fills the duplicate table ahead of time, so that taking over from another node need not. */
   async prepare(entry: SeasonEntry): Promise<void> {
-    await this.exclusively(entry, (season) => this.#memory(season));
+    await this.exclusively(entry, (season) => this.#recall(season.partitions[this.#partition]));
   }
 
   /** Keeps a prepared table level with a commit of another node's. */
@@ -95,53 +92,65 @@ export class Lane {
   dispose(): void {
     this.#duplicates?.dispose();
     this.#duplicates = undefined;
-    this.#level.clear();
+    for (const entry of this.#board.seasons) this.#doubt(entry);
   }
 
   #enqueue(item: Request | Task): void {
-    this.#queue.push(item);
+    if (this.#queue) this.#queue.push(item);
+    else this.#queue = [item];
     if (!this.#running) void this.#run();
   }
 
   async #run(): Promise<void> {
     this.#running = true;
-    for (await nextTurn(); this.#queue.length > 0; this.#queue.length > 0 && (await nextTurn())) {
-      const [first] = this.#queue;
-      const taken = "run" in first ? this.#queue.splice(0, 1) : this.#takeRequests(first.entry.stream);
+    while (this.#queue) {
+      await this.#context.committer.turn();
+      const taken = this.#take(this.#queue);
+      const [first] = taken;
       try {
         if ("run" in first) first.resolve(await first.run(await this.#season(first.entry)));
         else await this.#write(first.entry, taken as Request[]);
       } catch (error) {
-        this.#level.delete(first.entry.stream);
+        this.#doubt(first.entry);
         for (const item of taken) item.reject(error);
       }
     }
     this.#running = false;
   }
 
-  /** The requests for one season that come before the next task. */
-  #takeRequests(stream: number): Request[] {
-    const taken: Request[] = [];
+  /** One task, or else the requests for one season that come before the next task. */
+  #take(queue: (Request | Task)[]): (Request | Task)[] {
+    this.#queue = undefined;
+    if (queue.length === 1) return queue;
+    const [first] = queue;
+    const taken: (Request | Task)[] = [];
     let room = RECORDS_A_COMMIT;
-    this.#queue = this.#queue.filter((item) => {
+    for (const item of queue) {
       if ("run" in item) room = 0;
-      if ("run" in item || room <= 0 || item.entry.stream !== stream) return true;
-      room -= Math.max(1, item.work.items.length);
-      taken.push(item);
-      return false;
-    });
+      if (item === first || (room > 0 && item.entry.stream === first.entry.stream)) {
+        taken.push(item);
+        if ("work" in item) room -= Math.max(1, item.work.items.length);
+      } else this.#enqueue(item);
+    }
     return taken;
+  }
+
+  /** Has the season's next use look for a tail in the ledger. */
+  #doubt({ stream }: SeasonEntry): void {
+    const partition = this.#context.residents.peek(stream)?.partitions.at(this.#partition);
+    if (partition) partition.level = false;
   }
 
   async #season(entry: SeasonEntry): Promise<Season> {
     const context = this.#context;
     const loaded = context.residents.peek(entry.stream);
     const season = await this.#board.load(entry);
+    const partition = season.partitions[this.#partition];
     // A season that was only just read from the ledger can lack nothing but a partition's tail.
-    if (!this.#level.has(entry.stream) && (loaded?.head.row || isPartitioned(entry) || this.#duplicates)) {
-      await recover(context, season, season.partitions[this.#partition]);
+    if (!partition.level && (loaded?.head.row || isPartitioned(entry) || this.#duplicates)) {
+      await recover(context, season, partition);
     }
-    this.#level.add(entry.stream);
+    partition.level = true;
     return season;
   }
 
@@ -150,51 +159,55 @@ export class Lane {
     const context = this.#context;
     const sanctions = new Case();
     for (;;) {
-      const season = await this.#season(entry);
-      if (season.milestones.paused) await awaitPause(context, season);
-      const partition = season.partitions[this.#partition];
-      const memory = await this.#memory(season);
-      if (season.disposed || season.milestones.paused || memory.coverage.end < partition.head.records) continue;
-      if (memory.coverage.end > partition.head.records) {
-        this.#level.delete(entry.stream);
+      const season = context.residents.use(entry.stream);
+      const memory = season && this.#memoryIfReady(season);
+      if (!season || !memory) {
+        await this.#getReady(entry);
         continue;
       }
-
-      const draft = new Draft(context, season, partition, this.#board.entry.settings);
+      const draft = new Draft(context, season, season.partitions[this.#partition], this.#board.entry.settings);
       copySanctions(draft, sanctions);
       const outcomes = requests.map((request) => decide(draft, memory, request));
       if (sanctions.wanting || requests.some((request) => request.inquiry.wanting)) {
         await this.#fetch(season, sanctions, requests);
         continue;
       }
-      if (!(await this.#commit(draft, memory))) continue;
-      for (const [i, request] of requests.entries()) {
-        if (request.work.rank) addRanks(season, request.work, outcomes[i]);
-        if (request.inquiry.repeats) await this.#findVersions(request.inquiry);
-        request.resolve(outcomes[i]);
+      const { partition, records, documents } = draft;
+      const first = partition.head.records;
+      if (records.length > 0) {
+        const content = { records, documents, sanctions: draft.sanctions, marks: marksOf(records, first) };
+        const version = await commit(context, season, partition, content);
+        if (version === undefined) continue;
+        draft.land(version);
+        memory.duplicates.addAll(memory.coverage, first, records);
+        memory.coverage.end = first + records.length;
+      }
+      partition.sanctions = Math.max(partition.sanctions, draft.sanctions);
+      for (let i = 0; i < requests.length; i++) {
+        const { work, inquiry, resolve } = requests[i];
+        if (work.rank) addRanks(season, work, outcomes[i]);
+        if (inquiry.repeats) await this.#findVersions(inquiry);
+        resolve(outcomes[i]);
       }
       return;
     }
   }
 
-  async #commit(draft: Draft, { duplicates, coverage }: Memory): Promise<boolean> {
-    const { season, partition, records, documents, sanctions } = draft;
-    const first = partition.head.records;
-    if (records.length > 0) {
-      const version = await commit(this.#context, season, partition, {
-        records,
-        documents,
-        sanctions,
-        marks: marksOf(records, first),
-      });
-      if (version === undefined) return false;
-      for (const receipt of draft.receipts) receipt.version = version;
-      draft.keepTraced();
-      duplicates.addAll(coverage, first, records);
-      coverage.end = first + records.length;
-    }
-    partition.sanctions = Math.max(partition.sanctions, sanctions);
-    return true;
+  /** Undefined if anything must be read or waited for before a commit can be decided. */
+  #memoryIfReady(season: Season): Memory | undefined {
+    const { level, stream, head } = season.partitions[this.#partition];
+    const duplicates = this.#duplicates;
+    const coverage = duplicates?.coverageOf(stream);
+    if (!level || season.milestones.paused || !duplicates || coverage?.end !== head.records) return undefined;
+    return { duplicates, coverage, board: this.#board };
+  }
+
+  async #getReady(entry: SeasonEntry): Promise<void> {
+    const season = await this.#season(entry);
+    if (season.milestones.paused) await awaitPause(this.#context, season);
+    const partition = season.partitions[this.#partition];
+    const { end } = await this.#recall(partition);
+    if (end > partition.head.records) partition.level = false;
   }
 
   /** A request reads the ledger outside the lane. One that keeps being overtaken reads the little that is new inside it. */
@@ -213,9 +226,9 @@ export class Lane {
       if (inquiry.wanting) await fetch(inquiry);
   }
 
-  async #memory(season: Season): Promise<Memory> {
+  /** Brings the duplicate table up to a partition's head. */
+  async #recall({ stream, head, newestEventAt }: Partition): Promise<Coverage> {
     const { store, duplicateBudget } = this.#context;
-    const { stream, head, newestEventAt } = season.partitions[this.#partition];
     const duplicates = this.#duplicates ?? new Duplicates(duplicateBudget);
     if (!this.#duplicates) {
       await recallSeasons(
@@ -233,7 +246,7 @@ export class Lane {
     const coverage =
       duplicates.coverageOf(stream) ?? duplicates.cover(stream, head.records < 1000 ? 0 : head.records, newestEventAt);
     if (coverage.end < head.records) await recall(store.ledger, duplicates, coverage, head.records);
-    return { duplicates, coverage, seasonOf: (other) => this.#board.seasonOfStream(other) };
+    return coverage;
   }
 
   async #findVersions({ repeats = [] }: Case): Promise<void> {

@@ -47,7 +47,7 @@ export class Players {
     this.#versions.announced = true;
     const shapes: ShapeDescription[] = [this.#index.shape.describe()];
     const season = { stream: PROFILES, seasonId: "", status: "OPEN", shapes, behindSince: undefined } as const;
-    return { type: "season", season, versions: [...this.#versions.kept] };
+    return { type: "season", season, versions: this.#versions.all() };
   }
 
   /** Documents about a player are filed under a keyed hash, so that what is left of a deleted one names nobody. */
@@ -123,7 +123,7 @@ export class Players {
   }
 
   #publish(): void {
-    const number = (this.#versions.kept.at(-1)?.number ?? -1) + 1;
+    const number = this.#versions.newestNumber + 1;
     const version = { number, committedAt: 0, tag: 0, addresses: [this.#index.publish(this.#records)] };
     const retired = this.#index.arena.takeRetired();
     if (this.#versions.announced) this.#home.publisher.publish(this.#versions, version, retired);

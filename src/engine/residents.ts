@@ -43,17 +43,16 @@ export class Residents {
     return this.#loading.get(stream);
   }
 
-  touch(stream: number): void {
+  /** The season if it is loaded, which then stays so for a while. */
+  use(stream: number): Season | undefined {
     const season = this.#loaded.get(stream);
     if (season) season.usedAt = this.#clock();
+    return season;
   }
 
   load(entry: SeasonEntry, seed: Seed): Season | Promise<Season> {
-    const season = this.#loaded.get(entry.stream);
-    if (season) {
-      season.usedAt = this.#clock();
-      return season;
-    }
+    const season = this.use(entry.stream);
+    if (season) return season;
     const damaged = this.#damaged.get(entry.stream);
     if (damaged && this.#clock() - damaged.at < DAMAGE_PAUSE_MS) throw damaged.refusal;
     const loading =

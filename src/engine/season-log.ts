@@ -1,7 +1,7 @@
 /** Reads a season's ledger as a sequence of versions, whether it is one stream or a stream of manifests over several. */
 import type { Note, Opening } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
-import { asBuffer, type CommitHeader } from "../store/row-format.ts";
+import { bytesOfHash, type CommitHeader, idOf } from "../store/row-format.ts";
 import { Damage, RowReader } from "../store/row-reader.ts";
 import type { Ledger, RowId, StoredRow } from "../store/store.ts";
 
@@ -53,11 +53,11 @@ export function streamsOf(season: Opening): number[] {
 }
 
 export function headAfter(stream: number, row: StoredRow): Head {
-  return { records: new RowReader(stream, row).end, row: { first: row.first, hash: row.hash } };
+  return { records: new RowReader(stream, row).end, row: idOf(row) };
 }
 
 export function manifestItem({ records, row }: Head): [records: number, hash: string] {
-  return [records, row ? asBuffer(row.hash).toString("base64") : ""];
+  return [records, row ? bytesOfHash(row).toString("base64") : ""];
 }
 
 /** The whole commits of a stream after a head, up to record `end`. Every row is checked against the hash chain. */
@@ -68,6 +68,7 @@ export async function* streamCommits(
   end = Infinity,
 ): AsyncGenerator<StreamCommit, undefined> {
   let head = after;
+  let parentHash: Uint8Array | undefined = after.row && bytesOfHash(after.row);
   let first = after.records;
   let records: LedgerRecord[] = [];
   let rewritten: [number, string][] | undefined;
@@ -76,10 +77,11 @@ export async function* streamCommits(
     for (const row of rows) {
       if (row.first !== head.records)
         throw new Damage(`the ledger row at record ${head.records} of stream ${stream} is missing`);
-      const reader = new RowReader(stream, { ...row, parentHash: head.row?.hash });
+      const reader = new RowReader(stream, { ...row, parentHash });
+      parentHash = row.hash;
       if (reader.changedDigest) rewritten = [...(rewritten ?? []), [row.first, reader.changedDigest]];
       for (let index = 0; index < reader.count; index++) records.push(reader.record(index));
-      head = { records: reader.end, row: { first: row.first, hash: row.hash } };
+      head = { records: reader.end, row: idOf(row) };
       if (!reader.endsCommit) continue;
       const { version, committedAt, newestEventAt, sanctions, texts } = reader;
       const { note, opening } = texts;

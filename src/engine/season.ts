@@ -12,11 +12,12 @@ import { lifeAfter, NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Column, Rules } from "../rules/settings.ts";
 import { NEVER, type Standing } from "../rules/standing.ts";
-import { asBuffer } from "../store/row-format.ts";
+import { tagOf } from "../store/row-format.ts";
 import type { SeasonDescription } from "./notices.ts";
 import { pacer } from "./pacer.ts";
+import type { Publisher } from "./publisher.ts";
 import { type Head, NO_HEAD, type Position, partitionStream, type SeasonCommit } from "./season-log.ts";
-import { type Publisher, type Version, Versions } from "./versions.ts";
+import { type Version, Versions } from "./versions.ts";
 
 /** What every index of one engine shares. */
 export interface IndexHome {
@@ -36,7 +37,9 @@ export interface Partition {
   newestEventAt: number;
   sanctions: number;
   /** By player number, standings that were folded from whole histories, each good while its record is their last. */
-  readonly traced: Map<number, { readonly last: number; readonly standing: Standing }>;
+  traced: Map<number, { readonly last: number; readonly standing: Standing }> | undefined;
+  /** Whether this node's writer knows that it has seen the stream's tail. */
+  level: boolean;
 }
 
 /** The last version at which each of these happened, or 0. */
@@ -84,13 +87,12 @@ export class Season implements Answerer {
   onApply: ((commit: SeasonCommit) => void) | undefined;
   readonly #home: IndexHome;
   readonly #arena: Arena;
-  readonly #shapes: readonly IndexShape[];
 
   /** It starts empty, whatever the entry says of its life. */
   constructor(home: IndexHome, entry: SeasonEntry, seed: Seed) {
     this.#home = home;
     this.#arena = new Arena(home.pool);
-    this.entry = { ...entry, life: NEW_LIFE };
+    this.entry = entry.life === NEW_LIFE ? entry : { ...entry, life: NEW_LIFE };
     this.seasonId = entry.seasonId;
     this.rules = entry.rules;
     this.columns = entry.rules.columns;
@@ -103,14 +105,14 @@ export class Season implements Answerer {
       head: NO_HEAD,
       newestEventAt: NEVER,
       sanctions: 0,
-      traced: new Map(),
+      traced: undefined,
+      level: false,
     }));
-    this.#shapes = this.partitions.map((partition) => partition.index.shape);
     this.publish(0, entry.openedAt);
   }
 
   get version(): number {
-    return this.versions.newest.number;
+    return this.versions.newestNumber;
   }
 
   get position(): Position {
@@ -171,7 +173,7 @@ export class Season implements Answerer {
   /** Makes the index as it stands into a version. */
   publish(number: number, committedAt: number): void {
     const addresses = this.partitions.map(({ index, head }) => index.publish(head.records));
-    const tag = this.head.row ? asBuffer(this.head.row.hash).readUIntBE(0, 6) : 0;
+    const tag = this.head.row ? tagOf(this.head.row) : 0;
     const version = { number, committedAt, tag, addresses };
     if (this.serving) this.#home.publisher.publish(this.versions, version, this.#arena.takeRetired());
     else this.#home.publisher.replace(this.versions, version, this.#arena.takeRetired());
@@ -206,8 +208,7 @@ export class Season implements Answerer {
   /** Holds the newest version, or another that is still kept. */
   hold(version: Version = this.versions.newest): Hold {
     this.#refuseIfDisposed();
-    const token = { broken: false };
-    this.versions.holds.add(token);
+    const token = this.#home.publisher.hold(this.versions);
     return {
       season: this,
       version,
@@ -227,7 +228,7 @@ export class Season implements Answerer {
   announce(): void {
     if (this.versions.announced) return;
     this.versions.announced = true;
-    this.#home.publisher.tell({ type: "season", season: this.#describe(), versions: [...this.versions.kept] });
+    this.#home.publisher.tell({ type: "season", season: this.#describe(), versions: this.versions.all() });
   }
 
   redescribe(): void {
@@ -264,7 +265,12 @@ export class Season implements Answerer {
     }
   }
 
+  get #shapes(): IndexShape[] {
+    return this.partitions.map((partition) => partition.index.shape);
+  }
+
   #segmentCount(): number {
+    if (this.rules.segments.length === 0) return 0;
     return this.#shapes.reduce((total, shape) => total + shape.segmentValues.length, 0);
   }
 

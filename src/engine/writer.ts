@@ -5,7 +5,8 @@ import { holds, isFrozen, type SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal, reject } from "../rules/refusal.ts";
 import { boardOf, labelOf } from "../rules/season-id.ts";
 import { timeText } from "../rules/time.ts";
-import type { Board } from "./board.ts";
+import { Admission } from "./admission.ts";
+import { Board } from "./board.ts";
 import type { Boards } from "./boards.ts";
 import { annotate, type Content } from "./commit.ts";
 import type { Context } from "./context.ts";
@@ -34,6 +35,7 @@ export class Writer {
   readonly #context: Context;
   readonly #boards: Boards;
   readonly #claims = new IdClaims();
+  readonly #admission = new Admission();
   #queued = 0;
 
   constructor(context: Context, boards: Boards) {
@@ -42,13 +44,19 @@ export class Writer {
   }
 
   get queued(): number {
-    return this.#queued;
+    return this.#queued + this.#admission.events;
+  }
+
+  /** Await it before unpacking a request. One that would overfill the queue goes on at once, to be refused. */
+  admit(events: number, boards: number): Promise<void> | undefined {
+    return this.queued + events > QUEUE_LIMIT ? undefined : this.#admission.wait(events, boards);
   }
 
   async submit(target: string, events: readonly ScoreEvent[], options: WriteOptions): Promise<Outcome[]> {
     this.#enter(events.length);
     try {
-      const board = await this.#boards.get(boardOf(target), true);
+      const found = this.#boards.get(boardOf(target), true);
+      const board = found instanceof Board ? found : await found;
       const outcomes = await this.#route(board, labelOf(target), events, options);
       // A season may have closed, or been replaced, between routing an event and deciding it.
       if (!outcomes.some(missedSeason)) return outcomes;
@@ -142,12 +150,27 @@ export class Writer {
 
   #enter(count: number): void {
     if (this.refusal) throw this.refusal;
-    if (this.#queued + count > QUEUE_LIMIT)
+    if (this.queued + count > QUEUE_LIMIT)
       throw new Refusal("queue_full", `${QUEUE_LIMIT} events are waiting to be written`);
     this.#queued += count;
   }
 
-  async #route(
+  /** Nearly always, one season that is already open takes all the events. */
+  #route(
+    board: Board,
+    label: string | undefined,
+    events: readonly ScoreEvent[],
+    options: WriteOptions,
+  ): Promise<Outcome[]> {
+    const horizon = this.#context.clock() + FUTURE_MS;
+    const season = label === undefined ? board.holding(events[0]?.completedAt) : board.named(label);
+    const fits = ({ completedAt }: ScoreEvent): boolean =>
+      completedAt <= horizon && (label !== undefined || holds(season as SeasonEntry, completedAt));
+    if (season && events.every(fits)) return this.#spread(board, season, eventWork(events, options));
+    return this.#routeEach(board, label, events, options);
+  }
+
+  async #routeEach(
     board: Board,
     label: string | undefined,
     events: readonly ScoreEvent[],
@@ -155,25 +178,12 @@ export class Writer {
   ): Promise<Outcome[]> {
     const named = label === undefined ? undefined : await board.resolve(label, "write");
     const horizon = this.#context.clock() + FUTURE_MS;
-    let season = named ?? board.holding(events[0]?.completedAt);
-    const fits = ({ completedAt }: ScoreEvent): boolean =>
-      completedAt <= horizon && season !== undefined && (season === named || holds(season, completedAt));
-    const write = (to: SeasonEntry, items: readonly ScoreEvent[]): Promise<Outcome[]> =>
-      this.#spread(board, to, {
-        kind: "events",
-        items,
-        writer: options.writer,
-        rank: options.rank,
-        replay: options.replay,
-      });
-    if (season && events.every(fits)) return write(season, events);
-
+    let season = named;
     const outcomes: Outcome[] = [];
     const groups = new Map<number, { season: SeasonEntry; indexes: number[] }>();
     const limit = board.seasons.length + OPENINGS_A_REQUEST;
-    for (const [i, event] of events.entries()) {
-      const time = event.completedAt;
-      if (!fits(event) && time <= horizon)
+    for (const [i, { completedAt: time }] of events.entries()) {
+      if (!named && !(season && holds(season, time)) && time <= horizon)
         season = board.holding(time) ?? (board.seasons.length < limit ? await board.openHolding(time) : undefined);
       if (time > horizon) outcomes[i] = datedAhead("invalid_event", "completed_at", time);
       else if (!season)
@@ -182,8 +192,8 @@ export class Writer {
       else groups.set(season.stream, { season, indexes: [i] });
     }
     await Promise.all(
-      [...groups.values()].map((group) =>
-        scatter(outcomes, group.indexes, write(group.season, pick(events, group.indexes))),
+      [...groups.values()].map(({ season: to, indexes }) =>
+        scatter(outcomes, indexes, this.#spread(board, to, eventWork(pick(events, indexes), options))),
       ),
     );
     return outcomes;
@@ -223,6 +233,10 @@ export class Writer {
       return item.kind === "revert" ? { ...item, playerId } : item;
     });
   }
+}
+
+function eventWork(items: readonly ScoreEvent[], { writer, rank, replay }: WriteOptions): Work {
+  return { kind: "events", items, writer, rank, replay };
 }
 
 function missedSeason(outcome: Outcome): boolean {

@@ -140,8 +140,7 @@ export class Closer {
       const name = boardOf(due.entry.seasonId);
       if (!season || !boards.entries.get(name) || !(unused.has(due) || isFrozen(season.entry.life))) continue;
       const { lanes } = await boards.get(name);
-      if (season.versions.holds.size === 0 && lanes.every((lane) => lane.idle))
-        await context.residents.unload(due.entry.stream);
+      if (!season.versions.holds && lanes.every((lane) => lane.idle)) await context.residents.unload(due.entry.stream);
     }
   }
 }

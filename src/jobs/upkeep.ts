@@ -34,7 +34,7 @@ export async function loadResidents(engine: Engine): Promise<void> {
 export async function writeCheckpoints(engine: Engine, placement: Placement, stopping = false): Promise<void> {
   const { residents, store, clock } = engine.context;
   const isDue = (season: Season): boolean => {
-    const quiet = stopping || clock() - season.versions.newest.committedAt > QUIET_MS;
+    const quiet = stopping || clock() - season.versions.newestCommittedAt > QUIET_MS;
     const worthwhile = quiet ? season.playerCount / 8 : Math.max(season.playerCount, BUSY_RECORDS);
     return season.records - season.checkpointed >= Math.max(RESIDENT_RECORDS, worthwhile);
   };
@@ -52,8 +52,7 @@ export async function unloadIdle(engine: Engine, placement: Placement): Promise<
     const loaded = board.seasons.flatMap((entry) => residents.peek(entry.stream) ?? []);
     for (const season of loaded) {
       const big = season.records >= RESIDENT_RECORDS;
-      if (season.usedAt > idleSince || season.versions.holds.size > 0 || (big && !isFrozen(season.entry.life)))
-        continue;
+      if (season.usedAt > idleSince || season.versions.holds || (big && !isFrozen(season.entry.life))) continue;
       await residents.unload(season.entry.stream);
       if (big && (await placement.ownsBoard(board.id))) await store.documents.purge(RESIDENT, season.seasonId);
     }

@@ -5,7 +5,7 @@ import type { Service } from "../service/service.ts";
 import { DatabaseFailure } from "../store/failure.ts";
 import { Damage } from "../store/row-reader.ts";
 import type { Asked, Line } from "./messages.ts";
-import { packOutcomes, unpackWrites } from "./packing.ts";
+import { eventsIn, packOutcomes, unpackWrites } from "./packing.ts";
 
 /** A stream holds a version, so one that nobody pulls from is ended. */
 const ABANDONED_MS = 60_000;
@@ -57,6 +57,7 @@ export class EngineLine implements ReaderLink {
     const { context } = service.engine;
     switch (asked.type) {
       case "submit": {
+        await service.engine.writer.admit(eventsIn(asked.writes), asked.writes.targets.length);
         const results = await service.submit(unpackWrites(asked.writes), asked.options);
         return packOutcomes(
           results.map((result) => (result instanceof Error ? failureOf(result, context.log) : result)),
@@ -77,7 +78,7 @@ export class EngineLine implements ReaderLink {
       case "open":
         return service.engine.open(asked.target, asked.publicOnly, asked.minVersion);
       case "touch":
-        return context.residents.touch(asked.stream);
+        return void context.residents.use(asked.stream);
     }
   }
 

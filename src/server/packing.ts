@@ -43,6 +43,10 @@ export function packWrites(writes: readonly Write[]): PackedWrites {
   return { targets: writes.map((write) => write.target), ids: ids.join(""), numbers, rest: JSON.stringify(rest) };
 }
 
+export function eventsIn({ targets, numbers }: PackedWrites): number {
+  return (numbers.length - targets.length) / 4;
+}
+
 export function unpackWrites({ targets, ids, numbers, rest: restJson }: PackedWrites): Write[] {
   const rest = JSON.parse(restJson) as Rest[];
   let [at, idAt, restAt] = [targets.length, 0, 0];

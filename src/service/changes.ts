@@ -74,7 +74,7 @@ function readingOf(engine: Engine, season: Season): Reading {
     season_id: season.seasonId,
     status: season.entry.life.status,
     leaderboard_version: season.version,
-    as_of: timeText(season.versions.newest.committedAt),
+    as_of: timeText(season.versions.newestCommittedAt),
     freshness_seconds: freshness,
     stale: freshness > STALE_SECONDS,
     total_players: season.view().total,

@@ -1,10 +1,12 @@
 import { insert, lookup, query, type Row, type Work } from "./database.ts";
+import { idOf, sameRow } from "./row-format.ts";
 import { voidCheckpoints } from "./sql-checkpoints.ts";
 import type { Append, RowId } from "./store.ts";
 import { LEDGER, MARKS } from "./tables.ts";
 import { writeDocuments } from "./write-documents.ts";
 
-export interface Head extends RowId {
+export interface Head {
+  readonly row: RowId;
   readonly totalBytes: number;
 }
 
@@ -14,7 +16,7 @@ export const HEAD = `SELECT first_record, hash, total_bytes FROM rankledger_ledg
 export function* readHeads(streams: readonly number[]): Work<(Head | undefined)[]> {
   const keys = streams.map((stream) => [stream]);
   const found = yield* lookup<[number, Uint8Array, number]>(HEAD, keys);
-  return found.map(([row]) => row && { first: row[0], hash: row[1], totalBytes: row[2] });
+  return found.map(([row]) => row && { row: idOf({ first: row[0], hash: row[1] }), totalBytes: row[2] });
 }
 
 /**
@@ -29,7 +31,7 @@ export function* appendAll(appends: readonly Append[]): Work<boolean[]> {
   const rows: Row[] = [];
   const outcomes = appends.map((append) => {
     const head = heads.get(append.stream);
-    if (!isSameRow(head, append.parent)) return false;
+    if (!sameRow(head?.row, append.parent)) return false;
     heads.set(append.stream, addRows(rows, append, head));
     return true;
   });
@@ -42,17 +44,13 @@ export function* appendAll(appends: readonly Append[]): Work<boolean[]> {
   return outcomes;
 }
 
-function isSameRow(a: RowId | undefined, b: RowId | undefined): boolean {
-  return a && b ? a.first === b.first && Buffer.compare(a.hash, b.hash) === 0 : a === b;
-}
-
 /** Gives the stream's new head. */
 function addRows(into: Row[], { stream, rows }: Append, parent: Head | undefined): Head | undefined {
   let head = parent;
   for (const { first, version, committedAt, hash, digest, facts, personal } of rows) {
     const totalBytes = (head?.totalBytes ?? 0) + hash.length + digest.length + facts.length + personal.length;
     into.push([stream, first, version, committedAt, totalBytes, hash, digest, facts, personal]);
-    head = { first, hash, totalBytes };
+    head = { row: idOf({ first, hash }), totalBytes };
   }
   return head;
 }

@@ -15,6 +15,7 @@
 import { hash } from "node:crypto";
 import type { Adjustment, EventExtras } from "../rules/commands.ts";
 import type { Note, Opening } from "../rules/lifecycle.ts";
+import type { LedgerRow, RowId } from "./store.ts";
 
 export const FORMAT = 1;
 export const HASH_BYTES = 32;
@@ -81,12 +82,35 @@ export interface PersonalMore {
 }
 
 export function sha256(bytes: Uint8Array): Buffer {
-  // Asking for a Buffer gives each digest memory of its own, which costs more than hashing a small row.
-  return Buffer.from(hash("sha256", bytes, "binary"), "binary");
+  return Buffer.from(hashText(bytes), "latin1");
+}
+
+/** A character for each byte. Asking for a Buffer gives each digest memory of its own, which costs more than a small row. */
+export function hashText(bytes: Uint8Array): string {
+  return hash("sha256", bytes, "binary");
 }
 
 export function chainHash(parent: Uint8Array | undefined, digest: Uint8Array, facts: Uint8Array): Buffer {
   return sha256(Buffer.concat([parent ?? Buffer.alloc(HASH_BYTES), digest, facts]));
+}
+
+export function idOf({ first, hash }: Pick<LedgerRow, "first" | "hash">): RowId {
+  return { first, hash: asBuffer(hash).toString("latin1") };
+}
+
+export function bytesOfHash({ hash }: RowId): Buffer {
+  return Buffer.from(hash, "latin1");
+}
+
+/** The first 48 bits of a row's hash. */
+export function tagOf({ hash }: RowId): number {
+  let tag = 0;
+  for (let i = 0; i < 6; i++) tag = tag * 256 + hash.charCodeAt(i);
+  return tag;
+}
+
+export function sameRow(a: RowId | undefined, b: RowId | undefined): boolean {
+  return a?.first === b?.first && a?.hash === b?.hash;
 }
 
 export function sameHash(a: Uint8Array | undefined, b: Uint8Array | undefined): boolean {

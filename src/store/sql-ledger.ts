@@ -2,6 +2,7 @@ import { appendAll, HEAD, readHeads } from "./append.ts";
 import { type Database, limitTo, lookup, query, type Work } from "./database.ts";
 import { Lookups } from "./lookups.ts";
 import type { Pulse } from "./postgres/pulse.ts";
+import { idOf } from "./row-format.ts";
 import { SqlCheckpoints } from "./sql-checkpoints.ts";
 import type { Append, Ledger, LedgerRow, Mark, RowId, RowPlace, StoredRow } from "./store.ts";
 import { sweep } from "./sweep.ts";
@@ -52,7 +53,7 @@ export class SqlLedger implements Ledger {
 
   async heads(streams: readonly number[]): Promise<(RowId | undefined)[]> {
     const found = await Promise.all(streams.map((stream) => this.#lookups.find<[number, Uint8Array]>(HEAD, stream)));
-    return found.map(([head]) => head && { first: head[0], hash: head[1] });
+    return found.map(([head]) => head && idOf({ first: head[0], hash: head[1] }));
   }
 
   firstRowAfter(stream: number, bound: { version: number } | { committedAt: number }): Promise<LedgerRow | undefined> {
@@ -107,7 +108,7 @@ function* search(stream: number, column: "version" | "committed_at", bound: numb
   const probe = `SELECT first_record, ${column} ${FROM_RECORD} LIMIT 1`;
   const [head] = yield* readHeads([stream]);
   let low = 0;
-  let high = head?.first ?? -1;
+  let high = head?.row.first ?? -1;
   let answer: number | undefined;
   while (low <= high) {
     const middle = low + Math.floor((high - low) / 2);

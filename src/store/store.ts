@@ -19,7 +19,12 @@ export interface StoredRow extends LedgerRow {
   readonly parentHash: Uint8Array | undefined;
 }
 
-export type RowId = Pick<LedgerRow, "first" | "hash">;
+/** Names a row, and through its hash all before it. */
+export interface RowId {
+  readonly first: number;
+  /** A character for each byte. Every loaded season keeps one, and a `Buffer` would keep its whole pool alive. */
+  readonly hash: string;
+}
 
 export interface RowPlace {
   readonly stream: number;

@@ -144,7 +144,7 @@ export class Life extends Process {
     const { home, residents, clock } = engine.context;
     const link = {
       open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
-      touch: (stream) => residents.touch(stream),
+      touch: (stream) => void residents.use(stream),
       drain: () => home.publisher.flush(),
     };
     this.#reader = new Reader(link as any, home.pool.slabs, clock);

@@ -66,7 +66,7 @@ export class Operator {
 
   unload() {
     return this.#upkeep(async ({ engine }, { board, season }) => {
-      if (season.versions.holds.size > 0 || !board.lanes.every((lane) => lane.idle)) return;
+      if (season.versions.holds || !board.lanes.every((lane) => lane.idle)) return;
       this.#world.count("unload");
       await engine.context.residents.unload(season.entry.stream);
     });

@@ -9,7 +9,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
   "ignores the parent fence": ["engine/committer.ts", "waiting.resolve(won[i])", "waiting.resolve(true)"],
   "skips the duplicate table": ["engine/decide-events.ts", "this.#memory.duplicates.find(fingerprint)", "undefined"],
   "skips the history check": ["engine/decide-events.ts", "if (!mayBeForgotten)", "if (true)"],
-  "frees memory before readers acknowledge": ["engine/versions.ts", "reader.acknowledged()", "Infinity"],
+  "frees memory before readers acknowledge": ["engine/publisher.ts", "reader.acknowledged()", "Infinity"],
   "freezes past a racing write": ["jobs/snapshots.ts", "Math.max(changed, adjusted) > horizon", "false"],
   "approves past an adjustment": ["jobs/snapshots.ts", "snapshot !== currentSnapshot(season)", "false"],
   "counts results after the freeze": ["engine/decide-events.ts", "isFrozen(entry.life) || draft.now", "draft.now"],

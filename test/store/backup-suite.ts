@@ -3,7 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { afterEach, expect, test } from "vitest";
 import { backupStore, restoreStore } from "../../src/store/backup.ts";
 import type { Store } from "../../src/store/store.ts";
-import { bytes, plain, row } from "./rows.ts";
+import { bytes, idOf, plain, row } from "./rows.ts";
 
 type Open = () => Promise<Store>;
 
@@ -54,7 +54,9 @@ export function backupSuite(openSource: Open, openTarget: Open) {
       if (chunks.push(chunk) === 1) continue;
       const next = row(parent.first + 1);
       const documents = [{ kind: "a", key: `😀${chunks.length}`, body: "1" }];
-      expect(await source.ledger.append([{ stream: 2, parent, rows: [next], documents }])).toEqual([true]);
+      expect(await source.ledger.append([{ stream: 2, parent: idOf(parent), rows: [next], documents }])).toEqual([
+        true,
+      ]);
       parent = next;
     }
     await restoreStore(target, inChunks(Buffer.concat(chunks)));

@@ -90,10 +90,10 @@ test("a writer that is ahead of a restored database is stopped", async () => {
   const store = await open(await postgres.createDatabase());
   await store.ledger.append(first(1));
   const restore = await postgres.copy();
-  await store.ledger.append([{ stream: 1, parent: row(0), rows: [row(1)] }]);
+  await store.ledger.append([{ stream: 1, parent: idOf(row(0)), rows: [row(1)] }]);
   await restore();
   await expect(store.ledger.append(first(2))).rejects.toThrow(/lost a commit/);
-  expect(await store.ledger.append([{ stream: 1, parent: row(1), rows: [row(2)] }])).toEqual([false]);
+  expect(await store.ledger.append([{ stream: 1, parent: idOf(row(1)), rows: [row(2)] }])).toEqual([false]);
 });
 
 test("a newer schema is refused", async () => {
@@ -128,7 +128,7 @@ test("a synchronous standby: read from it, wait for it, fail over to it", async 
 
   await primary.kill();
   await standby.promote();
-  expect(await reader.ledger.append([{ stream: 2, parent: row(0), rows: [row(1)] }])).toEqual([true]);
+  expect(await reader.ledger.append([{ stream: 2, parent: idOf(row(0)), rows: [row(1)] }])).toEqual([true]);
 });
 
 describe("backup", () => {

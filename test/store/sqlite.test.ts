@@ -9,7 +9,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { query } from "../../src/store/database.ts";
 import { openMemoryStore, openStore } from "../../src/store/open.ts";
 import { backupSuite } from "./backup-suite.ts";
-import { bytes, row } from "./rows.ts";
+import { bytes, idOf, row } from "./rows.ts";
 import { storeSuite } from "./suite.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "rankledger-store-"));
@@ -79,7 +79,7 @@ test("after a scrub, erased bytes are in no file, wherever page splits had copie
   await store.checkpoints.putPart(1, 1, 0, bytes(text(1)));
   const erased = [...numbers.keys()].filter((index) => index % 2).sort((a, b) => numbers[a] - numbers[b]);
   const rewrites = [{ first: 0, personal: bytes("") }];
-  await store.ledger.append(erased.map((stream) => ({ stream, parent: row(0), rows: [row(1)], rewrites })));
+  await store.ledger.append(erased.map((stream) => ({ stream, parent: idOf(row(0)), rows: [row(1)], rewrites })));
   for (const index of erased) await store.documents.purge("profile", name(index));
   await store.scrub();
   await store.checkpoints.putPart(1, 1, 1, bytes(text(1)));

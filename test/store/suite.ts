@@ -54,9 +54,9 @@ export function storeSuite(open: () => Promise<Store>) {
       const wrong = [undefined, row(0), row(5, {}, "forked"), row(9)];
       const outcomes = await store.ledger.append([
         { stream: 3, parent: undefined, rows: [row(0)], documents: [{ kind: "k", key: "kept", body: "1" }] },
-        ...wrong.map((parent) => ({ stream: 1, parent, rows: [row(20)], ...extras })),
-        { stream: 2, parent: row(0), rows: [row(1)] },
-        { stream: 3, parent: row(0), rows: [row(1)] },
+        ...wrong.map((parent) => ({ stream: 1, parent: parent && idOf(parent), rows: [row(20)], ...extras })),
+        { stream: 2, parent: idOf(row(0)), rows: [row(1)] },
+        { stream: 3, parent: idOf(row(0)), rows: [row(1)] },
       ]);
       expect(outcomes).toEqual([true, false, false, false, false, false, true]);
       expect(plain(await store.ledger.heads([1, 2, 3]))).toEqual([idOf(row(5)), undefined, idOf(row(1))]);
@@ -71,7 +71,7 @@ export function storeSuite(open: () => Promise<Store>) {
         [0, 1, 2, 3, 4, 5].map((writer) =>
           store.ledger.append([
             { stream: writer, parent: undefined, rows: [row(0)] },
-            { stream: 50, parent: row(0), rows: rowsOf(writer) },
+            { stream: 50, parent: idOf(row(0)), rows: rowsOf(writer) },
           ]),
         ),
       );
@@ -114,7 +114,9 @@ export function storeSuite(open: () => Promise<Store>) {
         await store.checkpoints.seal(stream, 2, bytes("header"));
       }
       const personal = bytes("erased");
-      await store.ledger.append([{ stream: 1, parent: row(1), rows: [row(2)], rewrites: [{ first: 0, personal }] }]);
+      await store.ledger.append([
+        { stream: 1, parent: idOf(row(1)), rows: [row(2)], rewrites: [{ first: 0, personal }] },
+      ]);
       expect(plain(await store.ledger.rows(1, 0, 9))).toEqual([row(0, { personal }), row(1), row(2)]);
       expect([await store.checkpoints.newest(1), await store.checkpoints.part(1, 2, 0)]).toEqual([
         undefined,

@@ -45,7 +45,7 @@ export async function openNode({ store = undefined as any, time = { now: START }
         return { [Symbol.asyncIterator]: () => chunks };
       },
       open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
-      touch: (stream) => engine.context.residents.touch(stream),
+      touch: (stream) => void engine.context.residents.use(stream),
       drain: () => publisher.flush(),
     },
     pool.slabs,

@@ -1,0 +1,50 @@
+/**
+ * Lets in only so much work in each turn of the event loop. The rest waits while it is still packed, which costs the
+ * collector nothing: as objects, a long queue would outlive the young generation, and be copied twice and marked.
+ */
+import { RECORDS_A_COMMIT } from "./lane.ts";
+
+/** A commit's own objects take about as much room as this many events'. */
+const COMMIT_WEIGHT = 2;
+
+interface Waiting {
+  readonly events: number;
+  readonly weight: number;
+  resolve(): void;
+}
+
+export class Admission {
+  readonly #waiting: Waiting[] = [];
+  #events = 0;
+  /** What this turn has let in. */
+  #weight = 0;
+
+  /** How many events are waiting. */
+  get events(): number {
+    return this.#events;
+  }
+
+  /** First come, first served. Undefined means now. */
+  wait(events: number, boards: number): Promise<void> | undefined {
+    const weight = events + boards * COMMIT_WEIGHT;
+    if (this.#waiting.length === 0 && this.#takes(weight)) return undefined;
+    this.#events += events;
+    return new Promise((resolve) => this.#waiting.push({ events, weight, resolve }));
+  }
+
+  #takes(weight: number): boolean {
+    if (this.#weight >= RECORDS_A_COMMIT) return false;
+    if (this.#weight === 0) setImmediate(() => this.#startTurn());
+    this.#weight += weight;
+    return true;
+  }
+
+  #startTurn(): void {
+    this.#weight = 0;
+    while (this.#waiting.length > 0 && this.#takes(this.#waiting[0].weight)) {
+      const { events, resolve } = this.#waiting.shift() as Waiting;
+      this.#events -= events;
+      resolve();
+    }
+  }
+}

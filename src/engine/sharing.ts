@@ -1,0 +1,25 @@
+/** Thousands of boards have the same settings. One copy of them saves memory, and stays in the processor's cache. */
+import type { BoardEntry } from "../rules/board.ts";
+import { NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
+
+const MOST_SHARED = 1024;
+const known = new Map<string, unknown>();
+
+export function parseBoardEntry(body: string): BoardEntry {
+  const entry = JSON.parse(body) as BoardEntry;
+  return Object.assign(entry, { settings: shared(entry.settings) });
+}
+
+export function parseSeasonEntry(body: string): SeasonEntry {
+  const entry = JSON.parse(body) as SeasonEntry;
+  const isNew = entry.life.status === "OPEN" && !entry.life.discarded;
+  return Object.assign(entry, { rules: shared(entry.rules), life: isNew ? NEW_LIFE : entry.life });
+}
+
+function shared<T>(value: T): T {
+  const text = JSON.stringify(value);
+  if (known.has(text)) return known.get(text) as T;
+  if (known.size === MOST_SHARED) known.clear();
+  known.set(text, value);
+  return value;
+}
