@@ -143,21 +143,29 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
   season.entry = { ...season.entry, life: header.life };
   Object.assign(season.milestones, header.milestones);
 
-  const pause = pacer();
-  for (const { index, number } of season.partitions) {
-    for (const _ of index.beginRestore(header.partitions[number].players)) await pause();
-  }
-  for (const [number, [partition, digest]] of header.parts.entries()) {
-    const stored = await store.checkpoints.part(stream, sealed.records, number);
-    const whole = stored !== undefined && sha256(stored).toString("base64") === digest;
-    if (!whole || !season.partitions[partition].index.restore(intsOf(stored), header.partitions[partition].players)) {
-      throw new Damage(`part ${number} is missing or damaged`);
-    }
-    await pause();
-  }
-  for (const { index } of season.partitions) index.endRestore();
+  await loadParts(season, header, (number) => store.checkpoints.part(stream, sealed.records, number));
   season.publish(header.version, header.committedAt);
   season.checkpointed = season.records;
+}
+
+async function loadParts(
+  season: Season,
+  header: Header,
+  readPart: (number: number) => Promise<Uint8Array | undefined>,
+): Promise<void> {
+  const pause = pacer();
+  const loaders = season.partitions.map(({ index, number }) => index.loader(header.partitions[number].players));
+  try {
+    for (const loader of loaders) for (const _ of loader.prepare()) await pause();
+    for (const [number, [partition, digest]] of header.parts.entries()) {
+      const stored = await readPart(number);
+      const whole = stored !== undefined && sha256(stored).toString("base64") === digest;
+      if (!whole || !loaders[partition].add(intsOf(stored))) throw new Damage(`part ${number} is missing or damaged`);
+      await pause();
+    }
+  } finally {
+    for (const loader of loaders) loader.finish();
+  }
 }
 
 /** The database's bytes need not be aligned. */

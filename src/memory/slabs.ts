@@ -8,6 +8,7 @@
 export type Address = number;
 
 const SLAB_SHIFT = 23;
+const WORD_MASK = (1 << SLAB_SHIFT) - 1;
 export const SLAB_WORDS: number = 1 << SLAB_SHIFT;
 export const MAX_SLABS = 512;
 export const WORD_BYTES = 8;
@@ -19,7 +20,7 @@ export function slabOf(address: Address): number {
 
 /** The index of an address in its slab's `floats`. Twice that indexes `ints`, and eight times that `bytes`. */
 export function wordOf(address: Address): number {
-  return address & (SLAB_WORDS - 1);
+  return address & WORD_MASK;
 }
 
 export function addressOf(slab: number, word: number): Address {
@@ -34,6 +35,7 @@ export function wordsFor(bytes: number): number {
 export const fetched: Int32Array = new Int32Array(1);
 const wanted = new Int32Array(512);
 
+/** Its accessors spell out `slabOf` and `wordOf`: V8 checks an exported binding at each use, and these are used most. */
 export class Slabs {
   readonly buffers: SharedArrayBuffer[] = [];
   readonly floats: Float64Array[] = [];
@@ -67,32 +69,32 @@ export class Slabs {
   }
 
   int(address: Address, index: number): number {
-    return this.ints[slabOf(address)][wordOf(address) * 2 + index];
+    return this.ints[address >>> SLAB_SHIFT][(address & WORD_MASK) * 2 + index];
   }
 
   setInt(address: Address, index: number, value: number): void {
-    this.ints[slabOf(address)][wordOf(address) * 2 + index] = value;
+    this.ints[address >>> SLAB_SHIFT][(address & WORD_MASK) * 2 + index] = value;
   }
 
   float(address: Address, index: number): number {
-    return this.floats[slabOf(address)][wordOf(address) + index];
+    return this.floats[address >>> SLAB_SHIFT][(address & WORD_MASK) + index];
   }
 
   setFloat(address: Address, index: number, value: number): void {
-    this.floats[slabOf(address)][wordOf(address) + index] = value;
+    this.floats[address >>> SLAB_SHIFT][(address & WORD_MASK) + index] = value;
   }
 
   copy(from: Address, to: Address, words: number): void {
-    const source = this.ints[slabOf(from)];
-    const target = this.ints[slabOf(to)];
-    const start = wordOf(from) * 2;
-    const at = wordOf(to) * 2;
+    const source = this.ints[from >>> SLAB_SHIFT];
+    const target = this.ints[to >>> SLAB_SHIFT];
+    const start = (from & WORD_MASK) * 2;
+    const at = (to & WORD_MASK) * 2;
     if (words > 24) target.set(source.subarray(start, start + words * 2), at);
     else for (let i = 0; i < words * 2; i++) target[at + i] = source[start + i];
   }
 
   fill(address: Address, words: number, value: number): void {
-    this.ints[slabOf(address)].fill(value, wordOf(address) * 2, (wordOf(address) + words) * 2);
+    this.ints[address >>> SLAB_SHIFT].fill(value, (address & WORD_MASK) * 2, ((address & WORD_MASK) + words) * 2);
   }
 
   /** Notes an address for the next `fetch`. */
@@ -113,7 +115,7 @@ export class Slabs {
     const { ints } = this;
     let sum = 0;
     for (let i = 0, count = this.#wantedCount; i < count; i++)
-      sum ^= ints[wanted[i] >>> SLAB_SHIFT][wordOf(wanted[i]) << 1];
+      sum ^= ints[wanted[i] >>> SLAB_SHIFT][(wanted[i] & WORD_MASK) << 1];
     fetched[0] = sum;
     this.#wantedCount = 0;
   }

@@ -19,7 +19,7 @@ const GROUP_INTS = 5;
 /** A page's players are hashed again this many at a time when it splits. */
 const MOVED_AT_ONCE = 128;
 const PAGES_A_STEP = 256;
-const movedIds = new IdBatch();
+const movedId = new IdBatch();
 
 // The table is a block of ints: how many top bits pick the page, the slots in a page less one, then the pages.
 const DEPTH = 0;
@@ -27,7 +27,7 @@ const MASK = 1;
 const PAGES = 2;
 
 const pageIndex = (hash: number, depth: number): number => (hash >>> 1) >>> (31 - depth);
-const tagOf = (ids: IdBatch, index: number): number => ids.hashes[index * 2 + 1] & 0xff;
+export const tagOf = (ids: IdBatch, index: number): number => ids.hashes[index * 2 + 1] & 0xff;
 // Offsets in a page, in ints; and where a slot's tag is in its int.
 const tagsAt = (slot: number): number => (slot >> 2) * GROUP_INTS;
 const handleAt = (slot: number): number => slot + (slot >> 2) + 1;
@@ -80,12 +80,6 @@ function probe(layout: PlayerLayout, page: Address, mask: number, ids: IdBatch, 
 
 function isPlayer(layout: PlayerLayout, handle: Handle, ids: IdBatch, index: number): boolean {
   return layout.hasId(handle, ids, index) && !layout.isErased(handle);
-}
-
-/** Fills a batch with the ids of some players, and their hashes. */
-export function hashIdsOf({ layout, seed }: IndexShape, players: readonly Handle[], ids: IdBatch): void {
-  layout.copyIds(players, ids);
-  for (let i = 0; i < players.length; i++) ids.hash(i, seed[0], seed[1]);
 }
 
 interface Page {
@@ -150,10 +144,9 @@ export class Directory {
   }
 
   /** The player's block must be whole, and fenced: readers can reach it from now on. */
-  insert(ids: IdBatch, index: number, player: Handle): void {
-    const hash = ids.hashes[index * 2];
+  insert(hash: number, tag: number, player: Handle): void {
     while (this.#pageOf(hash).count >= this.#slots * MAX_LOAD) this.#grow(hash);
-    this.#put(hash, tagOf(ids, index), player);
+    this.#put(hash, tag, player);
   }
 
   dispose(): void {
@@ -208,9 +201,13 @@ export class Directory {
       const player = this.#arena.slabs.int(page, handleAt(slot));
       if (player !== 0) players.push(player);
     }
-    this.#shape.layout.fetch(players);
-    hashIdsOf(this.#shape, players, movedIds);
-    for (let i = 0; i < players.length; i++) this.#put(movedIds.hashes[i * 2], tagOf(movedIds, i), players[i]);
+    const { layout, seed } = this.#shape;
+    layout.fetch(players);
+    for (const player of players) {
+      layout.copyId(player, movedId, 0);
+      movedId.hash(0, seed[0], seed[1]);
+      this.#put(movedId.hashes[0], tagOf(movedId, 0), player);
+    }
   }
 
   #newPage(depth: number): Page {

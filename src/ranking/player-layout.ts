@@ -44,7 +44,6 @@ const SCORE_WORD = 3;
 const IS_CELL = 0x20;
 const DETAILED = 0x40;
 const ERASED = 0x80;
-const MAX_ID_BYTES = 255;
 
 export class PlayerLayout {
   readonly slabs: Slabs;
@@ -116,11 +115,9 @@ export class PlayerLayout {
     return player;
   }
 
-  /** Fills a batch with players' ids. */
-  copyIds(players: readonly Handle[], ids: IdBatch): void {
-    ids.reserve(players.length, players.length * MAX_ID_BYTES);
-    for (let i = 0; i < players.length; i++)
-      ids.put(i, this.slabs.ints[slabOf(players[i])], this.#idByte(players[i]) >> 2, this.#idLength(players[i]));
+  /** Adds a player's id to a batch. */
+  copyId(player: Handle, ids: IdBatch, index: number): void {
+    ids.put(index, this.slabs.ints[slabOf(player)], this.#idByte(player) >> 2, this.#idLength(player));
   }
 
   /** Fetches players' blocks, as far as the start of the id. A handle of 0 is passed over. */

@@ -76,7 +76,6 @@ export class Ranking {
   }
 
   dispose(): void {
-    this.endRestore();
     this.#members.dispose();
     this.#dense?.scores.dispose();
   }

@@ -2,8 +2,9 @@ import type { Arena } from "../memory/arena.ts";
 import type { Address } from "../memory/slabs.ts";
 import type { Effect } from "../rules/record.ts";
 import { emptyStanding, isListed, type Standing } from "../rules/standing.ts";
-import { Directory, findHandles, hashIdsOf } from "./directory.ts";
+import { Directory, findHandles, tagOf } from "./directory.ts";
 import { IdBatch } from "./id-batch.ts";
+import { IndexLoader } from "./index-loader.ts";
 import { IndexShape, type ShapeDescription, VERSION } from "./index-shape.ts";
 import type { Handle, PlayerLayout } from "./player-layout.ts";
 import { Ranking } from "./ranking.ts";
@@ -74,36 +75,11 @@ export class SeasonIndex {
     }
   }
 
-  /** Readies an empty index, which nobody reads yet, for `count` packed players. It pauses now and then. */
-  *beginRestore(count: number): Generator<void> {
-    yield* this.#directory.reserve(count);
-    yield* this.#roster.reserve(count);
-  }
-
-  /**
-   * Loads the next packed players, of whom the listed must come in rank order. False if these ints are not such players,
-   * of numbers below `count`.
-   */
-  restore(packed: Int32Array, count: number): boolean {
-    const layout = this.#layout;
-    let sound = true;
-    for (let at = 0; sound && at < packed.length; ) {
-      const players: Handle[] = [];
-      while (sound && at < packed.length && players.length < CHUNK) {
-        const end = at + layout.packedInts(packed, at);
-        sound = end > at && layout.packedNumber(packed, at) < count;
-        if (sound) players.push(layout.unpack(this.arena, packed, at, end));
-        at = end;
-      }
-      hashIdsOf(this.shape, players, newIds);
-      this.#enrol(players);
-      for (const player of players) if (isListed(layout.flags(player))) sound &&= this.#list(player);
-    }
-    return sound;
-  }
-
-  endRestore(): void {
-    for (const ranking of this.#rankings) ranking.endRestore();
+  /** For an empty index that is to hold `count` players. */
+  loader(count: number): IndexLoader {
+    const { arena, shape } = this;
+    const parts = { arena, shape, directory: this.#directory, roster: this.#roster, rankings: this.#rankings };
+    return new IndexLoader(parts, count);
   }
 
   /** Gives a segment the next number. */
@@ -176,19 +152,9 @@ export class SeasonIndex {
     for (const player of players) this.#roster.set(this.#layout.number(player), player);
     slabs.fence();
     for (let i = 0; i < players.length; i++) {
-      if (!this.#layout.isErased(players[i])) this.#directory.insert(newIds, i, players[i]);
+      if (!this.#layout.isErased(players[i]))
+        this.#directory.insert(newIds.hashes[i * 2], tagOf(newIds, i), players[i]);
     }
-  }
-
-  /** Adds a restored player to the season's ranking and their segments'. False if one has no place for them. */
-  #list(player: Handle): boolean {
-    if (!this.#rankings[0].restore(player)) return false;
-    for (let name = 0; name < this.shape.rules.segments.length; name++) {
-      const segment = this.#layout.segment(player, name);
-      if (segment >= this.#rankings.length) return false;
-      if (segment !== 0) this.#rankings[segment].restore(player);
-    }
-    return true;
   }
 
   /** The cells are retired as they are made: only older versions need them. */

@@ -76,7 +76,8 @@ export class SeasonView implements View {
 
   slice(from: number, count: number): Entry[] {
     const handles = this.handles(from, count);
-    this.#layout.copyIds(handles, askedIds);
+    askedIds.reserve(handles.length, handles.length * 256);
+    for (let i = 0; i < handles.length; i++) this.#layout.copyId(handles[i], askedIds, i);
     return askedIds.decode(handles.length).map((playerId, i) => {
       const entry = this.#entry(handles[i], playerId);
       if (!entry) throw new Error("the order lists a player who has no standing");

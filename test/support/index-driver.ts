@@ -106,11 +106,12 @@ export class IndexDriver {
     this.versions = [];
     this.index = new SeasonIndex(new Arena(this.pool), { ...description, segments: [] });
     for (const [name, value] of description.segments) this.index.addSegment(name, value);
-    Array.from(this.index.beginRestore(count));
-    if (!parts.every((part) => this.index.restore(part, count))) return false;
-    this.index.endRestore();
+    const loader = this.index.loader(count);
+    Array.from(loader.prepare());
+    const sound = parts.every((part) => loader.add(part));
+    loader.finish();
     this.#publish();
-    return true;
+    return sound;
   }
 
   /** Frees, and so poisons, all that only older versions need. */
