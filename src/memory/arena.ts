@@ -40,6 +40,14 @@ export class Arena {
     return address;
   }
 
+  /** Retires a block, and gives a copy of it to change. */
+  replace(address: Address, words: number): Address {
+    const copy = this.allocate(words);
+    this.slabs.copy(address, copy, words);
+    this.retire(address);
+    return copy;
+  }
+
   retire(address: Address): void {
     if (address === 0) return;
     const bytes = this.#pool.bytesAt(address);

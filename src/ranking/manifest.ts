@@ -1,19 +1,18 @@
 /**
- * A manifest is one version of an ordered set, in two levels. Each level has a block of boundaries (the first key of
- * each slice), which lasts until a split or a merge, and a block of ints, which a version copies if it changes it.
+ * A manifest is one version of an ordered set: a root, over pages of ranges. The root's boundaries are the first key of
+ * each page.
  *
- *     root    | pages, total, boundaries, - | then for each page:  boundaries, ranges, how many, members before |
- *     ranges  | for each range:  block, lengths, members before it in the page |
+ *     root    | pages, total, boundaries | then for each page:  bounds, bases, logs, ranges, members before |
  */
 import type { Address, Slabs } from "../memory/slabs.ts";
 import type { Score } from "../rules/score.ts";
 import { KeyBatch, type KeyFormat } from "./key-batch.ts";
 import { merger } from "./merge.ts";
 import { addsOf, baseOf, type IndexLimits, type Lengths, removesAt, removesOf, sizeOf, wantLog } from "./range.ts";
+import { blockAt, lengthsAt, membersBefore } from "./range-page.ts";
 
-export const ROOT = { pages: 0, total: 1, bounds: 2, ints: 4 } as const;
-export const PAGE = { bounds: 0, ranges: 1, length: 2, before: 3, ints: 4 } as const;
-export const RANGE = { block: 0, lengths: 1, before: 2, ints: 3 } as const;
+export const ROOT = { pages: 0, total: 1, bounds: 2, ints: 3 } as const;
+export const PAGE = { bounds: 0, bases: 1, logs: 2, length: 3, before: 4, ints: 5 } as const;
 
 /** The keys that a read is looking for. */
 export const probes: KeyBatch = new KeyBatch(32);
@@ -51,10 +50,11 @@ export class Manifest {
     }
     keys.searchSlices();
     for (let i = 0; i < size; i++) {
-      const ranges = slabs.int(root, pages[i] + PAGE.ranges);
-      counts[i] = slabs.int(root, pages[i] + PAGE.before) + slabs.int(ranges, found[i] * RANGE.ints + RANGE.before);
-      keys.starts[i] = blocks[i] = slabs.int(ranges, found[i] * RANGE.ints + RANGE.block);
-      lengths[i] = slabs.int(ranges, found[i] * RANGE.ints + RANGE.lengths);
+      const bases = slabs.int(root, pages[i] + PAGE.bases);
+      const logs = slabs.int(root, pages[i] + PAGE.logs);
+      counts[i] = slabs.int(root, pages[i] + PAGE.before) + membersBefore(slabs, bases, logs, found[i]);
+      keys.starts[i] = blocks[i] = blockAt(slabs, bases, found[i]);
+      lengths[i] = lengthsAt(slabs, bases, logs, found[i]);
       keys.counts[i] = baseOf(lengths[i]);
     }
     keys.searchCold();
@@ -83,29 +83,37 @@ export class Manifest {
     const root = this.#root;
     const end = Math.min(this.total, from + count);
     for (let position = from; position < end; ) {
-      const pageCount = slabs.int(root, ROOT.pages);
-      const page = ROOT.ints + this.#lastAtMost(root, ROOT.ints + PAGE.before, PAGE.ints, pageCount, position);
+      const page = this.#pageAt(position);
       const inPage = position - slabs.int(root, page + PAGE.before);
-      const ranges = slabs.int(root, page + PAGE.ranges);
-      const range = this.#lastAtMost(ranges, RANGE.before, RANGE.ints, slabs.int(root, page + PAGE.length), inPage);
-      const inRange = inPage - slabs.int(ranges, range + RANGE.before);
-      const parts: Lengths = slabs.int(ranges, range + RANGE.lengths);
+      const bases = slabs.int(root, page + PAGE.bases);
+      const logs = slabs.int(root, page + PAGE.logs);
+      const range = lastAtMost(slabs.int(root, page + PAGE.length), inPage, (i) =>
+        membersBefore(slabs, bases, logs, i),
+      );
+      const inRange = inPage - membersBefore(slabs, bases, logs, range);
+      const parts: Lengths = lengthsAt(slabs, bases, logs, range);
       const taken = Math.min(end - position, sizeOf(parts) - inRange);
       if (taken <= 0) throw new Error("a manifest's counts do not match its ranges");
-      merger.merge(format, slabs.int(ranges, range + RANGE.block), parts, this.#limits, inRange, inRange + taken);
+      merger.merge(format, blockAt(slabs, bases, range), parts, this.#limits, inRange, inRange + taken);
       for (let i = inRange - merger.skipped, last = i + taken; i < last; i++) visitor(i * format.stride);
       position += taken;
     }
   }
 
-  /** The offset, in ints, of the last of `count` items whose running count is at most `position`. */
-  #lastAtMost(block: Address, field: number, step: number, count: number, position: number): number {
-    let low = 0;
-    for (let high = count; high - low > 1; ) {
-      const middle = (low + high) >> 1;
-      if (this.#slabs.int(block, field + middle * step) <= position) low = middle;
-      else high = middle;
-    }
-    return low * step;
+  /** The offset in the root, in ints, of the page that holds a position. */
+  #pageAt(position: number): number {
+    const before = (page: number): number => this.#slabs.int(this.#root, ROOT.ints + page * PAGE.ints + PAGE.before);
+    return ROOT.ints + lastAtMost(this.#slabs.int(this.#root, ROOT.pages), position, before) * PAGE.ints;
   }
+}
+
+/** The last of `count` items that has at most `position` members before it. */
+function lastAtMost(count: number, position: number, before: (index: number) => number): number {
+  let low = 0;
+  for (let high = count; high - low > 1; ) {
+    const middle = (low + high) >> 1;
+    if (before(middle) <= position) low = middle;
+    else high = middle;
+  }
+  return low;
 }

@@ -1,7 +1,7 @@
 import type { Arena } from "../memory/arena.ts";
 import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
 import { KeyBatch, type KeyFormat } from "./key-batch.ts";
-import { PAGE, RANGE, ROOT } from "./manifest.ts";
+import { PAGE, ROOT } from "./manifest.ts";
 import { merger } from "./merge.ts";
 import {
   addsOf,
@@ -15,15 +15,10 @@ import {
   removesOf,
   sizeOf,
 } from "./range.ts";
+import { blockAt, lengthsAt, RangePage, wantRange, writeBounds } from "./range-page.ts";
 
-interface Page {
-  readonly bounds: Address;
-  readonly length: number;
-  ranges: Address;
-  size: number;
-  /** Its block of ranges belongs to the version being made, and can be changed in place. */
-  draft: boolean;
-}
+/** So few cache misses are not worth a pass to overlap them. */
+const FEW_CHANGES = 2;
 
 /** The changes that are waiting, with the page that each key was found in and its set's count of cuts at the time. */
 const queue = {
@@ -42,7 +37,7 @@ export class OrderedSet {
   readonly #arena: Arena;
   readonly #format: KeyFormat;
   readonly #limits: IndexLimits;
-  #pages: Page[] = [];
+  #pages: RangePage[] = [];
   #bounds: Address = 0;
   #root: Address = 0;
   #size = 0;
@@ -84,18 +79,29 @@ export class OrderedSet {
   static flush(): void {
     const { keys, sets, pages, cuts, changes } = queue;
     if (keys.size === 0) return;
-    const { slabs } = keys.format.layout;
     OrderedSet.#locate(0, keys.size);
-    for (let i = 0; i < keys.size; i++)
-      slabs.want(sets[i].#pages[pages[i]].ranges + ((keys.found[i] * RANGE.ints) >> 1));
-    slabs.fetch();
-    for (let i = 0; i < keys.size; i++) slabs.want(sets[i].#nextSlot(pages[i], keys.found[i], changes[i]));
-    slabs.fetch();
+    if (keys.size > FEW_CHANGES) OrderedSet.#fetchLogs();
     for (let i = 0; i < keys.size; i++) {
       if (cuts[i] !== sets[i].#cuts) OrderedSet.#locate(i, keys.size);
       sets[i].#append(i, pages[i], keys.found[i], changes[i]);
     }
     keys.size = 0;
+  }
+
+  static #fetchLogs(): void {
+    const { keys, sets, pages, changes } = queue;
+    const { slabs } = keys.format.layout;
+    for (let i = 0; i < keys.size; i++) {
+      const { bases, logs } = sets[i].#pages[pages[i]];
+      wantRange(slabs, bases, logs, keys.found[i]);
+    }
+    slabs.fetch();
+    for (let i = 0; i < keys.size; i++) {
+      const { bases, logs } = sets[i].#pages[pages[i]];
+      const lengths = lengthsAt(slabs, bases, logs, keys.found[i]);
+      slabs.want(sets[i].#nextSlot(blockAt(slabs, bases, keys.found[i]), lengths, changes[i]));
+    }
+    slabs.fetch();
   }
 
   /** Finds the page and the range of some of the queued keys. */
@@ -117,14 +123,15 @@ export class OrderedSet {
     OrderedSet.flush();
     if (!this.#changed) return this.#root;
     const { slabs } = this.#arena;
-    const root = this.#arena.allocate((ROOT.ints + this.#pages.length * PAGE.ints) / 2);
+    const root = this.#arena.allocate((ROOT.ints + this.#pages.length * PAGE.ints + 1) >> 1);
     const ints = slabs.ints[slabOf(root)];
     let at = wordOf(root) * 2 + ROOT.ints;
     let total = 0;
     for (const page of this.#pages) {
-      if (page.draft) this.#count(page);
+      page.share();
       ints[at + PAGE.bounds] = page.bounds;
-      ints[at + PAGE.ranges] = page.ranges;
+      ints[at + PAGE.bases] = page.bases;
+      ints[at + PAGE.logs] = page.logs;
       ints[at + PAGE.length] = page.length;
       ints[at + PAGE.before] = total;
       total += page.size;
@@ -144,69 +151,43 @@ export class OrderedSet {
     OrderedSet.flush();
     for (const page of this.#pages) {
       for (const range of this.#rangesOf(page)) this.#arena.retire(range.block);
-      this.#retirePage(page);
+      page.retire(this.#arena);
     }
     this.#arena.retire(this.#bounds);
     this.#arena.retire(this.#root);
   }
 
   /** Where a range's log takes its next add, or its next remove. */
-  #nextSlot(pageIndex: number, index: number, change: Lengths): Address {
-    const { ranges } = this.#pages[pageIndex];
-    const ints = this.#arena.slabs.ints[slabOf(ranges)];
-    const at = wordOf(ranges) * 2 + index * RANGE.ints;
-    const lengths = ints[at + RANGE.lengths];
+  #nextSlot(block: Address, lengths: Lengths, change: Lengths): Address {
     const base = baseOf(lengths);
     const slot = change === ONE_ADD ? base + addsOf(lengths) : capacityOf(base, this.#limits) - removesOf(lengths) - 1;
-    return (ints[at + RANGE.block] + slot * this.#format.stride) | 0;
+    return (block + slot * this.#format.stride) | 0;
   }
 
   #append(key: number, pageIndex: number, index: number, change: Lengths): void {
-    const page = this.#pages[pageIndex];
-    if (!page.draft) this.#makeDraft(page);
-    queue.keys.store(key, this.#nextSlot(pageIndex, index, change));
     const { slabs } = this.#arena;
-    const lengths = slabs.int(page.ranges, index * RANGE.ints + RANGE.lengths) + change;
-    slabs.setInt(page.ranges, index * RANGE.ints + RANGE.lengths, lengths);
-    const base = baseOf(lengths);
-    if (base + addsOf(lengths) + removesOf(lengths) === capacityOf(base, this.#limits)) this.#fold(pageIndex, index);
-  }
-
-  #makeDraft(page: Page): void {
-    const words = Math.ceil((page.length * RANGE.ints) / 2);
-    const copy = this.#arena.allocateDraft(words);
-    this.#arena.slabs.copy(page.ranges, copy, words);
-    this.#arena.retire(page.ranges);
-    page.ranges = copy;
-    page.draft = true;
+    const page = this.#pages[pageIndex];
+    const lengths = lengthsAt(slabs, page.bases, page.logs, index);
+    queue.keys.store(key, this.#nextSlot(blockAt(slabs, page.bases, index), lengths, change));
+    page.count(this.#arena, index, change);
     this.#changed = true;
-  }
-
-  #count(page: Page): void {
-    const ints = this.#arena.slabs.ints[slabOf(page.ranges)];
-    let size = 0;
-    for (let at = wordOf(page.ranges) * 2, end = at + page.length * RANGE.ints; at < end; at += RANGE.ints) {
-      ints[at + RANGE.before] = size;
-      size += sizeOf(ints[at + RANGE.lengths]);
-    }
-    page.size = size;
-    page.draft = false;
+    const base = baseOf(lengths);
+    if (base + addsOf(lengths) + removesOf(lengths) + 1 === capacityOf(base, this.#limits))
+      this.#fold(pageIndex, index);
   }
 
   #fold(pageIndex: number, index: number): void {
     const { slabs } = this.#arena;
     const page = this.#pages[pageIndex];
-    const at = index * RANGE.ints;
-    const lengths = slabs.int(page.ranges, at + RANGE.lengths);
+    const lengths = lengthsAt(slabs, page.bases, page.logs, index);
     const size = sizeOf(lengths);
     const thin = size < this.#limits.baseKeys / 4 && page.length > 1;
     if (thin || size > this.#limits.baseKeys) {
       this.#recut(pageIndex, thin ? Math.min(index, page.length - 2) : index, thin ? 2 : 1);
       return;
     }
-    this.#mergeAndRetire(slabs.int(page.ranges, at + RANGE.block), lengths, 0);
-    slabs.setInt(page.ranges, at + RANGE.block, this.#writeBlock(0, size));
-    slabs.setInt(page.ranges, at + RANGE.lengths, lengthsOfBase(size));
+    this.#mergeAndRetire(blockAt(slabs, page.bases, index), lengths, 0);
+    page.rebase(this.#arena, index, this.#writeBlock(0, size));
   }
 
   /** Cuts the members of `count` neighbouring ranges into as few ranges as will hold them. */
@@ -244,48 +225,23 @@ export class OrderedSet {
     return block;
   }
 
-  #rangesOf(page: Page): Range[] {
-    const { slabs } = this.#arena;
-    const ranges: Range[] = [];
-    for (let i = 0; i < page.length; i++) {
-      const block = slabs.int(page.ranges, i * RANGE.ints + RANGE.block);
-      const lengths = slabs.int(page.ranges, i * RANGE.ints + RANGE.lengths);
-      ranges.push({ block, lengths, bound: page.bounds + i * this.#format.stride });
-    }
-    return ranges;
+  #rangesOf(page: RangePage): Range[] {
+    return page.ranges(this.#arena.slabs, this.#format.stride);
   }
 
   #replacePages(index: number, count: number, ranges: readonly Range[]): void {
-    const pages = cut(ranges.length, this.#limits.pageRanges).map(([from, to]) =>
-      this.#writePage(ranges.slice(from, to)),
+    const arena = this.#arena;
+    const { stride } = this.#format;
+    const pages = cut(ranges.length, this.#limits.pageRanges).map(
+      ([from, to]) => new RangePage(arena, ranges.slice(from, to), stride),
     );
-    for (const page of this.#pages.splice(index, count, ...pages)) this.#retirePage(page);
+    for (const page of this.#pages.slice(index, index + count)) page.retire(arena);
+    this.#pages = this.#pages.slice(0, index).concat(pages, this.#pages.slice(index + count));
     this.#changed = true;
     if (count === 1 && pages.length === 1) return;
-    this.#arena.retire(this.#bounds);
-    this.#bounds = this.#writeBounds(this.#pages.map((page) => page.bounds));
-  }
-
-  #writePage(ranges: readonly Range[]): Page {
-    const address = this.#arena.allocateDraft(Math.ceil((ranges.length * RANGE.ints) / 2));
-    for (let i = 0; i < ranges.length; i++) {
-      this.#arena.slabs.setInt(address, i * RANGE.ints + RANGE.block, ranges[i].block);
-      this.#arena.slabs.setInt(address, i * RANGE.ints + RANGE.lengths, ranges[i].lengths);
-    }
-    const bounds = this.#writeBounds(ranges.map((range) => range.bound));
-    return { bounds, length: ranges.length, ranges: address, size: 0, draft: true };
-  }
-
-  #writeBounds(keys: readonly Address[]): Address {
-    const { stride } = this.#format;
-    const bounds = this.#arena.allocateDraft(keys.length * stride);
-    for (let i = 0; i < keys.length; i++) this.#arena.slabs.copy(keys[i], bounds + i * stride, stride);
-    return bounds;
-  }
-
-  #retirePage(page: Page): void {
-    this.#arena.retire(page.bounds);
-    this.#arena.retire(page.ranges);
+    arena.retire(this.#bounds);
+    const firstKeys = this.#pages.map((page) => page.bounds);
+    this.#bounds = writeBounds(arena, firstKeys, stride);
   }
 }
 

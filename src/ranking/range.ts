@@ -13,6 +13,7 @@ export interface IndexLimits {
   readonly baseKeys: number;
   /** At most 255. */
   readonly logKeys: number;
+  /** At most 512. */
   readonly pageRanges: number;
   readonly directorySlots: number;
 }
