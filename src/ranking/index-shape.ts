@@ -21,6 +21,33 @@ export interface ShapeDescription {
  */
 export const VERSION = { directory: 2, roster: 3, players: 4, rankings: 5, ints: 6 } as const;
 
+interface Formats {
+  readonly layout: PlayerLayout;
+  readonly playerKey: KeyFormat;
+  readonly scoreKey: KeyFormat;
+}
+
+const knownFormats = new WeakMap<Slabs, Map<string, Formats>>();
+
+/** Seasons that are laid out alike share these. There are few ways to be laid out, and there can be very many seasons. */
+function formatsFor(slabs: Slabs, rules: Rules): Formats {
+  const known = knownFormats.get(slabs) ?? new Map<string, Formats>();
+  knownFormats.set(slabs, known);
+  const name = `${rules.columns.map((column) => column.order)} ${rules.ties} ${rules.segments.length}`;
+  let formats = known.get(name);
+  if (!formats) {
+    const layout = new PlayerLayout(slabs, rules);
+    const playerKey = new KeyFormat(layout, rules, "players");
+    formats = {
+      layout,
+      playerKey,
+      scoreKey: rules.ties === "dense" ? new KeyFormat(layout, rules, "scores") : playerKey,
+    };
+    known.set(name, formats);
+  }
+  return formats;
+}
+
 /** How one season's index is laid out. */
 export class IndexShape {
   readonly rules: Rules;
@@ -38,9 +65,10 @@ export class IndexShape {
     this.rules = rules;
     this.seed = seed;
     this.limits = limits;
-    this.layout = new PlayerLayout(slabs, rules);
-    this.playerKey = new KeyFormat(this.layout, rules, "players");
-    this.scoreKey = rules.ties === "dense" ? new KeyFormat(this.layout, rules, "scores") : this.playerKey;
+    const formats = formatsFor(slabs, rules);
+    this.layout = formats.layout;
+    this.playerKey = formats.playerKey;
+    this.scoreKey = formats.scoreKey;
     this.#numbers = rules.segments.map(() => new Map());
     for (const [name, value] of segments) this.addSegment(name, value);
   }

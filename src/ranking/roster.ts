@@ -12,7 +12,6 @@ export function handleOfNumber(slabs: Slabs, table: Address, number: number): Ha
 
 export class Roster {
   readonly #arena: Arena;
-  readonly #pages: Address[] = [];
   #capacity = 0;
   table: Address = 0;
   /** One more than the highest number. */
@@ -28,26 +27,30 @@ export class Roster {
 
   /** Where a number's handle is kept, once the roster has room for it. */
   slotOf(number: number): Address {
-    return number < this.#capacity ? this.#pages[number >>> PAGE_SHIFT] + ((number & (PAGE_SIZE - 1)) >> 1) : 0;
+    return number < this.#capacity ? this.#pageOf(number) + ((number & (PAGE_SIZE - 1)) >> 1) : 0;
   }
 
   /** Makes room for `count` players, pausing now and then. */
   *reserve(count: number): Generator<void> {
     while (this.#capacity < count) {
       this.#grow();
-      if (this.#pages.length % 16 === 0) yield;
+      if (this.#capacity % (16 * PAGE_SIZE) === 0) yield;
     }
   }
 
   set(number: number, player: Handle): void {
     while (number >= this.#capacity) this.#grow();
-    this.#arena.slabs.setInt(this.#pages[number >>> PAGE_SHIFT], number & (PAGE_SIZE - 1), player);
+    this.#arena.slabs.setInt(this.#pageOf(number), number & (PAGE_SIZE - 1), player);
     this.size = Math.max(this.size, number + 1);
   }
 
   dispose(): void {
-    for (const page of this.#pages) this.#arena.retire(page);
+    for (let number = 0; number < this.#capacity; number += PAGE_SIZE) this.#arena.retire(this.#pageOf(number));
     this.#arena.retire(this.table);
+  }
+
+  #pageOf(number: number): Address {
+    return this.#arena.slabs.int(this.table, number >>> PAGE_SHIFT);
   }
 
   #grow(): void {
@@ -56,14 +59,16 @@ export class Roster {
     const page = arena.allocateDraft(size / 2);
     arena.slabs.fill(page, size / 2, 0);
     if (this.#capacity > 0 && this.#capacity < PAGE_SIZE) {
-      const outgrown = this.#pages.pop() as Address;
+      const outgrown = this.#pageOf(0);
       arena.slabs.copy(outgrown, page, this.#capacity / 2);
       arena.retire(outgrown);
     }
-    this.#capacity = this.#pages.length * PAGE_SIZE + size;
-    this.#pages.push(page);
+    const fullPages = this.#capacity >>> PAGE_SHIFT;
+    const table = arena.allocateDraft((fullPages >> 1) + 1);
+    if (fullPages > 0) arena.slabs.copy(this.table, table, (fullPages + 1) >> 1);
+    arena.slabs.setInt(table, fullPages, page);
     arena.retire(this.table);
-    this.table = arena.allocateDraft(Math.ceil(this.#pages.length / 2));
-    for (const [i, address] of this.#pages.entries()) arena.slabs.setInt(this.table, i, address);
+    this.table = table;
+    this.#capacity = fullPages * PAGE_SIZE + size;
   }
 }

@@ -14,6 +14,9 @@ import { Roster } from "./roster.ts";
 const CHUNK = 128;
 const NO_SEGMENTS: readonly number[] = [];
 const newIds = new IdBatch();
+const superseded = new Int32Array(CHUNK);
+
+const isArrival = (effect: Effect): boolean => effect.newPlayerId !== undefined;
 
 /** The writer's side of one stream's index: its players, and the rankings over them. */
 export class SeasonIndex {
@@ -23,7 +26,7 @@ export class SeasonIndex {
   readonly #directory: Directory;
   readonly #roster: Roster;
   readonly #rankings: Ranking[];
-  readonly #renamed: Handle[] = [];
+  #renamed: Handle[] | undefined;
   #version: Address = 0;
 
   constructor(arena: Arena, description: ShapeDescription) {
@@ -65,7 +68,7 @@ export class SeasonIndex {
   apply(effects: readonly Effect[], first: number): void {
     const layout = this.#layout;
     for (let start = 0; start < effects.length; start += CHUNK) {
-      const chunk = effects.slice(start, start + CHUNK);
+      const chunk = effects.length <= CHUNK ? effects : effects.slice(start, start + CHUNK);
       const players = this.#handlesOf(chunk);
       this.#saveUndoCells(chunk, players, first);
       layout.slabs.fence();
@@ -116,16 +119,17 @@ export class SeasonIndex {
       if (number % 50_000 === 49_999) yield;
     }
     for (const part of [...this.#rankings, this.#directory, this.#roster]) part.dispose();
-    for (const block of [...this.#renamed, this.#version]) this.arena.retire(block);
+    for (const block of [...(this.#renamed ?? []), this.#version]) this.arena.retire(block);
   }
 
   #handlesOf(effects: readonly Effect[]): Handle[] {
-    const arriving = effects.filter((effect) => effect.newPlayerId !== undefined);
-    if (arriving.length > 0) this.#admit(arriving);
+    if (effects.some(isArrival)) this.#admit(effects.filter(isArrival));
+    if (effects.length === 1) return [this.#roster.get(effects[0].player)];
     const { slabs } = this.#layout;
     for (const effect of effects) slabs.want(this.#roster.slotOf(effect.player));
     slabs.fetch();
-    const players = effects.map((effect) => this.#roster.get(effect.player));
+    const players: Handle[] = [];
+    for (const effect of effects) players.push(this.#roster.get(effect.player));
     this.#layout.fetch(players);
     this.#layout.fetchDetails(players);
     return players;
@@ -160,12 +164,15 @@ export class SeasonIndex {
   /** The cells are retired as they are made: only older versions need them. */
   #saveUndoCells(effects: readonly Effect[], players: readonly Handle[], first: number): void {
     const layout = this.#layout;
-    const superseded = players.filter((_, i) => effects[i].previous >= 0 && effects[i].previous < first);
-    if (superseded.length === 0) return;
-    const cells = this.arena.allocate(superseded.length * layout.standingWords);
-    for (let i = 0; i < superseded.length; i++) layout.saveUndo(superseded[i], cells + i * layout.standingWords);
+    let count = 0;
+    for (let i = 0; i < effects.length; i++) {
+      if (effects[i].previous >= 0 && effects[i].previous < first) superseded[count++] = players[i];
+    }
+    if (count === 0) return;
+    const cells = this.arena.allocate(count * layout.standingWords);
+    for (let i = 0; i < count; i++) layout.saveUndo(superseded[i], cells + i * layout.standingWords);
     layout.slabs.fence();
-    for (let i = 0; i < superseded.length; i++) layout.linkUndo(superseded[i], cells + i * layout.standingWords);
+    for (let i = 0; i < count; i++) layout.linkUndo(superseded[i], cells + i * layout.standingWords);
     this.arena.retire(cells);
   }
 
@@ -189,6 +196,7 @@ export class SeasonIndex {
     this.#change(renamed, standing);
     layout.slabs.fence();
     this.#roster.set(layout.number(player), renamed);
+    this.#renamed ??= [];
     this.#renamed.push(player);
     return renamed;
   }

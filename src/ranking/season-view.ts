@@ -19,6 +19,7 @@ export interface Segment {
 }
 
 const askedIds = new IdBatch();
+let detailsRead = new Int32Array(128);
 
 /** One version of a stream's index, or of one of its segments. Any thread may read it while the writer goes on. */
 export class SeasonView implements View {
@@ -61,28 +62,24 @@ export class SeasonView implements View {
   }
 
   find(playerIds: readonly string[]): (Entry | undefined)[] {
-    return this.#handlesOf(playerIds).map((handle, i) =>
-      handle === 0 ? undefined : this.#entry(handle, playerIds[i]),
-    );
+    return this.#entries(this.#handlesOf(playerIds), playerIds);
   }
 
   /** The metadata of these players, ranked or not. */
   metadataOf(playerIds: readonly string[]): (string | undefined)[] {
     const layout = this.#layout;
-    return this.#handlesOf(playerIds).map((handle) =>
-      handle === 0 ? undefined : layout.metadata(this.#stable(handle, (cell) => layout.details(cell)) ?? 0),
-    );
+    const players = this.#handlesOf(playerIds);
+    const details = this.#stable(players, (cell) => layout.details(cell));
+    return details.map((address) => layout.metadata(address ?? 0));
   }
 
   slice(from: number, count: number): Entry[] {
     const handles = this.handles(from, count);
     askedIds.reserve(handles.length, handles.length * 256);
     for (let i = 0; i < handles.length; i++) this.#layout.copyId(handles[i], askedIds, i);
-    return askedIds.decode(handles.length).map((playerId, i) => {
-      const entry = this.#entry(handles[i], playerId);
-      if (!entry) throw new Error("the order lists a player who has no standing");
-      return entry;
-    });
+    const entries = this.#entries(handles, askedIds.decode(handles.length));
+    if (entries.includes(undefined)) throw new Error("the order lists a player who has no standing");
+    return entries as Entry[];
   }
 
   /** The players from a position on, with their blocks fetched. */
@@ -104,7 +101,7 @@ export class SeasonView implements View {
     const spot = this.spotOf(place);
     if (spot.handle === 0 || place.score.length !== this.rules.columns.length) return undefined;
     const before = this.positionOf(spot);
-    const now = this.#entry(spot.handle, null);
+    const [now] = this.#entries([spot.handle], [null]);
     return { before, through: now && this.compare(now, spot) === 0 ? before + 1 : before };
   }
 
@@ -169,54 +166,66 @@ export class SeasonView implements View {
   }
 
   /**
-   * Reads a player's standing as of this version. The writer may be changing the block, so `read` must not follow any
-   * address in it. The stamp is checked afterwards: if it is still this version's, what was read was whole.
+   * Reads players' standings as of this version. The writer may be changing a block, so `read` must not follow any
+   * address in it. The stamps are checked afterwards: where one is still this version's, what was read was whole.
    */
-  #stable<T>(player: Handle, read: (cell: Address) => T): T | undefined {
-    const value = read(player);
-    this.#layout.slabs.fence();
-    const cell = this.#layout.cellAt(player, this.records);
-    return cell === player ? value : cell === 0 ? undefined : read(cell);
+  #stable<T>(players: readonly Handle[], read: (cell: Address, index: number) => T): (T | undefined)[] {
+    const layout = this.#layout;
+    const values: (T | undefined)[] = [];
+    for (let i = 0; i < players.length; i++) values.push(players[i] === 0 ? undefined : read(players[i], i));
+    layout.slabs.fence();
+    for (let i = 0; i < players.length; i++) {
+      const cell = layout.cellAt(players[i], this.records);
+      if (cell !== players[i]) values[i] = cell === 0 ? undefined : read(cell, i);
+    }
+    return values;
   }
 
-  #entry(player: Handle, playerId: string | null): Entry | undefined {
+  #entries(players: readonly Handle[], playerIds: readonly (string | null)[]): (Entry | undefined)[] {
     const layout = this.#layout;
-    const standing = this.#stable(player, this.#readListed);
-    if (!standing) return undefined;
-    const erased = layout.isErased(player);
+    if (detailsRead.length < players.length) detailsRead = new Int32Array(players.length * 2);
+    const details = detailsRead;
+    const entries = this.#stable(players, (cell, i) => {
+      details[i] = layout.details(cell);
+      return this.#entryIn(cell, players[i], playerIds[i]);
+    });
+    for (let i = 0; i < entries.length; i++) {
+      const entry = entries[i];
+      if (entry && details[i] !== 0 && !layout.isErased(players[i])) entry.metadata = layout.metadata(details[i]);
+    }
+    return entries;
+  }
+
+  /** All but the metadata, which is behind an address. */
+  #entryIn(cell: Address, player: Handle, playerId: string | null): OpenEntry | undefined {
+    const layout = this.#layout;
+    if (!isListed(layout.flags(cell))) return undefined;
+    if (this.#segmentName >= 0 && layout.segment(cell, this.#segmentName) !== this.#ranking) return undefined;
     return {
-      score: standing.score,
-      reachedAt: standing.reachedAt,
+      score: layout.score(cell),
+      reachedAt: layout.reachedAt(cell),
       player: layout.number(player),
-      playerId: erased ? null : playerId,
-      segments: standing.segments,
-      metadata: erased ? undefined : layout.metadata(standing.details),
+      playerId: layout.isErased(player) ? null : playerId,
+      segments: this.rules.segments.length === 0 ? undefined : this.#segmentsIn(cell),
+      metadata: undefined,
       handle: player,
       rank: 0,
     };
   }
 
-  readonly #readListed = (cell: Address): Listed | undefined => {
-    const layout = this.#layout;
-    if (!isListed(layout.flags(cell))) return undefined;
-    if (this.#segmentName >= 0 && layout.segment(cell, this.#segmentName) !== this.#ranking) return undefined;
+  #segmentsIn(cell: Address): Segments | undefined {
     let segments: Record<string, string> | undefined;
     for (let name = 0; name < this.rules.segments.length; name++) {
-      const number = layout.segment(cell, name);
+      const number = this.#layout.segment(cell, name);
       if (number === 0) continue;
       segments ??= {};
       segments[this.rules.segments[name]] = this.#shape.segmentValues[number];
     }
-    return { score: layout.score(cell), reachedAt: layout.reachedAt(cell), segments, details: layout.details(cell) };
-  };
+    return segments;
+  }
 }
 
-interface Listed {
-  readonly score: Score;
-  readonly reachedAt: number;
-  readonly segments: Segments | undefined;
-  readonly details: Address;
-}
+type OpenEntry = Omit<Entry, "metadata"> & { metadata: string | undefined };
 
 function unknownSegment(rules: Rules, name: string): Refusal {
   const declared = rules.segments.length > 0 ? `only ${rules.segments.join(", ")}` : "none";
