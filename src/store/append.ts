@@ -1,4 +1,5 @@
 import { insert, lookup, query, type Row, type Work } from "./database.ts";
+import type { KnownHeads } from "./known-heads.ts";
 import { idOf, sameRow } from "./row-format.ts";
 import { voidCheckpoints } from "./sql-checkpoints.ts";
 import type { Append, RowId } from "./store.ts";
@@ -24,19 +25,28 @@ export function* readHeads(streams: readonly number[]): Work<(Head | undefined)[
  * restored database. Two writers that both pass it go on to insert the same record number, so the primary key makes
  * the later transaction start again; it then sees the new head, and loses that stream only.
  */
-export function* appendAll(appends: readonly Append[]): Work<boolean[]> {
+export function* appendAll(appends: readonly Append[], known: KnownHeads | undefined): Work<boolean[]> {
   // In key order, neighbouring streams share their index pages, and two groups cannot deadlock.
-  const streams = [...new Set(appends.map((append) => append.stream))].sort((a, b) => a - b);
-  const heads = new Map((yield* readHeads(streams)).map((head, index) => [streams[index], head]));
+  const order = appends.map((_, index) => index).sort((a, b) => appends[a].stream - appends[b].stream);
+  const heads = appends.map(({ stream, parent }) => known?.confirm(stream, parent));
+  const unknown = order.filter((index) => !heads[index]);
+  const read = yield* readHeads(unknown.map((index) => appends[index].stream));
+  for (const [i, index] of unknown.entries()) heads[index] = read[i];
+
   const rows: Row[] = [];
-  const outcomes = appends.map((append) => {
-    const head = heads.get(append.stream);
-    if (!sameRow(head?.row, append.parent)) return false;
-    heads.set(append.stream, addRows(rows, append, head));
-    return true;
+  const outcomes = appends.map(() => false);
+  let moved: { stream: number; head: Head | undefined } | undefined;
+  for (const index of order) {
+    const { stream, parent } = appends[index];
+    const head = moved?.stream === stream ? moved.head : heads[index];
+    outcomes[index] = sameRow(head?.row, parent);
+    if (!outcomes[index]) continue;
+    moved = { stream, head: addRows(rows, appends[index], head) };
+    if (moved.head) known?.note(stream, moved.head);
+  }
+  const accepted = appends.filter(({ marks, documents, rewrites }, index) => {
+    return outcomes[index] && (marks?.length || documents?.length || rewrites?.length);
   });
-  const accepted = appends.filter((_, index) => outcomes[index]);
-  rows.sort((a, b) => (a[0] as number) - (b[0] as number));
   yield* insert(LEDGER, rows);
   yield* insert(MARKS, accepted.flatMap(markRows));
   for (const append of accepted) if (append.rewrites?.length) yield* rewrite(append);
@@ -46,13 +56,12 @@ export function* appendAll(appends: readonly Append[]): Work<boolean[]> {
 
 /** Gives the stream's new head. */
 function addRows(into: Row[], { stream, rows }: Append, parent: Head | undefined): Head | undefined {
-  let head = parent;
+  let totalBytes = parent?.totalBytes ?? 0;
   for (const { first, version, committedAt, hash, digest, facts, personal } of rows) {
-    const totalBytes = (head?.totalBytes ?? 0) + hash.length + digest.length + facts.length + personal.length;
+    totalBytes += hash.length + digest.length + facts.length + personal.length;
     into.push([stream, first, version, committedAt, totalBytes, hash, digest, facts, personal]);
-    head = { row: idOf({ first, hash }), totalBytes };
   }
-  return head;
+  return rows.length > 0 ? { row: idOf(rows[rows.length - 1]), totalBytes } : parent;
 }
 
 function markRows({ stream, marks = [] }: Append): Row[] {

@@ -1,5 +1,6 @@
 import { appendAll, HEAD, readHeads } from "./append.ts";
 import { type Database, limitTo, lookup, query, type Work } from "./database.ts";
+import { KnownHeads } from "./known-heads.ts";
 import { Lookups } from "./lookups.ts";
 import type { Pulse } from "./postgres/pulse.ts";
 import { idOf } from "./row-format.ts";
@@ -26,16 +27,18 @@ export class SqlLedger implements Ledger {
   readonly #database: Database;
   readonly #lookups: Lookups;
   readonly #pulse: Pulse | undefined;
+  readonly #known: KnownHeads | undefined;
 
-  /** With a pulse, other nodes hear which streams each append reached. */
+  /** With a pulse, other nodes hear which streams each append reached. Without one, there are no other nodes. */
   constructor(database: Database, pulse: Pulse | undefined) {
     this.#database = database;
     this.#lookups = new Lookups(database);
     this.#pulse = pulse;
+    this.#known = pulse ? undefined : new KnownHeads();
   }
 
   append(appends: readonly Append[]): Promise<boolean[]> {
-    const start = (): Work<boolean[]> => appendAll(appends);
+    const start = (): Work<boolean[]> => appendAll(appends, this.#known);
     const reached = (won: boolean[]): number[] => appends.filter((_, i) => won[i]).map((append) => append.stream);
     return this.#pulse?.write(start, reached) ?? this.#database.write(start);
   }
@@ -88,7 +91,7 @@ export class SqlLedger implements Ledger {
   /** Rows go oldest first, so that what a crash leaves cannot pass for a shorter history. */
   async drop(stream: number): Promise<void> {
     await new SqlCheckpoints(this.#database).drop(stream);
-    await sweep(this.#database, LEDGER, ROWS_A_SWEEP, "stream = $1", stream);
+    await sweep(this.#database, LEDGER, ROWS_A_SWEEP, "stream = $1", stream).finally(() => this.#known?.forget(stream));
     await sweep(this.#database, MARKS, MARKS_A_SWEEP, "stream = $1", stream);
   }
 }

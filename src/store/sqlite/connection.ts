@@ -1,7 +1,10 @@
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
-import { insertSql, type Row, type Step, type Work } from "../database.ts";
+import { insertSql, type Row, type Step, type Table, type Work } from "../database.ts";
 
 const BUSY_TIMEOUT_MILLISECONDS = 5000;
+/** A call into the binding costs a third of a small row. */
+const ROWS_A_STATEMENT = [16, 1];
+const NO_VALUES: Row = [];
 
 /**
  * The binding's defaults would let a power cut take answered commits, and leave deleted bytes in the file.
@@ -78,14 +81,21 @@ export class Connection {
   }
 
   #perform(step: Step): unknown {
-    if (step.kind === "insert") {
-      const places = Object.keys(step.table.columns).map(() => "?");
-      const statement = this.#prepared(insertSql(step.table, `VALUES (${places})`));
-      for (const row of step.rows) statement.run(...row);
-      return undefined;
-    }
+    if (step.kind === "insert") return this.#insert(step.table, step.rows);
     const statement = this.#prepared(step.sql);
     return step.kind === "query" ? statement.all(...step.parameters) : step.keys.map((key) => statement.all(...key));
+  }
+
+  #insert(table: Table, rows: readonly Row[]): void {
+    const places = `(${Object.keys(table.columns).map(() => "?")})`;
+    let next = 0;
+    for (const count of ROWS_A_STATEMENT) {
+      if (next + count > rows.length) continue;
+      const statement = this.#prepared(insertSql(table, `VALUES ${Array(count).fill(places)}`));
+      for (; next + count <= rows.length; next += count) {
+        statement.run(...NO_VALUES.concat(...rows.slice(next, next + count)));
+      }
+    }
   }
 
   #prepared(sql: string): StatementSyncInstance {
