@@ -62,7 +62,7 @@ export const adjustmentOperations = {
     body: z.union([adjustment, z.strictObject({ adjustments: z.array(adjustment).max(LIMITS.batchAdjustments) })]),
     batch: {
       field: "adjustments",
-      item: z.compile(adjustment),
+      item: adjustment,
       limit: LIMITS.batchAdjustments,
       code: "invalid_adjustment",
     },

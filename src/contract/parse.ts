@@ -25,6 +25,8 @@ const NOTHING = z.strictObject({});
 const ISSUES_SHOWN = 3;
 const NAME_SHOWN = 80;
 
+const compiledSchemas = new Map<z.ZodType, z.ZodType>();
+
 /** Checks a request against its operation. Throws `InvalidInput`. */
 export function parseInput<N extends OperationName>(name: N, raw: RawInput): Input<N> {
   const { params, query, body, batch }: Operation = OPERATIONS[name];
@@ -38,12 +40,23 @@ export function parseInput<N extends OperationName>(name: N, raw: RawInput): Inp
 function parsePart(schema: z.ZodType | undefined, value: unknown, noun: string): unknown {
   if (!schema && value === undefined) return undefined;
   const given = value === undefined ? {} : value;
-  const parsed = (schema ?? NOTHING).safeParse(given);
+  const parsed = compiled(schema ?? NOTHING).safeParse(given);
   if (!parsed.success) throw new InvalidInput("invalid_request", explain(parsed.error, given, noun));
   return schema && parsed.data;
 }
 
-function parseBatch({ field, item, limit, code }: BatchRule, body: unknown): Batch<unknown> {
+/** On first use, since most operations are never called on most threads. */
+function compiled(schema: z.ZodType): z.ZodType {
+  let fast = compiledSchemas.get(schema);
+  if (!fast) {
+    fast = z.compile(schema);
+    compiledSchemas.set(schema, fast);
+  }
+  return fast;
+}
+
+function parseBatch({ field, item: itemSchema, limit, code }: BatchRule, body: unknown): Batch<unknown> {
+  const item = compiled(itemSchema);
   const parseItem = (value: unknown): unknown => {
     const parsed = item.safeParse(value);
     return parsed.success ? parsed.data : { status: "rejected", code, detail: explain(parsed.error, value) };

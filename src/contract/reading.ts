@@ -101,7 +101,7 @@ export const readingOperations = {
     access: PUBLIC_READ,
     params: seasonParams,
     query: viewQuery.extend({ percentile: flag.describe("Adds `percentile` to each entry.") }),
-    body: z.compile(z.strictObject({ player_ids: list(playerId, 0, LIMITS.playersPerLookup) })),
+    body: z.strictObject({ player_ids: list(playerId, 0, LIMITS.playersPerLookup) }),
     response: reading.extend({ entries: z.array(entry.extend({ percentile: percentile.optional() }).nullable()) }),
   },
   friends: {
@@ -110,7 +110,7 @@ export const readingOperations = {
     access: { ...READ, playerToken: "own" },
     params: seasonPlayerParams,
     query: viewQuery,
-    body: z.compile(z.strictObject({ friend_ids: list(playerId, 0, LIMITS.friends) })),
+    body: z.strictObject({ friend_ids: list(playerId, 0, LIMITS.friends) }),
     response: reading.extend({ entries: z.array(entry.extend({ global_rank: z.int() })) }),
   },
   playerRanks: {

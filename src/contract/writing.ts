@@ -56,7 +56,7 @@ export const writingOperations = {
     params: seasonParams,
     query,
     body: z.union([event, z.strictObject({ events: z.array(event).max(events.limit) })]),
-    batch: { ...events, item: z.compile(event) },
+    batch: { ...events, item: event },
     response: writeAnswer,
   },
   applyScoresToBoards: {
@@ -65,7 +65,7 @@ export const writingOperations = {
     access,
     query,
     body: z.union([multiEvent, z.strictObject({ events: z.array(multiEvent).max(events.limit) })]),
-    batch: { ...events, item: z.compile(multiEvent) },
+    batch: { ...events, item: multiEvent },
     response: z.union([boardResults, z.object({ results: z.array(z.union([boardResults, rejected])) })]),
   },
 } satisfies Operations;

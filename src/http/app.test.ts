@@ -15,11 +15,9 @@ afterEach(() => vi.useRealTimers());
 test("a read from memory is answered without a promise", async () => {
   const { app, send } = scriptedApp();
   await send(TOP, "admin");
-  const request = new Request("http://x/v1/seasons/arena/players/bo/rank", {
-    headers: { authorization: "Bearer admin" },
-  });
-  expect(app.fetch(request)).toBeInstanceOf(Response);
-  expect(app.router.name).toContain("RegExpRouter");
+  const header = (name) => (name === "authorization" ? "Bearer admin" : undefined);
+  const reply = app({ method: "GET", target: "/v1/seasons/arena/players/bo/rank", header } as any);
+  expect(reply).toMatchObject({ status: 200 });
 });
 
 test("a stale node names nobody to the public, and a player only to themselves", async () => {

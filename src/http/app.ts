@@ -1,10 +1,10 @@
-import { type Context, Hono } from "hono";
 import { OWNER } from "../contract/operation.ts";
 import { type OperationName, ROUTES } from "../contract/routes.ts";
 import type { Gateway } from "../engine/gateway.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { Authenticator, type RateLimits } from "./authenticator.ts";
 import { mountConsole } from "./console-files.ts";
+import type { Answer, App, HttpRequest, Reply } from "./exchange.ts";
 import { forward, guardedForwards } from "./forward.ts";
 import type { Handler, Handlers } from "./handler.ts";
 import { identityHandlers } from "./identity.ts";
@@ -13,11 +13,11 @@ import { liveHandlers } from "./live-reads.ts";
 import { openApiDocument } from "./openapi.ts";
 import { Pipeline, type Reporting } from "./pipeline.ts";
 import { playerReadHandlers } from "./player-reads.ts";
-import { jsonResponse, problemResponse, unsharedHeaders } from "./responses.ts";
+import { jsonReply, problemReply, unsharedHeaders } from "./replies.ts";
+import { Router } from "./router.ts";
 import { standingHandlers } from "./standing-reads.ts";
 import { Tokens, type WorkloadIssuer } from "./tokens.ts";
 import { topHandlers } from "./top.ts";
-import { routedPath, routePattern } from "./url.ts";
 import { type Intake, writeHandlers } from "./writes.ts";
 
 export interface AppOptions extends Reporting {
@@ -35,7 +35,7 @@ export interface AppOptions extends Reporting {
   readonly rateLimits?: Partial<RateLimits>;
 }
 
-export function createApp(gateway: Gateway, options: AppOptions): Hono {
+export function createApp(gateway: Gateway, options: AppOptions): App {
   const tokens = new Tokens(gateway, options.workloadIssuer);
   const authenticator = new Authenticator(gateway, tokens, options.rateLimits);
   const pipeline = new Pipeline(authenticator, options);
@@ -50,49 +50,57 @@ export function createApp(gateway: Gateway, options: AppOptions): Hono {
     ...guardedForwards(gateway),
   };
 
-  const app = new Hono({ getPath: routedPath });
+  const router = new Router();
   for (const name of Object.keys(ROUTES) as OperationName[]) {
     const handler = (handlers[name] as Handler | undefined) ?? ((call) => forward(gateway, call));
-    app.on(ROUTES[name].method, routePattern(ROUTES[name].path), pipeline.operation(name, handler));
+    router.add(ROUTES[name].method, ROUTES[name].path, pipeline.operation(name, handler));
   }
-  mountOperatorRoutes(app, gateway, pipeline, options);
-  if (options.consoleFolder) mountConsole(app, options.consoleFolder);
-  app.notFound((context) => unrouted(app, context));
-  app.onError((error) => pipeline.problem(error, "other"));
-  return app;
+  mountOperatorRoutes(router, gateway, pipeline, options);
+  if (options.consoleFolder) mountConsole(router, options.consoleFolder);
+
+  const route = (method: string, request: HttpRequest): Answer => {
+    try {
+      return router.dispatch(method, request) ?? unrouted(router, request);
+    } catch (error) {
+      return pipeline.problem(error, "other");
+    }
+  };
+  return (request) => (request.method === "HEAD" ? withoutBody(route("GET", request)) : route(request.method, request));
 }
 
-/** For a request that the server could not even make into a `Request`, such as one with a broken Host header. */
-export function malformedRequest(error: unknown): Response {
-  return problemResponse({ code: "invalid_request", message: `the request is malformed: ${(error as Error).message}` });
+async function withoutBody(answer: Answer): Promise<Reply> {
+  const { status, headers, body } = await answer;
+  if (body instanceof ReadableStream) body.cancel().catch(() => {});
+  return { status, headers, body: null };
 }
 
-function mountOperatorRoutes(app: Hono, gateway: Gateway, pipeline: Pipeline, options: AppOptions): void {
-  app.get("/healthz", () => jsonResponse('{"status":"alive"}'));
-  app.get("/readyz", () => {
+function mountOperatorRoutes(router: Router, gateway: Gateway, pipeline: Pipeline, options: AppOptions): void {
+  router.add("GET", "/healthz", () => jsonReply('{"status":"alive"}'));
+  router.add("GET", "/readyz", () => {
     if (options.stopping.aborted || !gateway.ready()) throw new Refusal("unavailable", "the service is not ready");
-    return jsonResponse('{"status":"ready"}');
+    return jsonReply('{"status":"ready"}');
   });
   let openApi: string | undefined;
-  app.get("/openapi.json", () => {
+  router.add("GET", "/openapi.json", () => {
     openApi ??= JSON.stringify(openApiDocument(options.version));
-    return jsonResponse(openApi);
+    return jsonReply(openApi);
   });
-  const metrics = async (): Promise<Response> =>
-    new Response(await options.metrics(), { headers: unsharedHeaders("text/plain; version=0.0.4; charset=utf-8") });
-  app.get("/metrics", pipeline.guarded("metrics", OWNER, metrics));
+  const metrics = async (): Promise<Reply> => ({
+    status: 200,
+    headers: unsharedHeaders("text/plain; version=0.0.4; charset=utf-8"),
+    body: await options.metrics(),
+  });
+  router.add("GET", "/metrics", pipeline.guarded("metrics", OWNER, metrics));
 }
 
 /** No route has this method and path. Browsers on other origins are let through to /v1, and to nothing else. */
-function unrouted(app: Hono, { req: { method, path } }: Context): Response {
-  const allow = ["GET", "POST", "PUT", "DELETE"]
-    .filter((other) => app.router.match(other, path)[0].length > 0)
-    .join(", ");
-  if (allow === "") return problemResponse({ code: "not_found", message: "no such path; /openapi.json lists them" });
-  if (method !== "OPTIONS" || !path.startsWith("/v1/")) {
-    const response = problemResponse({ code: "invalid_request", message: `this path takes ${allow}` }, 405);
-    response.headers.set("allow", allow);
-    return response;
+function unrouted(router: Router, request: HttpRequest): Reply {
+  const allow = router.methodsOf(request).join(", ");
+  if (allow === "") return problemReply({ code: "not_found", message: "no such path; /openapi.json lists them" });
+  if (request.method !== "OPTIONS" || !request.target.startsWith("/v1/")) {
+    const reply = problemReply({ code: "invalid_request", message: `this path takes ${allow}` }, 405);
+    reply.headers.allow = allow;
+    return reply;
   }
   const headers = {
     "access-control-allow-origin": "*",
@@ -100,5 +108,5 @@ function unrouted(app: Hono, { req: { method, path } }: Context): Response {
     "access-control-allow-headers": "authorization, content-type, if-none-match, last-event-id",
     "access-control-max-age": "86400",
   };
-  return new Response(null, { status: 204, headers });
+  return { status: 204, headers, body: null };
 }

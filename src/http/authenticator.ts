@@ -1,11 +1,10 @@
 import { hash } from "node:crypto";
-import type { Context } from "hono";
 import type { Gateway } from "../engine/gateway.ts";
 import { Refusal } from "../rules/refusal.ts";
+import type { HttpRequest } from "./exchange.ts";
 import { ANONYMOUS, type Principal } from "./principal.ts";
 import { RateLimit } from "./rate-limit.ts";
 import type { Tokens, VerifiedToken } from "./tokens.ts";
-import { addressOf, headerOf } from "./transport.ts";
 
 /** Requests a second on one thread. */
 export interface RateLimits {
@@ -39,17 +38,17 @@ export class Authenticator {
     this.#limits = { key: limit("key"), player: limit("player"), address: limit("address") };
   }
 
-  identify(context: Context): Principal | Promise<Principal> {
-    const header = headerOf(context, "authorization");
+  identify(request: HttpRequest): Principal | Promise<Principal> {
+    const header = request.header("authorization");
     const known = header === undefined ? undefined : this.#remembered.get(header);
     if (known !== undefined) return this.#admit(known);
-    this.#limits.address.count(addressOf(context));
+    this.#limits.address.count(request.address());
     return header === undefined ? ANONYMOUS : this.#meet(header);
   }
 
   /** For a request that lasts: a way to ask later whether its credential still holds. Call it once identified. */
-  async validity(context: Context): Promise<() => boolean> {
-    const header = headerOf(context, "authorization");
+  async validity(request: HttpRequest): Promise<() => boolean> {
+    const header = request.header("authorization");
     if (header === undefined) return () => true;
     const credential = this.#remembered.get(header) ?? (await this.#verify(header));
     return () => this.#principalOf(credential) !== undefined;

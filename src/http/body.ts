@@ -1,7 +1,6 @@
-import type { Context } from "hono";
 import { LIMITS } from "../contract/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { bodyOf, headerOf } from "./transport.ts";
+import type { HttpRequest } from "./exchange.ts";
 
 /** A body up to this size parses in well under a millisecond, so it neither queues nor counts as waiting. */
 const SMALL_BYTES = 64 * 1024;
@@ -23,13 +22,13 @@ export class BodyReader {
   }
 
   /** Hands the parsed body to `use`, undefined if it is empty. A large body counts as waiting until `use` is done. */
-  async read<T>(context: Context, use: (body: unknown) => T | Promise<T>): Promise<T> {
-    const encoding = headerOf(context, "content-encoding") ?? "identity";
+  async read<T>(request: HttpRequest, use: (body: unknown) => T | Promise<T>): Promise<T> {
+    const encoding = request.header("content-encoding") ?? "identity";
     if (encoding !== "identity") throw new Refusal("invalid_request", `send the body as it is, not as ${encoding}`);
-    if (Number(headerOf(context, "content-length")) > this.#maxBytes) throw this.#tooLarge();
+    if (Number(request.header("content-length")) > this.#maxBytes) throw this.#tooLarge();
     let heldBytes = 0;
     try {
-      const bytes = await collect(context, (size) => {
+      const bytes = await collect(request, (size) => {
         if (size <= SMALL_BYTES) return undefined;
         this.#waitingBytes += size - heldBytes;
         heldBytes = size;
@@ -60,9 +59,9 @@ export class BodyReader {
 }
 
 /** Leaves the stream open on a refusal, so that the client can still be told why. */
-function collect(context: Context, refusalAt: (size: number) => Refusal | undefined): Promise<Buffer> {
+function collect(request: HttpRequest, refusalAt: (size: number) => Refusal | undefined): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const stream = bodyOf(context);
+    const stream = request.body();
     let chunks: Buffer[] = [];
     let size = 0;
     const fail = (refusal: Refusal): void => {

@@ -1,6 +1,5 @@
-import type { Context } from "hono";
-import { unsharedHeaders } from "./responses.ts";
-import { hangUp, headerOf } from "./transport.ts";
+import type { HttpRequest, Reply } from "./exchange.ts";
+import { unsharedHeaders } from "./replies.ts";
 
 /** One event, encoded once for all who get it. Equal ids mean that the same thing is shown. */
 export interface Frame {
@@ -21,16 +20,16 @@ export function eventFrame(id: string, json: string): Frame {
  * skipping some, and no more than one ever waits here.
  */
 export class EventStream {
-  readonly response: Response;
-  readonly #context: Context;
+  readonly reply: Reply;
+  readonly #request: HttpRequest;
   #controller!: ReadableStreamDefaultController<Uint8Array>;
   #lastId: string | undefined;
   #wroteAt = 0;
   #ended = false;
 
-  constructor(context: Context, first: Frame) {
-    this.#context = context;
-    this.#lastId = headerOf(context, "last-event-id");
+  constructor(request: HttpRequest, first: Frame) {
+    this.#request = request;
+    this.#lastId = request.header("last-event-id");
     const body = new ReadableStream<Uint8Array>({
       start: (controller) => {
         this.#controller = controller;
@@ -40,9 +39,7 @@ export class EventStream {
       },
     });
     // nginx holds a response back until its buffer fills, unless told not to.
-    this.response = new Response(body, {
-      headers: { ...unsharedHeaders("text/event-stream"), "x-accel-buffering": "no" },
-    });
+    this.reply = { status: 200, headers: { ...unsharedHeaders("text/event-stream"), "x-accel-buffering": "no" }, body };
     if (first.id === this.#lastId) this.#write(HEARTBEAT);
     else this.send(first);
   }
@@ -73,7 +70,7 @@ export class EventStream {
   end(): void {
     if (this.#ended) return;
     this.#ended = true;
-    if (this.behind) hangUp(this.#context);
+    if (this.behind) this.#request.hangUp();
     this.#controller.close();
   }
 

@@ -2,11 +2,12 @@ import type { Operation } from "../contract/operation.ts";
 import { OPERATIONS } from "../contract/operations.ts";
 import type { Gateway } from "../engine/gateway.ts";
 import { isRejection, Refusal } from "../rules/refusal.ts";
+import type { Reply } from "./exchange.ts";
 import type { Call, Handlers } from "./handler.ts";
-import { jsonResponse, unsharedHeaders } from "./responses.ts";
+import { jsonReply, unsharedHeaders } from "./replies.ts";
 
 /** Has the engine's thread answer. */
-export async function forward(gateway: Gateway, { name, input, principal, grant }: Call): Promise<Response> {
+export async function forward(gateway: Gateway, { name, input, principal, grant }: Call): Promise<Reply> {
   const { answer, status, batch }: Operation = OPERATIONS[name];
   const caller = { name: principal.name, boards: principal.boards };
   if (grant.kind === "public") {
@@ -16,11 +17,11 @@ export async function forward(gateway: Gateway, { name, input, principal, grant 
   }
   if (answer === "lines") {
     const body = byteStream(await gateway.stream(name, input, caller));
-    return new Response(body, { status, headers: unsharedHeaders("application/x-ndjson") });
+    return { status, headers: unsharedHeaders("application/x-ndjson"), body };
   }
   const result = await gateway.call(name, input, caller);
   if (batch && result instanceof Object && isRejection(result)) throw new Refusal(result.code, result.detail);
-  return jsonResponse(JSON.stringify(result), status);
+  return jsonReply(JSON.stringify(result), status);
 }
 
 /** Forwarded operations whose body can reach further than their path. */

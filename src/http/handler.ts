@@ -1,5 +1,5 @@
-import type { Context } from "hono";
 import type { Input, OperationName } from "../contract/operations.ts";
+import type { Answer, HttpRequest } from "./exchange.ts";
 import type { Grant, Principal } from "./principal.ts";
 
 /** A request that has been authorised and validated. */
@@ -8,10 +8,10 @@ export interface Call<N extends OperationName = OperationName> {
   readonly input: Input<N>;
   readonly principal: Principal;
   readonly grant: Grant;
-  readonly context: Context;
+  readonly request: HttpRequest;
 }
 
-export type Handler<N extends OperationName = OperationName> = (call: Call<N>) => Response | Promise<Response>;
+export type Handler<N extends OperationName = OperationName> = (call: Call<N>) => Answer;
 
 /** The operations that are answered on this thread. All others go to the engine's. */
 export type Handlers = { readonly [N in OperationName]?: Handler<N> };

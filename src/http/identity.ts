@@ -1,9 +1,10 @@
 import { LIMITS } from "../contract/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { timeText } from "../rules/time.ts";
+import type { Reply } from "./exchange.ts";
 import type { Handlers } from "./handler.ts";
 import { boardDenial, type Principal } from "./principal.ts";
-import { jsonResponse } from "./responses.ts";
+import { jsonReply } from "./replies.ts";
 import type { Tokens } from "./tokens.ts";
 
 interface TokenRequest {
@@ -18,7 +19,7 @@ export function identityHandlers(tokens: Tokens): Handlers {
   return {
     whoami({ principal }) {
       const { name, roles, boards } = keyOf(principal);
-      return jsonResponse(JSON.stringify({ name, roles, boards }));
+      return jsonReply(JSON.stringify({ name, roles, boards }));
     },
     mintPlayerToken: ({ principal, input }) => mint(tokens, principal, "player", input.params.player, input.body),
     // The ledger credits the key, so that voiding by writer also catches whatever its tokens wrote.
@@ -32,7 +33,7 @@ async function mint(
   audience: "player" | "match",
   subject: string,
   { ttl_seconds, boards = principal.boards?.slice(), ...binding }: TokenRequest,
-): Promise<Response> {
+): Promise<Reply> {
   for (const board of boards ?? []) {
     const denial = boardDenial(principal, board);
     if (denial) throw new Refusal("forbidden", denial);
@@ -42,7 +43,7 @@ async function mint(
   if (token.length > LIMITS.tokenBytes) {
     throw new Refusal("too_large", `the token would be over ${LIMITS.tokenBytes} bytes, too long for a header`);
   }
-  return jsonResponse(JSON.stringify({ token, expires_at: timeText(exp * 1000) }));
+  return jsonReply(JSON.stringify({ token, expires_at: timeText(exp * 1000) }));
 }
 
 function keyOf(principal: Principal): Extract<Principal, { kind: "key" }> {

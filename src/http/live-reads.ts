@@ -4,6 +4,7 @@ import type { Entry } from "../ranking/view.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { Authenticator } from "./authenticator.ts";
 import { EventStream, eventFrame, type Frame } from "./event-stream.ts";
+import type { Reply } from "./exchange.ts";
 import type { Handlers } from "./handler.ts";
 import type { LiveHub } from "./live-hub.ts";
 import { windowOf } from "./player-reads.ts";
@@ -13,8 +14,8 @@ import { type ReadCall, targetOf } from "./reads.ts";
 import { segmentText } from "./top.ts";
 
 export function liveHandlers(gateway: Gateway, authenticator: Authenticator, hub: LiveHub): Handlers {
-  async function watch(call: ReadCall, what: string, select: (shown: Presenter) => Entry[]): Promise<Response> {
-    const { input, grant, context } = call;
+  async function watch(call: ReadCall, what: string, select: (shown: Presenter) => Entry[]): Promise<Reply> {
+    const { input, grant, request } = call;
     const target = targetOf(grant, input.params.season, input.query);
     const topic = JSON.stringify([target.target, segmentText(target.segment), target.publicOnly, what]);
     const read = (): Frame | Promise<Frame> =>
@@ -23,12 +24,12 @@ export function liveHandlers(gateway: Gateway, authenticator: Authenticator, hub
         const fields = shown.list(select(shown));
         return eventFrame(shown.digest(fields), shown.answer(fields));
       });
-    const allowed = await authenticator.validity(context);
+    const allowed = await authenticator.validity(request);
     const first = await read();
-    const stream = new EventStream(context, first);
+    const stream = new EventStream(request, first);
     const subject = (): string => topic + new Privacy(gateway, grant).view;
     hub.add({ board: boardOf(target.target), stream, allowed, subject, read });
-    return stream.response;
+    return stream.reply;
   }
 
   return {

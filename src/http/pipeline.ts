@@ -1,8 +1,8 @@
 /**
- * The steps that every operation goes through: identify, authorise, read, validate, handle. They are one Hono
- * handler and not middleware, so that a read from memory is answered without a promise.
+ * The steps that every operation goes through: identify, authorise, read, validate, handle. They are one
+ * function and not middleware, so that a read from memory is answered without a promise.
  */
-import type { Context } from "hono";
+
 import { LIMITS } from "../contract/limits.ts";
 import type { Access, Operation } from "../contract/operation.ts";
 import { OPERATIONS, type OperationName } from "../contract/operations.ts";
@@ -12,10 +12,12 @@ import { Refusal } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { Authenticator } from "./authenticator.ts";
 import { BodyReader } from "./body.ts";
+import type { Answer, HttpRequest, Reply } from "./exchange.ts";
 import type { Handler } from "./handler.ts";
 import { ANONYMOUS, asToldTo, authorize, type Principal } from "./principal.ts";
-import { problemResponse } from "./responses.ts";
-import { checkEncoding, queryOf } from "./url.ts";
+import { problemReply } from "./replies.ts";
+import type { Endpoint } from "./router.ts";
+import { checkEncoding, decodeInPlace, queryOf } from "./url.ts";
 
 export interface Reporting {
   /** Called once for each answer. A stream counts when it starts. */
@@ -24,9 +26,7 @@ export interface Reporting {
   log(error: unknown, operation: string): void;
 }
 
-type Answer = Response | Promise<Response>;
-type Endpoint = (context: Context) => Answer;
-type Step = (context: Context, principal: Principal) => Answer;
+type Step = (request: HttpRequest, principal: Principal, params: Record<string, string>) => Answer;
 
 export class Pipeline {
   readonly #authenticator: Authenticator;
@@ -42,20 +42,17 @@ export class Pipeline {
 
   operation(name: OperationName, handler: Handler): Endpoint {
     const { access, batch }: Operation = OPERATIONS[name];
-    const { method, path } = ROUTES[name];
-    const parameters = Array.from(path.matchAll(/\{(\w+)\}/g), (match) => match[1]);
+    const { method } = ROUTES[name];
     const bodies = batch ? this.#batches : this.#otherBodies;
-    return this.#endpoint(name, (context, principal) => {
-      const { url } = context.req.raw;
-      checkEncoding(url);
-      const params: Record<string, string | undefined> = {};
-      for (const parameter of parameters) params[parameter] = context.req.param(parameter);
+    return this.#endpoint(name, (request, principal, params) => {
+      checkEncoding(request.target);
+      decodeInPlace(params);
       const board = params.season === undefined ? params.board : boardOf(params.season);
       const grant = authorize(principal, access, board, params.player);
-      const query = queryOf(url);
+      const query = queryOf(request.target);
       const handle = (body: unknown): Answer =>
-        handler({ name, input: parseInput(name, { params, query, body }), principal, grant, context });
-      return method === "GET" ? handle(undefined) : bodies.read(context, handle);
+        handler({ name, input: parseInput(name, { params, query, body }), principal, grant, request });
+      return method === "GET" ? handle(undefined) : bodies.read(request, handle);
     });
   }
 
@@ -68,14 +65,15 @@ export class Pipeline {
   }
 
   #endpoint(name: string, step: Step): Endpoint {
-    return (context) => {
+    return (request, params) => {
       const startedAt = performance.now();
       let principal = ANONYMOUS;
       try {
-        const identified = this.#authenticator.identify(context);
-        if (identified instanceof Promise) return this.#later(name, startedAt, identified, (who) => step(context, who));
+        const identified = this.#authenticator.identify(request);
+        if (identified instanceof Promise)
+          return this.#later(name, startedAt, identified, (who) => step(request, who, params));
         principal = identified;
-        const answer = step(context, principal);
+        const answer = step(request, principal, params);
         if (answer instanceof Promise) return this.#later(name, startedAt, principal, () => answer);
         return this.#observed(name, startedAt, answer);
       } catch (error) {
@@ -89,7 +87,7 @@ export class Pipeline {
     startedAt: number,
     identified: Principal | Promise<Principal>,
     answer: (principal: Principal) => Answer,
-  ): Promise<Response> {
+  ): Promise<Reply> {
     let principal = ANONYMOUS;
     try {
       principal = await identified;
@@ -99,14 +97,14 @@ export class Pipeline {
     }
   }
 
-  #observed(name: string, startedAt: number, response: Response): Response {
-    this.#reporting.observe(name, response.status, (performance.now() - startedAt) / 1000);
-    return response;
+  #observed(name: string, startedAt: number, reply: Reply): Reply {
+    this.#reporting.observe(name, reply.status, (performance.now() - startedAt) / 1000);
+    return reply;
   }
 
-  problem(error: unknown, operation: string): Response {
-    if (error instanceof Refusal || error instanceof InvalidInput) return problemResponse(error);
+  problem(error: unknown, operation: string): Reply {
+    if (error instanceof Refusal || error instanceof InvalidInput) return problemReply(error);
     this.#reporting.log(error, operation);
-    return problemResponse({ code: "internal", message: "the service failed; its log has the cause" });
+    return problemReply({ code: "internal", message: "the service failed; its log has the cause" });
   }
 }

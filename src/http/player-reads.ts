@@ -1,4 +1,5 @@
 /** The reads that start from players' ids. */
+
 import { OPERATIONS } from "../contract/operations.ts";
 import type { Gateway } from "../engine/gateway.ts";
 import { json, literal } from "../ranking/json-writer.ts";
@@ -6,11 +7,12 @@ import { friends, neighbors, percentile, ranks } from "../ranking/queries.ts";
 import type { Entry } from "../ranking/view.ts";
 import { Refusal, reject } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
+import type {} from "./exchange.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { Presenter } from "./presenter.ts";
 import { asToldTo, authorize } from "./principal.ts";
 import { answerRead, targetOf } from "./reads.ts";
-import { jsonResponse } from "./responses.ts";
+import { jsonReply } from "./replies.ts";
 
 const GLOBAL_RANK = literal(',"global_rank":');
 
@@ -30,7 +32,7 @@ export function playerReadHandlers(gateway: Gateway): Handlers {
       ),
     async playerRanks(call) {
       const results = await Promise.all(call.input.body.boards.map((target) => rankOnBoard(gateway, call, target)));
-      return jsonResponse(`{"results":[${results.join(",")}]}`);
+      return jsonReply(`{"results":[${results.join(",")}]}`);
     },
   };
 }

@@ -1,10 +1,9 @@
-import type { Context } from "hono";
 import type { Gateway, ReadTarget } from "../engine/gateway.ts";
 import { requireSeasonId } from "../rules/season-id.ts";
+import type { Answer, HttpRequest } from "./exchange.ts";
 import { Presenter } from "./presenter.ts";
 import type { Grant, Principal } from "./principal.ts";
-import { jsonResponse, sharedResponse } from "./responses.ts";
-import { headerOf } from "./transport.ts";
+import { jsonReply, sharedReply } from "./replies.ts";
 
 interface ViewQuery {
   readonly segment?: ReadTarget["segment"];
@@ -16,7 +15,7 @@ export interface ReadCall {
   readonly input: { readonly params: { readonly season: string }; readonly query: ViewQuery };
   readonly principal: Principal;
   readonly grant: Grant;
-  readonly context: Context;
+  readonly request: HttpRequest;
 }
 
 export function targetOf(grant: Grant, season: string, { segment, version, min_version }: ViewQuery): ReadTarget {
@@ -28,17 +27,17 @@ export function targetOf(grant: Grant, season: string, { segment, version, min_v
 /** Answers a read with the fields that `query` makes of one version. */
 export function answerRead(
   gateway: Gateway,
-  { input, principal, grant, context }: ReadCall,
+  { input, principal, grant, request }: ReadCall,
   query: (presenter: Presenter) => string | ReadAnswer,
   target: ReadTarget = targetOf(grant, input.params.season, input.query),
-): Response | Promise<Response> {
+): Answer {
   return gateway.read(target, (reading) => {
     const presenter = new Presenter(gateway, grant, reading);
     const made = query(presenter);
     const answer = typeof made === "string" ? new ReadAnswer(made) : made;
     const body = answer.body(presenter);
-    if (principal.kind !== "anonymous" || context.req.method === "POST") return jsonResponse(body);
-    return sharedResponse(body, answer.digest(presenter), headerOf(context, "if-none-match"));
+    if (principal.kind !== "anonymous" || request.method === "POST") return jsonReply(body);
+    return sharedReply(body, answer.digest(presenter), request.header("if-none-match"));
   });
 }
 

@@ -4,6 +4,7 @@ import type { Place } from "../ranking/view.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
 import { type Cursor, cursorText, parseCursor } from "./cursor.ts";
+import type { Answer } from "./exchange.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { PageCache } from "./page-cache.ts";
 import type { Presenter } from "./presenter.ts";
@@ -28,7 +29,7 @@ export function topHandlers(gateway: Gateway): Handlers {
   };
 }
 
-function resume(gateway: Gateway, call: Call<"top">, cursor: Cursor): Response | Promise<Response> {
+function resume(gateway: Gateway, call: Call<"top">, cursor: Cursor): Answer {
   const { seasonId, segment, version, tag, place } = cursor;
   checkAgrees(call, cursor);
   const { min_version, limit } = call.input.query;

@@ -7,9 +7,10 @@ import { type JsonWriter, json, type Literal, literal } from "../ranking/json-wr
 import type { Outcome, ScoreEvent } from "../rules/commands.ts";
 import { isRejection, Refusal, type Rejection, reject } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
+import type { Reply } from "./exchange.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { boardDenial, type Principal } from "./principal.ts";
-import { jsonResponse } from "./responses.ts";
+import { jsonReply } from "./replies.ts";
 
 const [OPEN, NEXT, CLOSE] = ["{", ",{", "}"].map(literal);
 
@@ -25,7 +26,7 @@ export function writeHandlers(intake: Intake): Handlers {
   };
 }
 
-function applyScores(intake: Intake, call: Call<"applyScores">): Promise<Response> {
+function applyScores(intake: Intake, call: Call<"applyScores">): Promise<Reply> {
   const { params, query, body } = call.input;
   const events: ScoreEvent[] = [];
   const rejections = body.items.map((item) => {
@@ -50,15 +51,15 @@ async function answerScores(
   rejections: readonly (Rejection | undefined)[],
   single: boolean,
   withRank: boolean,
-): Promise<Response> {
+): Promise<Reply> {
   const [outcomes] = await written;
   if (outcomes instanceof Error) throw outcomes;
   if (single && isRejection(outcomes[0])) throw refusalOf(outcomes[0]);
   let next = 0;
-  return resultsResponse(single, rejections, (rejection) => writeOutcome(rejection ?? outcomes[next++], withRank));
+  return resultsReply(single, rejections, (rejection) => writeOutcome(rejection ?? outcomes[next++], withRank));
 }
 
-async function applyScoresToBoards(intake: Intake, call: Call<"applyScoresToBoards">): Promise<Response> {
+async function applyScoresToBoards(intake: Intake, call: Call<"applyScoresToBoards">): Promise<Reply> {
   const { query, body } = call.input;
   const writes = new Map<string, ScoreEvent[]>();
   /** For each event and each of its boards, where in that board's write the event stands. */
@@ -74,7 +75,7 @@ async function applyScoresToBoards(intake: Intake, call: Call<"applyScoresToBoar
   intake.countRejected?.(plans.filter(isRejection).length);
   if (body.single && isRejection(plans[0])) throw refusalOf(plans[0]);
   const answers = await submitEach(intake, call, writes);
-  return resultsResponse(body.single, plans, (plan) => {
+  return resultsReply(body.single, plans, (plan) => {
     if (isRejection(plan)) return writeOutcome(plan, false);
     json.raw('"boards":[');
     for (const [i, { target, position }] of plan.entries()) {
@@ -166,11 +167,11 @@ function writeOutcome(outcome: Outcome, withRank: boolean): JsonWriter {
   return withRank ? json.raw(`,"rank":${rank ?? null}`) : json;
 }
 
-function resultsResponse<T>(single: boolean, items: readonly T[], writeFields: (item: T) => JsonWriter): Response {
+function resultsReply<T>(single: boolean, items: readonly T[], writeFields: (item: T) => JsonWriter): Reply {
   json.clear().raw(single ? "" : '{"results":[');
   for (let i = 0; i < items.length; i++) {
     json.put(i === 0 ? OPEN : NEXT);
     writeFields(items[i]).put(CLOSE);
   }
-  return jsonResponse(json.raw(single ? "" : "]}").toString());
+  return jsonReply(json.raw(single ? "" : "]}").toString());
 }

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
-import type { Hono } from "hono";
 import type { Gateway } from "../engine/gateway.ts";
 import type { Log } from "../engine/log.ts";
 import { createApp } from "../http/app.ts";
+import type { App } from "../http/exchange.ts";
 import type { HttpConfig } from "./config.ts";
 import { MeteredIntake } from "./metered-intake.ts";
 import { metricsText } from "./metrics.ts";
@@ -20,7 +20,7 @@ export function appFor(
   config: Partial<HttpConfig>,
   log: Log,
   stopping: AbortSignal,
-): Hono {
+): App {
   const { workloadIssuer, rateLimit } = config;
   const tally = new Tally(tallies.buffers[tallies.own]);
   return createApp(gateway, {

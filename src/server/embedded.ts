@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, RankledgerError } from "../client/index.ts";
 import type { Log } from "../engine/log.ts";
+import { fetchHandler } from "../http/fetch-transport.ts";
 import { appFor } from "./app.ts";
 import { connectReader } from "./reader-line.ts";
 import { startEngine } from "./server.ts";
@@ -19,7 +20,7 @@ interface Running {
   readonly key: string;
   /** Aborts, with the error to give, if the engine's thread fails. */
   readonly failed: AbortSignal;
-  fetch(request: Request): Response | Promise<Response>;
+  fetch(request: Request): Promise<Response>;
   stop(): Promise<void>;
 }
 
@@ -48,7 +49,7 @@ export async function open({ data, log = CONSOLE_LOG }: EmbedOptions): Promise<E
     failure.signal.throwIfAborted();
     await sleep(2);
   }
-  const { fetch } = appFor(reader, { buffers: [tallyBuffer()], own: 0 }, {}, log, stopping.signal);
+  const fetch = fetchHandler(appFor(reader, { buffers: [tallyBuffer()], own: 0 }, {}, log, stopping.signal));
   const stop = async (): Promise<void> => {
     stopping.abort();
     await engine.stop();
@@ -106,7 +107,7 @@ export class Embedded extends Client {
     this.#running.failed.throwIfAborted();
     if (this.#drained) throw ended(CLOSED);
     return new Promise((resolve, reject) => {
-      const answer = Promise.resolve(this.#running.fetch(request));
+      const answer = this.#running.fetch(request);
       this.#requests.add(reject);
       request.signal.addEventListener("abort", () => reject(request.signal.reason));
       answer.then(resolve, reject).finally(() => this.#requests.delete(reject));

@@ -4,10 +4,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo, ListenOptions } from "node:net";
 import { workerData } from "node:worker_threads";
-import { getRequestListener } from "@hono/node-server";
-import { malformedRequest } from "../http/app.ts";
+import { nodeListener } from "../http/node-transport.ts";
 import { appFor } from "./app.ts";
-import { inBursts } from "./bursts.ts";
 import type { HttpConfig } from "./config.ts";
 import type { Line } from "./messages.ts";
 import { connectReader } from "./reader-line.ts";
@@ -27,11 +25,7 @@ const { config, line, tallies } = workerData as { config: HttpConfig; line: Line
 await runThread(async (log) => {
   const stopping = new AbortController();
   const app = appFor(await connectReader(line), tallies, config, log, stopping.signal);
-  // A promise holds the writing back until the whole burst has its answers.
-  const listener = getRequestListener(async (request, node) => app.fetch(request, node), {
-    errorHandler: malformedRequest,
-  });
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, inBursts(listener));
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, nodeListener(app));
   const { host, port, threads } = config;
   await once(server.listen({ host, port, backlog: 8192, reusePort: threads > 1 } as ListenOptions), "listening");
   return {

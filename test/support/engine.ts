@@ -2,6 +2,7 @@
 import { Engine } from "../../src/engine/engine.ts";
 import { Reader } from "../../src/engine/reader.ts";
 import { createApp } from "../../src/http/app.ts";
+import { fetchHandler } from "../../src/http/fetch-transport.ts";
 import { ALONE } from "../../src/jobs/placement.ts";
 import { Pool } from "../../src/memory/pool.ts";
 import { keyHash } from "../../src/service/keys.ts";
@@ -62,7 +63,8 @@ export async function openNode({ store = undefined as any, time = { now: START }
 
   async function call(method, path, body?) {
     const headers = { authorization: `Bearer ${KEY}` };
-    const response = await app.request(path, { method, headers, body: body && JSON.stringify(body) });
+    const request = new Request(`http://test${path}`, { method, headers, body: body && JSON.stringify(body) });
+    const response = await fetchHandler(app)(request);
     const text = await response.text();
     const isJson = /[/+]json(;|$)/.test(response.headers.get("content-type") ?? "");
     return { status: response.status, text, body: isJson ? JSON.parse(text) : undefined };

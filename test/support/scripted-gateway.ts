@@ -1,6 +1,7 @@
 // The HTTP layer over a real index and a gateway that a test controls, for states that a healthy server never shows.
 import { hash } from "node:crypto";
 import { createApp } from "../../src/http/app.ts";
+import { fetchHandler } from "../../src/http/fetch-transport.ts";
 import { IndexDriver, random, someRules } from "./index-driver.ts";
 
 export function scriptedApp(options = {}) {
@@ -46,11 +47,13 @@ export function scriptedApp(options = {}) {
     for (const listener of listeners) listener();
   };
   const send = async (path, key?, body?) =>
-    app.request(path, {
-      method: body === undefined ? "GET" : "POST",
-      headers: key ? { authorization: `Bearer ${key}` } : {},
-      body: typeof body === "object" ? JSON.stringify(body) : body,
-    });
+    fetchHandler(app)(
+      new Request(`http://test${path}`, {
+        method: body === undefined ? "GET" : "POST",
+        headers: key ? { authorization: `Bearer ${key}` } : {},
+        body: typeof body === "object" ? JSON.stringify(body) : body,
+      }),
+    );
   setScore("ana", 30);
   setScore("bo", 20);
   return { app, gateway, state, listeners, stopping, setScore, send };

@@ -1,0 +1,31 @@
+/**
+ * A request and its reply, as the routes see them. They are not the web's `Request` and `Response`, because building
+ * those costs more than answering a small read. `node-transport.ts` and `fetch-transport.ts` carry them.
+ */
+import type { Readable } from "node:stream";
+
+export type HeaderName = "authorization" | "content-length" | "content-encoding" | "if-none-match" | "last-event-id";
+
+export interface HttpRequest {
+  readonly method: string;
+  /** The path and the query, still encoded. */
+  readonly target: string;
+  header(name: HeaderName): string | undefined;
+  address(): string;
+  body(): Readable;
+  /** Frees the connection of a client that has stopped reading, which a polite end would wait for. */
+  hangUp(): void;
+}
+
+export interface Reply {
+  readonly status: number;
+  /** The reply's own, since a transport may add to them. */
+  readonly headers: Record<string, string>;
+  readonly body: string | Uint8Array<ArrayBuffer> | ReadableStream<Uint8Array> | null;
+}
+
+/** A read from memory is answered without a promise. */
+export type Answer = Reply | Promise<Reply>;
+
+/** It neither throws nor rejects: a failure is a reply too. */
+export type App = (request: HttpRequest) => Answer;
