@@ -46,14 +46,14 @@ async function checkPublic(gateway: Gateway, board: string): Promise<void> {
   }
 }
 
-/** Asks for a chunk only when the client has taken the last, and tells the source when the client leaves. */
+/** Stays one chunk ahead of the client, and tells the source when the client leaves. */
 function byteStream(chunks: AsyncIterable<string | Uint8Array>): ReadableStream<Uint8Array> {
   const iterator = chunks[Symbol.asyncIterator]();
   return new ReadableStream({
     async pull(controller) {
       const { done, value } = await iterator.next();
       if (done) controller.close();
-      else controller.enqueue(Buffer.from(value));
+      else controller.enqueue(typeof value === "string" ? Buffer.from(value) : value);
     },
     async cancel() {
       await iterator.return?.();

@@ -10,6 +10,7 @@ import type { LiveHub } from "./live-hub.ts";
 import { windowOf } from "./player-reads.ts";
 import { Presenter } from "./presenter.ts";
 import { Privacy } from "./privacy.ts";
+import { ReadAnswer } from "./read-answer.ts";
 import { type ReadCall, targetOf } from "./reads.ts";
 import { segmentText } from "./top.ts";
 
@@ -21,8 +22,8 @@ export function liveHandlers(gateway: Gateway, authenticator: Authenticator, hub
     const read = (): Frame | Promise<Frame> =>
       gateway.read(target, (reading) => {
         const shown = new Presenter(gateway, grant, reading);
-        const fields = shown.list(select(shown));
-        return eventFrame(shown.digest(fields), shown.answer(fields));
+        const answer = new ReadAnswer(reading, () => shown.list(select(shown)));
+        return eventFrame(answer.digest, answer.bytes.toString());
       });
     const allowed = await authenticator.validity(request);
     const first = await read();

@@ -1,4 +1,5 @@
-import type { ReadAnswer } from "./reads.ts";
+import type { Reading } from "../engine/gateway.ts";
+import { ReadAnswer } from "./read-answer.ts";
 
 const KEPT_MILLISECONDS = 1000;
 const KEPT_BYTES = 4_000_000;
@@ -14,7 +15,7 @@ export class PageCache {
   #bytes = 0;
 
   /** The key must name the version and the reader's privacy view. */
-  get(displayRevision: number, key: string, make: () => ReadAnswer): ReadAnswer {
+  get(displayRevision: number, key: string, reading: Reading, writeFields: () => void): ReadAnswer {
     const now = performance.now();
     if (displayRevision !== this.#displayRevision || now - this.#startedAt > KEPT_MILLISECONDS) {
       this.#pages.clear();
@@ -23,11 +24,9 @@ export class PageCache {
       this.#bytes = 0;
     }
     const kept = this.#pages.get(key);
-    if (kept !== undefined) return kept;
-    const page = make();
-    // Once as text, and perhaps once encoded.
-    this.#bytes += key.length + page.fields.length * 2;
-    if (this.#bytes <= KEPT_BYTES) this.#pages.set(key, page);
+    const page = kept ? kept.under(reading) : new ReadAnswer(reading, writeFields);
+    if (!kept) this.#bytes += key.length + page.bytes.length;
+    if (kept ? page !== kept : this.#bytes <= KEPT_BYTES) this.#pages.set(key, page);
     return page;
   }
 }

@@ -11,24 +11,28 @@ import type {} from "./exchange.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { Presenter } from "./presenter.ts";
 import { asToldTo, authorize } from "./principal.ts";
+import { ReadAnswer } from "./read-answer.ts";
 import { answerRead, targetOf } from "./reads.ts";
 import { jsonReply } from "./replies.ts";
 
 const GLOBAL_RANK = literal(',"global_rank":');
+const PERCENTILE = literal(',"percentile":');
 
 export function playerReadHandlers(gateway: Gateway): Handlers {
   return {
     rank: (call) =>
-      answerRead(gateway, call, (shown) => rankFields(shown, call.input.params.player) ?? notRanked(shown)),
+      answerRead(gateway, call, (shown) =>
+        writeRank(shown, entryOf(shown, call.input.params.player) ?? notRanked(shown)),
+      ),
     neighbors: (call) =>
       answerRead(gateway, call, (shown) =>
         shown.list(windowOf(shown, call.input.params.player, call.input.query.radius) ?? notRanked(shown)),
       ),
     ranks: (call) =>
-      answerRead(gateway, call, (shown) => ranksFields(shown, call.input.body.player_ids, call.input.query.percentile)),
+      answerRead(gateway, call, (shown) => writeRanks(shown, call.input.body.player_ids, call.input.query.percentile)),
     friends: (call) =>
       answerRead(gateway, call, (shown) =>
-        friendsFields(gateway, shown, call.input.params.player, call.input.body.friend_ids),
+        writeFriends(gateway, shown, call.input.params.player, call.input.body.friend_ids),
       ),
     async playerRanks(call) {
       const results = await Promise.all(call.input.body.boards.map((target) => rankOnBoard(gateway, call, target)));
@@ -41,26 +45,30 @@ export function windowOf(shown: Presenter, playerId: string, radius: number): En
   return shown.privacy.withheld([playerId])?.[0] ? undefined : neighbors(shown.view, playerId, radius);
 }
 
-function rankFields(shown: Presenter, playerId: string): string | undefined {
+function entryOf(shown: Presenter, playerId: string): Entry | undefined {
   const playerIds = [playerId];
-  const entry = shown.privacy.withheld(playerIds)?.[0] ? undefined : ranks(shown.view, playerIds)[0];
-  return entry && shown.entry(entry) + percentileField(shown, entry);
+  return shown.privacy.withheld(playerIds)?.[0] ? undefined : ranks(shown.view, playerIds)[0];
 }
 
-function ranksFields(shown: Presenter, playerIds: string[], withPercentile: boolean): string {
+function writeRank(shown: Presenter, entry: Entry): void {
+  shown.entry(entry);
+  writePercentile(shown, entry);
+}
+
+function writeRanks(shown: Presenter, playerIds: string[], withPercentile: boolean): void {
   const withheld = shown.privacy.withheld(playerIds);
   const entries = ranks(shown.view, playerIds);
-  const write = withPercentile ? (entry: Entry): unknown => json.raw(percentileField(shown, entry)) : undefined;
-  return shown.list(withheld ? entries.map((entry, i) => (withheld[i] ? undefined : entry)) : entries, { write });
+  const write = withPercentile ? (entry: Entry): void => writePercentile(shown, entry) : undefined;
+  shown.list(withheld ? entries.map((entry, i) => (withheld[i] ? undefined : entry)) : entries, { write });
 }
 
 /** The list is for the player to see, so private friends are left out even when a key asks for it. */
-function friendsFields(gateway: Gateway, shown: Presenter, playerId: string, friendIds: string[]): string {
+function writeFriends(gateway: Gateway, shown: Presenter, playerId: string, friendIds: string[]): void {
   const withheld = shown.privacy.withheld(friendIds);
   const friendProfiles = gateway.profiles(friendIds);
   const visible = friendIds.filter((_, i) => !withheld?.[i] && !friendProfiles?.[i]?.private);
   const circle = friends(shown.view, [playerId, ...visible]);
-  return shown.list(circle.entries, {
+  shown.list(circle.entries, {
     ranks: circle.ranks,
     write: (entry) => json.put(GLOBAL_RANK).integer(entry.rank),
   });
@@ -72,8 +80,8 @@ async function rankOnBoard(gateway: Gateway, call: Call<"playerRanks">, target: 
   try {
     return await gateway.read(targetOf(grant, target, input.query), (reading) => {
       const shown = new Presenter(gateway, grant, reading);
-      const fields = rankFields(shown, input.params.player);
-      return fields === undefined ? "null" : shown.answer(fields);
+      const entry = entryOf(shown, input.params.player);
+      return entry ? new ReadAnswer(reading, () => writeRank(shown, entry)).bytes.toString() : "null";
     });
   } catch (cause) {
     const error = asToldTo(principal, cause);
@@ -82,8 +90,8 @@ async function rankOnBoard(gateway: Gateway, call: Call<"playerRanks">, target: 
   }
 }
 
-function percentileField(shown: Presenter, entry: Entry): string {
-  return `,"percentile":${percentile(shown.view, entry)}`;
+function writePercentile(shown: Presenter, entry: Entry): void {
+  json.put(PERCENTILE).raw(`${percentile(shown.view, entry)}`);
 }
 
 function notRanked({ reading }: Presenter): never {

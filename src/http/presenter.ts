@@ -1,12 +1,9 @@
-import { hash } from "node:crypto";
 import type { Gateway, Reading } from "../engine/gateway.ts";
-import { STALE_SECONDS } from "../engine/gateway.ts";
 import { bandFinder } from "../ranking/bands.ts";
 import { writeEntry } from "../ranking/entry-json.ts";
-import { json, literal } from "../ranking/json-writer.ts";
+import { type JsonWriter, json, literal } from "../ranking/json-writer.ts";
 import type { Entry, View } from "../ranking/view.ts";
 import type { Profile } from "../rules/access.ts";
-import { timeText } from "../rules/time.ts";
 import type { Grant } from "./principal.ts";
 import { Privacy } from "./privacy.ts";
 
@@ -17,7 +14,7 @@ interface Extra {
   write?(entry: Entry): void;
 }
 
-/** One version as one reader may see it, in JSON text. "Fields" are an object's text without its braces. */
+/** Writes one version, as one reader may see it, to the thread's `json`. */
 export class Presenter {
   readonly reading: Reading;
   readonly view: View;
@@ -34,33 +31,10 @@ export class Presenter {
     this.#tierOf = tiers.length > 0 ? bandFinder(reading.view, tiers) : undefined;
   }
 
-  answer(fields: string, heading = this.heading()): string {
-    return `{${heading},${fields}}`;
-  }
-
-  /** What every read says about its version. */
-  heading(): string {
-    const { seasonId, status, version, asOf, freshnessSeconds } = this.reading;
-    const freshness = `"freshness_seconds":${Math.ceil(freshnessSeconds * 100) / 100},"stale":${this.#stale}`;
-    const season = `"season_id":"${seasonId}","status":"${status}","leaderboard_version":${version}`;
-    return `${season},"as_of":"${timeText(asOf)}",${freshness},"total_players":${this.view.total}`;
-  }
-
-  /** Names what an answer shows, whatever its version and whichever node gives it. */
-  digest(fields: string): string {
-    const { seasonId, status } = this.reading;
-    const shown = `${seasonId} ${status} ${this.#stale} ${this.view.total} ${fields}`;
-    return hash("sha256", shown, "base64url").slice(0, 22);
-  }
-
-  get #stale(): boolean {
-    return this.reading.freshnessSeconds > STALE_SECONDS;
-  }
-
   /** The `entries` field, with null for each that is undefined. `extra` writes more fields, or gives another rank. */
-  list(entries: readonly (Entry | undefined)[], extra: Extra = {}): string {
+  list(entries: readonly (Entry | undefined)[], extra: Extra = {}): JsonWriter {
     const profiles = this.#gateway.profiles(entries.map((entry) => entry?.playerId ?? null));
-    json.clear().put(ENTRIES);
+    json.put(ENTRIES);
     for (let i = 0; i < entries.length; i++) {
       const entry = entries[i];
       if (i > 0) json.put(COMMA);
@@ -72,14 +46,11 @@ export class Presenter {
         json.put(CLOSE);
       }
     }
-    return json.put(END).toString();
+    return json.put(END);
   }
 
-  entry(entry: Entry): string {
-    const profile = this.#gateway.profiles([entry.playerId])?.[0];
-    json.clear();
-    this.#write(entry, profile, entry.rank);
-    return json.toString();
+  entry(entry: Entry): void {
+    this.#write(entry, this.#gateway.profiles([entry.playerId])?.[0], entry.rank);
   }
 
   #write(entry: Entry, profile: Profile | undefined, rank: number): void {

@@ -1,8 +1,9 @@
-import type { Gateway, ReadTarget } from "../engine/gateway.ts";
+import type { Gateway, Reading, ReadTarget } from "../engine/gateway.ts";
 import { requireSeasonId } from "../rules/season-id.ts";
-import type { Answer, HttpRequest } from "./exchange.ts";
+import type { Answer, HttpRequest, Reply } from "./exchange.ts";
 import { Presenter } from "./presenter.ts";
 import type { Grant, Principal } from "./principal.ts";
+import { ReadAnswer } from "./read-answer.ts";
 import { jsonReply, sharedReply } from "./replies.ts";
 
 interface ViewQuery {
@@ -24,48 +25,20 @@ export function targetOf(grant: Grant, season: string, { segment, version, min_v
   return { target: season, segment, version, minVersion: min_version, publicOnly: grant.kind === "public" };
 }
 
-/** Answers a read with the fields that `query` makes of one version. */
+/** Answers a read with the fields that `write` makes of one version. */
 export function answerRead(
   gateway: Gateway,
-  { input, principal, grant, request }: ReadCall,
-  query: (presenter: Presenter) => string | ReadAnswer,
-  target: ReadTarget = targetOf(grant, input.params.season, input.query),
+  call: ReadCall,
+  write: (shown: Presenter) => void,
+  target: ReadTarget = targetOf(call.grant, call.input.params.season, call.input.query),
 ): Answer {
   return gateway.read(target, (reading) => {
-    const presenter = new Presenter(gateway, grant, reading);
-    const made = query(presenter);
-    const answer = typeof made === "string" ? new ReadAnswer(made) : made;
-    const body = answer.body(presenter);
-    if (principal.kind !== "anonymous" || request.method === "POST") return jsonReply(body);
-    return sharedReply(body, answer.digest(presenter), request.header("if-none-match"));
+    const shown = new Presenter(gateway, call.grant, reading);
+    return readReply(call, reading, new ReadAnswer(reading, () => write(shown)));
   });
 }
 
-/** The fields of a read. When it is sent again under the same heading, it is neither encoded nor hashed again. */
-export class ReadAnswer {
-  readonly fields: string;
-  #heading: string | undefined;
-  #bytes: Uint8Array<ArrayBuffer> | undefined;
-  #digest: string | undefined;
-
-  constructor(fields: string) {
-    this.fields = fields;
-  }
-
-  body(presenter: Presenter): string | Uint8Array<ArrayBuffer> {
-    const heading = presenter.heading();
-    if (heading === this.#heading) {
-      this.#bytes ??= Buffer.from(presenter.answer(this.fields, heading));
-      return this.#bytes;
-    }
-    this.#heading = heading;
-    this.#bytes = this.#digest = undefined;
-    return presenter.answer(this.fields, heading);
-  }
-
-  /** Call it after `body`. */
-  digest(presenter: Presenter): string {
-    this.#digest ??= `${presenter.reading.tag.toString(36)}.${presenter.digest(this.fields)}`;
-    return this.#digest;
-  }
+export function readReply({ principal, request }: ReadCall, { tag }: Reading, answer: ReadAnswer): Reply {
+  if (principal.kind !== "anonymous" || request.method === "POST") return jsonReply(answer.bytes);
+  return sharedReply(answer.bytes, `${tag.toString(36)}.${answer.digest}`, request.header("if-none-match"));
 }

@@ -2,6 +2,7 @@
 import type { Gateway } from "../engine/gateway.ts";
 import { countAboveNewcomer, type Line, rankOfScore, rankOnLine, scoreOnLine } from "../ranking/bands.ts";
 import { histogram } from "../ranking/histogram.ts";
+import { json } from "../ranking/json-writer.ts";
 import type { View } from "../ranking/view.ts";
 import { isRejection, Refusal } from "../rules/refusal.ts";
 import { decimalText, type SentScore, scaleScore, scoreJson } from "../rules/score.ts";
@@ -11,12 +12,14 @@ import { answerRead } from "./reads.ts";
 
 export function standingHandlers(gateway: Gateway): Handlers {
   return {
-    rankOfScore: (call) => answerRead(gateway, call, (shown) => rankOfScoreFields(shown, call.input.query.score)),
+    rankOfScore: (call) =>
+      answerRead(gateway, call, (shown) => json.raw(rankOfScoreFields(shown, call.input.query.score))),
     scoreForRank(call) {
       const { rank, top_percent } = call.input.query;
-      return answerRead(gateway, call, ({ view }) => lineFields(view, { max_rank: rank, top_percent }));
+      return answerRead(gateway, call, ({ view }) => json.raw(lineFields(view, { max_rank: rank, top_percent })));
     },
-    histogram: (call) => answerRead(gateway, call, ({ view }) => histogramFields(view, call.input.query.buckets)),
+    histogram: (call) =>
+      answerRead(gateway, call, ({ view }) => json.raw(histogramFields(view, call.input.query.buckets))),
   };
 }
 

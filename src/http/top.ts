@@ -1,4 +1,5 @@
 import type { Gateway, ReadTarget } from "../engine/gateway.ts";
+import { json } from "../ranking/json-writer.ts";
 import { type PageStart, page } from "../ranking/queries.ts";
 import type { Place } from "../ranking/view.ts";
 import { Refusal } from "../rules/refusal.ts";
@@ -7,8 +8,8 @@ import { type Cursor, cursorText, parseCursor } from "./cursor.ts";
 import type { Answer } from "./exchange.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { PageCache } from "./page-cache.ts";
-import type { Presenter } from "./presenter.ts";
-import { answerRead, ReadAnswer, targetOf } from "./reads.ts";
+import { Presenter } from "./presenter.ts";
+import { answerRead, readReply, targetOf } from "./reads.ts";
 
 export function topHandlers(gateway: Gateway): Handlers {
   const cache = new PageCache();
@@ -16,14 +17,12 @@ export function topHandlers(gateway: Gateway): Handlers {
     top(call) {
       const { cursor, offset = 0, limit, segment } = call.input.query;
       if (cursor !== undefined) return resume(gateway, call, parseCursor(gateway.secret(), cursor));
-      return answerRead(gateway, call, (shown) => {
-        const { stream, version, tag } = shown.reading;
+      return gateway.read(targetOf(call.grant, call.input.params.season, call.input.query), (reading) => {
+        const shown = new Presenter(gateway, call.grant, reading);
+        const { stream, version, tag } = reading;
         const key = `${stream} ${version} ${tag} ${offset} ${limit} ${shown.privacy.view} ${segmentText(segment)}`;
-        return cache.get(
-          gateway.displayRevision(),
-          key,
-          () => new ReadAnswer(pageFields(gateway, shown, segment, { offset }, limit)),
-        );
+        const write = (): void => writePage(gateway, shown, segment, { offset }, limit);
+        return readReply(call, reading, cache.get(gateway.displayRevision(), key, reading, write));
       });
     },
   };
@@ -35,13 +34,13 @@ function resume(gateway: Gateway, call: Call<"top">, cursor: Cursor): Answer {
   const { min_version, limit } = call.input.query;
   const target = { ...targetOf(call.grant, seasonId, { segment, version, min_version }), orCurrent: { tag } };
   const start = cursor.direction === "after" ? { after: place } : { before: place };
-  const query = (shown: Presenter): string => {
+  const write = (shown: Presenter): void => {
     const { reading } = shown;
     if (reading.stream !== cursor.stream) throw new Refusal("invalid_cursor", "the cursor's board has been deleted");
-    const relocated = reading.version !== version || reading.tag !== tag;
-    return pageFields(gateway, shown, segment, start, limit) + (relocated ? ',"relocated":true' : "");
+    writePage(gateway, shown, segment, start, limit);
+    if (reading.version !== version || reading.tag !== tag) json.raw(',"relocated":true');
   };
-  return answerRead(gateway, call, query, target);
+  return answerRead(gateway, call, write, target);
 }
 
 /** It is the path's board that was authorised, so a cursor may lead nowhere else. */
@@ -58,18 +57,18 @@ export function segmentText(segment: ReadTarget["segment"]): string {
   return segment ? `${segment.name}:${segment.value}` : "";
 }
 
-function pageFields(
+function writePage(
   gateway: Gateway,
   shown: Presenter,
   segment: ReadTarget["segment"],
   start: PageStart,
   limit: number,
-): string {
+): void {
   const { seasonId, stream, version, tag, view } = shown.reading;
   const { offset, entries } = page(view, start, limit);
   const link = (direction: Cursor["direction"], place: Place | undefined): string =>
     place ? `"${cursorText(gateway.secret(), { seasonId, stream, segment, version, tag, direction, place })}"` : "null";
   const next = link("after", offset + entries.length < view.total ? entries.at(-1) : undefined);
   const previous = link("before", offset > 0 ? entries[0] : undefined);
-  return `${shown.list(entries)},"next_cursor":${next},"prev_cursor":${previous}`;
+  shown.list(entries).raw(`,"next_cursor":${next},"prev_cursor":${previous}`);
 }

@@ -1,9 +1,9 @@
 import { ERROR_STATUS } from "../contract/errors.ts";
 import type { Rejected } from "../contract/problem.ts";
-import type { ParsedEvent } from "../contract/writing.ts";
+import { type ParsedEvent, receipt } from "../contract/writing.ts";
 import type { Gateway, WriteOptions } from "../engine/gateway.ts";
 import { writeScore } from "../ranking/entry-json.ts";
-import { type JsonWriter, json, type Literal, literal } from "../ranking/json-writer.ts";
+import { type JsonWriter, json, literal } from "../ranking/json-writer.ts";
 import type { Outcome, ScoreEvent } from "../rules/commands.ts";
 import { isRejection, Refusal, type Rejection, reject } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
@@ -13,6 +13,11 @@ import { boardDenial, type Principal } from "./principal.ts";
 import { jsonReply } from "./replies.ts";
 
 const [OPEN, NEXT, CLOSE] = ["{", ",{", "}"].map(literal);
+const STARTS = Object.fromEntries(
+  receipt.shape.status.options.map((status) => [status, literal(`"status":"${status}","season_id":`)]),
+);
+const VERSION = literal(',"leaderboard_version":');
+const SCORE = literal(',"score":');
 
 export interface Intake extends Pick<Gateway, "submit"> {
   /** Told of the events that are rejected here, and never submitted. */
@@ -148,20 +153,10 @@ function refusalOf({ code, detail }: Rejection): Refusal {
   return new Refusal(code, detail);
 }
 
-/** Most of a batch's results start alike, so each status keeps the last start that it had. */
-const starts = new Map<string, { seasonId: string; version: number; text: Literal }>();
-
 function writeOutcome(outcome: Outcome, withRank: boolean): JsonWriter {
   if (outcome.status === "rejected") return json.raw(JSON.stringify(outcome).slice(1, -1));
   const { status, season, version, score, rank } = outcome;
-  const { seasonId } = season;
-  let start = starts.get(status);
-  if (start?.version !== version || start.seasonId !== seasonId) {
-    const text = literal(`"status":"${status}","season_id":"${seasonId}","leaderboard_version":${version},"score":`);
-    start = { seasonId, version, text };
-    starts.set(status, start);
-  }
-  json.put(start.text);
+  json.put(STARTS[status]).string(season.seasonId).put(VERSION).integer(version).put(SCORE);
   if (score) writeScore(json, season.columns, score);
   else json.raw("null");
   return withRank ? json.raw(`,"rank":${rank ?? null}`) : json;
@@ -173,5 +168,5 @@ function resultsReply<T>(single: boolean, items: readonly T[], writeFields: (ite
     json.put(i === 0 ? OPEN : NEXT);
     writeFields(items[i]).put(CLOSE);
   }
-  return jsonReply(json.raw(single ? "" : "]}").toString());
+  return jsonReply(json.raw(single ? "" : "]}").toBytes());
 }

@@ -21,12 +21,12 @@ export async function* rankedPages(hold: Hold, segment?: Segment, start = 0): As
   }
 }
 
-export async function* standingLines(hold: Hold, pages: AsyncIterable<readonly Entry[]>): AsyncGenerator<string> {
+export async function* standingLines(hold: Hold, pages: AsyncIterable<readonly Entry[]>): AsyncGenerator<Buffer> {
   const { columns } = hold.season;
   for await (const page of pages) {
     json.clear();
     for (const entry of page) writeEntry(json.put(OPEN), columns, entry, false).put(CLOSE);
-    yield json.toString();
+    yield json.toBytes();
   }
 }
 

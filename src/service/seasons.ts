@@ -83,7 +83,7 @@ async function versionAt({ context }: Engine, season: Season, time: number): Pro
   return Math.min(season.version, (next?.version ?? Infinity) - 1);
 }
 
-async function* streamStandings(hold: Hold, segment: Segment | undefined): AsyncGenerator<string> {
+async function* streamStandings(hold: Hold, segment: Segment | undefined): AsyncGenerator<Buffer> {
   try {
     yield* standingLines(hold, rankedPages(hold, segment));
   } finally {
