@@ -1,4 +1,5 @@
-const MANY_DIGITS = /\d[\d.]{15}/;
+/** Spelt out, because V8 skips ahead in a search for that, and tries every digit for `{15}`. */
+const MANY_DIGITS = new RegExp(`\\d${"[\\d.]".repeat(15)}`);
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 
 /** A float keeps any 15 digits. Past that it may print the same and still stand for two values. */

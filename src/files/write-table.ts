@@ -1,4 +1,5 @@
 import type { Score } from "../contract/common.ts";
+import { LIMITS } from "../contract/limits.ts";
 import type { Output } from "../contract/operations.ts";
 import type { StoredEntry } from "../contract/reading.ts";
 import { type BoardShape, ownHeading } from "./columns.ts";
@@ -9,9 +10,14 @@ import { guard } from "./guard.ts";
 export interface TableLayout<Line> {
   readonly header: readonly string[];
   readonly cells: (line: Line) => readonly (string | number | null)[];
+  /** Gives the row that `cells` would, for a line so plain that it need not be parsed. */
+  readonly plainRow?: (line: string, separator: string) => string | undefined;
 }
 
 const OTHER_RULES = "this season was ranked by other columns or segments than its board has now; use --format jsonl";
+
+/** One score, no segments or metadata, and an id that needs neither a guard nor quotes. */
+const PLAIN_ENTRY = /^\{"rank":(\d+),"player_id":"(\w[\w:-]*)","score":(-?[\d.]+),"reached_at":"([^"]+)"\}$/;
 
 export function standingsLayout(board: BoardShape): TableLayout<StoredEntry> {
   const segments = board.segments.map((name) => ownHeading("segment", name, board));
@@ -25,6 +31,12 @@ export function standingsLayout(board: BoardShape): TableLayout<StoredEntry> {
       ...segmentCells(board, entry.segments ?? {}),
       textCell(JSON.stringify(entry.metadata)),
     ],
+    plainRow(line, separator) {
+      const cells = board.columns.length === 1 && PLAIN_ENTRY.exec(line);
+      if (!cells) return undefined;
+      const blanks = separator.repeat(segments.length + 1);
+      return cells[1] + separator + cells[2] + separator + cells[3] + separator + cells[4] + blanks;
+    },
   };
 }
 
@@ -51,22 +63,30 @@ export async function* writeTable<Line>(
   separator: "," | "\t",
 ): AsyncGenerator<string> {
   // The header waits for the first answer, so that a refusal leaves nothing that looks like an empty table.
-  let header = `${layout.header.map(textCell).join(separator)}\n`;
+  let text = `${layout.header.map(textCell).join(separator)}\n`;
   for await (const lines of lineGroups) {
-    yield header + lines.map((line) => `${layout.cells(parseExactJson(line) as Line).join(separator)}\n`).join("");
-    header = "";
+    for (const line of lines) {
+      text += `${layout.plainRow?.(line, separator) ?? layout.cells(parseExactJson(line) as Line).join(separator)}\n`;
+    }
+    yield text;
+    text = "";
   }
-  yield header;
+  yield text;
 }
 
 function scoreHeadings(board: BoardShape): string[] {
   return board.columns.map((column) => ownHeading("score", column.name, board));
 }
 
-function scoreCells(board: BoardShape, score: Score): number[] {
+function scoreCells(board: BoardShape, score: Score): (number | string)[] {
   const parts = Array.isArray(score) ? score : [score];
   if (parts.length !== board.columns.length) throw new Error(OTHER_RULES);
-  return parts;
+  return parts.map(withoutExponent);
+}
+
+/** JavaScript would print 0.0000001 as 1e-7. */
+function withoutExponent(part: number): number | string {
+  return part !== 0 && Math.abs(part) < 1e-6 ? part.toFixed(LIMITS.decimals).replace(/0+$/, "") : part;
 }
 
 function segmentCells(board: BoardShape, segments: Record<string, string>): string[] {
