@@ -27,14 +27,23 @@ const NAME_SHOWN = 80;
 
 const compiledSchemas = new Map<z.ZodType, z.ZodType>();
 
-/** Checks a request against its operation. Throws `InvalidInput`. */
-export function parseInput<N extends OperationName>(name: N, raw: RawInput): Input<N> {
-  const { params, query, body, batch }: Operation = OPERATIONS[name];
+/** Checks a request against its operation, but for a query that is checked already. Throws `InvalidInput`. */
+export function parseInput<N extends OperationName>(
+  name: N,
+  raw: RawInput,
+  query: Input<N>["query"] = parseQuery(name, raw.query),
+): Input<N> {
+  const { params, body, batch }: Operation = OPERATIONS[name];
   return {
     params: parsePart(params, raw.params, "path parameter"),
-    query: parsePart(query, raw.query, "query parameter"),
+    query,
     body: batch ? parseBatch(batch, raw.body) : parsePart(body, raw.body, "field"),
   } as Input<N>;
+}
+
+export function parseQuery<N extends OperationName>(name: N, raw: unknown): Input<N>["query"] {
+  const { query }: Operation = OPERATIONS[name];
+  return parsePart(query, raw, "query parameter") as Input<N>["query"];
 }
 
 function parsePart(schema: z.ZodType | undefined, value: unknown, noun: string): unknown {

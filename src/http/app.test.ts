@@ -20,6 +20,18 @@ test("a read from memory is answered without a promise", async () => {
   expect(reply).toMatchObject({ status: 200 });
 });
 
+test("a kept page follows the version, and says how fresh it is now", async () => {
+  const { send, state, setScore } = scriptedApp();
+  const top = async (query = ""): Promise<any> => (await send(TOP + query, "admin")).json();
+  const first = await top();
+  state.freshnessSeconds = 0.25;
+  expect(await top()).toEqual({ ...first, freshness_seconds: 0.25 });
+  setScore("cy", 40);
+  expect(idsOf(await top())).toEqual(["cy", "ana", "bo"]);
+  expect(idsOf(await top("?limit=1"))).toEqual(["cy"]);
+  expect(idsOf(await top("?limit=1&offset=1"))).toEqual(["ana"]);
+});
+
 test("a stale node names nobody to the public, and a player only to themselves", async () => {
   const { send, state } = scriptedApp();
   const json = async (...request: [string, string?, object?]): Promise<any> => (await send(...request)).json();

@@ -1,4 +1,4 @@
-import type { Reading } from "../engine/gateway.ts";
+import type { Presenter } from "./presenter.ts";
 import { ReadAnswer } from "./read-answer.ts";
 
 const KEPT_MILLISECONDS = 1000;
@@ -9,24 +9,31 @@ const KEPT_BYTES = 4_000_000;
  * a page for a moment, and forgets everything as soon as a profile or a setting changes.
  */
 export class PageCache {
-  readonly #pages = new Map<string, ReadAnswer>();
+  /** By privacy view, then by request target. */
+  readonly #pages = new Map<string, Map<string, ReadAnswer>>();
   #displayRevision = -1;
   #startedAt = 0;
   #bytes = 0;
 
-  /** The key must name the version and the reader's privacy view. */
-  get(displayRevision: number, key: string, reading: Reading, writeFields: () => void): ReadAnswer {
-    const now = performance.now();
-    if (displayRevision !== this.#displayRevision || now - this.#startedAt > KEPT_MILLISECONDS) {
-      this.#pages.clear();
-      this.#displayRevision = displayRevision;
-      this.#startedAt = now;
-      this.#bytes = 0;
-    }
-    const kept = this.#pages.get(key);
-    const page = kept ? kept.under(reading) : new ReadAnswer(reading, writeFields);
-    if (!kept) this.#bytes += key.length + page.bytes.length;
-    if (kept ? page !== kept : this.#bytes <= KEPT_BYTES) this.#pages.set(key, page);
+  get(displayRevision: number, target: string, { reading, privacy }: Presenter, writeFields: () => void): ReadAnswer {
+    this.#forgetIfOld(displayRevision);
+    const { view } = privacy;
+    const kept = this.#pages.get(view)?.get(target);
+    const page = kept?.under(reading) ?? new ReadAnswer(reading, writeFields);
+    if (page === kept) return page;
+    if (!kept) this.#bytes += view.length + target.length;
+    this.#bytes += page.bytes.length - (kept?.bytes.length ?? 0);
+    if (kept || this.#bytes <= KEPT_BYTES)
+      this.#pages.set(view, (this.#pages.get(view) ?? new Map()).set(target, page));
     return page;
+  }
+
+  #forgetIfOld(displayRevision: number): void {
+    const now = performance.now();
+    if (displayRevision === this.#displayRevision && now - this.#startedAt <= KEPT_MILLISECONDS) return;
+    this.#pages.clear();
+    this.#displayRevision = displayRevision;
+    this.#startedAt = now;
+    this.#bytes = 0;
   }
 }

@@ -2,7 +2,6 @@
  * The steps that every operation goes through: identify, authorise, read, validate, handle. They are one
  * function and not middleware, so that a read from memory is answered without a promise.
  */
-
 import { LIMITS } from "../contract/limits.ts";
 import type { Access, Operation } from "../contract/operation.ts";
 import { OPERATIONS, type OperationName } from "../contract/operations.ts";
@@ -15,9 +14,10 @@ import { BodyReader } from "./body.ts";
 import type { Answer, HttpRequest, Reply } from "./exchange.ts";
 import type { Handler } from "./handler.ts";
 import { ANONYMOUS, asToldTo, authorize, type Principal } from "./principal.ts";
+import { QueryReader } from "./query-reader.ts";
 import { problemReply } from "./replies.ts";
 import type { Endpoint } from "./router.ts";
-import { checkEncoding, decodeInPlace, queryOf } from "./url.ts";
+import { checkEncoding, decodeInPlace } from "./url.ts";
 
 export interface Reporting {
   /** Called once for each answer. A stream counts when it starts. */
@@ -44,14 +44,15 @@ export class Pipeline {
     const { access, batch }: Operation = OPERATIONS[name];
     const { method } = ROUTES[name];
     const bodies = batch ? this.#batches : this.#otherBodies;
+    const queries = new QueryReader(name);
     return this.#endpoint(name, (request, principal, params) => {
       checkEncoding(request.target);
       decodeInPlace(params);
       const board = params.season === undefined ? params.board : boardOf(params.season);
       const grant = authorize(principal, access, board, params.player);
-      const query = queryOf(request.target);
+      const query = queries.read(request.target);
       const handle = (body: unknown): Answer =>
-        handler({ name, input: parseInput(name, { params, query, body }), principal, grant, request });
+        handler({ name, input: parseInput(name, { params, body }, query), principal, grant, request });
       return method === "GET" ? handle(undefined) : bodies.read(request, handle);
     });
   }

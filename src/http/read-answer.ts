@@ -14,45 +14,46 @@ const [COMMA, CLOSE] = [",", "}"].map(literal);
 /** The JSON of one read: a heading that says which version it saw, then the read's own fields. */
 export class ReadAnswer {
   readonly bytes: Buffer<ArrayBuffer>;
-  readonly #seasonId: string;
-  readonly #status: Reading["status"];
-  readonly #freshnessSeconds: number;
+  /** Without its view, which is good only during the read. */
+  readonly #reading: Omit<Reading, "view">;
   readonly #total: number;
   readonly #fieldsAt: number;
   #digest: string | undefined;
 
   /** `writeFields` writes to the thread's `json`, without braces. */
   constructor(reading: Reading, writeFields: () => void) {
-    this.#seasonId = reading.seasonId;
-    this.#status = reading.status;
-    this.#freshnessSeconds = shownFreshness(reading);
+    const { seasonId, status, version, asOf } = reading;
+    this.#reading = reading;
     this.#total = reading.view.total;
-    json.clear().put(SEASON_ID).string(this.#seasonId).put(STATUS).string(this.#status);
-    json.put(VERSION).integer(reading.version).put(AS_OF).time(reading.asOf);
-    json.put(FRESHNESS).raw(`${this.#freshnessSeconds}`);
+    json.clear().put(SEASON_ID).string(seasonId).put(STATUS).string(status);
+    json.put(VERSION).integer(version).put(AS_OF).time(asOf);
+    json.put(FRESHNESS).raw(`${shownFreshness(reading)}`);
     json.put(this.#stale ? STALE_TOTAL : FRESH_TOTAL).integer(this.#total);
     this.#fieldsAt = json.put(COMMA).length;
     writeFields();
     this.bytes = json.put(CLOSE).toBytes();
   }
 
-  /** The same fields, for a later reading of the same version and segment. */
-  under(reading: Reading): ReadAnswer {
-    if (reading.status === this.#status && shownFreshness(reading) === this.#freshnessSeconds) return this;
+  /** The answer to the same read made again, unless that saw another version. */
+  under(reading: Reading): ReadAnswer | undefined {
+    const own = this.#reading;
+    if (reading.stream !== own.stream || reading.version !== own.version || reading.tag !== own.tag) return undefined;
+    if (reading.status === own.status && shownFreshness(reading) === shownFreshness(own)) return this;
     return new ReadAnswer(reading, () => json.encoded(this.#fields));
   }
 
   /** Names what the answer shows, whatever its version and whichever node gives it. */
   get digest(): string {
     if (this.#digest === undefined) {
-      json.clear().raw(`${this.#seasonId} ${this.#status} ${this.#stale} ${this.#total} `).encoded(this.#fields);
+      const { seasonId, status } = this.#reading;
+      json.clear().raw(`${seasonId} ${status} ${this.#stale} ${this.#total} `).encoded(this.#fields);
       this.#digest = hash("sha256", json.toBytes(), "base64url").slice(0, 22);
     }
     return this.#digest;
   }
 
   get #stale(): boolean {
-    return this.#freshnessSeconds > STALE_SECONDS;
+    return this.#reading.freshnessSeconds > STALE_SECONDS;
   }
 
   get #fields(): Buffer {
@@ -60,6 +61,6 @@ export class ReadAnswer {
   }
 }
 
-function shownFreshness({ freshnessSeconds }: Reading): number {
+function shownFreshness({ freshnessSeconds }: Pick<Reading, "freshnessSeconds">): number {
   return Math.ceil(freshnessSeconds * 100) / 100;
 }

@@ -19,10 +19,8 @@ export function topHandlers(gateway: Gateway): Handlers {
       if (cursor !== undefined) return resume(gateway, call, parseCursor(gateway.secret(), cursor));
       return gateway.read(targetOf(call.grant, call.input.params.season, call.input.query), (reading) => {
         const shown = new Presenter(gateway, call.grant, reading);
-        const { stream, version, tag } = reading;
-        const key = `${stream} ${version} ${tag} ${offset} ${limit} ${shown.privacy.view} ${segmentText(segment)}`;
         const write = (): void => writePage(gateway, shown, segment, { offset }, limit);
-        return readReply(call, reading, cache.get(gateway.displayRevision(), key, reading, write));
+        return readReply(call, reading, cache.get(gateway.displayRevision(), call.request.target, shown, write));
       });
     },
   };

@@ -19,15 +19,3 @@ export function checkEncoding(target: string): void {
 export function decodeInPlace(params: Record<string, string>): void {
   for (const name in params) if (params[name].includes("%")) params[name] = decodeURIComponent(params[name]);
 }
-
-export function queryOf(target: string): Record<string, string> | undefined {
-  const start = target.indexOf("?");
-  if (start < 0) return undefined;
-  const query: Record<string, string> = {};
-  for (const [name, value] of new URLSearchParams(target.slice(start))) {
-    if (name in Object.prototype) throw new Refusal("invalid_request", `unknown query parameter ${name}`);
-    if (name in query) throw new Refusal("invalid_request", `query parameter ${name} is given more than once`);
-    query[name] = value;
-  }
-  return query;
-}
