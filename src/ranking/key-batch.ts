@@ -48,10 +48,17 @@ const WORDS = 11;
 const OPEN = 2;
 
 /** 1 if a stored key that starts with these words comes before a batch's key, 0 if after; `OPEN` or more if they cannot tell. */
-function byTwoWords(own: Float64Array, at: number, first: number, second: number): number {
-  const tied = +(first === own[at]);
-  const lower = +(second < own[at + SECOND_LOW]);
-  return +(first < own[at]) | (tied & lower) | ((tied & ~lower & +(second <= own[at + SECOND_HIGH])) << 1);
+function byTwoWords(first: number, second: number, own: number, secondLow: number, secondHigh: number): number {
+  const tied = +(first === own);
+  const lower = +(second < secondLow);
+  return +(first < own) | (tied & lower) | ((tied & ~lower & +(second <= secondHigh)) << 1);
+}
+
+/** How many of the floats from `start` up to `end`, `stride` apart, are below a value. */
+function countBelow(floats: Float64Array, start: number, end: number, stride: number, value: number): number {
+  let below = 0;
+  for (let word = start; word < end; word = (word + stride) | 0) below = (below + +(floats[word] < value)) | 0;
+  return below;
 }
 
 /** Keys to search for, insert or remove, named by index. It is filled again for each use. */
@@ -86,7 +93,7 @@ export class KeyBatch {
     const { signs, layout, stride } = this.format;
     const at = this.size * WORDS;
     for (let i = 0; i < signs.length; i++) this.#floats[at + i] = signs[i] * layout.column(player, i) + 0;
-    this.#floats[at + signs.length] = layout.reachedAt(player);
+    if (stride - 1 > signs.length) this.#floats[at + signs.length] = layout.reachedAt(player);
     return this.#finish(stride - 1, player, layout.idPrefix(player), 0);
   }
 
@@ -137,7 +144,9 @@ export class KeyBatch {
   /** 1 if the key stored at an address comes before this one; otherwise 0. */
   follows(key: number, floats: Float64Array, address: Address): number {
     const word = wordOf(address);
-    const verdict = byTwoWords(this.#floats, key * WORDS, floats[word], floats[word + 1]);
+    const own = this.#floats;
+    const at = key * WORDS;
+    const verdict = byTwoWords(floats[word], floats[word + 1], own[at], own[at + SECOND_LOW], own[at + SECOND_HIGH]);
     return verdict < OPEN ? verdict : +(this.#compareAt(key, address) < 0);
   }
 
@@ -150,16 +159,21 @@ export class KeyBatch {
   /** How many of `count` sorted keys come before this one, or with `orEqual` 1, before it or equal to it. */
   countBefore(key: number, start: Address, count: number, orEqual: 0 | 1): number {
     const floats = this.format.layout.slabs.floats[slabOf(start)];
-    const own = this.#floats;
     const { stride } = this.format;
+    const leading = this.#floats[key * WORDS];
+    const secondLow = this.#floats[key * WORDS + SECOND_LOW];
+    const secondHigh = this.#floats[key * WORDS + SECOND_HIGH];
     const first = wordOf(start);
     let low = 0;
     // Which half comes next cannot be predicted, so it is worked out and not branched on.
     for (let left = count; left > 0; left >>= 1) {
-      const offset = Math.imul(low + (left >> 1), stride);
-      let verdict = byTwoWords(own, key * WORDS, floats[first + offset], floats[first + offset + 1]);
-      if (verdict >= OPEN) verdict = +(this.#compareAt(key, start + offset) < orEqual);
-      low += Math.imul(verdict, left - (left >> 1));
+      const word = (first + Math.imul(low + (left >> 1), stride)) | 0;
+      let verdict = +(floats[word] < leading);
+      if (floats[word] === leading) {
+        verdict = byTwoWords(leading, floats[word + 1], leading, secondLow, secondHigh);
+        if (verdict >= OPEN) verdict = +(this.#compareAt(key, start + word - first) < orEqual);
+      }
+      low = (low + (-verdict & (left - (left >> 1)))) | 0;
     }
     return low;
   }
@@ -201,13 +215,16 @@ export class KeyBatch {
     const floats = this.format.layout.slabs.floats[slabOf(start)];
     const { stride } = this.format;
     const leading = this.#floats[key * WORDS];
+    const first = wordOf(start);
+    if (this.#floats[key * WORDS + SECOND_HIGH] === -Infinity)
+      return countBelow(floats, first, first + count * stride, stride, leading);
     let before = 0;
     let tied = 0;
-    for (let word = wordOf(start), end = word + count * stride; word < end; word += stride) {
+    for (let word = first, end = word + count * stride; word < end; word += stride) {
       before += +(floats[word] < leading);
       tied |= +(floats[word] === leading);
     }
-    if (tied === 0 || this.#floats[key * WORDS + SECOND_HIGH] === -Infinity) return before;
+    if (tied === 0) return before;
     before = 0;
     for (let i = 0; i < count; i++) before += this.follows(key, floats, start + i * stride);
     return before;

@@ -42,6 +42,8 @@ export class Manifest {
     const slabs = this.#slabs;
     const root = this.#root;
     const { size, found, format } = keys;
+    if (slabs.int(root, ROOT.pages) === 1 && slabs.int(root, ROOT.ints + PAGE.length) === 1)
+      return this.#countInOne(keys);
     for (let i = 0; i < size; i++) keys.aimAtSlices(i, slabs.int(root, ROOT.bounds), slabs.int(root, ROOT.pages));
     keys.searchSlices();
     for (let i = 0; i < size; i++) {
@@ -60,15 +62,7 @@ export class Manifest {
     keys.searchCold();
     for (let i = 0; i < size; i++) wantLog(slabs, blocks[i], lengths[i], format.stride, this.#limits);
     slabs.fetch();
-    for (let i = 0; i < size; i++) {
-      const added = keys.scan(i, blocks[i] + baseOf(lengths[i]) * format.stride, addsOf(lengths[i]));
-      const removed = keys.scan(
-        i,
-        removesAt(blocks[i], lengths[i], format.stride, this.#limits),
-        removesOf(lengths[i]),
-      );
-      counts[i] += found[i] + added - removed;
-    }
+    for (let i = 0; i < size; i++) counts[i] += found[i] + this.#countInLog(keys, i, blocks[i], lengths[i]);
     return counts;
   }
 
@@ -98,6 +92,24 @@ export class Manifest {
       for (let i = inRange - merger.skipped, last = i + taken; i < last; i++) visitor(i * format.stride);
       position += taken;
     }
+  }
+
+  /** A small set is one range, and all the searches share its few cache lines. */
+  #countInOne(keys: KeyBatch): Int32Array {
+    const slabs = this.#slabs;
+    const bases = slabs.int(this.#root, ROOT.ints + PAGE.bases);
+    const block = blockAt(slabs, bases, 0);
+    const parts = lengthsAt(slabs, bases, slabs.int(this.#root, ROOT.ints + PAGE.logs), 0);
+    for (let i = 0; i < keys.size; i++)
+      counts[i] = keys.countBefore(i, block, baseOf(parts), 0) + this.#countInLog(keys, i, block, parts);
+    return counts;
+  }
+
+  /** The adds less the removes that come before a key in a range's log. */
+  #countInLog(keys: KeyBatch, key: number, block: Address, parts: Lengths): number {
+    const { stride } = keys.format;
+    const added = keys.scan(key, block + baseOf(parts) * stride, addsOf(parts));
+    return added - keys.scan(key, removesAt(block, parts, stride, this.#limits), removesOf(parts));
   }
 
   /** The offset in the root, in ints, of the page that holds a position. */
