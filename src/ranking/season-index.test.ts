@@ -35,6 +35,13 @@ describe("the index against a sorted array", () => {
     expect(driver.pool.usedBytes).toBe(0);
   });
 
+  test("with long pages of short ranges", () => {
+    const limits = { ...INDEX_LIMITS, baseKeys: 8 };
+    const driver = new IndexDriver(someRules(1), random(2), { limits, players: 2000 });
+    for (let commit = 0; commit < 8; commit++) driver.commitRandom(700, 0.1);
+    for (const version of driver.versions.slice(-2)) expectView(driver.view(version), version.model);
+  });
+
   test("at full-sized limits", () => {
     const driver = new IndexDriver(someRules(0), random(1), { limits: INDEX_LIMITS, players: 6000 });
     for (let commit = 0; commit < 12; commit++) driver.commitRandom(2000, commit < 8 ? 0.05 : 0.8);

@@ -5,7 +5,9 @@ import { parentPort, workerData } from "node:worker_threads";
 // In version v, the players whose number is v modulo 4 post a new score. So any version's ranking can be worked out.
 export function scoreAt(player, version) {
   const posted = version - ((version + 4 - (player % 4)) % 4);
-  return posted < 1 ? undefined : { score: (player * 31 + posted * 17) % 53, metadata: `${posted}` };
+  // Metadata comes and goes, which changes the way from a player's block to their older standings.
+  const metadata = (player + posted) % 3 === 0 ? undefined : `${posted}`;
+  return posted < 1 ? undefined : { score: (player * 31 + posted * 17) % 53, metadata };
 }
 
 async function readUntilDone({ line, players, versions }) {
