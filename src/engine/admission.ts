@@ -5,7 +5,7 @@
 import { RECORDS_A_COMMIT } from "./lane.ts";
 
 /** A commit's own objects take about as much room as this many events'. */
-const COMMIT_WEIGHT = 2;
+const COMMIT_WEIGHT = 5;
 
 interface Waiting {
   readonly events: number;

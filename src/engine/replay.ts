@@ -24,11 +24,9 @@ export async function catchUp(ledger: Ledger, season: Season, options: ReplayOpt
   // Waiting for a run that is under way saves reading the same rows twice.
   await underWay.get(season);
   const run = replay(ledger, season, options);
-  underWay.set(
-    season,
-    run.catch(() => {}),
-  );
-  return run;
+  const ended = run.catch(() => {});
+  underWay.set(season, ended);
+  return run.finally(() => underWay.get(season) === ended && underWay.delete(season));
 }
 
 async function replay(ledger: Ledger, season: Season, options: ReplayOptions): Promise<void> {

@@ -3,7 +3,7 @@
  * one at a time in a line of their own, so that they hold up no others and only one is ever in memory twice.
  */
 import type { Engine } from "../engine/engine.ts";
-import { coalesce, pacer } from "../engine/pacer.ts";
+import { coalesce, nextTurn } from "../engine/pacer.ts";
 import { SEASON, seasonKey } from "../engine/season-documents.ts";
 import { streamsOf } from "../engine/season-log.ts";
 import { isFrozen, type SeasonEntry } from "../rules/lifecycle.ts";
@@ -16,8 +16,11 @@ import { prepareStep, type Step } from "./season-steps.ts";
 
 export const MISMATCH = "mismatch";
 
-const DUE_A_READ = 2000;
-const SEASONS_A_BATCH = 250;
+const DUE_A_READ = 512;
+/** A batch's notes are committed in one turn, and the first read of each board's new season waits for several turns. */
+const SEASONS_A_BATCH = 32;
+/** So many seasons that fall due together are a rollover. */
+const CROWD = 250;
 /** Enough to overlap the round trips to a database, and few enough to keep each turn short. */
 const PREPARED_AT_ONCE = 8;
 const BIG_LEDGER_BYTES = 2 ** 21;
@@ -69,7 +72,7 @@ export class Closer {
       if (fresh.length === 0) return;
       await catalog.refresh();
       for (const { revision } of fresh) seen.add(revision);
-      const crowded = fresh.length >= SEASONS_A_BATCH;
+      const crowded = fresh.length >= CROWD;
       while (fresh.length > 0 && !this.#stopping.aborted) {
         const batch = await this.#ownAndSmall(fresh.splice(0, SEASONS_A_BATCH));
         const idle = batch.filter(({ entry }) => !this.#engine.context.residents.peek(entry.stream));
@@ -93,12 +96,11 @@ export class Closer {
   }
 
   async #advance(batch: readonly Due[]): Promise<void> {
-    const pause = pacer();
     const steps: Step[] = [];
     for (let start = 0; start < batch.length; start += PREPARED_AT_ONCE) {
       const some = batch.slice(start, start + PREPARED_AT_ONCE);
       steps.push(...(await Promise.all(some.map(({ entry }) => this.#prepare(entry)))));
-      await pause();
+      await nextTurn();
     }
     const take = async ({ document, entry }: Due, i: number): Promise<void> => {
       const dueAt = await steps[i]().catch((error) => this.#putOff(entry, error));
