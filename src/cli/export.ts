@@ -2,7 +2,7 @@ import { lineGroups } from "../client/streams.ts";
 import { type TableLayout, writeTable } from "../files/write-table.ts";
 import type { Run } from "./command.ts";
 import { choice, text } from "./fields.ts";
-import { writeOutput } from "./output.ts";
+import { decoded, writeOutput } from "./output.ts";
 
 export interface ExportValues {
   readonly season: string;
@@ -19,12 +19,12 @@ export const OUTPUT = {
 /** Writes a JSON Lines answer as a table, or byte for byte, which is what a snapshot's hash covers. */
 export async function exportLines<Line>(
   run: Run<ExportValues>,
-  jsonLines: AsyncIterable<string>,
+  jsonLines: AsyncIterable<Uint8Array>,
   layout: () => Promise<TableLayout<Line>>,
 ): Promise<void> {
   const { output, format = run.isJson ? "jsonl" : formatOf(output ?? "") } = run.values;
   if (format === "jsonl") return writeOutput(jsonLines, output);
-  return writeOutput(writeTable(lineGroups(jsonLines), await layout(), format === "tsv" ? "\t" : ","), output);
+  return writeOutput(writeTable(lineGroups(decoded(jsonLines)), await layout(), format === "tsv" ? "\t" : ","), output);
 }
 
 function formatOf(path: string): ExportValues["format"] {

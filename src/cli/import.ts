@@ -24,10 +24,11 @@ export function eventSender(client: Client, season: string, board: BoardShape, l
   const maker = new EventMaker(board.operator, label, Date.now());
   const isUndated = (results: readonly Result[]): boolean => results.some((result) => result.time === undefined);
   return {
-    async send(results) {
+    // It does not await, which would keep the events alive for the collector to copy.
+    send(results) {
       const body = { events: results.map((result) => maker.make(result)) };
       const query = { replay: isUndated(results) || undefined };
-      return outcomesOf(await client.call("applyScores", { params: { season }, query, body }));
+      return client.call("applyScores", { params: { season }, query, body }).then(outcomesOf);
     },
     // A batch that failed behind one that landed would get a later time on the rerun, and wrongly be the latest.
     inFlight: (results) => (board.operator === "latest" && isUndated(results) ? 1 : BATCHES_IN_FLIGHT),

@@ -51,6 +51,12 @@ export class Api {
     return this.#transport.text(name, request, options);
   }
 
+  /** As `text`, but not decoded. */
+  bytes<N extends Answering<"json" | "lines">>(name: N, ...rest: Arguments<N>): AsyncGenerator<Uint8Array> {
+    const [request = {}, options] = rest as Untyped;
+    return this.#transport.bytes(name, request, options);
+  }
+
   /** The values of a JSON Lines answer. */
   async *lines<N extends Answering<"lines">>(name: N, ...rest: Arguments<N>): AsyncGenerator<Output<N>> {
     for await (const lines of lineGroups(this.text(name, ...rest))) {

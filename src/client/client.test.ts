@@ -208,3 +208,28 @@ describe("streams", () => {
     await vi.waitFor(() => expect(cancel).toHaveBeenCalled());
   });
 });
+
+test("a download comes as bytes or as text, with a character cut between chunks, and ends on an abort", async () => {
+  const bytes = Buffer.from('{"player_id":"zoë"}\n');
+  const cut = bytes.indexOf("ë") + 1;
+  const source = { cancelled: 0 };
+  const endless = () =>
+    new ReadableStream({
+      start(controller) {
+        controller.enqueue(bytes.subarray(0, cut));
+        controller.enqueue(bytes.subarray(cut));
+      },
+      cancel: () => void source.cancelled++,
+    });
+  const client = new Client({ url: "http://test", fetch: () => new Response(endless()) });
+  const stop = new AbortController();
+  const raw = client.bytes("backup", {}, { signal: stop.signal });
+  const text = client.text("backup", {}, { signal: stop.signal });
+  expect(Buffer.concat([(await raw.next()).value, (await raw.next()).value])).toEqual(bytes);
+  expect((await text.next()).value + (await text.next()).value).toBe(bytes.toString());
+  const waiting = raw.next();
+  stop.abort(new Error("enough"));
+  await expect(waiting).rejects.toThrow("enough");
+  await expect(text.next()).rejects.toThrow("enough");
+  expect(source.cancelled).toBe(2);
+});

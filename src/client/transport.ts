@@ -52,28 +52,37 @@ export class Transport {
     );
   }
 
-  /** The answer's text as it arrives. Only its opening is retried, since a caller has seen the rest. */
-  async *text(name: OperationName, parts: Parts, options: StreamOptions = {}): AsyncGenerator<string> {
+  async *text(name: OperationName, parts: Parts, options?: StreamOptions): AsyncGenerator<string> {
+    const decoder = new TextDecoder();
+    for await (const chunk of this.bytes(name, parts, options)) yield decoder.decode(chunk, { stream: true });
+  }
+
+  /** The answer as it arrives. Only its opening is retried, since a caller has seen the rest. */
+  async *bytes(name: OperationName, parts: Parts, options: StreamOptions = {}): AsyncGenerator<Uint8Array> {
     const { signal, headers: extra, silenceMs } = options;
     const request = encode(name, parts);
     const { body } = await this.#retrying(name, signal, (headers) =>
       this.#send(request, { ...headers, ...extra }, signal),
     );
     if (!body) return;
-    const reader = body.pipeThrough(new TextDecoderStream(), { signal }).getReader();
+    const reader = body.getReader();
     // Cancelling a broken stream fails with the error that its reader has already been given.
     const hangUp = (): Promise<void> => reader.cancel().catch(() => {});
+    // A body that did not come from the network knows nothing of the signal.
+    signal?.addEventListener("abort", hangUp);
     try {
       for (;;) {
+        signal?.throwIfAborted();
         const timer = silenceMs && setTimeout(hangUp, silenceMs);
         const chunk = await reader.read().finally(() => clearTimeout(timer));
-        if (chunk.done) return;
+        if (chunk.done) return signal?.throwIfAborted();
         yield chunk.value;
       }
     } catch (error) {
       signal?.throwIfAborted();
       throw networkError(this.#url, error);
     } finally {
+      signal?.removeEventListener("abort", hangUp);
       hangUp();
     }
   }

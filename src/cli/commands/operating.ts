@@ -22,7 +22,7 @@ export function addOperatingCommands(program: Command): void {
     usage: "backup <file>",
     summary: "Save everything stored, while the server runs",
     examples: ["backup rankledger.backup", "backup - | gzip > rankledger.backup.gz"],
-    run: ({ client, values }) => writeOutput(client.text("backup"), values.file, OWNER_ONLY),
+    run: ({ client, values }) => writeOutput(client.bytes("backup"), values.file, OWNER_ONLY),
   });
 }
 

@@ -73,7 +73,7 @@ function addRewards(rewards: Command): void {
     fields: { revision: REVISION, segment: SEGMENT, ...OUTPUT },
     run(run) {
       const { season, revision, segment } = run.values;
-      const lines = run.client.text("rewards", { params: { season, revision }, query: { segment } });
+      const lines = run.client.bytes("rewards", { params: { season, revision }, query: { segment } });
       return exportLines(run, lines, async () => rewardsLayout(await findShape(run.client, season)));
     },
   });
@@ -90,7 +90,7 @@ function addRewards(rewards: Command): void {
     fields: { from: number("the earlier revision"), revision: number("the later one"), segment: SEGMENT, ...OUTPUT },
     run(run) {
       const { season, revision, from, segment } = run.values;
-      const lines = run.client.text("rewardDifferences", { params: { season, revision }, query: { from, segment } });
+      const lines = run.client.bytes("rewardDifferences", { params: { season, revision }, query: { from, segment } });
       return exportLines(run, lines, async () => DIFFERENCES_LAYOUT);
     },
   });

@@ -77,8 +77,8 @@ function addExport(program: Command): void {
       }
       const lines =
         revision === undefined
-          ? run.client.text("exportSeason", { params: { season }, query: { segment, version, at } })
-          : run.client.text("snapshotStandings", { params: { season, revision }, query: { segment } });
+          ? run.client.bytes("exportSeason", { params: { season }, query: { segment, version, at } })
+          : run.client.bytes("snapshotStandings", { params: { season, revision }, query: { segment } });
       return exportLines(run, lines, async () => standingsLayout(await findShape(run.client, season)));
     },
   });
