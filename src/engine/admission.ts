@@ -1,11 +1,8 @@
 /**
- * Lets in only so much work in each turn of the event loop. The rest waits while it is still packed, which costs the
- * collector nothing: as objects, a long queue would outlive the young generation, and be copied twice and marked.
+ * Lets in only as many events in each turn of the event loop as a commit takes. The rest wait while they are still
+ * packed: as objects, a long queue would outlive the young generation, and be copied twice and marked.
  */
 import { RECORDS_A_COMMIT } from "./lane.ts";
-
-/** A commit's own objects take about as much room as this many events'. */
-const COMMIT_WEIGHT = 5;
 
 interface Waiting {
   readonly events: number;
@@ -24,9 +21,12 @@ export class Admission {
     return this.#events;
   }
 
-  /** First come, first served. Undefined means now. */
+  /**
+   * First come, first served, and undefined means now. A request weighs what it has for one board, on average: those
+   * that are spread thinly must meet in the lanes, to share their commits.
+   */
   wait(events: number, boards: number): Promise<void> | undefined {
-    const weight = events + boards * COMMIT_WEIGHT;
+    const weight = 1 + events / Math.max(1, boards);
     if (this.#waiting.length === 0 && this.#takes(weight)) return undefined;
     this.#events += events;
     return new Promise((resolve) => this.#waiting.push({ events, weight, resolve }));

@@ -18,20 +18,23 @@ import { Case, type Work } from "./work.ts";
 /** More would save little on the sync, and their objects would outlive the young generation. */
 export const RECORDS_A_COMMIT = 6000;
 
-interface Waiter<T> {
-  readonly entry: SeasonEntry;
+export interface Waiter<T> {
   resolve(value: T): void;
   reject(error: unknown): void;
 }
 
-interface Request extends Waiter<Outcome[]> {
+interface Request {
+  readonly entry: SeasonEntry;
+  readonly waiter: Waiter<Outcome[]>;
   readonly work: Work;
-  inquiry: Case;
+  readonly inquiry: Case;
   /** How often it has been set aside to read the ledger. */
   fetches: number;
 }
 
-interface Task extends Waiter<unknown> {
+interface Task {
+  readonly entry: SeasonEntry;
+  readonly waiter: Waiter<unknown>;
   run(season: Season): Promise<unknown>;
 }
 
@@ -66,14 +69,17 @@ export class Lane {
   }
 
   submit(entry: SeasonEntry, work: Work): Promise<Outcome[]> {
-    return new Promise((resolve, reject) =>
-      this.#enqueue({ entry, work, inquiry: new Case(), fetches: 0, resolve, reject }),
-    );
+    return new Promise((resolve, reject) => this.send(entry, work, { resolve, reject }));
+  }
+
+  /** Like `submit`, without the promise. */
+  send(entry: SeasonEntry, work: Work, waiter: Waiter<Outcome[]>): void {
+    this.#enqueue({ entry, waiter, work, inquiry: new Case(), fetches: 0 });
   }
 
   /** Runs something between two commits. */
   exclusively<T>(entry: SeasonEntry, run: (season: Season) => Promise<T>): Promise<T> {
-    return new Promise<T>((resolve, reject) => this.#enqueue({ entry, run, resolve, reject }));
+    return new Promise<T>((resolve, reject) => this.#enqueue({ entry, run, waiter: { resolve, reject } }));
   }
 
   /** Fills the duplicate table ahead of time, so that taking over from another node need not. */
@@ -108,11 +114,11 @@ export class Lane {
       const taken = this.#take(this.#queue);
       const [first] = taken;
       try {
-        if ("run" in first) first.resolve(await first.run(await this.#season(first.entry)));
+        if ("run" in first) first.waiter.resolve(await first.run(await this.#season(first.entry)));
         else await this.#write(first.entry, taken as Request[]);
       } catch (error) {
         this.#doubt(first.entry);
-        for (const item of taken) item.reject(error);
+        for (const item of taken) item.waiter.reject(error);
       }
     }
     this.#running = false;
@@ -184,10 +190,10 @@ export class Lane {
       }
       partition.sanctions = Math.max(partition.sanctions, draft.sanctions);
       for (let i = 0; i < requests.length; i++) {
-        const { work, inquiry, resolve } = requests[i];
+        const { work, inquiry, waiter } = requests[i];
         if (work.rank) addRanks(season, work, outcomes[i]);
         if (inquiry.repeats) await this.#findVersions(inquiry);
-        resolve(outcomes[i]);
+        waiter.resolve(outcomes[i]);
       }
       return;
     }
@@ -219,7 +225,8 @@ export class Lane {
       request.fetches++;
       this.#setAside++;
       fetch(request.inquiry)
-        .then(() => this.#enqueue(request), request.reject)
+        .then(() => this.#enqueue(request))
+        .catch((error) => request.waiter.reject(error))
         .finally(() => this.#setAside--);
     }
     for (const inquiry of [sanctions, ...requests.map((request) => request.inquiry)])

@@ -10,7 +10,8 @@ import { Board } from "./board.ts";
 import type { Boards } from "./boards.ts";
 import { annotate, type Content } from "./commit.ts";
 import type { Context } from "./context.ts";
-import type { WriteOptions } from "./gateway.ts";
+import { Delivery, type Result } from "./delivery.ts";
+import type { Write, WriteOptions } from "./gateway.ts";
 import { IdClaims } from "./id-claims.ts";
 import { adjustmentFingerprint, findAdjustments, revertTarget } from "./marks.ts";
 import type { Season } from "./season.ts";
@@ -25,9 +26,11 @@ export const OPENINGS_A_REQUEST = 100;
 /** Hands work to whoever writes a lane: this node, or in a cluster another. Afterwards this node's reads show it. */
 export type Dispatch = (board: Board, season: SeasonEntry, partition: number, work: Work) => Promise<Outcome[]>;
 
+const toLane: Dispatch = (board, season, partition, work) => board.lane(partition).submit(season, work);
+
 /** Takes commands to the lanes that decide them. */
 export class Writer {
-  dispatch: Dispatch = (board, season, partition, work) => board.lane(partition).submit(season, work);
+  dispatch: Dispatch = toLane;
   /** In a cluster, has another node's lane stand still until it is given back: a busy one would win every race. */
   borrow: ((board: Board, season: SeasonEntry, partition: number) => Promise<() => void>) | undefined;
   /** While it is set, writes are refused with it. */
@@ -53,19 +56,23 @@ export class Writer {
   }
 
   async submit(target: string, events: readonly ScoreEvent[], options: WriteOptions): Promise<Outcome[]> {
-    this.#enter(events.length);
-    try {
-      const found = this.#boards.get(boardOf(target), true);
-      const board = found instanceof Board ? found : await found;
-      const outcomes = await this.#route(board, labelOf(target), events, options);
-      // A season may have closed, or been replaced, between routing an event and deciding it.
-      if (!outcomes.some(missedSeason)) return outcomes;
+    const [result] = await this.submitAll([{ target, events }], options);
+    if (!Array.isArray(result)) throw result;
+    return result;
+  }
+
+  async submitAll(writes: readonly Write[], options: WriteOptions): Promise<Result[]> {
+    const results = await this.#deliver(writes, options);
+    // A season may have closed, or been replaced, between routing an event and deciding it.
+    const again = async ({ target, events }: Write, outcomes: Outcome[]): Promise<Result> => {
       await this.#context.catalog.refresh();
       const missed = indexesWhere(outcomes, missedSeason);
-      return await scatter(outcomes, missed, this.#route(board, labelOf(target), pick(events, missed), options));
-    } finally {
-      this.#queued -= events.length;
-    }
+      const [result] = await this.#deliver([{ target, events: pick(events, missed) }], options);
+      return Array.isArray(result) ? scatter(outcomes, missed, result) : result;
+    };
+    const retries = indexesWhere(results, (result) => Array.isArray(result) && result.some(missedSeason));
+    const retried = retries.map((index) => again(writes[index], results[index] as Outcome[]).catch((error) => error));
+    return scatter(results, retries, Promise.all(retried));
   }
 
   async adjust(target: string, adjustments: readonly Adjustment[], options: WriteOptions): Promise<Outcome[]> {
@@ -149,33 +156,61 @@ export class Writer {
   }
 
   #enter(count: number): void {
-    if (this.refusal) throw this.refusal;
-    if (this.queued + count > QUEUE_LIMIT)
-      throw new Refusal("queue_full", `${QUEUE_LIMIT} events are waiting to be written`);
+    const refusal = this.#refusalOf(count);
+    if (refusal) throw refusal;
     this.#queued += count;
   }
 
+  #refusalOf(count: number): Refusal | undefined {
+    if (this.refusal || this.queued + count <= QUEUE_LIMIT) return this.refusal;
+    return new Refusal("queue_full", `${QUEUE_LIMIT} events are waiting to be written`);
+  }
+
+  #deliver(writes: readonly Write[], options: WriteOptions): Promise<Result[]> {
+    return new Promise((resolve) => {
+      const results = Array<Result>(writes.length);
+      let left = writes.length;
+      const settle = (index: number, result: Result): void => {
+        results[index] = result;
+        this.#queued -= writes[index].events.length;
+        if (--left === 0) resolve(results);
+      };
+      if (left === 0) resolve(results);
+      const horizon = this.#context.clock() + FUTURE_MS;
+      for (const [index, write] of writes.entries()) {
+        const refusal = this.#refusalOf(write.events.length);
+        this.#queued += write.events.length;
+        if (refusal) settle(index, refusal);
+        else this.#route(write, options, horizon, new Delivery(index, settle));
+      }
+    });
+  }
+
   /** Nearly always, one season that is already open takes all the events. */
-  #route(
-    board: Board,
-    label: string | undefined,
-    events: readonly ScoreEvent[],
-    options: WriteOptions,
-  ): Promise<Outcome[]> {
-    const horizon = this.#context.clock() + FUTURE_MS;
-    const season = label === undefined ? board.holding(events[0]?.completedAt) : board.named(label);
-    const fits = ({ completedAt }: ScoreEvent): boolean =>
-      completedAt <= horizon && (label !== undefined || holds(season as SeasonEntry, completedAt));
-    if (season && events.every(fits)) return this.#spread(board, season, eventWork(events, options));
-    return this.#routeEach(board, label, events, options);
+  #route({ target, events }: Write, options: WriteOptions, horizon: number, delivery: Delivery): void {
+    const board = this.#boards.get(boardOf(target), true);
+    const label = labelOf(target);
+    const season = board instanceof Board && seasonOfAll(board, label, events, horizon);
+    if (season && !isPartitioned(season) && this.dispatch === toLane) {
+      board.lane(0).send(season, eventWork(events, options), delivery);
+      return;
+    }
+    const written = season
+      ? this.#spread(board, season, eventWork(events, options))
+      : this.#routeEach(board, label, events, options);
+    written.then(
+      (outcomes) => delivery.resolve(outcomes),
+      (error) => delivery.reject(error),
+    );
   }
 
   async #routeEach(
-    board: Board,
+    found: Board | Promise<Board>,
     label: string | undefined,
     events: readonly ScoreEvent[],
     options: WriteOptions,
   ): Promise<Outcome[]> {
+    const board = await found;
     const named = label === undefined ? undefined : await board.resolve(label, "write");
     const horizon = this.#context.clock() + FUTURE_MS;
     let season = named;
@@ -199,7 +234,7 @@ export class Writer {
     return outcomes;
   }
 
-  #spread(board: Board, season: SeasonEntry, work: Work): Promise<Outcome[]> {
+  async #spread(board: Board, season: SeasonEntry, work: Work): Promise<Outcome[]> {
     const { partitions } = season.rules;
     if (partitions === 1) return this.dispatch(board, season, 0, work);
     const outcomes: Outcome[] = [];
@@ -235,6 +270,20 @@ export class Writer {
   }
 }
 
+function seasonOfAll(
+  board: Board,
+  label: string | undefined,
+  events: readonly ScoreEvent[],
+  horizon: number,
+): SeasonEntry | undefined {
+  const season = label === undefined ? board.holding(events[0]?.completedAt) : board.named(label);
+  if (!season) return undefined;
+  for (const { completedAt } of events) {
+    if (!(completedAt <= horizon) || (label === undefined && !holds(season, completedAt))) return undefined;
+  }
+  return season;
+}
+
 function eventWork(items: readonly ScoreEvent[], { writer, rank, replay }: WriteOptions): Work {
   return { kind: "events", items, writer, rank, replay };
 }
@@ -244,14 +293,14 @@ function missedSeason(outcome: Outcome): boolean {
 }
 
 function indexesWhere<T>(items: readonly T[], test: (item: T) => boolean): number[] {
-  return items.flatMap((item, i) => (test(item) ? [i] : []));
+  return [...items.keys()].filter((index) => test(items[index]));
 }
 
 function pick<T>(items: readonly T[], indexes: readonly number[]): T[] {
   return indexes.map((index) => items[index]);
 }
 
-async function scatter(outcomes: Outcome[], indexes: readonly number[], share: Promise<Outcome[]>): Promise<Outcome[]> {
-  for (const [i, outcome] of (await share).entries()) outcomes[indexes[i]] = outcome;
-  return outcomes;
+async function scatter<T>(all: T[], indexes: readonly number[], share: T[] | Promise<T[]>): Promise<T[]> {
+  for (const [i, item] of (await share).entries()) all[indexes[i]] = item;
+  return all;
 }

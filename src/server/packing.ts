@@ -51,20 +51,20 @@ export function unpackWrites({ targets, ids, numbers, rest: restJson }: PackedWr
   const rest = JSON.parse(restJson) as Rest[];
   let [at, idAt, restAt] = [targets.length, 0, 0];
   return targets.map((target, i) => {
-    const events: ScoreEvent[] = [];
-    for (let left = numbers[i]; left > 0; left--, at += 4) {
+    const events = Array<ScoreEvent>(numbers[i]);
+    for (let index = 0; index < events.length; index++, at += 4) {
       const more = restAt < rest.length && rest[restAt][0] === at ? rest[restAt++] : undefined;
       const eventIdAt = idAt + (numbers[at] | 0);
       const playerId = ids.slice(idAt, eventIdAt);
       idAt = eventIdAt + (numbers[at + 1] | 0);
       const score = more ? more[1] : numbers[at + 3];
-      events.push({
+      events[index] = {
         playerId,
         eventId: ids.slice(eventIdAt, idAt),
         score,
         completedAt: numbers[at + 2],
         extras: more?.[2],
-      });
+      };
     }
     return { target, events };
   });
@@ -83,12 +83,34 @@ export interface PackedOutcomes {
 const OUTCOME_NUMBERS = 10;
 const STATUSES = [...RECORDED_STATUSES, "duplicate", "rejected"] as const;
 
+/** Seasons that follow each other and have the same columns. */
+interface SeasonRun {
+  readonly columns: Answerer["columns"];
+  readonly ids: string[];
+}
+
+class SeasonList {
+  readonly runs: SeasonRun[] = [];
+  #last: Answerer | undefined;
+  #count = 0;
+
+  /** Gives the season's place in the list. */
+  add(season: Answerer): number {
+    const { seasonId, columns } = season;
+    if (this.#last?.columns !== columns) this.runs.push({ columns, ids: [] });
+    else if (this.#last.seasonId === seasonId) return this.#count - 1;
+    this.runs[this.runs.length - 1].ids.push(seasonId);
+    this.#last = season;
+    return this.#count++;
+  }
+}
+
 export function packOutcomes(results: readonly (readonly Outcome[] | Failure)[]): PackedOutcomes {
   const counts = results.map((outcomes) => ("code" in outcomes ? outcomes : outcomes.length));
   const total = counts.reduce((sum: number, count) => sum + (typeof count === "number" ? count : 0), 0);
   const numbers = new Float64Array(total * OUTCOME_NUMBERS);
   let at = 0;
-  const seasons: Answerer[] = [];
+  const seasons = new SeasonList();
   const rejections: Rejection[] = [];
   for (const outcomes of results) {
     for (const outcome of "code" in outcomes ? [] : outcomes) {
@@ -98,24 +120,20 @@ export function packOutcomes(results: readonly (readonly Outcome[] | Failure)[])
         continue;
       }
       const { season, version, rank = 0, score } = outcome;
-      if (
-        seasons[seasons.length - 1]?.columns !== season.columns ||
-        seasons[seasons.length - 1].seasonId !== season.seasonId
-      ) {
-        seasons.push({ seasonId: season.seasonId, columns: season.columns });
-      }
-      numbers[at++] = seasons.length - 1;
+      numbers[at++] = seasons.add(season);
       numbers[at++] = version;
       numbers[at++] = rank;
       numbers[at++] = score ? score.length : 0;
       if (score) for (let i = 0; i < score.length; i++) numbers[at++] = score[i];
     }
   }
-  return { counts, numbers: numbers.slice(0, at), texts: JSON.stringify([seasons, rejections]) };
+  return { counts, numbers: numbers.slice(0, at), texts: JSON.stringify([seasons.runs, rejections]) };
 }
 
 export function unpackOutcomes({ counts, numbers, texts }: PackedOutcomes): (Outcome[] | Error)[] {
-  const [seasons, rejections] = JSON.parse(texts) as [Answerer[], Rejection[]];
+  const [runs, rejections] = JSON.parse(texts) as [SeasonRun[], Rejection[]];
+  const seasons: Answerer[] = [];
+  for (const { columns, ids } of runs) for (const seasonId of ids) seasons.push({ seasonId, columns });
   let [at, rejectionAt] = [0, 0];
   const next = (): Outcome => {
     const status = STATUSES[numbers[at++] | 0];

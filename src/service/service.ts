@@ -64,17 +64,14 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
   }
 
   async submit(writes: readonly Write[], options: WriteOptions): Promise<(Outcome[] | Error)[]> {
-    const answers: Promise<Outcome[] | Error>[] = [];
-    let [waveStart, weight] = [0, 0];
-    for (const { target, events } of writes) {
-      if (weight >= EVENTS_A_WAVE) {
-        await Promise.all(answers.slice(waveStart));
-        [waveStart, weight] = [answers.length, 0];
-      }
-      weight += Math.max(BOARD_WEIGHT, events.length);
-      answers.push(this.engine.writer.submit(target, events, options).catch((error: Error) => error));
+    let results: (Outcome[] | Error)[] = [];
+    while (results.length < writes.length) {
+      let end = results.length;
+      for (let weight = 0; end < writes.length && weight < EVENTS_A_WAVE; end++)
+        weight += Math.max(BOARD_WEIGHT, writes[end].events.length);
+      results = results.concat(await this.engine.writer.submitAll(writes.slice(results.length, end), options));
     }
-    return Promise.all(answers);
+    return results;
   }
 
   /** A cluster replaces it, to have some operations answered by another node. */
