@@ -21,7 +21,11 @@ export function scaleScore(columns: readonly Column[], sent: SentScore): Score |
   }
   if (typeof sent !== "object") {
     const scaled = scale(sent, columns[0].decimals);
-    return typeof scaled === "number" ? [scaled] : scaled;
+    if (typeof scaled !== "number") return scaled;
+    // An array of floats from the start, like the index's: V8 would otherwise convert each one where the two meet.
+    const score = [0.5];
+    score[0] = scaled;
+    return score;
   }
   const score: number[] = [];
   for (let i = 0; i < count; i++) {
