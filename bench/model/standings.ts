@@ -48,13 +48,14 @@ export class Standings {
     return this.raise(players, this.workload.firstScore);
   }
 
-  /** Events that each raise a player, spread over the whole board. */
-  move(count: number): Batch {
+  /** Events that each raise a player, spread over the whole board, in matches of players with neighbouring numbers. */
+  move(count: number, matchSize = 1): Batch {
     const stride = STRIDE % this.players;
     const players: number[] = [];
     while (players.length < count) {
       this.#lastMoved = (this.#lastMoved + stride) % this.players;
-      players.push(this.#lastMoved);
+      const first = this.#lastMoved - (this.#lastMoved % matchSize);
+      for (let player = first; player < first + matchSize; player++) players.push(player);
     }
     return this.raise(players, (player) => 1 + (scramble(player + this.#events) % LONGEST_STEP));
   }

@@ -4,11 +4,11 @@ import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { secondsFor, until } from "../load/clock.ts";
 import { compare, settle } from "../load/compare.ts";
-import { atRate, warmUp } from "../load/loops.ts";
-import { atMost, type Finding, p99, rateAgainstItself, timesBetter } from "../report/row.ts";
+import { atRate, flatOut, times, warmUp } from "../load/loops.ts";
+import { atMost, p99, rateAgainstItself, timesBetter } from "../report/row.ts";
 import { exact } from "../report/wording.ts";
 import { Rankledger } from "../servers/rankledger.ts";
-import { residentBytes } from "../servers/usage.ts";
+import { peakBytes, residentBytes } from "../servers/usage.ts";
 import { writes } from "../sides/http-writes.ts";
 import { Levels, PLAYERS_A_BOARD } from "../sides/levels.ts";
 import { smallBoard } from "../stage.ts";
@@ -17,6 +17,8 @@ import { type Context, type Findings, READS_A_SECOND } from "./scenario.ts";
 const SHIFTED_CLOCK = fileURLToPath(new URL("../servers/shifted-clock.cjs", import.meta.url));
 /** Time to warm up between the start and midnight. */
 const LULL_MS = 3000;
+const FIT_MB = 1500;
+const MATCH_SIZE = 10;
 
 export async function* manyBoards(context: Context): Findings {
   const { boards } = context.options;
@@ -31,8 +33,10 @@ async function* measure(context: Context): Findings {
   const { server } = levels;
   await levels.create();
   await settle([server.pid]);
-  yield { name: "the whole process", unit: "MB", value: residentBytes(server.pid) / 1e6, target: atMost(1500) };
-  yield await spreadWrites(context, levels);
+  const megabytes = residentBytes(server.pid) / 1e6;
+  yield { name: "the process, with all of them loaded", unit: "MB", value: megabytes, target: atMost(FIT_MB) };
+  yield* spreadWrites(context, levels);
+  yield* withinMemory(context, levels);
 
   await server.stop("SIGTERM");
   const startSeconds = await secondsFor(() => server.resume());
@@ -41,13 +45,34 @@ async function* measure(context: Context): Findings {
   yield* rollOver(levels, startSeconds);
 }
 
-async function spreadWrites({ options, sandbox }: Context, levels: Levels): Promise<Finding> {
+async function* spreadWrites({ options, sandbox }: Context, levels: Levels): Findings {
   const other = await Rankledger.start(sandbox, options);
   const single = { ...writes(await smallBoard(other, options)), name: "one board" };
-  const spread = { ...writes(levels.asBoard(), { submit: levels.submit }), verify: () => levels.verify() };
-  const [ours, baseline] = await compare([spread, single], options.seconds);
+  const [alone, inMatches, baseline] = await compare(
+    [levels.writes(1), levels.writes(MATCH_SIZE), single],
+    options.seconds * 3,
+  );
   await other.stop("SIGKILL");
-  return rateAgainstItself("writes spread over all", ours, baseline, timesBetter(1 / 3));
+  yield rateAgainstItself("writes spread over all, one event a board", alone, baseline, timesBetter(1 / 3));
+  yield rateAgainstItself(
+    `writes spread over all, in matches of ${MATCH_SIZE}`,
+    inMatches,
+    baseline,
+    timesBetter(1 / 3),
+  );
+}
+
+/** Every board is written twice over, in turn, which is the worst order for keeping the recently used ones loaded. */
+async function* withinMemory({ options }: Context, levels: Levels): Findings {
+  const { server } = levels;
+  await server.stop("SIGTERM");
+  await server.resume([], { RANKLEDGER_MEMORY_MB: `${Math.floor((FIT_MB * 1e6) / 2 ** 20)}` });
+  const load = levels.writes(1);
+  const { operations, seconds } = await flatOut(load, times(Math.ceil((2 * options.boards) / load.size)));
+  await levels.verify();
+  const name = `held to ${FIT_MB / 1000} GB`;
+  yield { name: `${name}: the process's peak`, unit: "MB", value: peakBytes(server.pid) / 1e6, target: atMost(FIT_MB) };
+  yield { name: `${name}: writes, one event a board`, unit: "events/s", value: operations / seconds };
 }
 
 async function* rollOver(levels: Levels, startSeconds: number): Findings {

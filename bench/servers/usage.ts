@@ -20,7 +20,16 @@ export function cpuSeconds(pids: readonly number[]): number {
 }
 
 export function residentBytes(pid: number): number {
-  return 1024 * Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1]);
+  return sizeIn(pid, /VmRSS:\s*(\d+)/);
+}
+
+/** The most that the process has ever had. */
+export function peakBytes(pid: number): number {
+  return sizeIn(pid, /VmHWM:\s*(\d+)/);
+}
+
+function sizeIn(pid: number, kibibytes: RegExp): number {
+  return 1024 * Number(kibibytes.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1]);
 }
 
 function statOf(pid: number): { pid: number; parent: number; spent: number }[] {

@@ -68,6 +68,8 @@ export interface WriteOptions {
   readonly submit?: Submit;
   /** Events in a batch, if not the workload's. */
   readonly size?: number;
+  /** Players whose events come together. It must divide the batch and the board. */
+  readonly matchSize?: number;
   /** Runs after each answer, and its time counts as the write's. */
   readonly afterwards?: (connection: Connection, answer: Buffer) => Promise<void>;
 }
@@ -75,9 +77,9 @@ export interface WriteOptions {
 /** Events that each move a player. */
 export function writes(board: Board, options: WriteOptions = {}): Side {
   const { name, port, pids, standings } = board;
-  const { submit = toBoard(board), size = standings.workload.eventsABatch, afterwards } = options;
+  const { submit = toBoard(board), size = standings.workload.eventsABatch, matchSize, afterwards } = options;
   async function send(connection: Connection, sampled: boolean): Promise<void> {
-    const batch = standings.move(size);
+    const batch = standings.move(size, matchSize);
     const answer = await submit(connection, batch);
     if (sampled) checkMoved(standings, batch, answer);
     await afterwards?.(connection, answer);

@@ -1,3 +1,4 @@
+import type { Side } from "../load/compare.ts";
 import { get } from "../load/http.ts";
 import type { Load } from "../load/loops.ts";
 import { Standings } from "../model/standings.ts";
@@ -6,7 +7,7 @@ import type { Options } from "../options.ts";
 import type { Rankledger } from "../servers/rankledger.ts";
 import type { Board } from "./board.ts";
 import { verifyTop } from "./http-reads.ts";
-import { fill, type Submit, submitter } from "./http-writes.ts";
+import { fill, type Submit, submitter, writes } from "./http-writes.ts";
 
 const PREFIX = "level-";
 export const PLAYERS_A_BOARD = 100;
@@ -52,6 +53,11 @@ export class Levels {
     const body = { ...rulesOf(this.#standings.workload), schedule, grace_seconds: 0 };
     await this.server.client.call("putTemplate", { params: { prefix: PREFIX }, body });
     await fill(this.asBoard(), this.submit);
+  }
+
+  /** Each board's events come `matchSize` at a time. */
+  writes(matchSize: number): Side {
+    return { ...writes(this.asBoard(), { submit: this.submit, matchSize }), verify: () => this.verify() };
   }
 
   reads(): Load {

@@ -17,6 +17,7 @@ interface ServeFlags {
   readonly host: string;
   readonly port: number;
   readonly threads: number;
+  readonly memoryMb?: number;
   readonly keptVersionsMb?: number;
   readonly rateLimit?: number;
   readonly allowPrivateWebhooks?: boolean;
@@ -67,6 +68,11 @@ export function addServeCommands(program: Command): void {
     .addOption(flag("--host <address>", "the address to listen on").default("127.0.0.1"))
     .addOption(flag("--port <port>", "the port to listen on").default(7700).argParser(whole(0, 65_535)))
     .addOption(flag("--threads <count>", "threads that serve HTTP").default(1).argParser(whole(1, 256)))
+    .addOption(
+      flag("--memory-mb <size>", "memory to stay within (default: the machine's, or the container's limit)").argParser(
+        whole(512, 2 ** 24),
+      ),
+    )
     .addOption(
       flag("--kept-versions-mb <size>", "memory for superseded versions (default: 1/64 of all)").argParser(
         whole(1, 32_768),
@@ -154,6 +160,7 @@ function configOf(flags: ServeFlags, adminKey: string): ServerConfig {
       : { folder: flags.data },
     cluster: clusterOf(flags),
     adminKey,
+    memoryBytes: flags.memoryMb && flags.memoryMb * 2 ** 20,
     keptVersionBytes: flags.keptVersionsMb && flags.keptVersionsMb * 2 ** 20,
     allowPrivateWebhooks: flags.allowPrivateWebhooks ?? false,
     host,

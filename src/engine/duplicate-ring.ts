@@ -5,6 +5,8 @@
 import { fetched } from "../memory/slabs.ts";
 import type { LedgerRecord } from "../rules/record.ts";
 
+export type Fingerprinted = Pick<LedgerRecord, "kind" | "fingerprint" | "time">;
+
 export interface Candidate {
   readonly stream: number;
   readonly record: number;
@@ -111,7 +113,7 @@ export class DuplicateRing {
   }
 
   /** Adds the events among a commit's records. */
-  addAll(stretch: Stretch, first: number, records: readonly LedgerRecord[]): void {
+  addAll(stretch: Stretch, first: number, records: readonly Fingerprinted[]): void {
     for (let start = 0; start < records.length; start += places.length) {
       const count = Math.min(places.length, records.length - start);
       const heads = this.#heads;

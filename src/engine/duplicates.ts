@@ -3,9 +3,14 @@
  * the ledger says whether one is really the same event. A small board's are plain lists, which take a quarter of the
  * room and are quick enough to search. When it grows, they move to a ring.
  */
-import type { LedgerRecord } from "../rules/record.ts";
 import { NEVER } from "../rules/standing.ts";
-import { type Candidate, type DuplicateBudget, DuplicateRing, type Stretch } from "./duplicate-ring.ts";
+import {
+  type Candidate,
+  type DuplicateBudget,
+  DuplicateRing,
+  type Fingerprinted,
+  type Stretch,
+} from "./duplicate-ring.ts";
 
 /** The stretch of one stream that the table has taken in. */
 export interface Coverage extends Stretch {
@@ -76,7 +81,7 @@ export class Duplicates {
   }
 
   /** Adds the events among a commit's records. */
-  addAll(coverage: Coverage, first: number, records: readonly LedgerRecord[]): void {
+  addAll(coverage: Coverage, first: number, records: readonly Fingerprinted[]): void {
     if (this.#listUpTo(coverage, first + records.length)) {
       for (let i = 0; i < records.length; i++)
         if (records[i].kind === "event") this.add(coverage, first + i, records[i].fingerprint, records[i].time);

@@ -9,6 +9,7 @@ import type { Document, Store } from "../store/store.ts";
 import type { Board } from "./board.ts";
 import { Boards } from "./boards.ts";
 import { Catalog, type Table } from "./catalog.ts";
+import { Census } from "./census.ts";
 import { Committer } from "./committer.ts";
 import type { Context, RuleSwitch } from "./context.ts";
 import type { Log } from "./log.ts";
@@ -91,6 +92,7 @@ export class Engine {
       pool,
       limits,
       publisher: new Publisher(pool, options.keptVersionBytes, clock),
+      census: new Census(),
       crash: options.crash,
     };
     const players = new Players(home, [secret.readInt32LE(32), secret.readInt32LE(36)]);

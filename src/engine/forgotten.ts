@@ -44,7 +44,7 @@ function byFingerprint(all: readonly Sought[]): Map<number, Sought> {
 /** Whether this record is one that was sought. */
 function match(wanted: ReadonlyMap<number, Sought>, row: RowReader, index: number): boolean {
   const sought = wanted.get(row.fingerprint(index));
-  if (!sought || sought.found || row.player(index) !== sought.player || !row.isEvent(index)) return false;
+  if (!sought || sought.found || row.player(index) !== sought.player || row.kind(index) !== "event") return false;
   const stored = storedAt(row, index);
   if (stored.record.id === sought.eventId) sought.found = stored;
   return sought.found !== undefined;

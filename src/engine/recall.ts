@@ -3,6 +3,7 @@ import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { NEVER } from "../rules/standing.ts";
 import { RowReader } from "../store/row-reader.ts";
 import type { Ledger } from "../store/store.ts";
+import type { Fingerprinted } from "./duplicate-ring.ts";
 import type { Coverage, Duplicates } from "./duplicates.ts";
 import { pacer } from "./pacer.ts";
 import { partitionStream } from "./season-log.ts";
@@ -47,9 +48,10 @@ export async function recall(ledger: Ledger, duplicates: Duplicates, coverage: C
     const rows = await ledger.rows(coverage.stream, coverage.end, ROWS_A_READ);
     count = rows.length;
     for (const row of rows.map((stored) => new RowReader(coverage.stream, stored))) {
-      for (let index = 0; index < row.count; index++) {
-        if (row.isEvent(index)) duplicates.add(coverage, row.first + index, row.fingerprint(index), row.time(index));
-      }
+      const records: Fingerprinted[] = [];
+      for (let index = 0; index < row.count; index++)
+        records.push({ kind: row.kind(index), fingerprint: row.fingerprint(index), time: row.time(index) });
+      duplicates.addAll(coverage, row.first, records);
       coverage.end = row.end;
     }
   }

@@ -92,6 +92,7 @@ export class Residents {
 
   #serve(season: Season): Season {
     season.serving = true;
+    this.#sources.home.census.update(season);
     season.usedAt = this.#clock();
     this.#loaded.set(season.entry.stream, season);
     return season;

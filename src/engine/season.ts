@@ -13,6 +13,7 @@ import { Refusal } from "../rules/refusal.ts";
 import type { Column, Rules } from "../rules/settings.ts";
 import { NEVER, type Standing } from "../rules/standing.ts";
 import { tagOf } from "../store/row-format.ts";
+import type { Census } from "./census.ts";
 import type { SeasonDescription } from "./notices.ts";
 import { pacer } from "./pacer.ts";
 import type { Publisher } from "./publisher.ts";
@@ -23,6 +24,7 @@ import { type Version, Versions } from "./versions.ts";
 export interface IndexHome {
   readonly pool: Pool;
   readonly publisher: Publisher;
+  readonly census: Census;
   readonly limits: IndexLimits;
   /** Stops the process: an index that is serving has broken one of its invariants. */
   crash(error: unknown): void;
@@ -83,6 +85,8 @@ export class Season implements Answerer {
   /** The newest wide ban that its writers are known to have taken into account. */
   settled = 0;
   usedAt = 0;
+  /** Its share of the census's `smallBytes`. */
+  countedBytes = 0;
   /** Hears of each version as it is applied. */
   onApply: ((commit: SeasonCommit) => void) | undefined;
   readonly #home: IndexHome;
@@ -177,6 +181,7 @@ export class Season implements Answerer {
     const version = { number, committedAt, tag, addresses };
     if (this.serving) this.#home.publisher.publish(this.versions, version, this.#arena.takeRetired());
     else this.#home.publisher.replace(this.versions, version, this.#arena.takeRetired());
+    this.#home.census.update(this);
   }
 
   /** For use before the next await. */
@@ -239,7 +244,8 @@ export class Season implements Answerer {
   async dispose(): Promise<void> {
     if (this.disposed) return;
     this.disposed = true;
-    const { publisher } = this.#home;
+    const { publisher, census } = this.#home;
+    census.update(this);
     publisher.withdraw(this.versions);
     const pause = pacer();
     const retired = (): Retired => this.#arena.takeRetired();

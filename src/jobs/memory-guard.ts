@@ -16,13 +16,19 @@ const OUT_OF_MEMORY = new Refusal(
   "the server is nearly out of memory, so it takes no writes; reads go on",
 );
 
-/** The container's limit, or else the machine's memory. */
-export function memoryLimitBytes(): number {
-  return Math.min(totalmem(), process.constrainedMemory() || Infinity);
+/** The least of the machine's memory, the container's limit, and one that was given. */
+export function memoryLimitBytes(givenBytes = Infinity): number {
+  return Math.min(totalmem(), process.constrainedMemory() || Infinity, givenBytes);
 }
 
-export function guardMemory({ writer, context }: Engine): void {
-  const short = shortage(context.home.pool.spareBytes);
+/** Of the old generation, which is the one that runs out. Bun has no such limit, and reports a made-up one. */
+export function heapLimitBytes(): number {
+  if (process.versions.bun) return Infinity;
+  return getHeapStatistics().heap_size_limit - (resourceLimits.maxYoungGenerationSizeMb ?? 0) * MIB;
+}
+
+export function guardMemory({ writer, context }: Engine, limitBytes: number): void {
+  const short = shortage(limitBytes, context.home.pool.spareBytes);
   if (short && !writer.refusal) {
     context.log.error({ short }, OUT_OF_MEMORY.message);
     writer.refusal = OUT_OF_MEMORY;
@@ -33,20 +39,16 @@ export function guardMemory({ writer, context }: Engine): void {
  * `process.availableMemory()` will not do: in a container it counts the page cache as used, and a database fills that.
  * `freemem()` does the same outside Linux.
  */
-function shortage(spareIndexBytes: number): string | undefined {
-  const limit = memoryLimitBytes();
+function shortage(limit: number, spareIndexBytes: number): string | undefined {
   const reserve = Math.min(MOST_RESERVE_BYTES, limit / 8);
   if (limit - process.memoryUsage.rss() < reserve) return "the process has nearly reached its memory limit";
   if (process.platform === "linux" && freemem() < reserve) return "the machine has little memory left";
   if (spareIndexBytes < INDEX_RESERVE_BYTES) return "the index has used nearly all its addresses";
-  // Bun has no heap limit, and reports a made-up one.
-  if (!process.versions.bun && heapShare() > FULLEST_HEAP) return "the JavaScript heap is nearly full";
+  if (oldHeapBytes() > heapLimitBytes() * FULLEST_HEAP) return "the JavaScript heap is nearly full";
   return undefined;
 }
 
-/** Of the old generation, which is the one that runs out. */
-function heapShare(): number {
+function oldHeapBytes(): number {
   const old = getHeapSpaceStatistics().filter((space) => !space.space_name.startsWith("new_"));
-  const limit = getHeapStatistics().heap_size_limit - (resourceLimits.maxYoungGenerationSizeMb ?? 0) * MIB;
-  return old.reduce((bytes, space) => bytes + space.space_used_size, 0) / limit;
+  return old.reduce((bytes, space) => bytes + space.space_used_size, 0);
 }

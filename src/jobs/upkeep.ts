@@ -1,13 +1,11 @@
-/** Looks after what is in memory: loads the big seasons at start, writes checkpoints, and lets go of what is idle. */
+/** Looks after what is in memory: loads the big seasons at start, and writes their checkpoints. */
 import { writeCheckpoint } from "../engine/checkpoint.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Season } from "../engine/season.ts";
 import { RESIDENT, RESIDENT_RECORDS } from "../engine/season-documents.ts";
-import { isFrozen } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Placement } from "./placement.ts";
 
-const IDLE_MS = 10 * 60_000;
 const QUIET_MS = 30_000;
 /** About ten seconds of replay. */
 const BUSY_RECORDS = 4_000_000;
@@ -32,30 +30,13 @@ export async function loadResidents(engine: Engine): Promise<void> {
  * replay for each player, and when the season is quiet or the node is stopping, as soon as it saves a fair part.
  */
 export async function writeCheckpoints(engine: Engine, placement: Placement, stopping = false): Promise<void> {
-  const { residents, store, clock } = engine.context;
+  const { home, store, clock } = engine.context;
   const isDue = (season: Season): boolean => {
     const quiet = stopping || clock() - season.versions.newestCommittedAt > QUIET_MS;
     const worthwhile = quiet ? season.playerCount / 8 : Math.max(season.playerCount, BUSY_RECORDS);
     return season.records - season.checkpointed >= Math.max(RESIDENT_RECORDS, worthwhile);
   };
-  for (const season of [...residents.all()].filter(isDue)) {
+  for (const season of [...home.census.big].filter(isDue)) {
     if (!season.disposed && (await placement.ownsBoard(season.entry.boardId))) await writeCheckpoint(store, season);
-  }
-}
-
-/** A big open season stays, since loading it again would keep its players waiting. */
-export async function unloadIdle(engine: Engine, placement: Placement): Promise<void> {
-  const { residents, store, clock } = engine.context;
-  const idleSince = clock() - IDLE_MS;
-  for (const board of [...engine.boards.inUse()]) {
-    if (!board.lanes.every((lane) => lane.idle)) continue;
-    const loaded = board.seasons.flatMap((entry) => residents.peek(entry.stream) ?? []);
-    for (const season of loaded) {
-      const big = season.records >= RESIDENT_RECORDS;
-      if (season.usedAt > idleSince || season.versions.holds || (big && !isFrozen(season.entry.life))) continue;
-      await residents.unload(season.entry.stream);
-      if (big && (await placement.ownsBoard(board.id))) await store.documents.purge(RESIDENT, season.seasonId);
-    }
-    if (loaded.length === 0 && board.usedAt <= idleSince) engine.boards.release(board);
   }
 }

@@ -21,7 +21,7 @@ function crash(error: unknown): void {
 }
 
 await runThread(async (log) => {
-  const memoryBytes = memoryLimitBytes();
+  const memoryBytes = memoryLimitBytes(config.memoryBytes);
   const store = await openStore(config.location, (warning) => log.warn({}, warning));
   const engine = await Engine.open({
     store,

@@ -27,7 +27,9 @@ export function startEngine(
   });
   const ends = pairs.map(([end]) => end);
   const file = new URL("./engine-thread.js", import.meta.url);
-  const started = startThread<void>(file, { config, lines: ends }, ends.flatMap(portsOf), supervision);
+  // Node sizes the heap like this by itself under a container's limit, and V8 collects sooner as a heap nears its size.
+  const heap = config.memoryBytes ? { maxOldGenerationSizeMb: config.memoryBytes / 2 / 2 ** 20 } : {};
+  const started = startThread<void>(file, { config, lines: ends }, ends.flatMap(portsOf), supervision, heap);
   return { started, lines: pairs.map(([, line]) => line) };
 }
 

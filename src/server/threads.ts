@@ -1,6 +1,6 @@
 /** How the main thread starts and stops the others, and how they talk back. */
 import { once } from "node:events";
-import { parentPort, type TransferListItem, Worker } from "node:worker_threads";
+import { parentPort, type ResourceLimits, type TransferListItem, Worker } from "node:worker_threads";
 import type { Log } from "../engine/log.ts";
 
 type Report =
@@ -31,12 +31,13 @@ export function startThread<T>(
   workerData: unknown,
   transferList: TransferListItem[],
   { log, crashed, execArgv }: Supervision,
+  limits: ResourceLimits = {},
 ): Promise<Thread<T>> {
   const worker = new Worker(file, {
     workerData,
     transferList,
     execArgv,
-    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB, ...limits },
   });
   return new Promise((resolve, reject) => {
     let onEnd = reject;

@@ -33,6 +33,8 @@ export interface Feature {
 export interface ServiceOptions {
   /** Lets webhooks go to loopback and private addresses. */
   readonly allowPrivateWebhooks: boolean;
+  /** The memory to stay within, if that is less than the machine or the container has. */
+  readonly memoryBytes?: number;
 }
 
 export interface Parts {

@@ -103,8 +103,8 @@ export class RowReader implements CommitHeader {
     return this.#float(this.#at(index) + RECORD.previous);
   }
 
-  isEvent(index: number): boolean {
-    return RECORD_KINDS[this.#facts[this.#at(index) + RECORD.kind] >> 4] === "event";
+  kind(index: number): LedgerRecord["kind"] {
+    return RECORD_KINDS[this.#facts[this.#at(index) + RECORD.kind] >> 4];
   }
 
   fingerprint(index: number): number {
@@ -129,7 +129,7 @@ export class RowReader implements CommitHeader {
     const flags = this.#facts[at + RECORD.flags];
     const scoreBytes = this.#columns * 8;
     return {
-      kind: RECORD_KINDS[this.#facts[at + RECORD.kind] >> 4],
+      kind: this.kind(index),
       status: RECORDED_STATUSES[this.#facts[at + RECORD.kind] & 15],
       player: this.player(index),
       previous: this.previous(index),

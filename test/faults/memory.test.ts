@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test, vi } from "vitest";
+import { ALONE } from "../../src/jobs/placement.ts";
+import { unloadSurplus } from "../../src/jobs/unloading.ts";
 import { openNode } from "../support/engine.ts";
 import { event, startServer, until } from "../support/server.ts";
 import { troubledServer } from "./troubled-server.ts";
@@ -31,17 +33,53 @@ test("a container that is full of page cache refuses nothing", async () => {
   for (let i = 0; i < 8; i++, await sleep(100)) expect((await write()).status).toBe(200);
 });
 
-test("boards that fill the engine's heap end in a refusal, not a crash", async () => {
+test("boards whose settings fill the engine's heap end in a refusal, not a crash", async () => {
   const small = await startServer({ env: { NODE_OPTIONS: "--max-old-space-size=64" } });
-  await small.ok("PUT", "/admin/v1/templates/level-", {});
+  await small.ok("PUT", "/admin/v1/boards/arena", {});
+  await small.apply("arena", [event("ana", 1)]);
   let answer;
-  for (let round = 0; round < 1000 && answer?.status !== 503; round++, await sleep(10)) {
-    const boards = Array.from({ length: 32 }, (_, i) => `level-${round}-${i}`);
-    answer = await small.call("POST", "/internal/v1/scores:apply", event("ana", 1, { boards }));
+  for (let round = 0; round < 5000 && answer?.status !== 503; round++) {
+    const windows = Array.from({ length: 100 }, (_, i) => ({
+      label: `window-${round}-${i}`,
+      starts_at: new Date(Date.UTC(2100, 0, i * 2, 0, round)).toISOString(),
+      ends_at: new Date(Date.UTC(2100, 0, i * 2 + 1, 0, round)).toISOString(),
+    }));
+    await small.call("PUT", `/admin/v1/boards/cup-${round}`, { schedule: { windows } });
+    answer = await small.call("POST", APPLY, event("ana", 1));
   }
   expect(answer.body.detail).toMatch(/nearly out of memory/);
-  expect(await small.entries("level-0-0")).toMatchObject([{ player_id: "ana", score: 1 }]);
+  expect(await small.entries("arena")).toMatchObject([{ player_id: "ana", score: 1 }]);
   await small.stop();
+});
+
+test("more small boards than fit take turns in memory, and still count each event once", async () => {
+  const node = await openNode();
+  const { residents, home } = node.engine.context;
+  const names = Array.from({ length: 60 }, (_, i) => `level-${i}`);
+  const play = async (name) => (await node.ok("POST", APPLY.replace("arena", name), first)).status;
+  const first = node.event("e", "ana", 5);
+  for (const name of names) {
+    await node.board(name, { operator: "sum" });
+    await play(name);
+    node.time.now += 1000;
+  }
+  await play(names[0]);
+  node.time.now += 1000;
+  const loaded = () => [...residents.all()].map((season) => season.seasonId.split(".")[0]).sort();
+  await unloadSurplus(node.engine, ALONE, 2 ** 30);
+  expect(loaded()).toHaveLength(60);
+
+  await unloadSurplus(node.engine, ALONE, home.census.smallBytes * 4);
+  const kept = loaded().length;
+  expect(kept).toBeGreaterThan(15);
+  expect(kept).toBeLessThan(27);
+  expect(loaded()).toEqual([names[0], ...names.slice(1 - kept)].sort());
+  expect([...node.engine.boards.inUse()]).toHaveLength(kept);
+  for (const name of names) expect(await play(name)).toBe("duplicate");
+
+  node.time.now += 3_600_000;
+  await node.chores();
+  expect([residents.size, home.census.smallBytes, node.engine.context.duplicateBudget.usedBytes]).toEqual([0, 0, 0]);
 });
 
 test("writes stop before the index runs out of addresses", async () => {

@@ -127,6 +127,12 @@ export function storeSuite(open: () => Promise<Store>) {
       expect(plain(await store.checkpoints.part(2, 2, 0))).toEqual(bytes("part"));
     });
 
+    test("a stream that was dropped takes no more rows after its old head", async () => {
+      await start(1, [row(0)]);
+      await store.ledger.drop(1);
+      expect(await store.ledger.append([{ stream: 1, parent: idOf(row(0)), rows: [row(1)] }])).toEqual([false]);
+    });
+
     test("drop takes all of one stream and nothing of the next", async () => {
       const rows = Array.from({ length: 300 }, (_, first) => row(first));
       const marks = Array.from({ length: 5000 }, (_, record) => ({ tag: 1, record }));

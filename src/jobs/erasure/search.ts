@@ -1,6 +1,6 @@
 import type { Context } from "../../engine/context.ts";
 import { pacer } from "../../engine/pacer.ts";
-import { RESIDENT_RECORDS, SEASON } from "../../engine/season-documents.ts";
+import { SEASON } from "../../engine/season-documents.ts";
 import { streamsOf } from "../../engine/season-log.ts";
 import type { SeasonEntry } from "../../rules/lifecycle.ts";
 import type { RowPlace } from "../../store/store.ts";
@@ -9,7 +9,7 @@ const ROWS_A_READ = 128;
 
 /** The seasons that may know a player: the big ones in memory, which are quick to ask, and any whose ledger has the id. */
 export async function* seasonsMentioning(context: Context, playerId: string): AsyncGenerator<SeasonEntry[]> {
-  const big = [...context.residents.all()].filter((season) => season.records >= RESIDENT_RECORDS);
+  const big = [...context.home.census.big];
   const streams = new Set(big.flatMap((season) => streamsOf(season.entry)));
   await addStreamsMentioning(context, playerId, streams);
   if (streams.size === 0) return;

@@ -1,0 +1,60 @@
+/** Lets go of seasons and boards that are not in use. They come back from the ledger when they are asked for. */
+import type { Board } from "../engine/board.ts";
+import { SEASON_OBJECT_BYTES } from "../engine/census.ts";
+import type { Engine } from "../engine/engine.ts";
+import { pacer } from "../engine/pacer.ts";
+import { RESIDENT } from "../engine/season-documents.ts";
+import { isFrozen } from "../rules/lifecycle.ts";
+import { heapLimitBytes } from "./memory-guard.ts";
+import type { Placement } from "./placement.ts";
+
+const IDLE_MS = 10 * 60_000;
+/** Whoever has just asked for a season may not have begun to use it. */
+const SHORTEST_STAY_MS = 500;
+/** What a busy process takes whatever it holds: code, young generations, caches and requests. */
+const BASE_BYTES = 640 * 2 ** 20;
+/** The most that small seasons take of the rest, and their objects of the heap. Those that left linger as garbage. */
+const MEMORY_SHARE = 0.45;
+const HEAP_SHARE = 0.4;
+/** How far below that a round of unloading goes, so that rounds are rare. */
+const LOW_WATER = 0.85;
+const SAMPLED_SEASONS = 1000;
+
+export function unloadIdle(engine: Engine, placement: Placement): Promise<void> {
+  return unloadUnusedSince(engine, placement, engine.context.clock() - IDLE_MS);
+}
+
+/** When there are more small seasons than fit, those go that were used longest ago. */
+export async function unloadSurplus(engine: Engine, placement: Placement, memoryBytes: number): Promise<void> {
+  const { home, residents, clock } = engine.context;
+  const fullness = Math.max(
+    home.census.smallBytes / (Math.max(memoryBytes - BASE_BYTES, memoryBytes / 4) * MEMORY_SHARE),
+    (residents.size * SEASON_OBJECT_BYTES) / (heapLimitBytes() * HEAP_SHARE),
+  );
+  if (fullness <= 1) return;
+  const step = Math.ceil(residents.size / SAMPLED_SEASONS);
+  const sample = [...residents.all()].filter((_, i) => i % step === 0);
+  const usedAt = Float64Array.from(sample, (season) => season.usedAt).sort();
+  const cutoff = usedAt[Math.floor(usedAt.length * (1 - LOW_WATER / fullness))];
+  await unloadUnusedSince(engine, placement, Math.min(cutoff, clock() - SHORTEST_STAY_MS));
+}
+
+/** A big season stays while it is open, and for a while after, since loading it again would keep its players waiting. */
+async function unloadUnusedSince(engine: Engine, placement: Placement, since: number): Promise<void> {
+  const { home, residents, store, clock } = engine.context;
+  const isIdle = (board: Board): boolean => board.lanes.every((lane) => lane.idle);
+  const pause = pacer();
+  for (const board of [...engine.boards.inUse()]) {
+    for (const { stream } of board.seasons) {
+      const season = residents.peek(stream);
+      if (!season || season.usedAt > since || season.versions.holds || !isIdle(board)) continue;
+      const big = home.census.big.has(season);
+      if (big && (!isFrozen(season.entry.life) || season.usedAt > clock() - IDLE_MS)) continue;
+      await residents.unload(stream);
+      if (big && (await placement.ownsBoard(board.id))) await store.documents.purge(RESIDENT, season.seasonId);
+    }
+    const unused = board.usedAt <= since && isIdle(board) && !board.listing;
+    if (unused && !board.seasons.some(({ stream }) => residents.peek(stream))) engine.boards.release(board);
+    await pause();
+  }
+}
