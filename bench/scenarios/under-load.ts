@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { compare, metered, settle, summary } from "../load/compare.ts";
-import { atRate, unsampled, warmUp } from "../load/loops.ts";
+import { atRate, flatOut, unsampled, warmUp } from "../load/loops.ts";
 import { atLeast, atMost, CPU, cpuAgainstItself, p99, timesBetter } from "../report/row.ts";
 import { exact } from "../report/wording.ts";
+import type { Board } from "../sides/board.ts";
 import { batchedRanks, singleRanks, versionRead } from "../sides/http-reads.ts";
 import { versionIn, writes } from "../sides/http-writes.ts";
 import { FIRST_SEASON } from "../stage.ts";
@@ -63,6 +64,7 @@ export async function* sustainedWrites({ options, stage }: Context): Findings {
       assert((await versionRead(connection, board.season)) >= written, "wrong answer: a read missed an answered write");
     },
   });
+  await bringCheckpointNear(board, server.location, (SUSTAINED_OFFER * options.sustainSeconds) / 3);
   await settle(board.pids);
   const checkpointed = newestCheckpoint(server.location);
   const round = await metered(board.pids, () =>
@@ -75,6 +77,14 @@ export async function* sustainedWrites({ options, stage }: Context): Findings {
   yield { name: "sustained writes", note, unit: "events/s", value: perSecond, target: atLeast(SUSTAINED_TARGET) };
   yield { name: "sustained writes: cost of each", unit: CPU, value: cpuMicroseconds };
   yield p99("sustained writes: event to visible", round.latenciesMs, atMost(250));
+}
+
+/** Writes until a checkpoint is this many events away, so that one falls into the run however large the board is. */
+async function bringCheckpointNear(board: Board, folder: string, events: number): Promise<void> {
+  await settle(board.pids);
+  const { standings } = board;
+  const dueAt = newestCheckpoint(folder) + standings.players;
+  await flatOut(writes(board), () => standings.events < dueAt - events);
 }
 
 /** The API does not tell of checkpoints, so this looks in the database for the newest one begun. */

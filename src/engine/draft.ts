@@ -149,6 +149,7 @@ export class Draft {
       kind: decision.kind,
       status: decision.status,
       player: player.number,
+      handle: player.handle,
       previous: player.last,
       newPlayerId: isNew ? player.id : undefined,
       erased: false,

@@ -124,12 +124,12 @@ export class SeasonIndex {
 
   #handlesOf(effects: readonly Effect[]): Handle[] {
     if (effects.some(isArrival)) this.#admit(effects.filter(isArrival));
-    if (effects.length === 1) return [this.#roster.get(effects[0].player)];
+    if (effects.length === 1) return [effects[0].handle || this.#roster.get(effects[0].player)];
     const { slabs } = this.#layout;
-    for (const effect of effects) slabs.want(this.#roster.slotOf(effect.player));
+    for (const effect of effects) if (!effect.handle) slabs.want(this.#roster.slotOf(effect.player));
     slabs.fetch();
     const players: Handle[] = [];
-    for (const effect of effects) players.push(this.#roster.get(effect.player));
+    for (const effect of effects) players.push(effect.handle || this.#roster.get(effect.player));
     this.#layout.fetch(players);
     this.#layout.fetchDetails(players);
     return players;

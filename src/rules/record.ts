@@ -9,6 +9,8 @@ export const NO_RECORD = -1;
 export interface Effect {
   /** The player's number in the season, given in order of arrival. */
   readonly player: number;
+  /** Where the writer found the player in the index, which spares it a second search. It is never stored. */
+  readonly handle?: number;
   /** The same player's record before this one. */
   readonly previous: number;
   /** The id, on a player's first record. */

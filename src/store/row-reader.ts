@@ -132,6 +132,7 @@ export class RowReader implements CommitHeader {
       kind: this.kind(index),
       status: RECORDED_STATUSES[this.#facts[at + RECORD.kind] & 15],
       player: this.player(index),
+      handle: 0,
       previous: this.previous(index),
       newPlayerId: newPlayerId === 0 ? undefined : newPlayerId,
       erased: more.erased === true,
