@@ -28,14 +28,14 @@ export class BodyReader {
     if (Number(request.header("content-length")) > this.#maxBytes) throw this.#tooLarge();
     let heldBytes = 0;
     try {
-      const bytes = await collect(request, (size) => {
+      const chunks = await collect(request, (size) => {
         if (size <= SMALL_BYTES) return undefined;
         this.#waitingBytes += size - heldBytes;
         heldBytes = size;
         return this.#refusalAt(size);
       });
       if (heldBytes > 0) await this.#ownTurn();
-      return await use(parseJson(bytes));
+      return await handOver(chunks, use);
     } finally {
       this.#waitingBytes -= heldBytes;
     }
@@ -58,8 +58,14 @@ export class BodyReader {
   }
 }
 
+/** Apart from `read`, and emptying `chunks`, so that a request does not keep its body alive while it waits for a commit. */
+function handOver<T>(chunks: Buffer[], use: (body: unknown) => T): T {
+  const taken = chunks.splice(0);
+  return use(parseJson(taken.length === 1 ? taken[0] : Buffer.concat(taken)));
+}
+
 /** Leaves the stream open on a refusal, so that the client can still be told why. */
-function collect(request: HttpRequest, refusalAt: (size: number) => Refusal | undefined): Promise<Buffer> {
+function collect(request: HttpRequest, refusalAt: (size: number) => Refusal | undefined): Promise<Buffer[]> {
   return new Promise((resolve, reject) => {
     const stream = request.body();
     let chunks: Buffer[] = [];
@@ -75,10 +81,7 @@ function collect(request: HttpRequest, refusalAt: (size: number) => Refusal | un
       const refusal = refusalAt(size);
       if (refusal) fail(refusal);
     };
-    const finish = (): void => {
-      resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks, size));
-      chunks = [];
-    };
+    const finish = (): void => resolve(chunks);
     const cutOff = (): void => fail(new Refusal("invalid_request", "the connection closed before the body ended"));
     if (stream.destroyed) cutOff();
     else stream.on("data", take).on("end", finish).on("error", cutOff);
