@@ -116,8 +116,10 @@ export class KeyBatch {
   }
 
   store(key: number, address: Address): void {
-    const floats = this.format.layout.slabs.floats[slabOf(address)];
-    const word = wordOf(address);
+    this.storeIn(key, this.format.layout.slabs.floats[slabOf(address)], wordOf(address));
+  }
+
+  storeIn(key: number, floats: Float64Array, word: number): void {
     const length = this.format.stride - 1;
     for (let i = 0; i < length; i++) floats[word + i] = this.#floats[key * WORDS + i];
     floats[word + length] = this.#floats[key * WORDS + TIE];

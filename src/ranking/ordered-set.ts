@@ -1,5 +1,6 @@
 import type { Arena } from "../memory/arena.ts";
 import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
+import { Backlog } from "./backlog.ts";
 import { KeyBatch, type KeyFormat } from "./key-batch.ts";
 import { PAGE, ROOT } from "./manifest.ts";
 import { merger } from "./merge.ts";
@@ -27,7 +28,10 @@ const queue = {
   changes: new Int32Array(32),
   pages: new Int32Array(32),
   cuts: new Int32Array(32),
+  /** While the backlog is made, its keys' pages are known, until a page splits or joins another. */
+  pagesKnown: false,
 };
+const backlog = new Backlog<OrderedSet>();
 
 /**
  * The writer's side of an ordered set. A change is an append to one range's log. A full log is folded into a new base,
@@ -56,9 +60,13 @@ export class OrderedSet {
    * Changes are made a batch at a time, whichever sets they are for, so that their cache misses overlap.
    */
   change(change: Lengths): KeyBatch {
-    if (queue.keys.size === queue.keys.capacity || queue.keys.format !== this.#format) {
+    if (queue.keys.format !== this.#format) {
       OrderedSet.flush();
       queue.keys.clear(this.#format);
+    } else if (queue.keys.size === queue.keys.capacity) {
+      if (backlog.room < 2 * queue.keys.capacity) OrderedSet.flush();
+      else if (backlog.size > 0 || this.#isLarge) OrderedSet.#putOff();
+      else OrderedSet.#makeQueued();
     }
     if (this.#pages.length === 0) {
       const block = this.#writeBlock(0, 0);
@@ -70,6 +78,11 @@ export class OrderedSet {
     return queue.keys;
   }
 
+  /** Whether its pages' boundaries are too many to stay in the cache. */
+  get #isLarge(): boolean {
+    return this.#pages.length > this.#limits.pageRanges / 4;
+  }
+
   /** Fills an empty set with ranges that are in order. */
   adopt(ranges: readonly Range[]): void {
     if (ranges.length > 0) this.#replacePages(0, 0, ranges);
@@ -77,6 +90,34 @@ export class OrderedSet {
   }
 
   static flush(): void {
+    if (backlog.size > 0) OrderedSet.#makeBacklog();
+    OrderedSet.#makeQueued();
+  }
+
+  /** Moves the queue to the backlog. */
+  static #putOff(): void {
+    const { keys, sets, changes, pages } = queue;
+    OrderedSet.#findPages(0, keys.size);
+    for (let i = 0; i < keys.size; i++) backlog.add(keys, i, sets[i], changes[i], pages[i]);
+    keys.size = 0;
+  }
+
+  static #makeBacklog(): void {
+    const { keys, sets, changes, pages } = queue;
+    OrderedSet.#putOff();
+    const order = backlog.drain();
+    queue.pagesKnown = true;
+    for (let i = 0; i < order.length; i++) {
+      if (keys.size === keys.capacity) OrderedSet.#makeQueued();
+      sets[keys.size] = backlog.owners[order[i]];
+      changes[keys.size] = backlog.changes[order[i]];
+      pages[keys.size] = backlog.pages[order[i]];
+      backlog.addKeyTo(keys, order[i]);
+    }
+    queue.pagesKnown = false;
+  }
+
+  static #makeQueued(): void {
     const { keys, sets, pages, cuts, changes } = queue;
     if (keys.size === 0) return;
     OrderedSet.#locate(0, keys.size);
@@ -107,15 +148,20 @@ export class OrderedSet {
   /** Finds the page and the range of some of the queued keys. */
   static #locate(from: number, to: number): void {
     const { keys, sets, pages, cuts } = queue;
-    for (let i = from; i < to; i++) keys.aimAtSlices(i, sets[i].#bounds, sets[i].#pages.length);
-    keys.searchSlices(from, to);
+    if (!queue.pagesKnown) OrderedSet.#findPages(from, to);
     for (let i = from; i < to; i++) {
-      pages[i] = keys.found[i];
       cuts[i] = sets[i].#cuts;
       const page = sets[i].#pages[pages[i]];
       keys.aimAtSlices(i, page.bounds, page.length);
     }
     keys.searchSlices(from, to);
+  }
+
+  static #findPages(from: number, to: number): void {
+    const { keys, sets, pages } = queue;
+    for (let i = from; i < to; i++) keys.aimAtSlices(i, sets[i].#bounds, sets[i].#pages.length);
+    keys.searchSlices(from, to);
+    for (let i = from; i < to; i++) pages[i] = keys.found[i];
   }
 
   /** The root of a manifest with all changes so far. */
@@ -239,6 +285,7 @@ export class OrderedSet {
     this.#pages = this.#pages.slice(0, index).concat(pages, this.#pages.slice(index + count));
     this.#changed = true;
     if (count === 1 && pages.length === 1) return;
+    queue.pagesKnown = false;
     arena.retire(this.#bounds);
     const firstKeys = this.#pages.map((page) => page.bounds);
     this.#bounds = writeBounds(arena, firstKeys, stride);

@@ -42,6 +42,12 @@ describe("the index against a sorted array", () => {
     for (const version of driver.versions.slice(-2)) expectView(driver.view(version), version.model);
   });
 
+  test("with commits that overflow the backlog of changes", () => {
+    const driver = new IndexDriver(someRules(8), random(3), { players: 3000 });
+    for (const size of [3000, 12_000]) driver.commitRandom(size, 0.1);
+    for (const version of driver.versions.slice(-2)) expectView(driver.view(version), version.model);
+  });
+
   test("at full-sized limits", () => {
     const driver = new IndexDriver(someRules(0), random(1), { limits: INDEX_LIMITS, players: 6000 });
     for (let commit = 0; commit < 12; commit++) driver.commitRandom(2000, commit < 8 ? 0.05 : 0.8);
