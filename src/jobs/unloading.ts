@@ -14,36 +14,43 @@ const SHORTEST_STAY_MS = 500;
 /** What a busy process takes whatever it holds: code, young generations, caches and requests. */
 const BASE_BYTES = 640 * 2 ** 20;
 /** The most that small seasons take of the rest, and their objects of the heap. Those that left linger as garbage. */
-const MEMORY_SHARE = 0.45;
+const MEMORY_SHARE = 0.4;
 const HEAP_SHARE = 0.4;
 /** How far below that a round of unloading goes, so that rounds are rare. */
 const LOW_WATER = 0.85;
+/** Beyond this, loading is outrunning unloading, which then gives way to nothing. */
+const HIGH_WATER = 1.05;
 const SAMPLED_SEASONS = 1000;
 
 export function unloadIdle(engine: Engine, placement: Placement): Promise<void> {
-  return unloadUnusedSince(engine, placement, engine.context.clock() - IDLE_MS);
+  return unloadUnusedSince(engine, placement, engine.context.clock() - IDLE_MS, pacer());
 }
 
 /** When there are more small seasons than fit, those go that were used longest ago. */
 export async function unloadSurplus(engine: Engine, placement: Placement, memoryBytes: number): Promise<void> {
   const { home, residents, clock } = engine.context;
-  const fullness = Math.max(
-    home.census.smallBytes / (Math.max(memoryBytes - BASE_BYTES, memoryBytes / 4) * MEMORY_SHARE),
-    (residents.size * SEASON_OBJECT_BYTES) / (heapLimitBytes() * HEAP_SHARE),
-  );
-  if (fullness <= 1) return;
+  const mostBytes = Math.max(memoryBytes - BASE_BYTES, memoryBytes / 4) * MEMORY_SHARE;
+  const mostSeasons = (heapLimitBytes() * HEAP_SHARE) / SEASON_OBJECT_BYTES;
+  const fullness = (): number => Math.max(home.census.smallBytes / mostBytes, residents.size / mostSeasons);
+  if (fullness() <= 1) return;
   const step = Math.ceil(residents.size / SAMPLED_SEASONS);
   const sample = [...residents.all()].filter((_, i) => i % step === 0);
   const usedAt = Float64Array.from(sample, (season) => season.usedAt).sort();
-  const cutoff = usedAt[Math.floor(usedAt.length * (1 - LOW_WATER / fullness))];
-  await unloadUnusedSince(engine, placement, Math.min(cutoff, clock() - SHORTEST_STAY_MS));
+  const cutoff = usedAt[Math.floor(usedAt.length * (1 - LOW_WATER / fullness()))];
+  const pause = pacer();
+  const since = Math.min(cutoff, clock() - SHORTEST_STAY_MS);
+  await unloadUnusedSince(engine, placement, since, () => (fullness() > HIGH_WATER ? undefined : pause()));
 }
 
 /** A big season stays while it is open, and for a while after, since loading it again would keep its players waiting. */
-async function unloadUnusedSince(engine: Engine, placement: Placement, since: number): Promise<void> {
+async function unloadUnusedSince(
+  engine: Engine,
+  placement: Placement,
+  since: number,
+  pause: () => Promise<void> | undefined,
+): Promise<void> {
   const { home, residents, store, clock } = engine.context;
   const isIdle = (board: Board): boolean => board.lanes.every((lane) => lane.idle);
-  const pause = pacer();
   for (const board of [...engine.boards.inUse()]) {
     for (const { stream } of board.seasons) {
       const season = residents.peek(stream);
