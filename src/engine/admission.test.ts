@@ -1,10 +1,11 @@
+import { EventEmitter, once } from "node:events";
 import { expect, test } from "vitest";
 import { Admission } from "./admission.ts";
 import { RECORDS_A_COMMIT } from "./lane.ts";
 import { nextTurn } from "./pacer.ts";
 
 test("a turn lets in a commit's worth, in order, and counts the rest as waiting", async () => {
-  const admission = new Admission();
+  const admission = new Admission(async () => {});
   const admitted: number[] = [];
   const size = RECORDS_A_COMMIT / 2;
   const waits = [0, 1, 2, 3, 4].map(async (request) => {
@@ -19,6 +20,18 @@ test("a turn lets in a commit's worth, in order, and counts the rest as waiting"
 });
 
 test("requests that are spread over many boards all go in together", () => {
-  const admission = new Admission();
+  const admission = new Admission(async () => {});
   for (let request = 0; request < 100; request++) expect(admission.wait(1000, 1000)).toBeUndefined();
+});
+
+test("while a commit is under way, no further turn starts", async () => {
+  const commit = new EventEmitter();
+  const admission = new Admission(async () => void (await once(commit, "landed")));
+  admission.wait(RECORDS_A_COMMIT, 1);
+  const second = admission.wait(1, 1);
+  for (let turn = 0; turn < 3; turn++) await nextTurn();
+  expect(admission.events).toBe(1);
+  commit.emit("landed");
+  await second;
+  expect(admission.events).toBe(0);
 });

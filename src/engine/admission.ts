@@ -11,10 +11,16 @@ interface Waiting {
 }
 
 export class Admission {
+  readonly #committed: () => Promise<void>;
   readonly #waiting: Waiting[] = [];
   #events = 0;
   /** What this turn has let in. */
   #weight = 0;
+
+  /** A turn lasts until `committed` says that the commits under way have ended. */
+  constructor(committed: () => Promise<void>) {
+    this.#committed = committed;
+  }
 
   /** How many events are waiting. */
   get events(): number {
@@ -34,7 +40,7 @@ export class Admission {
 
   #takes(weight: number): boolean {
     if (this.#weight >= RECORDS_A_COMMIT) return false;
-    if (this.#weight === 0) setImmediate(() => this.#startTurn());
+    if (this.#weight === 0) setImmediate(() => this.#committed().then(() => this.#startTurn()));
     this.#weight += weight;
     return true;
   }

@@ -3,6 +3,7 @@ import type { Handle } from "../ranking/player-layout.ts";
 import type { Receipt, Segments } from "../rules/commands.ts";
 import { Past } from "../rules/past.ts";
 import { type LedgerRecord, NO_RECORD, scoreAfter } from "../rules/record.ts";
+import { awaitsReview } from "../rules/refold.ts";
 import { type Rejection, reject } from "../rules/refusal.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 import { emptyStanding, type Standing } from "../rules/standing.ts";
@@ -50,6 +51,8 @@ export class Draft {
   readonly records: LedgerRecord[] = [];
   readonly documents: DocumentChange[] = [];
   sanctions: number;
+  /** Whether any record must be filed under a mark. */
+  marked = false;
   /** The answers whose version is this commit's, which is known only once it is made. */
   readonly #receipts: Receipt[] = [];
   #adjustments: Map<string, { record: LedgerRecord }[]> | undefined;
@@ -166,6 +169,7 @@ export class Draft {
     };
     player.last = this.partition.head.records + this.records.push(record) - 1;
     player.standing = after;
+    this.marked ||= record.adjustment !== undefined || awaitsReview(record);
     player.past?.add(record);
     if (record.kind === "event") player.drafted?.set(record.id, record);
     else {

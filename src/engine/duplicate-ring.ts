@@ -1,6 +1,9 @@
 /**
  * Fingerprints in a ring, in order of arrival, and hash chains through it from newer to older. A chain ends where it
- * leaves the ring, so forgetting takes no work.
+ * leaves the ring, so forgetting takes no work. Each of a chain's entries sets one bit of its head's filter, which spares
+ * most new events a look at the ring.
+ *
+ *     a head    | the ordinal of the newest entry: 25 bits | filter: 7 bits |
  */
 import { fetched } from "../memory/slabs.ts";
 import type { LedgerRecord } from "../rules/record.ts";
@@ -38,14 +41,20 @@ const SECOND = 5;
 const INTS = 6;
 /** Buckets and entries are fetched in short loops of their own, where the cache misses overlap. */
 const places = new Int32Array(128);
+const FILTER_BITS = 7;
+const FILTER_MASK = (1 << FILTER_BITS) - 1;
+/** Ordinals wrap, long after their entries have left a ring of any size. */
+const ORDINAL_MASK = 2 ** (32 - FILTER_BITS) - 1;
 const FIRST_CAPACITY = 2048;
 const ALWAYS_ALLOWED = 4096;
+
+const highOf = (fingerprint: number): number => (fingerprint / 2 ** 32) | 0;
+const filterBit = (high: number): number => 1 << (high % FILTER_BITS);
 
 export class DuplicateRing {
   stretches: readonly Stretch[];
   readonly #budget: DuplicateBudget;
   #entries = new Int32Array(0);
-  /** For each bucket, the ordinal of its newest entry. Entries are counted from 1, and the count wraps. */
   #heads = new Int32Array(1);
   #capacity = 0;
   #size = 0;
@@ -66,7 +75,8 @@ export class DuplicateRing {
     for (let i = 0; i < count; i++) places[i] = heads[places[i]];
     let live = 0;
     for (let i = 0; i < count; i++) {
-      const age = (this.#ordinal - places[i]) >>> 0;
+      if ((places[i] & filterBit(highOf(fingerprints[i]))) === 0) continue;
+      const age = this.#ageOf(places[i] >>> FILTER_BITS);
       if (age > 0 && age <= this.#size) places[live++] = this.#intsAt(age);
     }
     let sum = 0;
@@ -78,14 +88,17 @@ export class DuplicateRing {
   find(fingerprint: number): Candidate[] | undefined {
     const entries = this.#entries;
     const low = fingerprint | 0;
+    const high = highOf(fingerprint);
+    const head = this.#heads[low & (this.#heads.length - 1)];
+    if ((head & filterBit(high)) === 0) return undefined;
     let found: Candidate[] | undefined;
-    for (let ordinal = this.#heads[low & (this.#heads.length - 1)], newer = 0; ; ) {
-      const age = (this.#ordinal - ordinal) >>> 0;
+    for (let ordinal = head >>> FILTER_BITS, newer = 0; ; ) {
+      const age = this.#ageOf(ordinal);
       if (age <= newer || age > this.#size) return found;
       const at = this.#intsAt(age);
       newer = age;
       ordinal = entries[at + BACK];
-      if (entries[at + LOW] !== low || entries[at + HIGH] !== Math.floor(fingerprint / 2 ** 32)) continue;
+      if (entries[at + LOW] !== low || entries[at + HIGH] !== high) continue;
       found ??= [];
       const record = (entries[at + RECORD_HIGH] & 0xfff) * 2 ** 32 + (entries[at + RECORD_LOW] >>> 0);
       found.push({ stream: this.stretches[entries[at + RECORD_HIGH] >>> 12].stream, record });
@@ -103,12 +116,12 @@ export class DuplicateRing {
       evicted.forgottenUpTo = Math.max(evicted.forgottenUpTo, second * 1000 + 999);
     }
     entries[at + LOW] = fingerprint | 0;
-    entries[at + HIGH] = Math.floor(fingerprint / 2 ** 32);
+    entries[at + HIGH] = highOf(fingerprint);
     entries[at + RECORD_LOW] = record | 0;
     entries[at + RECORD_HIGH] = (stretch.id << 12) | Math.floor(record / 2 ** 32);
     entries[at + SECOND] = Math.max(0, Math.floor(time / 1000));
     this.#link(this.#next, this.#ordinal);
-    this.#ordinal = (this.#ordinal + 1) | 0;
+    this.#ordinal = (this.#ordinal + 1) & ORDINAL_MASK;
     this.#next = this.#next + 1 === this.#capacity ? 0 : this.#next + 1;
   }
 
@@ -130,14 +143,20 @@ export class DuplicateRing {
   }
 
   /** The newest entry has age 1. */
+  #ageOf(ordinal: number): number {
+    return (this.#ordinal - ordinal) & ORDINAL_MASK;
+  }
+
   #intsAt(age: number): number {
     return (age > this.#next ? this.#next - age + this.#capacity : this.#next - age) * INTS;
   }
 
   #link(index: number, ordinal: number): void {
     const bucket = this.#entries[index * INTS + LOW] & (this.#heads.length - 1);
-    this.#entries[index * INTS + BACK] = this.#heads[bucket];
-    this.#heads[bucket] = ordinal;
+    const head = this.#heads[bucket];
+    const older = this.#ageOf(head >>> FILTER_BITS) <= this.#size ? head & FILTER_MASK : 0;
+    this.#entries[index * INTS + BACK] = head >>> FILTER_BITS;
+    this.#heads[bucket] = (ordinal << FILTER_BITS) | older | filterBit(this.#entries[index * INTS + HIGH]);
   }
 
   /** Called when the ring is full and in order. Big steps cost little, since untouched pages take no memory. */

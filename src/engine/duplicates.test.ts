@@ -26,3 +26,15 @@ test.each([8, 100, 5000])(
     expect(budget.usedBytes).toBe(0);
   },
 );
+
+test("a table still finds its newest events when its count of them wraps", () => {
+  const table = new Duplicates({ eventsABoard: 64, bytes: 2 ** 24, usedBytes: 0 });
+  const coverage = table.cover(7, 0, 0);
+  const fingerprintOf = (record) => (record % 5) + (record % 1009) * 2 ** 32;
+  for (let record = 0; record < 2 ** 25 + 100; record++) {
+    table.add(coverage, record, fingerprintOf(record), 0);
+    if (record < 2 ** 25 - 100) continue;
+    expect(table.find(fingerprintOf(record - 63))).toEqual([{ stream: 7, record: record - 63 }]);
+    expect(table.find(fingerprintOf(record - 64))).toBeUndefined();
+  }
+});

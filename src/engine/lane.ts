@@ -181,7 +181,8 @@ export class Lane {
       const { partition, records, documents } = draft;
       const first = partition.head.records;
       if (records.length > 0) {
-        const content = { records, documents, sanctions: draft.sanctions, marks: marksOf(records, first) };
+        const marks = draft.marked ? marksOf(records, first) : undefined;
+        const content = { records, documents, sanctions: draft.sanctions, marks };
         const version = await commit(context, season, partition, content);
         if (version === undefined) continue;
         draft.land(version);

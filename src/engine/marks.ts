@@ -32,7 +32,6 @@ export function rowTag(label: `${"kind" | "rule" | "author"} ${string}`): number
 
 export function marksOf(records: readonly LedgerRecord[], first: number): Mark[] {
   const marks: Mark[] = [];
-  if (!records.some((record) => record.adjustment || awaitsReview(record))) return marks;
   for (let start = 0; start < records.length; start += RECORDS_A_ROW) {
     const labels = new Set<Parameters<typeof rowTag>[0]>();
     let forReview = false;

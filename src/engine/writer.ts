@@ -38,7 +38,7 @@ export class Writer {
   readonly #context: Context;
   readonly #boards: Boards;
   readonly #claims = new IdClaims();
-  readonly #admission = new Admission();
+  readonly #admission = new Admission(() => this.#context.committer.flush());
   #queued = 0;
 
   constructor(context: Context, boards: Boards) {

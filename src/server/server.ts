@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { MessageChannel } from "node:worker_threads";
 import type { EngineConfig, ServerConfig } from "./config.ts";
@@ -42,6 +43,8 @@ export async function startServer(config: ServerConfig, supervision: Supervision
   // Writes keep their requests alive through a commit. V8 learns from that to allocate every request in the old
   // generation, where those of reads then keep their garbage alive: that was a quarter of a plain GET.
   setFlagsFromString("--no-allocation-site-pretenuring");
+  // With no core to spare, the collector's helpers only take turns with the thread that is waiting for them.
+  if (availableParallelism() <= config.threads + 1) setFlagsFromString("--no-parallel-scavenge");
   const { started, lines } = startEngine(config, config.threads, supervision);
   const buffers = lines.map(tallyBuffer);
   const startHttp = (line: Line, port: number): Promise<Thread<number>> =>
