@@ -16,7 +16,7 @@ import type { Table } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { Lane } from "./lane.ts";
 import type { Season } from "./season.ts";
-import { seasonChange } from "./season-documents.ts";
+import { SEASON, seasonChange, seasonPrefix } from "./season-documents.ts";
 import { parseSeasonEntry } from "./sharing.ts";
 
 /** What a board needs of the collection that it is in. */
@@ -125,6 +125,10 @@ export class Board {
     );
   }
 
+  async readSeasons(): Promise<void> {
+    for await (const page of this.#home.context.catalog.pages(SEASON, seasonPrefix(this.id))) this.take(page);
+  }
+
   /** Takes in season documents, and gives the streams that have left the board. */
   take(documents: readonly Document[]): number[] {
     const filed = new Map(this.#filed.map((document) => [document.key, document]));
@@ -156,6 +160,8 @@ export class Board {
     const promoted = entries.swap(this.name, plan.settings === next ? { ...board, settings: next } : this.entry);
     const season = await newSeason(this.#home, board, plan);
     await context.catalog.write([{ ...seasonChange(season), expect: 0 }, promoted]);
+    // It may have been let go of while a request was using it, and then hears of no change.
+    if (!this.latest) await this.readSeasons();
   }
 }
 

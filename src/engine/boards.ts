@@ -5,7 +5,7 @@ import type { Document } from "../store/store.ts";
 import { Board, type BoardHome, newSeason, noSuchBoard } from "./board.ts";
 import type { Table } from "./catalog.ts";
 import type { Context } from "./context.ts";
-import { SEASON, seasonChange, seasonPrefix } from "./season-documents.ts";
+import { SEASON, seasonChange } from "./season-documents.ts";
 
 export const MOST_BOARDS = 1_000_000;
 const IDS_A_RESERVATION = 1024;
@@ -106,7 +106,7 @@ export class Boards implements BoardHome {
 
   async #listSeasons(board: Board): Promise<Board> {
     try {
-      for await (const page of this.context.catalog.pages(SEASON, seasonPrefix(board.id))) board.take(page);
+      await board.readSeasons();
       return board;
     } catch (error) {
       this.release(board);

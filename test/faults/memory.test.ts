@@ -82,6 +82,16 @@ test("more small boards than fit take turns in memory, and still count each even
   expect([residents.size, home.census.smallBytes, node.engine.context.duplicateBudget.usedBytes]).toEqual([0, 0, 0]);
 });
 
+test("a board that is let go of while a request holds it still opens its next season", async () => {
+  const node = await openNode();
+  await node.board("arena", { schedule: { every: "day" } });
+  const board = await node.engine.boards.get("arena");
+  node.engine.boards.release(board);
+  node.time.now += 86_400_000;
+  const opened = await board.openHolding(node.time.now);
+  expect(opened.seasonId).toBe((await node.ok("POST", APPLY, node.event("e", "ana", 1))).season_id);
+});
+
 test("writes stop before the index runs out of addresses", async () => {
   const node = await openNode();
   await node.board("arena");
