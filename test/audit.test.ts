@@ -34,12 +34,13 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
   }
 
   /** Changes the first player of a partition in the index alone, as a bug would. */
-  function plant({ season, partition: { index, head } }, change) {
+  function plant({ season, partition: { index, head, number: partition } }, change) {
     const after = { ...index.standingOf(index.handleOf(0)), ...change };
-    index.apply([{ player: 0, previous: -1, time: 0, after }], head.records - 1);
+    const writers = season.edit();
+    writers[partition].apply([{ player: 0, previous: -1, time: 0, after }], head.records - 1);
     const { number, committedAt } = season.versions.newest;
     season.versions.restart(season.versions.at(number - 1));
-    season.publish(number, committedAt);
+    season.publish(number, committedAt, writers);
   }
 
   /** Appends a well-chained copy of a partition's first record, changed, as a faulty writer would. */
@@ -204,7 +205,7 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     for (let round = 0; round < 20; round++) await node.chores();
     expect(auditCounts(node.engine).failures).toBe(0);
     const player = index.handleOf(0);
-    index.shape.layout.setStanding(index.arena, player, { ...index.standingOf(player), score: [5000] }, [2]);
+    index.shape.layout.setStanding(index.edit().arena, player, { ...index.standingOf(player), score: [5000] }, [2]);
     for (let round = 0; round < 100; round++) await node.chores();
     expect(auditCounts(node.engine).failures).toBeGreaterThan(0);
     expect(node.logged).toEqual([expect.stringContaining("the index needs a rebuild")]);

@@ -138,7 +138,6 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
     partition.head = await confirmedHead(store, partition.stream, stored.head);
     partition.newestEventAt = stored.newestEventAt ?? NEVER;
     partition.sanctions = stored.sanctions;
-    for (const [name, value] of stored.segments) partition.index.addSegment(name, value);
   }
   season.entry = { ...season.entry, life: header.life };
   Object.assign(season.milestones, header.milestones);
@@ -154,7 +153,7 @@ async function loadParts(
   readPart: (number: number) => Promise<Uint8Array | undefined>,
 ): Promise<void> {
   const pause = pacer();
-  const loaders = season.partitions.map(({ index, number }) => index.loader(header.partitions[number].players));
+  const loaders = header.partitions.map(({ players, segments }, i) => season.indexOf(i).loader(players, segments));
   try {
     for (const loader of loaders) for (const _ of loader.prepare()) await pause();
     for (const [number, [partition, digest]] of header.parts.entries()) {

@@ -1,7 +1,7 @@
 /** What is known of a player apart from any season: their profile, and whether they were erased. */
-import { Arena } from "../memory/arena.ts";
 import { IdBatch, type Seed } from "../ranking/id-batch.ts";
 import type { ShapeDescription } from "../ranking/index-shape.ts";
+import type { IndexWriter } from "../ranking/index-writer.ts";
 import type { Handle } from "../ranking/player-layout.ts";
 import { SeasonIndex } from "../ranking/season-index.ts";
 import type { Profile } from "../rules/access.ts";
@@ -38,8 +38,8 @@ export class Players {
   constructor(home: IndexHome, seed: Seed) {
     this.#home = home;
     this.#seed = seed;
-    this.#index = new SeasonIndex(new Arena(home.pool), { rules: NO_RANKING, seed, limits: home.limits, segments: [] });
-    this.#publish();
+    this.#index = new SeasonIndex(home.pool, { rules: NO_RANKING, seed, limits: home.limits, segments: [] });
+    this.#publish(this.#index.edit());
   }
 
   /** What a new reader is told. From then on it hears of each change. */
@@ -112,9 +112,10 @@ export class Players {
         after: { ...emptyStanding(), metadata: profile && JSON.stringify(profile) },
       }),
     );
-    this.#index.apply(effects, this.#records);
+    const writer = this.#index.edit();
+    writer.apply(effects, this.#records);
     this.#records += effects.length;
-    this.#publish();
+    this.#publish(writer);
   }
 
   #filedUnder(key: string): Handle[] {
@@ -122,10 +123,10 @@ export class Players {
     return this.#index.candidates(Number.parseInt(key, 10)).filter((player) => this.keyOf(layout.id(player)) === key);
   }
 
-  #publish(): void {
+  #publish(writer: IndexWriter): void {
     const number = this.#versions.newestNumber + 1;
-    const version = { number, committedAt: 0, tag: 0, addresses: [this.#index.publish(this.#records)] };
-    const retired = this.#index.arena.takeRetired();
+    const version = { number, committedAt: 0, tag: 0, addresses: [this.#index.publish(writer, this.#records)] };
+    const retired = [writer.arena.takeRetired()];
     if (this.#versions.announced) this.#home.publisher.publish(this.#versions, version, retired);
     else this.#home.publisher.replace(this.#versions, version, retired);
   }

@@ -23,11 +23,17 @@ class Generation {
   readonly bytes: number[] = [];
   readonly blocks: Address[] = [];
 
-  add(owner: Versions, { blocks, bytes }: Retired): void {
-    append(this.blocks, blocks);
+  /** Gives the size of the blocks. */
+  add(owner: Versions, retired: readonly Retired[]): number {
+    let bytes = 0;
+    for (const part of retired) {
+      append(this.blocks, part.blocks);
+      bytes += part.bytes;
+    }
     this.owners.push(owner);
     this.ends.push(this.blocks.length);
     this.bytes.push(bytes);
+    return bytes;
   }
 }
 
@@ -73,21 +79,20 @@ export class Publisher {
     this.#flushSoon();
   }
 
-  /** Adds a version. `retired` is what the one before it alone needs. */
-  publish(versions: Versions, version: Version, retired: Retired): void {
+  /** Adds a version. `retired` is what the one before it alone needs, in each partition. */
+  publish(versions: Versions, version: Version, retired: readonly Retired[]): void {
     versions.add(version);
     this.#open ??= new Generation();
-    this.#open.add(versions, retired);
     this.#open.endedAt = this.#clock();
-    this.#keptBytes += retired.bytes + OVERHEAD_BYTES;
+    this.#keptBytes += this.#open.add(versions, retired) + OVERHEAD_BYTES;
     if (versions.announced) this.#notices.push({ type: "version", stream: versions.stream, version });
     this.#flushSoon();
   }
 
   /** Adds a version to an index that nobody reads yet, in place of the one before. */
-  replace(versions: Versions, version: Version, retired: Retired): void {
+  replace(versions: Versions, version: Version, retired: readonly Retired[]): void {
     versions.restart(version);
-    this.#free(retired.blocks);
+    for (const { blocks } of retired) this.#free(blocks);
   }
 
   /** Ends an index: readers forget it, and holds on it break. */

@@ -1,7 +1,7 @@
-import { Arena, type Retired } from "../memory/arena.ts";
 import type { Pool } from "../memory/pool.ts";
 import type { Seed } from "../ranking/id-batch.ts";
 import type { IndexShape } from "../ranking/index-shape.ts";
+import type { IndexWriter } from "../ranking/index-writer.ts";
 import { viewOf } from "../ranking/merged-view.ts";
 import type { IndexLimits } from "../ranking/range.ts";
 import { SeasonIndex } from "../ranking/season-index.ts";
@@ -90,12 +90,10 @@ export class Season implements Answerer {
   /** Hears of each version as it is applied. */
   onApply: ((commit: SeasonCommit) => void) | undefined;
   readonly #home: IndexHome;
-  readonly #arena: Arena;
 
   /** It starts empty, whatever the entry says of its life. */
   constructor(home: IndexHome, entry: SeasonEntry, seed: Seed) {
     this.#home = home;
-    this.#arena = new Arena(home.pool);
     this.entry = entry.life === NEW_LIFE ? entry : { ...entry, life: NEW_LIFE };
     this.seasonId = entry.seasonId;
     this.rules = entry.rules;
@@ -105,7 +103,7 @@ export class Season implements Answerer {
     this.partitions = Array.from({ length: entry.rules.partitions }, (_, number) => ({
       number,
       stream: partitionStream(entry, number),
-      index: new SeasonIndex(this.#arena, { rules: entry.rules, seed, limits: home.limits, segments: [] }),
+      index: new SeasonIndex(home.pool, { rules: entry.rules, seed, limits: home.limits, segments: [] }),
       head: NO_HEAD,
       newestEventAt: NEVER,
       sanctions: 0,
@@ -137,7 +135,7 @@ export class Season implements Answerer {
   }
 
   get memoryBytes(): number {
-    return this.#arena.liveBytes;
+    return this.partitions.reduce((total, partition) => total + partition.index.bytes, 0);
   }
 
   /** Applies the next version. One that has been applied already, by another route, is passed over. */
@@ -156,9 +154,10 @@ export class Season implements Answerer {
   #apply({ main, batches }: SeasonCommit): void {
     if (main.version !== this.version + 1) throw new Error(`${this.seasonId} cannot skip to version ${main.version}`);
     const before = { life: this.entry.life, segments: this.#segmentCount() };
+    const writers = this.edit();
     for (const { partition, commit } of batches) {
       const target = this.partitions[partition];
-      target.index.apply(commit.records, commit.first);
+      writers[partition].apply(commit.records, commit.first);
       target.head = commit.head;
       target.newestEventAt = commit.newestEventAt;
       target.sanctions = Math.max(target.sanctions, commit.sanctions);
@@ -171,16 +170,22 @@ export class Season implements Answerer {
       if (life !== before.life) this.entry = { ...this.entry, life };
     }
     if (before.life !== this.entry.life || before.segments !== this.#segmentCount()) this.redescribe();
-    this.publish(main.version, main.committedAt);
+    this.publish(main.version, main.committedAt, writers);
+  }
+
+  /** A writer for each partition. What they change must be published before the next await. */
+  edit(): IndexWriter[] {
+    return this.partitions.map(({ index }) => index.edit());
   }
 
   /** Makes the index as it stands into a version. */
-  publish(number: number, committedAt: number): void {
-    const addresses = this.partitions.map(({ index, head }) => index.publish(head.records));
+  publish(number: number, committedAt: number, writers: readonly IndexWriter[] = this.edit()): void {
+    const addresses = this.partitions.map(({ index, head }, i) => index.publish(writers[i], head.records));
+    const retired = writers.map(({ arena }) => arena.takeRetired());
     const tag = this.head.row ? tagOf(this.head.row) : 0;
     const version = { number, committedAt, tag, addresses };
-    if (this.serving) this.#home.publisher.publish(this.versions, version, this.#arena.takeRetired());
-    else this.#home.publisher.replace(this.versions, version, this.#arena.takeRetired());
+    if (this.serving) this.#home.publisher.publish(this.versions, version, retired);
+    else this.#home.publisher.replace(this.versions, version, retired);
     this.#home.census.update(this);
   }
 
@@ -248,14 +253,13 @@ export class Season implements Answerer {
     census.update(this);
     publisher.withdraw(this.versions);
     const pause = pacer();
-    const retired = (): Retired => this.#arena.takeRetired();
-    for (const { index } of this.partitions) {
-      for (const _ of index.dispose()) {
-        publisher.discard(retired());
+    for (const writer of this.edit()) {
+      for (const _ of writer.dispose()) {
+        publisher.discard(writer.arena.takeRetired());
         await pause();
       }
+      publisher.discard(writer.arena.takeRetired());
     }
-    publisher.discard(retired());
   }
 
   #count(records: SeasonCommit["main"]["records"], version: number): void {

@@ -7,16 +7,17 @@ export interface Retired {
   readonly bytes: number;
 }
 
-/** One season's share of the pool. It gathers what each version retires; when to free that is up to the owner. */
+/** One index's share of the pool. It gathers what each version retires; when to free that is up to the owner. */
 export class Arena {
   readonly slabs: Slabs;
   readonly #pool: Pool;
   #retired: Address[] = [];
   #retiredBytes = 0;
   #drafts: Set<Address> | undefined;
-  #liveBytes = 0;
+  #liveBytes: number;
 
-  constructor(pool: Pool) {
+  constructor(pool: Pool, liveBytes: number) {
+    this.#liveBytes = liveBytes;
     this.#pool = pool;
     this.slabs = pool.slabs;
   }

@@ -57,6 +57,17 @@ export function findHandles(layout: PlayerLayout, table: Address, ids: IdBatch, 
   return handles;
 }
 
+/** Every player with this hash, and a few others. */
+export function candidatesIn(slabs: Slabs, table: Address, hash: number): Handle[] {
+  const page = slabs.int(table, PAGES + pageIndex(hash, slabs.int(table, DEPTH)));
+  const players: Handle[] = [];
+  for (let slot = hash; ; slot++) {
+    const player = slabs.int(page, handleAt(slot & slabs.int(table, MASK)));
+    if (player === 0) return players;
+    players.push(player);
+  }
+}
+
 /** A group of slots may lie across two cache lines. */
 function wantSlot(slabs: Slabs, page: Address, slot: number): void {
   slabs.want(page + (tagsAt(slot) >> 1));
@@ -93,13 +104,21 @@ export class Directory {
   readonly #shape: IndexShape;
   #pages: Page[];
   #depth = 0;
-  #slots = FIRST_SLOTS;
-  #table: Address = 0;
+  #slots: number;
+  #table: Address;
 
-  constructor(arena: Arena, shape: IndexShape) {
+  /** It goes on from a table of one page, with at most `count` players; or from nothing, if that is 0. */
+  constructor(arena: Arena, shape: IndexShape, table: Address, count: number) {
+    const { slabs } = arena;
     this.#arena = arena;
     this.#shape = shape;
-    this.#pages = [this.#newPage(0)];
+    this.#table = table;
+    this.#slots = table === 0 ? FIRST_SLOTS : slabs.int(table, MASK) + 1;
+    this.#pages = [table === 0 ? this.#newPage(0) : { address: slabs.int(table, PAGES), depth: 0, count }];
+  }
+
+  get isOnePage(): boolean {
+    return this.#depth === 0;
   }
 
   /** What `findHandles` reads. It lasts until the next insert, or as long as the version that it is published in. */
@@ -111,17 +130,6 @@ export class Directory {
     slabs.setInt(this.#table, MASK, this.#slots - 1);
     for (let i = 0; i < this.#pages.length; i++) slabs.setInt(this.#table, PAGES + i, this.#pages[i].address);
     return this.#table;
-  }
-
-  /** Every player with this hash, and a few others. */
-  candidates(hash: number): Handle[] {
-    const { address } = this.#pageOf(hash);
-    const players: Handle[] = [];
-    for (let slot = hash; ; slot++) {
-      const player = this.#arena.slabs.int(address, handleAt(slot & (this.#slots - 1)));
-      if (player === 0) return players;
-      players.push(player);
-    }
   }
 
   /** Gives an empty directory the size that `count` players would grow it to, pausing now and then. */

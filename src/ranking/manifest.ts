@@ -4,15 +4,51 @@
  *
  *     root    | pages, total, boundaries | then for each page:  bounds, bases, logs, ranges, members before |
  */
-import type { Address, Slabs } from "../memory/slabs.ts";
+import type { Arena } from "../memory/arena.ts";
+import { type Address, type Slabs, slabOf, wordOf } from "../memory/slabs.ts";
 import type { Score } from "../rules/score.ts";
 import { KeyBatch, type KeyFormat } from "./key-batch.ts";
 import { merger } from "./merge.ts";
 import { addsOf, baseOf, type IndexLimits, type Lengths, removesAt, removesOf, sizeOf, wantLog } from "./range.ts";
-import { blockAt, lengthsAt, membersBefore } from "./range-page.ts";
+import { blockAt, lengthsAt, membersBefore, RangePage } from "./range-page.ts";
 
 export const ROOT = { pages: 0, total: 1, bounds: 2, ints: 3 } as const;
-export const PAGE = { bounds: 0, bases: 1, logs: 2, length: 3, before: 4, ints: 5 } as const;
+const PAGE = { bounds: 0, bases: 1, logs: 2, length: 3, before: 4, ints: 5 } as const;
+
+/** The pages belong to this version from now on. */
+export function writeRoot(arena: Arena, pages: readonly RangePage[], bounds: Address): Address {
+  const root = arena.allocate((ROOT.ints + pages.length * PAGE.ints + 1) >> 1);
+  const ints = arena.slabs.ints[slabOf(root)];
+  const first = wordOf(root) * 2;
+  let at = first + ROOT.ints;
+  let total = 0;
+  for (const page of pages) {
+    page.share();
+    ints[at + PAGE.bounds] = page.bounds;
+    ints[at + PAGE.bases] = page.bases;
+    ints[at + PAGE.logs] = page.logs;
+    ints[at + PAGE.length] = page.length;
+    ints[at + PAGE.before] = total;
+    total += page.size;
+    at += PAGE.ints;
+  }
+  ints[first + ROOT.pages] = pages.length;
+  ints[first + ROOT.total] = total;
+  ints[first + ROOT.bounds] = bounds;
+  return root;
+}
+
+/** The pages that a root was written from. */
+export function pagesOf(slabs: Slabs, root: Address): RangePage[] {
+  const pages = Array<RangePage>(slabs.int(root, ROOT.pages));
+  for (let i = pages.length - 1, after = slabs.int(root, ROOT.total); i >= 0; after -= pages[i--].size) {
+    const field = (index: number): number => slabs.int(root, ROOT.ints + i * PAGE.ints + index);
+    const size = after - field(PAGE.before);
+    pages[i] = new RangePage(field(PAGE.length), size, field(PAGE.bounds), field(PAGE.bases), field(PAGE.logs));
+    pages[i].share();
+  }
+  return pages;
+}
 
 /** The keys that a read is looking for. */
 export const probes: KeyBatch = new KeyBatch(32);

@@ -2,7 +2,7 @@ import type { Arena } from "../memory/arena.ts";
 import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
 import { Backlog } from "./backlog.ts";
 import { KeyBatch, type KeyFormat } from "./key-batch.ts";
-import { PAGE, ROOT } from "./manifest.ts";
+import { pagesOf, ROOT, writeRoot } from "./manifest.ts";
 import { merger } from "./merge.ts";
 import {
   addsOf,
@@ -41,18 +41,24 @@ export class OrderedSet {
   readonly #arena: Arena;
   readonly #format: KeyFormat;
   readonly #limits: IndexLimits;
-  #pages: RangePage[] = [];
-  #bounds: Address = 0;
-  #root: Address = 0;
-  #size = 0;
+  #pages: RangePage[];
+  #bounds: Address;
+  #root: Address;
+  #size: number;
   #changed = false;
   /** Rises whenever ranges are cut anew, which makes a place that was found before it wrong. */
   #cuts = 0;
 
-  constructor(arena: Arena, format: KeyFormat, limits: IndexLimits) {
+  /** It goes on from a manifest. A root of 0 is the empty set. */
+  constructor(arena: Arena, format: KeyFormat, limits: IndexLimits, root: Address) {
+    const { slabs } = arena;
     this.#format = format;
     this.#arena = arena;
     this.#limits = limits;
+    this.#root = root;
+    this.#pages = root === 0 ? [] : pagesOf(slabs, root);
+    this.#bounds = root === 0 ? 0 : slabs.int(root, ROOT.bounds);
+    this.#size = root === 0 ? 0 : slabs.int(root, ROOT.total);
   }
 
   /**
@@ -168,25 +174,9 @@ export class OrderedSet {
   publish(): Address {
     OrderedSet.flush();
     if (!this.#changed) return this.#root;
-    const { slabs } = this.#arena;
-    const root = this.#arena.allocate((ROOT.ints + this.#pages.length * PAGE.ints + 1) >> 1);
-    const ints = slabs.ints[slabOf(root)];
-    let at = wordOf(root) * 2 + ROOT.ints;
-    let total = 0;
-    for (const page of this.#pages) {
-      page.share();
-      ints[at + PAGE.bounds] = page.bounds;
-      ints[at + PAGE.bases] = page.bases;
-      ints[at + PAGE.logs] = page.logs;
-      ints[at + PAGE.length] = page.length;
-      ints[at + PAGE.before] = total;
-      total += page.size;
-      at += PAGE.ints;
-    }
+    const root = writeRoot(this.#arena, this.#pages, this.#bounds);
+    const total = this.#arena.slabs.int(root, ROOT.total);
     if (total !== this.#size) throw new Error(`the ranges hold ${total} keys, but ${this.#size} were put in`);
-    slabs.setInt(root, ROOT.pages, this.#pages.length);
-    slabs.setInt(root, ROOT.total, total);
-    slabs.setInt(root, ROOT.bounds, this.#bounds);
     this.#arena.retire(this.#root);
     this.#root = root;
     this.#changed = false;
@@ -278,8 +268,8 @@ export class OrderedSet {
   #replacePages(index: number, count: number, ranges: readonly Range[]): void {
     const arena = this.#arena;
     const { stride } = this.#format;
-    const pages = cut(ranges.length, this.#limits.pageRanges).map(
-      ([from, to]) => new RangePage(arena, ranges.slice(from, to), stride),
+    const pages = cut(ranges.length, this.#limits.pageRanges).map(([from, to]) =>
+      RangePage.of(arena, ranges.slice(from, to), stride),
     );
     for (const page of this.#pages.slice(index, index + count)) page.retire(arena);
     this.#pages = this.#pages.slice(0, index).concat(pages, this.#pages.slice(index + count));

@@ -57,31 +57,36 @@ export class RangePage {
   bases: Address;
   logs: Address;
   /** How many members its ranges have. */
-  size = 0;
+  size: number;
   /** Whether a version holds the block, so that it must be copied before it is changed. */
   #basesShared = false;
   #logsShared = false;
 
-  constructor(arena: Arena, ranges: readonly Range[], stride: number) {
+  constructor(length: number, size: number, bounds: Address, bases: Address, logs: Address) {
+    this.length = length;
+    this.size = size;
+    this.bounds = bounds;
+    this.bases = bases;
+    this.logs = logs;
+  }
+
+  static of(arena: Arena, ranges: readonly Range[], stride: number): RangePage {
     const { slabs } = arena;
-    this.length = ranges.length;
-    this.bounds = writeBounds(
-      arena,
-      ranges.map((range) => range.bound),
-      stride,
-    );
-    this.bases = arena.allocateDraft(ranges.length + 1);
-    this.logs = arena.allocateDraft(logWords(ranges.length));
-    slabs.fill(this.logs, logWords(ranges.length), 0);
-    slabs.setInt(this.bases, BASES_BEFORE, 0);
+    const firstKeys = ranges.map((range) => range.bound);
+    const bounds = writeBounds(arena, firstKeys, stride);
+    const bases = arena.allocateDraft(ranges.length + 1);
+    const page = new RangePage(ranges.length, 0, bounds, bases, arena.allocateDraft(logWords(ranges.length)));
+    slabs.fill(page.logs, logWords(ranges.length), 0);
+    slabs.setInt(bases, BASES_BEFORE, 0);
     for (let i = 0, through = 0; i < ranges.length; i++) {
       const { block, lengths } = ranges[i];
       through += baseOf(lengths);
-      slabs.setInt(this.bases, i * 2 + BLOCK, block);
-      slabs.setInt(this.bases, i * 2 + BASES_THROUGH, through);
-      this.#addToLog(slabs, i, lengths & LOG_MASK);
-      this.size += sizeOf(lengths);
+      slabs.setInt(bases, i * 2 + BLOCK, block);
+      slabs.setInt(bases, i * 2 + BASES_THROUGH, through);
+      page.#addToLog(slabs, i, lengths & LOG_MASK);
+      page.size += sizeOf(lengths);
     }
+    return page;
   }
 
   ranges(slabs: Slabs, stride: number): Range[] {

@@ -19,12 +19,13 @@ export class Ranking {
   readonly #dense: { readonly scores: OrderedSet; readonly touched: Map<number | string, Score> } | undefined;
   #runs: { readonly members: SortedRun; readonly scores: SortedRun } | undefined;
 
-  constructor(arena: Arena, shape: IndexShape) {
+  /** It goes on from the roots that it last published, which are 0 at first. */
+  constructor(arena: Arena, shape: IndexShape, members: Address, scores: Address) {
     this.#arena = arena;
     this.#shape = shape;
-    this.#members = new OrderedSet(arena, shape.playerKey, shape.limits);
+    this.#members = new OrderedSet(arena, shape.playerKey, shape.limits, members);
     if (shape.rules.ties === "dense")
-      this.#dense = { scores: new OrderedSet(arena, shape.scoreKey, shape.limits), touched: new Map() };
+      this.#dense = { scores: new OrderedSet(arena, shape.scoreKey, shape.limits, scores), touched: new Map() };
   }
 
   /** Adds a player at the standing that their block holds. */

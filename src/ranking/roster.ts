@@ -3,6 +3,7 @@ import type { Arena } from "../memory/arena.ts";
 import type { Address, Slabs } from "../memory/slabs.ts";
 import type { Handle } from "./player-layout.ts";
 
+const FIRST_SIZE = 8;
 const PAGE_SHIFT = 16;
 const PAGE_SIZE = 1 << PAGE_SHIFT;
 
@@ -12,13 +13,17 @@ export function handleOfNumber(slabs: Slabs, table: Address, number: number): Ha
 
 export class Roster {
   readonly #arena: Arena;
-  #capacity = 0;
-  table: Address = 0;
+  #capacity: number;
+  table: Address;
   /** One more than the highest number. */
-  size = 0;
+  size: number;
 
-  constructor(arena: Arena) {
+  /** It goes on from a table of one page, or from nothing if that is 0. */
+  constructor(arena: Arena, table: Address, size: number) {
     this.#arena = arena;
+    this.table = table;
+    this.size = size;
+    this.#capacity = table === 0 ? 0 : 1 << (32 - Math.clz32(Math.max(size, FIRST_SIZE) - 1));
   }
 
   get(number: number): Handle {
@@ -55,7 +60,7 @@ export class Roster {
 
   #grow(): void {
     const arena = this.#arena;
-    const size = Math.min(Math.max(8, this.#capacity * 2), PAGE_SIZE);
+    const size = Math.min(Math.max(FIRST_SIZE, this.#capacity * 2), PAGE_SIZE);
     const page = arena.allocateDraft(size / 2);
     arena.slabs.fill(page, size / 2, 0);
     if (this.#capacity > 0 && this.#capacity < PAGE_SIZE) {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { expectView, IndexDriver, random, someRules } from "../../test/support/index-driver.ts";
+import { TINY_LIMITS } from "../../test/support/naive.ts";
 import { neighbors, ranks } from "./queries.ts";
 import { INDEX_LIMITS } from "./range.ts";
 
@@ -14,7 +15,9 @@ function expectStandings(driver, version) {
 describe("the index against a sorted array", () => {
   test.each(Array.from({ length: 48 }, (_, seed) => seed))("seed %i, old versions and restores included", (seed) => {
     const next = random(seed);
-    const driver = new IndexDriver(someRules(seed), next);
+    // With a directory of one page, each commit has a new writer.
+    const limits = seed % 5 < 2 ? { ...TINY_LIMITS, directorySlots: 512 } : TINY_LIMITS;
+    const driver = new IndexDriver(someRules(seed), next, { limits });
     for (let commit = 0; commit < 60; commit++) {
       // The board grows, then drains, then grows again, so ranges and pages both split and merge.
       driver.commitRandom(1 + next(40), commit >= 25 && commit < 45 ? 0.9 : 0.1);
@@ -31,6 +34,8 @@ describe("the index against a sorted array", () => {
         );
       }
     }
+    driver.keepVersions(1);
+    expect(driver.index.bytes).toBe(driver.pool.usedBytes);
     driver.dispose();
     expect(driver.pool.usedBytes).toBe(0);
   });

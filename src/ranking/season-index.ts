@@ -1,239 +1,74 @@
-import type { Arena } from "../memory/arena.ts";
+import { Arena } from "../memory/arena.ts";
+import type { Pool } from "../memory/pool.ts";
 import type { Address } from "../memory/slabs.ts";
-import type { Effect } from "../rules/record.ts";
-import { emptyStanding, isListed, type Standing } from "../rules/standing.ts";
-import { Directory, findHandles, tagOf } from "./directory.ts";
-import { IdBatch } from "./id-batch.ts";
-import { IndexLoader } from "./index-loader.ts";
+import type { Standing } from "../rules/standing.ts";
+import { candidatesIn, findHandles } from "./directory.ts";
+import type { IdBatch } from "./id-batch.ts";
+import type { IndexLoader } from "./index-loader.ts";
 import { IndexShape, type ShapeDescription, VERSION } from "./index-shape.ts";
-import type { Handle, PlayerLayout } from "./player-layout.ts";
-import { Ranking } from "./ranking.ts";
-import { Roster } from "./roster.ts";
+import { IndexWriter } from "./index-writer.ts";
+import type { Handle } from "./player-layout.ts";
+import { handleOfNumber } from "./roster.ts";
 
-/** Records are applied this many at a time, so that their players stay in the cache and the TLB through every step. */
-const CHUNK = 128;
-const NO_SEGMENTS: readonly number[] = [];
-const newIds = new IdBatch();
-const superseded = new Int32Array(CHUNK);
-
-const isArrival = (effect: Effect): boolean => effect.newPlayerId !== undefined;
-
-/** The writer's side of one stream's index: its players, and the rankings over them. */
+/**
+ * One stream's index at its newest version, on the writing thread. A small one keeps no writer between two commits: its
+ * version says all that a writer knows, in a tenth of the room.
+ */
 export class SeasonIndex {
   readonly shape: IndexShape;
-  readonly arena: Arena;
-  readonly #layout: PlayerLayout;
-  readonly #directory: Directory;
-  readonly #roster: Roster;
-  readonly #rankings: Ranking[];
-  #renamed: Handle[] | undefined;
-  #version: Address = 0;
-
-  constructor(arena: Arena, description: ShapeDescription) {
-    this.arena = arena;
-    this.shape = new IndexShape(arena.slabs, description);
-    this.#layout = this.shape.layout;
-    this.#directory = new Directory(arena, this.shape);
-    this.#roster = new Roster(arena);
-    this.#rankings = [new Ranking(arena, this.shape)];
-  }
-
   /** Everyone with a record, ranked or not. */
-  get playerCount(): number {
-    return this.#roster.size;
+  playerCount = 0;
+  /** What the newest version takes. */
+  bytes = 0;
+  readonly #pool: Pool;
+  #version: Address = 0;
+  #writer: IndexWriter | undefined;
+
+  /** It can be read once it has been published. */
+  constructor(pool: Pool, description: ShapeDescription) {
+    this.#pool = pool;
+    this.shape = new IndexShape(pool.slabs, description);
   }
 
   /** The handles of a hashed batch of ids, 0 for the unknown. */
   find(ids: IdBatch, count: number): Handle[] {
-    return findHandles(this.#layout, this.#directory.table(), ids, count);
+    return findHandles(this.shape.layout, this.#field(VERSION.directory), ids, count);
   }
 
   /** The players whose id may have this hash. */
   candidates(hash: number): Handle[] {
-    return this.#directory.candidates(hash);
+    return candidatesIn(this.#pool.slabs, this.#field(VERSION.directory), hash);
   }
 
   handleOf(number: number): Handle {
-    return this.#roster.get(number);
+    return handleOfNumber(this.#pool.slabs, this.#field(VERSION.roster), number);
   }
 
   standingOf(cell: Address): Standing {
-    return this.#layout.standing(cell, this.shape.segmentValues);
+    return this.shape.layout.standing(cell, this.shape.segmentValues);
   }
 
-  /**
-   * Applies the records from number `first` on. Standings change in place under the readers, so the steps are fenced:
-   * a reader who has seen any part of a new standing then sees the new stamp, and after that the way to the old one.
-   */
-  apply(effects: readonly Effect[], first: number): void {
-    const layout = this.#layout;
-    for (let start = 0; start < effects.length; start += CHUNK) {
-      const chunk = effects.length <= CHUNK ? effects : effects.slice(start, start + CHUNK);
-      const players = this.#handlesOf(chunk);
-      this.#saveUndoCells(chunk, players, first);
-      layout.slabs.fence();
-      for (let i = 0; i < chunk.length; i++) layout.setStamp(players[i], first + start + i + 1);
-      layout.slabs.fence();
-      for (let i = 0; i < chunk.length; i++) this.#take(players[i], chunk[i]);
-    }
+  /** What it changes must be published, or disposed of, before the next await. */
+  edit(): IndexWriter {
+    return this.#writer ?? new IndexWriter(new Arena(this.#pool, this.bytes), this.shape, this.#version);
   }
 
-  /** For an empty index that is to hold `count` players. */
-  loader(count: number): IndexLoader {
-    const { arena, shape } = this;
-    const parts = { arena, shape, directory: this.#directory, roster: this.#roster, rankings: this.#rankings };
-    return new IndexLoader(parts, count);
-  }
-
-  /** Gives a segment the next number. */
-  addSegment(name: number, value: string): number {
-    this.#rankings.push(new Ranking(this.arena, this.shape));
-    return this.shape.addSegment(name, value);
+  /** For an empty index that is to hold `count` players. Until the next version, `edit` gives the loader's writer. */
+  loader(count: number, segments: ShapeDescription["segments"]): IndexLoader {
+    this.#writer = this.edit();
+    return this.#writer.loader(count, segments);
   }
 
   /** Makes the version that holds the first `records` records, and gives its address. */
-  publish(records: number): Address {
-    const { arena } = this;
-    const { slabs } = arena;
-    const version = arena.allocate(VERSION.ints / 2 + this.#rankings.length);
-    slabs.setFloat(version, 0, records);
-    slabs.setInt(version, VERSION.directory, this.#directory.table());
-    slabs.setInt(version, VERSION.roster, this.#roster.table);
-    slabs.setInt(version, VERSION.players, this.#roster.size);
-    slabs.setInt(version, VERSION.rankings, this.#rankings.length);
-    for (let i = 0; i < this.#rankings.length; i++) {
-      slabs.setInt(version, VERSION.ints + i * 2, this.#rankings[i].publishMembers());
-      slabs.setInt(version, VERSION.ints + i * 2 + 1, this.#rankings[i].publishScores());
-    }
-    arena.retire(this.#version);
-    this.#version = version;
-    return version;
+  publish(writer: IndexWriter, records: number): Address {
+    this.#version = writer.publish(records);
+    this.#writer = writer.dispensable ? undefined : writer;
+    this.playerCount = this.#field(VERSION.players);
+    this.bytes = writer.arena.liveBytes;
+    return this.#version;
   }
 
-  /** Retires everything, pausing now and then so that the caller can free it and let other work run. */
-  *dispose(): Generator<void> {
-    for (let number = 0; number < this.#roster.size; number++) {
-      const player = this.#roster.get(number);
-      if (player !== 0) this.arena.retire(this.#layout.details(player));
-      this.arena.retire(player);
-      if (number % 50_000 === 49_999) yield;
-    }
-    for (const part of [...this.#rankings, this.#directory, this.#roster]) part.dispose();
-    for (const block of [...(this.#renamed ?? []), this.#version]) this.arena.retire(block);
-  }
-
-  #handlesOf(effects: readonly Effect[]): Handle[] {
-    if (effects.some(isArrival)) this.#admit(effects.filter(isArrival));
-    if (effects.length === 1) return [effects[0].handle || this.#roster.get(effects[0].player)];
-    const { slabs } = this.#layout;
-    for (const effect of effects) if (!effect.handle) slabs.want(this.#roster.slotOf(effect.player));
-    slabs.fetch();
-    const players: Handle[] = [];
-    for (const effect of effects) players.push(effect.handle || this.#roster.get(effect.player));
-    this.#layout.fetch(players);
-    this.#layout.fetchDetails(players);
-    return players;
-  }
-
-  #admit(arriving: readonly Effect[]): void {
-    newIds.encodeAndHash(
-      arriving.map((effect) => effect.newPlayerId as string),
-      this.shape.seed,
-    );
-    const players = arriving.map((effect, i) => this.#layout.create(this.arena, effect.player, newIds, i));
-    for (let i = 0; i < arriving.length; i++) if (arriving[i].erased) this.#layout.markErased(players[i]);
-    this.#enrol(players);
-  }
-
-  /** Makes new players findable by number and by id. `newIds` holds their hashes. */
-  #enrol(players: readonly Handle[]): void {
-    const { slabs } = this.#layout;
-    for (let i = 0; i < players.length; i++) {
-      slabs.want(this.#roster.slotOf(this.#layout.number(players[i])));
-      this.#directory.want(newIds.hashes[i * 2]);
-    }
-    slabs.fetch();
-    for (const player of players) this.#roster.set(this.#layout.number(player), player);
-    slabs.fence();
-    for (let i = 0; i < players.length; i++) {
-      if (!this.#layout.isErased(players[i]))
-        this.#directory.insert(newIds.hashes[i * 2], tagOf(newIds, i), players[i]);
-    }
-  }
-
-  /** The cells are retired as they are made: only older versions need them. */
-  #saveUndoCells(effects: readonly Effect[], players: readonly Handle[], first: number): void {
-    const layout = this.#layout;
-    let count = 0;
-    for (let i = 0; i < effects.length; i++) {
-      if (effects[i].previous >= 0 && effects[i].previous < first) superseded[count++] = players[i];
-    }
-    if (count === 0) return;
-    const cells = this.arena.allocate(count * layout.standingWords);
-    for (let i = 0; i < count; i++) layout.saveUndo(superseded[i], cells + i * layout.standingWords);
-    layout.slabs.fence();
-    for (let i = 0; i < count; i++) layout.linkUndo(superseded[i], cells + i * layout.standingWords);
-    this.arena.retire(cells);
-  }
-
-  #take(player: Handle, { time, erased, after, standIn }: Effect): void {
-    const layout = this.#layout;
-    const newest = Math.max(time, layout.newestTime(player));
-    if (erased) layout.markErased(player);
-    if (after) this.#change(player, after);
-    layout.setNewestTime(standIn === undefined ? player : this.#rename(player, standIn), newest);
-  }
-
-  /** Moves an erased player to a new block. The old one stays, hidden, since older keys still sort by its id. */
-  #rename(player: Handle, standIn: string): Handle {
-    const layout = this.#layout;
-    if (layout.id(player) === standIn) return player;
-    const standing = { ...this.standingOf(player), metadata: undefined };
-    this.#change(player, emptyStanding());
-    newIds.encode([standIn]);
-    const renamed = layout.create(this.arena, layout.number(player), newIds, 0);
-    layout.inherit(renamed, player);
-    this.#change(renamed, standing);
-    layout.slabs.fence();
-    this.#roster.set(layout.number(player), renamed);
-    this.#renamed ??= [];
-    this.#renamed.push(player);
-    return renamed;
-  }
-
-  #change(player: Handle, after: Standing): void {
-    const layout = this.#layout;
-    const segments = this.#segmentNumbers(after);
-    const stays = this.#keepsPlace(player, after);
-    const wasListed = isListed(layout.flags(player));
-    const listed = after.score !== undefined && !after.banned;
-    if (wasListed && !stays) this.#rankings[0].remove(player);
-    let joins = 0;
-    for (let name = 0; name < segments.length; name++) {
-      const held = layout.segment(player, name);
-      if (stays && held === segments[name]) continue;
-      if (wasListed && held !== 0) this.#rankings[held].remove(player);
-      if (listed && segments[name] !== 0) joins |= 1 << name;
-    }
-    layout.setStanding(this.arena, player, after, segments);
-    if (listed && !stays) this.#rankings[0].add(player);
-    for (let name = 0; name < segments.length; name++)
-      if (joins & (1 << name)) this.#rankings[segments[name]].add(player);
-  }
-
-  /** Whether the player is listed before and after, under the same key. */
-  #keepsPlace(player: Handle, { score, banned, reachedAt }: Standing): boolean {
-    const layout = this.#layout;
-    if (!score || banned || !isListed(layout.flags(player))) return false;
-    for (let i = 0; i < score.length; i++) if (score[i] !== layout.column(player, i)) return false;
-    return this.shape.rules.ties !== "earliest" || reachedAt === layout.reachedAt(player);
-  }
-
-  #segmentNumbers({ memberships }: Standing): readonly number[] {
-    if (this.shape.rules.segments.length === 0) return NO_SEGMENTS;
-    return this.shape.rules.segments.map((_, name) => {
-      const value = memberships[name]?.value;
-      return value === undefined ? 0 : (this.shape.segmentNumber(name, value) ?? this.addSegment(name, value));
-    });
+  #field(index: number): number {
+    return this.#pool.slabs.int(this.#version, index);
   }
 }

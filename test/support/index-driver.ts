@@ -1,6 +1,5 @@
 // Drives a SeasonIndex with random standings, beside a plain sorted array that says what it should answer.
 import { expect } from "vitest";
-import { Arena } from "../../src/memory/arena.ts";
 import { Pool } from "../../src/memory/pool.ts";
 import { neighbors, page, ranks } from "../../src/ranking/queries.ts";
 import { SeasonIndex } from "../../src/ranking/season-index.ts";
@@ -38,7 +37,7 @@ export class IndexDriver {
     this.rules = rules;
     this.#next = next;
     this.#options = { players, modelled };
-    this.index = new SeasonIndex(new Arena(this.pool), { rules, seed: [next(1e9), 7], limits, segments: [] });
+    this.index = new SeasonIndex(this.pool, { rules, seed: [next(1e9), 7], limits, segments: [] });
   }
 
   commitRandom(count, removalShare) {
@@ -74,16 +73,17 @@ export class IndexDriver {
       const newPlayerId = known ? undefined : change.id;
       return { player, previous: known?.record ?? -1, newPlayerId, erased: false, time, after };
     });
-    this.index.apply(effects, this.#records);
+    const writer = this.index.edit();
+    writer.apply(effects, this.#records);
     this.#records += effects.length;
-    this.#publish();
+    this.#publish(writer);
   }
 
-  #publish() {
-    const address = this.index.publish(this.#records);
+  #publish(writer = this.index.edit()) {
+    const address = this.index.publish(writer, this.#records);
     const everyone = this.#options.modelled ? [...this.#players.values()] : [];
     const model = everyone.filter((row) => !row.banned);
-    this.versions.push({ address, everyone, model, retired: this.index.arena.takeRetired() });
+    this.versions.push({ address, everyone, model, retired: writer.arena.takeRetired() });
   }
 
   /** A version's players as a checkpoint holds them, one to a part: the listed in order, then the rest. */
@@ -104,9 +104,8 @@ export class IndexDriver {
     this.#players = new Map(version.everyone.map((row) => [row.id, row]));
     this.dispose();
     this.versions = [];
-    this.index = new SeasonIndex(new Arena(this.pool), { ...description, segments: [] });
-    for (const [name, value] of description.segments) this.index.addSegment(name, value);
-    const loader = this.index.loader(count);
+    this.index = new SeasonIndex(this.pool, { ...description, segments: [] });
+    const loader = this.index.loader(count, description.segments);
     Array.from(loader.prepare());
     const sound = parts.every((part) => loader.add(part));
     loader.finish();
@@ -126,8 +125,9 @@ export class IndexDriver {
 
   dispose() {
     this.keepVersions(1);
-    Array.from(this.index.dispose());
-    this.#free({ retired: this.index.arena.takeRetired() });
+    const writer = this.index.edit();
+    Array.from(writer.dispose());
+    this.#free({ retired: writer.arena.takeRetired() });
   }
 
   #free(version) {
