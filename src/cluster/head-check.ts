@@ -1,6 +1,7 @@
 import { isStored, recover } from "../engine/commit.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { Partition, Season } from "../engine/season.ts";
+import type { Partition } from "../engine/partition.ts";
+import type { Season } from "../engine/season.ts";
 import { type Head, isPartitioned, streamsOf } from "../engine/season-log.ts";
 import { boardOf } from "../rules/season-id.ts";
 import { sameRow } from "../store/row-format.ts";
@@ -44,7 +45,7 @@ export class HeadCheck {
       const { stream } = season.entry;
       const { main, partitions } = positions[i];
       const head = stored.get(stream);
-      if (head && head.first >= season.head.records) this.#catchUps.request(stream, levelAt);
+      if (head && head.first >= season.main.records) this.#catchUps.request(stream, levelAt);
       // A stream that has been restored and has grown again is past this head, but does not follow from it.
       const overtaken = this.#catchUps.isDamaged(stream) && !(await isStored(this.#engine.context, stream, main));
       if (overtaken || !reaches(head, main)) await this.#stopUnlessDeleted(season);
@@ -76,10 +77,10 @@ export class HeadCheck {
     const now = new Map<number, { records: number; since: number }>();
     let since = Infinity;
     for (const partition of differing) {
-      const { number, head } = partition;
+      const { number, records } = partition;
       const earlier = before?.get(number);
-      const stuck = earlier?.records === head.records;
-      now.set(number, stuck ? earlier : { records: head.records, since: levelAt });
+      const stuck = earlier?.records === records;
+      now.set(number, stuck ? earlier : { records, since: levelAt });
       if (!stuck) continue;
       since = Math.min(since, earlier.since);
       // If this fails, the season stays marked, and the next check tries again.
@@ -92,11 +93,11 @@ export class HeadCheck {
   }
 
   /** Has the partition's present writer name its tail in a manifest. */
-  async #include(season: Season, { number, stream, head }: Partition): Promise<void> {
+  async #include(season: Season, { number, stream, records }: Partition): Promise<void> {
     const { boards, context } = this.#engine;
     if (!this.#leases.holds(laneSlot(season.entry.boardId, number))) return;
     const [stored] = await context.store.ledger.heads([stream]);
-    if (!stored || stored.first < head.records) return;
+    if (!stored || stored.first < records) return;
     const lane = (await boards.get(boardOf(season.seasonId))).lane(number);
     await lane.exclusively(season.entry, (loaded) => recover(context, loaded, loaded.partitions[number]));
   }

@@ -9,7 +9,7 @@ test("a turn lets in a commit's worth, in order, and counts the rest as waiting"
   const admitted: number[] = [];
   const size = RECORDS_A_COMMIT / 2;
   const waits = [0, 1, 2, 3, 4].map(async (request) => {
-    await admission.wait(size, 1);
+    await admission.wait(size, 1, 1);
     admitted.push(request);
   });
   expect(admission.events).toBe(3 * size);
@@ -21,14 +21,20 @@ test("a turn lets in a commit's worth, in order, and counts the rest as waiting"
 
 test("requests that are spread over many boards all go in together", () => {
   const admission = new Admission(async () => {});
-  for (let request = 0; request < 100; request++) expect(admission.wait(1000, 1000)).toBeUndefined();
+  for (let request = 0; request < 100; request++) expect(admission.wait(1000, 1000, 1000)).toBeUndefined();
+});
+
+test("over so many boards that they would not meet, they take turns", () => {
+  const admission = new Admission(async () => {});
+  const waits = Array.from({ length: 10 }, () => admission.wait(1000, 1000, 100_000));
+  expect(waits.filter((wait) => !wait)).toHaveLength(2);
 });
 
 test("while a commit is under way, no further turn starts", async () => {
   const commit = new EventEmitter();
   const admission = new Admission(async () => void (await once(commit, "landed")));
-  admission.wait(RECORDS_A_COMMIT, 1);
-  const second = admission.wait(1, 1);
+  admission.wait(RECORDS_A_COMMIT, 1, 1);
+  const second = admission.wait(1, 1, 1);
   for (let turn = 0; turn < 3; turn++) await nextTurn();
   expect(admission.events).toBe(1);
   commit.emit("landed");

@@ -4,6 +4,10 @@
  */
 import { RECORDS_A_COMMIT } from "./lane.ts";
 
+/** A commit's own objects take as much room as this many events. */
+const COMMIT_WEIGHT = 2;
+const FEW_BOARDS = 16_000;
+
 interface Waiting {
   readonly events: number;
   readonly weight: number;
@@ -28,11 +32,13 @@ export class Admission {
   }
 
   /**
-   * First come, first served, and undefined means now. A request weighs what it has for one board, on average: those
-   * that are spread thinly must meet in the lanes, to share their commits.
+   * First come, first served, and undefined means now. Requests that are spread thinly should meet in the lanes and
+   * share their commits, so one weighs what it has for one board, on average. But where more boards are in use than events
+   * wait, they would seldom meet, and it weighs all that it keeps in memory.
    */
-  wait(events: number, boards: number): Promise<void> | undefined {
-    const weight = 1 + events / Math.max(1, boards);
+  wait(events: number, boards: number, boardsInUse: number): Promise<void> | undefined {
+    const meets = boardsInUse <= Math.max(this.#events, FEW_BOARDS);
+    const weight = meets ? 1 + events / Math.max(1, boards) : events + boards * COMMIT_WEIGHT;
     if (this.#waiting.length === 0 && this.#takes(weight)) return undefined;
     this.#events += events;
     return new Promise((resolve) => this.#waiting.push({ events, weight, resolve }));

@@ -64,13 +64,16 @@ export class Board {
     return entry;
   }
 
+  get context(): Context {
+    return this.#home.context;
+  }
+
   get lanes(): readonly Lane[] {
     return this.#lanes;
   }
 
   lane(partition: number): Lane {
-    while (this.#lanes.length <= partition)
-      this.#lanes = this.#lanes.concat(new Lane(this.#home.context, this, this.#lanes.length));
+    while (this.#lanes.length <= partition) this.#lanes = this.#lanes.concat(new Lane(this, this.#lanes.length));
     return this.#lanes[partition];
   }
 

@@ -30,6 +30,10 @@ export class Boards implements BoardHome {
     context.catalog.listen(SEASON, (documents) => this.#takeSeasons(documents));
   }
 
+  get countInUse(): number {
+    return this.#byId.size;
+  }
+
   inUse(): IterableIterator<Board> {
     return this.#byId.values();
   }

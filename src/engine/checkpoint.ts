@@ -11,7 +11,8 @@ import { asBuffer, HASH_BYTES, sameHash, sha256 } from "../store/row-format.ts";
 import { Damage } from "../store/row-reader.ts";
 import type { Store } from "../store/store.ts";
 import { pacer } from "./pacer.ts";
-import type { Hold, Milestones, Partition, Season } from "./season.ts";
+import type { Partition } from "./partition.ts";
+import type { Hold, Milestones, Season } from "./season.ts";
 import { type Head, headAfter, manifestItem, NO_HEAD } from "./season-log.ts";
 
 const PLAYERS_A_STEP = 512;
@@ -41,14 +42,14 @@ type StoredHead = readonly [records: number, hash: string];
 export async function writeCheckpoint(store: Store, season: Season): Promise<void> {
   const hold = season.hold();
   const { stream } = season.entry;
-  const [key, records] = [season.head.records, season.records];
+  const [key, records] = [season.main.records, season.records];
   const header: Header = {
     layout: LAYOUT,
     version: hold.version.number,
     committedAt: hold.version.committedAt,
     life: season.entry.life,
     milestones: { ...season.milestones },
-    head: manifestItem(season.head),
+    head: manifestItem(season.main.head),
     partitions: season.partitions.map(({ head, newestEventAt, sanctions, index }) => ({
       head: manifestItem(head),
       newestEventAt,
@@ -132,7 +133,7 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
   const header = JSON.parse(text.toString()) as Header;
   if (header.layout !== LAYOUT || header.version > upToVersion) return;
 
-  season.head = await confirmedHead(store, stream, header.head);
+  season.main.head = await confirmedHead(store, stream, header.head);
   for (const partition of season.partitions) {
     const stored = header.partitions[partition.number];
     partition.head = await confirmedHead(store, partition.stream, stored.head);

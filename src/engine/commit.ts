@@ -8,14 +8,14 @@
 import { lifeAfter, type Note, type Opening, type SeasonEntry } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { NEVER } from "../rules/standing.ts";
 import { encodeCommit } from "../store/row-encoder.ts";
 import { idOf, sameRow } from "../store/row-format.ts";
 import type { Append } from "../store/store.ts";
 import type { Context } from "./context.ts";
 import { coalesce, sleep } from "./pacer.ts";
+import type { Partition, Progress } from "./partition.ts";
 import { catchUp } from "./replay.ts";
-import type { Partition, Season } from "./season.ts";
+import type { Season } from "./season.ts";
 import { RESIDENT, RESIDENT_RECORDS, seasonChange } from "./season-documents.ts";
 import {
   type Head,
@@ -37,23 +37,32 @@ export interface Content extends Pick<Append, "marks" | "documents" | "rewrites"
 const LONGEST_PAUSE_MS = 5000;
 
 /** Gives the version that holds the commit, or undefined if another writer came first. */
-export async function commit(
+export function commit(
   context: Context,
   season: Season,
   partition: Partition,
   content: Content,
 ): Promise<number | undefined> {
-  const appended = await append(context, season, partition, content);
-  if (!appended) {
-    await recover(context, season, partition);
-    return undefined;
-  }
-  if (isPartitioned(season.entry))
-    await include(context, season, new Map([[partition.number, appended.head]]), appended);
-  else season.apply({ main: appended, batches: [{ partition: 0, commit: appended }] });
-  if (content.documents?.length) await context.catalog.refresh();
-  if (!isPartitioned(season.entry) || season.version === appended.version) return appended.version;
-  return versionOfRecord(context.store.ledger, season.entry, partition.number, appended.first, appended.version);
+  const { made, append } = prepare(context, season, partition, content);
+  return context.committer.append(append).then((won) => {
+    if (!won) return recover(context, season, partition).then(() => undefined);
+    if (isPartitioned(season.entry)) return includeCommit(context, season, partition, made, content);
+    season.apply({ main: made, batches: [{ partition: 0, commit: made }] });
+    return content.documents?.length ? context.catalog.refresh().then(() => made.version) : made.version;
+  });
+}
+
+async function includeCommit(
+  context: Context,
+  season: Season,
+  { number }: Partition,
+  made: StreamCommit,
+  { documents }: Content,
+): Promise<number> {
+  await include(context, season, new Map([[number, made.head]]), made);
+  if (documents?.length) await context.catalog.refresh();
+  if (season.version === made.version) return made.version;
+  return versionOfRecord(context.store.ledger, season.entry, number, made.first, made.version);
 }
 
 /**
@@ -109,7 +118,7 @@ export async function recover(context: Context, season: Season, partition: Parti
 
 /** The database may have been restored to an earlier point, or the season deleted. Then this copy must go. */
 async function refuseIfDiverged(context: Context, season: Season): Promise<void> {
-  if (await isStored(context, season.entry.stream, season.head)) return;
+  if (await isStored(context, season.entry.stream, season.main.head)) return;
   context.log.error({ season: season.seasonId }, "the ledger lacks a commit that this node has applied");
   await context.residents.unload(season.entry.stream);
   throw new Refusal("unavailable", `the ledger of ${season.seasonId} has changed under this node`);
@@ -121,38 +130,37 @@ export async function isStored({ store }: Context, stream: number, { row }: Head
   return stored !== undefined && sameRow(idOf(stored), row);
 }
 
-async function append(
+/** A stream's next commit, and how the ledger is to take it. */
+function prepare(
   context: Context,
   season: Season,
-  target: Partition | { stream: number; head: Head },
+  target: Progress,
   content: Content,
-): Promise<StreamCommit | undefined> {
+): { made: StreamCommit; append: Append } {
   const { records = [], note, marks, rewrites } = content;
   const { stream, head } = target;
-  let newestEventAt = "index" in target ? target.newestEventAt : NEVER;
+  let { newestEventAt } = target;
   for (const record of records) if (record.kind === "event" && record.time > newestEventAt) newestEventAt = record.time;
   const made = {
     stream,
     version: season.version + 1,
     committedAt: content.committedAt ?? commitTime(context, season),
     newestEventAt,
-    sanctions: content.sanctions ?? ("index" in target ? target.sanctions : 0),
+    sanctions: content.sanctions ?? target.sanctions,
     first: head.records,
     records,
     note,
-    opening: head.records === 0 && stream === season.entry.stream ? openingOf(season.entry) : undefined,
+    opening: head.records === 0 && target === season.main ? openingOf(season.entry) : undefined,
     head,
   };
   const { rows, last } = encodeCommit(season.rules, made, head.row);
-  const end = head.records + Math.max(1, records.length);
+  made.head = { records: head.records + Math.max(1, records.length), row: last };
   const threshold = RESIDENT_RECORDS / season.partitions.length;
-  const grown =
-    head.records < threshold && end >= threshold ? [{ kind: RESIDENT, key: season.seasonId, body: "1" }] : [];
-  const documents = [...(content.documents ?? []), ...grown];
-  if (!(await context.committer.append({ stream, parent: head.row, rows, marks, documents, rewrites })))
-    return undefined;
-  made.head = { records: end, row: last };
-  return made;
+  const grown = head.records < threshold && made.head.records >= threshold;
+  const documents = grown
+    ? [...(content.documents ?? []), { kind: RESIDENT, key: season.seasonId, body: "1" }]
+    : content.documents;
+  return { made, append: { stream, parent: head.row, rows, marks, documents, rewrites } };
 }
 
 function openingOf({ life: _, ...opening }: SeasonEntry): Opening {
@@ -171,11 +179,11 @@ async function appendNote(
   known?: StreamCommit[],
 ): Promise<boolean> {
   if (!isPartitioned(season.entry)) return (await commit(context, season, season.partitions[0], content)) !== undefined;
-  const { head, entry } = season;
-  const appended = await append(context, season, { stream: entry.stream, head }, content);
+  const { version } = season;
+  const won = await context.committer.append(prepare(context, season, season.main, content).append);
   await catchUp(context.store.ledger, season, { known });
-  if (season.head === head) await refuseIfDiverged(context, season);
-  return appended !== undefined;
+  if (season.version === version) await refuseIfDiverged(context, season);
+  return won;
 }
 
 /** The partitions' heads that wait for a manifest, with the commits behind them that need not be read back. */
@@ -203,7 +211,8 @@ async function include(
   for (const [number, head] of heads) unnamed.heads.set(number, later(head, unnamed.heads.get(number)));
   if (known) unnamed.known.add(known);
   try {
-    while (season.partitions.some(({ number, head }) => later(head, heads.get(number)) !== head)) await unnamed.name();
+    while (season.partitions.some(({ number, records }) => (heads.get(number)?.records ?? 0) > records))
+      await unnamed.name();
   } finally {
     if (known) unnamed.known.delete(known);
   }
@@ -211,7 +220,7 @@ async function include(
 
 async function appendManifest(context: Context, season: Season, { heads, known }: Unnamed): Promise<void> {
   const named = season.partitions.map(({ number, head }) => later(head, heads.get(number)));
-  if (named.every((head, number) => head === season.partitions[number].head)) return;
+  if (named.every((head, number) => head.records === season.partitions[number].records)) return;
   await appendNote(context, season, { note: { type: "manifest", heads: named.map(manifestItem) } }, [...known]);
 }
 
@@ -234,8 +243,8 @@ async function pauseWriters(context: Context, season: Season): Promise<boolean> 
   if (!(await appendNote(context, season, { note: { type: "pause" } }))) return false;
   const fence = async (partition: Partition): Promise<[number, Head]> => {
     for (;;) {
-      const fenced = await append(context, season, partition, {});
-      if (fenced) return [partition.number, fenced.head];
+      const { made, append } = prepare(context, season, partition, {});
+      if (await context.committer.append(append)) return [partition.number, made.head];
       await recover(context, season, partition);
     }
   };

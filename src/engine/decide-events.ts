@@ -158,7 +158,7 @@ class EventJudge {
     if (drafted) return conflict(entry.rules.columns, event, drafted) ?? draft.receipt(drafted, "duplicate");
 
     const candidates = this.#memory.duplicates.find(fingerprint);
-    const known = candidates && this.#confirm(event, player, candidates);
+    const known = candidates && this.#confirm(event, player, fingerprint, candidates);
     if (known || player.handle === 0) return known;
 
     const { forgottenUpTo } = this.#memory.coverage;
@@ -183,6 +183,7 @@ class EventJudge {
   #confirm(
     event: ScoreEvent,
     player: DraftPlayer,
+    fingerprint: number,
     candidates: readonly { stream: number; record: number }[],
   ): Outcome | undefined {
     const { dossier } = this.#case;
@@ -193,6 +194,7 @@ class EventJudge {
       const here = stream === partition.stream;
       const [stored, owner] = [dossier.record(stream, record), here ? "" : dossier.owner(stream, record)];
       if (!stored || owner === undefined) return UNDECIDED;
+      if (stored.record.kind !== "event" || stored.record.fingerprint !== fingerprint) continue;
       if (stored.record.erased) return PLAYER_ERASED;
       if (stored.record.id !== event.eventId || (here ? stored.record.player !== player.number : owner !== player.id))
         continue;

@@ -6,7 +6,8 @@ import type { Ledger } from "../store/store.ts";
 import { findForgotten, type Sought } from "./forgotten.ts";
 import { follow, readRecords, type StoredRecord } from "./history.ts";
 import { adjustmentFingerprint, adjustmentsOfPlayers, type FoundRecord, findAdjustments } from "./marks.ts";
-import type { Partition, Season } from "./season.ts";
+import type { Partition } from "./partition.ts";
+import type { Season } from "./season.ts";
 
 /** The records of whole histories that one request may hold in memory. */
 export const HISTORY_LIMIT = 5_000_000;
@@ -70,7 +71,7 @@ export class Dossier {
     return this.#ask(this.#byPlayer, player);
   }
 
-  async fetch(ledger: Ledger, season: Season, { stream, head }: Partition): Promise<void> {
+  async fetch(ledger: Ledger, season: Season, { stream, records: end }: Partition): Promise<void> {
     this.wanting = false;
     for (const [other, records] of this.#records) {
       for (const [number, stored] of await readRecords(ledger, other, missing(records))) records.set(number, stored);
@@ -82,7 +83,7 @@ export class Dossier {
     const ids = [...this.#byId.values()].flatMap(({ id, found }) => (found ? [] : [id]));
     const byId = await findAdjustments(ledger, season.entry, season.seed, ids);
     for (const [tag, wanted] of this.#byId) wanted.found ??= byId.get(tag);
-    for (const [player, stored] of await adjustmentsOfPlayers(ledger, stream, missing(this.#byPlayer), head.records)) {
+    for (const [player, stored] of await adjustmentsOfPlayers(ledger, stream, missing(this.#byPlayer), end)) {
       this.#byPlayer.set(
         player,
         stored.map(({ record }) => record),

@@ -10,7 +10,8 @@ import { emptyStanding, type Standing } from "../rules/standing.ts";
 import type { DocumentChange } from "../store/store.ts";
 import type { Context } from "./context.ts";
 import type { Dossier } from "./dossier.ts";
-import type { Partition, Season } from "./season.ts";
+import type { Partition } from "./partition.ts";
+import type { Season } from "./season.ts";
 
 export const SEGMENT_VALUES_A_NAME = 1000;
 const TRACED_PLAYERS = 4096;
@@ -167,7 +168,7 @@ export class Draft {
       extras: decision.extras,
       adjustment: decision.adjustment,
     };
-    player.last = this.partition.head.records + this.records.push(record) - 1;
+    player.last = this.partition.records + this.records.push(record) - 1;
     player.standing = after;
     this.marked ||= record.adjustment !== undefined || awaitsReview(record);
     player.past?.add(record);
@@ -214,7 +215,7 @@ export class Draft {
   }
 
   #draftedRecords(player: DraftPlayer): LedgerRecord[] {
-    const first = this.partition.head.records;
+    const first = this.partition.records;
     const records: LedgerRecord[] = [];
     for (let number = player.last; number >= first; number = this.records[number - first].previous) {
       records.push(this.records[number - first]);

@@ -29,6 +29,8 @@ export interface DuplicateBudget {
   readonly eventsABoard: number;
   readonly bytes: number;
   usedBytes: number;
+  /** The part of that in tables of the small size. Only letting go of their boards bounds it. */
+  smallBytes: number;
 }
 
 // An entry, in ints. The stretch's id shares an int with the top of the record number.
@@ -45,11 +47,13 @@ const FILTER_BITS = 7;
 const FILTER_MASK = (1 << FILTER_BITS) - 1;
 /** Ordinals wrap, long after their entries have left a ring of any size. */
 const ORDINAL_MASK = 2 ** (32 - FILTER_BITS) - 1;
-const FIRST_CAPACITY = 2048;
 const ALWAYS_ALLOWED = 4096;
 
 const highOf = (fingerprint: number): number => (fingerprint / 2 ** 32) | 0;
-const filterBit = (high: number): number => 1 << (high % FILTER_BITS);
+const filterBits = (high: number): number => (high < 0 ? FILTER_MASK : 1 << (high % FILTER_BITS));
+
+/** Stands for every fingerprint with this low half. */
+export const halfKnown = (low: number): number => (low >>> 0) - 2 ** 34;
 
 export class DuplicateRing {
   stretches: readonly Stretch[];
@@ -75,7 +79,7 @@ export class DuplicateRing {
     for (let i = 0; i < count; i++) places[i] = heads[places[i]];
     let live = 0;
     for (let i = 0; i < count; i++) {
-      if ((places[i] & filterBit(highOf(fingerprints[i]))) === 0) continue;
+      if ((places[i] & filterBits(highOf(fingerprints[i]))) === 0) continue;
       const age = this.#ageOf(places[i] >>> FILTER_BITS);
       if (age > 0 && age <= this.#size) places[live++] = this.#intsAt(age);
     }
@@ -84,13 +88,13 @@ export class DuplicateRing {
     fetched[0] = sum;
   }
 
-  /** The records whose events have this fingerprint, or undefined for none. */
+  /** The records whose events may have this fingerprint, or undefined for none. */
   find(fingerprint: number): Candidate[] | undefined {
     const entries = this.#entries;
     const low = fingerprint | 0;
     const high = highOf(fingerprint);
     const head = this.#heads[low & (this.#heads.length - 1)];
-    if ((head & filterBit(high)) === 0) return undefined;
+    if ((head & filterBits(high)) === 0) return undefined;
     let found: Candidate[] | undefined;
     for (let ordinal = head >>> FILTER_BITS, newer = 0; ; ) {
       const age = this.#ageOf(ordinal);
@@ -98,7 +102,7 @@ export class DuplicateRing {
       const at = this.#intsAt(age);
       newer = age;
       ordinal = entries[at + BACK];
-      if (entries[at + LOW] !== low || entries[at + HIGH] !== high) continue;
+      if (entries[at + LOW] !== low || (entries[at + HIGH] !== high && entries[at + HIGH] >= 0)) continue;
       found ??= [];
       const record = (entries[at + RECORD_HIGH] & 0xfff) * 2 ** 32 + (entries[at + RECORD_LOW] >>> 0);
       found.push({ stream: this.stretches[entries[at + RECORD_HIGH] >>> 12].stream, record });
@@ -139,7 +143,13 @@ export class DuplicateRing {
   }
 
   dispose(): void {
-    this.#budget.usedBytes -= this.#entries.byteLength + (this.#capacity > 0 ? this.#heads.byteLength : 0);
+    this.#count(-1);
+  }
+
+  #count(sign: 1 | -1): void {
+    const bytes = sign * this.#entries.buffer.byteLength;
+    this.#budget.usedBytes += bytes;
+    if (this.#capacity <= ALWAYS_ALLOWED) this.#budget.smallBytes += bytes;
   }
 
   /** The newest entry has age 1. */
@@ -156,26 +166,23 @@ export class DuplicateRing {
     const head = this.#heads[bucket];
     const older = this.#ageOf(head >>> FILTER_BITS) <= this.#size ? head & FILTER_MASK : 0;
     this.#entries[index * INTS + BACK] = head >>> FILTER_BITS;
-    this.#heads[bucket] = (ordinal << FILTER_BITS) | older | filterBit(this.#entries[index * INTS + HIGH]);
+    this.#heads[bucket] = (ordinal << FILTER_BITS) | older | filterBits(this.#entries[index * INTS + HIGH]);
   }
 
   /** Called when the ring is full and in order. Big steps cost little, since untouched pages take no memory. */
   #grow(): void {
     const budget = this.#budget;
-    const capacity = Math.min(
-      Math.max(FIRST_CAPACITY, this.#capacity * (this.#capacity < ALWAYS_ALLOWED ? 2 : 4)),
-      budget.eventsABoard,
-    );
+    const capacity = Math.min(Math.max(ALWAYS_ALLOWED, this.#capacity * 4), budget.eventsABoard);
     const buckets = 1 << (32 - Math.clz32(capacity - 1));
     const bytes = (capacity * INTS + buckets) * 4;
     if (capacity === this.#capacity || (capacity > ALWAYS_ALLOWED && budget.usedBytes + bytes > budget.bytes)) return;
-    this.dispose();
-    budget.usedBytes += bytes;
+    this.#count(-1);
     const memory = new Int32Array(bytes / 4);
     memory.set(this.#entries);
     this.#entries = memory.subarray(0, capacity * INTS);
     this.#heads = memory.subarray(capacity * INTS);
     this.#capacity = capacity;
+    this.#count(1);
     this.#next = this.#size;
     this.#ordinal = this.#size + 1;
     for (let index = 0; index < this.#size; index++) this.#link(index, index + 1);

@@ -1,14 +1,18 @@
 /**
  * The fingerprints of a board's recent events, each with the record that holds it. The table only points at candidates;
- * the ledger says whether one is really the same event. A small board's are plain lists, which take a quarter of the
- * room and are quick enough to search. When it grows, they move to a ring.
+ * the ledger says whether one is really the same event. A small board has a list for each stream, with the low half of
+ * each record's fingerprint. That takes a seventh of the room, and is quick enough to search. When the board grows, the
+ * lists move to a ring.
  */
+import type { Pool } from "../memory/pool.ts";
+import { type Address, slabOf, wordOf } from "../memory/slabs.ts";
 import { NEVER } from "../rules/standing.ts";
 import {
   type Candidate,
   type DuplicateBudget,
   DuplicateRing,
   type Fingerprinted,
+  halfKnown,
   type Stretch,
 } from "./duplicate-ring.ts";
 
@@ -17,21 +21,21 @@ export interface Coverage extends Stretch {
   readonly start: number;
   /** The next record that it has yet to see. */
   end: number;
-  /** Until there is a ring: a fingerprint for each record from `start` on, and the latest time among them. */
-  listed: number[] | undefined;
+  /** Until there is a ring: an int for each record from `start` on, and the latest time among them. */
+  list: Address;
   latest: number;
 }
 
-const MOST_LISTED = 1024;
-const NO_EVENT = Number.NEGATIVE_INFINITY;
+export const MOST_LISTED = 2048;
 
 export class Duplicates {
+  readonly #pool: Pool;
   readonly #budget: DuplicateBudget;
   #coverages: readonly Coverage[] = [];
   #ring: DuplicateRing | undefined;
-  #listed = 0;
 
-  constructor(budget: DuplicateBudget) {
+  constructor(pool: Pool, budget: DuplicateBudget) {
+    this.#pool = pool;
     this.#budget = budget;
   }
 
@@ -47,7 +51,7 @@ export class Duplicates {
       forgottenUpTo: from === 0 ? NEVER : forgottenUpTo,
       start: from,
       end: from,
-      listed: undefined,
+      list: 0,
       latest: NEVER,
     };
     this.#coverages = this.#coverages.concat(coverage);
@@ -60,63 +64,70 @@ export class Duplicates {
     this.#ring?.prefetch(fingerprints, count);
   }
 
-  /** The records whose events have this fingerprint, newest first, or undefined for none. */
+  /** The records whose events may have this fingerprint, newest first, or undefined for none. */
   find(fingerprint: number): Candidate[] | undefined {
     if (this.#ring) return this.#ring.find(fingerprint);
+    const low = fingerprint | 0;
     let found: Candidate[] | undefined;
-    for (const { stream, start, listed } of this.#coverages) {
-      if (!listed) continue;
-      for (let at = listed.indexOf(fingerprint); at >= 0; at = listed.indexOf(fingerprint, at + 1))
-        found = [{ stream, record: start + at }, ...(found ?? [])];
+    for (const { stream, start, end, list } of this.#coverages) {
+      const [ints, first] = [this.#pool.slabs.ints[slabOf(list)], wordOf(list) * 2];
+      for (let at = first, stop = first + end - start; at < stop; at++)
+        if (ints[at] === low) found = [{ stream, record: start + at - first }, ...(found ?? [])];
     }
     return found;
   }
 
-  /** A stream's events come in the order of their records. */
-  add(coverage: Coverage, record: number, fingerprint: number, time: number): void {
-    const listed = this.#listUpTo(coverage, record + 1);
-    if (listed) listed[record - coverage.start] = fingerprint;
-    else this.#ring?.add(coverage, record, fingerprint, time);
-    if (time > coverage.latest) coverage.latest = time;
+  /** Takes in the stream's next commit or row. One with no records still takes a number. */
+  add(coverage: Coverage, records: readonly Fingerprinted[]): void {
+    const count = Math.max(1, records.length);
+    if (!this.#ring && this.#listed + count > Math.min(MOST_LISTED, this.#budget.eventsABoard)) this.#moveToRing();
+    if (this.#ring) this.#ring.addAll(coverage, coverage.end, records);
+    else {
+      const at = coverage.end - coverage.start;
+      this.#makeRoom(coverage, at + count);
+      for (let i = 0; i < count; i++) this.#pool.slabs.setInt(coverage.list, at + i, records[i]?.fingerprint ?? 0);
+      for (const { kind, time } of records) if (kind === "event" && time > coverage.latest) coverage.latest = time;
+    }
+    coverage.end += count;
   }
 
-  /** Adds the events among a commit's records. */
-  addAll(coverage: Coverage, first: number, records: readonly Fingerprinted[]): void {
-    if (this.#listUpTo(coverage, first + records.length)) {
-      for (let i = 0; i < records.length; i++)
-        if (records[i].kind === "event") this.add(coverage, first + i, records[i].fingerprint, records[i].time);
-    } else this.#ring?.addAll(coverage, first, records);
-  }
-
+  /** Nothing may use it afterwards. */
   dispose(): void {
     this.#ring?.dispose();
-    this.#countListed(-this.#listed);
+    for (const coverage of this.#coverages) this.#replaceList(coverage, 0);
   }
 
-  /** The stream's list, made long enough. Undefined once the lists have moved to the ring. */
-  #listUpTo(coverage: Coverage, end: number): number[] | undefined {
-    if (this.#ring) return undefined;
-    const missing = Math.max(0, end - coverage.start - (coverage.listed?.length ?? 0));
-    if (this.#listed + missing > Math.min(MOST_LISTED, this.#budget.eventsABoard)) return void this.#moveToRing();
-    this.#countListed(missing);
-    if (!coverage.listed) coverage.listed = Array<number>(missing).fill(NO_EVENT);
-    else for (let i = 0; i < missing; i++) coverage.listed.push(NO_EVENT);
-    return coverage.listed;
+  get #listed(): number {
+    return this.#coverages.reduce((total, { start, end }) => total + end - start, 0);
+  }
+
+  #makeRoom(coverage: Coverage, ints: number): void {
+    const bytes = this.#bytesOf(coverage.list);
+    if (bytes >= ints * 4) return;
+    const list = this.#pool.allocate(1 + (ints >> 1) + (ints >> 5));
+    if (bytes > 0) this.#pool.slabs.copy(coverage.list, list, bytes / 8);
+    this.#replaceList(coverage, list);
   }
 
   #moveToRing(): void {
     this.#ring = new DuplicateRing(this.#budget, this.#coverages);
     for (const coverage of this.#coverages) {
-      for (const [at, fingerprint] of coverage.listed?.entries() ?? []) {
-        if (fingerprint !== NO_EVENT) this.#ring.add(coverage, coverage.start + at, fingerprint, coverage.latest);
-      }
-      coverage.listed = undefined;
+      const { start, end, list, latest } = coverage;
+      for (let record = start; record < end; record++)
+        this.#ring.add(coverage, record, halfKnown(this.#pool.slabs.int(list, record - start)), latest);
+      this.#replaceList(coverage, 0);
     }
-    this.#countListed(-this.#listed);
   }
 
-  #countListed(more: number): void {
-    this.#listed += more;
-    this.#budget.usedBytes += more * Float64Array.BYTES_PER_ELEMENT;
+  #replaceList(coverage: Coverage, list: Address): void {
+    const more = this.#bytesOf(list) - this.#bytesOf(coverage.list);
+    this.#budget.usedBytes += more;
+    this.#budget.smallBytes += more;
+    if (coverage.list !== 0) this.#pool.free(coverage.list);
+    coverage.list = list;
+  }
+
+  #bytesOf(list: Address): number {
+    return list === 0 ? 0 : this.#pool.bytesAt(list);
   }
 }

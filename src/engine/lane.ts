@@ -10,8 +10,9 @@ import { copySanctions } from "./decide-sanctions.ts";
 import { Draft } from "./draft.ts";
 import { type Coverage, Duplicates } from "./duplicates.ts";
 import { marksOf } from "./marks.ts";
+import type { Partition } from "./partition.ts";
 import { recall, recallSeasons } from "./recall.ts";
-import type { Partition, Season } from "./season.ts";
+import type { Season } from "./season.ts";
 import { isPartitioned, type StreamCommit, versionOfRecord } from "./season-log.ts";
 import { Case, type Work } from "./work.ts";
 
@@ -38,31 +39,30 @@ interface Task {
   run(season: Season): Promise<unknown>;
 }
 
+/** What waits for each lane that is at work. In the lane itself, a new queue would give the collector an old object to visit. */
+export type Queues = Map<Lane, (Request | Task)[]>;
+
 /**
  * The one writer of a partition of a board, through all its seasons. It takes whatever has queued up for a season,
  * decides it as one commit, and has one commit in flight.
  */
 export class Lane {
-  readonly #context: Context;
   readonly #board: Board;
   readonly #partition: number;
-  #queue: (Request | Task)[] | undefined;
   #duplicates: Duplicates | undefined;
-  #running = false;
   #setAside = 0;
 
-  constructor(context: Context, board: Board, partition: number) {
-    this.#context = context;
+  constructor(board: Board, partition: number) {
     this.#board = board;
     this.#partition = partition;
   }
 
   get idle(): boolean {
-    return !this.#running && this.#setAside === 0;
+    return !this.#context.queues.has(this) && this.#setAside === 0;
   }
 
   queuedFor(stream: number): number {
-    return (this.#queue ?? []).reduce(
+    return (this.#context.queues.get(this) ?? []).reduce(
       (sum, item) => sum + ("work" in item && item.entry.stream === stream ? item.work.items.length : 0),
       0,
     );
@@ -88,30 +88,35 @@ export class Lane {
   }
 
   /** Keeps a prepared table level with a commit of another node's. */
-  overhear({ stream, first, records, head }: StreamCommit): void {
+  overhear({ stream, first, records }: StreamCommit): void {
     const coverage = this.idle ? this.#duplicates?.coverageOf(stream) : undefined;
-    if (!this.#duplicates || coverage?.end !== first) return;
-    this.#duplicates.addAll(coverage, first, records);
-    coverage.end = head.records;
+    if (coverage?.end === first) this.#duplicates?.add(coverage, records);
   }
 
+  /** One that is at work does this when it is done, if its board has been let go of. */
   dispose(): void {
+    if (this.#context.queues.has(this)) return;
     this.#duplicates?.dispose();
     this.#duplicates = undefined;
     for (const entry of this.#board.seasons) this.#doubt(entry);
   }
 
-  #enqueue(item: Request | Task): void {
-    if (this.#queue) this.#queue.push(item);
-    else this.#queue = [item];
-    if (!this.#running) void this.#run();
+  get #context(): Context {
+    return this.#board.context;
   }
 
-  async #run(): Promise<void> {
-    this.#running = true;
-    while (this.#queue) {
-      await this.#context.committer.turn();
-      const taken = this.#take(this.#queue);
+  #enqueue(item: Request | Task): void {
+    const queue = this.#context.queues.get(this);
+    if (queue) queue.push(item);
+    else void this.#run([item]);
+  }
+
+  async #run(queue: (Request | Task)[]): Promise<void> {
+    const { queues, committer } = this.#context;
+    queues.set(this, queue);
+    while (queue.length > 0) {
+      await committer.turn();
+      const taken = take(queue);
       const [first] = taken;
       try {
         if ("run" in first) first.waiter.resolve(await first.run(await this.#season(first.entry)));
@@ -121,24 +126,8 @@ export class Lane {
         for (const item of taken) item.waiter.reject(error);
       }
     }
-    this.#running = false;
-  }
-
-  /** One task, or else the requests for one season that come before the next task. */
-  #take(queue: (Request | Task)[]): (Request | Task)[] {
-    this.#queue = undefined;
-    if (queue.length === 1) return queue;
-    const [first] = queue;
-    const taken: (Request | Task)[] = [];
-    let room = RECORDS_A_COMMIT;
-    for (const item of queue) {
-      if ("run" in item) room = 0;
-      if (item === first || (room > 0 && item.entry.stream === first.entry.stream)) {
-        taken.push(item);
-        if ("work" in item) room -= Math.max(1, item.work.items.length);
-      } else this.#enqueue(item);
-    }
-    return taken;
+    queues.delete(this);
+    if (!this.#board.latest) this.dispose();
   }
 
   /** Has the season's next use look for a tail in the ledger. */
@@ -153,7 +142,7 @@ export class Lane {
     const season = await this.#board.load(entry);
     const partition = season.partitions[this.#partition];
     // A season that was only just read from the ledger can lack nothing but a partition's tail.
-    if (!partition.level && (loaded?.head.row || isPartitioned(entry) || this.#duplicates)) {
+    if (!partition.level && (loaded?.main.records || isPartitioned(entry) || this.#duplicates)) {
       await recover(context, season, partition);
     }
     partition.level = true;
@@ -179,15 +168,13 @@ export class Lane {
         continue;
       }
       const { partition, records, documents } = draft;
-      const first = partition.head.records;
       if (records.length > 0) {
-        const marks = draft.marked ? marksOf(records, first) : undefined;
+        const marks = draft.marked ? marksOf(records, partition.records) : undefined;
         const content = { records, documents, sanctions: draft.sanctions, marks };
         const version = await commit(context, season, partition, content);
         if (version === undefined) continue;
         draft.land(version);
-        memory.duplicates.addAll(memory.coverage, first, records);
-        memory.coverage.end = first + records.length;
+        memory.duplicates.add(memory.coverage, records);
       }
       partition.sanctions = Math.max(partition.sanctions, draft.sanctions);
       for (let i = 0; i < requests.length; i++) {
@@ -202,10 +189,10 @@ export class Lane {
 
   /** Undefined if anything must be read or waited for before a commit can be decided. */
   #memoryIfReady(season: Season): Memory | undefined {
-    const { level, stream, head } = season.partitions[this.#partition];
+    const { level, stream, records } = season.partitions[this.#partition];
     const duplicates = this.#duplicates;
     const coverage = duplicates?.coverageOf(stream);
-    if (!level || season.milestones.paused || !duplicates || coverage?.end !== head.records) return undefined;
+    if (!level || season.milestones.paused || !duplicates || coverage?.end !== records) return undefined;
     return { duplicates, coverage, board: this.#board };
   }
 
@@ -214,7 +201,7 @@ export class Lane {
     if (season.milestones.paused) await awaitPause(this.#context, season);
     const partition = season.partitions[this.#partition];
     const { end } = await this.#recall(partition);
-    if (end > partition.head.records) partition.level = false;
+    if (end > partition.records) partition.level = false;
   }
 
   /** A request reads the ledger outside the lane. One that keeps being overtaken reads the little that is new inside it. */
@@ -235,9 +222,9 @@ export class Lane {
   }
 
   /** Brings the duplicate table up to a partition's head. */
-  async #recall({ stream, head, newestEventAt }: Partition): Promise<Coverage> {
-    const { store, duplicateBudget } = this.#context;
-    const duplicates = this.#duplicates ?? new Duplicates(duplicateBudget);
+  async #recall({ stream, records, newestEventAt }: Partition): Promise<Coverage> {
+    const { store, home, duplicateBudget } = this.#context;
+    const duplicates = this.#duplicates ?? new Duplicates(home.pool, duplicateBudget);
     if (!this.#duplicates) {
       await recallSeasons(
         store.ledger,
@@ -252,8 +239,8 @@ export class Lane {
       this.#duplicates = duplicates;
     }
     const coverage =
-      duplicates.coverageOf(stream) ?? duplicates.cover(stream, head.records < 1000 ? 0 : head.records, newestEventAt);
-    if (coverage.end < head.records) await recall(store.ledger, duplicates, coverage, head.records);
+      duplicates.coverageOf(stream) ?? duplicates.cover(stream, records < 1000 ? 0 : records, newestEventAt);
+    if (coverage.end < records) await recall(store.ledger, duplicates, coverage, records);
     return coverage;
   }
 
@@ -262,6 +249,22 @@ export class Lane {
       receipt.version = await versionOfRecord(this.#context.store.ledger, season, partition, record, receipt.version);
     }
   }
+}
+
+/** Takes out one task, or else the requests for one season that come before the next task. */
+function take(queue: (Request | Task)[]): (Request | Task)[] {
+  if (queue.length === 1) return [queue.pop() as Request | Task];
+  const [first] = queue;
+  const taken: (Request | Task)[] = [];
+  let room = RECORDS_A_COMMIT;
+  for (const item of queue.splice(0)) {
+    if ("run" in item) room = 0;
+    if (item === first || (room > 0 && item.entry.stream === first.entry.stream)) {
+      taken.push(item);
+      if ("work" in item) room -= Math.max(1, item.work.items.length);
+    } else queue.push(item);
+  }
+  return taken;
 }
 
 function decide(draft: Draft, memory: Memory, { work, inquiry }: Request): Outcome[] {

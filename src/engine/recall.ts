@@ -51,8 +51,7 @@ export async function recall(ledger: Ledger, duplicates: Duplicates, coverage: C
       const records: Fingerprinted[] = [];
       for (let index = 0; index < row.count; index++)
         records.push({ kind: row.kind(index), fingerprint: row.fingerprint(index), time: row.time(index) });
-      duplicates.addAll(coverage, row.first, records);
-      coverage.end = row.end;
+      duplicates.add(coverage, records);
     }
   }
 }

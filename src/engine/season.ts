@@ -11,13 +11,12 @@ import type { Answerer } from "../rules/commands.ts";
 import { lifeAfter, NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Column, Rules } from "../rules/settings.ts";
-import { NEVER, type Standing } from "../rules/standing.ts";
-import { tagOf } from "../store/row-format.ts";
 import type { Census } from "./census.ts";
 import type { SeasonDescription } from "./notices.ts";
 import { pacer } from "./pacer.ts";
+import { Partition, Progress } from "./partition.ts";
 import type { Publisher } from "./publisher.ts";
-import { type Head, NO_HEAD, type Position, partitionStream, type SeasonCommit } from "./season-log.ts";
+import { isPartitioned, type Position, partitionStream, type SeasonCommit } from "./season-log.ts";
 import { type Version, Versions } from "./versions.ts";
 
 /** What every index of one engine shares. */
@@ -28,20 +27,6 @@ export interface IndexHome {
   readonly limits: IndexLimits;
   /** Stops the process: an index that is serving has broken one of its invariants. */
   crash(error: unknown): void;
-}
-
-/** One stream of records and its index. A season without partitions has one. */
-export interface Partition {
-  readonly number: number;
-  readonly stream: number;
-  readonly index: SeasonIndex;
-  head: Head;
-  newestEventAt: number;
-  sanctions: number;
-  /** By player number, standings that were folded from whole histories, each good while its record is their last. */
-  traced: Map<number, { readonly last: number; readonly standing: Standing }> | undefined;
-  /** Whether this node's writer knows that it has seen the stream's tail. */
-  level: boolean;
 }
 
 /** The last version at which each of these happened, or 0. */
@@ -69,13 +54,13 @@ export class Season implements Answerer {
   readonly columns: readonly Column[];
   readonly seed: Seed;
   readonly partitions: readonly Partition[];
+  /** The season's own stream. Without partitions, it is the one partition. */
+  readonly main: Progress;
   readonly versions: Versions;
   readonly milestones: Milestones = { changed: 0, adjusted: 0, erased: 0, paused: 0 };
   /** Records by status, since it began to serve. */
   readonly outcomes: Record<string, number> = {};
   entry: SeasonEntry;
-  /** The head of the season's own stream. */
-  head: Head = NO_HEAD;
   /** False while it is being loaded, and for a copy that is rebuilt in isolation. */
   serving = false;
   disposed = false;
@@ -100,16 +85,12 @@ export class Season implements Answerer {
     this.columns = entry.rules.columns;
     this.seed = seed;
     this.versions = new Versions(entry.stream);
-    this.partitions = Array.from({ length: entry.rules.partitions }, (_, number) => ({
-      number,
-      stream: partitionStream(entry, number),
-      index: new SeasonIndex(home.pool, { rules: entry.rules, seed, limits: home.limits, segments: [] }),
-      head: NO_HEAD,
-      newestEventAt: NEVER,
-      sanctions: 0,
-      traced: undefined,
-      level: false,
-    }));
+    const shape = { rules: entry.rules, seed, limits: home.limits, segments: [] };
+    this.partitions = Array.from(
+      { length: entry.rules.partitions },
+      (_, number) => new Partition(number, partitionStream(entry, number), new SeasonIndex(home.pool, shape)),
+    );
+    this.main = isPartitioned(entry) ? new Progress(entry.stream) : this.partitions[0];
     this.publish(0, entry.openedAt);
   }
 
@@ -118,11 +99,15 @@ export class Season implements Answerer {
   }
 
   get position(): Position {
-    return { version: this.version, main: this.head, partitions: this.partitions.map((partition) => partition.head) };
+    return {
+      version: this.version,
+      main: this.main.head,
+      partitions: this.partitions.map((partition) => partition.head),
+    };
   }
 
   get records(): number {
-    return this.partitions.reduce((total, partition) => total + partition.head.records, 0);
+    return this.partitions.reduce((total, partition) => total + partition.records, 0);
   }
 
   /** Everyone with a record, ranked or not. */
@@ -163,7 +148,7 @@ export class Season implements Answerer {
       target.sanctions = Math.max(target.sanctions, commit.sanctions);
       this.#count(commit.records, main.version);
     }
-    this.head = main.head;
+    if (this.main.records !== main.head.records) this.main.head = main.head;
     if (main.note) {
       if (main.note.type !== "manifest") this.milestones.paused = main.note.type === "pause" ? main.version : 0;
       const life = lifeAfter(before.life, main.note, main.committedAt);
@@ -180,10 +165,9 @@ export class Season implements Answerer {
 
   /** Makes the index as it stands into a version. */
   publish(number: number, committedAt: number, writers: readonly IndexWriter[] = this.edit()): void {
-    const addresses = this.partitions.map(({ index, head }, i) => index.publish(writers[i], head.records));
+    const addresses = this.partitions.map(({ index, records }, i) => index.publish(writers[i], records));
     const retired = writers.map(({ arena }) => arena.takeRetired());
-    const tag = this.head.row ? tagOf(this.head.row) : 0;
-    const version = { number, committedAt, tag, addresses };
+    const version = { number, committedAt, tag: this.main.tag, addresses };
     if (this.serving) this.#home.publisher.publish(this.versions, version, retired);
     else this.#home.publisher.replace(this.versions, version, retired);
     this.#home.census.update(this);

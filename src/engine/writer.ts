@@ -52,7 +52,8 @@ export class Writer {
 
   /** Await it before unpacking a request. One that would overfill the queue goes on at once, to be refused. */
   admit(events: number, boards: number): Promise<void> | undefined {
-    return this.queued + events > QUEUE_LIMIT ? undefined : this.#admission.wait(events, boards);
+    if (this.queued + events > QUEUE_LIMIT) return undefined;
+    return this.#admission.wait(events, boards, this.#boards.countInUse);
   }
 
   async submit(target: string, events: readonly ScoreEvent[], options: WriteOptions): Promise<Outcome[]> {
@@ -133,8 +134,8 @@ export class Writer {
     const nothing: Work = { kind: "adjustments", items: [], writer: "" };
     for (const partition of this.#isSettled(season) ? [] : season.partitions) {
       // Another node does not say how far it got, but it is done when a round adds nothing.
-      for (let records = -1; partition.sanctions < latest && partition.head.records !== records; ) {
-        records = partition.head.records;
+      for (let records = -1; partition.sanctions < latest && partition.records !== records; ) {
+        records = partition.records;
         await this.dispatch(board, season.entry, partition.number, nothing);
       }
     }

@@ -1,6 +1,7 @@
 /** The hash chain shows that the ledger is what was written. This checks that what was written follows from itself. */
 import { isDeepStrictEqual } from "node:util";
-import type { Partition, Season } from "../engine/season.ts";
+import type { Partition } from "../engine/partition.ts";
+import type { Season } from "../engine/season.ts";
 import type { SeasonCommit, StreamCommit } from "../engine/season-log.ts";
 import { type LedgerRecord, NO_RECORD } from "../rules/record.ts";
 import { compareScores } from "../rules/score.ts";

@@ -1,4 +1,5 @@
-import type { Partition, Season } from "../engine/season.ts";
+import type { Partition } from "../engine/partition.ts";
+import type { Season } from "../engine/season.ts";
 
 /** Splits the number that a view gives a player into their partition and their number in it. */
 export function locate({ partitions }: Season, number: number): [partition: Partition, player: number] {

@@ -52,7 +52,7 @@ const NO_PAGE: RecordPage = { records: [], next: undefined };
 const askedId = new IdBatch();
 
 export function endsOf(season: Season): number[] {
-  return season.partitions.map((partition) => partition.head.records);
+  return season.partitions.map((partition) => partition.records);
 }
 
 export async function historyPage(
@@ -145,11 +145,11 @@ async function take<T>(source: AsyncGenerator<T, undefined>, count: number): Pro
 
 async function judge(ledger: Ledger, season: Season, found: readonly FoundRecord[]): Promise<JudgedRecord[]> {
   const verdicts: Map<number, Verdicts>[] = [];
-  for (const { number, stream, head } of season.partitions) {
+  for (const { number, stream, records: end } of season.partitions) {
     const players = found.flatMap(({ partition, record }) => (partition === number ? [record.player] : []));
     verdicts.push(new Map());
     if (players.length === 0) continue;
-    for (const [player, stored] of await adjustmentsOfPlayers(ledger, stream, players, head.records)) {
+    for (const [player, stored] of await adjustmentsOfPlayers(ledger, stream, players, end)) {
       verdicts[number].set(player, new Verdicts(stored.map(({ record }) => record)));
     }
   }

@@ -28,10 +28,11 @@ export function unloadIdle(engine: Engine, placement: Placement): Promise<void> 
 
 /** When there are more small seasons than fit, those go that were used longest ago. */
 export async function unloadSurplus(engine: Engine, placement: Placement, memoryBytes: number): Promise<void> {
-  const { home, residents, clock } = engine.context;
+  const { home, residents, duplicateBudget, clock } = engine.context;
   const mostBytes = Math.max(memoryBytes - BASE_BYTES, memoryBytes / 4) * MEMORY_SHARE;
   const mostSeasons = (heapLimitBytes() * HEAP_SHARE) / SEASON_OBJECT_BYTES;
-  const fullness = (): number => Math.max(home.census.smallBytes / mostBytes, residents.size / mostSeasons);
+  const smallBytes = (): number => home.census.smallBytes + duplicateBudget.smallBytes;
+  const fullness = (): number => Math.max(smallBytes() / mostBytes, residents.size / mostSeasons);
   if (fullness() <= 1) return;
   const step = Math.ceil(residents.size / SAMPLED_SEASONS);
   const sample = [...residents.all()].filter((_, i) => i % step === 0);

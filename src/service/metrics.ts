@@ -136,7 +136,7 @@ async function ledgerMetrics(engine: Engine, reviews: PendingReviews, seasons: r
 
 function skewOf({ partitions, records }: Season): number {
   if (records < SKEW_RECORDS) return 1;
-  return (Math.max(...partitions.map(({ head }) => head.records)) * partitions.length) / records;
+  return (Math.max(...partitions.map((partition) => partition.records)) * partitions.length) / records;
 }
 
 function bySeason(seasons: readonly Season[], read: (season: Season, index: number) => number): Sample[] {

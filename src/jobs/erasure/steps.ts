@@ -1,6 +1,7 @@
 import { awaitPause, type Content, commit } from "../../engine/commit.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Partition, Season } from "../../engine/season.ts";
+import type { Partition } from "../../engine/partition.ts";
+import type { Season } from "../../engine/season.ts";
 import { isFrozen } from "../../rules/lifecycle.ts";
 import type { LedgerRecord } from "../../rules/record.ts";
 import { Refusal } from "../../rules/refusal.ts";
@@ -24,12 +25,12 @@ export async function commitStep(
   writer: string,
 ): Promise<void> {
   for (; ; await awaitPause(context, season)) {
-    const { head } = partition;
+    const end = partition.records;
     const content = step.type === "hide" ? { documents: step.documents } : await rewriting(context, partition, step);
     if (!content) return;
     if (season.disposed || (step.type === "hide" && isOvertaken(season, step.asOf)))
       throw new Refusal("unavailable", `${season.seasonId} changed meanwhile`);
-    if (partition.head !== head || season.milestones.paused) continue;
+    if (partition.records !== end || season.milestones.paused) continue;
     const records = [erasureRecord(season, partition, step, writer, context.clock())];
     if ((await commit(context, season, partition, { ...content, records })) !== undefined) return;
   }
