@@ -1,5 +1,5 @@
 import type { Outcome } from "../rules/commands.ts";
-import type { Waiter } from "./lane.ts";
+import type { Waiter } from "./work.ts";
 
 /** A write's outcomes, or why it has none. */
 export type Result = Outcome[] | Error;

@@ -1,37 +1,19 @@
-import { ranks } from "../ranking/queries.ts";
 import type { Outcome } from "../rules/commands.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
 import type { Board } from "./board.ts";
-import { awaitPause, commit, recover } from "./commit.ts";
+import { awaitPause, recover } from "./commit.ts";
 import type { Context } from "./context.ts";
-import { decideAdjustments } from "./decide-adjustments.ts";
-import { decideEvents, type Memory } from "./decide-events.ts";
-import { copySanctions } from "./decide-sanctions.ts";
-import { Draft } from "./draft.ts";
+import type { Memory } from "./decide-events.ts";
 import { type Coverage, Duplicates } from "./duplicates.ts";
-import { marksOf } from "./marks.ts";
 import type { Partition } from "./partition.ts";
 import { recall, recallSeasons } from "./recall.ts";
+import { type Request, Round, type RoundHome } from "./round.ts";
 import type { Season } from "./season.ts";
-import { isPartitioned, type StreamCommit, versionOfRecord } from "./season-log.ts";
-import { Case, type Work } from "./work.ts";
+import { isPartitioned, type StreamCommit } from "./season-log.ts";
+import { Case, type Waiter, type Work } from "./work.ts";
 
 /** More would save little on the sync, and their objects would outlive the young generation. */
 export const RECORDS_A_COMMIT = 6000;
-
-export interface Waiter<T> {
-  resolve(value: T): void;
-  reject(error: unknown): void;
-}
-
-interface Request {
-  readonly entry: SeasonEntry;
-  readonly waiter: Waiter<Outcome[]>;
-  readonly work: Work;
-  readonly inquiry: Case;
-  /** How often it has been set aside to read the ledger. */
-  fetches: number;
-}
 
 interface Task {
   readonly entry: SeasonEntry;
@@ -46,15 +28,15 @@ export type Queues = Map<Lane, (Request | Task)[]>;
  * The one writer of a partition of a board, through all its seasons. It takes whatever has queued up for a season,
  * decides it as one commit, and has one commit in flight.
  */
-export class Lane {
-  readonly #board: Board;
-  readonly #partition: number;
+export class Lane implements RoundHome {
+  readonly board: Board;
+  readonly partition: number;
   #duplicates: Duplicates | undefined;
   #setAside = 0;
 
   constructor(board: Board, partition: number) {
-    this.#board = board;
-    this.#partition = partition;
+    this.board = board;
+    this.partition = partition;
   }
 
   get idle(): boolean {
@@ -84,7 +66,7 @@ export class Lane {
 
   /** Fills the duplicate table ahead of time, so that taking over from another node need not. */
   async prepare(entry: SeasonEntry): Promise<void> {
-    await this.exclusively(entry, (season) => this.#recall(season.partitions[this.#partition]));
+    await this.exclusively(entry, (season) => this.#recall(season.partitions[this.partition]));
   }
 
   /** Keeps a prepared table level with a commit of another node's. */
@@ -98,11 +80,35 @@ export class Lane {
     if (this.#context.queues.has(this)) return;
     this.#duplicates?.dispose();
     this.#duplicates = undefined;
-    for (const entry of this.#board.seasons) this.#doubt(entry);
+    for (const entry of this.board.seasons) this.#doubt(entry);
+  }
+
+  memoryIfReady(season: Season): Memory | undefined {
+    const { level, stream, records } = season.partitions[this.partition];
+    const duplicates = this.#duplicates;
+    const coverage = duplicates?.coverageOf(stream);
+    if (!level || season.milestones.paused || !duplicates || coverage?.end !== records) return undefined;
+    return { duplicates, coverage, board: this.board };
+  }
+
+  async getReady(entry: SeasonEntry): Promise<void> {
+    const season = await this.#season(entry);
+    if (season.milestones.paused) await awaitPause(this.#context, season);
+    const partition = season.partitions[this.partition];
+    const { end } = await this.#recall(partition);
+    if (end > partition.records) partition.level = false;
+  }
+
+  setAside(request: Request, read: Promise<void>): void {
+    this.#setAside++;
+    read
+      .then(() => this.#enqueue(request))
+      .catch((error) => request.waiter.reject(error))
+      .finally(() => this.#setAside--);
   }
 
   get #context(): Context {
-    return this.#board.context;
+    return this.board.context;
   }
 
   #enqueue(item: Request | Task): void {
@@ -120,105 +126,34 @@ export class Lane {
       const [first] = taken;
       try {
         if ("run" in first) first.waiter.resolve(await first.run(await this.#season(first.entry)));
-        else await this.#write(first.entry, taken as Request[]);
+        else
+          for (const round = new Round(this, first.entry, taken as Request[]); !round.answered; ) await round.attempt();
       } catch (error) {
         this.#doubt(first.entry);
         for (const item of taken) item.waiter.reject(error);
       }
     }
     queues.delete(this);
-    if (!this.#board.latest) this.dispose();
+    if (!this.board.latest) this.dispose();
   }
 
   /** Has the season's next use look for a tail in the ledger. */
   #doubt({ stream }: SeasonEntry): void {
-    const partition = this.#context.residents.peek(stream)?.partitions.at(this.#partition);
+    const partition = this.#context.residents.peek(stream)?.partitions.at(this.partition);
     if (partition) partition.level = false;
   }
 
   async #season(entry: SeasonEntry): Promise<Season> {
     const context = this.#context;
     const loaded = context.residents.peek(entry.stream);
-    const season = await this.#board.load(entry);
-    const partition = season.partitions[this.#partition];
+    const season = await this.board.load(entry);
+    const partition = season.partitions[this.partition];
     // A season that was only just read from the ledger can lack nothing but a partition's tail.
     if (!partition.level && (loaded?.main.records || isPartitioned(entry) || this.#duplicates)) {
       await recover(context, season, partition);
     }
     partition.level = true;
     return season;
-  }
-
-  /** `requests` loses those that are set aside, so that a failure does not reach them. */
-  async #write(entry: SeasonEntry, requests: Request[]): Promise<void> {
-    const context = this.#context;
-    const sanctions = new Case();
-    for (;;) {
-      const season = context.residents.use(entry.stream);
-      const memory = season && this.#memoryIfReady(season);
-      if (!season || !memory) {
-        await this.#getReady(entry);
-        continue;
-      }
-      const draft = new Draft(context, season, season.partitions[this.#partition], this.#board.entry.settings);
-      copySanctions(draft, sanctions);
-      const outcomes = requests.map((request) => decide(draft, memory, request));
-      if (sanctions.wanting || requests.some((request) => request.inquiry.wanting)) {
-        await this.#fetch(season, sanctions, requests);
-        continue;
-      }
-      const { partition, records, documents } = draft;
-      if (records.length > 0) {
-        const marks = draft.marked ? marksOf(records, partition.records) : undefined;
-        const content = { records, documents, sanctions: draft.sanctions, marks };
-        const version = await commit(context, season, partition, content);
-        if (version === undefined) continue;
-        draft.land(version);
-        memory.duplicates.add(memory.coverage, records);
-      }
-      partition.sanctions = Math.max(partition.sanctions, draft.sanctions);
-      for (let i = 0; i < requests.length; i++) {
-        const { work, inquiry, waiter } = requests[i];
-        if (work.rank) addRanks(season, work, outcomes[i]);
-        if (inquiry.repeats) await this.#findVersions(inquiry);
-        waiter.resolve(outcomes[i]);
-      }
-      return;
-    }
-  }
-
-  /** Undefined if anything must be read or waited for before a commit can be decided. */
-  #memoryIfReady(season: Season): Memory | undefined {
-    const { level, stream, records } = season.partitions[this.#partition];
-    const duplicates = this.#duplicates;
-    const coverage = duplicates?.coverageOf(stream);
-    if (!level || season.milestones.paused || !duplicates || coverage?.end !== records) return undefined;
-    return { duplicates, coverage, board: this.#board };
-  }
-
-  async #getReady(entry: SeasonEntry): Promise<void> {
-    const season = await this.#season(entry);
-    if (season.milestones.paused) await awaitPause(this.#context, season);
-    const partition = season.partitions[this.#partition];
-    const { end } = await this.#recall(partition);
-    if (end > partition.records) partition.level = false;
-  }
-
-  /** A request reads the ledger outside the lane. One that keeps being overtaken reads the little that is new inside it. */
-  async #fetch(season: Season, sanctions: Case, requests: Request[]): Promise<void> {
-    const fetch = ({ dossier }: Case): Promise<void> =>
-      dossier.fetch(this.#context.store.ledger, season, season.partitions[this.#partition]);
-    for (const request of requests.filter(({ inquiry, fetches }) => inquiry.wanting && fetches < 2)) {
-      requests.splice(requests.indexOf(request), 1);
-      request.fetches++;
-      this.#setAside++;
-      fetch(request.inquiry)
-        .then(() => this.#enqueue(request))
-        .catch((error) => request.waiter.reject(error))
-        .finally(() => this.#setAside--);
-    }
-    for (const inquiry of [sanctions, ...requests.map((request) => request.inquiry)])
-      if (inquiry.wanting) await fetch(inquiry);
   }
 
   /** Brings the duplicate table up to a partition's head. */
@@ -229,8 +164,8 @@ export class Lane {
       await recallSeasons(
         store.ledger,
         duplicates,
-        this.#board.seasons,
-        this.#partition,
+        this.board.seasons,
+        this.partition,
         duplicateBudget.eventsABoard,
       ).catch((error) => {
         duplicates.dispose();
@@ -242,12 +177,6 @@ export class Lane {
       duplicates.coverageOf(stream) ?? duplicates.cover(stream, records < 1000 ? 0 : records, newestEventAt);
     if (coverage.end < records) await recall(store.ledger, duplicates, coverage, records);
     return coverage;
-  }
-
-  async #findVersions({ repeats = [] }: Case): Promise<void> {
-    for (const { receipt, season, partition, record } of repeats) {
-      receipt.version = await versionOfRecord(this.#context.store.ledger, season, partition, record, receipt.version);
-    }
   }
 }
 
@@ -265,20 +194,4 @@ function take(queue: (Request | Task)[]): (Request | Task)[] {
     } else queue.push(item);
   }
   return taken;
-}
-
-function decide(draft: Draft, memory: Memory, { work, inquiry }: Request): Outcome[] {
-  inquiry.repeats = undefined;
-  if (work.kind === "events") return decideEvents(draft, memory, inquiry, work.items, work);
-  return decideAdjustments(draft, inquiry, work.items, work.writer);
-}
-
-function addRanks(season: Season, { items }: Work, outcomes: readonly Outcome[]): void {
-  const entries = ranks(
-    season.view(),
-    items.map((item) => item.playerId ?? ""),
-  );
-  for (const [i, outcome] of outcomes.entries()) {
-    if (outcome.status !== "rejected" && outcome.season.seasonId === season.seasonId) outcome.rank = entries[i]?.rank;
-  }
 }

@@ -14,6 +14,11 @@ export type Work = WriteOptions &
     | { readonly kind: "adjustments"; readonly items: readonly Adjustment[] }
   );
 
+export interface Waiter<T> {
+  resolve(value: T): void;
+  reject(error: unknown): void;
+}
+
 export interface Repeat {
   readonly receipt: Receipt;
   readonly season: SeasonEntry;

@@ -40,11 +40,12 @@ export function writeRoot(arena: Arena, pages: readonly RangePage[], bounds: Add
 
 /** The pages that a root was written from. */
 export function pagesOf(slabs: Slabs, root: Address): RangePage[] {
+  const ints = slabs.ints[slabOf(root)];
   const pages = Array<RangePage>(slabs.int(root, ROOT.pages));
   for (let i = pages.length - 1, after = slabs.int(root, ROOT.total); i >= 0; after -= pages[i--].size) {
-    const field = (index: number): number => slabs.int(root, ROOT.ints + i * PAGE.ints + index);
-    const size = after - field(PAGE.before);
-    pages[i] = new RangePage(field(PAGE.length), size, field(PAGE.bounds), field(PAGE.bases), field(PAGE.logs));
+    const at = wordOf(root) * 2 + ROOT.ints + i * PAGE.ints;
+    const [length, size] = [ints[at + PAGE.length], after - ints[at + PAGE.before]];
+    pages[i] = new RangePage(length, size, ints[at + PAGE.bounds], ints[at + PAGE.bases], ints[at + PAGE.logs]);
     pages[i].share();
   }
   return pages;

@@ -1,0 +1,126 @@
+import { ranks } from "../ranking/queries.ts";
+import type { Outcome } from "../rules/commands.ts";
+import type { SeasonEntry } from "../rules/lifecycle.ts";
+import type { Board } from "./board.ts";
+import { commit } from "./commit.ts";
+import { decideAdjustments } from "./decide-adjustments.ts";
+import { decideEvents, type Memory } from "./decide-events.ts";
+import { copySanctions } from "./decide-sanctions.ts";
+import { Draft } from "./draft.ts";
+import { marksOf } from "./marks.ts";
+import type { Season } from "./season.ts";
+import { versionOfRecord } from "./season-log.ts";
+import { Case, type Waiter, type Work } from "./work.ts";
+
+export interface Request {
+  readonly entry: SeasonEntry;
+  readonly waiter: Waiter<Outcome[]>;
+  readonly work: Work;
+  readonly inquiry: Case;
+  /** How often it has been set aside to read the ledger. */
+  fetches: number;
+}
+
+/** What a round needs of its lane. */
+export interface RoundHome {
+  readonly board: Board;
+  readonly partition: number;
+  /** Undefined if anything must be read or waited for before a commit can be decided. */
+  memoryIfReady(season: Season): Memory | undefined;
+  getReady(entry: SeasonEntry): Promise<void>;
+  /** Queues a request again once what it waits for has been read. */
+  setAside(request: Request, read: Promise<void>): void;
+}
+
+/** Takes some requests for one season to their answers, through one commit. */
+export class Round {
+  answered = false;
+  readonly #lane: RoundHome;
+  readonly #entry: SeasonEntry;
+  readonly #requests: Request[];
+  readonly #sanctions = new Case();
+
+  /** `requests` loses those that are set aside, so that a failure does not reach them. */
+  constructor(lane: RoundHome, entry: SeasonEntry, requests: Request[]) {
+    this.#lane = lane;
+    this.#entry = entry;
+    this.#requests = requests;
+  }
+
+  /** Call it until the round is answered: it may have to load or read something first, or lose to another writer. */
+  attempt(): Promise<void> | undefined {
+    const [lane, requests] = [this.#lane, this.#requests];
+    const { context } = lane.board;
+    const season = context.residents.use(this.#entry.stream);
+    const memory = season && lane.memoryIfReady(season);
+    if (!season || !memory) return lane.getReady(this.#entry);
+    const draft = new Draft(context, season, season.partitions[lane.partition], lane.board.entry.settings);
+    copySanctions(draft, this.#sanctions);
+    const outcomes = requests.map((request) => decide(draft, memory, request));
+    if (this.#sanctions.wanting || requests.some(isWanting)) return this.#fetch(draft);
+
+    const { partition, records, documents, sanctions } = draft;
+    if (records.length === 0) return this.#answer(draft, outcomes);
+    const marks = draft.marked ? marksOf(records, partition.records) : undefined;
+    return commit(context, season, partition, { records, documents, sanctions, marks }).then((version) => {
+      if (version === undefined) return undefined;
+      draft.land(version);
+      memory.duplicates.add(memory.coverage, records);
+      return this.#answer(draft, outcomes);
+    });
+  }
+
+  #answer({ season, partition, sanctions }: Draft, outcomes: readonly Outcome[][]): Promise<void> | undefined {
+    this.answered = true;
+    partition.sanctions = Math.max(partition.sanctions, sanctions);
+    let later: Promise<void> | undefined;
+    for (let i = 0; i < outcomes.length; i++) {
+      const request = this.#requests[i];
+      if (request.work.rank) addRanks(season, request.work, outcomes[i]);
+      if (request.inquiry.repeats) later = this.#answerWithVersions(later, request, outcomes[i]);
+      else request.waiter.resolve(outcomes[i]);
+    }
+    return later;
+  }
+
+  async #answerWithVersions(before: Promise<void> | undefined, request: Request, outcomes: Outcome[]): Promise<void> {
+    await before;
+    const { ledger } = this.#lane.board.context.store;
+    for (const { receipt, season, partition, record } of request.inquiry.repeats ?? [])
+      receipt.version = await versionOfRecord(ledger, season, partition, record, receipt.version);
+    request.waiter.resolve(outcomes);
+  }
+
+  /** A request reads the ledger outside the lane. One that keeps being overtaken reads the little that is new inside it. */
+  async #fetch({ context, season, partition }: Draft): Promise<void> {
+    const requests = this.#requests;
+    const fetch = ({ dossier }: Case): Promise<void> => dossier.fetch(context.store.ledger, season, partition);
+    for (const request of requests.filter((request) => isWanting(request) && request.fetches < 2)) {
+      requests.splice(requests.indexOf(request), 1);
+      request.fetches++;
+      this.#lane.setAside(request, fetch(request.inquiry));
+    }
+    for (const inquiry of [this.#sanctions, ...requests.map((request) => request.inquiry)])
+      if (inquiry.wanting) await fetch(inquiry);
+  }
+}
+
+function isWanting({ inquiry }: Request): boolean {
+  return inquiry.wanting;
+}
+
+function decide(draft: Draft, memory: Memory, { work, inquiry }: Request): Outcome[] {
+  inquiry.repeats = undefined;
+  if (work.kind === "events") return decideEvents(draft, memory, inquiry, work.items, work);
+  return decideAdjustments(draft, inquiry, work.items, work.writer);
+}
+
+function addRanks(season: Season, { items }: Work, outcomes: readonly Outcome[]): void {
+  const entries = ranks(
+    season.view(),
+    items.map((item) => item.playerId ?? ""),
+  );
+  for (const [i, outcome] of outcomes.entries()) {
+    if (outcome.status !== "rejected" && outcome.season.seasonId === season.seasonId) outcome.rank = entries[i]?.rank;
+  }
+}
