@@ -1,6 +1,6 @@
 import { ERROR_STATUS } from "../contract/errors.ts";
 import type { Rejected } from "../contract/problem.ts";
-import { type ParsedEvent, receipt } from "../contract/writing.ts";
+import { type ParsedEvent, type ParsedMultiEvent, receipt } from "../contract/writing.ts";
 import type { Gateway, WriteOptions } from "../engine/gateway.ts";
 import { writeScore } from "../ranking/entry-json.ts";
 import { type JsonWriter, json, literal } from "../ranking/json-writer.ts";
@@ -16,6 +16,7 @@ const [OPEN, NEXT, CLOSE] = ["{", ",{", "}"].map(literal);
 const STARTS = Object.fromEntries(
   receipt.shape.status.options.map((status) => [status, literal(`"status":"${status}","season_id":`)]),
 );
+const [BOARDS, BOARD] = ['"boards":[', '"board":'].map(literal);
 const VERSION = literal(',"leaderboard_version":');
 const SCORE = literal(',"score":');
 
@@ -64,59 +65,73 @@ async function answerScores(
   return resultsReply(single, rejections, (rejection) => writeOutcome(rejection ?? outcomes[next++], withRank));
 }
 
-async function applyScoresToBoards(intake: Intake, call: Call<"applyScoresToBoards">): Promise<Reply> {
+/** Where the answers to a request for several boards will be found. It holds none of the events. */
+interface Layout {
+  readonly single: boolean;
+  /** For each event, how many boards it names, or why it was not submitted. */
+  readonly events: readonly (number | Rejection)[];
+  /** For each of those boards, its index among the targets, then the event's place among that target's. */
+  readonly places: readonly number[];
+  readonly targets: readonly string[];
+  readonly denials: readonly (string | undefined)[];
+}
+
+function applyScoresToBoards(intake: Intake, call: Call<"applyScoresToBoards">): Promise<Reply> {
   const { query, body } = call.input;
-  const writes = new Map<string, ScoreEvent[]>();
-  /** For each event and each of its boards, where in that board's write the event stands. */
-  const plans = body.items.map((item) => {
+  const writes: { target: string; events: ScoreEvent[] }[] = [];
+  const indexes = new Map<string, number>();
+  const places: number[] = [];
+  const events = body.items.map((item) => {
     const event = admit(call.principal, item);
     if (isRejection(event)) return event;
-    return ("boards" in item ? item.boards : []).map((target) => {
-      const events = writes.get(target) ?? [];
-      writes.set(target, events);
-      return { target, position: events.push(event) - 1 };
-    });
+    const { boards } = item as ParsedMultiEvent;
+    for (const target of boards) {
+      const index = indexes.get(target) ?? writes.length;
+      if (index < writes.length) writes[index].events.push(event);
+      else indexes.set(target, writes.push({ target, events: [event] }) - 1);
+      places.push(index, writes[index].events.length - 1);
+    }
+    return boards.length;
   });
-  intake.countRejected?.(plans.filter(isRejection).length);
-  if (body.single && isRejection(plans[0])) throw refusalOf(plans[0]);
-  const answers = await submitEach(intake, call, writes);
-  return resultsReply(body.single, plans, (plan) => {
-    if (isRejection(plan)) return writeOutcome(plan, false);
-    json.raw('"boards":[');
-    for (const [i, { target, position }] of plan.entries()) {
-      const answer = answers.get(target) as Outcome[] | Rejection;
+  intake.countRejected?.(events.filter((event) => typeof event !== "number").length);
+  if (body.single && typeof events[0] !== "number") throw refusalOf(events[0]);
+  const targets = writes.map(({ target }) => target);
+  const denials = targets.map((target) => boardDenial(call.principal, boardOf(target)));
+  for (const write of writes.filter((_, i) => denials[i])) intake.countRejected?.(write.events.length);
+  const allowed = writes.filter((_, i) => !denials[i]);
+  const layout = { single: body.single, events, places, targets, denials };
+  return answerBoards(intake.submit(allowed, optionsOf(call)), layout, query.rank);
+}
+
+async function answerBoards(
+  written: ReturnType<Gateway["submit"]>,
+  { single, events, places, targets, denials }: Layout,
+  withRank: boolean,
+): Promise<Reply> {
+  const results = (await written).values();
+  const answers = denials.map((denial) => (denial ? reject("forbidden", denial) : answerOf(results.next().value)));
+  let at = 0;
+  return resultsReply(single, events, (boards) => {
+    if (typeof boards !== "number") return writeOutcome(boards, false);
+    json.put(BOARDS);
+    for (let i = 0; i < boards; i++, at += 2) {
+      const answer = answers[places[at]];
       json
-        .raw(i > 0 ? ',{"board":' : '{"board":')
-        .string(target)
+        .put(i === 0 ? OPEN : NEXT)
+        .put(BOARD)
+        .string(targets[places[at]])
         .raw(",");
-      writeOutcome(isRejection(answer) ? answer : answer[position], query.rank).put(CLOSE);
+      writeOutcome(isRejection(answer) ? answer : answer[places[at + 1]], withRank).put(CLOSE);
     }
     return json.raw("]");
   });
 }
 
 /** A board that refuses fails alone, unless trying again could help: then the whole request says so. */
-async function submitEach(
-  intake: Intake,
-  call: Call<"applyScoresToBoards">,
-  eventsByTarget: ReadonlyMap<string, ScoreEvent[]>,
-): Promise<Map<string, Outcome[] | Rejection>> {
-  const answers = new Map<string, Outcome[] | Rejection>();
-  const writes = [];
-  for (const [target, events] of eventsByTarget) {
-    const denial = boardDenial(call.principal, boardOf(target));
-    if (denial) {
-      answers.set(target, reject("forbidden", denial));
-      intake.countRejected?.(events.length);
-    } else writes.push({ target, events });
-  }
-  for (const [i, answer] of (await intake.submit(writes, optionsOf(call))).entries()) {
-    if (Array.isArray(answer)) answers.set(writes[i].target, answer);
-    else if (answer instanceof Refusal && ERROR_STATUS[answer.code] < ERROR_STATUS.queue_full) {
-      answers.set(writes[i].target, reject(answer.code, answer.message));
-    } else throw answer;
-  }
-  return answers;
+function answerOf(result: Outcome[] | Error | undefined): Outcome[] | Rejection {
+  if (Array.isArray(result)) return result;
+  if (!(result instanceof Refusal) || ERROR_STATUS[result.code] >= ERROR_STATUS.queue_full) throw result;
+  return reject(result.code, result.message);
 }
 
 function optionsOf({ principal, input }: Call<"applyScores"> | Call<"applyScoresToBoards">): WriteOptions {
