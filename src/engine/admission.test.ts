@@ -27,7 +27,7 @@ test("requests that are spread over many boards all go in together", () => {
 test("over so many boards that they would not meet, they take turns", () => {
   const admission = new Admission(async () => {});
   const waits = Array.from({ length: 10 }, () => admission.wait(1000, 1000, 100_000));
-  expect(waits.filter((wait) => !wait)).toHaveLength(2);
+  expect(waits.filter((wait) => !wait)).toHaveLength(1);
 });
 
 test("while a commit is under way, no further turn starts", async () => {

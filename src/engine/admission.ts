@@ -5,7 +5,7 @@
 import { RECORDS_A_COMMIT } from "./lane.ts";
 
 /** A commit's own objects take as much room as this many events. */
-const COMMIT_WEIGHT = 2;
+const COMMIT_WEIGHT = 5;
 const FEW_BOARDS = 16_000;
 
 interface Waiting {

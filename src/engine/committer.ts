@@ -54,8 +54,9 @@ export class Committer {
     return appended;
   }
 
-  /** Resolves once every append that was asked for so far has ended. */
+  /** Resolves once the lanes that wait have had their turn, and every append that was asked for by then has ended. */
   async flush(): Promise<void> {
+    await this.#turns.at(-1)?.started;
     await Promise.allSettled([this.#last]);
   }
 

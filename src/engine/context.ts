@@ -2,7 +2,6 @@ import type { Store } from "../store/store.ts";
 import type { Catalog, Table } from "./catalog.ts";
 import type { Committer } from "./committer.ts";
 import type { DuplicateBudget } from "./duplicate-ring.ts";
-import type { Queues } from "./lane.ts";
 import type { Log } from "./log.ts";
 import type { Players } from "./players.ts";
 import type { Residents } from "./residents.ts";
@@ -21,7 +20,6 @@ export interface Context {
   readonly store: Store;
   readonly catalog: Catalog;
   readonly committer: Committer;
-  readonly queues: Queues;
   readonly home: IndexHome;
   readonly residents: Residents;
   readonly players: Players;

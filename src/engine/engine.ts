@@ -104,7 +104,6 @@ export class Engine {
       store,
       catalog,
       committer: new Committer(store.ledger),
-      queues: new Map(),
       home,
       residents: new Residents({ home, store, log }, clock),
       players,

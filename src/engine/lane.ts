@@ -21,9 +21,6 @@ interface Task {
   run(season: Season): Promise<unknown>;
 }
 
-/** What waits for each lane that is at work. In the lane itself, a new queue would give the collector an old object to visit. */
-export type Queues = Map<Lane, (Request | Task)[]>;
-
 /**
  * The one writer of a partition of a board, through all its seasons. It takes whatever has queued up for a season,
  * decides it as one commit, and has one commit in flight.
@@ -31,6 +28,8 @@ export type Queues = Map<Lane, (Request | Task)[]>;
 export class Lane implements RoundHome {
   readonly board: Board;
   readonly partition: number;
+  /** Set while it is at work. */
+  #queue: (Request | Task)[] | undefined;
   #duplicates: Duplicates | undefined;
   #setAside = 0;
 
@@ -40,11 +39,11 @@ export class Lane implements RoundHome {
   }
 
   get idle(): boolean {
-    return !this.#context.queues.has(this) && this.#setAside === 0;
+    return !this.#queue && this.#setAside === 0;
   }
 
   queuedFor(stream: number): number {
-    return (this.#context.queues.get(this) ?? []).reduce(
+    return (this.#queue ?? []).reduce(
       (sum, item) => sum + ("work" in item && item.entry.stream === stream ? item.work.items.length : 0),
       0,
     );
@@ -77,7 +76,7 @@ export class Lane implements RoundHome {
 
   /** One that is at work does this when it is done, if its board has been let go of. */
   dispose(): void {
-    if (this.#context.queues.has(this)) return;
+    if (this.#queue) return;
     this.#duplicates?.dispose();
     this.#duplicates = undefined;
     for (const entry of this.board.seasons) this.#doubt(entry);
@@ -112,16 +111,14 @@ export class Lane implements RoundHome {
   }
 
   #enqueue(item: Request | Task): void {
-    const queue = this.#context.queues.get(this);
-    if (queue) queue.push(item);
+    if (this.#queue) this.#queue.push(item);
     else void this.#run([item]);
   }
 
   async #run(queue: (Request | Task)[]): Promise<void> {
-    const { queues, committer } = this.#context;
-    queues.set(this, queue);
+    this.#queue = queue;
     while (queue.length > 0) {
-      await committer.turn();
+      await this.#context.committer.turn();
       const taken = take(queue);
       const [first] = taken;
       try {
@@ -133,7 +130,7 @@ export class Lane implements RoundHome {
         for (const item of taken) item.waiter.reject(error);
       }
     }
-    queues.delete(this);
+    this.#queue = undefined;
     if (!this.board.latest) this.dispose();
   }
 

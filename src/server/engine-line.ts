@@ -1,3 +1,4 @@
+import type { WriteOptions } from "../engine/gateway.ts";
 import type { Log } from "../engine/log.ts";
 import type { ReaderLink } from "../engine/notices.ts";
 import { type Failure, Refusal } from "../rules/refusal.ts";
@@ -5,7 +6,7 @@ import type { Service } from "../service/service.ts";
 import { DatabaseFailure } from "../store/failure.ts";
 import { Damage } from "../store/row-reader.ts";
 import type { Asked, Line } from "./messages.ts";
-import { eventsIn, packOutcomes, unpackWrites } from "./packing.ts";
+import { eventsIn, type PackedOutcomes, type PackedWrites, packOutcomes, unpackWrites } from "./packing.ts";
 
 /** A stream holds a version, so one that nobody pulls from is ended. */
 const ABANDONED_MS = 60_000;
@@ -56,13 +57,9 @@ export class EngineLine implements ReaderLink {
     const service = this.#service;
     const { context } = service.engine;
     switch (asked.type) {
-      case "submit": {
+      case "submit":
         await service.engine.writer.admit(eventsIn(asked.writes), asked.writes.targets.length);
-        const results = await service.submit(unpackWrites(asked.writes), asked.options);
-        return packOutcomes(
-          results.map((result) => (result instanceof Error ? failureOf(result, context.log) : result)),
-        );
-      }
+        return this.#submit(asked.writes, asked.options);
       case "call":
         return service.call(asked.operation, asked.input, asked.caller);
       case "stream":
@@ -80,6 +77,13 @@ export class EngineLine implements ReaderLink {
       case "touch":
         return void context.residents.use(asked.stream);
     }
+  }
+
+  /** Apart from the wait to be admitted: a frame that has grown old would keep the events alive long after it has ended. */
+  async #submit(writes: PackedWrites, options: WriteOptions): Promise<PackedOutcomes> {
+    const { log } = this.#service.engine.context;
+    const results = await this.#service.submit(unpackWrites(writes), options);
+    return packOutcomes(results.map((result) => (result instanceof Error ? failureOf(result, log) : result)));
   }
 
   async #pull(id: number): Promise<IteratorResult<string | Uint8Array>> {
