@@ -16,7 +16,7 @@ import type { Table } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { Lane } from "./lane.ts";
 import type { Season } from "./season.ts";
-import { SEASON, seasonChange, seasonPrefix } from "./season-documents.ts";
+import { SEASON, seasonChange, seasonKey, seasonPrefix } from "./season-documents.ts";
 import { parseSeasonEntry } from "./sharing.ts";
 
 /** What a board needs of the collection that it is in. */
@@ -24,13 +24,6 @@ export interface BoardHome {
   readonly context: Context;
   readonly entries: Table<BoardEntry>;
   reserveIds(count: number): Promise<number>;
-}
-
-/** A season's document. One that was deleted stays, so that an older copy of it cannot come back. */
-interface Filed {
-  readonly key: string;
-  readonly revision: number;
-  readonly entry: SeasonEntry | undefined;
 }
 
 /** A board in use on this node: its list of seasons, which are opened when first needed, and its lanes. */
@@ -45,7 +38,8 @@ export class Board {
   /** Its entry, for as long as the collection keeps that up to date. */
   latest: BoardEntry | undefined;
   readonly #home: BoardHome;
-  #filed: readonly Filed[] = [];
+  /** While its seasons are being listed, the keys of those that have changed. */
+  #heard: Set<string> | undefined;
   #lanes: readonly Lane[] = [];
   #opening: Promise<unknown> | undefined;
 
@@ -128,22 +122,32 @@ export class Board {
     );
   }
 
+  /**
+   * A change that is heard of meanwhile stands, since the list may have been read before it. If it was the older of the
+   * two, the refresh brings the newer.
+   */
   async readSeasons(): Promise<void> {
-    for await (const page of this.#home.context.catalog.pages(SEASON, seasonPrefix(this.id))) this.take(page);
+    const { catalog, store } = this.#home.context;
+    const heard = new Set<string>();
+    this.#heard = heard;
+    const documents: Document[] = [];
+    for await (const page of catalog.pages(SEASON, seasonPrefix(this.id))) documents.push(...page);
+    this.#heard = undefined;
+    const listed = documents.flatMap(({ key, body }) =>
+      body === null || heard.has(key) ? [] : parseSeasonEntry(body),
+    );
+    this.seasons = listed.concat(this.seasons.filter((season) => heard.has(seasonKey(season)))).toSorted(newestFirst);
+    if (store.shared) await catalog.refresh();
   }
 
-  /** Takes in season documents, and gives the streams that have left the board. */
-  take(documents: readonly Document[]): number[] {
-    const filed = new Map(this.#filed.map((document) => [document.key, document]));
-    for (const { key, body, revision } of documents) {
-      if (revision <= (filed.get(key)?.revision ?? 0)) continue;
-      filed.set(key, { key, revision, entry: body === null ? undefined : parseSeasonEntry(body) });
-    }
-    const before = this.seasons;
-    this.#filed = [...filed.values()];
-    this.seasons = this.#filed.flatMap(({ entry }) => entry ?? []).toSorted(newestFirst);
-    const streams = new Set(this.seasons.map((season) => season.stream));
-    return before.map((season) => season.stream).filter((stream) => !streams.has(stream));
+  /** Takes in a change to a season's document, and gives the stream that has left the board, if one has. */
+  take({ key, body }: Document): number | undefined {
+    this.#heard?.add(key);
+    const old = this.seasons.find((season) => seasonKey(season) === key);
+    const entry = body === null ? undefined : parseSeasonEntry(body);
+    const others = this.seasons.filter((season) => season !== old);
+    this.seasons = others.concat(entry ?? []).toSorted(newestFirst);
+    return old?.stream === entry?.stream ? undefined : old?.stream;
   }
 
   /** Opens seasons until `plan` asks for none. Its label is the key, so two nodes cannot both open one. */

@@ -143,7 +143,8 @@ export class Boards implements BoardHome {
     for (const document of documents) {
       const board = this.#byId.get(Number.parseInt(document.key, 10));
       if (!board) continue;
-      for (const stream of board.take([document])) void this.context.residents.unload(stream);
+      const left = board.take(document);
+      if (left !== undefined) void this.context.residents.unload(left);
       this.context.home.publisher.tell({ type: "forget routes", board: board.name });
     }
   }
