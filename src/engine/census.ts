@@ -2,7 +2,7 @@ import type { Season } from "./season.ts";
 import { RESIDENT_RECORDS } from "./season-documents.ts";
 
 /** What a small season, its board and its lane take on the JavaScript heap. */
-export const SEASON_OBJECT_BYTES = 4500;
+export const SEASON_OBJECT_BYTES = 2400;
 
 /** The serving seasons by size, kept up to date so that background work need not go through 100,000 of them. */
 export class Census {

@@ -264,8 +264,7 @@ export class Season implements Answerer {
   }
 
   #segmentCount(): number {
-    if (this.rules.segments.length === 0) return 0;
-    return this.#shapes.reduce((total, shape) => total + shape.segmentValues.length, 0);
+    return this.partitions.reduce((total, { index }) => total + index.shape.segmentValues.length, 0);
   }
 
   #describe(): SeasonDescription {

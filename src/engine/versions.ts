@@ -68,8 +68,9 @@ export class Versions {
 
   /** Adds the one that follows the newest. */
   add({ committedAt, tag, addresses }: Version): void {
-    this.#numbers.push(committedAt, tag);
-    for (const address of addresses) this.#numbers.push(address);
+    // Pushing would leave a board that is seldom written with room for five more.
+    if (this.#newest === this.#oldest) this.#numbers = this.#numbers.concat(committedAt, tag, addresses);
+    else this.#numbers.push(committedAt, tag, ...addresses);
     this.#newest++;
   }
 

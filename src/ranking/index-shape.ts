@@ -48,6 +48,20 @@ function formatsFor(slabs: Slabs, rules: Rules): Formats {
   return formats;
 }
 
+interface Segments {
+  readonly values: string[];
+  readonly seen: (readonly [name: number, value: string])[];
+  /** For each name. */
+  readonly numbers: readonly Map<string, number>[];
+}
+
+function noSegmentsYet(names: readonly string[]): Segments {
+  return { values: [""], seen: [], numbers: names.map(() => new Map()) };
+}
+
+/** Shared by all seasons that declare none. */
+const NO_SEGMENTS = noSegmentsYet([]);
+
 /** How one season's index is laid out. */
 export class IndexShape {
   readonly rules: Rules;
@@ -56,10 +70,7 @@ export class IndexShape {
   readonly layout: PlayerLayout;
   readonly playerKey: KeyFormat;
   readonly scoreKey: KeyFormat;
-  /** By segment number. */
-  readonly segmentValues: string[] = [""];
-  readonly #segments: (readonly [number, string])[] = [];
-  readonly #numbers: Map<string, number>[];
+  readonly #segments: Segments;
 
   constructor(slabs: Slabs, { rules, seed, limits, segments }: ShapeDescription) {
     this.rules = rules;
@@ -69,26 +80,31 @@ export class IndexShape {
     this.layout = formats.layout;
     this.playerKey = formats.playerKey;
     this.scoreKey = formats.scoreKey;
-    this.#numbers = rules.segments.map(() => new Map());
+    this.#segments = rules.segments.length === 0 ? NO_SEGMENTS : noSegmentsYet(rules.segments);
     for (const [name, value] of segments) this.addSegment(name, value);
   }
 
+  /** By segment number. */
+  get segmentValues(): readonly string[] {
+    return this.#segments.values;
+  }
+
   describe(): ShapeDescription {
-    return { rules: this.rules, seed: this.seed, limits: this.limits, segments: this.#segments };
+    return { rules: this.rules, seed: this.seed, limits: this.limits, segments: this.#segments.seen };
   }
 
   segmentNumber(name: number, value: string): number | undefined {
-    return this.#numbers[name].get(value);
+    return this.#segments.numbers[name].get(value);
   }
 
   valuesOf(name: number): ReadonlyMap<string, number> {
-    return this.#numbers[name];
+    return this.#segments.numbers[name];
   }
 
   addSegment(name: number, value: string): number {
-    const number = this.segmentValues.push(value) - 1;
-    this.#segments.push([name, value]);
-    this.#numbers[name].set(value, number);
-    return number;
+    const { values, seen, numbers } = this.#segments;
+    numbers[name].set(value, values.length);
+    seen.push([name, value]);
+    return values.push(value) - 1;
   }
 }

@@ -37,9 +37,9 @@ export interface Range {
   readonly bound: Address;
 }
 
-/** The keys that a block has room for. A small base has a small log, so that a small board stays small. */
+/** The keys that a block has room for. A short base is quick to fold, so it has a short log, and a small board stays small. */
 export function capacityOf(base: number, limits: IndexLimits): number {
-  return base + Math.min(limits.logKeys, 4 + (base >> 1));
+  return base + Math.min(limits.logKeys, 6 + ((base * base) >> 10));
 }
 
 export function removesAt(block: Address, lengths: Lengths, stride: number, limits: IndexLimits): Address {

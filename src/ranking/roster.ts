@@ -1,14 +1,19 @@
-/** Player number → handle: a table of pages, of which the first starts small and doubles. */
+/** Player number → handle: a table of pages, of which the first starts small and grows. */
 import type { Arena } from "../memory/arena.ts";
 import type { Address, Slabs } from "../memory/slabs.ts";
 import type { Handle } from "./player-layout.ts";
 
-const FIRST_SIZE = 8;
 const PAGE_SHIFT = 16;
 const PAGE_SIZE = 1 << PAGE_SHIFT;
 
 export function handleOfNumber(slabs: Slabs, table: Address, number: number): Handle {
   return slabs.reach(slabs.int(slabs.int(table, number >>> PAGE_SHIFT), number & (PAGE_SIZE - 1)));
+}
+
+/** Rounds up to the next step of an eighth. */
+function roomFor(size: number): number {
+  const step = 1 << (28 - Math.clz32(size | 64));
+  return (size + step - 1) & -step;
 }
 
 export class Roster {
@@ -23,7 +28,7 @@ export class Roster {
     this.#arena = arena;
     this.table = table;
     this.size = size;
-    this.#capacity = table === 0 ? 0 : 1 << (32 - Math.clz32(Math.max(size, FIRST_SIZE) - 1));
+    this.#capacity = roomFor(size);
   }
 
   get(number: number): Handle {
@@ -60,7 +65,7 @@ export class Roster {
 
   #grow(): void {
     const arena = this.#arena;
-    const size = Math.min(Math.max(FIRST_SIZE, this.#capacity * 2), PAGE_SIZE);
+    const size = Math.min(roomFor(this.#capacity + 1), PAGE_SIZE);
     const page = arena.allocateDraft(size / 2);
     arena.slabs.fill(page, size / 2, 0);
     if (this.#capacity > 0 && this.#capacity < PAGE_SIZE) {

@@ -17,7 +17,7 @@ const SETTINGS = `
   PRAGMA fullfsync = ON;
   PRAGMA secure_delete = ON;
   PRAGMA temp_store = MEMORY;
-  PRAGMA cache_size = -65536;
+  PRAGMA cache_size = -16384;
   PRAGMA wal_autocheckpoint = 4096;
   PRAGMA journal_size_limit = 134217728;
 `;
