@@ -10,9 +10,9 @@ describe("every route with every kind of credential", () => {
   // Written out, and not taken from the contract's table, so that a slip in the table fails here.
   const PUBLIC = ["top", "rank", "neighbors", "ranks", "watchTop", "watchNeighbors", "listSeasons"];
   const READ = [...PUBLIC, "friends", "changes", "rankOfScore", "scoreForRank", "histogram", "exportSeason"];
-  const PROFILES_AND_TOKENS = ["putProfile", "getProfile", "mintPlayerToken", "mintMatchToken"];
+  const TOKENS = ["mintPlayerToken", "mintMatchToken"];
   const MODERATE = ["adjust", "listAdjustments", "history", "listReviews", "bulk", "putRuleSwitch"];
-  const MODERATORS_LISTS = ["listJobs", "getJob", "listRuleSwitches", "listBoards", "getProfile"];
+  const MODERATORS_LISTS = ["listJobs", "getJob", "listRuleSwitches", "listBoards"];
   const SCORES = ["applyScores", "applyScoresToBoards"];
   const SECRETS = /ghost|Ghostly/;
   const credentials: Record<string, string | null> = { anonymous: null };
@@ -73,14 +73,9 @@ describe("every route with every kind of credential", () => {
     ["revoked", 401, [], false],
     ["orphanedToken", 401, [], false],
     ["read", 403, [...READ, "playerRanks", "listBoards", "whoami"], true],
-    ["write", 403, [...SCORES, ...PROFILES_AND_TOKENS, "listBoards", "playerRanks", "whoami"], false],
-    ["moderate", 403, [...MODERATE, ...MODERATORS_LISTS, "playerRanks", "whoami"], false],
-    [
-      "adminElsewhere",
-      403,
-      ["applyScoresToBoards", ...PROFILES_AND_TOKENS, ...MODERATORS_LISTS, "playerRanks", "whoami"],
-      false,
-    ],
+    ["write", 403, [...SCORES, ...TOKENS, "putProfile", "getProfile", "listBoards", "playerRanks", "whoami"], false],
+    ["moderate", 403, [...MODERATE, ...MODERATORS_LISTS, "getProfile", "playerRanks", "whoami"], false],
+    ["adminElsewhere", 403, ["applyScoresToBoards", ...TOKENS, ...MODERATORS_LISTS, "playerRanks", "whoami"], false],
     ["ownToken", 403, [...PUBLIC, "friends", "playerRanks"], true],
     ["otherToken", 403, [...PUBLIC, "playerRanks"], false],
     ["tokenElsewhere", 403, ["playerRanks"], false],

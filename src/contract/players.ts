@@ -20,7 +20,7 @@ export const playerOperations = {
   putProfile: {
     ...JSON_OK,
     summary: "Replace a player's profile",
-    access: WRITE,
+    access: { ...WRITE, allBoards: true },
     params: playerParams,
     body: nullsAbsent(profile),
     response: playerProfile,
@@ -28,7 +28,7 @@ export const playerOperations = {
   getProfile: {
     ...JSON_OK,
     summary: "Read a player's profile",
-    access: { roles: ["write", "moderate"] },
+    access: { roles: ["write", "moderate"], allBoards: true },
     params: playerParams,
     response: playerProfile,
   },
