@@ -4,6 +4,7 @@
  */
 import type { ShapeDescription } from "../ranking/index-shape.ts";
 import { type Handle, LAYOUT } from "../ranking/player-layout.ts";
+import { PlayerPacker } from "../ranking/player-packer.ts";
 import { SeasonView } from "../ranking/season-view.ts";
 import type { Life } from "../rules/lifecycle.ts";
 import { isListed, NEVER } from "../rules/standing.ts";
@@ -80,17 +81,18 @@ async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: 
   const pause = pacer();
   for (const partition of hold.season.partitions) {
     const { layout } = partition.index.shape;
+    const packer = new PlayerPacker(layout);
     let part = new Int32Array(INTS_A_PART);
     let at = 0;
     for (const { players, records } of playersOf(hold, partition)) {
       const full: Uint8Array[] = [];
       layout.fetchDetails(players);
       for (const player of players) {
-        let end = layout.pack(player, records, part, at);
+        let end = packer.pack(player, records, part, at);
         if (end < 0) {
           full.push(new Uint8Array(part.buffer, 0, at * 4));
           part = new Int32Array(INTS_A_PART);
-          end = layout.pack(player, records, part, 0);
+          end = packer.pack(player, records, part, 0);
         }
         at = end;
       }

@@ -5,6 +5,7 @@ import { type Directory, tagOf } from "./directory.ts";
 import { IdBatch } from "./id-batch.ts";
 import type { IndexShape } from "./index-shape.ts";
 import type { Handle } from "./player-layout.ts";
+import { PlayerPacker } from "./player-packer.ts";
 import type { Ranking } from "./ranking.ts";
 import type { Roster } from "./roster.ts";
 
@@ -45,11 +46,12 @@ export class IndexLoader {
   add(packed: Int32Array): boolean {
     const { arena, shape } = this.#parts;
     const { layout } = shape;
+    const packer = new PlayerPacker(layout);
     for (let at = 0; at < packed.length; ) {
-      const end = at + layout.packedInts(packed, at);
-      const number = layout.packedNumber(packed, at);
+      const end = at + packer.packedInts(packed, at);
+      const number = packer.packedNumber(packed, at);
       if (end === at || number >= this.#count) return false;
-      const player = layout.unpack(arena, packed, at, end);
+      const player = packer.unpack(arena, packed, at, end);
       this.#byNumber.add(number, number, player, 0);
       if (!layout.isErased(player)) this.#file(player);
       if (isListed(layout.flags(player)) && !this.#list(player)) return false;

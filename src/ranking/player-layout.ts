@@ -23,7 +23,7 @@ import { type Address, type Slabs, slabOf, WORD_BYTES, wordOf, wordsFor } from "
 import type { Score } from "../rules/score.ts";
 import type { Rules } from "../rules/settings.ts";
 import { flagsOf, SCORED, type Standing, standingWithFlags } from "../rules/standing.ts";
-import { DETAILS_FORM, detailsWords, readDetails, readMetadata, writeDetails } from "./details.ts";
+import { readDetails, readMetadata, writeDetails } from "./details.ts";
 import { decodeGap, encodeGap, GAP_CODES } from "./gap.ts";
 import type { IdBatch } from "./id-batch.ts";
 
@@ -44,6 +44,9 @@ const SCORE_WORD = 3;
 const IS_CELL = 0x20;
 const DETAILED = 0x40;
 const ERASED = 0x80;
+
+/** What packing a block must know of it. */
+export const BLOCK = { LINK, NUMBER, FLAGS, IS_CELL, DETAILED } as const;
 
 export class PlayerLayout {
   readonly slabs: Slabs;
@@ -75,49 +78,9 @@ export class PlayerLayout {
     return player;
   }
 
-  /**
-   * Writes a player for a checkpoint, as they stood after `records` records: the block, then any details, with no
-   * addresses in either. Gives the index after, or -1 if they do not fit.
-   */
-  pack(player: Handle, records: number, out: Int32Array, start: number): number {
-    const cell = this.cellAt(player, records);
-    const details = this.details(cell);
-    const blockWords = this.standingWords + wordsFor(this.#idLength(player));
-    const moreWords = details === 0 ? 0 : detailsWords(this.slabs.int(details, DETAILS_FORM));
-    if (start + (blockWords + moreWords) * 2 > out.length) return -1;
-    const end = this.#read(player, blockWords, out, start);
-    if (cell !== player) {
-      this.#read(cell, this.standingWords, out, start);
-      out[start + NUMBER] = this.number(player);
-      out[start + FLAGS] &= ~(IS_CELL << 16);
-    }
-    return details === 0 ? end : this.#read(details, moreWords, out, end);
-  }
-
-  /** How many ints `pack` wrote at `start`, or 0 if it cannot have written that. */
-  packedInts(packed: Int32Array, start: number): number {
-    let end = start + this.#packedBlockWords(packed, start) * 2;
-    const flags = packed[start + FLAGS] >>> 16;
-    if (flags & DETAILED) end += detailsWords(packed[end + DETAILS_FORM]) * 2;
-    return end <= packed.length && (flags & IS_CELL) === 0 ? end - start : 0;
-  }
-
-  packedNumber(packed: Int32Array, start: number): number {
-    return packed[start + NUMBER] >>> 0;
-  }
-
-  /** Makes a player from what `pack` wrote from `start` up to `end`. */
-  unpack(arena: Arena, packed: Int32Array, start: number, end: number): Handle {
-    const words = this.#packedBlockWords(packed, start);
-    const player = this.#write(arena, packed, start, words);
-    const detailsAt = start + words * 2;
-    if (detailsAt < end) this.slabs.setInt(player, LINK, this.#write(arena, packed, detailsAt, (end - detailsAt) >> 1));
-    return player;
-  }
-
   /** Adds a player's id to a batch. */
   copyId(player: Handle, ids: IdBatch, index: number): void {
-    ids.put(index, this.slabs.ints[slabOf(player)], this.#idByte(player) >> 2, this.#idLength(player));
+    ids.put(index, this.slabs.ints[slabOf(player)], this.#idByte(player) >> 2, this.idLength(player));
   }
 
   /** Fetches players' blocks, as far as the start of the id. A handle of 0 is passed over. */
@@ -264,11 +227,15 @@ export class PlayerLayout {
 
   id(player: Handle): string {
     const start = this.#idByte(player);
-    return this.slabs.bytes[slabOf(player)].toString("utf8", start, start + this.#idLength(player));
+    return this.slabs.bytes[slabOf(player)].toString("utf8", start, start + this.idLength(player));
+  }
+
+  idLength(player: Handle): number {
+    return this.slabs.int(player, FLAGS) >>> 24;
   }
 
   hasId(player: Handle, ids: IdBatch, index: number): boolean {
-    return ids.equals(index, this.slabs.ints[slabOf(player)], this.#idByte(player) >> 2, this.#idLength(player));
+    return ids.equals(index, this.slabs.ints[slabOf(player)], this.#idByte(player) >> 2, this.idLength(player));
   }
 
   /** The id's first 31 bits. UTF-8 has no byte 0xFF, so as the high half of a float they never make a NaN. */
@@ -284,34 +251,13 @@ export class PlayerLayout {
     const bytesB = this.slabs.bytes[slabOf(b)];
     const atA = this.#idByte(a);
     const atB = this.#idByte(b);
-    const lengthA = this.#idLength(a);
-    const lengthB = this.#idLength(b);
+    const lengthA = this.idLength(a);
+    const lengthB = this.idLength(b);
     for (let i = 0, shared = Math.min(lengthA, lengthB); i < shared; i++) {
       const difference = bytesA[atA + i] - bytesB[atB + i];
       if (difference !== 0) return difference;
     }
     return lengthA - lengthB || this.number(a) - this.number(b);
-  }
-
-  #packedBlockWords(packed: Int32Array, start: number): number {
-    return this.standingWords + wordsFor(packed[start + FLAGS] >>> 24);
-  }
-
-  /** Copies a block, a cell or details out, without the link. */
-  #read(address: Address, words: number, out: Int32Array, at: number): number {
-    const ints = this.slabs.ints[slabOf(address)];
-    for (let i = 0, from = wordOf(address) * 2; i < words * 2; i++) out[at + i] = ints[from + i];
-    out[at + LINK] = 0;
-    return at + words * 2;
-  }
-
-  #write(arena: Arena, packed: Int32Array, from: number, words: number): Address {
-    const address = arena.allocate(words);
-    const ints = this.slabs.ints[slabOf(address)];
-    const at = wordOf(address) * 2;
-    for (let i = 0; i < words * 2; i++) ints[at + i] = packed[from + i];
-    ints[at + LINK] = 0;
-    return address;
   }
 
   #gapCode(player: Handle): number {
@@ -320,10 +266,6 @@ export class PlayerLayout {
 
   #setFlag(cell: Address, flag: number): void {
     this.slabs.setInt(cell, FLAGS, this.slabs.int(cell, FLAGS) | (flag << 16));
-  }
-
-  #idLength(player: Handle): number {
-    return this.slabs.int(player, FLAGS) >>> 24;
   }
 
   #idByte(player: Handle): number {

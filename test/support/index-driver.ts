@@ -1,6 +1,7 @@
 // Drives a SeasonIndex with random standings, beside a plain sorted array that says what it should answer.
 import { expect } from "vitest";
 import { Pool } from "../../src/memory/pool.ts";
+import { PlayerPacker } from "../../src/ranking/player-packer.ts";
 import { neighbors, page, ranks } from "../../src/ranking/queries.ts";
 import { SeasonIndex } from "../../src/ranking/season-index.ts";
 import { SeasonView } from "../../src/ranking/season-view.ts";
@@ -92,7 +93,7 @@ export class IndexDriver {
     const unlisted = version.everyone.filter((row) => row.banned).map((row) => view.handleOf(row.player));
     return [...view.handles(0, view.total), ...unlisted].map((player) => {
       const part = new Int32Array(100);
-      return part.subarray(0, this.index.shape.layout.pack(player, view.records, part, 0));
+      return part.subarray(0, new PlayerPacker(this.index.shape.layout).pack(player, view.records, part, 0));
     });
   }
 
