@@ -165,6 +165,10 @@ export class RowReader implements CommitHeader {
     return Buffer.from(JSON.stringify({ ...personal, more }));
   }
 
+  unexplainedChange(): Damage {
+    return this.#damage("has changed, and no erasure says so");
+  }
+
   #standing(start: number, flags: number, more: PersonalMore): Standing {
     const standing = standingWithFlags(flags);
     standing.reachedAt = this.#float(start);
@@ -194,7 +198,7 @@ export class RowReader implements CommitHeader {
         this.changedDigest &&
         !(Array.isArray(personal.more) && personal.more.some((more) => more !== 0 && more?.erased))
       )
-        throw this.#damage("has changed, and no erasure says so");
+        throw this.unexplainedChange();
       this.#personal = personal;
     }
     return this.#personal;

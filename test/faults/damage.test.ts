@@ -86,3 +86,16 @@ describe("damage behind a checkpoint, which no replay reads", () => {
     await server.stop();
   });
 });
+
+test("an erasure does not vouch for a row that was changed after an earlier one", async () => {
+  const first = await startAfter(() => {});
+  for (const player of ["p0", "p1"]) await first.ok("DELETE", `/admin/v1/players/${player}`);
+  await first.stop("SIGTERM");
+  inFirstRow(
+    "personal",
+    flipping((bytes) => bytes.indexOf("match-9")),
+  )(first.data);
+  const server = await startServer({ data: first.data });
+  expectRefusal(await server.call("DELETE", "/admin/v1/players/p2"), /record 0 of stream \d+ has changed/);
+  await server.stop();
+});

@@ -1,14 +1,15 @@
 import { awaitPause, type Content, commit } from "../../engine/commit.ts";
 import type { Context } from "../../engine/context.ts";
+import { follow } from "../../engine/history.ts";
 import type { Partition } from "../../engine/partition.ts";
 import type { Season } from "../../engine/season.ts";
 import { isFrozen } from "../../rules/lifecycle.ts";
-import type { LedgerRecord } from "../../rules/record.ts";
+import { type LedgerRecord, NO_RECORD } from "../../rules/record.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { emptyStanding } from "../../rules/standing.ts";
 import { sha256 } from "../../store/row-format.ts";
 import { RowReader } from "../../store/row-reader.ts";
-import type { DocumentChange } from "../../store/store.ts";
+import type { DocumentChange, Ledger } from "../../store/store.ts";
 
 /** One commit of an erasure. Both kinds give a player a stand-in for their id; `asOf` is the version it was chosen at. */
 export type ErasureStep = { readonly player: number; readonly standIn: string } & (
@@ -44,15 +45,40 @@ function isOvertaken({ milestones, entry }: Season, asOf: number): boolean {
 /** Undefined if the rows are as they should be already. */
 async function rewriting(
   { store }: Context,
-  { stream }: Partition,
+  partition: Partition,
   { player, standIn, records }: ErasureStep & { type: "rewrite" },
 ): Promise<Content | undefined> {
-  const stored = await store.ledger.rowsHolding(stream, records);
-  const rewrites = stored
-    .map((row) => ({ first: row.first, personal: new RowReader(stream, row).personalWithout(player, standIn) }))
+  const stored = await store.ledger.rowsHolding(partition.stream, records);
+  const readers = stored.map((row) => new RowReader(partition.stream, row));
+  await refuseIfChanged(store.ledger, partition, readers);
+  const rewrites = readers
+    .map((row) => ({ first: row.first, personal: row.personalWithout(player, standIn) }))
     .filter(({ personal }, i) => !personal.equals(stored[i].personal));
   const rows = rewrites.map(({ first, personal }) => [first, sha256(personal).toString("hex")] as const);
   return rewrites.length === 0 ? undefined : { rewrites, note: { type: "erase", rows } };
+}
+
+/**
+ * A row's new digest vouches for all its texts, so one that was rewritten before must still be as that erasure left it.
+ * An erased player's last records are the steps of their erasure, whose notes have the digests.
+ */
+async function refuseIfChanged(
+  ledger: Ledger,
+  { stream, index }: Partition,
+  rows: readonly RowReader[],
+): Promise<void> {
+  const changed = new Map(rows.flatMap((row) => (row.changedDigest ? [[row.first, row]] : [])));
+  const erased = [...changed.values()].flatMap((row) => row.records().filter((record) => record.erased));
+  const visit = (step: RowReader): boolean => {
+    const { note } = step.texts;
+    for (const [first, digest] of note?.type === "erase" ? note.rows : [])
+      if (changed.get(first)?.changedDigest === digest) changed.delete(first);
+    return changed.size > 0;
+  };
+  const lasts = new Set(erased.map(({ player }) => index.shape.layout.stamp(index.handleOf(player)) - 1));
+  const walks = Array.from(lasts, (next) => ({ next, stop: NO_RECORD, visit }));
+  await follow(ledger, stream, walks);
+  for (const row of changed.values()) throw row.unexplainedChange();
 }
 
 /** Once a season is frozen the standing stays, since other players' ranks depend on it. */
