@@ -6,7 +6,7 @@ import { RECORDS_A_COMMIT } from "./lane.ts";
 
 /** A commit's own objects take as much room as this many events. */
 const COMMIT_WEIGHT = 5;
-const FEW_BOARDS = 16_000;
+const FEW_BOARDS = 32_000;
 
 interface Waiting {
   readonly events: number;
@@ -33,11 +33,11 @@ export class Admission {
 
   /**
    * First come, first served, and undefined means now. Requests that are spread thinly should meet in the lanes and
-   * share their commits, so one weighs what it has for one board, on average. But where more boards are in use than events
-   * wait, they would seldom meet, and it weighs all that it keeps in memory.
+   * share their commits, so one weighs what it has for one board, on average. But where far more boards are in use than
+   * events wait, they would seldom meet, and it weighs all that it keeps in memory.
    */
   wait(events: number, boards: number, boardsInUse: number): Promise<void> | undefined {
-    const meets = boardsInUse <= Math.max(this.#events, FEW_BOARDS);
+    const meets = boardsInUse <= Math.max(2 * this.#events, FEW_BOARDS);
     const weight = meets ? 1 + events / Math.max(1, boards) : events + boards * COMMIT_WEIGHT;
     if (this.#waiting.length === 0 && this.#takes(weight)) return undefined;
     this.#events += events;

@@ -4,6 +4,7 @@ import { SEASON_OBJECT_BYTES } from "../engine/census.ts";
 import type { Engine } from "../engine/engine.ts";
 import { pacer } from "../engine/pacer.ts";
 import { RESIDENT } from "../engine/season-documents.ts";
+import { MAX_SLABS, SLAB_WORDS, WORD_BYTES } from "../memory/slabs.ts";
 import { isFrozen } from "../rules/lifecycle.ts";
 import { heapLimitBytes } from "./memory-guard.ts";
 import type { Placement } from "./placement.ts";
@@ -13,8 +14,8 @@ const IDLE_MS = 10 * 60_000;
 const SHORTEST_STAY_MS = 500;
 /** What a busy process takes whatever it holds: code, young generations, caches and requests. */
 const BASE_BYTES = 640 * 2 ** 20;
-/** The most that small seasons take of the rest, and their objects of the heap. Those that left linger as garbage. */
-const MEMORY_SHARE = 0.4;
+/** The most that small seasons take of what all else leaves, and their objects of the heap. The rest is for garbage. */
+const MEMORY_SHARE = 0.8;
 const HEAP_SHARE = 0.4;
 /** How far below that a round of unloading goes, so that rounds are rare. */
 const LOW_WATER = 0.85;
@@ -29,7 +30,8 @@ export function unloadIdle(engine: Engine, placement: Placement): Promise<void> 
 /** When there are more small seasons than fit, those go that were used longest ago. */
 export async function unloadSurplus(engine: Engine, placement: Placement, memoryBytes: number): Promise<void> {
   const { home, residents, duplicateBudget, clock } = engine.context;
-  const mostBytes = Math.max(memoryBytes - BASE_BYTES, memoryBytes / 4) * MEMORY_SHARE;
+  const usable = Math.min(memoryBytes, MAX_SLABS * SLAB_WORDS * WORD_BYTES);
+  const mostBytes = Math.max(usable - bytesOfAllElse(engine), usable / 8) * MEMORY_SHARE;
   const mostSeasons = (heapLimitBytes() * HEAP_SHARE) / SEASON_OBJECT_BYTES;
   const smallBytes = (): number => home.census.smallBytes + duplicateBudget.smallBytes;
   const fullness = (): number => Math.max(smallBytes() / mostBytes, residents.size / mostSeasons);
@@ -41,6 +43,12 @@ export async function unloadSurplus(engine: Engine, placement: Placement, memory
   const pause = pacer();
   const since = Math.min(cutoff, clock() - SHORTEST_STAY_MS);
   await unloadUnusedSince(engine, placement, since, () => (fullness() > HIGH_WATER ? undefined : pause()));
+}
+
+function bytesOfAllElse({ context: { home, duplicateBudget } }: Engine): number {
+  let bytes = BASE_BYTES + home.publisher.keptBytes + duplicateBudget.usedBytes - duplicateBudget.smallBytes;
+  for (const season of home.census.big) bytes += season.memoryBytes;
+  return bytes;
 }
 
 /** A big season stays while it is open, and for a while after, since loading it again would keep its players waiting. */
