@@ -4,7 +4,6 @@ import { SEASON_OBJECT_BYTES } from "../engine/census.ts";
 import type { Engine } from "../engine/engine.ts";
 import { pacer } from "../engine/pacer.ts";
 import { RESIDENT } from "../engine/season-documents.ts";
-import { MAX_SLABS, SLAB_WORDS, WORD_BYTES } from "../memory/slabs.ts";
 import { isFrozen } from "../rules/lifecycle.ts";
 import { heapLimitBytes } from "./memory-guard.ts";
 import type { Placement } from "./placement.ts";
@@ -30,7 +29,7 @@ export function unloadIdle(engine: Engine, placement: Placement): Promise<void> 
 /** When there are more small seasons than fit, those go that were used longest ago. */
 export async function unloadSurplus(engine: Engine, placement: Placement, memoryBytes: number): Promise<void> {
   const { home, residents, duplicateBudget, clock } = engine.context;
-  const usable = Math.min(memoryBytes, MAX_SLABS * SLAB_WORDS * WORD_BYTES);
+  const usable = Math.min(memoryBytes, home.pool.usedBytes + home.pool.spareBytes);
   const mostBytes = Math.max(usable - bytesOfAllElse(engine), usable / 8) * MEMORY_SHARE;
   const mostSeasons = (heapLimitBytes() * HEAP_SHARE) / SEASON_OBJECT_BYTES;
   const smallBytes = (): number => home.census.smallBytes + duplicateBudget.smallBytes;
