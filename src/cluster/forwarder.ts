@@ -76,7 +76,10 @@ export class Forwarder {
     return () => void done.peer.send({ type: "give back", loan: done.value as number }).catch(() => {});
   }
 
-  /** An operation that changes a board goes to the board's writer, so that its notes do not race a busy stream. */
+  /**
+   * An operation that changes a board goes to the board's writer, so that its notes do not race a busy stream, and one
+   * node sees all the adjustment ids that are on their way to the partitions.
+   */
   async call(receiver: Receiver, operation: string, input: unknown, caller: Caller): Promise<unknown> {
     const { params } = input as { params?: { board?: string; season?: string } };
     const name = boardOf(params?.board ?? params?.season ?? "");
@@ -134,7 +137,7 @@ function newestVersion(outcomes: readonly Outcome[], seasonId: string): number {
   return newest;
 }
 
-/** Whether an operation may write by some way other than a lane, whose work is forwarded by itself. */
+/** Whether an operation may write. */
 export function changesState(operation: string): boolean {
-  return operation !== "adjust" && ((ROUTES as Record<string, Route>)[operation]?.method ?? "GET") !== "GET";
+  return ((ROUTES as Record<string, Route>)[operation]?.method ?? "GET") !== "GET";
 }

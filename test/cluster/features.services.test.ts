@@ -108,6 +108,22 @@ test("a ban from every board reaches the seasons of every node, and so does its 
   await everywhere("the revert", allShow(["1 cheat 9", "2 fair 5"]));
 });
 
+test("an adjustment id that two nodes get at once, for different players, is recorded once", async () => {
+  await writers[0].board("claims", { partitions: 8 });
+  const path = "/internal/v1/seasons/claims/adjustments";
+  for (let round = 0; round < 20; round++) {
+    const sent = (i) => ({
+      adjustment_id: `ban-${round}`,
+      kind: "ban",
+      player_id: `p${round}-${i}`,
+      reason: "cheating",
+    });
+    const answers = await Promise.all(writers.map((node, i) => node.call("POST", path, { adjustments: [sent(i)] })));
+    const refusals = answers.map(({ body }) => body.results[0].code);
+    expect(refusals.filter((code) => code !== "adjustment_conflict")).toEqual([undefined]);
+  }
+});
+
 test.each([1, 3])("a busy season of %i partitions closes to one snapshot, told of once", async (partitions) => {
   const [board, receiver] = [`close${partitions}`, await startReceiver()];
   await reader.board(board, { partitions, operator: "sum" });
