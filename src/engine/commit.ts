@@ -26,7 +26,7 @@ import {
   versionOfRecord,
 } from "./season-log.ts";
 
-export interface Content extends Pick<Append, "marks" | "documents" | "rewrites"> {
+export interface Content extends Pick<Append, "revision" | "marks" | "documents" | "rewrites"> {
   readonly records?: readonly LedgerRecord[];
   readonly note?: Note;
   readonly sanctions?: number;
@@ -36,7 +36,7 @@ export interface Content extends Pick<Append, "marks" | "documents" | "rewrites"
 /** A pause that lasts longer was left by a node that died. */
 const LONGEST_PAUSE_MS = 5000;
 
-/** Gives the version that holds the commit, or undefined if another writer came first. */
+/** Gives the version that holds the commit, or undefined if another writer or a fence came first. */
 export function commit(
   context: Context,
   season: Season,
@@ -137,7 +137,7 @@ function prepare(
   target: Progress,
   content: Content,
 ): { made: StreamCommit; append: Append } {
-  const { records = [], note, marks, rewrites } = content;
+  const { records = [], note, revision, marks, rewrites } = content;
   const { stream, head } = target;
   let { newestEventAt } = target;
   for (const record of records) if (record.kind === "event" && record.time > newestEventAt) newestEventAt = record.time;
@@ -160,7 +160,7 @@ function prepare(
   const documents = grown
     ? [...(content.documents ?? []), { kind: RESIDENT, key: season.seasonId, body: "1" }]
     : content.documents;
-  return { made, append: { stream, parent: head.row, rows, marks, documents, rewrites } };
+  return { made, append: { stream, parent: head.row, rows, revision, marks, documents, rewrites } };
 }
 
 function openingOf({ life: _, ...opening }: SeasonEntry): Opening {

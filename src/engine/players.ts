@@ -27,6 +27,8 @@ const ids = new IdBatch();
 
 /** Profiles live in an index of their own, as the metadata of players with no score, so that any thread reads them. */
 export class Players {
+  /** Of the newest tombstone that this node knows. */
+  erasedRevision = 0;
   readonly #home: IndexHome;
   readonly #seed: Seed;
   readonly #index: SeasonIndex;
@@ -83,7 +85,8 @@ export class Players {
   }
 
   takeErasures(documents: readonly Document[]): void {
-    for (const { key, body } of documents) {
+    for (const { key, body, revision } of documents) {
+      this.erasedRevision = Math.max(this.erasedRevision, revision);
       const [player] = key.split("/");
       this.#erasedUpTo.set(player, Math.max(Number(body), this.#erasedUpTo.get(player) ?? NEVER));
       this.#latestErasure = Math.max(this.#latestErasure, Number(body));

@@ -62,8 +62,9 @@ export class Round {
     const { partition, records, documents, sanctions } = draft;
     if (records.length === 0) return this.#answer(draft, outcomes);
     const marks = draft.marked ? marksOf(records, partition.records) : undefined;
-    return commit(context, season, partition, { records, documents, sanctions, marks }).then((version) => {
-      if (version === undefined) return undefined;
+    const revision = context.players.erasedRevision;
+    return commit(context, season, partition, { records, documents, sanctions, marks, revision }).then((version) => {
+      if (version === undefined) return context.catalog.refresh();
       draft.land(version);
       memory.duplicates.add(memory.coverage, records);
       return this.#answer(draft, outcomes);

@@ -1,3 +1,4 @@
+import { readFence } from "./counters.ts";
 import { insert, lookup, query, type Row, type Work } from "./database.ts";
 import type { KnownHeads } from "./known-heads.ts";
 import { idOf, sameRow } from "./row-format.ts";
@@ -21,7 +22,7 @@ export function* readHeads(streams: readonly number[]): Work<(Head | undefined)[
 }
 
 /**
- * The fence against a second writer has two halves. Comparing heads stops a writer that is behind, or ahead of a
+ * The guard against a second writer has two halves. Comparing heads stops a writer that is behind, or ahead of a
  * restored database. Two writers that both pass it go on to insert the same record number, so the primary key makes
  * the later transaction start again; it then sees the new head, and loses that stream only.
  */
@@ -33,13 +34,14 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
   const read = yield* readHeads(unknown.map((index) => appends[index].stream));
   for (const [i, index] of unknown.entries()) heads[index] = read[i];
 
+  const fence = yield* readFence();
   const rows: Row[] = [];
   const outcomes = appends.map(() => false);
   let moved: { stream: number; head: Head | undefined } | undefined;
   for (const index of order) {
-    const { stream, parent } = appends[index];
+    const { stream, parent, revision = fence } = appends[index];
     const head = moved?.stream === stream ? moved.head : heads[index];
-    outcomes[index] = sameRow(head?.row, parent);
+    outcomes[index] = revision >= fence && sameRow(head?.row, parent);
     if (!outcomes[index]) continue;
     moved = { stream, head: addRows(rows, appends[index], head) };
     if (moved.head) known?.note(stream, moved.head);

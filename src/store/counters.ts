@@ -6,3 +6,14 @@ export function* reserve(counter: "id" | "revision", count: number): Work<number
   const [[last]] = yield* query<[number]>(sql, counter, count);
   return last - count + 1;
 }
+
+export function* readFence(): Work<number> {
+  const [row] = yield* query<[number]>("SELECT value FROM rankledger_counters WHERE name = 'fence'");
+  return row?.[0] ?? 0;
+}
+
+export function* raiseFence(revision: number): Work<void> {
+  const sql = `INSERT INTO rankledger_counters VALUES ('fence', $1)
+    ON CONFLICT (name) DO UPDATE SET value = $1 WHERE rankledger_counters.value < $1`;
+  yield* query(sql, revision);
+}

@@ -41,6 +41,8 @@ export interface Database {
   read<Result>(work: Work<Result>): Promise<Result>;
   /** One durable transaction. It starts again if it loses a race for a key, so `start` must have no side effects. */
   write<Result>(start: () => Work<Result>): Promise<Result>;
+  /** Resolves when every write that has begun, in any process, has ended. */
+  outlastWrites(): Promise<void>;
   session(mode: "read" | "write"): Promise<Session>;
   scrub(): Promise<void>;
   close(): Promise<void>;

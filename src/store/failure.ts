@@ -21,6 +21,7 @@ export function namingFailures(database: Database): Database {
     dialect: database.dialect,
     read: (work) => database.read(work).catch(failAsOutage),
     write: (start) => database.write(start).catch(failAsOutage),
+    outlastWrites: () => database.outlastWrites().catch(failAsOutage),
     session: (mode) => database.session(mode),
     scrub: () => database.scrub().catch(failAsOutage),
     close: () => database.close(),

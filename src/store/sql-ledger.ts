@@ -1,4 +1,5 @@
 import { appendAll, HEAD, readHeads } from "./append.ts";
+import { raiseFence } from "./counters.ts";
 import { type Database, limitTo, lookup, query, type Work } from "./database.ts";
 import { KnownHeads } from "./known-heads.ts";
 import { Lookups } from "./lookups.ts";
@@ -41,6 +42,11 @@ export class SqlLedger implements Ledger {
     const start = (): Work<boolean[]> => appendAll(appends, this.#known);
     const reached = (won: boolean[]): number[] => appends.filter((_, i) => won[i]).map((append) => append.stream);
     return this.#pulse?.write(start, reached) ?? this.#database.write(start);
+  }
+
+  async fence(revision: number): Promise<void> {
+    await this.#database.write(() => raiseFence(revision));
+    await this.#database.outlastWrites();
   }
 
   async rows(stream: number, from: number, limit: number): Promise<StoredRow[]> {

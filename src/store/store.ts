@@ -61,6 +61,8 @@ export interface Append {
   /** The stream's last row. Undefined starts the stream. */
   readonly parent: RowId | undefined;
   readonly rows: readonly LedgerRow[];
+  /** How much of the catalog it was decided on: see `fence`. Left out, no fence stops it. */
+  readonly revision?: number;
   readonly marks?: readonly Mark[];
   readonly documents?: readonly Omit<DocumentChange, "expect">[];
   /** Erasure: new personal parts for earlier rows. The stream's checkpoints go with the old ones. */
@@ -69,10 +71,13 @@ export interface Append {
 
 export interface Ledger {
   /**
-   * Appends to several streams with one sync. False means that the parent was not the stream's head, which costs
-   * the other streams nothing. After a throw, any append may or may not have happened: read the heads.
+   * Appends to several streams with one sync. False means that the parent was not the stream's head, or that the
+   * append is behind the fence, which costs the other streams nothing.
+   * After a throw, any append may or may not have happened: read the heads.
    */
   append(appends: readonly Append[]): Promise<boolean[]>;
+  /** Once this resolves, no append with a lower `revision` can happen, however long its writer has stood still. */
+  fence(revision: number): Promise<void>;
   /** Up to `limit` rows in order, from the one that starts at or after record `from`. */
   rows(stream: number, from: number, limit: number): Promise<StoredRow[]>;
   /** The rows that hold these records, in order, each once. */

@@ -71,6 +71,8 @@ export class DatabaseLink {
 
   async scrub() {}
 
+  async outlastWrites() {}
+
   ask<Result>(perform: () => Result) {
     const world = this.#world;
     return new Promise<Result>((resolve, reject) => {

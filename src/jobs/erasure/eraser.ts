@@ -21,7 +21,7 @@ const REQUESTS_A_SCRUB = 100;
 const DONE_KEPT_MS = 60_000;
 const RETRY_MS = 30_000;
 const POLL_MS = 100;
-/** Every node of a cluster has heard of a tombstone by then. */
+/** A sound node of a cluster has heard of a tombstone by then, and so loses no commit to the fence. */
 const SPREAD_MS = 1000;
 
 interface Erasing {
@@ -76,17 +76,18 @@ export class Eraser {
   }
 
   async #work(): Promise<void> {
-    const { store, catalog, committer, clock } = this.#engine.context;
+    const { store, catalog, committer, players, clock } = this.#engine.context;
     const due = await store.documents.due(ERASURE, clock(), REQUESTS_A_SCRUB);
     if (due.length === 0 || !(await this.#placement.ownsChore(ERASURE))) return;
     const expired = due.filter((stored) => requestOf(stored).stage === "done");
     if (expired.length > 0) await store.documents.write(expired.map((stored) => advance(stored, undefined)));
     if (expired.length === due.length) return;
 
-    // Writes that were decided before the tombstone was known must have landed before the search.
-    if (store.shared) await sleep(SPREAD_MS);
+    // Writes that were decided before the tombstone was known must land before the search, or never.
     await catalog.refresh();
-    await committer.flush();
+    const { erasedRevision } = players;
+    await (store.shared ? sleep(SPREAD_MS) : committer.flush());
+    await store.ledger.fence(erasedRevision);
     for (const stored of due) {
       const request = requestOf(stored);
       if (request.stage === "erasing")

@@ -1,7 +1,7 @@
 import type { Database, Session, Work } from "../database.ts";
 import { Lane } from "./lane.ts";
 import { runSteps } from "./steps.ts";
-import { commit, DURABLE, transact } from "./transaction.ts";
+import { commit, DURABLE, outlastWrites, transact } from "./transaction.ts";
 
 const QUERY_TIMEOUT_MILLISECONDS = 5000;
 const SESSION_QUERY_TIMEOUT_MILLISECONDS = 60_000;
@@ -40,6 +40,10 @@ export class PostgresDatabase implements Database {
   /** Never queues behind other writes. */
   writeUrgently<Result>(start: () => Work<Result>): Promise<Result> {
     return this.#lanes.urgentWrites.use((client) => transact(client, start));
+  }
+
+  outlastWrites(): Promise<void> {
+    return this.#lanes.reads.use(outlastWrites);
   }
 
   async session(mode: "read" | "write"): Promise<Session> {

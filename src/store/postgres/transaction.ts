@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import pg from "pg";
 import type { Work } from "../database.ts";
 import { runSteps } from "./steps.ts";
@@ -15,13 +16,15 @@ const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED;
   SET LOCAL jit = off;
   ${DURABLE}`;
 
+const OWN_WRITES = `FROM pg_stat_activity
+  WHERE datname = current_database() AND usename = current_user AND application_name = 'rankledger write'`;
 /**
- * No server timeout ends a transaction whose client froze half way through sending a statement. So a writer that is
- * kept waiting ends those of our own writes that have not been heard from for two seconds.
+ * No server timeout ends a transaction whose client froze half way through sending a statement. So whoever is kept
+ * waiting ends those of our own writes that have not been heard from for two seconds.
  */
-const END_FROZEN_WRITES = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-  WHERE datname = current_database() AND usename = current_user AND application_name = 'rankledger write'
-    AND backend_xid IS NOT NULL AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '2s'`;
+const END_FROZEN_WRITES = `SELECT pg_terminate_backend(pid) ${OWN_WRITES}
+  AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '2s'`;
+const POLL_MS = 50;
 
 const LOCK_TIMEOUT = "55P03";
 /** A duplicate key, a deadlock, and a table or its type that another node created first. */
@@ -43,6 +46,14 @@ export async function transact<Result>(client: pg.ClientBase, start: () => Work<
     }
     await commit(client);
     return result;
+  }
+}
+
+export async function outlastWrites(client: pg.ClientBase): Promise<void> {
+  const [{ now }] = (await client.query("SELECT clock_timestamp()::text AS now")).rows;
+  while ((await client.query(`SELECT 1 ${OWN_WRITES} AND xact_start < $1`, [now])).rows.length > 0) {
+    await client.query(END_FROZEN_WRITES);
+    await setTimeout(POLL_MS);
   }
 }
 

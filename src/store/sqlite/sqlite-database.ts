@@ -35,6 +35,9 @@ export class SqliteDatabase implements Database {
     return this.#connection.transact(start());
   }
 
+  /** A write never yields the thread. */
+  async outlastWrites(): Promise<void> {}
+
   async session(mode: "read" | "write"): Promise<Session> {
     if (!this.#folder) throw new Error("Only an open store in a data folder can be backed up or restored.");
     const connection = new Connection(this.#folder.databaseFile);
