@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { secondsFor, until } from "../load/clock.ts";
 import { compare, settle } from "../load/compare.ts";
-import { atRate, flatOut, times, warmUp } from "../load/loops.ts";
+import { atRate, flatOut, forSeconds, warmUp } from "../load/loops.ts";
 import { atMost, p99, rateAgainstItself, timesBetter } from "../report/row.ts";
 import { exact } from "../report/wording.ts";
 import { Rankledger } from "../servers/rankledger.ts";
@@ -19,6 +19,16 @@ const SHIFTED_CLOCK = fileURLToPath(new URL("../servers/shifted-clock.cjs", impo
 const LULL_MS = 3000;
 const FIT_MB = 1500;
 const MATCH_SIZE = 10;
+
+interface MemoryLimit {
+  readonly name: string;
+  readonly bytes: number;
+}
+
+const MEMORY_LIMITS: readonly MemoryLimit[] = [
+  { name: "2 GiB", bytes: 2 ** 31 },
+  { name: "1.5 GB", bytes: FIT_MB * 1e6 },
+];
 
 export async function* manyBoards(context: Context): Findings {
   const { boards } = context.options;
@@ -36,7 +46,8 @@ async function* measure(context: Context): Findings {
   const megabytes = residentBytes(server.pid) / 1e6;
   yield { name: "the process, with all of them loaded", unit: "MB", value: megabytes, target: atMost(FIT_MB) };
   yield* spreadWrites(context, levels);
-  yield* withinMemory(context, levels);
+  yield { name: "the process, after those writes", unit: "MB", value: residentBytes(server.pid) / 1e6 };
+  for (const limit of MEMORY_LIMITS) yield* withinMemory(context, levels, limit);
 
   await server.stop("SIGTERM");
   const startSeconds = await secondsFor(() => server.resume());
@@ -62,16 +73,19 @@ async function* spreadWrites({ options, sandbox }: Context, levels: Levels): Fin
   );
 }
 
-/** Every board is written twice over, in turn, which is the worst order for keeping the recently used ones loaded. */
-async function* withinMemory({ options }: Context, levels: Levels): Findings {
+/** Every board is written once, which loads it. Then come the spread writes, to boards that may have left since. */
+async function* withinMemory({ options }: Context, levels: Levels, limit: MemoryLimit): Findings {
   const { server } = levels;
   await server.stop("SIGTERM");
-  await server.resume([], { RANKLEDGER_MEMORY_MB: `${Math.floor((FIT_MB * 1e6) / 2 ** 20)}` });
-  const load = levels.writes(1);
-  const { operations, seconds } = await flatOut(load, times(Math.ceil((2 * options.boards) / load.size)));
+  await server.resume([], { RANKLEDGER_MEMORY_MB: `${Math.floor(limit.bytes / 2 ** 20)}` });
+  await levels.writeEach();
+  const { operations, seconds } = await flatOut(levels.writes(1), forSeconds(options.seconds * 10));
+  const { loaded_seasons } = await server.client.call("status", {});
   await levels.verify();
-  const name = `held to ${FIT_MB / 1000} GB`;
-  yield { name: `${name}: the process's peak`, unit: "MB", value: peakBytes(server.pid) / 1e6, target: atMost(FIT_MB) };
+  const name = `held to ${limit.name}`;
+  const target = atMost(Math.floor(limit.bytes / 1e6));
+  yield { name: `${name}: the process's peak`, unit: "MB", value: peakBytes(server.pid) / 1e6, target };
+  yield { name: `${name}: still loaded`, unit: "boards", value: loaded_seasons };
   yield { name: `${name}: writes, one event a board`, unit: "events/s", value: operations / seconds };
 }
 

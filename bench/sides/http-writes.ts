@@ -52,16 +52,25 @@ export function extrasOf(event: number): string {
 }
 
 /** Gives every player their first score. */
-export async function fill(board: Board, submit = toBoard(board)): Promise<void> {
-  const { port, standings } = board;
+export function fill(board: Board, submit = toBoard(board)): Promise<void> {
+  return inBatches(board, submit, board.standings.players, (players) => board.standings.join(players));
+}
+
+/** Sends a batch for each stretch of the numbers below `count`. */
+export async function inBatches(
+  { port }: Board,
+  submit: Submit,
+  count: number,
+  batchOf: (numbers: number[]) => Batch,
+): Promise<void> {
   let next = 0;
   async function send(connection: Connection): Promise<void> {
     const from = next;
-    next = Math.min(standings.players, from + FILL_BATCH);
-    await submit(connection, standings.join(playersIn({ from, to: next })));
+    next = Math.min(count, from + FILL_BATCH);
+    await submit(connection, batchOf(playersIn({ from, to: next })));
   }
   const load: Load = { port, connections: EVENTS_IN_FLIGHT / FILL_BATCH, size: FILL_BATCH, send };
-  await flatOut(load, times(Math.ceil(standings.players / FILL_BATCH)));
+  await flatOut(load, times(Math.ceil(count / FILL_BATCH)));
 }
 
 export interface WriteOptions {

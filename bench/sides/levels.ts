@@ -7,7 +7,7 @@ import type { Options } from "../options.ts";
 import type { Rankledger } from "../servers/rankledger.ts";
 import type { Board } from "./board.ts";
 import { verifyTop } from "./http-reads.ts";
-import { fill, type Submit, submitter, writes } from "./http-writes.ts";
+import { fill, inBatches, type Submit, submitter, writes } from "./http-writes.ts";
 
 const PREFIX = "level-";
 export const PLAYERS_A_BOARD = 100;
@@ -58,6 +58,14 @@ export class Levels {
   /** Each board's events come `matchSize` at a time. */
   writes(matchSize: number): Side {
     return { ...writes(this.asBoard(), { submit: this.submit, matchSize }), verify: () => this.verify() };
+  }
+
+  /** Raises one player of every board. */
+  writeEach(): Promise<void> {
+    return inBatches(this.asBoard(), this.submit, this.#count, (boards) => {
+      const players = boards.map((board) => board * PLAYERS_A_BOARD);
+      return this.#standings.raise(players, () => 1);
+    });
   }
 
   reads(): Load {

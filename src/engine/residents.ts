@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Seed } from "../ranking/id-batch.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
@@ -7,6 +8,8 @@ import type { Season } from "./season.ts";
 
 /** A damaged season is not read again for this long, so that each request does not replay it up to the damage. */
 const DAMAGE_PAUSE_MS = 30_000;
+/** Loads advance in step, so with more of them their records would outlive the young generation. */
+const LOADS_AT_ONCE = 64;
 
 /** The seasons in memory. One is loaded when first asked for, and serves only once it is whole. */
 export class Residents {
@@ -14,6 +17,7 @@ export class Residents {
   readonly #clock: () => number;
   readonly #loaded = new Map<number, Season>();
   readonly #loading = new Map<number, Promise<Season>>();
+  readonly #inTurn = pLimit(LOADS_AT_ONCE);
   readonly #damaged = new Map<number, { refusal: Refusal; at: number }>();
 
   constructor(sources: Sources, clock: () => number) {
@@ -80,7 +84,7 @@ export class Residents {
 
   async #load(entry: SeasonEntry, seed: Seed): Promise<Season> {
     try {
-      return this.#serve(await buildSeason(this.#sources, entry, seed, { fromCheckpoint: true }));
+      return this.#serve(await this.#inTurn(buildSeason, this.#sources, entry, seed, { fromCheckpoint: true }));
     } catch (error) {
       if (!(error instanceof Damage)) throw error;
       this.#sources.log.error({ season: entry.seasonId }, error.message);
