@@ -24,10 +24,13 @@ test("requests that are spread over many boards all go in together", () => {
   for (let request = 0; request < 100; request++) expect(admission.wait(1000, 1000, 1000)).toBeUndefined();
 });
 
-test("over so many boards that they would not meet, they take turns", () => {
+test.each([
+  ["over so many boards that they would not meet", 1000, 100_000, 1],
+  ["with plenty for each board", 20, 1000, 2],
+])("requests %s take turns", (_, boards, boardsInUse, admitted) => {
   const admission = new Admission(async () => {});
-  const waits = Array.from({ length: 10 }, () => admission.wait(1000, 1000, 100_000));
-  expect(waits.filter((wait) => !wait)).toHaveLength(1);
+  const waits = Array.from({ length: 10 }, () => admission.wait(3000, boards, boardsInUse));
+  expect(waits.filter((wait) => !wait)).toHaveLength(admitted);
 });
 
 test("while a commit is under way, no further turn starts", async () => {

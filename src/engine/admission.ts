@@ -6,6 +6,8 @@ import { RECORDS_A_COMMIT } from "./lane.ts";
 
 /** A commit's own objects take as much room as this many events. */
 const COMMIT_WEIGHT = 5;
+/** With this many events, a commit costs little more than they do. */
+const THIN_EVENTS = 50;
 const FEW_BOARDS = 32_000;
 
 interface Waiting {
@@ -32,13 +34,13 @@ export class Admission {
   }
 
   /**
-   * First come, first served, and undefined means now. Requests that are spread thinly should meet in the lanes and
-   * share their commits, so one weighs what it has for one board, on average. But where far more boards are in use than
-   * events wait, they would seldom meet, and it weighs all that it keeps in memory.
+   * First come, first served, and undefined means now. A request weighs all that it keeps in memory. But those that are
+   * spread thinly should meet in the lanes and share their commits, so they weigh what they have for one board, unless
+   * there are so many more boards in use than events waiting that they would seldom meet.
    */
   wait(events: number, boards: number, boardsInUse: number): Promise<void> | undefined {
-    const meets = boardsInUse <= Math.max(2 * this.#events, FEW_BOARDS);
-    const weight = meets ? 1 + events / Math.max(1, boards) : events + boards * COMMIT_WEIGHT;
+    const meets = events < boards * THIN_EVENTS && boardsInUse <= Math.max(2 * this.#events, FEW_BOARDS);
+    const weight = 1 + (meets ? events / boards : events + boards * COMMIT_WEIGHT);
     if (this.#waiting.length === 0 && this.#takes(weight)) return undefined;
     this.#events += events;
     return new Promise((resolve) => this.#waiting.push({ events, weight, resolve }));
