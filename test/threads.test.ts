@@ -13,17 +13,22 @@ const VERSIONS = 1200;
 test("a second thread reads whole versions while the writer reuses memory", async () => {
   const node = await openNode({ keptVersionBytes: 0 });
   await node.board("arena", { operator: "latest" });
-  const [main, slabs] = [new MessageChannel(), new MessageChannel()];
+  const [main, slabs, parking] = [new MessageChannel(), new MessageChannel(), new MessageChannel()];
   const acknowledged = new BigInt64Array(new SharedArrayBuffer(8));
-  const end = new EngineLine(node.service, { port: main.port1, slabPort: slabs.port1, acknowledged });
+  const end = new EngineLine(node.service, {
+    port: main.port1,
+    slabPort: slabs.port1,
+    parkingPort: parking.port1,
+    acknowledged,
+  });
   const { pool } = node.engine.context.home;
   pool.onSlab = (slab) => end.postSlab(slab);
 
-  const line = { port: main.port2, slabPort: slabs.port2, acknowledged };
+  const line = { port: main.port2, slabPort: slabs.port2, parkingPort: parking.port2, acknowledged };
   const workerData = { line, players: PLAYERS, versions: VERSIONS };
   const worker = new Worker(new URL("./support/reading-thread.mjs", import.meta.url), {
     workerData,
-    transferList: [line.port, line.slabPort],
+    transferList: [line.port, line.slabPort, line.parkingPort],
   });
   await once(worker, "message");
   const finished = once(worker, "message");

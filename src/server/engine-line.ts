@@ -6,7 +6,8 @@ import type { Service } from "../service/service.ts";
 import { DatabaseFailure } from "../store/failure.ts";
 import { Damage } from "../store/row-reader.ts";
 import type { Asked, Line } from "./messages.ts";
-import { eventsIn, type PackedOutcomes, type PackedWrites, packOutcomes, unpackWrites } from "./packing.ts";
+import { type PackedOutcomes, type PackedWrites, packOutcomes, unpackWrites } from "./packing.ts";
+import { Parking } from "./parking.ts";
 
 /** A stream holds a version, so one that nobody pulls from is ended. */
 const ABANDONED_MS = 60_000;
@@ -21,11 +22,13 @@ interface OpenStream {
 export class EngineLine implements ReaderLink {
   readonly #service: Service;
   readonly #line: Line;
+  readonly #parking: Parking;
   readonly #streams = new Map<number, OpenStream>();
 
   constructor(service: Service, line: Line) {
     this.#service = service;
     this.#line = line;
+    this.#parking = new Parking(line.parkingPort);
     const { engine } = service;
     for (const slab of engine.context.home.pool.slabs.buffers) this.postSlab(slab);
     engine.addReader(this);
@@ -58,8 +61,8 @@ export class EngineLine implements ReaderLink {
     const { context } = service.engine;
     switch (asked.type) {
       case "submit":
-        await service.engine.writer.admit(eventsIn(asked.writes), asked.writes.targets.length);
-        return this.#submit(asked.writes, asked.options);
+        await service.engine.writer.admit(asked.events, asked.boards);
+        return this.#submit(asked.writes ?? this.#parking.collect(asked.id), asked.options);
       case "call":
         return service.call(asked.operation, asked.input, asked.caller);
       case "stream":

@@ -12,12 +12,22 @@ export interface Line {
   readonly port: MessagePort;
   /** New slabs. A reader may need one in the middle of a read, when it must not take in a bulletin. */
   readonly slabPort: MessagePort;
+  readonly parkingPort: MessagePort;
   /** One cell: the sequence of the last bulletin taken in. */
   readonly acknowledged: BigInt64Array;
 }
 
+export interface Submission {
+  readonly type: "submit";
+  readonly events: number;
+  readonly boards: number;
+  /** Undefined if they are parked. */
+  readonly writes: PackedWrites | undefined;
+  readonly options: WriteOptions;
+}
+
 export type Question =
-  | { readonly type: "submit"; readonly writes: PackedWrites; readonly options: WriteOptions }
+  | Submission
   | { readonly type: "call" | "stream"; readonly operation: string; readonly input: unknown; readonly caller: Caller }
   | { readonly type: "next" | "cancel"; readonly stream: number }
   | { readonly type: "open"; readonly target: string; readonly publicOnly: boolean; readonly minVersion: number }

@@ -3,13 +3,18 @@ import { type EngineLink, Reader } from "../engine/reader.ts";
 import { Slabs } from "../memory/slabs.ts";
 import { refusalOf } from "../rules/refusal.ts";
 import type { Line, Question, Told } from "./messages.ts";
-import { type PackedOutcomes, packWrites, unpackOutcomes } from "./packing.ts";
+import { eventsIn, type PackedOutcomes, packWrites, unpackOutcomes } from "./packing.ts";
+import { Parking } from "./parking.ts";
+
+/** Fewer are not worth a second message. */
+const PARKED_EVENTS = 200;
 
 type Chunk = IteratorResult<string | Uint8Array>;
 
 /** A serving thread's end of its line to the engine. It resolves once the engine has greeted it. */
-export async function connectReader({ port, slabPort, acknowledged }: Line): Promise<Reader> {
+export async function connectReader({ port, slabPort, parkingPort, acknowledged }: Line): Promise<Reader> {
   const waiting = new Map<number, { resolve(value: unknown): void; reject(error: unknown): void }>();
+  const parking = new Parking(parkingPort);
   let lastId = 0;
   const ask = <T>(question: Question): Promise<T> =>
     new Promise<T>((resolve, reject) => {
@@ -30,8 +35,13 @@ export async function connectReader({ port, slabPort, acknowledged }: Line): Pro
   };
 
   const link: EngineLink = {
-    submit: (writes, options) =>
-      ask<PackedOutcomes>({ type: "submit", writes: packWrites(writes), options }).then(unpackOutcomes),
+    submit(unpacked, options) {
+      const packed = packWrites(unpacked);
+      const [events, boards] = [eventsIn(packed), unpacked.length];
+      const writes = events < PARKED_EVENTS ? packed : undefined;
+      if (!writes) parking.park(lastId + 1, packed);
+      return ask<PackedOutcomes>({ type: "submit", events, boards, writes, options }).then(unpackOutcomes);
+    },
     call: (operation, input, caller) => ask({ type: "call", operation, input, caller }),
     async stream(operation, input, caller) {
       const stream = lastId + 1;
