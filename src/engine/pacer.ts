@@ -3,18 +3,27 @@ import { Refusal } from "../rules/refusal.ts";
 const SHORTEST_TURN_MS = 4;
 const LONGEST_TURN_MS = 40;
 
+/** How many pieces of long work are waiting for the event loop's next turn. */
+let pausing: { count: number } | undefined;
+
 /**
  * For long work on the engine's thread: await the result between steps. It gives way to writes every few milliseconds,
  * and takes longer turns when they are busy, so that it keeps about a third of the thread and does not starve.
+ * Pieces of work that pause together share one turn.
  */
 export function pacer(): () => Promise<void> | undefined {
   let turnEndsAt = performance.now() + SHORTEST_TURN_MS;
   return () => {
     const leftAt = performance.now();
     if (leftAt < turnEndsAt) return undefined;
+    pausing ??= { count: 0 };
+    const company = pausing;
+    company.count++;
     return nextTurn().then(() => {
+      if (pausing === company) pausing = undefined;
       const backAt = performance.now();
-      turnEndsAt = backAt + Math.min(Math.max((backAt - leftAt) / 2, SHORTEST_TURN_MS), LONGEST_TURN_MS);
+      const turnMs = Math.min(Math.max((backAt - leftAt) / 2, SHORTEST_TURN_MS), LONGEST_TURN_MS);
+      turnEndsAt = backAt + turnMs / company.count;
     });
   };
 }
