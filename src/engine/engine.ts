@@ -88,13 +88,8 @@ export class Engine {
     const random = options.randomBytes ?? randomBytes;
     const secret = await installSecret(store, random);
     const catalog = new Catalog(store.documents, await store.documents.latestRevision());
-    const home: IndexHome = {
-      pool,
-      limits,
-      publisher: new Publisher(pool, options.keptVersionBytes, clock),
-      census: new Census(),
-      crash: options.crash,
-    };
+    const publisher = new Publisher(pool, options.keptVersionBytes, clock);
+    const home: IndexHome = { pool, limits, publisher, census: new Census(publisher), crash: options.crash };
     const players = new Players(home, [secret.readInt32LE(32), secret.readInt32LE(36)]);
     const sanctions = new Sanctions();
     await catalog.replicate(PROFILE, (documents) => players.takeProfiles(documents));

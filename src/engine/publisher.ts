@@ -62,6 +62,10 @@ export class Publisher {
     return this.#keptBytes;
   }
 
+  get readerCount(): number {
+    return this.#readers.size;
+  }
+
   /** `greeting` is all that the reader must know from the start. */
   addReader(reader: ReaderLink, greeting: () => readonly Notice[]): void {
     this.flush();

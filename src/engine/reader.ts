@@ -9,6 +9,7 @@ import type { BoardSettings } from "../rules/settings.ts";
 import type { Gateway, Reading, ReadTarget } from "./gateway.ts";
 import { STALE_SECONDS } from "./gateway.ts";
 import { type Bulletin, type Notice, PROFILES, type SeasonDescription, secondsBehind } from "./notices.ts";
+import { shared } from "./sharing.ts";
 import type { Version } from "./versions.ts";
 
 /** A reader's line to the engine. */
@@ -22,7 +23,7 @@ export interface EngineLink extends Pick<Gateway, "submit" | "call" | "stream"> 
 }
 
 interface Known {
-  description: SeasonDescription;
+  description: Omit<SeasonDescription, "shapes">;
   shapes: IndexShape[];
   readonly versions: Version[];
   touchedAt: number;
@@ -188,8 +189,11 @@ export class Reader implements Gateway {
         break;
       }
       case "season": {
-        const { season: description } = notice;
-        const shapes = description.shapes.map((shape) => new IndexShape(this.#slabs, shape));
+        const { shapes: described, ...description } = notice.season;
+        const shapes = described.map(
+          (shape) =>
+            new IndexShape(this.#slabs, { ...shape, rules: shared(shape.rules), limits: shared(shape.limits) }),
+        );
         const versions = notice.versions ? [...notice.versions] : this.#seasons.get(description.stream)?.versions;
         if (versions)
           this.#seasons.set(description.stream, { description, shapes, versions, touchedAt: this.#clock() });
@@ -202,8 +206,12 @@ export class Reader implements Gateway {
       case "route": {
         const board = boardOf(notice.target);
         if (!this.#routes.has(notice.target))
-          this.#targetsOfBoard.set(board, [...(this.#targetsOfBoard.get(board) ?? []), notice.target]);
-        this.#routes.set(notice.target, notice);
+          this.#targetsOfBoard.set(board, (this.#targetsOfBoard.get(board) ?? []).concat(notice.target));
+        this.#routes.set(notice.target, {
+          stream: notice.stream,
+          settings: shared(notice.settings),
+          until: notice.until,
+        });
         break;
       }
       case "forget routes":

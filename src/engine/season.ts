@@ -70,8 +70,9 @@ export class Season implements Answerer {
   /** The newest wide ban that its writers are known to have taken into account. */
   settled = 0;
   usedAt = 0;
-  /** Its share of the census's `smallBytes`. */
+  /** Its shares of the census's totals. */
   countedBytes = 0;
+  countedHeapBytes = 0;
   /** Hears of each version as it is applied. */
   onApply: ((commit: SeasonCommit) => void) | undefined;
   readonly #home: IndexHome;
@@ -119,6 +120,11 @@ export class Season implements Answerer {
     return Math.max(...this.partitions.map((partition) => partition.newestEventAt));
   }
 
+  /** In each partition apart. */
+  get segmentCount(): number {
+    return this.partitions.reduce((total, { index }) => total + index.shape.segmentValues.length - 1, 0);
+  }
+
   get memoryBytes(): number {
     return this.partitions.reduce((total, partition) => total + partition.index.bytes, 0);
   }
@@ -138,7 +144,7 @@ export class Season implements Answerer {
 
   #apply({ main, batches }: SeasonCommit): void {
     if (main.version !== this.version + 1) throw new Error(`${this.seasonId} cannot skip to version ${main.version}`);
-    const before = { life: this.entry.life, segments: this.#segmentCount() };
+    const before = { life: this.entry.life, segments: this.segmentCount };
     const writers = this.edit();
     for (const { partition, commit } of batches) {
       const target = this.partitions[partition];
@@ -154,7 +160,7 @@ export class Season implements Answerer {
       const life = lifeAfter(before.life, main.note, main.committedAt);
       if (life !== before.life) this.entry = { ...this.entry, life };
     }
-    if (before.life !== this.entry.life || before.segments !== this.#segmentCount()) this.redescribe();
+    if (before.life !== this.entry.life || before.segments !== this.segmentCount) this.redescribe();
     this.publish(main.version, main.committedAt, writers);
   }
 
@@ -222,6 +228,7 @@ export class Season implements Answerer {
   announce(): void {
     if (this.versions.announced) return;
     this.versions.announced = true;
+    this.#home.census.update(this);
     this.#home.publisher.tell({ type: "season", season: this.#describe(), versions: this.versions.all() });
   }
 
@@ -261,10 +268,6 @@ export class Season implements Answerer {
 
   get #shapes(): IndexShape[] {
     return this.partitions.map((partition) => partition.index.shape);
-  }
-
-  #segmentCount(): number {
-    return this.partitions.reduce((total, { index }) => total + index.shape.segmentValues.length, 0);
   }
 
   #describe(): SeasonDescription {

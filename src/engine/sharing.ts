@@ -16,7 +16,7 @@ export function parseSeasonEntry(body: string): SeasonEntry {
   return Object.assign(entry, { rules: shared(entry.rules), life: isNew ? NEW_LIFE : entry.life });
 }
 
-function shared<T>(value: T): T {
+export function shared<T>(value: T): T {
   const text = JSON.stringify(value);
   if (known.has(text)) return known.get(text) as T;
   if (known.size === MOST_SHARED) known.clear();

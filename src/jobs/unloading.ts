@@ -1,6 +1,5 @@
 /** Lets go of seasons and boards that are not in use. They come back from the ledger when they are asked for. */
 import type { Board } from "../engine/board.ts";
-import { SEASON_OBJECT_BYTES } from "../engine/census.ts";
 import type { Engine } from "../engine/engine.ts";
 import { pacer } from "../engine/pacer.ts";
 import { RESIDENT } from "../engine/season-documents.ts";
@@ -31,9 +30,9 @@ export async function unloadSurplus(engine: Engine, placement: Placement, memory
   const { home, residents, duplicateBudget, clock } = engine.context;
   const usable = Math.min(memoryBytes, home.pool.usedBytes + home.pool.spareBytes);
   const mostBytes = Math.max(usable - bytesOfAllElse(engine), usable / 8) * MEMORY_SHARE;
-  const mostSeasons = (heapLimitBytes() * HEAP_SHARE) / SEASON_OBJECT_BYTES;
+  const mostHeapBytes = heapLimitBytes() * HEAP_SHARE;
   const smallBytes = (): number => home.census.smallBytes + duplicateBudget.smallBytes;
-  const fullness = (): number => Math.max(smallBytes() / mostBytes, residents.size / mostSeasons);
+  const fullness = (): number => Math.max(smallBytes() / mostBytes, home.census.smallHeapBytes / mostHeapBytes);
   if (fullness() <= 1) return;
   const step = Math.ceil(residents.size / SAMPLED_SEASONS);
   const sample = [...residents.all()].filter((_, i) => i % step === 0);

@@ -82,6 +82,27 @@ test("more small boards than fit take turns in memory, and still count each even
   expect([residents.size, home.census.smallBytes, node.engine.context.duplicateBudget.usedBytes]).toEqual([0, 0, 0]);
 });
 
+test("a small season counts for more once it has segments, and again once it is read", async () => {
+  const node = await openNode();
+  const { census } = node.engine.context.home;
+  await node.board("arena", { segments: ["region"] });
+  const objectBytesAfter = async (step) => {
+    await step;
+    return census.smallBytes - [...node.engine.context.residents.all()][0].memoryBytes;
+  };
+  const plain = await objectBytesAfter(node.apply("arena", [node.event("e", "ana", 1)]));
+  const inRegion = (i) => node.event("e", `p${i}`, 1, 0, { segments: { region: `r${i}` } });
+  const segmented = await objectBytesAfter(
+    node.apply(
+      "arena",
+      Array.from({ length: 50 }, (_, i) => inRegion(i)),
+    ),
+  );
+  expect(segmented).toBeGreaterThan(5 * plain);
+  expect(await objectBytesAfter(node.top("arena"))).toBeGreaterThan(segmented);
+  expect(census.smallHeapBytes).toBe(segmented);
+});
+
 test("a board that is let go of while a request holds it still opens its next season", async () => {
   const node = await openNode();
   await node.board("arena", { schedule: { every: "day" } });
