@@ -76,7 +76,7 @@ export class Eraser {
   }
 
   async #work(): Promise<void> {
-    const { store, catalog, committer, players, clock } = this.#engine.context;
+    const { store, catalog, players, clock } = this.#engine.context;
     const due = await store.documents.due(ERASURE, clock(), REQUESTS_A_SCRUB);
     if (due.length === 0 || !(await this.#placement.ownsChore(ERASURE))) return;
     const expired = due.filter((stored) => requestOf(stored).stage === "done");
@@ -86,7 +86,7 @@ export class Eraser {
     // Writes that were decided before the tombstone was known must land before the search, or never.
     await catalog.refresh();
     const { erasedRevision } = players;
-    await (store.shared ? sleep(SPREAD_MS) : committer.flush());
+    if (store.shared) await sleep(SPREAD_MS);
     await store.ledger.fence(erasedRevision);
     for (const stored of due) {
       const request = requestOf(stored);
