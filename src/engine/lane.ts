@@ -7,7 +7,7 @@ import type { Memory } from "./decide-events.ts";
 import { type Coverage, Duplicates } from "./duplicates.ts";
 import type { Partition } from "./partition.ts";
 import { recall, recallSeasons } from "./recall.ts";
-import { type Request, Round, type RoundHome } from "./round.ts";
+import { type Request, Round } from "./round.ts";
 import type { Season } from "./season.ts";
 import { isPartitioned, type StreamCommit } from "./season-log.ts";
 import { Case, type Waiter, type Work } from "./work.ts";
@@ -25,7 +25,7 @@ interface Task {
  * The one writer of a partition of a board, through all its seasons. It takes whatever has queued up for a season,
  * decides it as one commit, and has one commit in flight.
  */
-export class Lane implements RoundHome {
+export class Lane {
   readonly board: Board;
   readonly partition: number;
   /** Set while it is at work. */
@@ -82,6 +82,7 @@ export class Lane implements RoundHome {
     for (const entry of this.board.seasons) this.#doubt(entry);
   }
 
+  /** Undefined if anything must be read or waited for before a commit can be decided. */
   memoryIfReady(season: Season): Memory | undefined {
     const { level, stream, records } = season.partitions[this.partition];
     const duplicates = this.#duplicates;
@@ -98,6 +99,7 @@ export class Lane implements RoundHome {
     if (end > partition.records) partition.level = false;
   }
 
+  /** Queues a request again once what it waits for has been read. */
   setAside(request: Request, read: Promise<void>): void {
     this.#setAside++;
     read

@@ -21,11 +21,6 @@ export class Progress {
     return { records: this.records, row: { first: this.#lastRow, hash: hashFromInts(this.#hash) } };
   }
 
-  /** As `tagOf` gives it for the head; 0 before the first row. */
-  get tag(): number {
-    return (this.#hash[0] >>> 0) * 2 ** 16 + (this.#hash[1] >>> 16);
-  }
-
   set head({ records, row }: Head) {
     this.records = records;
     this.#lastRow = row?.first ?? -1;

@@ -1,12 +1,12 @@
 import { ranks } from "../ranking/queries.ts";
 import type { Outcome } from "../rules/commands.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
-import type { Board } from "./board.ts";
 import { commit } from "./commit.ts";
 import { decideAdjustments } from "./decide-adjustments.ts";
 import { decideEvents, type Memory } from "./decide-events.ts";
 import { copySanctions } from "./decide-sanctions.ts";
 import { Draft } from "./draft.ts";
+import type { Lane } from "./lane.ts";
 import { marksOf } from "./marks.ts";
 import type { Season } from "./season.ts";
 import { versionOfRecord } from "./season-log.ts";
@@ -21,27 +21,16 @@ export interface Request {
   fetches: number;
 }
 
-/** What a round needs of its lane. */
-export interface RoundHome {
-  readonly board: Board;
-  readonly partition: number;
-  /** Undefined if anything must be read or waited for before a commit can be decided. */
-  memoryIfReady(season: Season): Memory | undefined;
-  getReady(entry: SeasonEntry): Promise<void>;
-  /** Queues a request again once what it waits for has been read. */
-  setAside(request: Request, read: Promise<void>): void;
-}
-
 /** Takes some requests for one season to their answers, through one commit. */
 export class Round {
   answered = false;
-  readonly #lane: RoundHome;
+  readonly #lane: Lane;
   readonly #entry: SeasonEntry;
   readonly #requests: Request[];
   readonly #sanctions = new Case();
 
   /** `requests` loses those that are set aside, so that a failure does not reach them. */
-  constructor(lane: RoundHome, entry: SeasonEntry, requests: Request[]) {
+  constructor(lane: Lane, entry: SeasonEntry, requests: Request[]) {
     this.#lane = lane;
     this.#entry = entry;
     this.#requests = requests;
@@ -74,22 +63,23 @@ export class Round {
   #answer({ season, partition, sanctions }: Draft, outcomes: readonly Outcome[][]): Promise<void> | undefined {
     this.answered = true;
     partition.sanctions = Math.max(partition.sanctions, sanctions);
-    let later: Promise<void> | undefined;
-    for (let i = 0; i < outcomes.length; i++) {
-      const request = this.#requests[i];
-      if (request.work.rank) addRanks(season, request.work, outcomes[i]);
-      if (request.inquiry.repeats) later = this.#answerWithVersions(later, request, outcomes[i]);
-      else request.waiter.resolve(outcomes[i]);
+    const requests = this.#requests;
+    for (let i = 0; i < requests.length; i++) {
+      const { work, inquiry, waiter } = requests[i];
+      if (work.rank) addRanks(season, work, outcomes[i]);
+      if (!inquiry.repeats) waiter.resolve(outcomes[i]);
     }
-    return later;
+    return requests.some(({ inquiry }) => inquiry.repeats) ? this.#answerRepeats(outcomes) : undefined;
   }
 
-  async #answerWithVersions(before: Promise<void> | undefined, request: Request, outcomes: Outcome[]): Promise<void> {
-    await before;
+  async #answerRepeats(outcomes: readonly Outcome[][]): Promise<void> {
     const { ledger } = this.#lane.board.context.store;
-    for (const { receipt, season, partition, record } of request.inquiry.repeats ?? [])
-      receipt.version = await versionOfRecord(ledger, season, partition, record, receipt.version);
-    request.waiter.resolve(outcomes);
+    for (const [i, { inquiry, waiter }] of this.#requests.entries()) {
+      if (!inquiry.repeats) continue;
+      for (const { receipt, season, partition, record } of inquiry.repeats)
+        receipt.version = await versionOfRecord(ledger, season, partition, record, receipt.version);
+      waiter.resolve(outcomes[i]);
+    }
   }
 
   /** A request reads the ledger outside the lane. One that keeps being overtaken reads the little that is new inside it. */

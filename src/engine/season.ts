@@ -11,6 +11,7 @@ import type { Answerer } from "../rules/commands.ts";
 import { lifeAfter, NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Column, Rules } from "../rules/settings.ts";
+import { tagOf } from "../store/row-format.ts";
 import type { Census } from "./census.ts";
 import type { SeasonDescription } from "./notices.ts";
 import { pacer } from "./pacer.ts";
@@ -154,7 +155,7 @@ export class Season implements Answerer {
       target.sanctions = Math.max(target.sanctions, commit.sanctions);
       this.#count(commit.records, main.version);
     }
-    if (this.main.records !== main.head.records) this.main.head = main.head;
+    if (isPartitioned(this.entry)) this.main.head = main.head;
     if (main.note) {
       if (main.note.type !== "manifest") this.milestones.paused = main.note.type === "pause" ? main.version : 0;
       const life = lifeAfter(before.life, main.note, main.committedAt);
@@ -173,7 +174,8 @@ export class Season implements Answerer {
   publish(number: number, committedAt: number, writers: readonly IndexWriter[] = this.edit()): void {
     const addresses = this.partitions.map(({ index, records }, i) => index.publish(writers[i], records));
     const retired = writers.map(({ arena }) => arena.takeRetired());
-    const version = { number, committedAt, tag: this.main.tag, addresses };
+    const { row } = this.main.head;
+    const version = { number, committedAt, tag: row ? tagOf(row) : 0, addresses };
     if (this.serving) this.#home.publisher.publish(this.versions, version, retired);
     else this.#home.publisher.replace(this.versions, version, retired);
     this.#home.census.update(this);

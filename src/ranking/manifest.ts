@@ -42,9 +42,10 @@ export function writeRoot(arena: Arena, pages: readonly RangePage[], bounds: Add
 export function pagesOf(slabs: Slabs, root: Address): RangePage[] {
   const ints = slabs.ints[slabOf(root)];
   const pages = Array<RangePage>(slabs.int(root, ROOT.pages));
-  for (let i = pages.length - 1, after = slabs.int(root, ROOT.total); i >= 0; after -= pages[i--].size) {
+  for (let i = 0; i < pages.length; i++) {
     const at = wordOf(root) * 2 + ROOT.ints + i * PAGE.ints;
-    const [length, size] = [ints[at + PAGE.length], after - ints[at + PAGE.before]];
+    const through = i + 1 < pages.length ? ints[at + PAGE.ints + PAGE.before] : slabs.int(root, ROOT.total);
+    const [length, size] = [ints[at + PAGE.length], through - ints[at + PAGE.before]];
     pages[i] = new RangePage(length, size, ints[at + PAGE.bounds], ints[at + PAGE.bases], ints[at + PAGE.logs]);
     pages[i].share();
   }
