@@ -77,6 +77,7 @@ export const SCORE: Field = {
     return parts.length === 1 ? parts[0] : parts;
   },
 };
+export const BOARDS = list("board", "only these boards; a name may end in *");
 export const SEGMENT = text("name:value", "only this segment, such as region:EU");
 export const PAGE = { limit: number("how many to show"), cursor: text("cursor", "go on from an earlier page") };
 

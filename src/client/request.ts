@@ -5,6 +5,7 @@ export interface Parts {
   readonly params?: object;
   readonly query?: object;
   readonly body?: unknown;
+  readonly ifMatch?: string;
 }
 
 export interface Encoded {
@@ -12,9 +13,10 @@ export interface Encoded {
   /** With the query. */
   readonly path: string;
   readonly body: string | undefined;
+  readonly ifMatch: string | undefined;
 }
 
-export function encode(name: OperationName, { params = {}, query = {}, body }: Parts): Encoded {
+export function encode(name: OperationName, { params = {}, query = {}, body, ifMatch }: Parts): Encoded {
   const { method, path } = ROUTES[name];
   try {
     const filled = path.replace(/\{(\w+)\}/g, (_, key) => pathPart(key, (params as Record<string, unknown>)[key]));
@@ -22,7 +24,7 @@ export function encode(name: OperationName, { params = {}, query = {}, body }: P
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => `${key}=${encodeURIComponent(value)}`)
       .join("&");
-    return { method, path: search ? `${filled}?${search}` : filled, body: JSON.stringify(body) };
+    return { method, path: search ? `${filled}?${search}` : filled, body: JSON.stringify(body), ifMatch };
   } catch (error) {
     throw refusal("invalid_request", `the request cannot be sent: ${(error as Error).message}`);
   }

@@ -108,8 +108,10 @@ export class Transport {
     }
   }
 
-  async #send({ method, path, body }: Encoded, given: HeaderValues, signal?: AbortSignal): Promise<Response> {
-    const headers = body === undefined ? given : { ...given, "content-type": "application/json" };
+  async #send({ method, path, body, ifMatch }: Encoded, given: HeaderValues, signal?: AbortSignal): Promise<Response> {
+    const headers = { ...given };
+    if (body !== undefined) headers["content-type"] = "application/json";
+    if (ifMatch !== undefined) headers["if-match"] = ifMatch;
     const init = { method, headers, body, signal };
     const custom = this.#options.fetch;
     const response = await (custom ? custom(new Request(this.#url + path, init)) : fetch(this.#url + path, init));

@@ -19,6 +19,7 @@ export const ERROR_STATUS = {
   confirmation_required: 409,
   version_expired: 410,
   player_erased: 410,
+  precondition_failed: 412,
   too_large: 413,
   score_out_of_range: 422,
   ruleset_not_allowed: 422,

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { ErrorCode } from "./errors.ts";
 
-export const ROLES = ["read", "write", "moderate", "admin"] as const;
+export const ROLES = ["read", "write", "moderate", "monitor", "rewards", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
 export interface Access {
@@ -50,5 +50,7 @@ export const PUBLIC_READ: Access = { roles: ["read"], public: true, playerToken:
 export const READ: Access = { roles: ["read"] };
 export const WRITE: Access = { roles: ["write"] };
 export const MODERATE: Access = { roles: ["moderate"] };
+export const MONITOR: Access = { roles: ["monitor"], allBoards: true };
+export const REWARDS: Access = { roles: ["rewards"] };
 export const ADMIN: Access = { roles: ["admin"] };
 export const OWNER: Access = { roles: ["admin"], allBoards: true };

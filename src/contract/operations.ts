@@ -57,6 +57,8 @@ export interface Input<N extends OperationName> {
   readonly params: Parsed<Table[N], "params">;
   readonly query: Parsed<Table[N], "query">;
   readonly body: Table[N] extends { batch: { item: infer S } } ? Batch<z.output<S>> : Parsed<Table[N], "body">;
+  /** The `If-Match` header, on a change to a board. */
+  readonly ifMatch?: string;
 }
 
 type SentPart<O, P extends Part> =
@@ -69,7 +71,7 @@ type SentPart<O, P extends Part> =
 /** A request as a client writes it. */
 export type Sent<N extends OperationName> = SentPart<Table[N], "params"> &
   SentPart<Table[N], "query"> &
-  SentPart<Table[N], "body">;
+  SentPart<Table[N], "body"> & { readonly ifMatch?: string };
 
 /** The answer; of a stream, one line or one event. */
 export type Output<N extends OperationName> = z.output<Table[N]["response"]>;

@@ -25,6 +25,13 @@ export const playerOperations = {
     body: nullsAbsent(profile),
     response: playerProfile,
   },
+  putProfiles: {
+    ...JSON_OK,
+    summary: "Write many players' profiles",
+    access: { ...WRITE, allBoards: true },
+    body: z.strictObject({ profiles: z.array(playerProfile) }),
+    response: z.object({ written: count }),
+  },
   getProfile: {
     ...JSON_OK,
     summary: "Read a player's profile",

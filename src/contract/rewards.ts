@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { score } from "./common.ts";
-import { ADMIN, JSON_OK, LINES, type Operations } from "./operation.ts";
+import { JSON_OK, LINES, type Operations, REWARDS } from "./operation.ts";
 import { numeric, playerParams, revision, segmentQuery, snapshotParams } from "./parameters.ts";
 
 const reward = z.object({ player_id: z.string().nullable(), rank: z.int(), score, bracket: z.string() });
@@ -9,7 +9,7 @@ export const rewardOperations = {
   rewards: {
     ...LINES,
     summary: "Stream every player who reaches a bracket in an approved revision",
-    access: ADMIN,
+    access: REWARDS,
     params: snapshotParams,
     query: segmentQuery,
     response: reward,
@@ -17,7 +17,7 @@ export const rewardOperations = {
   playerReward: {
     ...JSON_OK,
     summary: "Read one player's bracket in an approved revision",
-    access: ADMIN,
+    access: REWARDS,
     params: snapshotParams.extend(playerParams.shape),
     query: segmentQuery,
     response: reward.extend({ season_id: z.string(), revision, bracket: z.string().nullable() }),
@@ -25,7 +25,7 @@ export const rewardOperations = {
   rewardDifferences: {
     ...LINES,
     summary: "Stream the players whose bracket differs from another revision's",
-    access: ADMIN,
+    access: REWARDS,
     params: snapshotParams,
     query: segmentQuery.extend({ from: numeric(revision).describe("The revision to compare with.") }),
     response: z.object({

@@ -1,5 +1,5 @@
 export interface Route {
-  readonly method: "GET" | "POST" | "PUT" | "DELETE";
+  readonly method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   readonly path: string;
 }
 
@@ -25,6 +25,7 @@ export const ROUTES = {
   applyScores: { method: "POST", path: "/internal/v1/seasons/{season}/scores:apply" },
   applyScoresToBoards: { method: "POST", path: "/internal/v1/scores:apply" },
   putProfile: { method: "PUT", path: "/internal/v1/players/{player}/profile" },
+  putProfiles: { method: "POST", path: "/internal/v1/profiles" },
   getProfile: { method: "GET", path: "/internal/v1/players/{player}/profile" },
   mintPlayerToken: { method: "POST", path: "/internal/v1/players/{player}/tokens" },
   mintMatchToken: { method: "POST", path: "/internal/v1/match-tokens" },
@@ -64,6 +65,7 @@ export const ROUTES = {
   listWebhooks: { method: "GET", path: "/admin/v1/webhooks" },
   deleteWebhook: { method: "DELETE", path: "/admin/v1/webhooks/{id}" },
   listDeliveries: { method: "GET", path: "/admin/v1/webhooks/{id}/deliveries" },
+  resendDeliveries: { method: "POST", path: "/admin/v1/webhooks/{id}/resend" },
   status: { method: "GET", path: "/admin/v1/status" },
   backup: { method: "GET", path: "/admin/v1/backup" },
 } as const satisfies Record<string, Route>;

@@ -5,6 +5,7 @@ import { parseTime } from "./time.ts";
 
 const order = z.enum(["desc", "asc"]).default("desc").describe("With asc, lower is better.");
 const decimals = z.int().min(0).max(LIMITS.decimals).default(0);
+const display = z.enum(["number", "time"]).optional().describe("With time, 81.072 seconds are shown as 1:21.072.");
 export const graceSeconds = z.number().min(0).max(LIMITS.graceSeconds);
 
 function distinct(names: readonly string[]): boolean {
@@ -71,7 +72,8 @@ export const settingsFields = z.strictObject({
   operator: z.enum(["best", "latest", "sum"]).default("best").describe("How a player's events make one score."),
   ties: z.enum(["shared", "earliest", "dense"]).default("shared").describe("Ranks run 1,2,2,4; 1,2,3,4; or 1,2,2,3."),
   decimals,
-  columns: list(nullsAbsent(z.strictObject({ name, order, decimals })), 2, LIMITS.columns)
+  display,
+  columns: list(nullsAbsent(z.strictObject({ name, order, decimals, display })), 2, LIMITS.columns)
     .refine(namedOnce, "repeats a name")
     .optional()
     .describe("Makes the score a tuple, compared column by column."),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { count, seasonStatus, timeText, version } from "./common.ts";
-import { JSON_OK, type Operations, OWNER } from "./operation.ts";
+import { JSON_OK, MONITOR, type Operations } from "./operation.ts";
 import { pageQuery } from "./parameters.ts";
 
 const loadedSeason = z.object({
@@ -36,7 +36,7 @@ export const statusOperations = {
   status: {
     ...JSON_OK,
     summary: "Read this node's load, freshness and memory",
-    access: OWNER,
+    access: MONITOR,
     query: pageQuery.pick({ limit: true }),
     response: status,
   },

@@ -52,4 +52,11 @@ export const webhookOperations = {
     query: pageQuery,
     response: z.object({ deliveries: z.array(delivery), next_cursor: nextCursor }),
   },
+  resendDeliveries: {
+    ...JSON_OK,
+    summary: "Send again the deliveries that were given up",
+    access: OWNER,
+    params: idParams,
+    response: z.object({ resent: count }),
+  },
 } satisfies Operations;

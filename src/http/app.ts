@@ -1,8 +1,9 @@
-import { OWNER } from "../contract/operation.ts";
+import { MONITOR } from "../contract/operation.ts";
 import { type OperationName, ROUTES } from "../contract/routes.ts";
 import type { Gateway } from "../engine/gateway.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { Authenticator, type RateLimits } from "./authenticator.ts";
+import { taggedBoardHandlers } from "./board-tags.ts";
 import { mountConsole } from "./console-files.ts";
 import type { Answer, App, HttpRequest, Reply } from "./exchange.ts";
 import { forward, guardedForwards } from "./forward.ts";
@@ -47,6 +48,7 @@ export function createApp(gateway: Gateway, options: AppOptions): App {
     ...liveHandlers(gateway, authenticator, hub),
     ...writeHandlers(options.intake ?? gateway),
     ...identityHandlers(tokens),
+    ...taggedBoardHandlers(gateway),
     ...guardedForwards(gateway),
   };
 
@@ -90,7 +92,7 @@ function mountOperatorRoutes(router: Router, gateway: Gateway, pipeline: Pipelin
     headers: unsharedHeaders("text/plain; version=0.0.4; charset=utf-8"),
     body: await options.metrics(),
   });
-  router.add("GET", "/metrics", pipeline.guarded("metrics", OWNER, metrics));
+  router.add("GET", "/metrics", pipeline.guarded("metrics", MONITOR, metrics));
 }
 
 /** No route has this method and path. Browsers on other origins are let through to /v1, and to nothing else. */

@@ -4,7 +4,8 @@
  */
 import type { Readable } from "node:stream";
 
-export type HeaderName = "authorization" | "content-length" | "content-encoding" | "if-none-match" | "last-event-id";
+export type HeaderName =
+  "authorization" | "content-length" | "content-encoding" | "if-match" | "if-none-match" | "last-event-id";
 
 export interface HttpRequest {
   readonly method: string;

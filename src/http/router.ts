@@ -9,7 +9,7 @@ interface Route {
   readonly parameters: readonly string[];
 }
 
-const METHODS = ["GET", "POST", "PUT", "DELETE"];
+const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 const PARAMETER = /\{(\w+)\}/g;
 
 /** Paths are matched while still encoded, so that an id may hold a slash. */

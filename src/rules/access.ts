@@ -1,4 +1,4 @@
-export type Role = "read" | "write" | "moderate" | "admin";
+export type Role = "read" | "write" | "moderate" | "monitor" | "rewards" | "admin";
 
 /** A stored key. The secret itself is shown once and kept nowhere. */
 export interface ApiKey {

@@ -18,6 +18,7 @@ export type RefusalCode =
   | "confirmation_required"
   | "version_expired"
   | "player_erased"
+  | "precondition_failed"
   | "too_large"
   | "score_out_of_range"
   | "ruleset_not_allowed"

@@ -2,6 +2,8 @@ export type Direction = "desc" | "asc";
 export type Operator = "best" | "latest" | "sum";
 export type Ties = "shared" | "earliest" | "dense";
 
+export type Display = "number" | "time";
+
 export interface Column {
   readonly name: string;
   readonly order: Direction;
@@ -29,8 +31,9 @@ export interface BoardSettings {
   readonly operator: Operator;
   readonly ties: Ties;
   readonly decimals: number;
+  readonly display?: Display;
   /** Two to five columns, compared as one tuple. They replace `order` and `decimals`. */
-  readonly columns?: readonly Column[];
+  readonly columns?: readonly (Column & { readonly display?: Display })[];
   readonly segments: readonly string[];
   readonly partitions: number;
   /** Bounds and `review_above` apply to the first column. */
@@ -62,5 +65,6 @@ export interface Rules {
 
 export function rulesOf(settings: BoardSettings): Rules {
   const { order, decimals, operator, ties, segments, partitions } = settings;
-  return { columns: settings.columns ?? [{ name: "score", order, decimals }], operator, ties, segments, partitions };
+  const columns = settings.columns?.map(({ display: _, ...column }) => column) ?? [{ name: "score", order, decimals }];
+  return { columns, operator, ties, segments, partitions };
 }

@@ -18,6 +18,7 @@ const SETTINGS: Fields<keyof SettingsValues> = {
   operator: choice(["best", "latest", "sum"], "how a player's events make one score"),
   ties: choice(["shared", "earliest", "dense"], "ranks run 1,2,2,4; 1,2,3,4 by time reached; or 1,2,2,3"),
   decimals: number("digits after the point"),
+  display: choice(["number", "time"], "with time, 81.072 is shown as 1:21.072"),
   columns: COLUMN,
   segments: list("name", "rank by these too, such as region"),
   public: toggle("let anyone read the rankings"),

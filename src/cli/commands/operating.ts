@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { addCommand, addOperation } from "../command.ts";
-import { choice, list, number, PAGE, required, text } from "../fields.ts";
+import { BOARDS, choice, list, number, PAGE, required, text } from "../fields.ts";
 import { writeOutput } from "../output.ts";
+import { addWebhooks } from "./webhooks.ts";
 
-const BOARDS = list("board", "only these boards; a name may end in *");
 const LIFETIME = number("how long it lasts (an hour)");
 const OWNER_ONLY = 0o600;
 
@@ -34,7 +34,7 @@ function addKeys(keys: Command): void {
     operation: "createKey",
     body: {
       name: text("name", "the ledger records this as the writer or author"),
-      roles: required(list("role", "read, write, moderate or admin")),
+      roles: required(list("role", "read, write, moderate, monitor, rewards or admin")),
       boards: BOARDS,
     },
   });
@@ -61,28 +61,6 @@ function addTokens(tokens: Command): void {
       boards: required(BOARDS),
       ttl_seconds: LIFETIME,
     },
-  });
-}
-
-function addWebhooks(webhooks: Command): void {
-  addOperation(webhooks, {
-    usage: "create <url>",
-    summary: "Create a webhook; its secret is shown only once",
-    examples: ["webhooks create https://example.com/hook --events season.final,season.revised"],
-    operation: "createWebhook",
-    body: {
-      url: text("url", "where notices are posted"),
-      events: list("type", "only these of season.frozen, season.final, season.revised and leader.changed"),
-      boards: BOARDS,
-    },
-  });
-  addOperation(webhooks, { usage: "list", summary: "List webhooks", operation: "listWebhooks" });
-  addOperation(webhooks, { usage: "delete <id>", summary: "Delete a webhook", operation: "deleteWebhook" });
-  addOperation(webhooks, {
-    usage: "deliveries <id>",
-    summary: "List a webhook's deliveries, newest first",
-    operation: "listDeliveries",
-    query: PAGE,
   });
 }
 
