@@ -30,8 +30,14 @@ export type Notice =
       readonly stream: number;
       readonly settings: BoardSettings;
       readonly until: number;
+      /** The route is not used before this time, which the clock shows only if it has gone back. */
+      readonly since?: number;
+      /** Whether the next wide ban ends the route. */
+      readonly untilBan?: boolean;
     }
   | { readonly type: "forget routes"; readonly board: string }
+  /** Ends every route that was given `untilBan`. */
+  | { readonly type: "wide ban" }
   | { readonly type: "keys"; readonly keys: readonly ApiKey[] }
   | { readonly type: "secret"; readonly secret: Uint8Array }
   | { readonly type: "display"; readonly revision: number }

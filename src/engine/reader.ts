@@ -32,7 +32,10 @@ interface Known {
 interface Route {
   readonly stream: number;
   readonly settings: BoardSettings;
+  readonly since: number;
   readonly until: number;
+  /** The route has ended once the reader has heard of more wide bans than this. */
+  readonly mostWideBans: number;
 }
 
 const TOUCH_MS = 60_000;
@@ -56,6 +59,7 @@ export class Reader implements Gateway {
   #keys = new Map<string, ApiKey>();
   #secret: Uint8Array = new Uint8Array(0);
   #displayRevision = 0;
+  #wideBans = 0;
   #confirmedAt: number | null = null;
   #ready = false;
   #reading = false;
@@ -154,8 +158,9 @@ export class Reader implements Gateway {
     const season = route && this.#seasons.get(route.stream);
     const now = this.#clock();
     if (!route || !season) return undefined;
-    // A node that has lost the database cannot open the next season, and goes on with the last.
-    if (now >= route.until && this.freshnessSeconds() <= STALE_SECONDS) return undefined;
+    const ended = now >= route.until || now < route.since || this.#wideBans > route.mostWideBans;
+    // A node that has lost the database cannot find the new route, and goes on with the last.
+    if (ended && this.freshnessSeconds() <= STALE_SECONDS) return undefined;
     if (target.publicOnly && !route.settings.public) throw notPublic();
     const version = chooseVersion(season, target, waited);
     if (!version) return undefined;
@@ -210,7 +215,9 @@ export class Reader implements Gateway {
         this.#routes.set(notice.target, {
           stream: notice.stream,
           settings: shared(notice.settings),
+          since: notice.since ?? -Infinity,
           until: notice.until,
+          mostWideBans: notice.untilBan ? this.#wideBans : Infinity,
         });
         break;
       }
@@ -218,6 +225,10 @@ export class Reader implements Gateway {
         for (const target of this.#targetsOfBoard.get(notice.board) ?? []) this.#routes.delete(target);
         this.#targetsOfBoard.delete(notice.board);
         this.#wakeBoard(notice.board);
+        break;
+      case "wide ban":
+        this.#wideBans++;
+        this.#wakeAll();
         break;
       case "keys":
         this.#keys = new Map(notice.keys.map((key) => [key.hash, key]));
@@ -227,7 +238,7 @@ export class Reader implements Gateway {
         break;
       case "display":
         this.#displayRevision = notice.revision;
-        for (const board of this.#watchers.keys()) this.#wakeBoard(board);
+        this.#wakeAll();
         break;
       case "confirmed":
         this.#confirmedAt = notice.at;
@@ -239,6 +250,10 @@ export class Reader implements Gateway {
 
   #wake(stream: number): void {
     if (this.#watchers.size > 0) this.#wakeBoard(boardOf(this.#seasons.get(stream)?.description.seasonId ?? ""));
+  }
+
+  #wakeAll(): void {
+    for (const board of this.#watchers.keys()) this.#wakeBoard(board);
   }
 
   #wakeBoard(board: string): void {
