@@ -73,7 +73,12 @@ describe("every route with every kind of credential", () => {
     ["revoked", 401, [], false],
     ["orphanedToken", 401, [], false],
     ["read", 403, [...READ, "playerRanks", "listBoards", "whoami"], true],
-    ["write", 403, [...SCORES, ...TOKENS, "putProfile", "getProfile", "listBoards", "playerRanks", "whoami"], false],
+    [
+      "write",
+      403,
+      [...SCORES, ...TOKENS, "putProfile", "putProfiles", "getProfile", "listBoards", "playerRanks", "whoami"],
+      false,
+    ],
     ["moderate", 403, [...MODERATE, ...MODERATORS_LISTS, "getProfile", "playerRanks", "whoami"], false],
     ["adminElsewhere", 403, ["applyScoresToBoards", ...TOKENS, ...MODERATORS_LISTS, "playerRanks", "whoami"], false],
     ["ownToken", 403, [...PUBLIC, "friends", "playerRanks"], true],

@@ -37,7 +37,7 @@ export interface AppOptions extends Reporting {
 }
 
 export function createApp(gateway: Gateway, options: AppOptions): App {
-  const tokens = new Tokens(gateway, options.workloadIssuer);
+  const tokens = new Tokens(gateway, options.workloadIssuer, (error) => options.log(error, "jwks"));
   const authenticator = new Authenticator(gateway, tokens, options.rateLimits);
   const pipeline = new Pipeline(authenticator, options);
   const hub = new LiveHub(gateway, options.stopping, (error) => options.log(error, "live"));

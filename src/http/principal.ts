@@ -2,13 +2,15 @@ import type { Access } from "../contract/operation.ts";
 import { type Caller, mayTouch, type Role } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
 
+export type PlayerSet = Pick<ReadonlySet<string>, "has">;
+
 /** Who is asking. */
 export type Principal = Caller &
   (
     | { readonly kind: "anonymous" }
     | { readonly kind: "key"; readonly hash: string; readonly roles: readonly Role[] }
     | { readonly kind: "player"; readonly playerId: string }
-    | { readonly kind: "match"; readonly matchId?: string; readonly playerIds?: ReadonlySet<string> }
+    | { readonly kind: "match"; readonly matchId?: string; readonly playerIds?: PlayerSet }
   );
 
 export const ANONYMOUS: Principal = { kind: "anonymous", name: "anonymous" };

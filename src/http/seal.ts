@@ -10,7 +10,7 @@ const HASH_BYTES = 16;
 const derived = new WeakMap<Uint8Array, Record<string, Uint8Array>>();
 
 /** One key for each use of the installation's secret, so that nothing made for one can pass for another. */
-export function deriveKey(secret: Uint8Array, use: Purpose | "cipher" | "token"): Uint8Array {
+export function deriveKey(secret: Uint8Array, use: Purpose | "cipher" | "token" | "player"): Uint8Array {
   const keys = derived.get(secret) ?? {};
   derived.set(secret, keys);
   keys[use] ??= new Uint8Array(hkdfSync("sha256", secret, "", use, 32));

@@ -1,11 +1,13 @@
 /** The JWTs that this service mints for players and matches, and those that it accepts from a workload issuer. */
-import { createRemoteJWKSet, decodeJwt, errors, type JWTVerifyGetKey, jwtVerify, SignJWT } from "jose";
+import { decodeJwt, errors, jwtVerify, SignJWT } from "jose";
 import { z } from "zod";
 import { boardPattern, id, playerId } from "../contract/common.ts";
 import { explain } from "../contract/parse.ts";
 import type { Gateway } from "../engine/gateway.ts";
 import { Refusal } from "../rules/refusal.ts";
-import type { Principal } from "./principal.ts";
+import { IssuerKeys } from "./issuer-keys.ts";
+import { packPlayers, unpackPlayers } from "./player-digests.ts";
+import type { PlayerSet, Principal } from "./principal.ts";
 import { deriveKey, seal, unseal } from "./seal.ts";
 
 export interface WorkloadIssuer {
@@ -22,6 +24,10 @@ export interface VerifiedToken {
 }
 
 const OWN_ISSUER = "rankledger";
+/** How far an issuer's clock may be ahead. It stretches only `nbf`: a token still ends at its `exp`. */
+const CLOCK_TOLERANCE_SECONDS = 60;
+/** A longer list of players is packed, so that every token fits the 8 KB that nginx and Apache allow a header. */
+const LISTED_PLAYERS_BYTES = 2048;
 
 const claimsSchema = z.object({
   sub: id,
@@ -34,16 +40,20 @@ type Claims = z.output<typeof claimsSchema>;
 
 export class Tokens {
   readonly #gateway: Gateway;
-  readonly #workload: (WorkloadIssuer & { readonly keys: JWTVerifyGetKey }) | undefined;
+  readonly #workload: (WorkloadIssuer & { readonly keys: IssuerKeys }) | undefined;
 
-  constructor(gateway: Gateway, workload: WorkloadIssuer | undefined) {
+  constructor(gateway: Gateway, workload: WorkloadIssuer | undefined, report: (error: Error) => void) {
     this.#gateway = gateway;
-    this.#workload = workload && { ...workload, keys: createRemoteJWKSet(new URL(workload.jwksUrl)) };
+    this.#workload = workload && { ...workload, keys: new IssuerKeys(workload.jwksUrl, report) };
   }
 
   mint(audience: "player" | "match", minter: string, claims: Claims): Promise<string> {
     const secret = this.#gateway.secret();
-    return new SignJWT({ ...claims, iss: OWN_ISSUER, aud: audience, minter: seal(secret, "minter", minter) })
+    const { player_ids: players = [] } = claims;
+    const isLong = Buffer.byteLength(JSON.stringify(players)) > LISTED_PLAYERS_BYTES;
+    // The empty list makes a node that does not know `player_digests` refuse every player, where none would allow all.
+    const packed = isLong ? { player_ids: [], player_digests: packPlayers(secret, players) } : {};
+    return new SignJWT({ ...claims, ...packed, iss: OWN_ISSUER, aud: audience, minter: seal(secret, "minter", minter) })
       .setProtectedHeader({ alg: "HS256", typ: "JWT" })
       .sign(deriveKey(secret, "token"));
   }
@@ -62,32 +72,26 @@ export class Tokens {
     const secret = this.#gateway.secret();
     const { payload } = await jwtVerify(token, deriveKey(secret, "token"), { algorithms: ["HS256"] });
     const claims = parseClaims(payload);
+    const packed = payload.player_digests as string | undefined;
     const principal: Principal =
       payload.aud === "player"
         ? { kind: "player", name: "player", boards: claims.boards, playerId: claims.sub }
-        : matchWriter(claims.sub, claims);
+        : matchWriter(claims.sub, claims, packed === undefined ? undefined : unpackPlayers(secret, packed));
     return { principal, expiresAt: claims.exp * 1000, minter: unseal(secret, "minter", `${payload.minter}`) ?? "" };
   }
 
   async #verifyWorkload(token: string): Promise<VerifiedToken> {
     if (!this.#workload) throw new Refusal("unauthorized", "the token is from an issuer that is not configured");
     const { keys, issuer, audience } = this.#workload;
-    const claims = parseClaims((await jwtVerify(token, orUnavailable(keys), { issuer, audience })).payload);
+    const { payload } = await jwtVerify(token, keys.find, {
+      issuer,
+      audience,
+      clockTolerance: CLOCK_TOLERANCE_SECONDS,
+    });
+    const claims = parseClaims(payload);
+    if (claims.exp * 1000 <= Date.now()) throw new Refusal("unauthorized", "the token has expired");
     return { principal: matchWriter(`workload:${claims.sub}`, claims), expiresAt: claims.exp * 1000 };
   }
-}
-
-/** An issuer that cannot be reached says nothing about the token, so the writer should retry and not give up. */
-function orUnavailable(keys: JWTVerifyGetKey): JWTVerifyGetKey {
-  const tokenFaults = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
-  return async (header, token) => {
-    try {
-      return await keys(header, token);
-    } catch (error) {
-      if (tokenFaults.some((fault) => error instanceof fault)) throw error;
-      throw new Refusal("unavailable", "the keys of the token's issuer could not be fetched");
-    }
-  };
 }
 
 function parseClaims(payload: unknown): Claims {
@@ -96,6 +100,6 @@ function parseClaims(payload: unknown): Claims {
   throw new Refusal("unauthorized", `the token is not valid: ${explain(parsed.error, payload)}`);
 }
 
-function matchWriter(name: string, { boards, match_id, player_ids }: Claims): Principal {
-  return { kind: "match", name, boards, matchId: match_id, playerIds: player_ids && new Set(player_ids) };
+function matchWriter(name: string, { boards, match_id, player_ids }: Claims, packed?: PlayerSet): Principal {
+  return { kind: "match", name, boards, matchId: match_id, playerIds: packed ?? (player_ids && new Set(player_ids)) };
 }
