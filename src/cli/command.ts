@@ -31,6 +31,7 @@ export interface CommandSpec<Values> extends Described {
 export function addCommand<Values>(parent: Command, spec: CommandSpec<Values>): Command {
   const [name, ...slots] = spec.usage.split(" ");
   const command = parent.command(name).description(spec.summary);
+  allowNegativeArguments(command);
   const fields = new Map(Object.entries(spec.fields ?? {}).flatMap(([key, field]) => (field ? [[key, field]] : [])));
   const argumentNames = slots.map((slot) => slot.replace(/[<>[\].]/g, ""));
   for (const [i, slot] of slots.entries()) {
@@ -52,6 +53,17 @@ export function addCommand<Values>(parent: Command, spec: CommandSpec<Values>): 
     ]);
     return spec.run({ values, client: connect(given), connection: given, isJson: given.json === true });
   });
+}
+
+/** Commander knows -3 for a number, but takes -3,72 for a flag. No flag starts with a digit or a point. */
+function allowNegativeArguments(command: Command): void {
+  const parse = command.parseOptions.bind(command);
+  command.parseOptions = (words) => {
+    const { operands, unknown } = parse(words);
+    const flagAt = unknown.findIndex((word) => /^-[^\d.]/.test(word));
+    if (flagAt >= 0 && unknown[flagAt] !== "--") return { operands, unknown: unknown.slice(flagAt) };
+    return { operands: [...operands, ...unknown.filter((_, i) => i !== flagAt)], unknown: [] };
+  };
 }
 
 const ARGUMENT_HELP: Readonly<Record<string, string>> = {

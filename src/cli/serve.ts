@@ -4,6 +4,7 @@ import { networkInterfaces } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { Client } from "../client/index.ts";
 import type { ServerConfig } from "../server/config.ts";
+import { addressReader, type TrustedProxies } from "../server/trusted-proxies.ts";
 import { examplesText } from "./command.ts";
 import { DEFAULT_DATA } from "./connection.ts";
 import { interruption, tell } from "./terminal.ts";
@@ -20,6 +21,8 @@ interface ServeFlags {
   readonly memoryMb?: number;
   readonly keptVersionsMb?: number;
   readonly rateLimit?: number;
+  readonly trustProxy?: TrustedProxies;
+  readonly keepAliveSeconds: number;
   readonly allowPrivateWebhooks?: boolean;
   readonly jwksUrl?: string;
   readonly jwtIssuer?: string;
@@ -30,11 +33,27 @@ interface ServeFlags {
 const SHORTEST_EXPOSED_KEY = 16;
 const EVERYWHERE = /^(0\.0\.0\.0|::)$/;
 const LOOPBACK = /^(127\.|::1$|localhost$)/;
+/** A load balancer must be the one to close an idle connection, and Google's keeps one for 600 seconds. */
+const KEEP_ALIVE_SECONDS = 620;
+/** Kubernetes sets RANKLEDGER_PORT to this for a Service named rankledger, and RANKLEDGER_PEER_PORT for rankledger-peer. */
+const SERVICE_LINK = /^(tcp|udp|sctp):\/\//;
 
 /** Each flag is also a variable: --database-url is RANKLEDGER_DATABASE_URL. */
 function flag(flags: string, description: string): Option {
   const option = new Option(flags, description);
-  return option.env(`RANKLEDGER_${option.name().replaceAll("-", "_").toUpperCase()}`);
+  const variable = `RANKLEDGER_${option.name().replaceAll("-", "_").toUpperCase()}`;
+  return variable.endsWith("_PORT") && SERVICE_LINK.test(process.env[variable] ?? "") ? option : option.env(variable);
+}
+
+function trustedProxies(text: string): TrustedProxies {
+  if (/^\d+$/.test(text)) return whole(0, 16)(text);
+  const ranges = text.match(/[^,\s]+/g) ?? [];
+  try {
+    addressReader(ranges);
+  } catch (error) {
+    throw new InvalidArgumentError(`It must be a count of proxies, or their addresses: ${(error as Error).message}.`);
+  }
+  return ranges;
 }
 
 function whole(lowest: number, highest: number): (text: string) => number {
@@ -82,6 +101,17 @@ export function addServeCommands(program: Command): void {
       flag("--rate-limit <count>", "requests a second for a player token or a keyless address").argParser(
         whole(1, 1e9),
       ),
+    )
+    .addOption(
+      flag(
+        "--trust-proxy <proxies>",
+        "whose X-Forwarded-For to believe: addresses, ranges, loopback or uniquelocal, joined by commas; or a count of proxies",
+      ).argParser(trustedProxies),
+    )
+    .addOption(
+      flag("--keep-alive-seconds <seconds>", "how long an idle connection stays open; longer than your proxy keeps it")
+        .default(KEEP_ALIVE_SECONDS)
+        .argParser(whole(1, 86_400)),
     )
     .addOption(toggle("--allow-private-webhooks", "let webhooks go to loopback and private addresses"))
     .addOption(flag("--jwks-url <url>", "accept workload tokens signed by these keys"))
@@ -166,6 +196,8 @@ function configOf(flags: ServeFlags, adminKey: string): ServerConfig {
     host,
     port,
     threads,
+    keepAliveSeconds: flags.keepAliveSeconds,
+    trustedProxies: flags.trustProxy,
     rateLimit,
     workloadIssuer,
   };

@@ -37,12 +37,12 @@ export function refusal(code: ErrorCode, detail: string): RankledgerError {
   return new RankledgerError({ code, detail, status: ERROR_STATUS[code] });
 }
 
-export function networkError(url: string, cause: unknown): RankledgerError {
+export function networkError(url: string, cause: unknown, what = "no answer"): RankledgerError {
   // Node's fetch says only "fetch failed", and keeps the reason one level down.
   const root = (cause instanceof Error && cause.cause instanceof Error ? cause.cause : cause) as Error & {
     code?: string;
   };
-  const detail = `no answer from ${url}: ${root?.message || root?.code || cause}`;
+  const detail = `${what} from ${url}: ${root?.message || root?.code || cause}`;
   return new RankledgerError({ code: "network", detail, status: 0, cause });
 }
 

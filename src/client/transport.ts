@@ -1,7 +1,9 @@
+import { MARKED_LINES, namesEndLine } from "../contract/end-line.ts";
 import type { OperationName } from "../contract/routes.ts";
 import { networkError, RankledgerError, responseError } from "./error.ts";
 import { type Encoded, encode, type Parts } from "./request.ts";
 import { backOff, isRepeatable, LONGEST_RETRY_AFTER_MS, mayRetry } from "./retry.ts";
+import { beforeEndLine } from "./streams.ts";
 
 export interface ClientOptions {
   /** Where the server is, such as `http://127.0.0.1:7700`. */
@@ -59,11 +61,16 @@ export class Transport {
 
   /** The answer as it arrives. Only its opening is retried, since a caller has seen the rest. */
   async *bytes(name: OperationName, parts: Parts, options: StreamOptions = {}): AsyncGenerator<Uint8Array> {
-    const { signal, headers: extra, silenceMs } = options;
+    const { signal, headers: extra } = options;
     const request = encode(name, parts);
-    const { body } = await this.#retrying(name, signal, (headers) =>
-      this.#send(request, { ...headers, ...extra }, signal),
+    const response = await this.#retrying(name, signal, (headers) =>
+      this.#send(request, { accept: `${MARKED_LINES}, */*`, ...headers, ...extra }, signal),
     );
+    const chunks = this.#chunks(response, options);
+    yield* namesEndLine(response.headers.get("content-type")) ? beforeEndLine(chunks) : chunks;
+  }
+
+  async *#chunks({ body }: Response, { signal, silenceMs }: StreamOptions): AsyncGenerator<Uint8Array> {
     if (!body) return;
     const reader = body.getReader();
     // Cancelling a broken stream fails with the error that its reader has already been given.
@@ -80,7 +87,7 @@ export class Transport {
       }
     } catch (error) {
       signal?.throwIfAborted();
-      throw networkError(this.#url, error);
+      throw networkError(this.#url, error, "only part of an answer");
     } finally {
       signal?.removeEventListener("abort", hangUp);
       hangUp();

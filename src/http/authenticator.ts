@@ -12,7 +12,7 @@ export interface RateLimits {
   readonly key: number;
   /** For each player who uses tokens. */
   readonly player: number;
-  /** For each address, of requests with no credential or one not seen before. A proxy counts as one address. */
+  /** For each address, of requests with no credential or one not seen before. A proxy that is not trusted is one. */
   readonly address: number;
 }
 

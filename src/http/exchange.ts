@@ -5,7 +5,7 @@
 import type { Readable } from "node:stream";
 
 export type HeaderName =
-  "authorization" | "content-length" | "content-encoding" | "if-match" | "if-none-match" | "last-event-id";
+  "accept" | "authorization" | "content-length" | "content-encoding" | "if-match" | "if-none-match" | "last-event-id";
 
 export interface HttpRequest {
   readonly method: string;

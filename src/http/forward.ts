@@ -1,3 +1,4 @@
+import { END_LINE, MARKED_LINES, namesEndLine } from "../contract/end-line.ts";
 import type { Operation } from "../contract/operation.ts";
 import { OPERATIONS } from "../contract/operations.ts";
 import type { Gateway } from "../engine/gateway.ts";
@@ -7,7 +8,7 @@ import type { Call, Handlers } from "./handler.ts";
 import { jsonReply, unsharedHeaders } from "./replies.ts";
 
 /** Has the engine's thread answer. */
-export async function forward(gateway: Gateway, { name, input, principal, grant }: Call): Promise<Reply> {
+export async function forward(gateway: Gateway, { name, input, principal, grant, request }: Call): Promise<Reply> {
   const { answer, status, batch }: Operation = OPERATIONS[name];
   const caller = { name: principal.name, boards: principal.boards };
   if (grant.kind === "public") {
@@ -16,8 +17,9 @@ export async function forward(gateway: Gateway, { name, input, principal, grant 
     caller.boards = [board];
   }
   if (answer === "lines") {
-    const body = byteStream(await gateway.stream(name, input, caller));
-    return { status, headers: unsharedHeaders("application/x-ndjson"), body };
+    const marked = namesEndLine(request.header("accept"));
+    const body = byteStream(await gateway.stream(name, input, caller), marked ? END_LINE : undefined);
+    return { status, headers: unsharedHeaders(marked ? MARKED_LINES : "application/x-ndjson"), body };
   }
   const result = await gateway.call(name, input, caller);
   if (batch && result instanceof Object && isRejection(result)) throw new Refusal(result.code, result.detail);
@@ -46,12 +48,13 @@ async function checkPublic(gateway: Gateway, board: string): Promise<void> {
   }
 }
 
-/** Stays one chunk ahead of the client, and tells the source when the client leaves. */
-function byteStream(chunks: AsyncIterable<string | Uint8Array>): ReadableStream<Uint8Array> {
+/** Stays one chunk ahead of the client, and tells the source when the client leaves. `ending` follows a whole source. */
+function byteStream(chunks: AsyncIterable<string | Uint8Array>, ending?: string): ReadableStream<Uint8Array> {
   const iterator = chunks[Symbol.asyncIterator]();
   return new ReadableStream({
     async pull(controller) {
       const { done, value } = await iterator.next();
+      if (done && ending) controller.enqueue(Buffer.from(ending));
       if (done) controller.close();
       else controller.enqueue(typeof value === "string" ? Buffer.from(value) : value);
     },

@@ -63,6 +63,21 @@ test("a download whose source fails does not look whole", async () => {
   await expect(fetch(`${url}/admin/v1/backup`, { headers }).then((response) => response.text())).rejects.toThrow();
 });
 
+test("a client that knows only HTTP/1.0 gets no chunks, and a reset if the source fails", async () => {
+  const { port, gateway } = await served();
+  const socket = connect(port, "127.0.0.1");
+  gateway.stream = async function* () {
+    yield "{}\n";
+    await vi.waitUntil(() => received.endsWith("\r\n\r\n{}\n"), { timeout: 10_000 });
+    throw new Error("the disk failed");
+  };
+  let received = "";
+  socket.on("data", (chunk) => (received += chunk));
+  socket.write("GET /admin/v1/backup HTTP/1.0\r\nauthorization: Bearer admin\r\n\r\n");
+  await expect(once(socket, "end")).rejects.toThrow("ECONNRESET");
+  expect(received).not.toContain("chunked");
+});
+
 test("a refused upload is told why, and then cut off", async () => {
   const { port } = await served();
   const socket = connect(port, "127.0.0.1");

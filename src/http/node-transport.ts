@@ -7,12 +7,17 @@ const REQUESTS_A_BURST = 64;
 /** Closing a socket with bytes unread resets it, and the client may then never see why it was refused. */
 const LINGER_MS = 500;
 
+/** Finds the address of a request's sender. */
+export type AddressReader = (message: IncomingMessage) => string;
+
+export const socketAddress: AddressReader = (message) => message.socket.remoteAddress ?? "";
+
 /**
  * Takes the requests that arrive together through each stage together: all are parsed, then all answered, then all
  * written. Each stage's code then stays in the processor's caches, which takes over a third off a small read. A request
  * that arrives alone waits only for the end of the same turn of the event loop.
  */
-export function nodeListener(app: App): RequestListener {
+export function nodeListener(app: App, addressOf: AddressReader = socketAddress): RequestListener {
   const waiting: NodeExchange[] = [];
   const burst = (): void => {
     const taken = waiting.splice(0, REQUESTS_A_BURST);
@@ -24,7 +29,7 @@ export function nodeListener(app: App): RequestListener {
     });
   };
   return (message, response) => {
-    if (waiting.push(new NodeExchange(message, response)) === 1) setImmediate(burst);
+    if (waiting.push(new NodeExchange(message, response, addressOf)) === 1) setImmediate(burst);
   };
 }
 
@@ -33,12 +38,14 @@ class NodeExchange implements HttpRequest {
   readonly target: string;
   readonly #message: IncomingMessage;
   readonly #response: ServerResponse;
+  readonly #addressOf: AddressReader;
 
-  constructor(message: IncomingMessage, response: ServerResponse) {
+  constructor(message: IncomingMessage, response: ServerResponse, addressOf: AddressReader) {
     this.method = message.method as string;
     this.target = withoutOrigin(message.url as string);
     this.#message = message;
     this.#response = response;
+    this.#addressOf = addressOf;
   }
 
   header(name: HeaderName): string | undefined {
@@ -46,7 +53,7 @@ class NodeExchange implements HttpRequest {
   }
 
   address(): string {
-    return this.#message.socket.remoteAddress ?? "";
+    return this.#addressOf(this.#message);
   }
 
   body(): IncomingMessage {
@@ -64,7 +71,19 @@ class NodeExchange implements HttpRequest {
     else if (typeof body === "string" || body instanceof Uint8Array) {
       headers["content-length"] = `${Buffer.byteLength(body)}`;
       response.writeHead(status, headers).end(body);
-    } else this.#pour(response.writeHead(status, headers), body);
+    } else {
+      if (this.#isFromDowngradingProxy()) headers["transfer-encoding"] = "chunked";
+      this.#pour(response.writeHead(status, headers), body);
+    }
+  }
+
+  /**
+   * HTTP/1.0 ends a stream by closing the connection, so a crash looks like the end. nginx asks in HTTP/1.0 by default,
+   * yet reads chunks, and passes a missing last chunk on as a failure. It is known by `Connection: close`, which comes
+   * from HTTP/1.1 and which a client that knows only 1.0 has no reason to send.
+   */
+  #isFromDowngradingProxy(): boolean {
+    return this.#message.httpVersion === "1.0" && this.#message.headers.connection === "close";
   }
 
   /** Reads a chunk only when the client has taken the last. A source that fails cuts the connection, to show it. */
@@ -80,7 +99,9 @@ class NodeExchange implements HttpRequest {
       }
       response.end();
     } catch {
-      response.destroy();
+      // Without chunks, only a reset differs from the end.
+      if (response.chunkedEncoding) response.destroy();
+      else socket.resetAndDestroy();
     }
   }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { END_LINE, MARKED_LINES } from "../contract/end-line.ts";
 import type { Access, Operation } from "../contract/operation.ts";
 import { OPERATIONS, type OperationName } from "../contract/operations.ts";
 import { problem } from "../contract/problem.ts";
@@ -12,7 +13,7 @@ const MEDIA_TYPES = {
 
 const ANSWERS = {
   json: "The answer.",
-  lines: "JSON Lines. The schema is that of one line.",
+  lines: `JSON Lines. The schema is that of one line. With "Accept: ${MARKED_LINES}", a whole answer ends with the line ${END_LINE.trim()}.`,
   sse: "Server-Sent Events. The schema is that of one event's data.",
 } as const;
 

@@ -2,6 +2,7 @@ import type { NodeOptions } from "../cluster/node.ts";
 import type { WorkloadIssuer } from "../http/tokens.ts";
 import type { ServiceOptions } from "../service/feature.ts";
 import type { StoreLocation } from "../store/open.ts";
+import type { TrustedProxies } from "./trusted-proxies.ts";
 
 export interface EngineConfig extends ServiceOptions {
   readonly location: StoreLocation;
@@ -16,6 +17,8 @@ export interface HttpConfig {
   readonly host: string;
   readonly port: number;
   readonly threads: number;
+  readonly keepAliveSeconds: number;
+  readonly trustedProxies?: TrustedProxies;
   readonly workloadIssuer?: WorkloadIssuer;
   /** Requests a second on one thread, for a player token and for an address with no credential. */
   readonly rateLimit?: number;

@@ -11,9 +11,8 @@ import type { Line } from "./messages.ts";
 import { connectReader } from "./reader-line.ts";
 import type { Tallies } from "./tally.ts";
 import { runThread } from "./threads.ts";
+import { addressReader } from "./trusted-proxies.ts";
 
-/** Longer than the minute after which common load balancers drop an idle connection, so that they close first. */
-const KEEP_ALIVE_MS = 65_000;
 const DRAIN_MS = 20_000;
 
 // On Node 20, once a collection has freed every tick object, `process.nextTick` builds each new one on V8's slow path.
@@ -25,8 +24,9 @@ const { config, line, tallies } = workerData as { config: HttpConfig; line: Line
 await runThread(async (log) => {
   const stopping = new AbortController();
   const app = appFor(await connectReader(line), tallies, config, log, stopping.signal);
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, nodeListener(app));
-  const { host, port, threads } = config;
+  const { host, port, threads, keepAliveSeconds, trustedProxies } = config;
+  const listener = nodeListener(app, addressReader(trustedProxies));
+  const server = createServer({ keepAliveTimeout: keepAliveSeconds * 1000 }, listener);
   await once(server.listen({ host, port, backlog: 8192, reusePort: threads > 1 } as ListenOptions), "listening");
   return {
     value: (server.address() as AddressInfo).port,
