@@ -147,6 +147,26 @@ test("going private acts at once, in pinned versions, cursors and caches too", a
   expect(idsOf(await read("/players/shy/friends", own, { friend_ids }))).toEqual(friend_ids);
 });
 
+test("a key can ask to see a private board as the public would", async () => {
+  const { path, read } = await api.board({}, { veiled: 2, plain: 1 });
+  await api.profile("veiled", { display_name: "Veiled", private: true });
+  const ask = (rest, key?, value = "public") =>
+    api.send("GET", path + rest, undefined, key, { "rankledger-privacy": value });
+  const ids = ({ entries }) => entries.map((entry) => entry.player_id);
+  for (const rest of ["/leaderboard/top", "/players/plain/neighbors"]) {
+    expect(ids(await read(rest))).toEqual(["veiled", "plain"]);
+    expect(ids((await ask(rest)).json)).toEqual([null, "plain"]);
+    expect(ids(await read(rest))).toEqual(["veiled", "plain"]);
+  }
+  const refused = [
+    ask("/players/veiled/rank"),
+    ask("/leaderboard/top", null),
+    ask("/standings"),
+    ask("/leaderboard/top", undefined, "yes"),
+  ];
+  expect((await Promise.all(refused)).map(({ status }) => status)).toEqual([404, 401, 400, 400]);
+});
+
 test("only anonymous reads may be shared, and they are checked before each use", async () => {
   const { name, path, write } = await api.board({ public: true }, { cached: 1 });
   const top = (key, etag?) =>

@@ -14,6 +14,7 @@ import { FirstScore } from "./first-score.tsx";
 import { Liveness } from "./liveness.tsx";
 import { Ranking } from "./ranking.tsx";
 import { SegmentPicker } from "./segment-picker.tsx";
+import { useCurrentNames } from "./use-current-names.ts";
 
 export const PAGE_SIZE = 15;
 
@@ -30,7 +31,7 @@ export function RankingCard({ top, route, board }: BoardContext & { readonly top
   const { offset, paused } = place.segment === segment ? place : { offset: 0, paused: undefined };
   const lower = useLowerPage(route, offset);
   const live = offset === 0 ? top : lower;
-  const answer = { data: paused ?? live.data, error: live.error };
+  const answer = { data: useCurrentNames(paused) ?? live.data, error: live.error };
   const readable = top.data !== undefined || !top.error;
   const total = top.data?.total_players ?? 0;
   const turnTo = (to: number): void => setPlace({ segment, offset: Math.max(0, Math.min(to, total - 1)) });

@@ -3,17 +3,17 @@ import { useEffect } from "preact/hooks";
 import { countText } from "../format/numbers.ts";
 import { boardOf } from "../format/season-id.ts";
 import { go, hrefOf, type Route } from "../state/route.ts";
-import { api } from "../state/session.ts";
+import { session } from "../state/session.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { Leader } from "./leader.tsx";
 import { Liveness } from "./liveness.tsx";
 import { Ranking } from "./ranking.tsx";
 import { useLiveTop } from "./use-live-top.ts";
 
-/** The top ten and nothing else, sized to a screen across a room. */
+/** The top ten and nothing else, sized to a screen across a room. Private players are hidden, whoever is signed in. */
 export function WallView({ route }: { readonly route: Route }): JSX.Element {
   const { target, segment } = route;
-  const top = useLiveTop(api(), target, { segment, limit: 10 });
+  const top = useLiveTop(session.value.onlooker, target, { segment, limit: 10 });
   const board = boardOf(target);
   const back = { view: "standings", target, segment };
 

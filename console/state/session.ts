@@ -9,13 +9,16 @@ export type Role = Holder["roles"][number];
 
 interface Session {
   readonly client: Client;
+  /** Reads the same boards with private players hidden, for a screen that others see. */
+  readonly onlooker: Client;
   /** Absent until someone signs in. */
   readonly holder?: Holder;
 }
 
 /** The console shows a failure at once, and its own polling is the retry. */
 const CONNECTION = { url: location.origin, retries: 0, timeoutMs: 10_000 };
-const ANONYMOUS: Session = { client: new Client(CONNECTION) };
+const keyless = new Client(CONNECTION);
+const ANONYMOUS: Session = { client: keyless, onlooker: keyless };
 
 export const session = new Cell(ANONYMOUS);
 
@@ -33,21 +36,26 @@ export function isOwner(): boolean {
 }
 
 export async function signIn(key: string): Promise<void> {
-  const client: Client = new Client({
+  async function send(request: Request): Promise<Response> {
+    const response = await fetch(request);
+    if (response.status === 401 && api() === client) {
+      signOut();
+      announce("The key is no longer valid, so you are signed out.");
+    }
+    return response;
+  }
+  const client = new Client({ ...CONNECTION, key, fetch: send });
+  const onlooker = new Client({
     ...CONNECTION,
     key,
-    async fetch(request) {
-      const response = await fetch(request);
-      if (response.status === 401 && api() === client) {
-        signOut();
-        announce("The key is no longer valid, so you are signed out.");
-      }
-      return response;
+    fetch(request) {
+      request.headers.set("rankledger-privacy", "public");
+      return send(request);
     },
   });
   const holder = await client.call("whoami");
   sessionStorage.setItem(STORED_KEY, key);
-  session.set({ client, holder });
+  session.set({ client, onlooker, holder });
 }
 
 export function signOut(): void {

@@ -107,7 +107,7 @@ function unrouted(router: Router, request: HttpRequest): Reply {
   const headers = {
     "access-control-allow-origin": "*",
     "access-control-allow-methods": allow,
-    "access-control-allow-headers": "authorization, content-type, if-none-match, last-event-id",
+    "access-control-allow-headers": "authorization, content-type, if-none-match, last-event-id, rankledger-privacy",
     "access-control-max-age": "86400",
   };
   return { status: 204, headers, body: null };

@@ -5,7 +5,14 @@
 import type { Readable } from "node:stream";
 
 export type HeaderName =
-  "accept" | "authorization" | "content-length" | "content-encoding" | "if-match" | "if-none-match" | "last-event-id";
+  | "accept"
+  | "authorization"
+  | "content-length"
+  | "content-encoding"
+  | "if-match"
+  | "if-none-match"
+  | "last-event-id"
+  | "rankledger-privacy";
 
 export interface HttpRequest {
   readonly method: string;

@@ -14,6 +14,7 @@ import { BodyReader } from "./body.ts";
 import type { Answer, HttpRequest, Reply } from "./exchange.ts";
 import type { Handler } from "./handler.ts";
 import { ANONYMOUS, asToldTo, authorize, type Principal } from "./principal.ts";
+import { withPublicView } from "./public-view.ts";
 import { QueryReader } from "./query-reader.ts";
 import { problemReply } from "./replies.ts";
 import type { Endpoint } from "./router.ts";
@@ -49,7 +50,9 @@ export class Pipeline {
       checkEncoding(request.target);
       decodeInPlace(params);
       const board = params.season === undefined ? params.board : boardOf(params.season);
-      const grant = authorize(principal, access, board, params.player);
+      const granted = authorize(principal, access, board, params.player);
+      const privacy = request.header("rankledger-privacy");
+      const grant = privacy === undefined ? granted : withPublicView(granted, name, privacy);
       const query = queries.read(request.target);
       const handle = (body: unknown): Answer =>
         handler({ name, input: parseInput(name, { params, body }, query), principal, grant, request });

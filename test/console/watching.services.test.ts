@@ -218,6 +218,35 @@ test("a paused ranking holds still until it is resumed", async () => {
   await eventually(() => ranking(card(page, "Ranking"))).toEqual(["1 bo 2", "2 ana 1"]);
 });
 
+test("a paused ranking drops a name that goes private", async () => {
+  await publicBoard("pause-private", { coy: 2, bold: 1 });
+  await profile("coy", { display_name: "Coy" });
+  const page = await openPage(server, "/#/standings/pause-private");
+  await eventually(() => ranking(card(page, "Ranking"))).toEqual(["1 Coy 2", "2 bold 1"]);
+  await press(page, "Pause");
+  await server.apply("pause-private", [event("bold", 3)]);
+  await profile("coy", { display_name: "Coy", private: true });
+  await eventually(() => ranking(card(page, "Ranking"))).toEqual(["1 Hidden player 2", "2 bold 1"]);
+  expect(await page.content()).not.toMatch(/coy/i);
+});
+
+test.each([true, false])("a wall in a signed-in tab hides private players, with public %s", async (isPublic) => {
+  const [board, shy, later] = ["room", "shy", "later"].map((name) => `${name}-${isPublic}`);
+  await publicBoard(board, { [shy]: 2, [later]: 1 }, { public: isPublic });
+  await profile(shy, { display_name: "Shy", private: true });
+  const page = await openSignedIn(server, `standings/${board}`);
+  const shown = () => eventually(() => ranking(page.locator("body")));
+  await shown().toEqual(["1 Shy 2", `2 ${later} 1`]);
+  await page.getByRole("link", { name: "Wall" }).click();
+  await shown().toEqual(["1 Hidden player 2", `2 ${later} 1`]);
+  await profile(later, { private: true });
+  await shown().toEqual(["1 Hidden player 2", "2 Hidden player 1"]);
+  expect(await page.content()).not.toMatch(/shy|later/i);
+  if (!isPublic) return;
+  await page.goto(`/embed/${board}`);
+  await shown().toEqual(["1 Hidden player 2", "2 Hidden player 1"]);
+});
+
 test("the theme follows the system until the viewer chooses", async () => {
   const page = await openPage(server, "/#/sign-in", { colorScheme: "dark" });
   const isDark = () =>
