@@ -119,8 +119,9 @@ test.each([20, 150, LIMITS.playersPerMatch])("a match token for %i players passe
   await server.board(boards[0]);
   // JSON takes six bytes for each of these.
   const match_id = "\u0001".repeat(LIMITS.idBytes);
-  const { key } = await server.ok("POST", "/admin/v1/keys", { name: long(0, LIMITS.nameBytes), roles: ["write"] });
+  const { key } = await server.ok("POST", "/admin/v1/keys", { name: match_id, roles: ["write"] });
   const { token } = await server.ok("POST", "/internal/v1/match-tokens", { match_id, player_ids, boards }, key);
+  expect(token.length).toBeLessThan(8000);
   const events = [...player_ids, long(n, LIMITS.idBytes)].map((player) => event(player, 1));
   const request = { params: { season: boards[0] }, body: { events } };
   const { results }: any = await new Client({ url: whole, key: token }).call("applyScores", request);

@@ -1,4 +1,3 @@
-import { LIMITS } from "../contract/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { timeText } from "../rules/time.ts";
 import type { Reply } from "./exchange.ts";
@@ -40,9 +39,6 @@ async function mint(
   }
   const exp = Math.ceil(Date.now() / 1000) + ttl_seconds;
   const token = await tokens.mint(audience, keyOf(principal).hash, { ...binding, boards, sub: subject, exp });
-  if (token.length > LIMITS.tokenBytes) {
-    throw new Refusal("too_large", `the token would be over ${LIMITS.tokenBytes} bytes, too long for a header`);
-  }
   return jsonReply(JSON.stringify({ token, expires_at: timeText(exp * 1000) }));
 }
 

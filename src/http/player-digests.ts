@@ -1,12 +1,13 @@
 /**
- * A match's players in eight bytes each, however long their ids are. A digest is keyed by the installation's secret, so
+ * A match's players in seven bytes each, however long their ids are. A digest is keyed by the installation's secret, so
  * the holder of a token cannot search for another id that has the same one.
  */
 import { createHmac } from "node:crypto";
 import type { PlayerSet } from "./principal.ts";
 import { deriveKey } from "./seal.ts";
 
-const DIGEST_BYTES = 8;
+/** The most that lets a token with every claim at its limit stay under 8,000 bytes. */
+const DIGEST_BYTES = 7;
 
 export function packPlayers(secret: Uint8Array, playerIds: readonly string[]): string {
   return Buffer.concat(playerIds.map((playerId) => digestOf(secret, playerId))).toString("base64url");
