@@ -88,7 +88,7 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     expect((await node.ok("GET", admin("arena.1"))).status).toBe("FROZEN");
   });
 
-  test("a repeated close of a season changes nothing, and the board's name closes the current one", async () => {
+  test("a repeated close of a season changes nothing, by its id or by the board's name", async () => {
     const node = await arena();
     const close = (season, body?) => node.call("POST", admin(season, "/close"), body);
     const [first, second] = await Promise.all([close("arena.1"), close("arena.1")]);
@@ -99,6 +99,10 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     expect((await close("arena.1", { cutoff: iso(1) })).status).toBe(409);
     expect((await close("arena.1", { grace_seconds: 1 })).status).toBe(409);
     expect((await node.ok("GET", admin("arena.2"))).status).toBe("OPEN");
+    await node.apply("arena", [node.event("next", "a", 1)]);
+    expect((await close("arena")).body).toEqual(first.body);
+    node.time.now += 5 * MINUTE;
+    expect((await close("arena", { cutoff: iso(0) })).body.season_id).toBe("arena.1");
     expect((await close("arena")).body).toMatchObject({ season_id: "arena.2", status: "CLOSING" });
   });
 
@@ -165,7 +169,7 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     expect((await audit(node, "arena.1")).ok).toBe(true);
   });
 
-  test("auto_approve approves every revision, with the brackets of the time", async () => {
+  test("auto_approve approves every revision, with the brackets that the season ran under", async () => {
     const brackets = [{ name: "gold", max_rank: 1 }];
     const node = await arena({ auto_approve: true, brackets });
     const notes = new Set<string>();
@@ -179,7 +183,7 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     await node.ok("POST", admin("arena.1", "/snapshots"));
     await node.chores();
     const { snapshots } = (await node.engine.season("arena.1")).season.entry.life;
-    expect(snapshots.map((snapshot) => snapshot.approval?.brackets)).toEqual([brackets, []]);
+    expect(snapshots.map((snapshot) => snapshot.approval?.brackets)).toEqual([brackets, brackets]);
     expect([...notes]).toEqual(["freeze 0", "approve 1", "freeze 1", "approve 2"]);
     expect(await node.store.documents.list("seen", { limit: 9 })).toHaveLength(2);
   });

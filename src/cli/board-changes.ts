@@ -11,7 +11,7 @@ type SettingName = keyof Settings;
 const SETTING_NAMES = Object.keys(settingsFields.shape) as SettingName[];
 
 /** Settings as flags give them: the schedule is spread over several. */
-export type SettingsValues = Partial<Record<SettingName | "every" | "cron" | "timezone", unknown>> & {
+export type SettingsValues = Partial<Record<SettingName | "every" | "cron" | "windows" | "timezone", unknown>> & {
   readonly private?: boolean;
   readonly unset?: readonly string[];
 };
@@ -19,19 +19,27 @@ export type SettingsValues = Partial<Record<SettingName | "every" | "cron" | "ti
 export interface BoardValues extends SettingsValues {
   readonly board: string;
   readonly from?: "next";
+  readonly if_match?: string;
 }
 
-/** Lays flags over earlier settings, and checks the outcome. */
-export function settingsFrom(values: SettingsValues, before?: Settings): Settings {
-  const { every, cron, timezone, unset = [] } = values;
-  const unknown = unset.find((name) => !SETTING_NAMES.includes(name.replaceAll("-", "_") as SettingName));
+/** The flags as a JSON Merge Patch. */
+function patchFrom(values: SettingsValues): Record<string, unknown> {
+  const { every = null, cron = null, windows = null, timezone } = values;
+  const unset = (values.unset ?? []).map((name) => name.replaceAll("-", "_") as SettingName);
+  const unknown = unset.find((name) => !SETTING_NAMES.includes(name));
   if (unknown !== undefined) throw new Error(`a board has no setting named ${unknown}`);
-  const kept = (name: SettingName): unknown =>
-    unset.some((given) => given.replaceAll("-", "_") === name) ? undefined : before?.[name];
-  const merged = Object.fromEntries(SETTING_NAMES.map((name) => [name, values[name] ?? kept(name)]));
-  if (every ?? cron) merged.schedule = { every, cron, timezone: before?.schedule?.timezone };
-  if (timezone) merged.schedule = { ...(merged.schedule as object), timezone };
-  if (values.private) merged.public = false;
+  const patch = Object.fromEntries(
+    SETTING_NAMES.map((name) => [name, values[name] ?? (unset.includes(name) ? null : undefined)]),
+  );
+  if (every ?? cron ?? windows) patch.schedule = { every, cron, windows, timezone };
+  else if (timezone) patch.schedule = { timezone };
+  if (values.private) patch.public = false;
+  return patch;
+}
+
+/** The flags as whole settings, checked. */
+export function settingsFrom(values: SettingsValues): Settings {
+  const merged = patchFrom(values);
   const parsed = boardSettings.safeParse(merged);
   if (!parsed.success) throw new Error(explain(parsed.error, merged));
   return parsed.data;
@@ -55,10 +63,11 @@ export async function createBoard(run: Run<BoardValues>): Promise<void> {
 }
 
 export async function updateBoard(run: Run<BoardValues>): Promise<void> {
-  const { board, from } = run.values;
-  const existing = await run.client.call("getBoard", { params: { board } });
-  const before = from ? (existing.next ?? existing) : existing;
-  show(run, await run.client.putBoard(board, settingsFrom(run.values, before), { from }));
+  const { board, from, if_match: given } = run.values;
+  // A shell takes the quotes off a tag that is pasted.
+  const ifMatch = given && `"${given.replaceAll('"', "")}"`;
+  const request = { params: { board }, query: { from }, body: patchFrom(run.values), ifMatch };
+  show(run, await run.client.call("patchBoard", request));
 }
 
 export interface ApplyValues {

@@ -1,7 +1,7 @@
 import { ROUTES, type Route } from "../contract/routes.ts";
 import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { Dispatch } from "../engine/writer.ts";
+import type { Dispatch } from "../engine/work.ts";
 import type { Caller } from "../rules/access.ts";
 import type { Outcome } from "../rules/commands.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";

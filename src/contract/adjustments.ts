@@ -41,7 +41,7 @@ const adjustment = nullsAbsent(
     ofPlayer.extend({ kind: z.literal("void"), event_id: id }),
     ofPlayer.extend({ kind: z.literal("admit"), event_id: id }),
     ofPlayer.extend({ kind: z.literal("ban"), scope: banScope.default("board") }),
-    ofPlayer.extend({ kind: z.literal("unban") }),
+    ofPlayer.extend({ kind: z.literal("unban"), scope: banScope.default("board") }),
     ofPlayer.extend({ kind: z.literal("move"), segments: sentSegments }),
     audited.extend({ kind: z.literal("revert"), target_id: id }),
   ]),

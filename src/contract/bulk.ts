@@ -9,6 +9,7 @@ const common = z.strictObject({
   bulk_id: id.describe("Makes a retry safe: the same id answers with the same job."),
   reason,
   evidence: jsonText(LIMITS.evidenceBytes),
+  version: version.optional().describe("The `leaderboard_version` of a dry run: covers only what that run saw."),
   dry_run: z.boolean().default(false).describe("Records nothing, and shows who would move."),
 });
 

@@ -41,7 +41,7 @@ export const name = z.string().regex(new RegExp(`^${NAME}$`), `must be ${NAME_RU
 export const seasonTarget = z
   .string()
   .regex(new RegExp(`^${NAME}(\\.${NAME})?$`), `must be a board's name (${NAME_RULE}) or a season id such as arena.1`)
-  .describe("A season id, or a board's name for its current season.");
+  .describe("A season id, a board's name for its current season, or {board}.previous for the one before.");
 export const boardPattern = z
   .string()
   .regex(new RegExp(`^(${NAME}\\*?|\\*)$`), "must be a board's name, or a prefix that ends in *");
@@ -65,7 +65,7 @@ export type Score = z.output<typeof score>;
 
 export const version = z.int().min(0);
 export const count = z.int().min(0);
-export const seasonStatus = z.enum(["OPEN", "CLOSING", "FROZEN", "FINAL"]);
+export const seasonStatus = z.enum(["UPCOMING", "OPEN", "CLOSING", "FROZEN", "FINAL"]);
 export const reason = text(LIMITS.reasonBytes);
 
 // Segments are kept as the keys of plain objects, which already have these.

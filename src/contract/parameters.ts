@@ -23,7 +23,11 @@ export const boardParams = z.strictObject({ board: name });
 export const seasonParams = z.strictObject({ season: seasonTarget });
 export const playerParams = z.strictObject({ player: playerIdText });
 export const seasonPlayerParams = seasonParams.extend(playerParams.shape);
-export const snapshotParams = seasonParams.extend({ revision: numeric(revision) });
+export const snapshotParams = seasonParams.extend({
+  revision: z
+    .union([numeric(revision), z.literal("latest")], "must be a number from 1, or latest")
+    .describe("`latest` is the newest; for rewards, the newest that is approved."),
+});
 export const idParams = z.strictObject({ id: idText });
 
 export const segment = z

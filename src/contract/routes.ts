@@ -19,6 +19,7 @@ export const ROUTES = {
   histogram: { method: "GET", path: "/v1/seasons/{season}/leaderboard/histogram" },
   exportSeason: { method: "GET", path: "/v1/seasons/{season}/standings" },
   listBoards: { method: "GET", path: "/v1/boards" },
+  showBoard: { method: "GET", path: "/v1/boards/{board}" },
   listSeasons: { method: "GET", path: "/v1/boards/{board}/seasons" },
   whoami: { method: "GET", path: "/v1/whoami" },
 
@@ -42,6 +43,8 @@ export const ROUTES = {
 
   getBoard: { method: "GET", path: "/admin/v1/boards/{board}" },
   putBoard: { method: "PUT", path: "/admin/v1/boards/{board}" },
+  patchBoard: { method: "PATCH", path: "/admin/v1/boards/{board}" },
+  cancelNextSettings: { method: "DELETE", path: "/admin/v1/boards/{board}/next" },
   deleteBoard: { method: "DELETE", path: "/admin/v1/boards/{board}" },
   movePointer: { method: "PUT", path: "/admin/v1/boards/{board}/pointer" },
   listTemplates: { method: "GET", path: "/admin/v1/templates" },

@@ -11,7 +11,7 @@ import {
   snapshotParams,
 } from "./parameters.ts";
 import { storedEntry } from "./reading.ts";
-import { graceSeconds } from "./settings.ts";
+import { brackets, graceSeconds } from "./settings.ts";
 
 const seasonSummary = z.object({
   season_id: z.string(),
@@ -27,6 +27,8 @@ const snapshot = z.object({
   total_players: count,
   sha256: z.string().describe("The hash of the bytes that its standings stream."),
   approved: z.boolean(),
+  brackets: brackets.describe("Those that it pays by, or that approving it would pin."),
+  withdrawn: z.literal(true).optional().describe("It was made while the clock was ahead, and cannot be approved."),
   created_at: timeText.optional(),
   erasures: z.array(z.object({ erased_at: timeText, sha256_before: z.string(), sha256_after: z.string() })).optional(),
 });
@@ -56,7 +58,7 @@ export const seasonOperations = {
   getSeason: { ...onSeason, summary: "Read a season's status and snapshots", response: season },
   closeSeason: {
     ...onSeason,
-    summary: "Close a season and open the next",
+    summary: "Close a season and open the next, or move the cutoff of one that is still running",
     body: nullsAbsent(z.strictObject({ cutoff: time.optional(), grace_seconds: graceSeconds.optional() })),
     response: season,
   },
@@ -66,7 +68,12 @@ export const seasonOperations = {
     body: z.strictObject({ revision }),
     response: season,
   },
-  createSnapshot: { ...onSeason, summary: "Gather later adjustments into a new revision", response: snapshot },
+  createSnapshot: {
+    ...onSeason,
+    summary: "Gather later adjustments, or other brackets, into a new revision",
+    body: nullsAbsent(z.strictObject({ brackets: brackets.optional() })),
+    response: snapshot,
+  },
   snapshotStandings: {
     ...LINES,
     summary: "Stream a snapshot's standings",

@@ -67,6 +67,8 @@ const band = z.strictObject({
 const bracket = band.refine(...exactlyOne("max_rank", "top_percent"));
 const tier = band.extend({ score: z.number().optional() }).refine(...exactlyOne("max_rank", "top_percent", "score"));
 
+export const brackets = list(nullsAbsent(bracket), 0, LIMITS.bands).refine(namedOnce, "repeats a name");
+
 export const settingsFields = z.strictObject({
   order,
   operator: z.enum(["best", "latest", "sum"]).default("best").describe("How a player's events make one score."),
@@ -82,6 +84,7 @@ export const settingsFields = z.strictObject({
   min_score: z.number().optional(),
   max_score: z.number().optional(),
   review_above: z.number().optional().describe("An event with a higher score is held for a moderator."),
+  review_below: z.number().optional().describe("An event with a lower score is held for a moderator."),
   rulesets: list(idText, 1, LIMITS.rulesets).optional().describe("The only rulesets that events may name."),
   public: z.boolean().default(false).describe("Lets anyone read the rankings."),
   schedule: schedule.optional(),
@@ -90,27 +93,39 @@ export const settingsFields = z.strictObject({
   switch_on: z.enum(["cutoff", "approval"]).default("cutoff").describe("When the board's name reads the next season."),
   carry_over: z.boolean().default(false).describe("Starts each season from the standings of the last."),
   retention_days: z.int().min(1).max(LIMITS.retentionDays).optional().describe("How long past seasons are kept."),
-  brackets: list(nullsAbsent(bracket), 0, LIMITS.bands)
-    .refine(namedOnce, "repeats a name")
-    .default([])
-    .describe("Rewards, best first. A player gets the first that they reach."),
+  brackets: brackets.default([]).describe("Rewards, best first. A player gets the first that they reach."),
   tiers: list(nullsAbsent(tier), 0, LIMITS.bands)
     .refine(namedOnce, "repeats a name")
     .default([])
     .describe("Labels shown on entries, best first."),
 });
 
-export const boardSettings = nullsAbsent(
-  settingsFields
-    .refine((board) => (board.min_score ?? -Infinity) <= (board.max_score ?? Infinity), "min_score is above max_score")
-    .refine(
-      (board) => !board.columns || (board.order === "desc" && board.decimals === 0),
-      "with columns, give order and decimals on each column and not on the board",
-    )
-    .refine(
-      (board) => board.ties !== "dense" || board.partitions === 1,
-      "dense ties need partitions: 1, since dense ranks do not add across partitions",
-    ),
-);
+/** Adds the checks that span several settings. */
+export function checkedSettings<S extends z.ZodType<z.output<typeof settingsFields>>>(
+  fields: S,
+): z.ZodType<z.output<S>, z.input<S>> {
+  return nullsAbsent(
+    fields
+      .refine(
+        (board) => (board.min_score ?? -Infinity) <= (board.max_score ?? Infinity),
+        "min_score is above max_score",
+      )
+      .refine(
+        (board) => (board.review_below ?? -Infinity) <= (board.review_above ?? Infinity),
+        "review_below is above review_above, which would hold every event",
+      )
+      .refine(
+        (board) => !board.columns || (board.order === "desc" && board.decimals === 0),
+        "with columns, give order and decimals on each column and not on the board",
+      )
+      .refine(
+        (board) => board.ties !== "dense" || board.partitions === 1,
+        "dense ties need partitions: 1, since dense ranks do not add across partitions",
+      ),
+  );
+}
+
+export const boardSettings = checkedSettings(settingsFields);
+
 export type Settings = z.output<typeof boardSettings>;
 export type SentSettings = z.input<typeof boardSettings>;

@@ -29,6 +29,11 @@ export const receipt = z.object({
   leaderboard_version: version,
   score: score.nullable().describe("The player's standing, or null if they have none."),
   rank: z.int().nullish().describe("With `rank=true`."),
+  approved_seasons: z
+    .array(z.string())
+    .optional()
+    .describe("Of a ban or unban: the newest seasons in its scope that it left alone, since they are approved."),
+  more_approved_seasons: z.literal(true).optional().describe("There are older ones too."),
 });
 export type Receipt = z.output<typeof receipt>;
 

@@ -7,10 +7,14 @@ import {
   planSeasonAt,
   planSeasonNamed,
   type SeasonPlan,
+  seasonBefore,
+  takesOverAt,
 } from "../rules/board.ts";
+import { planOf, promoted, type SettingsPlan, settingsAt } from "../rules/board-settings.ts";
 import { holds, NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { rulesOf } from "../rules/settings.ts";
+import { PREVIOUS } from "../rules/season-id.ts";
+import { type BoardSettings, rulesOf } from "../rules/settings.ts";
 import type { Document } from "../store/store.ts";
 import type { Table } from "./catalog.ts";
 import type { Context } from "./context.ts";
@@ -25,6 +29,9 @@ export interface BoardHome {
   readonly entries: Table<BoardEntry>;
   reserveIds(count: number): Promise<number>;
 }
+
+/** Only a `write` of scores or adjustments opens a season from before the board was made. */
+type Purpose = "read" | "change" | "write";
 
 /** A board in use on this node: its list of seasons, which are opened when first needed, and its lanes. */
 export class Board {
@@ -58,6 +65,15 @@ export class Board {
     return entry;
   }
 
+  /** The settings in force, and those that wait. */
+  get plan(): SettingsPlan {
+    return planOf(this.entry, this.context.clock());
+  }
+
+  settingsOf(season: SeasonEntry): BoardSettings {
+    return settingsAt(this.entry, season.startsAt);
+  }
+
   get context(): Context {
     return this.#home.context;
   }
@@ -82,18 +98,10 @@ export class Board {
     return currentSeason(this.entry, this.seasons, clock());
   }
 
-  /** The season of a full id, or with no label the current one. */
-  async resolve(label: string | undefined, purpose: "read" | "write" = "read"): Promise<SeasonEntry> {
-    const { clock, catalog, store } = this.#home.context;
-    if (label !== undefined && !this.named(label)) {
-      if (store.shared) await catalog.refresh();
-      await this.current();
-      await this.#open(() =>
-        this.named(label) ? undefined : planSeasonNamed(this.entry, this.seasons, label, clock(), purpose),
-      );
-    }
-    const season = label === undefined ? (await this.current())?.season : this.named(label);
-    if (season) return season;
+  /** The season of a full id, or with no label the current one. `PREVIOUS` moves on, so nothing is written through it. */
+  async resolve(label: string | undefined, purpose: Purpose = "read"): Promise<SeasonEntry> {
+    const season = label === undefined ? (await this.current())?.season : await this.#labelled(label, purpose);
+    if (season && !season.life.expired) return season;
     throw new Refusal(
       "season_not_found",
       label === undefined ? `board ${this.name} has no season` : `there is no season ${this.name}.${label}`,
@@ -150,6 +158,35 @@ export class Board {
     return old?.stream === entry?.stream ? undefined : old?.stream;
   }
 
+  /** Keeps this node from opening a season while `run` replaces some. */
+  async withoutOpening<T>(run: () => Promise<T>): Promise<T> {
+    while (this.#opening) await this.#opening.catch(() => {});
+    const running = run().finally(() => {
+      this.#opening = undefined;
+    });
+    this.#opening = running.catch(() => {});
+    return running;
+  }
+
+  async #labelled(label: string, purpose: Purpose): Promise<SeasonEntry | undefined> {
+    const { clock, catalog, store } = this.#home.context;
+    if (this.named(label)) return this.named(label);
+    if (store.shared) await catalog.refresh();
+    const current = (await this.current())?.season;
+    await this.#open(() =>
+      this.named(label)
+        ? undefined
+        : planSeasonNamed(this.entry, this.seasons, label, clock(), purpose === "write" ? "write" : "read"),
+    );
+    if (this.named(label) || label !== PREVIOUS || !current) return this.named(label);
+    if (purpose !== "read")
+      throw new Refusal("invalid_request", `${this.name}.${PREVIOUS} can only be read; name the season by its id`);
+    // A period that nobody played is still the one before.
+    if (current.startsAt !== null && current.startsAt > this.entry.createdAt)
+      await this.openHolding(current.startsAt - 1);
+    return seasonBefore(this.seasons, current);
+  }
+
   /** Opens seasons until `plan` asks for none. Its label is the key, so two nodes cannot both open one. */
   async #open(plan: () => SeasonPlan | undefined): Promise<void> {
     for (let planned = plan(); planned; planned = plan()) {
@@ -162,11 +199,15 @@ export class Board {
 
   async #write(plan: SeasonPlan): Promise<void> {
     const { context, entries } = this.#home;
-    const { next, ...board } = this.entry;
+    const { entry } = this;
+    const newest = this.seasons.at(0);
+    const takesNext = plan.settings === entry.next;
+    const first = { ...entry, settings: plan.settings, next: undefined };
+    const opened = !takesNext ? entry : newest ? promoted(entry, newest.startsAt, takesOverAt(plan, newest)) : first;
     // The board is named in any case, so that a season cannot open under settings that have just been replaced.
-    const promoted = entries.swap(this.name, plan.settings === next ? { ...board, settings: next } : this.entry);
-    const season = await newSeason(this.#home, board, plan);
-    await context.catalog.write([{ ...seasonChange(season), expect: 0 }, promoted]);
+    const unchanged = entries.swap(this.name, opened);
+    const season = await newSeason(this.#home, entry, plan);
+    await context.catalog.write([{ ...seasonChange(season), expect: 0 }, unchanged]);
     // It may have been let go of while a request was using it, and then hears of no change.
     if (!this.latest) await this.readSeasons();
   }

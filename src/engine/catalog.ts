@@ -91,6 +91,11 @@ export class Table<T> {
     return this.#rows.get(key)?.value;
   }
 
+  /** 0 for a key that is not there. */
+  revisionOf(key: string): number {
+    return this.#rows.get(key)?.revision ?? 0;
+  }
+
   *entries(): Generator<[key: string, value: T]> {
     for (const [key, { value }] of this.#rows) yield [key, value];
   }
@@ -106,7 +111,12 @@ export class Table<T> {
 
   /** Like `change`, but only if nobody has changed the key since this copy saw it. */
   swap(key: string, value: T | undefined): DocumentChange {
-    return { ...this.change(key, value), expect: this.#rows.get(key)?.revision ?? 0 };
+    return { ...this.change(key, value), expect: this.revisionOf(key) };
+  }
+
+  /** Holds back the changes that it goes with, if the key has changed since this copy saw it. */
+  check(key: string): DocumentChange {
+    return { ...this.swap(key, undefined), checkOnly: true };
   }
 
   take(documents: readonly Document[]): void {

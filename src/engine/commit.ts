@@ -88,6 +88,7 @@ export async function annotate(
       // Due by the clock: after a jump, the time of a commit can be far ahead of it.
       const documents = [seasonChange(entry, context.clock()), ...(content.documents ?? [])];
       if (await appendNote(context, season, { note: content.note, documents, committedAt })) break;
+      await context.catalog.refresh();
     }
   } finally {
     if (season.milestones.paused && !season.disposed) await appendNote(context, season, { note: { type: "resume" } });

@@ -24,11 +24,17 @@ export interface Context {
   readonly residents: Residents;
   readonly players: Players;
   readonly sanctions: Sanctions;
+  /** By board, or `EVERY_BOARD`: changes with each wide ban, so that an approval can check that it has missed none. */
+  readonly lastBans: Table<true>;
+  /** By board: the token of the node that may record its adjustments. */
+  readonly adjusters: Table<true>;
   readonly ruleSwitches: Table<RuleSwitch>;
   readonly duplicateBudget: DuplicateBudget;
   readonly log: Log;
   /** When the service last came back from an outage. In a cluster, the nodes agree on it. */
   servingSince: number;
   clock(): number;
+  /** Milliseconds on a clock that never jumps. */
+  uptime(): number;
   randomBytes(count: number): Buffer;
 }

@@ -6,7 +6,7 @@ import type { LedgerRecord } from "../rules/record.ts";
 import { eventIdsOf, standingAdjustments } from "../rules/refold.ts";
 import { isRejection, type Rejection, reject } from "../rules/refusal.ts";
 import { compareScores, leadingValue, type Score, scaleScore, scoreJson } from "../rules/score.ts";
-import type { Column } from "../rules/settings.ts";
+import { type Column, needsReview } from "../rules/settings.ts";
 import { NEVER, type Standing } from "../rules/standing.ts";
 import { timeText } from "../rules/time.ts";
 import type { Board } from "./board.ts";
@@ -126,14 +126,14 @@ class EventJudge {
 
   #withheld(score: Score): RecordedStatus | undefined {
     if (this.#late) return "late";
-    const { review_above } = this.#draft.settings;
-    return review_above !== undefined && leadingValue(this.#draft.season.columns, score) > review_above
-      ? "held"
-      : undefined;
+    const { settings, season } = this.#draft;
+    if (settings.review_above === undefined && settings.review_below === undefined) return undefined;
+    return needsReview(settings, leadingValue(season.columns, score)) ? "held" : undefined;
   }
 
   #refuse({ completedAt, extras }: ScoreEvent, score: Score): Rejection | undefined {
     const { season, settings } = this.#draft;
+    if (season.entry.life.expired) return reject("wrong_season", `${season.seasonId} is past its retention`);
     if (season.entry.life.discarded || !holds(season.entry, completedAt)) return outside(season.entry, completedAt);
     const { min_score, max_score, rulesets } = settings;
     if (min_score !== undefined || max_score !== undefined) {

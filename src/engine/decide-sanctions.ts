@@ -1,7 +1,6 @@
 /** Puts adjustments into a draft, and carries bans between a season and the catalog: see sanctions.ts. */
 import type { Adjustment } from "../rules/commands.ts";
 import { looksTheSame } from "../rules/fold.ts";
-import { isFrozen } from "../rules/lifecycle.ts";
 import type { LedgerRecord } from "../rules/record.ts";
 import {
   type HistoryItem,
@@ -18,7 +17,7 @@ import type { Score } from "../rules/score.ts";
 import type { Standing } from "../rules/standing.ts";
 import type { Decision, Draft, DraftPlayer } from "./draft.ts";
 import { adjustmentFingerprint } from "./marks.ts";
-import { EVERY_BOARD, SANCTION, type Sanction } from "./sanctions.ts";
+import { EVERY_BOARD, reaches, SANCTION, type Sanction, takesBans } from "./sanctions.ts";
 import { type Case, UNDECIDED } from "./work.ts";
 
 /** Writes wait while these are copied, so a commit takes only so many. */
@@ -90,7 +89,7 @@ export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, r
     record.adjustment as Adjustment,
     draft.adjustmentsOf(player, inquiry.dossier)?.slice(0, -1) ?? [],
   );
-  const scope = root?.kind === "ban" ? root.scope : root?.kind === "unban" ? "board" : "season";
+  const scope = root?.kind === "ban" || root?.kind === "unban" ? (root.scope ?? "board") : "season";
   if (scope === "season") return;
   const made = record.adjustment as Adjustment;
   const adjustment = made.kind === "revert" ? { ...made, targetFrom: made.targetFrom ?? entry.seasonId } : made;
@@ -100,20 +99,23 @@ export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, r
     origin: entry.stream,
     author: record.writer,
     adjustment: { ...adjustment, inheritedFrom: entry.seasonId },
+    untilApproved: true,
   };
   draft.documents.push({
     kind: SANCTION,
     key: `${draft.partition.stream}/${player.last}`,
     body: JSON.stringify(sanction),
   });
+  draft.documents.push(draft.context.lastBans.change(`${sanction.boardId}`, true));
 }
 
 /** Gives a player who is new to the season the bans that it has passed over so far. */
 export function inheritSanctions(draft: Draft, player: DraftPlayer, inquiry: Case): void {
   const { boardId, life } = draft.season.entry;
   for (const sanction of draft.context.sanctions.ofPlayer(player.id)) {
-    const reaches = sanction.boardId === boardId || sanction.boardId === EVERY_BOARD;
-    if (reaches && sanction.revision <= draft.sanctions && !isFrozen(life)) copy(draft, player, inquiry, sanction);
+    const inScope = sanction.boardId === boardId || sanction.boardId === EVERY_BOARD;
+    if (inScope && sanction.revision <= draft.sanctions && reaches(sanction, life))
+      copy(draft, player, inquiry, sanction);
   }
 }
 
@@ -122,11 +124,10 @@ export function copySanctions(draft: Draft, inquiry: Case): void {
   const { sanctions } = draft.context;
   const { boardId, life, stream } = draft.season.entry;
   const latest = sanctions.latest(boardId);
-  if (latest <= draft.sanctions) return;
-  const applies = !isFrozen(life) && !life.discarded && draft.partition.index.playerCount > 0;
-  const pending = applies
-    ? sanctions.after(boardId, draft.sanctions).filter((sanction) => sanction.origin !== stream)
-    : [];
+  if (latest <= draft.sanctions || !takesBans(life)) return;
+  const pending = (draft.partition.index.playerCount > 0 ? sanctions.after(boardId, draft.sanctions) : []).filter(
+    (sanction) => sanction.origin !== stream && reaches(sanction, life),
+  );
   const handles = draft.handlesOf(pending.map((sanction) => sanction.playerId));
   let copies = 0;
   for (const [i, sanction] of pending.entries()) {

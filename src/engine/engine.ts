@@ -2,6 +2,8 @@ import { randomBytes } from "node:crypto";
 import { Pool } from "../memory/pool.ts";
 import { INDEX_LIMITS, type IndexLimits } from "../ranking/range.ts";
 import type { ApiKey } from "../rules/access.ts";
+import { shownStatus } from "../rules/board.ts";
+import { planOf } from "../rules/board-settings.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { boardOf, labelOf } from "../rules/season-id.ts";
 import type { BoardSettings } from "../rules/settings.ts";
@@ -20,7 +22,7 @@ import { Publisher } from "./publisher.ts";
 import { notPublic } from "./reader.ts";
 import { buildSeason, catchUp } from "./replay.ts";
 import { Residents } from "./residents.ts";
-import { SANCTION, Sanctions } from "./sanctions.ts";
+import { EVERY_BOARD, SANCTION, Sanctions } from "./sanctions.ts";
 import type { Hold, IndexHome, Season } from "./season.ts";
 import { parseBoardEntry } from "./sharing.ts";
 import { Writer } from "./writer.ts";
@@ -37,6 +39,7 @@ export interface EngineOptions {
   crash(error: unknown): void;
   // The rest are for tests.
   readonly clock?: () => number;
+  readonly uptime?: () => number;
   readonly randomBytes?: (count: number) => Buffer;
   readonly limits?: IndexLimits;
   readonly pool?: Pool;
@@ -48,6 +51,8 @@ const REMEMBERED_EVENTS = 10_000_000;
 const LOAD_WAIT_MS = 10_000;
 const VERSION_WAIT_MS = 1000;
 const SETTLE_WAIT_MS = 1000;
+/** A route outlasts a clock that is set back by less than this. */
+const CLOCK_STEP_MS = 1000;
 
 /** Everything that runs on the writing thread: boards, seasons in memory, writing, and publishing to readers. */
 export class Engine {
@@ -78,6 +83,9 @@ export class Engine {
     const redisplay = (documents: readonly Document[]): void =>
       this.#declareDisplay(documents[documents.length - 1].revision);
     for (const kind of [PROFILE, ERASED, boards.entries.kind]) catalog.listen(kind, redisplay);
+    catalog.listen(context.lastBans.kind, (documents) => {
+      if (documents.some(({ key }) => key === `${EVERY_BOARD}`)) context.home.publisher.tell({ type: "wide ban" });
+    });
     this.declare({ type: "secret", secret });
     this.#declareKeys();
     this.#declareDisplay(catalog.revision);
@@ -103,6 +111,8 @@ export class Engine {
       residents: new Residents({ home, store, log }, clock),
       players,
       sanctions,
+      lastBans: await catalog.table<true>("last ban"),
+      adjusters: await catalog.table<true>("adjuster"),
       ruleSwitches: await catalog.table<RuleSwitch>("rule"),
       duplicateBudget: {
         eventsABoard: options.rememberedEvents ?? REMEMBERED_EVENTS,
@@ -113,6 +123,7 @@ export class Engine {
       log,
       servingSince: clock(),
       clock,
+      uptime: options.uptime ?? options.clock ?? (() => performance.now()),
       randomBytes: random,
     };
     const boards = new Boards(
@@ -146,31 +157,47 @@ export class Engine {
   /** The season that a target reads, loaded, and with every ban that reaches it. */
   async season(target: string): Promise<{ board: Board; season: Season }> {
     const loaded = await this.#load(target);
-    await this.writer.settle(loaded.board, loaded.season);
+    await this.writer.bans.copyTo(loaded.board, loaded.season);
     return loaded;
   }
 
   /** Makes a target readable on the readers' threads. */
   async open(target: string, publicOnly: boolean, minVersion: number): Promise<void> {
-    const { store, home, catalog } = this.context;
-    const isPublic = (): boolean => this.boards.entries.get(boardOf(target))?.settings.public ?? false;
+    const { store, home, catalog, clock } = this.context;
+    // A change that waits may be due. Only its board can tell.
+    const isPublic = (): boolean => {
+      const entry = this.boards.entries.get(boardOf(target));
+      const { present, waiting } = entry ? planOf(entry, clock()) : {};
+      return present?.public === true || waiting?.public === true;
+    };
     if (publicOnly && !isPublic() && store.shared) await catalog.refresh();
     if (publicOnly && !isPublic()) throw notPublic();
+    if (publicOnly) await this.#refuseUnlessPublic(boardOf(target));
     const { board, season } = await within(LOAD_WAIT_MS, this.#load(target), `${target} is still being loaded`);
-    const settling = this.writer.settle(board, season);
+    const settling = this.writer.bans.copyTo(board, season);
     // In a cluster the writer or the database may be away. Reads go on, and the bans follow when they are back.
     if (store.shared) await within(SETTLE_WAIT_MS, settling, "").catch(() => {});
     else await within(LOAD_WAIT_MS, settling, `${target} is still being loaded`);
     await this.awaitVersion(season, minVersion);
-    const current = labelOf(target) === undefined ? await board.current() : { season: season.entry, until: Infinity };
-    if (season.disposed || current?.season.stream !== season.entry.stream) return;
+    const label = labelOf(target);
+    const moves = label === undefined || !board.named(label);
+    const current = moves || board.plan.waiting ? await board.current() : undefined;
+    const meant = label === undefined ? current?.season : await board.resolve(label);
+    if (season.disposed || meant?.stream !== season.entry.stream) return;
+    // A ban that came meanwhile found no route to end. In a cluster, the background work brings it.
+    if (!store.shared && !this.writer.bans.hasAll(season)) await this.writer.bans.copyTo(board, season);
+    if (season.disposed || !board.seasons.includes(meant)) return;
+    const now = clock();
+    const upcoming = shownStatus(board.seasons, meant, now) === "UPCOMING";
     season.announce();
     home.publisher.tell({
       type: "route",
       target,
       stream: season.entry.stream,
-      settings: board.entry.settings,
-      until: current.until,
+      settings: { ...board.settingsOf(meant), public: board.plan.present.public },
+      since: now - CLOCK_STEP_MS,
+      until: Math.min(current?.until ?? Infinity, upcoming ? (meant.startsAt as number) : Infinity),
+      untilBan: !home.census.big.has(season),
     });
   }
 
@@ -196,6 +223,12 @@ export class Engine {
       upToVersion: version,
     });
     return { ...rebuilt.hold(), release: () => void rebuilt.dispose() };
+  }
+
+  async #refuseUnlessPublic(name: string): Promise<void> {
+    const board = await this.boards.get(name);
+    if (board.plan.waiting) await board.current();
+    if (!board.plan.present.public) throw notPublic();
   }
 
   async #load(target: string): Promise<{ board: Board; season: Season }> {

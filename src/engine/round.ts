@@ -1,6 +1,8 @@
 import { ranks } from "../ranking/queries.ts";
 import type { Outcome } from "../rules/commands.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { Mark } from "../store/store.ts";
 import { commit } from "./commit.ts";
 import { decideAdjustments } from "./decide-adjustments.ts";
 import { decideEvents, type Memory } from "./decide-events.ts";
@@ -43,14 +45,16 @@ export class Round {
     const season = context.residents.use(this.#entry.stream);
     const memory = season && lane.memoryIfReady(season);
     if (!season || !memory) return lane.getReady(this.#entry);
-    const draft = new Draft(context, season, season.partitions[lane.partition], lane.board.entry.settings);
+    this.#refuseOldTokens();
+    const draft = new Draft(context, season, season.partitions[lane.partition], lane.board.settingsOf(season.entry));
     copySanctions(draft, this.#sanctions);
-    const outcomes = requests.map((request) => decide(draft, memory, request));
+    const spent: Mark[] = [];
+    const outcomes = requests.map((request) => decide(draft, memory, request, spent));
     if (this.#sanctions.wanting || requests.some(isWanting)) return this.#fetch(draft);
 
     const { partition, records, documents, sanctions } = draft;
     if (records.length === 0) return this.#answer(draft, outcomes);
-    const marks = draft.marked ? marksOf(records, partition.records) : undefined;
+    const marks = draft.marked ? marksOf(records, partition.records).concat(spent) : undefined;
     const revision = context.players.erasedRevision;
     return commit(context, season, partition, { records, documents, sanctions, marks, revision }).then((version) => {
       if (version === undefined) return context.catalog.refresh();
@@ -58,6 +62,19 @@ export class Round {
       memory.duplicates.add(memory.coverage, records);
       return this.#answer(draft, outcomes);
     });
+  }
+
+  /** Another node has taken over the board's adjustments, or this one has after a failure. */
+  #refuseOldTokens(): void {
+    const { board } = this.#lane;
+    const { adjusters, store } = board.context;
+    if (!store.shared) return;
+    const isOld = ({ work }: Request): boolean =>
+      work.kind === "adjustments" && work.token !== undefined && work.token !== adjusters.revisionOf(`${board.id}`);
+    for (const request of this.#requests.filter(isOld)) {
+      this.#requests.splice(this.#requests.indexOf(request), 1);
+      request.waiter.reject(new Refusal("unavailable", `the writer of ${board.name} has just changed`));
+    }
   }
 
   #answer({ season, partition, sanctions }: Draft, outcomes: readonly Outcome[][]): Promise<void> | undefined {
@@ -100,10 +117,18 @@ function isWanting({ inquiry }: Request): boolean {
   return inquiry.wanting;
 }
 
-function decide(draft: Draft, memory: Memory, { work, inquiry }: Request): Outcome[] {
+/** Adds to `spent` the marks that file a caller's adjustment ids under the board. */
+function decide(draft: Draft, memory: Memory, { work, inquiry }: Request, spent: Mark[]): Outcome[] {
   inquiry.repeats = undefined;
   if (work.kind === "events") return decideEvents(draft, memory, inquiry, work.items, work);
-  return decideAdjustments(draft, inquiry, work.items, work.writer);
+  const first = draft.records.length;
+  const outcomes = decideAdjustments(draft, inquiry, work.items, work.writer);
+  if (work.token === undefined) return outcomes;
+  const { boardId, stream } = draft.season.entry;
+  for (const { adjustment, fingerprint } of draft.records.slice(first))
+    if (!adjustment?.inheritedFrom) spent.push({ stream: boardId, tag: fingerprint, record: stream });
+  if (work.token > 0) draft.documents.push(draft.context.adjusters.check(`${boardId}`));
+  return outcomes;
 }
 
 function addRanks(season: Season, { items }: Work, outcomes: readonly Outcome[]): void {

@@ -1,8 +1,9 @@
 /**
- * A ban of `board` or `all` scope, and whatever lifts one, is also a document in the catalog. Every open season that it
- * reaches copies it into its own ledger: at once for a player it knows, and otherwise when the player first appears.
+ * A ban of `board` or `all` scope, and whatever lifts one, is also a document in the catalog. Every season in its scope
+ * that is not approved copies it into its own ledger: at once for a player it knows, or when the player first appears.
  */
 import type { Adjustment } from "../rules/commands.ts";
+import { isFrozen, type Life } from "../rules/lifecycle.ts";
 import type { Document } from "../store/store.ts";
 
 export const SANCTION = "sanction";
@@ -15,6 +16,16 @@ export interface Sanction {
   readonly origin: number;
   readonly author: string;
   readonly adjustment: Adjustment;
+  /** Without it, the ban was made to stop at frozen seasons, whose standings must then stay as they are. */
+  readonly untilApproved?: true;
+}
+
+export function takesBans({ status, discarded }: Life): boolean {
+  return status !== "FINAL" && !discarded;
+}
+
+export function reaches({ untilApproved }: Sanction, life: Life): boolean {
+  return takesBans(life) && (untilApproved === true || !isFrozen(life));
 }
 
 export interface FiledSanction extends Sanction {

@@ -1,4 +1,5 @@
 /** Thousands of boards have the same settings. One copy of them saves memory, and stays in the processor's cache. */
+import { isDeepStrictEqual } from "node:util";
 import type { BoardEntry } from "../rules/board.ts";
 import { NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
 
@@ -12,7 +13,7 @@ export function parseBoardEntry(body: string): BoardEntry {
 
 export function parseSeasonEntry(body: string): SeasonEntry {
   const entry = JSON.parse(body) as SeasonEntry;
-  const isNew = entry.life.status === "OPEN" && !entry.life.discarded;
+  const isNew = isDeepStrictEqual(entry.life, NEW_LIFE);
   return Object.assign(entry, { rules: shared(entry.rules), life: isNew ? NEW_LIFE : entry.life });
 }
 

@@ -1,8 +1,9 @@
-import type { Adjustment, Receipt, ScoreEvent } from "../rules/commands.ts";
+import type { Adjustment, Outcome, Receipt, ScoreEvent } from "../rules/commands.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { scoreAfter } from "../rules/record.ts";
 import { type Rejection, reject } from "../rules/refusal.ts";
 import { timeText } from "../rules/time.ts";
+import type { Board } from "./board.ts";
 import { Dossier } from "./dossier.ts";
 import type { WriteOptions } from "./gateway.ts";
 import type { StoredRecord } from "./history.ts";
@@ -11,8 +12,16 @@ import type { StoredRecord } from "./history.ts";
 export type Work = WriteOptions &
   (
     | { readonly kind: "events"; readonly items: readonly ScoreEvent[] }
-    | { readonly kind: "adjustments"; readonly items: readonly Adjustment[] }
+    | {
+        readonly kind: "adjustments";
+        readonly items: readonly Adjustment[];
+        /** Spends their ids on the whole board, under this token; 0 outside a cluster. See adjustment-ids.ts. */
+        readonly token?: number;
+      }
   );
+
+/** Hands work to whoever writes a lane: this node, or in a cluster another. Afterwards this node's reads show it. */
+export type Dispatch = (board: Board, season: SeasonEntry, partition: number, work: Work) => Promise<Outcome[]>;
 
 export interface Waiter<T> {
   resolve(value: T): void;

@@ -1,10 +1,12 @@
 import { splitByPartition } from "../ranking/merged-view.ts";
 import { FUTURE_MS } from "../rules/board.ts";
 import type { Adjustment, Outcome, ScoreEvent } from "../rules/commands.ts";
-import { holds, isFrozen, type SeasonEntry } from "../rules/lifecycle.ts";
+import { holds, type SeasonEntry } from "../rules/lifecycle.ts";
+import { mayBeAboutBans } from "../rules/refold.ts";
 import { Refusal, reject } from "../rules/refusal.ts";
 import { boardOf, labelOf } from "../rules/season-id.ts";
 import { timeText } from "../rules/time.ts";
+import { AdjustmentIds, refusalsWithin } from "./adjustment-ids.ts";
 import { Admission } from "./admission.ts";
 import { Board } from "./board.ts";
 import type { Boards } from "./boards.ts";
@@ -12,19 +14,16 @@ import { annotate, type Content } from "./commit.ts";
 import type { Context } from "./context.ts";
 import { Delivery, type Result } from "./delivery.ts";
 import type { Write, WriteOptions } from "./gateway.ts";
-import { IdClaims } from "./id-claims.ts";
 import { adjustmentFingerprint, findAdjustments, revertTarget } from "./marks.ts";
 import type { Season } from "./season.ts";
 import { isPartitioned } from "./season-log.ts";
-import { datedAhead, type Work } from "./work.ts";
+import { BanCopier } from "./wide-bans.ts";
+import { type Dispatch, datedAhead, type Work } from "./work.ts";
 
 /** Events and adjustments that may wait for a commit, over all boards. */
 export const QUEUE_LIMIT = 200_000;
 /** Seasons that one request may open for its events. */
 export const OPENINGS_A_REQUEST = 100;
-
-/** Hands work to whoever writes a lane: this node, or in a cluster another. Afterwards this node's reads show it. */
-export type Dispatch = (board: Board, season: SeasonEntry, partition: number, work: Work) => Promise<Outcome[]>;
 
 const toLane: Dispatch = (board, season, partition, work) => board.lane(partition).submit(season, work);
 
@@ -35,15 +34,18 @@ export class Writer {
   borrow: ((board: Board, season: SeasonEntry, partition: number) => Promise<() => void>) | undefined;
   /** While it is set, writes are refused with it. */
   refusal: Refusal | undefined;
+  readonly bans: BanCopier;
   readonly #context: Context;
   readonly #boards: Boards;
-  readonly #claims = new IdClaims();
+  readonly #ids: AdjustmentIds;
   readonly #admission = new Admission(() => this.#context.committer.flush());
   #queued = 0;
 
   constructor(context: Context, boards: Boards) {
     this.#context = context;
     this.#boards = boards;
+    this.#ids = new AdjustmentIds(context);
+    this.bans = new BanCopier(context, boards, (...work) => this.dispatch(...work));
   }
 
   get queued(): number {
@@ -76,23 +78,18 @@ export class Writer {
     return scatter(results, retries, Promise.all(retried));
   }
 
-  async adjust(target: string, adjustments: readonly Adjustment[], options: WriteOptions): Promise<Outcome[]> {
-    this.#enter(adjustments.length);
-    try {
-      const board = await this.#boards.get(boardOf(target));
-      const season = await board.resolve(labelOf(target), "write");
-      // A revert may name a ban that the season has yet to copy.
-      if (adjustments.some(({ kind }) => kind === "revert")) await this.settle(board, await board.load(season));
-      const write = (items: readonly Adjustment[]): Promise<Outcome[]> =>
-        this.#spread(board, season, { ...options, kind: "adjustments", items });
-      const items = await this.#withPlayers(board, season, adjustments);
-      const outcomes = await (isPartitioned(season) ? this.#claims.guard(season.stream, items, write) : write(items));
-      if (adjustments.some(({ kind }) => kind === "ban" || kind === "unban" || kind === "revert"))
-        await this.settleAll();
-      return outcomes;
-    } finally {
-      this.#queued -= adjustments.length;
-    }
+  /** For ids that the service makes for one season. */
+  adjust(target: string, adjustments: readonly Adjustment[], options: WriteOptions): Promise<Outcome[]> {
+    return this.#adjusting(target, adjustments, (board, season) => this.#record(board, season, adjustments, options));
+  }
+
+  /** For ids that a caller chose, which count once on the whole board. */
+  adjustOnce(target: string, adjustments: readonly Adjustment[], options: WriteOptions): Promise<Outcome[]> {
+    return this.#adjusting(target, adjustments, (board, season) =>
+      this.#ids.spend(board, season, labelOf(target) === undefined, adjustments, (home, items, token) =>
+        this.#record(board, home, items, { ...options, token }),
+      ),
+    );
   }
 
   /** Takes work that another node has routed, within the same limits as this node's own. */
@@ -128,32 +125,41 @@ export class Writer {
     });
   }
 
-  /** Has a season's writers copy the wide bans that it lacks. */
-  async settle(board: Board, season: Season): Promise<void> {
-    const latest = this.#context.sanctions.latest(board.id);
-    const nothing: Work = { kind: "adjustments", items: [], writer: "" };
-    for (const partition of this.#isSettled(season) ? [] : season.partitions) {
-      // Another node does not say how far it got, but it is done when a round adds nothing.
-      for (let records = -1; partition.sanctions < latest && partition.records !== records; ) {
-        records = partition.records;
-        await this.dispatch(board, season.entry, partition.number, nothing);
-      }
+  /** In the background: brings wide bans to all the seasons in memory. */
+  settleAll(): Promise<void> {
+    return this.bans.copyEverywhere();
+  }
+
+  async #adjusting(
+    target: string,
+    adjustments: readonly Adjustment[],
+    run: (board: Board, season: SeasonEntry) => Promise<Outcome[]>,
+  ): Promise<Outcome[]> {
+    this.#enter(adjustments.length);
+    try {
+      const board = await this.#boards.get(boardOf(target));
+      const outcomes = await run(board, await board.resolve(labelOf(target), "write"));
+      if (adjustments.some(mayBeAboutBans)) await this.bans.copyAfterBan(board);
+      return outcomes;
+    } finally {
+      this.#queued -= adjustments.length;
     }
-    season.settled = Math.max(season.settled, latest);
   }
 
-  /** Settles the seasons in memory. The others are settled when they are loaded. */
-  async settleAll(): Promise<void> {
-    const { residents, catalog, store } = this.#context;
-    if (store.shared) await catalog.refresh();
-    const unsettled = [...residents.all()].filter((season) => !this.#isSettled(season));
-    const settle = async (season: Season): Promise<void> =>
-      this.settle(await this.#boards.get(boardOf(season.seasonId)), season);
-    while (unsettled.length > 0) await Promise.allSettled(unsettled.splice(0, 1000).map(settle));
-  }
-
-  #isSettled({ entry, settled }: Season): boolean {
-    return isFrozen(entry.life) || settled >= this.#context.sanctions.latest(entry.boardId);
+  async #record(
+    board: Board,
+    season: SeasonEntry,
+    adjustments: readonly Adjustment[],
+    options: WriteOptions & { readonly token?: number },
+  ): Promise<Outcome[]> {
+    // A revert may name a ban that the season has yet to copy.
+    if (adjustments.some(({ kind }) => kind === "revert")) await this.bans.copyTo(board, await board.load(season));
+    const all = await this.#withPlayers(board, season, adjustments);
+    const refusals = isPartitioned(season) ? refusalsWithin(all) : [];
+    const items = all.filter((_, i) => !refusals[i]);
+    const outcomes = await this.#spread(board, season, { ...options, kind: "adjustments", items });
+    let next = 0;
+    return all.map((_, i) => refusals[i] ?? outcomes[next++]);
   }
 
   #enter(count: number): void {

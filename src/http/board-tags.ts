@@ -14,5 +14,5 @@ export function taggedBoardHandlers(gateway: Gateway): Handlers {
     if (etag) reply.headers.etag = etag;
     return reply;
   }
-  return { getBoard: tagged, putBoard: tagged, deleteBoard: tagged };
+  return { getBoard: tagged, putBoard: tagged, patchBoard: tagged, cancelNextSettings: tagged, deleteBoard: tagged };
 }

@@ -1,67 +1,141 @@
+/** Changes a board's settings, and with them the seasons that have yet to end. */
+import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { Board } from "../engine/board.ts";
+import { type Board, noSuchBoard } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Season } from "../engine/season.ts";
 import { streamsOf } from "../engine/season-log.ts";
-import type { BoardEntry } from "../rules/board.ts";
-import { endOf } from "../rules/lifecycle.ts";
+import { type BoardEntry, seasonBefore } from "../rules/board.ts";
+import { ranksAlike, type SettingsPlan } from "../rules/board-settings.ts";
+import { type Period, periodOfLabel } from "../rules/calendar.ts";
+import { endOf, hasEnded, type Note, type SeasonEntry, scheduledEndOf } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
+import { labelOf } from "../rules/season-id.ts";
 import { type BoardSettings, rulesOf } from "../rules/settings.ts";
-import { trashBoard, trashSeason } from "./trash.ts";
+import { refuseAmbiguous, refuseLostCarry } from "../rules/settings-changes.ts";
+import { timeText } from "../rules/time.ts";
+import { isEmpty, type Replan, replan, runningSeason } from "./replan.ts";
+import { trashBoard } from "./trash.ts";
 
-/** Creates a board or replaces its settings. Deferred, all but `public` waits for the next season. */
-export async function putBoard(engine: Engine, name: string, sent: BoardSettings, deferred: boolean): Promise<void> {
+export interface BoardChange {
+  /** The settings of a new board, if the change may create one. */
+  readonly create?: BoardSettings;
+  readonly ifMatch: string | undefined;
+  edit(plan: SettingsPlan, entry: BoardEntry): SettingsPlan;
+}
+
+export async function changeBoard(engine: Engine, name: string, change: BoardChange): Promise<void> {
   const { boards, context } = engine;
-  const settings = JSON.parse(JSON.stringify(sent)) as BoardSettings;
   if (context.store.shared) await context.catalog.refresh();
   for (;;) {
-    const stored = boards.entries.get(name);
-    if (!stored) {
-      if (await boards.create(name, settings)) return;
+    if (!boards.entries.get(name)) {
+      if (change.ifMatch !== undefined) throw new Refusal("precondition_failed", `board ${name} does not exist`);
+      if (!change.create) throw noSuchBoard(name);
+      refuseAmbiguous(change.create, []);
+      if (await boards.create(name, change.create)) return;
       continue;
     }
-    const { next: _, ...board } = stored;
-    const now = deferred ? { ...stored.settings, public: settings.public } : settings;
-    const entry = isDeepStrictEqual(now, settings)
-      ? { ...board, settings }
-      : { ...board, settings: now, next: settings };
-    if (isDeepStrictEqual(entry, stored)) return;
-    const reranks = !isDeepStrictEqual(
-      [rulesOf(now), now.schedule],
-      [rulesOf(stored.settings), stored.settings.schedule],
-    );
-    if (reranks && (await replaceOpenSeasons(engine, await boards.get(name), entry))) return;
-    if (boards.entries.get(name) === stored && (await context.catalog.write([boards.entries.swap(name, entry)])))
-      return;
+    const board = await boards.get(name);
+    // The season that is running may not have been opened yet, and must not take settings that are meant for the next.
+    await board.current();
+    if (await tryChange(engine, board, change)) return;
   }
 }
 
-/** A season's rules never change. An empty one is discarded, and opens again under the new rules. False if none is open. */
-async function replaceOpenSeasons(engine: Engine, board: Board, entry: BoardEntry): Promise<boolean> {
+/** False if the board changed meanwhile. */
+async function tryChange(engine: Engine, board: Board, { ifMatch, edit }: BoardChange): Promise<boolean> {
+  const { entry, plan: before } = board;
+  refuseIfChanged(board, ifMatch);
+  const plan = edit(before, entry);
+  if (isDeepStrictEqual(plan, before)) return true;
+  const kept = [before.present, before.waiting ?? before.present];
+  for (const settings of [plan.present, plan.waiting ?? plan.present]) refuseAmbiguous(settings, kept);
   const now = engine.context.clock();
-  const open = board.seasons.filter((season) => !season.life.closing && (endOf(season) ?? Infinity) > now);
-  const refuseIfScored = (season: Season): void => {
-    if (season.playerCount === 0) return;
-    throw new Refusal(
-      "rules_locked",
-      `${season.seasonId} has scores, so how it is ranked cannot change; ?from=next waits for the next season`,
-    );
-  };
-  for (const season of open) refuseIfScored(await board.load(season));
-  for (const season of open) {
-    await engine.writer.annotate(board, season, (loaded) => {
-      refuseIfScored(loaded);
-      const documents = [
-        trashSeason(season),
-        ...(season === open.at(-1) ? [engine.boards.entries.change(board.name, entry)] : []),
-      ];
-      return { note: { type: "discard" }, documents };
-    });
-  }
-  return open.length > 0;
+  refuseEndedWindows(board, plan.waiting ?? plan.present, kept, now);
+  const running = runningSeason(board, now);
+  const step = running && (await stepFor(board, running, before.present, plan.present, now));
+  await refuseLostCarries(board, before, plan, step?.discards ? running : undefined, now);
+  const keptNext = plan.waiting && before.waiting && !isDeepStrictEqual(plan.present, before.present);
+  return replan(engine, board, { entry, plan, keptNext: keptNext || undefined, running: step });
 }
 
-export async function deleteBoard(engine: Engine, name: string, confirmed: boolean): Promise<void> {
+/** A season's rules never change. An empty one opens again under the new ones, and a window's end can move. */
+async function stepFor(
+  board: Board,
+  season: SeasonEntry,
+  before: BoardSettings,
+  after: BoardSettings,
+  now: number,
+): Promise<Replan["running"]> {
+  const sameRules = ranksAlike(before, after);
+  if (sameRules && isDeepStrictEqual(before.schedule, after.schedule)) return undefined;
+  const [was, is] = [before, after].map((settings) => windowOf(settings, season));
+  if (sameRules && was && is && was.startsAt === is.startsAt) {
+    if (is.endsAt === was.endsAt) return undefined;
+    return { season, endsAt: is.endsAt, note: (loaded) => movedEnd(loaded, is.endsAt, now) };
+  }
+  // An admin has given it a cutoff, so the change is for the season after.
+  if (season.life.closing) return undefined;
+  if (isEmpty(await board.load(season))) return { season, discards: true };
+  throw new Refusal(
+    "rules_locked",
+    `${season.seasonId} has scores, so how it is ranked cannot change; ?from=next waits for the next season`,
+  );
+}
+
+function windowOf({ schedule }: BoardSettings, { seasonId }: SeasonEntry): Period | undefined {
+  return schedule && "windows" in schedule ? periodOfLabel(schedule, labelOf(seasonId) as string) : undefined;
+}
+
+function movedEnd({ seasonId, entry, newestEventAt }: Season, endsAt: number, now: number): Note {
+  if (entry.life.closing) throw new Refusal("conflict", `${seasonId} has been closed; give it another cutoff instead`);
+  if (endsAt > Math.max(now, newestEventAt)) return { type: "reschedule", endsAt };
+  throw new Refusal("conflict", `${seasonId} cannot end at ${timeText(endsAt)}, which has passed; close it instead`);
+}
+
+/** A label names one season for good, so a window that has ended would never open again. */
+function refuseEndedWindows(board: Board, settings: BoardSettings, kept: readonly BoardSettings[], now: number): void {
+  for (const season of board.seasons) {
+    const window = hasEnded(season, now) ? windowOf(settings, season) : undefined;
+    if (!window || window.endsAt <= Math.max(now, scheduledEndOf(season) ?? now)) continue;
+    if (kept.some((old) => isDeepStrictEqual(windowOf(old, season), window))) continue;
+    const ended = timeText(endOf(season) as number);
+    throw new Refusal("conflict", `${season.seasonId} ended at ${ended}; give the new window another label`);
+  }
+}
+
+/** Each season that will open under the plan must be able to take the standings of the one before it. */
+async function refuseLostCarries(
+  board: Board,
+  before: SettingsPlan,
+  { present, waiting = present }: SettingsPlan,
+  discarded: SeasonEntry | undefined,
+  now: number,
+): Promise<void> {
+  const carrying = (settings: BoardSettings): unknown => settings.carry_over && rulesOf(settings).columns;
+  const unchanged = isDeepStrictEqual(
+    [before.present, before.waiting ?? before.present].map(carrying),
+    [present, waiting].map(carrying),
+  );
+  const newest = runningSeason(board, now) ?? board.seasons.find((season) => hasEnded(season, now));
+  if (unchanged && !discarded) return;
+  const previous = discarded && seasonBefore(board.seasons, discarded);
+  if (previous) refuseLostCarry(previous.rules.columns, present);
+  refuseLostCarry(discarded || !newest ? rulesOf(present).columns : newest.rules.columns, waiting);
+}
+
+/** Changes with anything that a read of the board's settings shows. */
+export function etagOf({ id, plan }: Board): string {
+  return `"${hash("sha256", JSON.stringify([id, plan]), "base64url").slice(0, 22)}"`;
+}
+
+/** A proxy that compresses an answer marks its tag as weak, so that mark is passed over. */
+function refuseIfChanged(board: Board, ifMatch: string | undefined): void {
+  if (ifMatch === undefined || ifMatch.trim() === "*" || ifMatch.includes(etagOf(board))) return;
+  throw new Refusal("precondition_failed", `board ${board.name} has changed since it was read; read it again`);
+}
+
+export async function deleteBoard(engine: Engine, name: string, confirmed: boolean, ifMatch?: string): Promise<void> {
   const { boards, context } = engine;
   for (;;) {
     const board = await boards.get(name);
@@ -71,6 +145,7 @@ export async function deleteBoard(engine: Engine, name: string, confirmed: boole
         `board ${name} has scores; to delete them for good, add ?confirm=${name}`,
       );
     }
+    refuseIfChanged(board, ifMatch);
     if (await context.catalog.write([boards.entries.swap(board.entry.name, undefined), trashBoard(board.id)])) return;
   }
 }

@@ -10,6 +10,7 @@ import { isFrozen, type SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { Document } from "../store/store.ts";
+import type { ClockWatch } from "./clock-watch.ts";
 import { Mismatch } from "./comparison.ts";
 import type { Placement } from "./placement.ts";
 import { prepareStep, type Step } from "./season-steps.ts";
@@ -35,12 +36,14 @@ interface Due {
 export class Closer {
   readonly #engine: Engine;
   readonly #placement: Placement;
+  readonly #clockWatch: ClockWatch;
   readonly #stopping: AbortSignal;
   readonly #big = new Map<string, Due>();
   /** Does everything that is due, but for the big seasons. Calls that come together share one round. */
   readonly run: () => Promise<void> = coalesce(() => this.#round());
 
-  constructor(engine: Engine, placement: Placement, stopping: AbortSignal) {
+  constructor(engine: Engine, placement: Placement, clockWatch: ClockWatch, stopping: AbortSignal) {
+    this.#clockWatch = clockWatch;
     this.#engine = engine;
     this.#placement = placement;
     this.#stopping = stopping;
@@ -70,6 +73,7 @@ export class Closer {
       const page = await store.documents.due(SEASON, clock(), DUE_A_READ);
       const fresh = page.filter(({ key, revision }) => !seen.has(revision) && !this.#big.has(key));
       if (fresh.length === 0) return;
+      await this.#clockWatch.observe();
       await catalog.refresh();
       for (const { revision } of fresh) seen.add(revision);
       const crowded = fresh.length >= CROWD;
@@ -156,7 +160,7 @@ export async function unblock(engine: Engine, entry: SeasonEntry): Promise<void>
 }
 
 /** A note that came meanwhile has made the season due again, and wins. */
-async function reschedule(
+export async function reschedule(
   { context }: Engine,
   { kind, key, body, revision }: Document,
   dueAt: number | null,

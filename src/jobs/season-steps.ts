@@ -3,10 +3,11 @@ import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
 import { catchUp } from "../engine/replay.ts";
 import { SEASON, seasonKey } from "../engine/season-documents.ts";
+import { seasonBefore } from "../rules/board.ts";
 import { endOf, graceEndOf, type SeasonEntry } from "../rules/lifecycle.ts";
 import { carryOver } from "./carry-over.ts";
-import { closeSeason } from "./close-season.ts";
-import { approve, currentSnapshot, freeze, proveStandings } from "./snapshots.ts";
+import { closeOnSchedule } from "./close-season.ts";
+import { AUTO_APPROVER, approve, currentSnapshot, freeze, proveStandings } from "./snapshots.ts";
 
 const TURN_WAIT_MS = 1000;
 
@@ -23,7 +24,7 @@ export async function prepareStep(
   stopping: AbortSignal,
 ): Promise<Step> {
   const { clock, servingSince, residents, store } = engine.context;
-  const { grace_seconds, auto_approve, carry_over } = board.entry.settings;
+  const { grace_seconds, auto_approve, carry_over } = board.settingsOf(entry);
   const { status, snapshots } = entry.life;
   const waitUntil =
     (time: number | null): Step =>
@@ -35,9 +36,9 @@ export async function prepareStep(
   if (loaded && loaded.entry.life.status !== status) await catchUp(store.ledger, loaded);
 
   if (status === "OPEN") {
-    if ((entry.endsAt ?? Infinity) > clock()) return waitUntil(entry.endsAt);
+    if ((endOf(entry) ?? Infinity) > clock()) return waitUntil(endOf(entry));
     await board.load(entry);
-    return async () => void (await closeSeason(engine, board, entry, {}, "schedule"));
+    return async () => void (await closeOnSchedule(engine, board, entry));
   }
   if (status === "CLOSING") {
     const graceEnd = graceEndOf(entry, grace_seconds, servingSince) as number;
@@ -48,11 +49,9 @@ export async function prepareStep(
   if (auto_approve && !snapshots[snapshots.length - 1].approval) {
     const snapshot = currentSnapshot(await board.load(entry));
     if (!snapshot) return prepareFreeze(engine, board, entry, stopping);
-    return async () => void (await approve(engine, board, entry, snapshot.revision, "auto_approve"));
+    return async () => void (await approve(engine, board, entry, snapshot.revision, AUTO_APPROVER));
   }
-  // A board may have put off carry_over until its next season.
-  if (!carry_over && board.entry.next?.carry_over) await board.openHolding(endOf(entry) as number);
-  return board.entry.settings.carry_over ? () => carryOver(engine, board, entry, stopping) : waitUntil(null);
+  return () => carryOver(engine, board, entry, stopping);
 }
 
 async function prepareFreeze(engine: Engine, board: Board, entry: SeasonEntry, stopping: AbortSignal): Promise<Step> {
@@ -62,7 +61,7 @@ async function prepareFreeze(engine: Engine, board: Board, entry: SeasonEntry, s
 
 /** The season before stays due for as long as it may have standings to hand on. */
 async function awaitsCarryOver({ context }: Engine, board: Board, entry: SeasonEntry): Promise<boolean> {
-  const previous = board.seasons.at(board.seasons.findIndex(({ stream }) => stream === entry.stream) + 1);
+  const previous = seasonBefore(board.seasons, entry);
   const document = previous && (await context.store.documents.get(SEASON, seasonKey(previous)));
   return document !== undefined && document.dueAt !== null;
 }

@@ -6,6 +6,7 @@ import { streamsOf } from "../engine/season-log.ts";
 import type { Opening, SeasonEntry } from "../rules/lifecycle.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { DocumentChange } from "../store/store.ts";
+import { BULK_ID } from "./bulk-ids.ts";
 
 const TRASH = "trash";
 
@@ -39,7 +40,7 @@ export async function emptyTrash(engine: Engine): Promise<void> {
 }
 
 async function sweepBoard(engine: Engine, boardId: number): Promise<void> {
-  const { store, catalog, sanctions } = engine.context;
+  const { store, catalog, sanctions, lastBans, adjusters } = engine.context;
   for await (const page of catalog.pages(SEASON, seasonPrefix(boardId))) {
     for (const { key, body } of page) {
       const season = JSON.parse(body as string) as SeasonEntry;
@@ -48,6 +49,12 @@ async function sweepBoard(engine: Engine, boardId: number): Promise<void> {
       await store.documents.purge(SEASON, key);
     }
   }
+  for await (const page of catalog.pages(BULK_ID, seasonPrefix(boardId)))
+    for (const { key } of page) await store.documents.purge(BULK_ID, key);
+  // The ids of its adjustments are filed under the board's own number.
+  await store.ledger.drop(boardId);
   const bans = sanctions.ofBoard(boardId).map(({ key }) => ({ kind: SANCTION, key, body: null }));
-  if (bans.length > 0) await catalog.write(bans);
+  const markers = [lastBans, adjusters].filter((table) => table.get(`${boardId}`));
+  const changes = [...bans, ...markers.map((table) => table.change(`${boardId}`, undefined))];
+  if (changes.length > 0) await catalog.write(changes);
 }

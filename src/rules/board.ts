@@ -1,8 +1,9 @@
 /** Which of a board's seasons a time or the board's own name stands for, and which season to open when none does. */
+import { settingsAt } from "./board-settings.ts";
 import { type Period, periodAfter, periodAt, periodOfLabel } from "./calendar.ts";
-import { endOf, holds, type SeasonEntry } from "./lifecycle.ts";
+import { endOf, holds, isFrozen, type SeasonEntry, type ShownStatus, scheduledEndOf } from "./lifecycle.ts";
 import { labelOf } from "./season-id.ts";
-import type { BoardSettings } from "./settings.ts";
+import type { BoardSettings, Schedule } from "./settings.ts";
 
 export interface BoardEntry {
   /** Never reused, so a deleted board's name inherits nothing. */
@@ -10,11 +11,26 @@ export interface BoardEntry {
   readonly name: string;
   readonly seed: readonly [number, number];
   readonly createdAt: number;
+  /** Those of the newest season. */
   readonly settings: BoardSettings;
   /** Takes over when the next season opens. */
   readonly next?: BoardSettings;
+  /** Oldest first. */
+  readonly earlier?: readonly EarlierSettings[];
+  /** The last change was for now and left `next` waiting, so the same settings again are its retry. */
+  readonly keptNext?: true;
+  /** Retention has hidden a season, which must come back if `retention_days` is taken away. */
+  readonly hasHidden?: true;
   /** An admin's choice of current season. It lapses when the board's own choice moves on from `instead`. */
   readonly pointer?: { readonly seasonId: string; readonly instead: string };
+}
+
+export interface EarlierSettings {
+  /** The start of the last season that has them. */
+  readonly through: number | null;
+  /** When the next season took over, if that is what ended them. */
+  readonly until?: number;
+  readonly settings: BoardSettings;
 }
 
 export interface SeasonPlan {
@@ -35,7 +51,11 @@ export function newestFirst(a: SeasonEntry, b: SeasonEntry): number {
 
 /** Whether a season with this end is past the board's retention: it is deleted, and cannot open again. */
 export function hasExpired(settings: BoardSettings, endsAt: number, now: number): boolean {
-  return endsAt < now - (settings.retention_days ?? Infinity) * DAY_MS;
+  return endsAt < retainedSince(settings, now);
+}
+
+export function retainedSince(settings: BoardSettings, now: number): number {
+  return now - (settings.retention_days ?? Infinity) * DAY_MS;
 }
 
 /** The season to open for a time that no season holds, if there is one to open. */
@@ -47,13 +67,13 @@ export function planSeasonAt(
 ): SeasonPlan | undefined {
   const earlier = seasons.find((season) => (season.startsAt ?? -Infinity) <= time);
   const isNewest = earlier === seasons[0];
-  const settings = isNewest ? (board.next ?? board.settings) : board.settings;
+  const settings = isNewest ? (board.next ?? board.settings) : settingsAt(board, time);
   const startsAt = earlier ? endOf(earlier) : null;
   if (earlier && holds(earlier, time)) return undefined;
   if (!settings.schedule)
     return isNewest ? { label: nextNumber(seasons), startsAt, endsAt: null, settings } : undefined;
 
-  const period = periodAt(settings.schedule, time);
+  const period = periodFollowing(settings.schedule, seasons, earlier, time);
   if (!period || seasons.some((season) => labelOf(season.seasonId) === period.label)) return undefined;
   if (hasExpired(settings, period.endsAt, now)) return undefined;
   const later = seasons.findLast((season) => (season.startsAt ?? -Infinity) > time);
@@ -63,6 +83,27 @@ export function planSeasonAt(
     endsAt: Math.min(period.endsAt, later?.startsAt ?? Infinity),
     settings,
   };
+}
+
+/**
+ * The period for a time after the season `earlier`. Where that ended under another schedule, the first period may have
+ * a label that is taken: a day in UTC ends 8 hours before the same date does in Los Angeles. Those hours go to the
+ * period after.
+ */
+function periodFollowing(
+  schedule: Schedule,
+  seasons: readonly SeasonEntry[],
+  earlier: SeasonEntry | undefined,
+  time: number,
+): Period | undefined {
+  const end = earlier && endOf(earlier);
+  if (!earlier || !end || "windows" in schedule) return periodAt(schedule, time);
+  const past = seasons.slice(seasons.indexOf(earlier));
+  const isTaken = ({ label }: Period): boolean => past.some((season) => labelOf(season.seasonId) === label);
+  let first = periodAt(schedule, end);
+  const closedEarly = first?.endsAt === scheduledEndOf(earlier);
+  while (first && !closedEarly && isTaken(first)) first = periodAfter(schedule, first.startsAt);
+  return first && time < first.endsAt ? { ...first, startsAt: end } : periodAt(schedule, time);
 }
 
 /**
@@ -117,24 +158,40 @@ export function currentSeason(board: BoardEntry, seasons: readonly SeasonEntry[]
 /** The current season, but for an admin's pointer. */
 export function ownChoice(board: BoardEntry, seasons: readonly SeasonEntry[], now: number): Current | undefined {
   if (seasons.length === 0) return undefined;
-  const switchesAt = (i: number): number => {
-    const { startsAt } = seasons[i];
-    const closing = seasons[i + 1]?.life.closing;
-    return closing?.cutoff === startsAt ? closing.switchAt : (startsAt ?? -Infinity);
-  };
+  const switchesAt = (i: number): number => takesOverAt(seasons[i], seasons[i + 1]);
   let index = 0;
   while (index < seasons.length - 1 && switchesAt(index) > now) index++;
   const { schedule } = board.next ?? board.settings;
   const boundaries = [index > 0 ? switchesAt(index - 1) : null, endOf(seasons[index])];
+  if (index === seasons.length - 1) boundaries.push(switchesAt(index));
   if (schedule && !holds(seasons[index], now)) boundaries.push(periodAfter(schedule, now)?.startsAt ?? null);
   const until = Math.min(...boundaries.map((time) => (time !== null && time > now ? time : Infinity)));
 
   const awaitsApproval = (season: SeasonEntry | undefined): boolean =>
     season !== undefined && season.life.status !== "FINAL" && (endOf(season) ?? Infinity) >= board.createdAt;
-  if (board.settings.switch_on === "approval" && seasons[index].life.status !== "FINAL") {
+  if (settingsAt(board, seasons[index].startsAt).switch_on === "approval" && seasons[index].life.status !== "FINAL") {
     while (awaitsApproval(seasons[index + 1])) index++;
   }
   return { season: seasons[index], until };
+}
+
+/** When a season begins to be read. After a close, that can be before its start: see `Closing.switchAt`. */
+export function takesOverAt({ startsAt }: Pick<SeasonEntry, "startsAt">, previous: SeasonEntry | undefined): number {
+  const closing = previous?.life.closing;
+  return closing?.cutoff === startsAt ? closing.switchAt : (startsAt ?? -Infinity);
+}
+
+export function seasonBefore(seasons: readonly SeasonEntry[], { stream }: SeasonEntry): SeasonEntry | undefined {
+  const index = seasons.findIndex((season) => season.stream === stream);
+  return index < 0 ? undefined : seasons[index + 1];
+}
+
+export function isUpcoming(seasons: readonly SeasonEntry[], season: SeasonEntry, now: number): boolean {
+  return (season.startsAt ?? -Infinity) > now && takesOverAt(season, seasonBefore(seasons, season)) > now;
+}
+
+export function shownStatus(seasons: readonly SeasonEntry[], season: SeasonEntry, now: number): ShownStatus {
+  return !isFrozen(season.life) && isUpcoming(seasons, season, now) ? "UPCOMING" : season.life.status;
 }
 
 function nextNumber(seasons: readonly SeasonEntry[]): string {

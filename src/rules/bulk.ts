@@ -3,7 +3,7 @@ import type { Correction } from "./commands.ts";
 import type { LedgerRecord } from "./record.ts";
 import { keyOf, standingAdjustments } from "./refold.ts";
 import { leadingValue, type Score } from "./score.ts";
-import type { Column } from "./settings.ts";
+import { type Column, needsReview } from "./settings.ts";
 import { Verdicts } from "./verdicts.ts";
 
 export interface EventFilter {
@@ -18,7 +18,7 @@ export type BulkAction =
   | ({ readonly kind: "void" } & EventFilter)
   | { readonly kind: "revert"; readonly ruleVersion: string }
   /** An event that would have been held had it come in time stays in the review queue. */
-  | { readonly kind: "admit"; readonly reviewAbove: number | undefined };
+  | { readonly kind: "admit"; readonly reviewAbove?: number; readonly reviewBelow?: number };
 
 export function isInPeriod({ from = -Infinity, to = Infinity }: EventFilter, time: number): boolean {
   return time >= from && time < to;
@@ -28,8 +28,10 @@ export function isInPeriod({ from = -Infinity, to = Infinity }: EventFilter, tim
 export function names(action: BulkAction, columns: readonly Column[], record: LedgerRecord): boolean {
   if (record.erased) return false;
   if (action.kind === "revert") return record.adjustment?.ruleVersion === action.ruleVersion;
-  if (action.kind === "admit")
-    return record.status === "late" && leadingValue(columns, record.score as Score) <= (action.reviewAbove ?? Infinity);
+  if (action.kind === "admit") {
+    const limits = { review_above: action.reviewAbove, review_below: action.reviewBelow };
+    return record.status === "late" && !needsReview(limits, leadingValue(columns, record.score as Score));
+  }
   const { matchId, ruleset, writer } = action;
   return (
     record.kind === "event" &&

@@ -1,5 +1,5 @@
 /** Where a season that is being closed may end. */
-import type { Closing, Opening } from "./lifecycle.ts";
+import { type Closing, hasEnded, type SeasonEntry, scheduledEndOf } from "./lifecycle.ts";
 import { Refusal } from "./refusal.ts";
 import { timeText } from "./time.ts";
 
@@ -8,15 +8,16 @@ export interface CloseRequest {
   readonly graceSeconds?: number;
 }
 
-/** No cutoff may put a recorded event outside its season, leave the season no time, or reach into the next. */
+/** No cutoff may put a recorded event outside its season, leave the season no time, or lengthen one that has ended. */
 export function closingOf(
-  { seasonId, startsAt, endsAt }: Opening,
+  season: SeasonEntry,
   newestEventAt: number,
   cutoff: number | undefined,
   now: number,
 ): Omit<Closing, "graceSeconds"> {
-  const start = startsAt ?? -Infinity;
-  const end = endsAt ?? Infinity;
+  const { seasonId } = season;
+  const start = season.startsAt ?? -Infinity;
+  const end = scheduledEndOf(season) ?? Infinity;
   if (cutoff === undefined) {
     return { cutoff: Math.min(Math.max(now, newestEventAt + 1, start + 1), end), switchAt: Math.min(now, end) };
   }
@@ -24,11 +25,11 @@ export function closingOf(
     new Refusal("conflict", `the cutoff ${timeText(cutoff)} is ${problem} of ${seasonId}, at ${timeText(time)}`);
   if (cutoff <= newestEventAt) throw refusal("not after the newest recorded event", newestEventAt);
   if (cutoff <= start) throw refusal("not after the start", start);
-  if (cutoff > end) throw refusal("after the scheduled end", end);
+  if (cutoff > end && hasEnded(season, now)) throw refusal("after the scheduled end", end);
   return { cutoff, switchAt: cutoff };
 }
 
-/** A close may be repeated, but not with other terms. */
+/** Once a season has ended, its close may be repeated, but not with other terms. */
 export function refuseOtherClosing(seasonId: string, closing: Closing, request: CloseRequest): void {
   const { cutoff = closing.cutoff, graceSeconds = closing.graceSeconds } = request;
   if (cutoff === closing.cutoff && graceSeconds === closing.graceSeconds) return;

@@ -35,10 +35,13 @@ export type Correction =
       /** When the score counts as reached, if that is not `effectiveAt`. */
       readonly reachedAt?: number;
       readonly segments?: Segments;
+      /** JSON text. Only carry-over gives it. */
+      readonly metadata?: string;
     }
   | { readonly kind: "void" | "admit"; readonly playerId: string; readonly eventId: string }
   | { readonly kind: "ban"; readonly playerId: string; readonly scope: BanScope }
-  | { readonly kind: "unban"; readonly playerId: string }
+  /** With no scope, it covers the board. */
+  | { readonly kind: "unban"; readonly playerId: string; readonly scope?: Exclude<BanScope, "board"> }
   | { readonly kind: "move"; readonly playerId: string; readonly segments: Segments }
   /** The ledger adds the player that the target is about, and the season that it was made in if that is another. */
   | { readonly kind: "revert"; readonly targetId: string; readonly playerId?: string; readonly targetFrom?: string };

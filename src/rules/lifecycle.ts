@@ -1,6 +1,8 @@
 import type { Band, Rules } from "./settings.ts";
 
 export type SeasonStatus = "OPEN" | "CLOSING" | "FROZEN" | "FINAL";
+/** The ledger does not record a start, so `UPCOMING` goes by the clock. */
+export type ShownStatus = SeasonStatus | "UPCOMING";
 
 /** What is settled when a season opens. Its first commit repeats this, so the hash chain covers it. */
 export interface Opening {
@@ -21,6 +23,10 @@ export interface Snapshot {
   readonly totalPlayers: number;
   readonly sha256: string;
   readonly createdAt: number;
+  /** Given by an admin, in place of those that the season ran under. They hold for later revisions too. */
+  readonly brackets?: readonly Band[];
+  /** It was made while the clock was ahead, and the season was reopened. */
+  readonly withdrawn?: true;
   /** The brackets are fixed here, so that a later change to the board cannot change who was paid. */
   readonly approval?: { readonly by: string; readonly at: number; readonly brackets: readonly Band[] };
   readonly erasures: readonly { readonly at: number; readonly before: string; readonly after: string }[];
@@ -31,13 +37,19 @@ export interface Closing {
   /** When the board's name moves on. It is before the cutoff if that had to wait for an event dated ahead. */
   readonly switchAt: number;
   readonly graceSeconds: number;
+  /** The clock closed it, and not an admin. */
+  readonly scheduled?: true;
 }
 
 /** Where a season stands: a fold over the notes in its stream. */
 export interface Life {
   readonly status: SeasonStatus;
+  /** Takes the place of the end that it opened with. */
+  readonly endsAt?: number;
   readonly closing?: Closing;
   readonly snapshots: readonly Snapshot[];
+  /** Past its retention, and hidden until the time that has passed is beyond doubt. */
+  readonly expired?: true;
   /** Nothing more may be written to it. */
   readonly discarded?: true;
 }
@@ -50,7 +62,11 @@ export interface SeasonEntry extends Opening {
 /** A record about the season as a whole. */
 export type Note =
   | ({ readonly type: "close"; readonly by: string } & Closing)
-  | { readonly type: "freeze"; readonly version: number; readonly totalPlayers: number; readonly sha256: string }
+  | { readonly type: "reschedule"; readonly endsAt: number }
+  | ({ readonly type: "freeze" } & Pick<Snapshot, "version" | "totalPlayers" | "sha256" | "brackets">)
+  /** Takes back what a clock that was ahead did: a scheduled close, the freeze and its approval. */
+  | { readonly type: "reopen" }
+  | { readonly type: "expire"; readonly expired: boolean }
   | { readonly type: "approve"; readonly revision: number; readonly by: string; readonly brackets: readonly Band[] }
   /** The personal parts of these rows of the same stream were replaced, and now have these digests (hex). */
   | { readonly type: "erase"; readonly rows: readonly (readonly [first: number, digest: string])[] }
@@ -70,19 +86,24 @@ export function lifeAfter(life: Life, note: Note, at: number): Life {
     life.snapshots.map((snapshot) => (snapshot.revision === revision ? { ...snapshot, ...edit(snapshot) } : snapshot));
   switch (note.type) {
     case "close": {
-      const { cutoff, switchAt, graceSeconds } = note;
-      return { ...life, status: "CLOSING", closing: { cutoff, switchAt, graceSeconds } };
+      const { type: _, by: __, ...closing } = note;
+      return { ...life, status: "CLOSING", closing };
     }
+    case "reschedule":
+      return { ...life, endsAt: note.endsAt };
+    case "reopen": {
+      const closing = life.closing?.scheduled ? undefined : life.closing;
+      const snapshots = life.snapshots.map(({ approval: _, ...snapshot }) => ({
+        ...snapshot,
+        withdrawn: true as const,
+      }));
+      return { endsAt: life.endsAt, status: closing ? "CLOSING" : "OPEN", closing, snapshots };
+    }
+    case "expire":
+      return { ...life, expired: note.expired || undefined };
     case "freeze": {
-      const { version, totalPlayers, sha256 } = note;
-      const snapshot = {
-        revision: life.snapshots.length + 1,
-        version,
-        totalPlayers,
-        sha256,
-        createdAt: at,
-        erasures: [],
-      };
+      const { type: _, ...standings } = note;
+      const snapshot = { revision: life.snapshots.length + 1, ...standings, createdAt: at, erasures: [] };
       return {
         ...life,
         status: life.status === "FINAL" ? "FINAL" : "FROZEN",
@@ -110,7 +131,16 @@ export function lifeAfter(life: Life, note: Note, at: number): Life {
 
 /** Results completed at or after this belong to a later season. */
 export function endOf(season: SeasonEntry): number | null {
-  return season.life.closing?.cutoff ?? season.endsAt;
+  return season.life.closing?.cutoff ?? scheduledEndOf(season);
+}
+
+export function scheduledEndOf(season: SeasonEntry): number | null {
+  return season.life.endsAt ?? season.endsAt;
+}
+
+/** Whether its time is up, or an admin has ended it. Results may still arrive for it. */
+export function hasEnded(season: SeasonEntry, now: number): boolean {
+  return (season.life.closing?.switchAt ?? scheduledEndOf(season) ?? Infinity) <= now || isFrozen(season.life);
 }
 
 export function holds(season: SeasonEntry, time: number): boolean {

@@ -41,6 +41,13 @@ export function isBanned(standing: readonly Correcting[]): boolean {
   return standing.findLast(({ adjustment }) => isAboutBans(adjustment))?.adjustment.kind === "ban";
 }
 
+/** The bans that no unban has lifted. */
+export function standingBans(history: readonly HistoryItem[]): (Adjustment & { kind: "ban" })[] {
+  const adjustments = standingAdjustments(history).map(({ adjustment }) => adjustment);
+  const lifted = adjustments.findLastIndex(({ kind }) => kind === "unban");
+  return adjustments.slice(lifted + 1).filter((adjustment) => adjustment.kind === "ban");
+}
+
 export function isAboutBans({ kind }: Adjustment): boolean {
   return kind === "ban" || kind === "unban";
 }
@@ -89,6 +96,7 @@ function foldAdjustment(rules: Rules, standing: Standing, item: Correcting): Sta
       standing.score = item.score;
       standing.setAt = item.time;
       standing.reachedAt = Math.min(adjustment.reachedAt ?? item.time, item.time);
+      standing.metadata = adjustment.metadata;
       standing.source = null;
       standing.moved = true;
     }

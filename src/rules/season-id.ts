@@ -1,5 +1,8 @@
 import { Refusal } from "./refusal.ts";
 
+/** In place of a label: the season before the one that the board's name reads. */
+export const PREVIOUS = "previous";
+
 /** A target is a season id, `{board}.{label}`, or a bare board name. */
 export function boardOf(target: string): string {
   const dot = target.indexOf(".");
@@ -13,6 +16,6 @@ export function labelOf(target: string): string | undefined {
 
 /** Each season counts its own versions, and a board's name moves on to the next season. */
 export function requireSeasonId(target: string, neededBy: string): void {
-  if (labelOf(target) !== undefined) return;
-  throw new Refusal("invalid_request", `${neededBy} needs a full season id, such as ${target}.1`);
+  if ((labelOf(target) ?? PREVIOUS) !== PREVIOUS) return;
+  throw new Refusal("invalid_request", `${neededBy} needs a full season id, such as ${boardOf(target)}.1`);
 }

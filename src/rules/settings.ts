@@ -36,10 +36,11 @@ export interface BoardSettings {
   readonly columns?: readonly (Column & { readonly display?: Display })[];
   readonly segments: readonly string[];
   readonly partitions: number;
-  /** Bounds and `review_above` apply to the first column. */
+  /** Bounds and review limits apply to the first column. */
   readonly min_score?: number;
   readonly max_score?: number;
   readonly review_above?: number;
+  readonly review_below?: number;
   readonly rulesets?: readonly string[];
   readonly public: boolean;
   readonly schedule?: Schedule;
@@ -52,6 +53,13 @@ export interface BoardSettings {
   /** Reward brackets and display tiers, best first. A player is in the first that they reach. */
   readonly brackets: readonly Band[];
   readonly tiers: readonly Band[];
+}
+
+export type ReviewLimits = Pick<BoardSettings, "review_above" | "review_below">;
+
+/** Whether an event with this value in its first column waits for a moderator. */
+export function needsReview({ review_above, review_below }: ReviewLimits, value: number): boolean {
+  return value > (review_above ?? value) || value < (review_below ?? value);
 }
 
 /** How a season is ranked. Fixed once the season has a score. */

@@ -4,24 +4,49 @@ import type { Result } from "../contract/writing.ts";
 import type { RuleSwitch } from "../engine/context.ts";
 import type { Engine } from "../engine/engine.ts";
 import { EVERY_BOARD } from "../engine/sanctions.ts";
+import { ApprovedSeasons, MOST_NAMED } from "../jobs/approved-seasons.ts";
 import type { Caller } from "../rules/access.ts";
 import type { Adjustment, Correction, Outcome } from "../rules/commands.ts";
+import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { scoreValue } from "../rules/score.ts";
+import { boardOf } from "../rules/season-id.ts";
 import { timeText } from "../rules/time.ts";
 import type { Feature, Parts } from "./feature.ts";
 
 export function adjustmentFeature({ engine }: Parts): Feature {
   const { catalog, ruleSwitches, clock } = engine.context;
+  const approved = new ApprovedSeasons(engine);
+
+  /** The seasons that a ban or an unban of each scope leaves alone. */
+  async function leftAlone(target: string, scopes: ReadonlySet<unknown>): Promise<Map<unknown, string[]>> {
+    const left = new Map<unknown, SeasonEntry[]>();
+    if (scopes.has("board")) left.set("board", approved.ofBoard(await engine.boards.get(boardOf(target))));
+    if (scopes.has("all")) left.set("all", await approved.ofAllBoards());
+    const idsOf = (seasons: SeasonEntry[]): string[] =>
+      seasons.slice(0, MOST_NAMED + 2).map(({ seasonId }) => seasonId);
+    return new Map([...left].map(([scope, seasons]) => [scope, idsOf(seasons)]));
+  }
+
   return {
+    chores: [
+      {
+        name: "copy wide bans",
+        everyMs: 1000,
+        run: () => (engine.context.store.shared ? undefined : engine.writer.settleAll()),
+      },
+    ],
     handlers: {
       async adjust({ params, query: { rank }, body }, caller) {
         const adjustments = body.items.flatMap((item) => ("status" in item ? [] : [adjustmentOf(item)]));
         const targetIds = new Set(adjustments.flatMap((item) => (item.kind === "revert" ? [item.targetId] : [])));
         if (targetIds.size > 0) await guardWideBans(engine, caller, ({ adjustmentId }) => targetIds.has(adjustmentId));
-        const outcomes = await engine.writer.adjust(params.season, adjustments, { writer: caller.name, rank });
+        const outcomes = await engine.writer.adjustOnce(params.season, adjustments, { writer: caller.name, rank });
+        const left = await leftAlone(params.season, new Set(body.items.map(scopeOf)));
         let next = 0;
-        const results = body.items.map((item) => ("status" in item ? item : resultOf(outcomes[next++], rank)));
+        const results = body.items.map((item) =>
+          "status" in item ? item : resultOf(outcomes[next++], rank, left.get(scopeOf(item))),
+        );
         return body.single ? (results[0] as Answer<"adjust">) : { results };
       },
       async putRuleSwitch({ params: { rule_version }, body: { mode } }, caller) {
@@ -69,21 +94,28 @@ function correctionOf(sent: ParsedAdjustment): Correction {
     case "ban":
       return { kind: sent.kind, playerId, scope: sent.scope };
     case "unban":
-      return { kind: sent.kind, playerId };
+      return { kind: sent.kind, playerId, scope: sent.scope === "board" ? undefined : sent.scope };
     case "move":
       return { kind: sent.kind, playerId, segments: sent.segments };
   }
 }
 
-function resultOf(outcome: Outcome, withRank: boolean): Result {
+function scopeOf(item: object): unknown {
+  return "scope" in item ? item.scope : undefined;
+}
+
+function resultOf(outcome: Outcome, withRank: boolean, approved: readonly string[] = []): Result {
   if (outcome.status === "rejected") return outcome;
   const { status, season, version, score, rank } = outcome;
+  const others = status === "shadow" ? [] : approved.filter((seasonId) => seasonId !== season.seasonId);
   return {
     status,
     season_id: season.seasonId,
     leaderboard_version: version,
     score: score ? scoreValue(season.columns, score) : null,
     rank: withRank ? (rank ?? null) : undefined,
+    approved_seasons: others.length > 0 ? others.slice(0, MOST_NAMED) : undefined,
+    more_approved_seasons: others.length > MOST_NAMED || undefined,
   };
 }
 

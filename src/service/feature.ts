@@ -26,6 +26,8 @@ export interface Chore {
 export interface Feature {
   readonly handlers?: Handlers;
   readonly chores?: readonly Chore[];
+  /** Runs before the node says that it is ready. A failure is logged, so a chore should do the same work. */
+  start?(): Promise<void>;
   /** When the node stops: waits for work that runs outside any request or chore. */
   finish?(): Promise<void>;
 }

@@ -29,7 +29,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
     keyFeature(parts),
     profileFeature(parts),
     changeFeature(parts),
-    seasonFeature(parts),
+    await seasonFeature(parts),
     rewardFeature(parts),
     await webhookFeature(parts),
     erasureFeature(parts),

@@ -2,19 +2,20 @@ import type { Engine } from "../engine/engine.ts";
 import type { Hold, Season } from "../engine/season.ts";
 import { holdRevision, snapshotOf } from "../jobs/past-versions.ts";
 import { type Difference, differences, type Reward, Rewards } from "../jobs/rewards.ts";
+import { bracketsOf } from "../jobs/snapshots.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { scoreJson, scoreValue } from "../rules/score.ts";
-import { requireSeasonId } from "../rules/season-id.ts";
+import { labelOf, PREVIOUS, requireSeasonId } from "../rules/season-id.ts";
 import type { Band, Column } from "../rules/settings.ts";
 import type { Feature, Parts } from "./feature.ts";
-import { latest } from "./seasons.ts";
+import { latest, revisionOf } from "./seasons.ts";
 
 export function rewardFeature({ engine }: Parts): Feature {
   return {
     handlers: {
-      async *rewards({ params: { season: seasonId, revision }, query }) {
-        const { season } = await named(engine, seasonId);
-        const brackets = approvedBrackets(season, revision);
+      async *rewards({ params, query }) {
+        const { season } = await named(engine, params.season);
+        const { revision, brackets } = approved(season, params.revision);
         const hold = await holdRevision(engine, season, revision);
         try {
           for await (const page of new Rewards(hold, brackets, query.segment).pages())
@@ -23,9 +24,10 @@ export function rewardFeature({ engine }: Parts): Feature {
           hold.release();
         }
       },
-      async playerReward({ params: { season: seasonId, revision, player }, query }) {
-        const { season } = await named(engine, seasonId);
-        const brackets = approvedBrackets(season, revision);
+      async playerReward({ params, query }) {
+        const { season } = await named(engine, params.season);
+        const [{ seasonId }, { player }] = [season, params];
+        const { revision, brackets } = approved(season, params.revision);
         const hold = await holdRevision(engine, season, revision);
         try {
           const reward = new Rewards(hold, brackets, query.segment).ofPlayer(player);
@@ -40,13 +42,14 @@ export function rewardFeature({ engine }: Parts): Feature {
       },
       async *rewardDifferences({ params, query }) {
         const { board, season } = await named(engine, params.season);
-        const snapshots = [query.from, params.revision].map((revision) => snapshotOf(season, revision));
+        const snapshots = [query.from, revisionOf(season, params.revision)].map((revision) =>
+          snapshotOf(season, revision),
+        );
         const holds: Hold[] = [];
         try {
           for (const { revision } of snapshots) holds.push(await holdRevision(engine, season, revision));
-          // A revision under review gets the brackets that approving it now would pin.
           const [before, after] = snapshots.map(
-            ({ approval }, i) => new Rewards(holds[i], (approval ?? board.entry.settings).brackets, query.segment),
+            ({ revision }, i) => new Rewards(holds[i], bracketsOf(board, season.entry, revision), query.segment),
           );
           for await (const page of differences(before, after))
             if (page.length > 0) yield page.map(differenceLine).join("");
@@ -58,16 +61,17 @@ export function rewardFeature({ engine }: Parts): Feature {
   };
 }
 
-/** A board's name moves on to the next season, so nobody is paid through it. */
+/** A board's name moves on to the next season, so nobody is paid through it. `PREVIOUS` is a choice to follow it. */
 function named(engine: Engine, seasonId: string): ReturnType<typeof latest> {
-  requireSeasonId(seasonId, "a payout");
+  if (labelOf(seasonId) !== PREVIOUS) requireSeasonId(seasonId, "a payout");
   return latest(engine, seasonId);
 }
 
-function approvedBrackets(season: Season, revision: number): readonly Band[] {
-  const { approval } = snapshotOf(season, revision);
+function approved(season: Season, asked: number | "latest"): { revision: number; brackets: readonly Band[] } {
+  const newest = asked === "latest" ? season.entry.life.snapshots.findLast(({ approval }) => approval) : undefined;
+  const { revision, approval } = newest ?? snapshotOf(season, revisionOf(season, asked));
   if (!approval) throw new Refusal("conflict", `revision ${revision} of ${season.seasonId} has not been approved`);
-  return approval.brackets;
+  return { revision, brackets: approval.brackets };
 }
 
 function rewardLine(columns: readonly Column[], { entry, bracket }: Reward): string {

@@ -3,23 +3,36 @@ import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
 import { catchUp } from "../engine/replay.ts";
 import type { Hold, Season } from "../engine/season.ts";
-import { closeSeason } from "../jobs/close-season.ts";
+import { awaitsCorrection } from "../jobs/carry-over.ts";
+import { ClockWatch } from "../jobs/clock-watch.ts";
+import { closeSeason, seasonToApprove, seasonToClose } from "../jobs/close-season.ts";
 import { Closer, MISMATCH } from "../jobs/closer.ts";
 import { dropIdleCopies, holdRevision, holdVersion } from "../jobs/past-versions.ts";
 import { movePointer } from "../jobs/pointer.ts";
+import { undoEarlyClosing } from "../jobs/reopening.ts";
 import { Retention } from "../jobs/retention.ts";
-import { approve, revise } from "../jobs/snapshots.ts";
+import { approve, bracketsOf, currentSnapshot, revise } from "../jobs/snapshots.ts";
 import { rankedPages, standingLines } from "../jobs/standings.ts";
 import type { Segment } from "../ranking/season-view.ts";
-import { graceEndOf, type Snapshot } from "../rules/lifecycle.ts";
+import { graceEndOf, type SeasonEntry, type Snapshot } from "../rules/lifecycle.ts";
+import { Refusal } from "../rules/refusal.ts";
 import { boardOf, labelOf, requireSeasonId } from "../rules/season-id.ts";
+import type { Band } from "../rules/settings.ts";
 import { timeText } from "../rules/time.ts";
 import { seasonSummary } from "./boards.ts";
 import type { Feature, Parts } from "./feature.ts";
 
-export function seasonFeature({ engine, placement, stopping }: Parts): Feature {
-  const closer = new Closer(engine, placement, stopping);
-  const retention = new Retention(engine, placement);
+export async function seasonFeature({ engine, placement, stopping }: Parts): Promise<Feature> {
+  const clockWatch = await ClockWatch.open(engine, placement);
+  const closer = new Closer(engine, placement, clockWatch, stopping);
+  const retention = new Retention(engine, placement, clockWatch);
+  const watchClock = (): Promise<void> =>
+    clockWatch.afterGoingBack(async () => {
+      await undoEarlyClosing(engine);
+      retention.forgetChecks();
+      await retention.run(stopping);
+    });
+
   return {
     handlers: {
       async getSeason({ params }) {
@@ -30,26 +43,42 @@ export function seasonFeature({ engine, placement, stopping }: Parts): Feature {
         await engine.context.catalog.refresh();
         const board = await engine.boards.get(boardOf(params.season));
         const request = { cutoff: body.cutoff, graceSeconds: body.grace_seconds };
-        const entry = await board.resolve(labelOf(params.season));
-        const season = await closeSeason(engine, board, entry, request, caller.name);
+        const label = labelOf(params.season);
+        const entry = await (label === undefined ? seasonToClose(board, request) : board.resolve(label, "change"));
+        await closeSeason(engine, board, entry, request, caller.name);
         await board.current();
-        return describeSeason(engine, board, season).finally(() => closer.wake());
+        return describeSeason(engine, board, await board.load(entry)).finally(() => closer.wake());
       },
+
       async approveSeason({ params, body }, caller) {
-        const { board, season } = await latest(engine, params.season);
+        const { board, season } = await toChange(engine, params.season);
+        if (await awaitsCorrection(engine, board, season.entry))
+          throw new Refusal(
+            "conflict",
+            `a correction to an earlier season is still being carried into ${season.seasonId}`,
+          );
         return describeSeason(engine, board, await approve(engine, board, season.entry, body.revision, caller.name));
       },
-      async createSnapshot({ params }) {
-        const { board, season } = await latest(engine, params.season);
-        return describeSnapshot(await revise(engine, board, season, stopping));
+
+      async createSnapshot({ params, body }) {
+        const { board, season } = await toChange(engine, params.season);
+        const snapshot = await revise(
+          engine,
+          board,
+          season,
+          stopping,
+          body.brackets ?? forgottenBrackets(board, season),
+        );
+        return describeSnapshot(board, (await board.load(season.entry)).entry, snapshot);
       },
+
       async movePointer({ params: { board }, body }) {
         await movePointer(engine, board, body.season_id);
         return { board, current_season: body.season_id };
       },
       async *snapshotStandings({ params, query }) {
         const { season } = await latest(engine, params.season);
-        yield* streamStandings(await holdRevision(engine, season, params.revision), query.segment);
+        yield* streamStandings(await holdRevision(engine, season, revisionOf(season, params.revision)), query.segment);
       },
       async *exportSeason({ params, query: { version, at, segment } }) {
         if (version !== undefined) requireSeasonId(params.season, "version");
@@ -58,7 +87,9 @@ export function seasonFeature({ engine, placement, stopping }: Parts): Feature {
         yield* streamStandings(await holdVersion(engine, season, wanted), segment);
       },
     },
+    start: watchClock,
     chores: [
+      { name: "watch the clock", everyMs: 250, run: watchClock },
       { name: "close seasons", everyMs: 250, run: () => closer.run() },
       { name: "close big seasons", everyMs: 250, run: () => closer.runBig() },
       { name: "retention", everyMs: 60_000, run: () => retention.run(stopping) },
@@ -78,6 +109,28 @@ export async function latest(engine: Engine, target: string): Promise<{ board: B
   return found;
 }
 
+/** Like `latest`, for a request that may be a retry. */
+async function toChange(engine: Engine, target: string): ReturnType<typeof latest> {
+  const board = await engine.boards.get(boardOf(target));
+  const label = labelOf(target);
+  return latest(
+    engine,
+    (await (label === undefined ? seasonToApprove(board) : board.resolve(label, "change"))).seasonId,
+  );
+}
+
+export function revisionOf({ entry }: Season, revision: number | "latest"): number {
+  return revision === "latest" ? Math.max(1, entry.life.snapshots.length) : revision;
+}
+
+/** With nothing else to gather, a season that ran with no brackets takes those that the board has been given since. */
+function forgottenBrackets(board: Board, season: Season): readonly Band[] | undefined {
+  const snapshot = currentSnapshot(season);
+  const { brackets } = board.plan.present;
+  const forgotten = snapshot && !snapshot.brackets && bracketsOf(board, season.entry, snapshot.revision).length === 0;
+  return forgotten && brackets.length > 0 ? brackets : undefined;
+}
+
 async function versionAt({ context }: Engine, season: Season, time: number): Promise<number> {
   const next = await context.store.ledger.firstRowAfter(season.entry.stream, { committedAt: time });
   return Math.min(season.version, (next?.version ?? Infinity) - 1);
@@ -94,20 +147,20 @@ async function* streamStandings(hold: Hold, segment: Segment | undefined): Async
 async function describeSeason({ context }: Engine, board: Board, season: Season): Promise<Answer<"getSeason">> {
   const { entry } = season;
   const { status, snapshots } = entry.life;
-  const graceEnd = graceEndOf(entry, board.entry.settings.grace_seconds, context.servingSince);
+  const graceEnd = graceEndOf(entry, board.settingsOf(entry).grace_seconds, context.servingSince);
   const described = {
-    ...seasonSummary(entry),
+    ...seasonSummary(board, entry),
     leaderboard_version: season.version,
     total_players: season.view().total,
     grace_ends_at: graceEnd === null ? null : timeText(graceEnd),
-    watermark: snapshots.at(-1)?.version ?? null,
-    snapshots: snapshots.map(describeSnapshot),
+    watermark: snapshots.findLast(({ withdrawn }) => !withdrawn)?.version ?? null,
+    snapshots: snapshots.map((snapshot) => describeSnapshot(board, entry, snapshot)),
   };
   const blocked = status === "CLOSING" ? await context.store.documents.get(MISMATCH, `${entry.stream}`) : undefined;
   return blocked?.body ? { ...described, mismatch: JSON.parse(blocked.body) as string } : described;
 }
 
-function describeSnapshot(snapshot: Snapshot): Answer<"createSnapshot"> {
+function describeSnapshot(board: Board, entry: SeasonEntry, snapshot: Snapshot): Answer<"createSnapshot"> {
   const erasures = snapshot.erasures.map(({ at, before, after }) => ({
     erased_at: timeText(at),
     sha256_before: before,
@@ -119,6 +172,8 @@ function describeSnapshot(snapshot: Snapshot): Answer<"createSnapshot"> {
     total_players: snapshot.totalPlayers,
     sha256: snapshot.sha256,
     approved: snapshot.approval !== undefined,
+    brackets: bracketsOf(board, entry, snapshot.revision),
+    withdrawn: snapshot.withdrawn,
     created_at: timeText(snapshot.createdAt),
     erasures: erasures.length > 0 ? erasures : undefined,
   };

@@ -51,6 +51,7 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
   /** Loads the big seasons, starts the chores, and says that the node is ready. */
   async start(): Promise<void> {
     await loadResidents(this.engine);
+    for (const { start } of this.#features) if (start) await this.#attempt({ name: "start", run: start });
     this.#running = this.chores.map((chore) => this.#repeat(chore));
     this.engine.declare({ type: "ready", ready: true });
   }

@@ -67,7 +67,7 @@ function particulars(adjustment: Adjustment, time: number): Partial<AdjustmentRe
     case "ban":
       return { scope: adjustment.scope };
     case "unban":
-      return {};
+      return { scope: adjustment.scope ?? "board" };
     case "move":
       return { segments: adjustment.segments };
     case "revert":

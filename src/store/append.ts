@@ -46,14 +46,25 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
     moved = { stream, head: addRows(rows, appends[index], head) };
     if (moved.head) known?.note(stream, moved.head);
   }
-  const accepted = appends.filter(({ marks, documents, rewrites }, index) => {
-    return outcomes[index] && (marks?.length || documents?.length || rewrites?.length);
-  });
   yield* insert(LEDGER, rows);
+  // Rows come before documents in every transaction, so that no two wait for each other's locks.
+  const documenting = order.filter((index) => outcomes[index] && appends[index].documents?.length);
+  const written = yield* writeDocuments(documenting.map((index) => appends[index].documents ?? []));
+  for (const index of documenting.filter((_, i) => !written[i])) {
+    outcomes[index] = false;
+    known?.forget(appends[index].stream);
+    yield* takeBack(appends[index]);
+  }
+  const accepted = appends.filter(
+    ({ marks, rewrites }, index) => outcomes[index] && (marks?.length || rewrites?.length),
+  );
   yield* insert(MARKS, accepted.flatMap(markRows));
   for (const append of accepted) if (append.rewrites?.length) yield* rewrite(append);
-  yield* writeDocuments([accepted.flatMap((append) => append.documents ?? [])]);
   return outcomes;
+}
+
+function* takeBack({ stream, rows }: Append): Work<void> {
+  yield* query("DELETE FROM rankledger_ledger WHERE stream = $1 AND first_record >= $2", stream, rows[0].first);
 }
 
 /** Gives the stream's new head. */
@@ -67,7 +78,7 @@ function addRows(into: Row[], { stream, rows }: Append, parent: Head | undefined
 }
 
 function markRows({ stream, marks = [] }: Append): Row[] {
-  return marks.map(({ tag, record }) => [stream, tag, record]);
+  return marks.map((mark) => [mark.stream ?? stream, mark.tag, mark.record]);
 }
 
 function* rewrite({ stream, rows, rewrites = [] }: Append): Work<void> {

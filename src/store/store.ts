@@ -35,6 +35,8 @@ export interface RowPlace {
 export interface Mark {
   readonly tag: number;
   readonly record: number;
+  /** In an append: files it under this stream, and not the append's own. */
+  readonly stream?: number;
 }
 
 /** One entry of the catalog. A deleted one stays, with no body, so that other nodes see it go. */
@@ -53,6 +55,8 @@ export interface DocumentChange extends Pick<Document, "kind" | "key" | "body"> 
   readonly dueAt?: number | null;
   /** The revision that it must have now; 0 when it must be absent or deleted. Left out, anything goes. */
   readonly expect?: number;
+  /** Only `expect` is checked, and the document stays as it is. */
+  readonly checkOnly?: true;
 }
 
 /** Happens whole or not at all. */
@@ -64,15 +68,16 @@ export interface Append {
   /** How much of the catalog it was decided on: see `fence`. Left out, no fence stops it. */
   readonly revision?: number;
   readonly marks?: readonly Mark[];
-  readonly documents?: readonly Omit<DocumentChange, "expect">[];
+  /** If an `expect` among them is not met, the append does not happen. */
+  readonly documents?: readonly DocumentChange[];
   /** Erasure: new personal parts for earlier rows. The stream's checkpoints go with the old ones. */
   readonly rewrites?: readonly Pick<LedgerRow, "first" | "personal">[];
 }
 
 export interface Ledger {
   /**
-   * Appends to several streams with one sync. False means that the parent was not the stream's head, or that the
-   * append is behind the fence, which costs the other streams nothing.
+   * Appends to several streams with one sync. False means that the parent was not the stream's head, that the
+   * append is behind the fence, or that a document has changed. That costs the other streams nothing.
    * After a throw, any append may or may not have happened: read the heads.
    */
   append(appends: readonly Append[]): Promise<boolean[]>;

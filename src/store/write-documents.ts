@@ -62,6 +62,7 @@ export function* writeDocuments(writes: readonly Changes[]): Work<Revisions[]> {
     change.expect === undefined || change.expect === revisions.get(nameOf(change));
   const rows = new Map<string, Row>();
   const stage = (change: DocumentChange): number => {
+    if (change.checkOnly) return change.expect as number;
     const name = nameOf(change);
     rows.set(name, toRow(change, next));
     revisions.set(name, change.body === null ? 0 : next);

@@ -2,17 +2,25 @@ import { describe, expect, test } from "vitest";
 import { openNode } from "../support/engine.ts";
 import { ban, DAY, id, listed, revert, unban } from "./moderator.ts";
 
-const [PAST, CLOSING, OPEN, FUTURE] = ["09", "10", "11", "12"].map((day) => `daily.2027-03-${day}`);
-const SEASONS = { past: PAST, closing: CLOSING, open: OPEN, other: "other.1", future: FUTURE, created: "created.1" };
-const ON_BOARD = "closing open future";
-const EVERYWHERE = "closing open other future created";
+const [PAID, PAST, CLOSING, OPEN, FUTURE] = ["08", "09", "10", "11", "12"].map((day) => `daily.2027-03-${day}`);
+const SEASONS = {
+  paid: PAID,
+  past: PAST,
+  closing: CLOSING,
+  open: OPEN,
+  other: "other.1",
+  future: FUTURE,
+  created: "created.1",
+};
+const ON_BOARD = "past closing open future";
+const EVERYWHERE = "past closing open other future created";
 const wide = ban("x", { ...id("b"), scope: "all" });
 
 // Adjustments, each in a season, and where the player is then missing.
 const CASES: [name: string, steps: [season: string, adjustment: object][], bannedIn: string][] = [
   ["a season ban stays in its season", [[OPEN, ban("x", { scope: "season" })]], "open"],
-  ["a board ban reaches the board's unfrozen seasons", [[OPEN, ban("x")]], ON_BOARD],
-  ["a board ban reaches a frozen season that it names", [[PAST, ban("x")]], `past ${ON_BOARD}`],
+  ["a board ban reaches the board's seasons that are not approved", [[OPEN, ban("x")]], ON_BOARD],
+  ["a board ban reaches an approved season that it names", [[PAID, ban("x")]], `paid ${ON_BOARD}`],
   ["a ban of all reaches every board", [[OPEN, wide]], EVERYWHERE],
   [
     "an unban lifts a board ban from any season",
@@ -83,13 +91,20 @@ const CASES: [name: string, steps: [season: string, adjustment: object][], banne
   ],
   ["a shadow ban reaches nothing", [[OPEN, { ...wide, rule_version: "trial" }]], ""],
   [
-    "a revert leaves another season's ban of the same id",
+    "an unban of all lifts a ban of all",
     [
-      [CLOSING, ban("x", id("b"))],
-      [OPEN, ban("x", { ...id("b"), scope: "season" })],
-      [OPEN, revert("b")],
+      [OPEN, wide],
+      ["other.1", unban("x", { scope: "all" })],
     ],
-    ON_BOARD,
+    "",
+  ],
+  [
+    "an unban of one season leaves the rest banned",
+    [
+      [OPEN, ban("x")],
+      [PAST, unban("x", { scope: "season" })],
+    ],
+    "closing open future",
   ],
   [
     "a revert leaves another board's ban of the same id",
@@ -102,20 +117,20 @@ const CASES: [name: string, steps: [season: string, adjustment: object][], banne
   ],
 ];
 
-async function threeDays(partitions) {
+async function fourDays(partitions) {
   const node = await openNode();
   const play = (board) =>
     node.apply(
       board,
       ["x", "y"].map((player) => node.event(`e${node.time.now}`, player, 5)),
     );
-  node.time.now -= DAY;
+  node.time.now -= 2 * DAY;
   await node.ok("PUT", "/internal/v1/rules/trial", { mode: "shadow" });
   await node.board("daily", { partitions, schedule: { every: "day" }, grace_seconds: 86_400 });
   await node.board("other", { partitions });
   await play("other");
   await play("daily");
-  for (let day = 0; day < 2; day++) {
+  for (let day = 0; day < 3; day++) {
     node.time.now += DAY;
     await play("daily");
   }
@@ -124,7 +139,8 @@ async function threeDays(partitions) {
       await node.chores();
       return (await node.ok("GET", "/v1/boards/daily/seasons")).seasons.map((season) => season.status);
     })
-    .toEqual(["OPEN", "CLOSING", "FROZEN"]);
+    .toEqual(["OPEN", "CLOSING", "FROZEN", "FROZEN"]);
+  await node.ok("POST", `/admin/v1/seasons/${PAID}/approve`, { revision: 1 });
   return node;
 }
 
@@ -135,7 +151,7 @@ describe.each([
   [3, true],
 ])("with %i partitions, restarting at each step: %s", (partitions, restarts) => {
   test.each(CASES)("%s", async (_, steps, bannedIn) => {
-    let node = await threeDays(partitions);
+    let node = await fourDays(partitions);
     const restart = async () => {
       if (restarts) node = await openNode({ store: node.store, time: node.time });
     };
@@ -162,7 +178,7 @@ describe.each([
 });
 
 test("an inherited ban says where it was made, by whom and why", async () => {
-  const node = await threeDays(1);
+  const node = await fourDays(1);
   await node.adjust(CLOSING, [ban("x", { ...id("b"), reason: "aimbot" })]);
   const [newest] = await listed(node, `seasons/${OPEN}/players/x/history`, "records");
   expect(newest).toMatchObject({

@@ -5,11 +5,11 @@ import { choice, type Field, type Fields, json, list, number, PAGE, text, toggle
 
 const COLUMN: Field = {
   flag: "--column",
-  value: "name:order[:decimals]",
+  value: "name:order[:decimals[:time]]",
   help: "one column of a score that has several, such as time:asc:3 (repeatable)",
   parse: (given, before: object[] = []) => {
-    const [name, order, decimals = 0] = given.split(":");
-    return [...before, { name, order, decimals: Number(decimals) }];
+    const [name, order, decimals = 0, display] = given.split(":");
+    return [...before, { name, order, decimals: Number(decimals), display }];
   },
 };
 
@@ -25,9 +25,11 @@ const SETTINGS: Fields<keyof SettingsValues> = {
   min_score: number("reject lower scores"),
   max_score: number("reject higher scores"),
   review_above: number("hold higher scores for a moderator"),
+  review_below: number("hold lower scores for a moderator"),
   rulesets: list("name", "the only rulesets that events may name"),
   every: choice(["day", "week", "month"], "start a new season this often"),
   cron: text("expression", "or start one at these times"),
+  windows: json('or run only in these, such as [{"label":"cup","starts_at":…,"ends_at":…}]'),
   timezone: text("zone", "the schedule's time zone"),
   grace_seconds: number("how long results still count after the cutoff"),
   auto_approve: toggle("make each season final as soon as it is frozen"),
@@ -65,6 +67,7 @@ function addBoards(boards: Command): void {
       private: toggle("stop being public"),
       unset: list("setting", "put these back to their defaults"),
       from: FROM,
+      if_match: text("etag", "only if the board is still as `boards show` gave it"),
     },
     run: async (run) => (await changes()).updateBoard(run),
   });
@@ -83,6 +86,12 @@ function addBoards(boards: Command): void {
     columns: ["board", "current_season", ...OVERVIEW],
   });
   addOperation(boards, { usage: "show <board>", summary: "Show a board's settings", operation: "getBoard" });
+  addOperation(boards, { usage: "display <board>", summary: "Show how to display its scores", operation: "showBoard" });
+  addOperation(boards, {
+    usage: "cancel-next <board>",
+    summary: "Cancel the changes that wait for the next season",
+    operation: "cancelNextSettings",
+  });
   addOperation(boards, {
     usage: "delete <board>",
     summary: "Delete a board with all its seasons",

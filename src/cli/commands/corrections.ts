@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { addOperation, type OperationSpec, show } from "../command.ts";
 import { choice, json, newId, number, PAGE, pairs, required, SCORE, text, time, toggle } from "../fields.ts";
 import { followJob } from "../follow-job.ts";
+import { tell } from "../terminal.ts";
 
 const AUDITED = { reason: required(text("text", "why; kept in the ledger")), evidence: json("kept with the reason") };
 const PLAYER = { player_id: text("id", "the player") };
@@ -52,13 +53,13 @@ function addAdjustments(adjust: Command): void {
     score_version: number("the score's version"),
     segments: SEGMENTS,
   };
-  const ban = { ...PLAYER, scope: choice(["board", "season", "all"], "how far the ban reaches") };
+  const ban = { ...PLAYER, scope: choice(["board", "season", "all"], "how far it reaches") };
   const move = { ...PLAYER, segments: required(SEGMENTS) };
   const revert = { target_id: text("id", "the adjustment's id") };
   add("set <season> <player_id> <score>", "Set a standing", set, 'set arena ana 700 --reason "refund"');
   add("void <season> <player_id> <event_id>", "Undo an event", EVENT, 'void arena ana e-1 --reason "exploit"');
   add("ban <season> <player_id>", "Take a player off the ranking", ban, 'ban arena ana --reason "aimbot"');
-  add("unban <season> <player_id>", "Lift a player's bans", PLAYER, 'unban arena ana --reason "appeal"');
+  add("unban <season> <player_id>", "Lift a player's bans", ban, 'unban arena ana --reason "appeal"');
   add("move <season> <player_id>", "Change a segment", move, 'move arena ana --segment region:NA --reason "moved"');
   add(
     "admit <season> <player_id> <event_id>",
@@ -94,9 +95,14 @@ function addBulk(bulk: Command): void {
         ...body,
         ...AUDITED,
         dry_run: toggle("record nothing, and show who would move"),
+        version: number("cover only what the dry run that read this version saw"),
         bulk_id: newId("the same id finds the same job"),
       },
-      finish: async (answer, run) => ("dry_run" in answer ? show(run, answer) : followJob(answer, run)),
+      async finish(answer, run) {
+        if (!("dry_run" in answer)) return followJob(answer, run);
+        show(run, answer);
+        tell(`to act on exactly these, name ${answer.season_id} and add --version ${answer.leaderboard_version}`);
+      },
     });
   };
   const filters = {

@@ -3,10 +3,15 @@ import { DIFFERENCES_LAYOUT, rewardsLayout } from "../../files/write-table.ts";
 import { findShape } from "../board-lookup.ts";
 import { addCommand, addOperation } from "../command.ts";
 import { type ExportValues, exportLines, OUTPUT } from "../export.ts";
-import { number, PAGE, SEGMENT, text, time } from "../fields.ts";
+import { type Field, json, number, PAGE, SEGMENT, text, time } from "../fields.ts";
 import { followJob } from "../follow-job.ts";
 
 const REVISION = number("a snapshot's revision");
+const READ_REVISION: Field = {
+  value: "n",
+  help: "a snapshot's revision, or latest",
+  parse: (given, before) => (given === "latest" ? given : REVISION.parse?.(given, before)),
+};
 
 export function addSeasonCommands(program: Command): void {
   addSeasons(program.command("seasons").description("List, close and approve seasons"));
@@ -35,7 +40,7 @@ function addSeasons(seasons: Command): void {
     examples: ["seasons close arena.1 --grace-seconds 60"],
     operation: "closeSeason",
     body: {
-      cutoff: time("when it ends (by default, now)"),
+      cutoff: time("when it ends (by default, now); a running season can be given another"),
       grace_seconds: number("how long results may still arrive"),
     },
   });
@@ -50,6 +55,7 @@ function addSeasons(seasons: Command): void {
     usage: "snapshot <season>",
     summary: "Gather adjustments made since the last snapshot into a new revision",
     operation: "createSnapshot",
+    body: { brackets: json('pay by these instead, such as [{"name":"gold","max_rank":10}]') },
   });
   addOperation(seasons, {
     usage: "pointer <board> <season_id>",
@@ -61,7 +67,7 @@ function addSeasons(seasons: Command): void {
 }
 
 interface RewardValues extends ExportValues {
-  readonly revision: number;
+  readonly revision: number | "latest";
   readonly from: number;
 }
 
@@ -70,7 +76,7 @@ function addRewards(rewards: Command): void {
     usage: "list <season> <revision>",
     summary: "Write out every player who reaches a bracket in an approved revision",
     examples: ["rewards list arena.1 1 --output payouts.csv"],
-    fields: { revision: REVISION, segment: SEGMENT, ...OUTPUT },
+    fields: { revision: READ_REVISION, segment: SEGMENT, ...OUTPUT },
     run(run) {
       const { season, revision, segment } = run.values;
       const lines = run.client.bytes("rewards", { params: { season, revision }, query: { segment } });
@@ -87,7 +93,7 @@ function addRewards(rewards: Command): void {
     usage: "diff <season> <from> <revision>",
     summary: "Write out who gains and who loses a bracket between two revisions",
     examples: ["rewards diff arena.1 1 2"],
-    fields: { from: number("the earlier revision"), revision: number("the later one"), segment: SEGMENT, ...OUTPUT },
+    fields: { from: number("the earlier revision"), revision: READ_REVISION, segment: SEGMENT, ...OUTPUT },
     run(run) {
       const { season, revision, from, segment } = run.values;
       const lines = run.client.bytes("rewardDifferences", { params: { season, revision }, query: { from, segment } });
