@@ -114,7 +114,7 @@ test("a snapshot's export hashes to its sha256", async () => {
 test.each([20, 150, LIMITS.playersPerMatch])("a match token for %i players passes, and covers only them", async (n) => {
   const client = new Client({ url: whole, key: ADMIN_KEY });
   const long = (i, bytes) => `${n}-${i}`.padEnd(bytes, "x");
-  const player_ids = Array.from({ length: n }, (_, i) => long(i, n === 20 ? 99 : LIMITS.idBytes));
+  const player_ids = Array.from({ length: n }, (_, i) => long(i, n === 20 ? 86 : LIMITS.idBytes));
   const boards = Array.from({ length: LIMITS.boardsPerToken }, (_, i) => long(i, LIMITS.nameBytes));
   await server.board(boards[0]);
   // JSON takes six bytes for each of these.

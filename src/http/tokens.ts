@@ -27,7 +27,7 @@ const OWN_ISSUER = "rankledger";
 /** How far an issuer's clock may be ahead. It stretches only `nbf`: a token still ends at its `exp`. */
 const CLOCK_TOLERANCE_SECONDS = 60;
 /** A longer list of players is packed, so that every token fits the 8 KB that nginx and Apache allow a header. */
-const LISTED_PLAYERS_BYTES = 2048;
+const LISTED_PLAYERS_BYTES = 1800;
 
 const claimsSchema = z.object({
   sub: id,
