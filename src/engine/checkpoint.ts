@@ -3,7 +3,7 @@
  * loading them needs no search. It names the ledger's heads by hash and each part by digest. It is always safe to delete.
  */
 import type { ShapeDescription } from "../ranking/index-shape.ts";
-import { type Handle, LAYOUT } from "../ranking/player-layout.ts";
+import { canUnpack, type Handle, LAYOUT } from "../ranking/player-layout.ts";
 import { PlayerPacker } from "../ranking/player-packer.ts";
 import { SeasonView } from "../ranking/season-view.ts";
 import type { Life } from "../rules/lifecycle.ts";
@@ -56,7 +56,7 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
       newestEventAt,
       sanctions,
       players: index.playerCount,
-      segments: [...index.shape.describe().segments],
+      segments: index.shape.segmentsAfter(0),
     })),
     parts: [],
   };
@@ -133,7 +133,8 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
   const text = asBuffer(sealed.header).subarray(HASH_BYTES);
   if (!sameHash(sha256(text), sealed.header.subarray(0, HASH_BYTES))) throw new Damage("its header is damaged");
   const header = JSON.parse(text.toString()) as Header;
-  if (header.layout !== LAYOUT || header.version > upToVersion) return;
+  const readable = header.partitions.every(({ segments }) => canUnpack(header.layout, segments.length));
+  if (!readable || header.version > upToVersion) return;
 
   season.main.head = await confirmedHead(store, stream, header.head);
   for (const partition of season.partitions) {

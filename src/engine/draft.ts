@@ -189,7 +189,10 @@ export class Draft {
     return receipt;
   }
 
-  /** Checks that the names are declared, and that no name gets too many values. */
+  /**
+   * Checks that the names are declared, and that no name gets too many values. A value counts from the first record that
+   * names it, so whatever brings a record into effect later needs no check.
+   */
   admitSegments(segments: Segments, code: "invalid_event" | "invalid_adjustment"): Rejection | undefined {
     const declared = this.season.rules.segments;
     this.#newValues ??= declared.map(() => new Set());

@@ -1,5 +1,5 @@
 /** What the engine tells the threads that read its memory. */
-import type { ShapeDescription } from "../ranking/index-shape.ts";
+import type { SegmentValue, ShapeDescription } from "../ranking/index-shape.ts";
 import type { ApiKey } from "../rules/access.ts";
 import type { SeasonStatus } from "../rules/lifecycle.ts";
 import type { BoardSettings } from "../rules/settings.ts";
@@ -18,8 +18,16 @@ export interface SeasonDescription {
 }
 
 export type Notice =
-  /** Without `versions`, it updates the description of a season that was announced before. */
-  | { readonly type: "season"; readonly season: SeasonDescription; readonly versions?: readonly Version[] }
+  | { readonly type: "season"; readonly season: SeasonDescription; readonly versions: readonly Version[] }
+  /** Updates the description of a season that was announced before. */
+  | { readonly type: "status"; readonly season: Omit<SeasonDescription, "shapes"> }
+  /** The segments that a partition has gained. It comes before the first version that has them. */
+  | {
+      readonly type: "segments";
+      readonly stream: number;
+      readonly partition: number;
+      readonly added: readonly SegmentValue[];
+    }
   | { readonly type: "version"; readonly stream: number; readonly version: Version }
   | { readonly type: "expired"; readonly stream: number; readonly before: number }
   | { readonly type: "gone"; readonly stream: number }

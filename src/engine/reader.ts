@@ -24,7 +24,7 @@ export interface EngineLink extends Pick<Gateway, "submit" | "call" | "stream"> 
 
 interface Known {
   description: Omit<SeasonDescription, "shapes">;
-  shapes: IndexShape[];
+  readonly shapes: IndexShape[];
   readonly versions: Version[];
   touchedAt: number;
 }
@@ -199,9 +199,18 @@ export class Reader implements Gateway {
           (shape) =>
             new IndexShape(this.#slabs, { ...shape, rules: shared(shape.rules), limits: shared(shape.limits) }),
         );
-        const versions = notice.versions ? [...notice.versions] : this.#seasons.get(description.stream)?.versions;
-        if (versions)
-          this.#seasons.set(description.stream, { description, shapes, versions, touchedAt: this.#clock() });
+        const versions = [...notice.versions];
+        this.#seasons.set(description.stream, { description, shapes, versions, touchedAt: this.#clock() });
+        break;
+      }
+      case "status": {
+        const season = this.#seasons.get(notice.season.stream);
+        if (season) season.description = notice.season;
+        break;
+      }
+      case "segments": {
+        const shape = this.#seasons.get(notice.stream)?.shapes[notice.partition];
+        for (const [name, value] of notice.added) shape?.addSegment(name, value);
         break;
       }
       case "gone":

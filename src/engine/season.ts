@@ -13,11 +13,12 @@ import { Refusal } from "../rules/refusal.ts";
 import type { Column, Rules } from "../rules/settings.ts";
 import { tagOf } from "../store/row-format.ts";
 import type { Census } from "./census.ts";
+import { MOST_VALUES_NEVER_MISREAD, withTrueSegments } from "./misread-segments.ts";
 import type { SeasonDescription } from "./notices.ts";
 import { pacer } from "./pacer.ts";
 import { Partition, Progress } from "./partition.ts";
 import type { Publisher } from "./publisher.ts";
-import { isPartitioned, type Position, partitionStream, type SeasonCommit } from "./season-log.ts";
+import { isPartitioned, type Position, partitionStream, type SeasonCommit, type StreamCommit } from "./season-log.ts";
 import { type Version, Versions } from "./versions.ts";
 
 /** What every index of one engine shares. */
@@ -123,7 +124,7 @@ export class Season implements Answerer {
 
   /** In each partition apart. */
   get segmentCount(): number {
-    return this.partitions.reduce((total, { index }) => total + index.shape.segmentValues.length - 1, 0);
+    return this.partitions.reduce((total, { index }) => total + index.shape.segmentCount, 0);
   }
 
   get memoryBytes(): number {
@@ -145,11 +146,12 @@ export class Season implements Answerer {
 
   #apply({ main, batches }: SeasonCommit): void {
     if (main.version !== this.version + 1) throw new Error(`${this.seasonId} cannot skip to version ${main.version}`);
-    const before = { life: this.entry.life, segments: this.segmentCount };
+    const before = this.entry.life;
     const writers = this.edit();
     for (const { partition, commit } of batches) {
       const target = this.partitions[partition];
-      writers[partition].apply(commit.records, commit.first);
+      if (this.rules.segments.length === 0) writers[partition].apply(commit.records, commit.first);
+      else this.#applyWithSegments(target, writers[partition], commit);
       target.head = commit.head;
       target.newestEventAt = commit.newestEventAt;
       target.sanctions = Math.max(target.sanctions, commit.sanctions);
@@ -158,11 +160,33 @@ export class Season implements Answerer {
     if (isPartitioned(this.entry)) this.main.head = main.head;
     if (main.note) {
       if (main.note.type !== "manifest") this.milestones.paused = main.note.type === "pause" ? main.version : 0;
-      const life = lifeAfter(before.life, main.note, main.committedAt);
-      if (life !== before.life) this.entry = { ...this.entry, life };
+      const life = lifeAfter(before, main.note, main.committedAt);
+      if (life !== before) this.entry = { ...this.entry, life };
     }
-    if (before.life !== this.entry.life || before.segments !== this.segmentCount) this.redescribe();
+    if (before !== this.entry.life) this.redescribe();
     this.publish(main.version, main.committedAt, writers);
+  }
+
+  /**
+   * Every value that a record names becomes a segment, even if the record is held or superseded and puts nobody in it.
+   * An admission, a void or a revert can only leave a value that some record named, so none can pass the limit on values.
+   */
+  #applyWithSegments({ number, index: { shape } }: Partition, writer: IndexWriter, commit: StreamCommit): void {
+    const { rules } = this;
+    const known = shape.segmentCount;
+    const correct = known > MOST_VALUES_NEVER_MISREAD ? withTrueSegments.bind(undefined, rules) : undefined;
+    writer.apply(commit.records, commit.first, correct);
+    for (const { extras, adjustment, after, status } of commit.records) {
+      const named = adjustment && "segments" in adjustment ? adjustment.segments : extras?.segments;
+      if (!named || status === "shadow") continue;
+      for (let i = 0; i < rules.segments.length; i++) {
+        const value = named[rules.segments[i]];
+        if (typeof value === "string" && value !== after?.memberships[i]?.value) writer.addSegment(i, value);
+      }
+    }
+    if (!this.versions.announced || shape.segmentCount === known) return;
+    const added = shape.segmentsAfter(known);
+    this.#home.publisher.tell({ type: "segments", stream: this.entry.stream, partition: number, added });
   }
 
   /** A writer for each partition. What they change must be published before the next await. */
@@ -231,11 +255,12 @@ export class Season implements Answerer {
     if (this.versions.announced) return;
     this.versions.announced = true;
     this.#home.census.update(this);
-    this.#home.publisher.tell({ type: "season", season: this.#describe(), versions: this.versions.all() });
+    const season = { ...this.#describe(), shapes: this.#shapes.map((shape) => shape.describe()) };
+    this.#home.publisher.tell({ type: "season", season, versions: this.versions.all() });
   }
 
   redescribe(): void {
-    if (this.versions.announced) this.#home.publisher.tell({ type: "season", season: this.#describe() });
+    if (this.versions.announced) this.#home.publisher.tell({ type: "status", season: this.#describe() });
   }
 
   /** Gives all its memory back. */
@@ -272,10 +297,9 @@ export class Season implements Answerer {
     return this.partitions.map((partition) => partition.index.shape);
   }
 
-  #describe(): SeasonDescription {
+  #describe(): Omit<SeasonDescription, "shapes"> {
     const { stream, seasonId, life } = this.entry;
-    const shapes = this.#shapes.map((shape) => shape.describe());
-    return { stream, seasonId, status: life.status, shapes, behindSince: this.behindSince };
+    return { stream, seasonId, status: life.status, behindSince: this.behindSince };
   }
 
   #refuseIfDisposed(): void {

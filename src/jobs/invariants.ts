@@ -77,8 +77,7 @@ export class Sampler {
   run(): void {
     const season = this.#nextSeason();
     if (!season) return;
-    const segments = this.#random(2) === 0 ? [] : segmentsOf(season);
-    const segment: Segment | undefined = segments.at(this.#random(segments.length));
+    const segment = this.#random(2) === 0 ? undefined : this.#someSegment(season);
     try {
       insist(segment, () => {
         const view = season.view(segment);
@@ -92,6 +91,13 @@ export class Sampler {
       this.#reported.add(season);
       this.#engine.context.log.error({ season: season.seasonId }, `the index needs a rebuild: ${error.message}`);
     }
+  }
+
+  #someSegment({ partitions, rules }: Season): Segment | undefined {
+    const { shape } = partitions[this.#random(partitions.length)].index;
+    if (shape.segmentCount === 0) return undefined;
+    const [name, value] = shape.segmentAt(1 + this.#random(shape.segmentCount));
+    return { name: rules.segments[name], value };
   }
 
   #nextSeason(): Season | undefined {

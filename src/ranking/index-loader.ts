@@ -8,13 +8,15 @@ import type { Handle } from "./player-layout.ts";
 import { PlayerPacker } from "./player-packer.ts";
 import type { Ranking } from "./ranking.ts";
 import type { Roster } from "./roster.ts";
+import type { SegmentRankings } from "./segment-rankings.ts";
 
 export interface IndexParts {
   readonly arena: Arena;
   readonly shape: IndexShape;
   readonly directory: Directory;
   readonly roster: Roster;
-  readonly rankings: readonly Ranking[];
+  readonly everyone: Ranking;
+  readonly segments: SegmentRankings | undefined;
 }
 
 const HASH_PLACE_BITS = 16;
@@ -63,7 +65,8 @@ export class IndexLoader {
   finish(): void {
     this.#byId.flush();
     this.#byNumber.flush();
-    for (const ranking of this.#parts.rankings) ranking.endRestore();
+    this.#parts.everyone.endRestore();
+    this.#parts.segments?.endRestore();
   }
 
   #file(player: Handle): void {
@@ -76,12 +79,12 @@ export class IndexLoader {
 
   /** Adds a player to the season's ranking and their segments'. False if one has no place for them. */
   #list(player: Handle): boolean {
-    const { shape, rankings } = this.#parts;
-    if (!rankings[0].restore(player)) return false;
+    const { shape, everyone, segments } = this.#parts;
+    if (!everyone.restore(player)) return false;
     for (let name = 0; name < shape.rules.segments.length; name++) {
       const segment = shape.layout.segment(player, name);
-      if (segment >= rankings.length) return false;
-      if (segment !== 0) rankings[segment].restore(player);
+      if (segment > shape.segmentCount) return false;
+      if (segment !== 0) segments?.edit(segment).restore(player);
     }
     return true;
   }

@@ -5,21 +5,24 @@ import { KeyFormat } from "./key-batch.ts";
 import { PlayerLayout } from "./player-layout.ts";
 import type { IndexLimits } from "./range.ts";
 
+/** The index of a segment's name, and its value. */
+export type SegmentValue = readonly [name: number, value: string];
+
 /** What a thread must be told to read a season's index. */
 export interface ShapeDescription {
   readonly rules: Rules;
   readonly seed: Seed;
   readonly limits: IndexLimits;
-  /** Segments in the order they were first seen, each as the index of its name and its value. */
-  readonly segments: readonly (readonly [name: number, value: string])[];
+  /** Segments in the order they were first seen. */
+  readonly segments: readonly SegmentValue[];
 }
 
 /**
- * A version is one block of ints. Ranking 0 is the whole season, and ranking n is segment n.
+ * A version is one block of ints. Only a season that declares segments has the last word.
  *
- *     | records (a float) | directory, roster | players, rankings | for each ranking: its members, its different scores |
+ *     | records (a float) | directory, roster | players, segments | members, different scores | segment table |
  */
-export const VERSION = { directory: 2, roster: 3, players: 4, rankings: 5, ints: 6 } as const;
+export const VERSION = { directory: 2, roster: 3, players: 4, segments: 5, roots: 6, segmentTable: 8 } as const;
 
 interface Formats {
   readonly layout: PlayerLayout;
@@ -50,7 +53,7 @@ function formatsFor(slabs: Slabs, rules: Rules): Formats {
 
 interface Segments {
   readonly values: string[];
-  readonly seen: (readonly [name: number, value: string])[];
+  readonly seen: SegmentValue[];
   /** For each name. */
   readonly numbers: readonly Map<string, number>[];
 }
@@ -89,8 +92,21 @@ export class IndexShape {
     return this.#segments.values;
   }
 
+  get segmentCount(): number {
+    return this.#segments.seen.length;
+  }
+
   describe(): ShapeDescription {
-    return { rules: this.rules, seed: this.seed, limits: this.limits, segments: this.#segments.seen };
+    return { rules: this.rules, seed: this.seed, limits: this.limits, segments: this.segmentsAfter(0) };
+  }
+
+  /** The segments with a number above `count`, in order. */
+  segmentsAfter(count: number): SegmentValue[] {
+    return this.#segments.seen.slice(count);
+  }
+
+  segmentAt(number: number): SegmentValue {
+    return this.#segments.seen[number - 1];
   }
 
   segmentNumber(name: number, value: string): number | undefined {

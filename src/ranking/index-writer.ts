@@ -9,6 +9,7 @@ import { type IndexShape, type ShapeDescription, VERSION } from "./index-shape.t
 import type { Handle, PlayerLayout } from "./player-layout.ts";
 import { Ranking } from "./ranking.ts";
 import { Roster } from "./roster.ts";
+import { SegmentRankings } from "./segment-rankings.ts";
 
 /** Records are applied this many at a time, so that their players stay in the cache and the TLB through every step. */
 const CHUNK = 128;
@@ -16,6 +17,9 @@ const FEW_RANKINGS = 16;
 const NO_SEGMENTS: readonly number[] = [];
 const newIds = new IdBatch();
 const superseded = new Int32Array(CHUNK);
+
+/** Gives the standing to keep, in place of the one that a record holds. */
+export type Correction<Applied> = (record: Applied, before: Standing, after: Standing) => Standing;
 
 const isArrival = (effect: Effect): boolean => effect.newPlayerId !== undefined;
 
@@ -26,35 +30,36 @@ export class IndexWriter {
   readonly #layout: PlayerLayout;
   readonly #directory: Directory;
   readonly #roster: Roster;
-  readonly #rankings: Ranking[];
+  readonly #everyone: Ranking;
+  /** Only a season that declares segments has these. */
+  readonly #segments: SegmentRankings | undefined;
   #renamed: Handle[] | undefined;
   #version: Address;
 
   /** It goes on from a version that a `dispensable` writer published, or from nothing if that is 0. */
   constructor(arena: Arena, shape: IndexShape, version: Address) {
     const field = (index: number): number => (version === 0 ? 0 : arena.slabs.int(version, index));
-    const ranking = (number: number): Ranking =>
-      new Ranking(arena, shape, field(VERSION.ints + number * 2), field(VERSION.ints + number * 2 + 1));
     this.arena = arena;
     this.#shape = shape;
     this.#layout = shape.layout;
     this.#version = version;
     this.#directory = new Directory(arena, shape, field(VERSION.directory), field(VERSION.players));
     this.#roster = new Roster(arena, field(VERSION.roster), field(VERSION.players));
-    this.#rankings = [ranking(0)];
-    for (let number = 1; number < field(VERSION.rankings); number++) this.#rankings.push(ranking(number));
+    this.#everyone = new Ranking(arena, shape, field(VERSION.roots), field(VERSION.roots + 1));
+    if (shape.rules.segments.length > 0)
+      this.#segments = new SegmentRankings(arena, shape, field(VERSION.segmentTable), field(VERSION.segments));
   }
 
   /** Whether a new writer could take over from the version that this one has just published, and quickly. */
   get dispensable(): boolean {
-    return this.#directory.isOnePage && this.#rankings.length <= FEW_RANKINGS && !this.#renamed;
+    return this.#directory.isOnePage && (this.#segments?.openCount ?? 0) < FEW_RANKINGS && !this.#renamed;
   }
 
   /**
    * Applies the records from number `first` on. Standings change in place under the readers, so the steps are fenced:
    * a reader who has seen any part of a new standing then sees the new stamp, and after that the way to the old one.
    */
-  apply(effects: readonly Effect[], first: number): void {
+  apply<Applied extends Effect>(effects: readonly Applied[], first: number, correct?: Correction<Applied>): void {
     const layout = this.#layout;
     for (let start = 0; start < effects.length; start += CHUNK) {
       const chunk = effects.length <= CHUNK ? effects : effects.slice(start, start + CHUNK);
@@ -63,15 +68,20 @@ export class IndexWriter {
       layout.slabs.fence();
       for (let i = 0; i < chunk.length; i++) layout.setStamp(players[i], first + start + i + 1);
       layout.slabs.fence();
-      for (let i = 0; i < chunk.length; i++) this.#take(players[i], chunk[i]);
+      for (let i = 0; i < chunk.length; i++) this.#take(players[i], chunk[i], correct);
     }
+  }
+
+  /** Counts a value among the stream's segments, whether or not it has a member. */
+  addSegment(name: number, value: string): void {
+    this.#segments?.numberOf(name, value);
   }
 
   /** For an empty index that is to hold `count` players, in these segments. */
   loader(count: number, segments: ShapeDescription["segments"]): IndexLoader {
-    for (const [name, value] of segments) this.#addSegment(name, value);
-    const [arena, shape] = [this.arena, this.#shape];
-    const parts = { arena, shape, directory: this.#directory, roster: this.#roster, rankings: this.#rankings };
+    for (const [name, value] of segments) this.addSegment(name, value);
+    const [arena, shape, directory, roster] = [this.arena, this.#shape, this.#directory, this.#roster];
+    const parts = { arena, shape, directory, roster, everyone: this.#everyone, segments: this.#segments };
     return new IndexLoader(parts, count);
   }
 
@@ -79,16 +89,17 @@ export class IndexWriter {
   publish(records: number): Address {
     const { arena } = this;
     const { slabs } = arena;
-    const version = arena.allocate(VERSION.ints / 2 + this.#rankings.length);
+    const segments = this.#segments;
+    segments?.publish();
+    const version = arena.allocate(VERSION.segmentTable / 2 + (segments ? 1 : 0));
     slabs.setFloat(version, 0, records);
     slabs.setInt(version, VERSION.directory, this.#directory.table());
     slabs.setInt(version, VERSION.roster, this.#roster.table);
     slabs.setInt(version, VERSION.players, this.#roster.size);
-    slabs.setInt(version, VERSION.rankings, this.#rankings.length);
-    for (let i = 0; i < this.#rankings.length; i++) {
-      slabs.setInt(version, VERSION.ints + i * 2, this.#rankings[i].publishMembers());
-      slabs.setInt(version, VERSION.ints + i * 2 + 1, this.#rankings[i].publishScores());
-    }
+    slabs.setInt(version, VERSION.segments, segments?.table.count ?? 0);
+    slabs.setInt(version, VERSION.roots, this.#everyone.publishMembers());
+    slabs.setInt(version, VERSION.roots + 1, this.#everyone.publishScores());
+    if (segments) slabs.setInt(version, VERSION.segmentTable, segments.table.address);
     arena.retire(this.#version);
     this.#version = version;
     return version;
@@ -102,7 +113,8 @@ export class IndexWriter {
       this.arena.retire(player);
       if (number % 50_000 === 49_999) yield;
     }
-    for (const part of [...this.#rankings, this.#directory, this.#roster]) part.dispose();
+    if (this.#segments) yield* this.#segments.dispose();
+    for (const part of [this.#everyone, this.#directory, this.#roster]) part.dispose();
     for (const block of [...(this.#renamed ?? []), this.#version]) this.arena.retire(block);
   }
 
@@ -160,9 +172,12 @@ export class IndexWriter {
     this.arena.retire(cells);
   }
 
-  #take(player: Handle, { time, erased, after, standIn }: Effect): void {
+  #take<Applied extends Effect>(player: Handle, effect: Applied, correct: Correction<Applied> | undefined): void {
+    const { time, erased, standIn } = effect;
     const layout = this.#layout;
     const newest = Math.max(time, layout.newestTime(player));
+    let { after } = effect;
+    if (after && correct) after = correct(effect, layout.standing(player, this.#shape.segmentValues), after);
     if (erased) layout.markErased(player);
     if (after) this.#change(player, after);
     layout.setNewestTime(standIn === undefined ? player : this.#rename(player, standIn), newest);
@@ -191,18 +206,18 @@ export class IndexWriter {
     const stays = this.#keepsPlace(player, after);
     const wasListed = isListed(layout.flags(player));
     const listed = after.score !== undefined && !after.banned;
-    if (wasListed && !stays) this.#rankings[0].remove(player);
+    if (wasListed && !stays) this.#everyone.remove(player);
     let joins = 0;
     for (let name = 0; name < segments.length; name++) {
       const held = layout.segment(player, name);
       if (stays && held === segments[name]) continue;
-      if (wasListed && held !== 0) this.#rankings[held].remove(player);
+      if (wasListed && held !== 0) this.#segments?.edit(held).remove(player);
       if (listed && segments[name] !== 0) joins |= 1 << name;
     }
     layout.setStanding(this.arena, player, after, segments);
-    if (listed && !stays) this.#rankings[0].add(player);
+    if (listed && !stays) this.#everyone.add(player);
     for (let name = 0; name < segments.length; name++)
-      if (joins & (1 << name)) this.#rankings[segments[name]].add(player);
+      if (joins & (1 << name)) this.#segments?.edit(segments[name]).add(player);
   }
 
   /** Whether the player is listed before and after, under the same key. */
@@ -214,16 +229,11 @@ export class IndexWriter {
   }
 
   #segmentNumbers({ memberships }: Standing): readonly number[] {
-    if (this.#shape.rules.segments.length === 0) return NO_SEGMENTS;
+    const segments = this.#segments;
+    if (!segments) return NO_SEGMENTS;
     return this.#shape.rules.segments.map((_, name) => {
       const value = memberships[name]?.value;
-      return value === undefined ? 0 : (this.#shape.segmentNumber(name, value) ?? this.#addSegment(name, value));
+      return value === undefined ? 0 : segments.numberOf(name, value);
     });
-  }
-
-  /** Gives a segment the next number. */
-  #addSegment(name: number, value: string): number {
-    this.#rankings.push(new Ranking(this.arena, this.#shape, 0, 0));
-    return this.#shape.addSegment(name, value);
   }
 }

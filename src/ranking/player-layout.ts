@@ -5,10 +5,17 @@
  *     word 1   link: the details, or else the superseded standing | number
  *     word 2   reached at, 48 bits | flags | length of the id
  *     then     a word for each score column
- *              a word for each segment name: named at, 48 bits | the value's number
+ *              a word for each segment name
  *              the id's bytes
  *
  * The gap says how long after "reached at" the player's newest record can be, at most.
+ *
+ * A segment's word has two forms, so that a value's number can take an int and no player grows for it:
+ *
+ *     short    | named at, 48 bits | the value's number, up to `MOST_SHORT_NUMBER` |
+ *     long     | named at less reached at, 32 bits | the value's number, negated |
+ *
+ * Where 32 bits do not reach, which is after 24 days, the details say when it was named.
  *
  * An undo cell is a copy of the words before the id, so the same code reads a block or a cell. It needs no number, and
  * keeps its details there, so its link is always the standing before it:
@@ -23,13 +30,19 @@ import { type Address, type Slabs, slabOf, WORD_BYTES, wordOf, wordsFor } from "
 import type { Score } from "../rules/score.ts";
 import type { Rules } from "../rules/settings.ts";
 import { flagsOf, SCORED, type Standing, standingWithFlags } from "../rules/standing.ts";
-import { readDetails, readMetadata, writeDetails } from "./details.ts";
+import { readDetails, readMetadata, readNamedTime, writeDetails } from "./details.ts";
 import { decodeGap, encodeGap, GAP_CODES } from "./gap.ts";
 import type { IdBatch } from "./id-batch.ts";
 
 export type Handle = Address;
 
-export const LAYOUT = 2;
+export const LAYOUT = 3;
+const MOST_SHORT_NUMBER = 0x7fff;
+
+/** Whether players that were packed under a layout can be read. Layout 2 had the short form alone, and let it overflow. */
+export function canUnpack(layout: number, segmentCount: number): boolean {
+  return layout === LAYOUT || (layout === 2 && segmentCount <= MOST_SHORT_NUMBER);
+}
 
 // Offsets in ints, but for the two in words.
 const STAMP_WORD = 0;
@@ -185,7 +198,8 @@ export class PlayerLayout {
 
   /** The number of the player's value for a segment name, or 0. */
   segment(cell: Address, name: number): number {
-    return this.slabs.int(cell, this.#segmentInt(name) + 1) >>> 16;
+    const upper = this.slabs.int(cell, this.#segmentInt(name) + 1);
+    return upper < 0 ? -upper : upper >>> 16;
   }
 
   details(cell: Address): Address {
@@ -208,20 +222,27 @@ export class PlayerLayout {
     if (this.#segments > 0) {
       standing.memberships = Array.from({ length: this.#segments }, (_, name) => {
         const value = this.segment(cell, name);
-        return value ? { value: segmentValues[value], namedAt: this.#time(cell, this.#segmentInt(name)) } : undefined;
+        return value ? { value: segmentValues[value], namedAt: this.#namedAt(cell, name) } : undefined;
       });
     }
     return standing;
   }
 
   setStanding(arena: Arena, player: Handle, standing: Standing, segmentNumbers: readonly number[]): void {
-    const detailed = this.#replaceDetails(arena, player, standing) ? DETAILED : 0;
+    const namedFarOff = this.#segments > 0 && isNamedFarOff(standing, segmentNumbers);
+    const detailed = this.#replaceDetails(arena, player, writeDetails(arena, standing, namedFarOff)) ? DETAILED : 0;
     const kept = (this.slabs.int(player, FLAGS) >>> 16) & (0xff00 | ERASED);
     this.#setTime(player, REACHED, standing.reachedAt, kept | detailed | flagsOf(standing));
     const { score, memberships } = standing;
     if (score) for (let i = 0; i < this.#columns; i++) this.slabs.setFloat(player, SCORE_WORD + i, score[i]);
     for (let name = 0; name < this.#segments; name++) {
-      this.#setTime(player, this.#segmentInt(name), memberships[name]?.namedAt ?? 0, segmentNumbers[name]);
+      const at = this.#segmentInt(name);
+      const namedAt = memberships[name]?.namedAt ?? 0;
+      if (segmentNumbers[name] <= MOST_SHORT_NUMBER) this.#setTime(player, at, namedAt, segmentNumbers[name]);
+      else {
+        this.slabs.setInt(player, at, namedAt - standing.reachedAt);
+        this.slabs.setInt(player, at + 1, -segmentNumbers[name]);
+      }
     }
   }
 
@@ -276,6 +297,12 @@ export class PlayerLayout {
     return (SCORE_WORD + this.#columns + name) * 2;
   }
 
+  #namedAt(cell: Address, name: number): number {
+    const at = this.#segmentInt(name);
+    if (this.slabs.int(cell, at + 1) >= 0) return this.#time(cell, at);
+    return readNamedTime(this.slabs, this.details(cell), name) ?? this.reachedAt(cell) + this.slabs.int(cell, at);
+  }
+
   #time(cell: Address, at: number): number {
     return ((this.slabs.int(cell, at + 1) << 16) >> 16) * 2 ** 32 + (this.slabs.int(cell, at) >>> 0);
   }
@@ -286,10 +313,9 @@ export class PlayerLayout {
   }
 
   /** Gives whether the player has details now. Readers of older versions may be passing through the link meanwhile. */
-  #replaceDetails(arena: Arena, player: Handle, standing: Standing): boolean {
+  #replaceDetails(arena: Arena, player: Handle, details: Address): boolean {
     const { slabs } = this;
     const old = this.details(player);
-    const details = writeDetails(arena, standing);
     if (old === 0 && details === 0) return false;
     const superseded = slabs.int(old || player, LINK);
     if (details !== 0) {
@@ -300,6 +326,15 @@ export class PlayerLayout {
     arena.retire(old);
     return details !== 0;
   }
+}
+
+/** Whether a segment in the long form was named too long before or after "reached at" for its word to say when. */
+function isNamedFarOff({ memberships, reachedAt }: Standing, segmentNumbers: readonly number[]): boolean {
+  for (let name = 0; name < segmentNumbers.length; name++) {
+    if (segmentNumbers[name] > MOST_SHORT_NUMBER && Math.abs((memberships[name]?.namedAt ?? 0) - reachedAt) >= 2 ** 31)
+      return true;
+  }
+  return false;
 }
 
 function secondOf(time: number): number {

@@ -11,6 +11,7 @@ import { Manifest, probes } from "./manifest.ts";
 import { merger } from "./merge.ts";
 import type { Handle, PlayerLayout } from "./player-layout.ts";
 import { handleOfNumber } from "./roster.ts";
+import { rootsAt } from "./segment-table.ts";
 import type { Entry, Place, View } from "./view.ts";
 
 export interface Segment {
@@ -154,9 +155,15 @@ export class SeasonView implements View {
 
   #manifest(set: 0 | 1): Manifest {
     const { slabs } = this.#layout;
-    const exists = this.#ranking < slabs.int(this.#version, VERSION.rankings);
-    const root = exists ? slabs.int(this.#version, VERSION.ints + this.#ranking * 2 + set) : 0;
+    const root = this.#ranking === 0 ? slabs.int(this.#version, VERSION.roots + set) : this.#segmentRoot(set);
     return new Manifest(slabs, root, this.#shape.limits);
+  }
+
+  #segmentRoot(set: 0 | 1): Address {
+    const { slabs } = this.#layout;
+    const table = slabs.int(this.#version, VERSION.segmentTable);
+    const roots = rootsAt(slabs, table, slabs.int(this.#version, VERSION.segments), this.#ranking);
+    return roots === 0 ? 0 : slabs.int(roots, set);
   }
 
   #handlesOf(playerIds: readonly string[]): Handle[] {

@@ -3,6 +3,9 @@ import { type Address, slabOf } from "../memory/slabs.ts";
 import type { KeyBatch, KeyFormat } from "./key-batch.ts";
 import { capacityOf, type IndexLimits, lengthsOfBase, type Range } from "./range.ts";
 
+/** A run's first block starts with room for this many, and grows: there can be millions of runs, nearly all short. */
+const FIRST_KEYS = 2;
+
 /** Writes keys that arrive in order straight into the bases of new ranges, with no search and no fold. */
 export class SortedRun {
   readonly #arena: Arena;
@@ -12,6 +15,8 @@ export class SortedRun {
   readonly #baseKeys: number;
   readonly #blocks: Address[] = [];
   #last: Address = 0;
+  /** How many keys the last block has, and how many it can take. */
+  #count = 0;
   #room = 0;
 
   constructor(arena: Arena, format: KeyFormat, limits: IndexLimits) {
@@ -25,34 +30,40 @@ export class SortedRun {
   append(keys: KeyBatch): boolean {
     const last = this.#last;
     if (last !== 0 && !keys.follows(0, this.#arena.slabs.floats[slabOf(last)], last)) return false;
-    if (this.#room > 0) this.#last = last + this.#stride;
-    else {
-      this.#last = this.#allocate(this.#baseKeys);
-      this.#blocks.push(this.#last);
-      this.#room = this.#baseKeys;
-    }
-    this.#room--;
+    if (this.#count === this.#room) this.#extend();
+    this.#last = this.#blocks[this.#blocks.length - 1] + this.#count++ * this.#stride;
     keys.store(0, this.#last);
     return true;
   }
 
   /** Ends the run. Its blocks are the caller's from now on. */
   finish(): Range[] {
-    return this.#blocks.map((filled, i) => {
-      const base = i === this.#blocks.length - 1 ? this.#baseKeys - this.#room : this.#baseKeys;
-      const block = base === this.#baseKeys ? filled : this.#trim(filled, base);
+    if (this.#count < this.#room) this.#resizeLast(this.#count);
+    return this.#blocks.map((block, i) => {
+      const base = i === this.#blocks.length - 1 ? this.#count : this.#baseKeys;
       return { block, lengths: lengthsOfBase(base), bound: block };
     });
   }
 
-  #trim(block: Address, base: number): Address {
-    const trimmed = this.#allocate(base);
-    this.#arena.slabs.copy(block, trimmed, base * this.#stride);
-    this.#arena.retire(block);
-    return trimmed;
+  #extend(): void {
+    if (this.#room > 0 && this.#room < this.#baseKeys) this.#resizeLast(Math.min(this.#room * 2, this.#baseKeys));
+    else {
+      this.#room = this.#room === 0 ? Math.min(FIRST_KEYS, this.#baseKeys) : this.#baseKeys;
+      this.#count = 0;
+      this.#blocks.push(this.#allocate(this.#room));
+    }
+  }
+
+  #resizeLast(room: number): void {
+    const outgrown = this.#blocks.pop() as Address;
+    const block = this.#allocate(room);
+    this.#arena.slabs.copy(outgrown, block, this.#count * this.#stride);
+    this.#arena.retire(outgrown);
+    this.#blocks.push(block);
+    this.#room = room;
   }
 
   #allocate(base: number): Address {
-    return this.#arena.allocate(capacityOf(base, this.#limits) * this.#stride);
+    return this.#arena.allocateDraft(capacityOf(base, this.#limits) * this.#stride);
   }
 }

@@ -1,0 +1,117 @@
+// Segment values: the limit holds whatever brings a value in, and a ledger that is far past it still applies.
+import { expect, test } from "vitest";
+import { LIMITS } from "../../src/contract/limits.ts";
+import { writeCheckpoint } from "../../src/engine/checkpoint.ts";
+import { commit } from "../../src/engine/commit.ts";
+import { Draft } from "../../src/engine/draft.ts";
+import { INDEX_LIMITS } from "../../src/ranking/range.ts";
+import { emptyStanding } from "../../src/rules/standing.ts";
+import { sha256 } from "../../src/store/row-format.ts";
+import { openNode, START } from "../support/engine.ts";
+
+const DAY = 86_400_000;
+const many = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+const inClan = (node, id, player, score, clan, offset = 0) =>
+  node.event(id, player, score, offset, { segments: { clan } });
+const codes = (results) => [...new Set(results.map((result) => result.code ?? result.error?.code ?? result.status))];
+
+test.each([
+  ["held", 500, 0, (i) => ({ kind: "admit", event_id: `e${i}` })],
+  ["superseded", 1, -5000, () => ({ kind: "void", event_id: "first" })],
+])(
+  "the values of %s events count against the limit, so no correction can pass it",
+  async (_, score, offset, correct) => {
+    const node = await openNode();
+    await node.board("arena", { segments: ["clan"], review_above: 100 });
+    const room = LIMITS.segmentValues - 1;
+    await node.apply(
+      "arena",
+      many(room + 1, (i) => inClan(node, "first", `p${i}`, 1, "home", -1000)),
+    );
+    const named = (i) => inClan(node, `e${i}`, `p${i}`, score, `c${i}`, offset);
+    expect(codes(await node.apply("arena", many(room, named)))).not.toContain("too_many_segments");
+
+    for (const copy of [node, await openNode({ store: node.store })])
+      expect(codes(await copy.apply("arena", [named(room)]))).toEqual(["too_many_segments"]);
+    const corrections = many(room, (i) => ({
+      adjustment_id: `a${i}`,
+      player_id: `p${i}`,
+      reason: "test",
+      ...correct(i),
+    }));
+    expect(codes(await node.adjust("arena", corrections))).toEqual(["applied"]);
+    expect(await node.top("arena", "&segment=clan:c7")).toMatchObject([{ player_id: "p7" }]);
+    expect((await node.engine.season("arena")).season.segmentCount).toBe(LIMITS.segmentValues);
+  },
+);
+
+/** Appends events that leave their players in these clans, past every check, as release 0.1.0 could. */
+async function append(node, placements) {
+  const { board, season } = await node.engine.season("arena");
+  const { context } = node.engine;
+  const draft = new Draft(context, season, season.partitions[0], board.entry.settings);
+  for (const { player, clan, score = 1, namedAt = START, names = true } of placements) {
+    const extras = names ? { segments: { clan } } : undefined;
+    const event = { kind: "event", status: "applied", id: `e${score}`, fingerprint: 1, writer: "test", time: START };
+    const memberships = [clan && { value: clan, namedAt }];
+    const after = { ...emptyStanding(), score: [score], reachedAt: START, memberships };
+    draft.add(draft.player(player), { ...event, score: [score], extras, adjustment: undefined } as any, after);
+  }
+  await commit(context, season, season.partitions[0], { records: draft.records });
+  return season;
+}
+
+test("a ledger with 140,000 values opens with each player in their own segment", { timeout: 120_000 }, async () => {
+  const node = await openNode({ limits: INDEX_LIMITS });
+  await node.board("arena", { segments: ["clan"] });
+  await node.top("arena");
+  const namedAt = (i) => START - (i % 3) * 20 * DAY;
+  for (let from = 0; from < 140_000; from += 10_000)
+    await append(
+      node,
+      many(10_000, (i) => ({ player: `p${from + i}`, clan: `c${from + i}`, namedAt: namedAt(from + i) })),
+    );
+
+  // With 16 bits for a value's number, these two players' next events left them in a stranger's clan, and in none.
+  const { pool } = node.engine.context.home;
+  const [usedBefore, told] = [pool.usedBytes, [] as any[]];
+  node.engine.addReader({ post: ({ notices }) => told.push(...notices), acknowledged: () => Infinity });
+  const season = await append(node, [
+    { player: "p70000", clan: "c4464", score: 2, namedAt: namedAt(70_000), names: false },
+    { player: "p65535", clan: undefined, score: 2, names: false },
+    { player: "p140000", clan: "c140000", namedAt: namedAt(140_000) },
+  ]);
+  node.engine.context.home.publisher.flush();
+  expect(pool.usedBytes - usedBefore).toBeLessThan(2 ** 20);
+  expect(told.filter(({ type }) => type === "segments")).toMatchObject([{ added: [[0, "c140000"]] }]);
+
+  const expectRight = async (opened) => {
+    const { index } = (await opened.engine.season("arena")).season.partitions[0];
+    const wrong = many(140_001, (i) => i).filter((i) => {
+      const [held] = index.standingOf(index.handleOf(i)).memberships;
+      return held?.value !== `c${i}` || held.namedAt !== namedAt(i);
+    });
+    expect(wrong).toEqual([]);
+    for (const i of [0, 4464, 32_766, 32_767, 65_535, 70_000, 140_000]) {
+      const entries = await opened.top("arena", `&segment=clan:c${i}`);
+      expect(entries).toMatchObject([{ player_id: `p${i}`, segments: { clan: `c${i}` } }]);
+    }
+  };
+  await expectRight(node);
+  await writeCheckpoint(node.store, season);
+  const restarted = await openNode({ store: node.store, limits: INDEX_LIMITS });
+  await expectRight(restarted);
+  const loaded = (await restarted.engine.season("arena")).season;
+  expect([loaded.checkpointed, loaded.memoryBytes < season.memoryBytes * 1.1]).toEqual([season.records, true]);
+  const { pool: ownPool, publisher } = restarted.engine.context.home;
+  await restarted.engine.context.residents.unload(season.entry.stream);
+  publisher.flush();
+  expect(ownPool.usedBytes).toBeLessThan(1024);
+
+  // The same checkpoint, as that release would have labelled it, is not trusted.
+  const { records, header } = await node.store.checkpoints.newest(season.entry.stream);
+  const text = Buffer.from(JSON.stringify({ ...JSON.parse(Buffer.from(header).toString("utf8", 32)), layout: 2 }));
+  await node.store.checkpoints.seal(season.entry.stream, records, Buffer.concat([sha256(text), text]));
+  await expectRight(restarted);
+  expect((await restarted.engine.season("arena")).season.checkpointed).toBe(0);
+});
