@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import pg from "pg";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { openStore } from "../../src/store/open.ts";
 import { Postgres, sql, untilRow } from "../support/postgres.ts";
@@ -63,6 +64,25 @@ describe.each(["directly", "through PgBouncer"] as const)("%s", (way) => {
   });
 });
 
+test("reads that time out behind a lock leave no backend waiting, directly or through PgBouncer", async () => {
+  const waiting = "SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()";
+  const timeOut = async (port: number) => {
+    const url = await postgres.createDatabase();
+    const store = await open(onPort(url, port));
+    const locker = new pg.Client(url);
+    await locker.connect();
+    await locker.query("BEGIN; LOCK rankledger_documents, rankledger_nodes");
+    const reads = [store.cluster!.observe(), ...Array.from({ length: 6 }, () => store.documents.due("k", 0, 1))];
+    const failures = Promise.all(reads.map((read) => read.catch((error) => error.message)));
+    await expect.poll(() => sql(url, waiting), { timeout: 4000 }).toHaveLength(7);
+    expect(new Set(await failures)).toEqual(new Set(["Query read timeout"]));
+    await expect.poll(() => sql(url, waiting), { timeout: 4000 }).toHaveLength(0);
+    await locker.end();
+    expect(await store.documents.due("k", 0, 1)).toEqual([]);
+  };
+  await Promise.all(Object.values(ports).map(timeOut));
+});
+
 test("answered writes survive a crash, and the store outlives it", async () => {
   const store = await open(await postgres.createDatabase());
   const streams = Array.from({ length: 30 }, (_, stream) => stream);
@@ -122,7 +142,11 @@ test("a synchronous standby: read from it, wait for it, fail over to it", async 
     untilRow(primary.url, "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
   await Promise.all([expect(store.ledger.append(first(2))).rejects.toThrow(/did not confirm/), cancelWait()]);
   await Promise.all([expect(store.cluster!.vouch()).rejects.toThrow(/did not confirm/), cancelWait()]);
+  await expect(store.cluster!.vouch()).rejects.toThrow(/timeout/);
+  await expect(store.cluster!.vouch()).rejects.toThrow(/No synchronous standby/);
+  expect(await sql(primary.url, "SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep'")).toHaveLength(1);
   await standby.start();
+  await untilRow(primary.url, "SELECT WHERE NOT EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep')");
   await store.cluster!.vouch();
   expect(plain(await store.ledger.heads([2]))).toEqual([idOf(row(0))]);
 

@@ -11,7 +11,7 @@ import { freePort } from "./free-port.ts";
 
 /** Neither PostgreSQL nor PgBouncer will run as root. */
 const idOf = (flag: string) => Number(execFileSync("id", [flag, "postgres"]));
-const owner = process.getuid?.() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : undefined;
+export const owner = process.getuid?.() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : undefined;
 
 /** Debian keeps these off the PATH. */
 function program(name: string) {
@@ -23,7 +23,7 @@ function program(name: string) {
 const run = (name: string, args: string[]) => promisify(execFile)(program(name), args, { ...owner, cwd: tmpdir() });
 const urlOf = (port: number, database = "postgres") => `postgres://postgres@127.0.0.1:${port}/${database}`;
 
-function scratchFolder() {
+export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "rankledger-postgres-"));
   if (owner) chownSync(folder, owner.uid, owner.gid);
   return folder;

@@ -11,7 +11,6 @@ export async function connectPostgres(
   readOnly: boolean,
   log: (warning: string) => void,
 ): Promise<{ database: Database; cluster: PostgresCluster }> {
-  if (!/^postgres(ql)?:\/\//.test(url)) throw new Error("The database URL must start with postgres://.");
   const database = new PostgresDatabase(url, readOnly);
   try {
     const [[isStandby, standbys, fsync, encoding]] = await database.read(query(SETTINGS));
@@ -23,8 +22,6 @@ export async function connectPostgres(
     return { database, cluster: new PostgresCluster(database) };
   } catch (cause) {
     await database.close();
-    // A refusal from every address of a host has a code and no message.
-    const { message, code } = cause as NodeJS.ErrnoException;
-    throw new Error(`Cannot use the PostgreSQL database: ${message || code}`, { cause });
+    throw new Error(`Cannot use the PostgreSQL database: ${(cause as Error).message}`, { cause });
   }
 }

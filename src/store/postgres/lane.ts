@@ -1,6 +1,7 @@
 import pg from "pg";
+import { type Connector, cancelStatement } from "./connector.ts";
 
-const CONNECT_TIMEOUT_MILLISECONDS = 3000;
+const IDLE_TIMEOUT_MILLISECONDS = 10_000;
 const CLOSE_TIMEOUT_MILLISECONDS = 1000;
 
 interface Waiter {
@@ -9,49 +10,49 @@ interface Waiter {
 }
 
 export interface Loan {
-  readonly client: pg.PoolClient;
+  readonly client: pg.Client;
   /** After a failure the connection is closed, which also rolls back its transaction. */
   giveBack(failure?: unknown): void;
 }
 
+export interface LaneOptions {
+  readonly size: number;
+  readonly queryTimeoutMilliseconds: number;
+  /** For statements outside a transaction, which can have no `statement_timeout` of their own behind a pooler. */
+  readonly cancelsOnTimeout?: boolean;
+}
+
 /**
- * A few connections for one kind of work, so that one kind cannot starve another. The queue is ours, since the pool's
- * has one timeout for a busy database and a dead one. Here callers wait as long as the database answers, and all fail
- * as soon as it does not.
+ * A pool of a few connections for one kind of work, so that one kind cannot starve another. The pool of `pg` knows one
+ * host, and has one timeout for a busy database and a dead one. Here callers wait as long as the database answers, and
+ * all fail as soon as it does not.
  */
 export class Lane {
-  readonly #pool: pg.Pool;
-  readonly #clients = new Set<pg.Client>();
+  readonly #connector: Connector;
+  readonly #options: LaneOptions;
+  readonly #open = new Set<pg.Client>();
+  /** The connections that are not lent, the last used last, each with the timer that closes it. */
+  #idle: { client: pg.Client; timer: NodeJS.Timeout }[] = [];
   readonly #waiting: Waiter[] = [];
   /** Waiters who are next, in reverse: shifting a long array would cost its length each time. */
   #front: Waiter[] = [];
   #free: number;
+  #isClosed = false;
 
-  constructor(url: string, size: number, queryTimeoutMilliseconds: number) {
-    this.#free = size;
-    this.#pool = new pg.Pool({
-      connectionString: url,
-      fallback_application_name: "rankledger",
-      max: size,
-      keepAlive: true,
-      connectionTimeoutMillis: CONNECT_TIMEOUT_MILLISECONDS,
-      query_timeout: queryTimeoutMilliseconds,
-    });
-    // The pool drops a broken connection, and whoever was using it hears through their query.
-    this.#pool.on("error", () => {});
-    this.#pool.on("connect", (client) => {
-      this.#clients.add(client);
-      client.on("error", () => {}).once("end", () => this.#clients.delete(client));
-    });
+  constructor(connector: Connector, options: LaneOptions) {
+    this.#connector = connector;
+    this.#options = options;
+    this.#free = options.size;
   }
 
   async borrow(): Promise<Loan> {
+    if (this.#isClosed) throw closedError();
     if (this.#free > 0) this.#free--;
     else await new Promise<void>((resolve, reject) => this.#waiting.push({ resolve, reject }));
     try {
-      const client = await this.#pool.connect();
+      const client = this.#takeIdle() ?? (await this.#connect());
       const giveBack = (failure?: unknown): void => {
-        client.release(failure !== undefined);
+        this.#takeBack(client, failure);
         this.#passOn(failure);
       };
       return { client, giveBack };
@@ -61,7 +62,7 @@ export class Lane {
     }
   }
 
-  async use<Result>(job: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
+  async use<Result>(job: (client: pg.Client) => Promise<Result>): Promise<Result> {
     const { client, giveBack } = await this.borrow();
     let failure: unknown;
     try {
@@ -74,20 +75,46 @@ export class Lane {
     }
   }
 
-  /** A database that is cut off never answers a goodbye, and its sockets would keep the process alive. */
+  /** Lent connections have a moment to finish. */
   async close(): Promise<void> {
-    if (this.#pool.ending) return;
-    this.#failWaiting(new Error("The store is closed."));
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(() => {
-        for (const client of this.#clients) client.connection.stream.destroy();
-        resolve();
-      }, CLOSE_TIMEOUT_MILLISECONDS);
-      this.#pool.end(() => {
-        timer.unref();
-        resolve();
-      });
-    });
+    this.#isClosed = true;
+    this.#failWaiting(closedError());
+    for (const { client } of this.#idle) this.#end(client);
+    const ends = [...this.#open].map((client) => new Promise((resolve) => client.once("end", resolve)));
+    for (const client of this.#open) destroySoon(client);
+    await Promise.all(ends);
+  }
+
+  #takeIdle(): pg.Client | undefined {
+    for (let idle = this.#idle.pop(); idle; idle = this.#idle.pop()) {
+      clearTimeout(idle.timer);
+      if (this.#connector.isCurrent(idle.client)) return idle.client;
+      this.#end(idle.client);
+    }
+    return undefined;
+  }
+
+  async #connect(): Promise<pg.Client> {
+    const client = await this.#connector.connect(this.#options.queryTimeoutMilliseconds);
+    this.#open.add(client);
+    client.on("error", () => this.#end(client)).once("end", () => this.#open.delete(client));
+    if (!this.#isClosed) return client;
+    this.#end(client);
+    throw closedError();
+  }
+
+  #takeBack(client: pg.Client, failure: unknown): void {
+    if (this.#options.cancelsOnTimeout && isTimeout(failure))
+      void cancelStatement(client).then(() => this.#end(client));
+    else if (failure !== undefined || this.#isClosed || !this.#open.has(client)) this.#end(client);
+    else this.#idle.push({ client, timer: setTimeout(() => this.#end(client), IDLE_TIMEOUT_MILLISECONDS) });
+  }
+
+  #end(client: pg.Client): void {
+    clearTimeout(this.#idle.find((idle) => idle.client === client)?.timer);
+    this.#idle = this.#idle.filter((idle) => idle.client !== client);
+    void client.end();
+    destroySoon(client);
   }
 
   #passOn(failure: unknown): void {
@@ -106,4 +133,18 @@ export class Lane {
 /** These classes of SQLSTATE are bad data, a broken constraint and a lost race. */
 function isAboutOneStatement(error: unknown): boolean {
   return error instanceof pg.DatabaseError && /^(22|23|40)/.test(error.code ?? "");
+}
+
+/** Whether `pg` gave up waiting for an answer. The error has no code. */
+export function isTimeout(error: unknown): boolean {
+  return error instanceof Error && error.message === "Query read timeout";
+}
+
+/** A database that is cut off never answers a goodbye, and its sockets would keep the process alive. */
+function destroySoon({ connection }: pg.Client): void {
+  setTimeout(() => connection.stream.destroy(), CLOSE_TIMEOUT_MILLISECONDS).unref();
+}
+
+function closedError(): Error {
+  return new Error("The store is closed.");
 }

@@ -1,7 +1,8 @@
 import type { Database, Session, Work } from "../database.ts";
-import { Lane } from "./lane.ts";
+import { Connector } from "./connector.ts";
+import { isTimeout, Lane } from "./lane.ts";
 import { runSteps } from "./steps.ts";
-import { commit, DURABLE, outlastWrites, transact } from "./transaction.ts";
+import { commit, DURABLE, outlastWrites, refuseWhileCommitsHang, transact } from "./transaction.ts";
 
 const QUERY_TIMEOUT_MILLISECONDS = 5000;
 const SESSION_QUERY_TIMEOUT_MILLISECONDS = 60_000;
@@ -11,15 +12,19 @@ export class PostgresDatabase implements Database {
   readonly dialect = "postgres";
   readonly #lanes: Readonly<Record<"reads" | "writes" | "urgentReads" | "urgentWrites" | "sessions", Lane>>;
   readonly #readOnly: boolean;
+  /** A write has timed out, and its commit may still be waiting for a synchronous standby. */
+  #commitMayHang = false;
 
   constructor(url: string, readOnly: boolean) {
     this.#readOnly = readOnly;
+    const connector = new Connector(url, readOnly);
+    const queryTimeoutMilliseconds = QUERY_TIMEOUT_MILLISECONDS;
     this.#lanes = {
-      reads: new Lane(url, 6, QUERY_TIMEOUT_MILLISECONDS),
-      writes: new Lane(url, 4, QUERY_TIMEOUT_MILLISECONDS),
-      urgentReads: new Lane(url, 1, QUERY_TIMEOUT_MILLISECONDS),
-      urgentWrites: new Lane(url, 1, QUERY_TIMEOUT_MILLISECONDS),
-      sessions: new Lane(url, 2, SESSION_QUERY_TIMEOUT_MILLISECONDS),
+      reads: new Lane(connector, { size: 6, queryTimeoutMilliseconds, cancelsOnTimeout: true }),
+      writes: new Lane(connector, { size: 4, queryTimeoutMilliseconds }),
+      urgentReads: new Lane(connector, { size: 1, queryTimeoutMilliseconds, cancelsOnTimeout: true }),
+      urgentWrites: new Lane(connector, { size: 1, queryTimeoutMilliseconds }),
+      sessions: new Lane(connector, { size: 2, queryTimeoutMilliseconds: SESSION_QUERY_TIMEOUT_MILLISECONDS }),
     };
   }
 
@@ -34,12 +39,12 @@ export class PostgresDatabase implements Database {
 
   async write<Result>(start: () => Work<Result>): Promise<Result> {
     if (this.#readOnly) throw new Error("A reader never writes to the database: start a writer on it first.");
-    return this.#lanes.writes.use((client) => transact(client, start));
+    return this.#transact(this.#lanes.writes, start);
   }
 
   /** Never queues behind other writes. */
   writeUrgently<Result>(start: () => Work<Result>): Promise<Result> {
-    return this.#lanes.urgentWrites.use((client) => transact(client, start));
+    return this.#transact(this.#lanes.urgentWrites, start);
   }
 
   outlastWrites(): Promise<void> {
@@ -51,6 +56,7 @@ export class PostgresDatabase implements Database {
     const close = (): Promise<void> => client.query("ROLLBACK").then(() => giveBack(), giveBack);
     try {
       await client.query(`BEGIN ISOLATION LEVEL REPEATABLE READ ${mode === "read" ? "READ ONLY" : ""};
+        SET LOCAL statement_timeout = ${SESSION_QUERY_TIMEOUT_MILLISECONDS};
         SET LOCAL idle_in_transaction_session_timeout = 0; ${DURABLE}`);
     } catch (error) {
       giveBack(error);
@@ -64,5 +70,18 @@ export class PostgresDatabase implements Database {
 
   async close(): Promise<void> {
     await Promise.all(Object.values(this.#lanes).map((lane) => lane.close()));
+  }
+
+  #transact<Result>(lane: Lane, start: () => Work<Result>): Promise<Result> {
+    return lane.use(async (client) => {
+      if (this.#commitMayHang) {
+        await refuseWhileCommitsHang(client);
+        this.#commitMayHang = false;
+      }
+      return transact(client, start).catch((error) => {
+        this.#commitMayHang ||= isTimeout(error);
+        throw error;
+      });
+    });
   }
 }

@@ -57,6 +57,15 @@ export async function outlastWrites(client: pg.ClientBase): Promise<void> {
   }
 }
 
+/**
+ * No timeout ends a commit's wait for a synchronous standby, and cancelling it would show readers what the standby
+ * lacks. So such commits are left waiting, and no more are added to them, since each holds a connection.
+ */
+export async function refuseWhileCommitsHang(client: pg.ClientBase): Promise<void> {
+  const hanging = `SELECT 1 ${OWN_WRITES} AND wait_event = 'SyncRep' AND state_change < clock_timestamp() - interval '2s'`;
+  if ((await client.query(hanging)).rows.length > 0) throw new Error("No synchronous standby confirms commits.");
+}
+
 /** When its wait for a synchronous standby is cancelled, PostgreSQL reports success, and adds only a warning. */
 export async function commit(client: pg.ClientBase): Promise<void> {
   const warnings: unknown[] = [];
