@@ -12,6 +12,8 @@ const IDLE_PAUSE_MS = 200;
 interface Position {
   readonly season: string;
   readonly version: number;
+  /** How many members the set should have. Without it, the set cannot be trusted. */
+  readonly size?: number;
 }
 
 /** The braces keep these keys in the sorted set's hash slot. */
@@ -55,9 +57,9 @@ export class Mirror {
     const head = await this.#readHead();
     for (let isBehind = true; isBehind && !signal.aborted; ) {
       // Watching the position makes a second mirror of the same key lose its transaction, and not go back in time.
-      await this.#redis.watch(sideKey(this.#key, "position"));
+      await execute(this.#redis.pipeline().unwatch().watch(sideKey(this.#key, "position")));
       const position = await readPosition(this.#redis, this.#key);
-      const reached = (await this.#canResume(position, head)) ? await this.#step(position as Position) : undefined;
+      const reached = position && (await this.#canResume(position, head)) ? await this.#step(position) : undefined;
       isBehind = (reached ?? (await this.copy())) < head.leaderboard_version;
     }
   }
@@ -76,9 +78,11 @@ export class Mirror {
       );
       if (pairs.length > 0) members += await this.#redis.zadd(copy, ...pairs);
     }
-    if ((await this.#redis.zcard(copy)) !== members) throw this.#rivalError();
+    if ((await this.#redis.zcard(copy)) !== members)
+      throw new Error(`${quoted(copy)} changed while it was filled: Redis dropped it, or another mirror is writing`);
     const swap = this.#redis.multi().unlink(this.#key);
-    await this.#commit(members > 0 ? swap.rename(copy, this.#key) : swap, { season, version });
+    if (members > 0) swap.rename(copy, this.#key);
+    if (!(await this.#commit(swap, { season, version, size: members }))) return this.copy();
     this.#copiedVersion = version;
     tell(`copied ${counted(members, "player")} of ${season} to ${quoted(this.#key)}`);
     return version;
@@ -88,35 +92,40 @@ export class Mirror {
     return this.#client.top(this.#season, { limit: 1 });
   }
 
-  async #canResume(position: Position | undefined, head: Reading): Promise<boolean> {
-    if (position?.season !== head.season_id || position.version > head.leaderboard_version) return false;
-    if (position.version < head.leaderboard_version || position.version === this.#copiedVersion) return true;
-    // Sizes differ if the set was deleted or evicted, or its board was deleted and made again.
-    return (await this.#redis.zcard(this.#key)) === head.total_players;
+  async #canResume({ season, version, size }: Position, head: Reading): Promise<boolean> {
+    if (season !== head.season_id || version > head.leaderboard_version) return false;
+    // The set may have been deleted or evicted, and may since have been started again by a page of changes.
+    if ((await this.#redis.zcard(this.#key)) !== size) return false;
+    // The board may have been deleted and made again.
+    return version < head.leaderboard_version || version === this.#copiedVersion || size === head.total_players;
   }
 
   /** Applies one page of changes, and gives the version reached, or nothing if only a fresh copy will do. */
-  async #step({ season, version }: Position): Promise<number | undefined> {
+  async #step({ season, version, size = 0 }: Position): Promise<number | undefined> {
     const page = await this.#client.call("changes", { params: { season }, query: { after: version } });
     if (page.next_after === version) return version;
     const named = page.changes.filter((change): change is Change & { player_id: string } => change.player_id !== null);
     // An erased player's changes no longer say who they were.
     if (named.length < page.changes.length) return undefined;
+    const scores = new Map(named.map((change) => [change.player_id, change.new_score]));
+    const before = scores.size === 0 ? [] : await this.#redis.zmscore(this.#key, [...scores.keys()]);
+    size -= before.filter((score) => score !== null).length;
     const transaction = this.#redis.multi();
-    for (const { player_id, new_score } of named) {
-      if (new_score === null) transaction.zrem(this.#key, player_id);
-      else transaction.zadd(this.#key, singleScore(new_score), player_id);
+    for (const [player, score] of scores) {
+      if (score === null) transaction.zrem(this.#key, player);
+      else {
+        transaction.zadd(this.#key, singleScore(score), player);
+        size++;
+      }
     }
-    await this.#commit(transaction, { season, version: page.next_after });
-    return page.next_after;
+    return (await this.#commit(transaction, { season, version: page.next_after, size })) ? page.next_after : undefined;
   }
 
-  async #commit(transaction: ReturnType<Redis["pipeline"]>, position: Position): Promise<void> {
-    const replies = await execute(transaction.set(sideKey(this.#key, "position"), JSON.stringify(position)));
-    if (!replies) throw this.#rivalError();
-  }
-
-  #rivalError(): Error {
-    return new Error(`another mirror is writing to ${quoted(this.#key)}`);
+  /** False if nothing was done, because Redis has dropped the position since it was read. */
+  async #commit(transaction: ReturnType<Redis["pipeline"]>, position: Position): Promise<boolean> {
+    if (await execute(transaction.set(sideKey(this.#key, "position"), JSON.stringify(position)))) return true;
+    if (await readPosition(this.#redis, this.#key))
+      throw new Error(`another mirror is writing to ${quoted(this.#key)}`);
+    return false;
   }
 }

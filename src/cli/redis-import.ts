@@ -4,8 +4,9 @@ import type { BoardShape } from "../files/columns.ts";
 import type { Fault, Result, ResultBlock } from "../files/results.ts";
 import { quoted } from "../files/table.ts";
 import { baselineSender, Import } from "./import.ts";
-import { openRedis, type ScannedPage, scanSortedSet } from "./redis.ts";
+import { explained, mayReadClock, openRedis, readStillSet, type ScannedPage, scanSortedSet } from "./redis.ts";
 import type { ImportValues } from "./run-import.ts";
+import { tell } from "./terminal.ts";
 
 /** Sets each member's standing from a sorted set that may be in use. */
 export async function redisImport(client: Client, board: BoardShape, values: ImportValues): Promise<Import> {
@@ -23,12 +24,18 @@ export async function redisImport(client: Client, board: BoardShape, values: Imp
     try {
       size = await redis.zcard(key);
       if (size === 0) throw new Error(`Redis has no key ${quoted(key)}`);
-      for await (const page of scanSortedSet(redis, key, mustBeStill ? refuseMovingSum : undefined)) {
+      const byRedisClock = baseline === "now" && (await mayReadClock(redis));
+      if (baseline === "now" && !byRedisClock)
+        tell("the Redis user may not run TIME, so the baseline is by this machine's clock");
+      const pages = mustBeStill ? readStillSet(redis, key, refuseMovingSum) : scanSortedSet(redis, key, byRedisClock);
+      for await (const page of pages) {
         const block = blockOf(page, scanned);
         scanned += page.members.length;
         scannedAt = page.time;
         yield block;
       }
+    } catch (error) {
+      throw explained(error);
     } finally {
       redis.disconnect();
     }

@@ -6,7 +6,7 @@ import { quoted } from "../files/table.ts";
 import { type Run, show } from "./command.ts";
 import { connect, RETRIES } from "./connection.ts";
 import { Mirror, readPosition, singleScore } from "./mirror.ts";
-import { openRedis, scanSortedSet } from "./redis.ts";
+import { explained, openRedis, scanSortedSet } from "./redis.ts";
 import { interruption, tell } from "./terminal.ts";
 
 export interface MirrorValues {
@@ -25,6 +25,8 @@ export async function runMirror(run: Run<MirrorValues>): Promise<void> {
   const redis = await openRedis(run.values.redis);
   try {
     await (run.values.compare ? compare : mirror)(run, redis);
+  } catch (error) {
+    throw explained(error);
   } finally {
     redis.disconnect();
   }

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { useCli } from "../support/cli.ts";
+import { freePort } from "../support/free-port.ts";
 import { startRedis } from "../support/redis.ts";
 
 const { cli, ok, json, start, standings, client } = useCli();
@@ -114,4 +115,64 @@ test("compares both ways, and overwrites a stranger's key only when told", async
   expect((await members("diff")).has("p2")).toBe(true);
   await ok(`mirror diff ${on("diff")} --once --replace`);
   expect(await json(`mirror diff ${on("diff")} --compare`)).toMatchObject({ players: 3, members: 3, differences: 0 });
+});
+
+test("a mirror copies again when its set is deleted or flushed, on an idle board or a busy one", async () => {
+  await ok("boards create lost");
+  for (const row of ["ana 1", "bo 2"]) await ok(`submit lost ${row}`);
+  const isEqual = async () =>
+    expect.poll(() => members("lost"), { timeout: 20_000 }).toEqual(new Map(await standings("lost")));
+  const mirror = start(`mirror lost ${on("lost")}`);
+  for (const drop of [() => redis.client.del("lost"), () => redis.client.flushall()]) {
+    await isEqual();
+    await drop();
+  }
+  await isEqual();
+  mirror.child.kill("SIGTERM");
+  expect((await mirror.ended).status).toBe(0);
+
+  await redis.client.del("lost");
+  await client().submit("lost", { player_id: "cy", score: 3 });
+  await ok(`mirror lost ${on("lost")} --once`);
+  expect(await members("lost")).toEqual(new Map(await standings("lost")));
+});
+
+test("out of memory, a replica and a missing permission each have their own message", async () => {
+  await ok("boards create refused");
+  await ok(`mirror refused ${on("refused")} --once`);
+  await client().submit("refused", { player_id: "ana", score: 1 });
+  const failure = async (url = redis.url) => {
+    const { status, stderr } = await cli(`mirror refused --redis ${url} --key refused --once`);
+    return `${status} ${stderr}`;
+  };
+  await redis.client.config("SET", "maxmemory", "1");
+  expect(await failure()).toMatch(/^1 error: Redis is out of memory/);
+  await redis.client.config("SET", "maxmemory", "0");
+  await redis.client.replicaof("127.0.0.1", await freePort());
+  expect(await failure()).toMatch(/^1 error: Redis is a read-only replica/);
+  await redis.client.replicaof("NO", "ONE");
+  await redis.client.acl("SETUSER", "limited", "on", ">word", "~*", "+@all", "-zadd");
+  expect(await failure(redis.url.replace("//", "//limited:word@"))).toMatch(/^1 error: .* lacks a permission .*zadd/);
+  await ok(`mirror refused ${on("refused")} --once`);
+  expect(await members("refused")).toEqual(new Map([["ana", 1]]));
+});
+
+test.each(["now", "2024-01-01"])("a user who may only read can import as of %s, and compare", async (baseline) => {
+  const board = `read-${baseline}`;
+  await ok(`boards create ${board} --operator sum`);
+  await fill(board, 4000);
+  await redis.client.acl("SETUSER", "reader", "on", ">word", "~*", "+@read");
+  const asReader = on(board).replace("//", "//reader:word@");
+  expect(await json(`import ${board} ${asReader} --baseline ${baseline}`)).toMatchObject({ rows: 4000 });
+  expect(await json(`mirror ${board} ${asReader} --compare`)).toMatchObject({ players: 4000, differences: 0 });
+});
+
+test("a frozen Redis ends a running mirror, and an import that is connecting", async () => {
+  await ok("boards create frozen");
+  const mirror = start(`mirror frozen ${on("frozen")}`);
+  await expect.poll(() => mirror.output.stderr, { timeout: 20_000 }).toContain("copied");
+  redis.child.kill("SIGSTOP");
+  const ends = await Promise.all([mirror.ended, cli(`import frozen ${on("frozen")} --baseline now`)]);
+  redis.child.kill("SIGCONT");
+  for (const end of ends) expect(end).toMatchObject({ status: 1, stderr: expect.stringContaining("did not answer") });
 });

@@ -24,5 +24,5 @@ export async function startRedis() {
     await once(child, "exit");
     rmSync(folder, { recursive: true });
   }
-  return { url, port, client, stop };
+  return { url, port, client, child, stop };
 }
