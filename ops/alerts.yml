@@ -79,3 +79,14 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Over 100 events have been waiting for a moderator.
+      - alert: RankledgerWebhookGivenUp
+        expr: sum(rankledger_webhook_failed_deliveries) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: A webhook delivery was given up. Mend the receiver, then run `rankledger webhooks resend` within a week.
+      - alert: RankledgerClockSkew
+        expr: rankledger_clock_skew_seconds > 5
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "The clock of {{ $labels.instance }} is over 5 seconds from the database's."

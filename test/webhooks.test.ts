@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
+import { Client } from "../src/client/index.ts";
+import { metricsText } from "../src/server/metrics.ts";
 import { openNode, type TestNode } from "./support/engine.ts";
+import { seriesIn } from "./support/metrics.ts";
 import { startReceiver } from "./support/receiver.ts";
 import { adjustment, approve, revise } from "./support/revisions.ts";
 import { admin, closeNow } from "./support/seasons.ts";
-import { until } from "./support/server.ts";
+import { ADMIN_KEY, event, startServer, until } from "./support/server.ts";
 
 const WEBHOOKS = "/admin/v1/webhooks";
 const DAY_MS = 86_400_000;
@@ -161,4 +164,131 @@ test("the secret is shown once, and a deleted webhook leaves no delivery", async
   });
   expect(await node.store.documents.list(`delivery ${webhook.id}`, { limit: 10 })).toEqual([]);
   expect(receiver.posts).toHaveLength(1);
+});
+
+const failedCount = async (node: TestNode) =>
+  seriesIn(await metricsText(node.reader, [])).rankledger_webhook_failed_deliveries;
+const untilFailedCount = (node: TestNode, count) =>
+  until(`${count} failed deliveries`, async () => (await node.chores().then(() => failedCount(node))) === count);
+
+/** A webhook with one notice, whose receiver answers as `answer` does. */
+async function withNotice(answer) {
+  const [node, receiver] = [await openNode(), await startReceiver(answer)];
+  await node.board("arena");
+  const webhook = await subscribe(node, receiver, LEADER);
+  await score(node, "ana", 1);
+  /** Waits for the outcome of an attempt. Each fails in words of its own. */
+  const failure = async (status) =>
+    (await settle(node, webhook, (all) => all.at(-1)?.last_error?.endsWith(`${status}`))).at(-1);
+  return { node, receiver, webhook, failure };
+}
+
+/** Answers 501 to the first post, 502 to the second, and so on. */
+function failInTurn() {
+  let status = 500;
+  return (response) => response.writeHead(++status).end();
+}
+
+test("410 disables a webhook, whose notices are kept and counted until a resend", async () => {
+  const { node: first, receiver, webhook, failure } = await withNotice((response) => response.writeHead(410).end());
+  expect(await failure(410)).toMatchObject({ state: "failed", attempts: 1 });
+  await score(first, "bob", 2);
+  await untilFailedCount(first, 2);
+  const node = await openNode({ store: first.store, time: first.time });
+  await untilFailedCount(node, 2);
+  expect(receiver.posts).toHaveLength(1);
+  expect((await node.ok("GET", WEBHOOKS)).webhooks[0].disabled_at).toBeDefined();
+
+  receiver.answer = (response) => response.end();
+  const resend = `${WEBHOOKS}/${webhook.id}/resend`;
+  const [{ id }] = await deliveries(node, webhook);
+  expect((await node.call("POST", resend, { delivery_ids: [id, "msg_0"] })).status).toBe(404);
+  expect(await node.ok("POST", resend, { delivery_ids: [id] })).toEqual({ resent: 1 });
+  await untilFailedCount(node, 1);
+  expect(await node.ok("POST", resend)).toEqual({ resent: 1 });
+  await settle(node, webhook);
+  await untilFailedCount(node, 0);
+  expect(receiver.payloads().map(({ data }) => data.player_id)).toEqual(["ana", "bob", "ana"]);
+  expect(receiver.posts[2].headers["webhook-id"]).toBe(receiver.posts[0].headers["webhook-id"]);
+  expect((await node.ok("GET", WEBHOOKS)).webhooks[0].disabled_at).toBeUndefined();
+});
+
+test.each([
+  [{ "retry-after": "120" }, 120],
+  [{ "retry-after": "Mon, 01 Jan 2001 00:10:00 GMT", date: "Mon, 01 Jan 2001 00:00:00 GMT" }, 600],
+  [{ "retry-after": "1" }, 5],
+  [{ "retry-after": "soon" }, 5],
+  [{ "retry-after": "9".repeat(400) }, 86_400],
+])("Retry-After, case %#, puts the next attempt off", async (headers, seconds) => {
+  const { node, failure } = await withNotice((response) => response.writeHead(503, headers).end());
+  expect(Date.parse((await failure(503)).next_attempt_at) - node.time.now).toBe(seconds * 1000);
+});
+
+test("a 429 with Retry-After holds back the webhook's other notices too", async () => {
+  const tooMany = (response) => response.writeHead(429, { "retry-after": "60" }).end();
+  const { node, receiver, webhook, failure } = await withNotice(tooMany);
+  await failure(429);
+  receiver.answer = (response) => response.end();
+  const witness = await subscribe(node, await startReceiver(), LEADER);
+  await score(node, "bob", 2);
+  await settle(node, witness, (all) => all[0]?.state === "delivered");
+  expect(await deliveries(node, webhook)).toMatchObject([{ attempts: 0 }, { attempts: 1 }]);
+  node.time.now += 60_000;
+  expect(await settle(node, webhook)).toHaveLength(2);
+});
+
+test.each([
+  [365, 1, false],
+  [365, 10, false],
+  [365, 10, true],
+  [-365, 1, false],
+  [-365, 10, true],
+])("a jump of %i days after %i attempts loses no notice (restart: %s)", async (days, attempts, restarts) => {
+  const { node, receiver, webhook, failure } = await withNotice(failInTurn());
+  for (let n = 1; n < attempts; n++) node.time.now = Date.parse((await failure(500 + n)).next_attempt_at);
+  await failure(500 + attempts);
+  node.time.now += days * DAY_MS;
+  await failure(501 + attempts);
+  await score(node, "bob", 2);
+  await settle(node, webhook, (all) => all.length === 2 && all.every(({ last_error }) => last_error));
+
+  receiver.answer = (response) => response.end();
+  node.time.now -= days * DAY_MS;
+  if (restarts) await node.service.stop();
+  const after = restarts ? await openNode({ store: node.store, time: node.time }) : node;
+  expect(await settle(after, webhook)).toHaveLength(2);
+});
+
+test("a jump of the clock does not drop a delivery that was given up", async () => {
+  const { node, receiver, webhook, failure } = await withNotice((response) => response.writeHead(410).end());
+  await failure(410);
+  for (const days of [365, -365]) {
+    node.time.now += days * DAY_MS;
+    await until("another week", async () => {
+      await node.chores();
+      const [{ dueAt }] = await node.store.documents.list(`delivery ${webhook.id}`, { limit: 1 });
+      return dueAt === node.time.now + 7 * DAY_MS;
+    });
+  }
+  expect(await deliveries(node, webhook)).toMatchObject([{ state: "failed" }]);
+  expect(receiver.posts).toHaveLength(1);
+});
+
+test("the command line and the SDK send a delivery again, with a signature that is fresh", async () => {
+  const server = await startServer({ args: ["--allow-private-webhooks"] });
+  const receiver = await startReceiver((response) => response.writeHead(410).end());
+  const { id, secret } = await server.ok("POST", WEBHOOKS, { url: receiver.url });
+  await server.board("arena");
+  await server.apply("arena", [event("ana", 1)]);
+  const untilState = (state) => until(state, async () => (await deliveries(server as any, { id }))[0].state === state);
+  await untilState("failed");
+  receiver.answer = (response) => response.end();
+  expect(JSON.parse((await server.cli("webhooks", "resend", id, "--json")).stdout)).toEqual({ resent: 1 });
+  await untilState("delivered");
+  const delivery = receiver.posts[0].headers["webhook-id"];
+  expect((await server.cli("webhooks", "resend", id, "--deliveries", delivery)).status).toBe(0);
+  await untilState("delivered");
+  const client = new Client({ url: server.url, key: ADMIN_KEY });
+  expect(await client.call("resendDeliveries", { params: { id }, body: {} })).toEqual({ resent: 0 });
+  expect(receiver.verified(secret)).toHaveLength(3);
 });

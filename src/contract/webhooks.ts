@@ -14,7 +14,12 @@ const subscription = z.strictObject({
   events: list(eventType, 1, eventType.options.length).default(eventType.options),
   boards: list(boardPattern, 1, LIMITS.boardsPerKey).optional(),
 });
-const webhook = z.object({ id: z.string(), ...subscription.shape, created_at: timeText });
+const webhook = z.object({
+  id: z.string(),
+  ...subscription.shape,
+  created_at: timeText,
+  disabled_at: timeText.optional().describe("When its receiver answered 410 Gone. A resend enables it again."),
+});
 export type Webhook = z.output<typeof webhook>;
 
 const delivery = z.object({
@@ -28,6 +33,13 @@ const delivery = z.object({
   last_error: z.string().optional(),
 });
 export type Delivery = z.output<typeof delivery>;
+
+const MOST_RESENT_BY_ID = 1000;
+const resend = z.strictObject({
+  delivery_ids: list(z.string().max(100), 1, MOST_RESENT_BY_ID)
+    .optional()
+    .describe("Only these, whatever their state. By default, all that were given up."),
+});
 
 export const webhookOperations = {
   createWebhook: {
@@ -54,9 +66,10 @@ export const webhookOperations = {
   },
   resendDeliveries: {
     ...JSON_OK,
-    summary: "Send again the deliveries that were given up",
+    summary: "Send again the deliveries that were given up, and enable the webhook",
     access: OWNER,
     params: idParams,
+    body: nullsAbsent(resend),
     response: z.object({ resent: count }),
   },
 } satisfies Operations;

@@ -3,6 +3,7 @@ import type { Engine } from "../engine/engine.ts";
 import { within } from "../engine/pacer.ts";
 import type { Season } from "../engine/season.ts";
 import { auditCounts } from "../jobs/audit-counts.ts";
+import { healthOf } from "../jobs/health.ts";
 import { largestSeasons, ledgerBytesOf } from "../jobs/largest-seasons.ts";
 import { PendingReviews } from "../jobs/pending-reviews.ts";
 import type { ClusterReport } from "../jobs/placement.ts";
@@ -39,6 +40,7 @@ export function metricFeature({ engine, placement }: Parts): Feature {
     const inMemory = [
       ...nodeMetrics(engine),
       ...auditMetrics(engine),
+      ...healthMetrics(engine),
       ...clusterMetrics(placement.report?.()),
       ...seasonMetrics(engine, largest),
     ];
@@ -88,6 +90,15 @@ function auditMetrics(engine: Engine): Metric[] {
       "The share of their records that they have read, or 1.",
       sum("total") > 0 ? sum("done") / sum("total") : 1,
     ),
+  ];
+}
+
+function healthMetrics(engine: Engine): Metric[] {
+  const { clockSkewMs, failedDeliveries } = healthOf(engine);
+  const failed = [...failedDeliveries.values()].reduce((sum, count) => sum + count, 0);
+  return [
+    metric("clock_skew_seconds", "How far this node's clock is from PostgreSQL's.", Math.abs(clockSkewMs) / 1000),
+    metric("webhook_failed_deliveries", "Deliveries that were given up and not sent again.", failed),
   ];
 }
 

@@ -1,11 +1,14 @@
 import { LIMITS } from "../contract/limits.ts";
 import type { Webhook, Delivery as WireDelivery } from "../contract/webhooks.ts";
+import type { Catalog } from "../engine/catalog.ts";
 import { addAnnouncer } from "../jobs/announcements.ts";
+import { healthOf } from "../jobs/health.ts";
 import { NOT_PUBLIC, namesPrivateHost } from "../jobs/webhooks/addresses.ts";
 import { Courier, type Send, TIMEOUT_MS } from "../jobs/webhooks/courier.ts";
 import { LeaderWatch } from "../jobs/webhooks/leaders.ts";
-import { deliveryKind, deliveryOf, Outbox, type Subscription, WEBHOOK } from "../jobs/webhooks/outbox.ts";
+import { deliveryKind, Outbox, type Subscription, scheduledOf, WEBHOOK } from "../jobs/webhooks/outbox.ts";
 import { post } from "../jobs/webhooks/post.ts";
+import { restarted } from "../jobs/webhooks/schedule.ts";
 import { snapshotNews } from "../jobs/webhooks/snapshot-news.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { timeText } from "../rules/time.ts";
@@ -25,10 +28,11 @@ export async function webhookFeature(parts: Parts): Promise<Feature> {
     const message = { url, secret, id: delivery.id, sentAt: context.clock(), body };
     await post(message, { allowPrivate: options.allowPrivateWebhooks, timeoutMs: TIMEOUT_MS, stopping });
   };
-  const courier = new Courier(context, outbox, send, stopping);
+  const courier = new Courier(context, outbox, send, stopping, healthOf(engine).failedDeliveries);
   const leaders = new LeaderWatch(context, outbox, placement);
   const deliver = async (): Promise<void> => {
     if (outbox.table.size > 0 && (await placement.ownsChore("webhooks"))) courier.startRounds();
+    else courier.standDown();
   };
   return {
     handlers: webhookHandlers(parts, outbox),
@@ -79,15 +83,49 @@ function webhookHandlers({ engine: { context }, options }: Parts, outbox: Outbox
       const next_cursor = page.length > limit ? page[limit - 1].key : null;
       return { deliveries: page.slice(0, limit).map(shownDelivery), next_cursor };
     },
+    async resendDeliveries({ params: { id }, body }) {
+      await refuseIfUnknown(id);
+      const named = body.delivery_ids && new Set(body.delivery_ids);
+      if (named) await refuseUnlisted(catalog, id, named);
+      await enable(catalog, outbox, id);
+      const resent = await outbox.reschedule(id, ({ delivery }) =>
+        (named ? named.has(delivery.id) : delivery.state === "failed")
+          ? restarted(delivery, context.clock())
+          : undefined,
+      );
+      // The node that delivers counts the failed deliveries again when it sees the webhook change.
+      await catalog.write([outbox.table.swap(id, outbox.table.get(id))]);
+      return { resent };
+    },
   };
 }
 
-function shownWebhook({ id, url, events, boards, createdAt }: Subscription): Webhook {
-  return { id, url, events: [...events], boards: boards && [...boards], created_at: timeText(createdAt) };
+async function refuseUnlisted(catalog: Catalog, id: string, deliveryIds: ReadonlySet<string>): Promise<void> {
+  const unlisted = new Set(deliveryIds);
+  for await (const page of catalog.pages(deliveryKind(id)))
+    for (const stored of page) unlisted.delete(scheduledOf(stored).delivery.id);
+  const [first] = unlisted;
+  if (first !== undefined) throw new Refusal("not_found", `the webhook has no delivery ${JSON.stringify(first)}`);
+}
+
+async function enable(catalog: Catalog, outbox: Outbox, id: string): Promise<void> {
+  for (let stored = outbox.get(id); stored?.disabledAt !== undefined; stored = outbox.get(id))
+    await catalog.write([outbox.table.swap(id, { ...stored, disabledAt: undefined })]);
+}
+
+function shownWebhook({ id, url, events, boards, createdAt, disabledAt }: Subscription): Webhook {
+  return {
+    id,
+    url,
+    events: [...events],
+    boards: boards && [...boards],
+    created_at: timeText(createdAt),
+    disabled_at: disabledAt === undefined ? undefined : timeText(disabledAt),
+  };
 }
 
 function shownDelivery(stored: Document): WireDelivery {
-  const { id, news, state, attempts, createdAt, lastError } = deliveryOf(stored);
+  const { id, news, state, attempts, createdAt, lastError } = scheduledOf(stored).delivery;
   return {
     id,
     type: news.type,

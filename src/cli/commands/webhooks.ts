@@ -22,4 +22,10 @@ export function addWebhooks(webhooks: Command): void {
     operation: "listDeliveries",
     query: PAGE,
   });
+  addOperation(webhooks, {
+    usage: "resend <id>",
+    summary: "Send again the deliveries that were given up, and enable the webhook",
+    operation: "resendDeliveries",
+    body: { delivery_ids: { ...list("id", "only these deliveries, whatever their state"), flag: "--deliveries" } },
+  });
 }

@@ -56,12 +56,12 @@ export class LeaderWatch {
     if (season.disposed || season.version < (told?.version ?? 0)) return false;
     const news = leaderNews(season, told);
     if (!news) return true;
-    // Someone who led before a webhook was made is no news to it.
+    // Someone who led before a webhook was made is no news to it. One made in the future had a wrong clock.
     const since = told ? Infinity : await this.#lastRecordedAt(season, news.player);
     const deliveries = this.#outbox.deliveries(
       news,
       news.version,
-      wanting.filter(({ createdAt }) => createdAt <= since),
+      wanting.filter(({ createdAt }) => createdAt <= since || createdAt > this.#context.clock()),
     );
     const body = JSON.stringify({ player: news.player, version: news.version } satisfies Told);
     const leader = { kind: LEADER, key, body, expect: stored?.revision ?? 0 };

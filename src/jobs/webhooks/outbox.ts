@@ -1,9 +1,11 @@
 /** Subscriptions and their deliveries. A delivery is written in the same transaction as what it tells of. */
 import type { Table } from "../../engine/catalog.ts";
 import type { Context } from "../../engine/context.ts";
+import { pacer } from "../../engine/pacer.ts";
 import { mayTouch } from "../../rules/access.ts";
 import { boardOf } from "../../rules/season-id.ts";
 import type { Document, DocumentChange } from "../../store/store.ts";
+import type { Scheduled } from "./schedule.ts";
 
 export const WEBHOOK = "webhook";
 const KEY_DIGITS = 16;
@@ -38,6 +40,8 @@ export interface Subscription {
   readonly events: readonly News["type"][];
   readonly boards?: readonly string[];
   readonly createdAt: number;
+  /** When its receiver answered 410. Its deliveries are then given up unsent, until a resend. */
+  readonly disabledAt?: number;
 }
 
 /** All that is left of a deleted subscription, until its deliveries have been swept up. */
@@ -51,7 +55,11 @@ export interface Delivery {
   readonly news: News;
   readonly state: "pending" | "delivered" | "failed";
   readonly attempts: number;
+  /** Those of the attempts that were made before its retries last started over. */
+  readonly earlierAttempts?: number;
   readonly createdAt: number;
+  /** When it was last attempted, finished or started over. */
+  readonly changedAt?: number;
   readonly lastError?: string;
 }
 
@@ -90,6 +98,22 @@ export class Outbox {
         return { kind: deliveryKind(subscription.id), key, body: JSON.stringify(delivery), dueAt: createdAt };
       });
   }
+
+  /** Goes through a subscription's deliveries, and stores what `change` makes of them. Gives how many it changed. */
+  async reschedule(id: string, change: (scheduled: Scheduled) => Scheduled | undefined): Promise<number> {
+    const { catalog } = this.#context;
+    const pause = pacer();
+    let count = 0;
+    for await (const page of catalog.pages(deliveryKind(id))) {
+      const writes = page.flatMap((stored) => {
+        const changed = change(scheduledOf(stored));
+        return changed ? [catalog.documents.write([rescheduling(stored, changed)])] : [];
+      });
+      count += (await Promise.all(writes)).filter(Boolean).length;
+      await pause();
+    }
+    return count;
+  }
 }
 
 export function wants(subscription: Subscription, type: News["type"], seasonId: string): boolean {
@@ -101,6 +125,11 @@ export function deliveryKind(subscriptionId: string): string {
   return `delivery ${subscriptionId}`;
 }
 
-export function deliveryOf({ body }: Document): Delivery {
-  return JSON.parse(body as string) as Delivery;
+export function scheduledOf({ body, dueAt }: Document): Scheduled {
+  return { delivery: JSON.parse(body as string) as Delivery, dueAt: dueAt as number };
+}
+
+/** It takes effect only if the document has not changed since it was read. */
+export function rescheduling({ kind, key, revision }: Document, { delivery, dueAt }: Scheduled): DocumentChange {
+  return { kind, key, body: JSON.stringify(delivery), dueAt, expect: revision };
 }

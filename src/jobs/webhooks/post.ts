@@ -1,5 +1,5 @@
 import { lookup } from "node:dns/promises";
-import { request as httpRequest } from "node:http";
+import { request as httpRequest, type IncomingHttpHeaders } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { Webhook } from "standardwebhooks";
 import { NOT_PUBLIC, namesPrivateHost, publicLookup, type Resolver } from "./addresses.ts";
@@ -16,6 +16,22 @@ export interface PostOptions {
   readonly allowPrivate: boolean;
   readonly timeoutMs: number;
   readonly stopping: AbortSignal;
+}
+
+/** An answer other than 2xx. */
+export class Refused extends Error {
+  readonly status: number;
+  /** 0 if the receiver did not say. */
+  readonly retryAfterMs: number;
+
+  constructor(status: number, headers: IncomingHttpHeaders, sentAt: number) {
+    super(`the answer was HTTP ${status}`);
+    this.status = status;
+    const { "retry-after": after = "", date = "" } = headers;
+    // A date is by the receiver's clock, which its `Date` header shows.
+    const milliseconds = /^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - (Date.parse(date) || sentAt);
+    this.retryAfterMs = Math.max(milliseconds || 0, 0);
+  }
 }
 
 const systemResolver: Resolver = (hostname) => lookup(hostname, { all: true });
@@ -49,7 +65,7 @@ export function post(message: Message, options: PostOptions, resolver: Resolver 
     request.on("response", (response) => {
       const status = response.statusCode ?? 0;
       if (status >= 200 && status < 300) resolve();
-      else reject(new Error(`the answer was HTTP ${status}`));
+      else reject(new Refused(status, response.headers, sentAt));
       response.destroy();
     });
     request.end(body);
