@@ -77,7 +77,7 @@ export class CatchUps {
     let levelAt = observedAt;
     for (const [stream, backlog] of this.#backlogs) {
       const { since, failure } = backlog;
-      if (failure && now - failure.at >= RETRY_MS) {
+      if (failure && Math.abs(now - failure.at) >= RETRY_MS) {
         failure.at = now;
         this.#start(stream, backlog, observedAt);
       }

@@ -8,7 +8,7 @@ test("a version that was answered is reached although no beat tells of it", asyn
   await writer.board("arena");
   const { engine } = await openNode({ store: writer.store, time: writer.time });
   const { season } = await engine.season("arena");
-  const first = { nodes: [], servingSince: 0, beats: new Map(), revision: 0, lagMs: 0 };
+  const first = { time: 0, nodes: [], servingSince: 0, beats: new Map(), revision: 0, lagMs: 0 };
   const follower = new Follower(engine, {} as any, new CatchUps(engine.context, () => {}), first, () => {});
 
   const [{ leaderboard_version }] = await writer.apply("arena", [writer.event("e1", "ana", 7)]);

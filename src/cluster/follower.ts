@@ -3,6 +3,7 @@ import { coalesce, within } from "../engine/pacer.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Beat, Cluster, Observation } from "../store/cluster.ts";
 import type { CatchUps } from "./catch-ups.ts";
+import { skewOf } from "./clock-check.ts";
 import { poll } from "./poll.ts";
 
 export const FOLLOW_MS = 50;
@@ -21,7 +22,7 @@ export class Follower {
   readonly #engine: Engine;
   readonly #cluster: Cluster;
   readonly #catchUps: CatchUps;
-  readonly #observed: (observation: Observation) => void;
+  readonly #observed: (observation: Observation, skewMs: number) => void;
   #last: Observation;
   #refreshedTo = -1;
 
@@ -31,7 +32,7 @@ export class Follower {
     cluster: Cluster,
     catchUps: CatchUps,
     first: Observation,
-    observed: (observation: Observation) => void,
+    observed: (observation: Observation, skewMs: number) => void,
   ) {
     this.#engine = engine;
     this.#cluster = cluster;
@@ -87,13 +88,14 @@ export class Follower {
     const { catalog, residents, clock } = this.#engine.context;
     const [askedAt, knownRevision] = [clock(), Math.max(catalog.revision, this.#last.revision)];
     const next = await this.#cluster.observe();
+    const skewMs = skewOf(askedAt, next.time, clock());
     if (next.revision < knownRevision || lostBeats(this.#last, next)) stopAfterRestore(this.#engine, "writes");
 
     const grown = await this.#cluster.appendedBetween(this.#last, next);
     for (const stream of grown ?? residents.streams()) this.#catchUps.request(stream, this.levelAt);
     if (next.revision > this.#refreshedTo) await catalog.refresh();
     [this.#last, this.observedAt, this.#refreshedTo] = [next, askedAt, next.revision];
-    this.#observed(next);
+    this.#observed(next, skewMs);
     this.#engine.declare({ type: "confirmed", at: this.#catchUps.review(this.levelAt) });
   }
 }

@@ -1,4 +1,5 @@
 import type { Cluster, ClusterNode } from "../store/cluster.ts";
+import type { ClockCheck } from "./clock-check.ts";
 import { assignSlots, SLOT_NAMES } from "./slots.ts";
 
 export const HEARTBEAT_MS = 500;
@@ -8,17 +9,24 @@ const TTL_SECONDS = 3;
 /** Keeps this node alive, holds the leases that fall to it, and knows who holds the rest. */
 export class Leases {
   readonly nodeId: string;
-  /** What this node tells the others of itself. A reader, and a node that has not caught up, tell nothing. */
-  self: ClusterNode | undefined;
+  /** What this node would tell the others of itself. A reader, and a node that has not caught up, tell nothing. */
+  offer: ClusterNode | undefined;
   readonly #cluster: Cluster;
+  readonly #clock: ClockCheck;
   #live = new Map<string, ClusterNode>();
   #roster = "";
   #assigned: readonly ClusterNode[] = [];
   #holders: readonly (string | undefined)[] = [];
 
-  constructor(cluster: Cluster, nodeId: string) {
+  constructor(cluster: Cluster, nodeId: string, clock: ClockCheck) {
     this.#cluster = cluster;
     this.nodeId = nodeId;
+    this.#clock = clock;
+  }
+
+  /** This node as a writer. While its clock is outvoted it is none, and passes writes on as a reader does. */
+  get self(): ClusterNode | undefined {
+    return this.#clock.isOutvoted ? undefined : this.offer;
   }
 
   get writers(): number {
@@ -44,21 +52,36 @@ export class Leases {
   }
 
   holds(slot: number): boolean {
-    return this.#holders[slot] === this.nodeId;
+    return this.#holders[slot] === this.nodeId && !this.#clock.isOutvoted;
   }
 
   /** A slot whose holder is gone or going is written by the node that will take it, so a handover leaves no pause. */
   writerOf(slot: number): ClusterNode | undefined {
     const holder = this.#live.get(this.#holders[slot] ?? "");
-    return holder?.writes ? holder : (this.#assigned[slot] ?? holder);
+    const writer = holder?.writes ? holder : (this.#assigned[slot] ?? holder);
+    return this.#clock.isOutvoted && writer?.id === this.nodeId ? undefined : writer;
   }
 
   /** Sends a heartbeat, then moves leases if any is not where it should be. */
   async renew(): Promise<void> {
-    if (this.self && (await this.#cluster.heartbeat(this.self, TTL_SECONDS)).lapsed) this.#holders = [];
+    await this.#announce();
     if (SLOT_NAMES.every((_, slot) => this.#holders[slot] === this.#assigned[slot]?.id)) return;
     if (this.self) await this.#move();
     this.#holders = (await this.#cluster.holders(SLOT_NAMES)).map((node) => node?.id);
+  }
+
+  /**
+   * An outvoted node leaves only once it has been seen to be off. So when all clocks go wrong together, the last node
+   * to say so finds no writer in step, and stays.
+   */
+  async #announce(): Promise<void> {
+    if (!this.offer) return;
+    const { isOff, isOutvoted } = this.#clock;
+    const seen = this.#live.get(this.nodeId);
+    if (isOutvoted && !seen) return;
+    if (isOutvoted && seen?.clockIsOff) return this.#cluster.leave(this.nodeId);
+    const { lapsed } = await this.#cluster.heartbeat({ ...this.offer, clockIsOff: isOff }, TTL_SECONDS);
+    if (lapsed) this.#holders = [];
   }
 
   async #move(): Promise<void> {

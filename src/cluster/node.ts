@@ -1,10 +1,12 @@
 import type { Engine } from "../engine/engine.ts";
 import { coalesce } from "../engine/pacer.ts";
+import { healthOf } from "../jobs/health.ts";
 import type { ClusterReport, Placement } from "../jobs/placement.ts";
-import type { Failure } from "../rules/refusal.ts";
+import { type Failure, Refusal } from "../rules/refusal.ts";
 import type { Service } from "../service/service.ts";
 import type { Cluster, Observation } from "../store/cluster.ts";
 import { CatchUps } from "./catch-ups.ts";
+import { ClockCheck } from "./clock-check.ts";
 import { Tickets } from "./envelope.ts";
 import { FOLLOW_MS, Follower } from "./follower.ts";
 import { changesState, Forwarder } from "./forwarder.ts";
@@ -34,6 +36,7 @@ const LONGEST_HANDOVER_MS = 5000;
 export class Node implements Placement {
   readonly #engine: Engine;
   readonly #cluster: Cluster;
+  readonly #clock: ClockCheck;
   readonly #leases: Leases;
   readonly #understudy: Understudy;
   readonly #catchUps: CatchUps;
@@ -46,13 +49,21 @@ export class Node implements Placement {
   /** When another node last sent a request. */
   #askedAt = 0;
 
-  private constructor(engine: Engine, cluster: Cluster, leases: Leases, understudy: Understudy, first: Observation) {
+  private constructor(
+    engine: Engine,
+    cluster: Cluster,
+    clock: ClockCheck,
+    leases: Leases,
+    understudy: Understudy,
+    first: Observation,
+  ) {
     this.#engine = engine;
     this.#cluster = cluster;
+    this.#clock = clock;
     this.#leases = leases;
     this.#understudy = understudy;
     this.#catchUps = new CatchUps(engine.context);
-    this.#follower = new Follower(engine, cluster, this.#catchUps, first, (seen) => this.#see(seen));
+    this.#follower = new Follower(engine, cluster, this.#catchUps, first, (seen, skewMs) => this.#see(seen, skewMs));
     this.#tickets = new Tickets(engine.secret, leases.nodeId);
     this.#forwarder = new Forwarder(engine, leases, this.#follower, this.#tickets);
     this.#loops = new Loops(engine.context.log);
@@ -60,12 +71,13 @@ export class Node implements Placement {
 
   /** Call it before any season is loaded. */
   static async open(engine: Engine, cluster: Cluster, { role }: NodeOptions): Promise<Node> {
-    const leases = new Leases(cluster, engine.context.randomBytes(12).toString("hex"));
+    const clock = new ClockCheck(engine.context.log);
+    const leases = new Leases(cluster, engine.context.randomBytes(12).toString("hex"), clock);
     const understudy = await Understudy.create(engine, leases, role === "writer");
     const first = await cluster.observe();
     if (first.lagMs > 0 && role === "writer")
       throw new Error("the database is a standby, which only --role reader can use");
-    return new Node(engine, cluster, leases, understudy, first);
+    return new Node(engine, cluster, clock, leases, understudy, first);
   }
 
   async ownsBoard(boardId: number): Promise<boolean> {
@@ -93,11 +105,20 @@ export class Node implements Placement {
       changesState(operation)
         ? forwarder.call(receiver, operation, input, caller)
         : service.callHere(operation, input, caller);
-    if (options.role === "reader") return forwarder.delegateWrites(this.#engine.context.store.documents);
+    const { documents } = this.#engine.context.store;
+    if (options.role === "reader") forwarder.delegateWrites(documents);
+    // Even a read opens whichever season the clock says is current, and brings in the settings that waited for it.
+    const write = documents.write.bind(documents);
+    documents.write = async (changes) => {
+      this.#refuseIfOutvoted();
+      return write(changes);
+    };
+    if (options.role === "reader") return;
     const address = { host: options.peerHost, port: options.peerPort };
     this.#listener = await listenForPeers(address, this.#tickets, (request) => {
       this.#askedAt = performance.now();
-      return receiver.answer(request, forwarder.admit(), describe);
+      const admitted = forwarder.admit().then(() => this.#refuseIfOutvoted());
+      return receiver.answer(request, admitted, describe);
     });
   }
 
@@ -111,7 +132,7 @@ export class Node implements Placement {
     void loops.repeat("renewing leases", HEARTBEAT_MS, this.#renew);
     await this.#understudy.rehearse();
     if (this.#listener) {
-      this.#leases.self = { id: this.#leases.nodeId, url: this.#listener.url, writes: true };
+      this.#leases.offer = { id: this.#leases.nodeId, url: this.#listener.url, writes: true };
       await this.#renew();
       await follower.follow();
       await this.#renew();
@@ -128,13 +149,13 @@ export class Node implements Placement {
     const { self } = this.#leases;
     try {
       if (!self || !this.#forwarder.inTouch) return;
-      this.#leases.self = { ...self, writes: false };
+      this.#leases.offer = { ...self, writes: false };
       await this.#renew();
       await this.#follower.follow();
       await this.#renew();
       if (this.#leases.writers > 0) await this.#untilQuiet();
       await this.#listener?.close();
-      this.#leases.self = undefined;
+      this.#leases.offer = undefined;
       await this.#renew();
       await this.#cluster.leave(self.id);
     } catch (error) {
@@ -149,10 +170,20 @@ export class Node implements Placement {
     await poll(LONGEST_HANDOVER_MS, async () => performance.now() - this.#askedAt > QUIET_MS || undefined);
   }
 
-  #see({ nodes, servingSince }: Observation): void {
+  #refuseIfOutvoted(): void {
+    if (this.#clock.isOutvoted) throw new Refusal("unavailable", "this node's clock is wrong; try another node");
+  }
+
+  #see({ nodes, servingSince }: Observation, skewMs: number): void {
     const { context } = this.#engine;
     context.servingSince = servingSince ?? context.clock();
+    healthOf(this.#engine).clockSkewMs = skewMs;
+    const { nodeId } = this.#leases;
+    const others = nodes.filter(({ id }) => id !== nodeId);
+    this.#clock.see(skewMs, others);
     this.#leases.see(nodes);
     this.#forwarder.prune();
+    // Its writes wait until it has left, so it does not wait for the next heartbeat. The loop logs any failure.
+    if (this.#clock.isOutvoted && others.length < nodes.length) this.#renew().catch(() => {});
   }
 }

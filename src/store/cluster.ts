@@ -3,6 +3,8 @@ export interface ClusterNode {
   /** Where the other nodes reach it. */
   readonly url: string;
   readonly writes: boolean;
+  /** Its clock is far from the database's. */
+  readonly clockIsOff?: boolean;
 }
 
 export interface Heartbeat {
@@ -20,6 +22,8 @@ export interface Beat {
 
 /** The database at one moment. */
 export interface Observation {
+  /** By the database's clock. */
+  readonly time: number;
   /** The live nodes, by id. */
   readonly nodes: readonly ClusterNode[];
   /** Since when some node has been alive without a break. */

@@ -104,6 +104,7 @@ export class SimulatedCluster implements Cluster {
   observe(): Promise<Observation> {
     const revision = query("SELECT value FROM rankledger_counters WHERE name = 'revision'");
     return this.#ask((now) => ({
+      time: now,
       nodes: this.#nodes(now),
       servingSince: this.#tables.servingSince(now),
       beats: new Map([...this.#tables.beats].map(([source, beats]) => [source, beats.length] as const).reverse()),

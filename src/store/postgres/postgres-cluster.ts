@@ -7,18 +7,23 @@ import { forgetSilentSources, Pulse, streamsBetween } from "./pulse.ts";
 
 type StoredNode = [id: string, url: string, writes: number, life: string];
 type Observed = [
-  nodes: ClusterNode[] | null,
+  time: number,
+  nodes: StoredNode[] | null,
   servingSince: number | null,
   beats: [string, number][] | null,
   revision: number,
   lagMs: number | null,
 ];
 
+/** Follows the URL of a node whose clock is off. A fragment is never sent, so nodes of any release can share the table. */
+const CLOCK_IS_OFF = "#clock-is-off";
+
 const LIVE = "FROM rankledger_nodes WHERE expires_at > clock_timestamp()";
 const milliseconds = (time: string): string => `(extract(epoch FROM ${time}) * 1000)::int8`;
 // Live nodes beat twice a second, so the newest beat that a standby has tells how far behind it is.
 const OBSERVE = `SELECT
-  (SELECT json_agg(json_build_object('id', id, 'url', url, 'writes', writes) ORDER BY id COLLATE "C") ${LIVE}),
+  ${milliseconds("clock_timestamp()")},
+  (SELECT json_agg(json_build_array(id, url, writes::int, life) ORDER BY id COLLATE "C") ${LIVE}),
   (SELECT ${milliseconds("max(serving_since)")} ${LIVE}),
   (SELECT json_agg(json_build_array(source, beat) ORDER BY at DESC) FROM rankledger_pulses),
   (SELECT value FROM rankledger_counters WHERE name = 'revision'),
@@ -73,9 +78,10 @@ export class PostgresCluster implements Cluster {
 
   async observe(): Promise<Observation> {
     const [row] = await this.#database.readUrgently(query(OBSERVE)).catch(failAsOutage);
-    const [nodes, servingSince, beats, revision, lagMs] = row as unknown as Observed;
+    const [time, nodes, servingSince, beats, revision, lagMs] = row as unknown as Observed;
     return {
-      nodes: nodes ?? [],
+      time,
+      nodes: nodes?.map(toNode) ?? [],
       servingSince: servingSince ?? undefined,
       beats: new Map(beats),
       revision,
@@ -96,7 +102,8 @@ export class PostgresCluster implements Cluster {
   }
 }
 
-function* beat({ id, url, writes }: ClusterNode, ttlSeconds: number): Work<[life: string, nodes: ClusterNode[]]> {
+function* beat(node: ClusterNode, ttlSeconds: number): Work<[life: string, nodes: ClusterNode[]]> {
+  const url = node.clockIsOff ? node.url + CLOCK_IS_OFF : node.url;
   const sql = `INSERT INTO rankledger_nodes AS node (id, url, writes, life, expires_at, serving_since)
     VALUES ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5),
       (SELECT COALESCE(max(serving_since), clock_timestamp()) ${LIVE}))
@@ -104,7 +111,7 @@ function* beat({ id, url, writes }: ClusterNode, ttlSeconds: number): Work<[life
       serving_since = excluded.serving_since,
       life = CASE WHEN node.expires_at > clock_timestamp() THEN node.life ELSE excluded.life END
     RETURNING life`;
-  const [[life]] = yield* query<[string]>(sql, id, url, Number(writes), randomUUID(), ttlSeconds);
+  const [[life]] = yield* query<[string]>(sql, node.id, url, Number(node.writes), randomUUID(), ttlSeconds);
   return [life, [...(yield* liveNodes()).values()]];
 }
 
@@ -132,5 +139,10 @@ function* holders(names: readonly string[]): Work<(ClusterNode | undefined)[]> {
 /** By life. */
 function* liveNodes(): Work<Map<string | undefined, ClusterNode>> {
   const found = yield* query<StoredNode>(`SELECT id, url, writes::int, life ${LIVE} ORDER BY id COLLATE "C"`);
-  return new Map(found.map(([id, url, writes, life]) => [life, { id, url, writes: writes === 1 }]));
+  return new Map(found.map((stored) => [stored[3], toNode(stored)]));
+}
+
+function toNode([id, url, writes]: StoredNode): ClusterNode {
+  const node = { id, url: url.replace(CLOCK_IS_OFF, ""), writes: writes === 1 };
+  return url === node.url ? node : { ...node, clockIsOff: true };
 }

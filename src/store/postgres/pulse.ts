@@ -33,7 +33,7 @@ export class Pulse {
 
   /** One transaction that ends with a beat. */
   async write<Result>(start: () => Work<Result>, reached: (result: Result) => number[] = () => []): Promise<Result> {
-    if (Date.now() - this.#usedAt > LONGEST_SILENCE_MS) this.source = randomUUID();
+    if (Math.abs(Date.now() - this.#usedAt) > LONGEST_SILENCE_MS) this.source = randomUUID();
     this.#usedAt = Date.now();
     const { source } = this;
     const confirmed = this.#confirmedOf(source);
