@@ -101,7 +101,7 @@ export class Board {
   /** The season of a full id, or with no label the current one. `PREVIOUS` moves on, so nothing is written through it. */
   async resolve(label: string | undefined, purpose: Purpose = "read"): Promise<SeasonEntry> {
     const season = label === undefined ? (await this.current())?.season : await this.#labelled(label, purpose);
-    if (season && !season.life.expired) return season;
+    if (season && (label === undefined || !season.life.expired)) return season;
     throw new Refusal(
       "season_not_found",
       label === undefined ? `board ${this.name} has no season` : `there is no season ${this.name}.${label}`,

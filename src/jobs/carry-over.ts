@@ -53,7 +53,8 @@ export async function carryOver(
   if (!next || !board.settingsOf(next).carry_over) return null;
   const stored = await progressOf(engine, entry);
   const begun = stored && (stored.into ?? next.stream) === next.stream ? stored : undefined;
-  if (!begun && isFrozen(next.life)) return null;
+  // The next season froze with nothing carried into it, so carry_over was turned on afterwards.
+  if (!begun && isFrozen(next.life) && snapshots[0].totalPlayers > 0) return null;
   if (!isDeepStrictEqual(next.rules.columns, entry.rules.columns)) {
     log.warn({ season: entry.seasonId }, `nothing is carried over, since ${next.seasonId} has other score columns`);
     return null;

@@ -5,7 +5,7 @@
 import type { Engine } from "../engine/engine.ts";
 import { pacer } from "../engine/pacer.ts";
 import { RESIDENT, SEASON, seasonPrefix } from "../engine/season-documents.ts";
-import { type BoardEntry, hasExpired } from "../rules/board.ts";
+import { type BoardEntry, hasExpired, newestFirst, seasonBefore } from "../rules/board.ts";
 import { endOf, type SeasonEntry, scheduledEndOf } from "../rules/lifecycle.ts";
 import { CARRIED } from "./carry-over.ts";
 import type { ClockWatch } from "./clock-watch.ts";
@@ -57,15 +57,15 @@ export class Retention {
   async #trim(board: BoardEntry): Promise<void> {
     const { catalog, clock } = this.#engine.context;
     const { trusted } = this.#clockWatch;
-    for await (const page of catalog.pages(SEASON, seasonPrefix(board.id))) {
-      for (const { body, dueAt } of page) {
-        const entry = JSON.parse(body as string) as SeasonEntry;
-        const settled = dueAt === null && entry.life.snapshots.at(-1)?.approval;
-        const end = Math.max(endOf(entry) ?? Infinity, scheduledEndOf(entry) ?? -Infinity);
-        const expired = hasExpired(board.settings, end, clock());
-        if (expired && settled) await this.#expire(board.name, entry, hasExpired(board.settings, end, trusted));
-        if (!expired && entry.life.expired) await this.#restore(board.name, entry);
-      }
+    const seasons: { entry: SeasonEntry; busy: boolean }[] = [];
+    for await (const page of catalog.pages(SEASON, seasonPrefix(board.id)))
+      for (const { body, dueAt } of page) seasons.push({ entry: JSON.parse(body as string), busy: dueAt !== null });
+    for (const { entry, busy } of seasons.sort((a, b) => newestFirst(b.entry, a.entry))) {
+      const end = Math.max(endOf(entry) ?? Infinity, scheduledEndOf(entry) ?? -Infinity);
+      const expired = hasExpired(board.settings, end, clock());
+      const settled = !busy && entry.life.snapshots.at(-1)?.approval;
+      if (expired && settled) await this.#expire(board.name, entry, hasExpired(board.settings, end, trusted));
+      if (!expired && entry.life.expired) await this.#restore(board.name, entry);
     }
   }
 
@@ -76,6 +76,9 @@ export class Retention {
     const current = await board.current();
     // The newest season stays too, since the next takes its number and its start from it.
     if ([current?.season, board.seasons[0]].some((season) => season?.stream === entry.stream)) return;
+    // A correction to the season before must still be able to pass through this one.
+    const previous = seasonBefore(board.seasons, entry);
+    if (previous && !previous.life.expired && board.settingsOf(entry).carry_over) return;
     const season = await writer.annotate(board, entry, (loaded) => {
       if (!loaded.entry.life.snapshots.at(-1)?.approval) return undefined;
       if (certain) return { note: { type: "discard" }, documents: [trashSeason(entry)] };

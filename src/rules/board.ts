@@ -99,10 +99,15 @@ function periodFollowing(
   const end = earlier && endOf(earlier);
   if (!earlier || !end || "windows" in schedule) return periodAt(schedule, time);
   const past = seasons.slice(seasons.indexOf(earlier));
-  const isTaken = ({ label }: Period): boolean => past.some((season) => labelOf(season.seasonId) === label);
+  const isTaken = (period: Period | undefined): boolean =>
+    past.some(({ seasonId }) => labelOf(seasonId) === period?.label);
   let first = periodAt(schedule, end);
-  const closedEarly = first?.endsAt === scheduledEndOf(earlier);
-  while (first && !closedEarly && isTaken(first)) first = periodAfter(schedule, first.startsAt);
+  while (first && first.endsAt !== scheduledEndOf(earlier)) {
+    // Across the date line, it is the second period whose label is taken.
+    const second = periodAfter(schedule, first.startsAt);
+    if (!isTaken(first) && !isTaken(second)) break;
+    first = second;
+  }
   return first && time < first.endsAt ? { ...first, startsAt: end } : periodAt(schedule, time);
 }
 

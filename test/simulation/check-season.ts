@@ -27,6 +27,8 @@ export class SeasonCheck {
   /** By revision, from 1: its version, and every hash that it has had. */
   readonly snapshots: { version: number; hashes: string[] }[] = [];
   end: number;
+  /** When its first approval was synced. */
+  approvedAt: number | undefined;
   readonly #world: World;
   readonly #history: History;
   readonly #model: SeasonModel;
@@ -136,6 +138,7 @@ export class SeasonCheck {
       this.snapshots.push({ version: note.version, hashes: [note.sha256] });
       this.#world.count("snapshot");
     } else if (note.type === "approve") {
+      this.approvedAt ??= row.syncedAt;
       const missed = since(this.snapshots[note.revision - 1].version).find(({ command }) => command.kind);
       insist(!missed, `an approved snapshot of ${seasonId} misses an adjustment`, missed);
     } else if (note.type === "rehash") {

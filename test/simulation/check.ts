@@ -19,6 +19,7 @@ export async function check(world: World, history: History) {
   }
   checkAnswers(world, history, seasons, recorded);
   checkWideBans(history, seasons);
+  checkApprovalsAfterBans(history, seasons);
   checkSnapshots(history, seasons);
 }
 
@@ -53,7 +54,7 @@ function checkAnswers(world: World, history: History, seasons: SeasonCheck[], re
     insist(record, "an answered write is not in the ledger", answer);
     insist(record.syncedAt <= answer.at, "a write was answered before it was synced", answer, record);
     const isRepeat = result.status === "duplicate";
-    const { rank: _, ...given } = result;
+    const { rank: _, approved_seasons, more_approved_seasons, ...given } = result;
     const same = isDeepStrictEqual(given, { ...record.result, ...(isRepeat && { status: "duplicate" }) });
     insist(same && `${command.score}` === `${record.command.score}`, "an answer is not the ledger's", answer, record);
     insist(isRepeat || !answeredFirst.has(record), "a write was answered as new twice", answer);
@@ -97,6 +98,25 @@ function checkWideBans(history: History, seasons: SeasonCheck[]) {
         const own = recorded.filter((record) => record.playerId === playerId);
         const reached = own.length === 0 || own.some((record) => record.key === key);
         insist(reached, `a wide ban has not reached ${entry.seasonId}`, command);
+      }
+    }
+  }
+}
+
+/** A season that knows a banned player is approved with the ban, unless it was approved before the ban was recorded. */
+function checkApprovalsAfterBans(history: History, seasons: SeasonCheck[]) {
+  for (const origin of seasons) {
+    for (const { key, command, playerId, inheritedFrom, syncedAt } of origin.recorded) {
+      if (inheritedFrom || (command.scope ?? "season") === "season" || history.erasures.has(playerId)) continue;
+      for (const { recorded, entry, board, approvedAt } of seasons) {
+        if (approvedAt === undefined || approvedAt <= syncedAt || (command.scope !== "all" && board !== origin.board))
+          continue;
+        const own = recorded.filter((record) => record.playerId === playerId && record.syncedAt < approvedAt);
+        insist(
+          own.length === 0 || own.some((record) => record.key === key),
+          `${entry.seasonId} was approved without a ban`,
+          command,
+        );
       }
     }
   }

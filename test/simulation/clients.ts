@@ -34,7 +34,7 @@ export class Clients {
   readonly #world: World;
   readonly #history: History;
   readonly #workload: Workload;
-  /** An adjustment's id is its key in one season only, so a repeat goes where the first went. */
+  /** A repeat names what the first did. The board's name may have moved on since. */
   readonly #targets = new Map<object, string>();
 
   constructor(world: World, history: History, board: Board, players: number) {
@@ -71,12 +71,25 @@ export class Clients {
     return this.#submit(this.board.name, events.slice(0, 60));
   }
 
-  adjust() {
+  ban() {
+    const player_id = this.#world.pick("p0", "p1", "p4");
+    const ban = {
+      adjustment_id: `racing-${this.#targets.size}`,
+      kind: "ban",
+      scope: "board",
+      player_id,
+      reason: "test",
+    };
+    this.#targets.set(ban, this.board.name);
+    return this.adjust(ban);
+  }
+
+  adjust(adjustment: any = this.#workload.adjustment(this.#world.scheduler.clock())) {
     const world = this.#world;
-    const adjustment = this.#workload.adjustment(world.scheduler.clock());
     if (!this.#targets.has(adjustment)) {
-      this.#targets.set(adjustment, this.someSeason());
-      if (adjustment.kind === "ban") adjustment.scope = world.pick("season", "board", "all");
+      this.#targets.set(adjustment, world.pick(this.board.name, this.someSeason()));
+      if (adjustment.kind === "ban" || adjustment.kind === "unban")
+        adjustment.scope = world.pick("season", "board", "all");
     }
     // A set could tie a player who starts afresh with their own anonymous entry, and either order would be right.
     if (adjustment.kind === "set" && LEAVERS.includes(adjustment.player_id)) return;

@@ -35,8 +35,15 @@ export class Disk {
 
 function* noting<Result>(work: Work<Result>, inserted: any[]): Work<Result> {
   let step = work.next();
-  for (; !step.done; step = work.next(yield step.value))
-    if (step.value.kind === "insert" && step.value.table === LEDGER) inserted.push(...step.value.rows);
+  for (; !step.done; step = work.next(yield step.value)) {
+    const { value } = step;
+    if (value.kind === "insert" && value.table === LEDGER) inserted.push(...value.rows);
+    // An append whose documents have changed takes its rows back.
+    if (value.kind === "query" && value.sql.startsWith(`DELETE FROM ${LEDGER.name}`)) {
+      const [stream, first] = value.parameters as number[];
+      inserted.splice(0, Infinity, ...inserted.filter((row) => row[0] !== stream || row[1] < first));
+    }
+  }
   return step.value;
 }
 

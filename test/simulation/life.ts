@@ -120,6 +120,7 @@ export class Life extends Process {
       log: this.#log,
       crash: (error) => world.fail(error),
       clock: () => world.scheduler.clock(this),
+      uptime: () => world.scheduler.now,
       randomBytes: (count) => Buffer.from(Array.from({ length: count }, () => world.next(256))),
       keptVersionBytes: world.pick(0, 2 ** 14, 2 ** 24),
       rememberedEvents: world.pick(8, 8, 10_000),

@@ -22,6 +22,10 @@ export class Operator {
     const body = { cutoff, grace_seconds: world.pick(0, 0, 1) };
     const closed = await this.#describing("closeSeason", this.#clients.someSeason(), body);
     if (closed?.status !== "CLOSING") return;
+    if (cutoff && world.next(2)) {
+      const later = new Date(Date.parse(cutoff) + world.next(300)).toISOString();
+      await this.#describing("closeSeason", closed.season_id, { ...body, cutoff: later });
+    }
     const { scheduler } = world;
     await scheduler.sleep(Math.max(0, Date.parse(closed.grace_ends_at) - scheduler.clock() - world.next(40)));
     world.slowSyncsUntil = scheduler.now + world.pick(0, 30);
@@ -31,7 +35,12 @@ export class Operator {
   async approve() {
     const season = this.#clients.someSeason();
     const snapshot = await persist(this.#world, (life) => life.call("createSnapshot", { season }), "conflict");
-    if (snapshot) await this.#describing("approveSeason", season, { revision: snapshot.revision });
+    if (!snapshot) return;
+    // A ban on the whole board races the approval.
+    await Promise.all([
+      this.#describing("approveSeason", season, { revision: snapshot.revision }),
+      this.#world.next(2) && this.#clients.ban(),
+    ]);
   }
 
   async audit(operation: "verifySeason" | "rebuildSeason", season = this.#clients.someSeason()) {

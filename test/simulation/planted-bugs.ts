@@ -11,7 +11,15 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
   "skips the history check": ["engine/decide-events.ts", "if (!mayBeForgotten)", "if (true)"],
   "frees memory before readers acknowledge": ["engine/publisher.ts", "reader.acknowledged()", "Infinity"],
   "freezes past a racing write": ["jobs/snapshots.ts", "Math.max(changed, adjusted) > horizon", "false"],
-  "approves past an adjustment": ["jobs/snapshots.ts", "snapshot !== currentSnapshot(season)", "false"],
+  "approves past an adjustment": ["jobs/snapshots.ts", "snapshot === currentSnapshot(season)", "true"],
+  "approves past a wide ban": ["jobs/snapshots.ts", "documents: [...documents, ...noNewBan]", "documents"],
+  "a ban stops at a frozen season": ["engine/decide-sanctions.ts", "untilApproved: true,", ""],
+  "an id is spent in one season only": [
+    "engine/adjustment-ids.ts",
+    "streams.get(tags[i]) ?? season.stream",
+    "season.stream",
+  ],
+  "an id is spent twice while a lease moves": ["engine/adjustment-ids.ts", "if (!store.shared) return 0;", "return 0;"],
   "counts results after the freeze": ["engine/decide-events.ts", "isFrozen(entry.life) || draft.now", "draft.now"],
   "checkpoints omit unlisted players": ["engine/checkpoint.ts", "left = playerCount - total", "left = 0"],
   "a manifest drops a partition's head": [

@@ -61,13 +61,14 @@ export async function openNode({ store = undefined as any, time = { now: START }
     log: (error) => note({}, `${(error as Error).stack}`),
   });
 
-  async function call(method, path, body?) {
-    const headers = { authorization: `Bearer ${KEY}` };
+  /** An empty `authorization` sends no key. */
+  async function call(method, path, body?, more = {}) {
+    const headers = Object.entries({ authorization: `Bearer ${KEY}`, ...more }).filter(([, value]) => value);
     const request = new Request(`http://test${path}`, { method, headers, body: body && JSON.stringify(body) });
     const response = await fetchHandler(app)(request);
     const text = await response.text();
     const isJson = /[/+]json(;|$)/.test(response.headers.get("content-type") ?? "");
-    return { status: response.status, text, body: isJson ? JSON.parse(text) : undefined };
+    return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
   }
 
   async function ok(method, path, body?) {
