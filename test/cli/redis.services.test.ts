@@ -153,7 +153,9 @@ test("out of memory, a replica and a missing permission each have their own mess
   await redis.client.replicaof("NO", "ONE");
   await redis.client.acl("SETUSER", "limited", "on", ">word", "~*", "+@all", "-zadd");
   expect(await failure(redis.url.replace("//", "//limited:word@"))).toMatch(/^1 error: .* lacks a permission .*zadd/);
-  await ok(`mirror refused ${on("refused")} --once`);
+  const needed = ["~refused", "~{refused}:rankledger-*", "+@read", "+@write", "+@transaction"];
+  await redis.client.acl("SETUSER", "mirror", "on", ">word", ...needed);
+  await ok(`mirror refused ${on("refused").replace("//", "//mirror:word@")} --once --replace`);
   expect(await members("refused")).toEqual(new Map([["ana", 1]]));
 });
 
