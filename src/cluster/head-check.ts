@@ -68,7 +68,9 @@ export class HeadCheck {
 
   async #stopUnlessDeleted(season: Season): Promise<void> {
     await this.#engine.context.catalog.refresh();
-    if (!season.disposed) stopAfterRestore(this.#engine, `commits of ${season.seasonId}`);
+    // A season that was replaced may be loaded once more, by a request that began before, and its rows are then dropped.
+    if (!season.disposed && !season.entry.life.discarded)
+      stopAfterRestore(this.#engine, `commits of ${season.seasonId}`);
   }
 
   /** A busy partition is often a commit ahead of the versions. It is at fault if it has not moved since the last check. */
