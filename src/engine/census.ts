@@ -1,3 +1,4 @@
+import type { LoadGuard } from "./load-meter.ts";
 import type { Publisher } from "./publisher.ts";
 import type { Season } from "./season.ts";
 import { RESIDENT_RECORDS } from "./season-documents.ts";
@@ -15,6 +16,8 @@ export class Census {
   smallBytes = 0;
   /** The part of that on the engine's heap. */
   smallHeapBytes = 0;
+  /** Has the say over each season that is being built. Without one, loads are not bounded. */
+  loadGuard: LoadGuard | undefined;
   readonly #publisher: Pick<Publisher, "readerCount">;
 
   constructor(publisher: Pick<Publisher, "readerCount">) {

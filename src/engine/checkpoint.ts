@@ -8,16 +8,19 @@ import { PlayerPacker } from "../ranking/player-packer.ts";
 import { SeasonView } from "../ranking/season-view.ts";
 import type { Life } from "../rules/lifecycle.ts";
 import { isListed, NEVER } from "../rules/standing.ts";
-import { asBuffer, HASH_BYTES, sameHash, sha256 } from "../store/row-format.ts";
+import { asBuffer, HASH_BYTES, idOf, sameHash, sha256 } from "../store/row-format.ts";
 import { Damage } from "../store/row-reader.ts";
 import type { Store } from "../store/store.ts";
+import type { LoadMeter } from "./load-meter.ts";
 import { pacer } from "./pacer.ts";
 import type { Partition } from "./partition.ts";
 import type { Hold, Milestones, Season } from "./season.ts";
-import { type Head, headAfter, manifestItem, NO_HEAD } from "./season-log.ts";
+import { type Head, manifestItem, NO_HEAD } from "./season-log.ts";
 
 const PLAYERS_A_STEP = 512;
 const INTS_A_PART = 1 << 17;
+/** No player takes less, with their block and their places in the directory and the roster. */
+const LEAST_PLAYER_BYTES = 48;
 
 interface PartitionHeader {
   readonly head: StoredHead;
@@ -126,7 +129,12 @@ function* playersOf(hold: Hold, { index, number }: Partition): Generator<{ playe
  * Fills an empty season from its newest checkpoint, if there is one at or before `upToVersion`. After a `Damage` the
  * season is part filled, and must be thrown away.
  */
-export async function readCheckpoint(store: Store, season: Season, upToVersion: number): Promise<void> {
+export async function readCheckpoint(
+  store: Store,
+  season: Season,
+  upToVersion: number,
+  meter: LoadMeter,
+): Promise<void> {
   const { stream } = season.entry;
   const sealed = await store.checkpoints.newest(stream);
   if (!sealed) return;
@@ -146,7 +154,7 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
   season.entry = { ...season.entry, life: header.life };
   Object.assign(season.milestones, header.milestones);
 
-  await loadParts(season, header, (number) => store.checkpoints.part(stream, sealed.records, number));
+  await loadParts(season, header, meter, (number) => store.checkpoints.part(stream, sealed.records, number));
   season.publish(header.version, header.committedAt);
   season.checkpointed = season.records;
 }
@@ -154,9 +162,11 @@ export async function readCheckpoint(store: Store, season: Season, upToVersion: 
 async function loadParts(
   season: Season,
   header: Header,
+  meter: LoadMeter,
   readPart: (number: number) => Promise<Uint8Array | undefined>,
 ): Promise<void> {
   const pause = pacer();
+  await meter.step(header.partitions.reduce((total, { players }) => total + players, 0) * LEAST_PLAYER_BYTES);
   const loaders = header.partitions.map(({ players, segments }, i) => season.indexOf(i).loader(players, segments));
   try {
     for (const loader of loaders) for (const _ of loader.prepare()) await pause();
@@ -164,6 +174,7 @@ async function loadParts(
       const stored = await readPart(number);
       const whole = stored !== undefined && sha256(stored).toString("base64") === digest;
       if (!whole || !loaders[partition].add(intsOf(stored))) throw new Damage(`part ${number} is missing or damaged`);
+      await meter.step();
       await pause();
     }
   } finally {
@@ -177,9 +188,10 @@ function intsOf(bytes: Uint8Array): Int32Array {
   return new Int32Array(aligned.buffer, aligned.byteOffset, bytes.length >> 2);
 }
 
+/** The last row's hash is all that is needed of it, so damage to the rest of that row does not stop a season. */
 async function confirmedHead(store: Store, stream: number, stored: StoredHead): Promise<Head> {
   const [row] = stored[0] === 0 ? [] : await store.ledger.rowsHolding(stream, [stored[0] - 1]);
-  const head = row ? headAfter(stream, row) : NO_HEAD;
+  const head = row ? { records: stored[0], row: idOf(row) } : NO_HEAD;
   if (`${manifestItem(head)}` !== `${stored}`) throw new Damage("it belongs to another history than the ledger's");
   return head;
 }

@@ -3,6 +3,7 @@ import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { Damage } from "../store/row-reader.ts";
 import type { Ledger, Store } from "../store/store.ts";
 import { readCheckpoint } from "./checkpoint.ts";
+import { LoadMeter } from "./load-meter.ts";
 import type { Log } from "./log.ts";
 import { pacer } from "./pacer.ts";
 import { type IndexHome, Season } from "./season.ts";
@@ -15,6 +16,7 @@ export interface ReplayOptions {
   readonly inspect?: (commit: SeasonCommit, season: Season) => Promise<void> | void;
   /** Partitions' commits that need not be read back. */
   readonly known?: readonly StreamCommit[];
+  readonly meter?: LoadMeter;
 }
 
 const underWay = new WeakMap<Season, Promise<unknown>>();
@@ -30,7 +32,7 @@ export async function catchUp(ledger: Ledger, season: Season, options: ReplayOpt
 }
 
 async function replay(ledger: Ledger, season: Season, options: ReplayOptions): Promise<void> {
-  const { upToVersion = Infinity, inspect, known } = options;
+  const { upToVersion = Infinity, inspect, known, meter } = options;
   if (season.version >= upToVersion) return;
   const pause = pacer();
   const unexplained = new Map<string, string>();
@@ -42,6 +44,7 @@ async function replay(ledger: Ledger, season: Season, options: ReplayOptions): P
     for (const batch of commit.batches) heads[batch.partition] = batch.commit.head;
     season.apply(commit);
     if (season.version >= upToVersion) return;
+    if (meter) await meter.step();
     await pause();
   }
   // A partition's rows are rewritten along with its commit, and no manifest may have named that commit yet.
@@ -65,7 +68,10 @@ export interface Sources {
   readonly log: Log;
 }
 
-/** Builds a season that nobody reads yet: from its checkpoint, if that may be used and is sound, and then its ledger. */
+/**
+ * Builds a season that nobody reads yet: from its checkpoint, if that may be used and is sound, and then its ledger.
+ * It refuses if the season does not fit in memory.
+ */
 export async function buildSeason(
   { home, store, log }: Sources,
   entry: SeasonEntry,
@@ -73,16 +79,17 @@ export async function buildSeason(
   options: ReplayOptions & { readonly fromCheckpoint: boolean },
 ): Promise<Season> {
   const season = new Season(home, entry, seed);
+  const meter = new LoadMeter(season, home.census.loadGuard);
   let reading = options.fromCheckpoint;
   try {
-    if (reading) await readCheckpoint(store, season, options.upToVersion ?? Infinity);
+    if (reading) await readCheckpoint(store, season, options.upToVersion ?? Infinity, meter);
     reading = false;
-    await catchUp(store.ledger, season, options);
+    await catchUp(store.ledger, season, { ...options, meter });
     return season;
   } catch (error) {
     await season.dispose();
     if (!reading || !(error instanceof Damage)) throw error;
-    log.warn({ season: entry.seasonId }, `passing over a checkpoint: ${error.message}`);
+    log.warn({ season: entry.seasonId }, `passing over a checkpoint: ${error.fault}`);
     return buildSeason({ home, store, log }, entry, seed, { ...options, fromCheckpoint: false });
   }
 }

@@ -65,6 +65,11 @@ export class Residents {
     return loading;
   }
 
+  /** Lets the next request try a damaged season again at once. */
+  forgetDamage(): void {
+    this.#damaged.clear();
+  }
+
   async unload(stream: number): Promise<void> {
     if (this.#loading.has(stream)) await this.#loading.get(stream)?.catch(() => {});
     const season = this.#loaded.get(stream);

@@ -3,12 +3,15 @@ import { freemem, totalmem } from "node:os";
 import { getHeapSpaceStatistics, getHeapStatistics } from "node:v8";
 import { resourceLimits } from "node:worker_threads";
 import type { Engine } from "../engine/engine.ts";
+import type { IndexHome } from "../engine/season.ts";
 import { Refusal } from "../rules/refusal.ts";
 
 const MIB = 2 ** 20;
 const MOST_RESERVE_BYTES = 128 * MIB;
-/** Writes that are under way, and seasons that readers load, still need addresses. */
+/** Writes that are under way, and small seasons that readers load, still need addresses. */
 const INDEX_RESERVE_BYTES = 1024 * MIB;
+/** Only the index can reuse what it has freed, so this much of the reserve must be left whatever is idle. */
+const UNTOUCHED_SHARE = 0.25;
 /** V8 collects before garbage takes half of the room that is left, so most of a heap this full is alive. */
 const FULLEST_HEAP = 0.85;
 const OUT_OF_MEMORY = new Refusal(
@@ -27,25 +30,42 @@ export function heapLimitBytes(): number {
   return getHeapStatistics().heap_size_limit - (resourceLimits.maxYoungGenerationSizeMb ?? 0) * MIB;
 }
 
+/** Bytes that can be taken before the nearest bound is reached, and that bound. Negative once it is passed. */
+export interface Room {
+  readonly bytes: number;
+  readonly cause: string;
+}
+
 export function guardMemory({ writer, context }: Engine, limitBytes: number): void {
-  const short = shortage(limitBytes, context.home.pool.spareBytes);
-  if (short && !writer.refusal) {
-    context.log.error({ short }, OUT_OF_MEMORY.message);
+  const { bytes, cause } = roomLeft(context.home, limitBytes);
+  if (bytes < 0 && !writer.refusal) {
+    context.log.error({ short: cause }, OUT_OF_MEMORY.message);
     writer.refusal = OUT_OF_MEMORY;
-  } else if (!short && writer.refusal === OUT_OF_MEMORY) writer.refusal = undefined;
+  } else if (bytes >= 0 && writer.refusal === OUT_OF_MEMORY) writer.refusal = undefined;
 }
 
 /**
+ * What would be left after the index took `comingBytes` more, with this share of each reserve kept back. Memory that the
+ * index has freed counts as room, though the process's size does not fall.
+ *
  * `process.availableMemory()` will not do: in a container it counts the page cache as used, and a database fills that.
  * `freemem()` does the same outside Linux.
  */
-function shortage(limit: number, spareIndexBytes: number): string | undefined {
-  const reserve = Math.min(MOST_RESERVE_BYTES, limit / 8);
-  if (limit - process.memoryUsage.rss() < reserve) return "the process has nearly reached its memory limit";
-  if (process.platform === "linux" && freemem() < reserve) return "the machine has little memory left";
-  if (spareIndexBytes < INDEX_RESERVE_BYTES) return "the index has used nearly all its addresses";
-  if (oldHeapBytes() > heapLimitBytes() * FULLEST_HEAP) return "the JavaScript heap is nearly full";
-  return undefined;
+export function roomLeft({ pool }: IndexHome, limitBytes: number, reserveShare = 1, comingBytes = 0): Room {
+  const reserve = Math.min(MOST_RESERVE_BYTES, limitBytes / 8);
+  const reusable = pool.idleBytes - comingBytes;
+  const within = (freeBytes: number): number =>
+    Math.min(freeBytes + reusable - reserve * reserveShare, freeBytes - reserve * UNTOUCHED_SHARE);
+  const bounds: Room[] = [
+    { bytes: within(limitBytes - process.memoryUsage.rss()), cause: "the process has nearly reached its memory limit" },
+    { bytes: process.platform === "linux" ? within(freemem()) : Infinity, cause: "the machine has little memory left" },
+    {
+      bytes: pool.spareBytes - comingBytes - INDEX_RESERVE_BYTES * reserveShare,
+      cause: "the index has used nearly all its addresses",
+    },
+    { bytes: heapLimitBytes() * FULLEST_HEAP - oldHeapBytes(), cause: "the JavaScript heap is nearly full" },
+  ];
+  return bounds.reduce((least, bound) => (bound.bytes < least.bytes ? bound : least));
 }
 
 function oldHeapBytes(): number {

@@ -56,6 +56,14 @@ export function dropIdleCopies(engine: Engine): void {
   drop(copiesOf(engine), engine.context.clock() - LINGER_MS);
 }
 
+/** Gives whether there was any copy that nobody is reading. */
+export function dropUnreadCopies(engine: Engine): boolean {
+  const copies = copiesOf(engine);
+  const before = copies.size;
+  drop(copies, Infinity);
+  return copies.size < before;
+}
+
 function makeRoom(copies: Map<string, Copy>, weight: number): void {
   const fits = (): boolean =>
     copies.size < 2 || [...copies.values()].reduce((total, copy) => total + copy.weight, weight) <= COPIED_PLAYERS;

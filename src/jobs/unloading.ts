@@ -2,9 +2,11 @@
 import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
 import { pacer } from "../engine/pacer.ts";
+import type { Season } from "../engine/season.ts";
 import { RESIDENT } from "../engine/season-documents.ts";
 import { isFrozen } from "../rules/lifecycle.ts";
-import { heapLimitBytes } from "./memory-guard.ts";
+import { heapLimitBytes, roomLeft } from "./memory-guard.ts";
+import { dropUnreadCopies } from "./past-versions.ts";
 import type { Placement } from "./placement.ts";
 
 const IDLE_MS = 10 * 60_000;
@@ -43,6 +45,46 @@ export async function unloadSurplus(engine: Engine, placement: Placement, memory
   await unloadUnusedSince(engine, placement, since, () => (fullness() > HIGH_WATER ? undefined : pause()));
 }
 
+/** Seasons that were loaded only to be read give way to writes. */
+export async function unloadForWrites(engine: Engine, limitBytes: number): Promise<void> {
+  const { bytes } = roomLeft(engine.context.home, limitBytes);
+  if (bytes < 0) await makeRoom(engine, -bytes);
+}
+
+/**
+ * Frees about this much if it can, and gives whether it freed anything. Copies of past versions go first, then the big
+ * frozen seasons that were used longest ago. For a season that is being loaded, small and idle ones may go too.
+ */
+export async function makeRoom(engine: Engine, bytes: number, loading?: Season): Promise<boolean> {
+  if (dropUnreadCopies(engine)) return true;
+  const { home, residents, clock } = engine.context;
+  const mayGo = (season: Season, board: Board): boolean => {
+    const unusedMs = clock() - season.usedAt;
+    if (season.disposed || unusedMs < SHORTEST_STAY_MS || season.versions.holds || !isIdle(board)) return false;
+    if (season.entry.stream === loading?.entry.stream) return false;
+    if (!home.census.big.has(season)) return loading !== undefined;
+    return isFrozen(season.entry.life) || (loading !== undefined && unusedMs > IDLE_MS);
+  };
+  const seasons = [...(loading ? residents.all() : home.census.big)].sort((a, b) => a.usedAt - b.usedAt);
+  if (seasons.length === 0) return false;
+  const boards = new Map(Array.from(engine.boards.inUse(), (board) => [board.id, board]));
+  const pause = pacer();
+  let freed = 0;
+  for (const season of seasons) {
+    const board = boards.get(season.entry.boardId);
+    if (!board || !mayGo(season, board)) continue;
+    freed += season.memoryBytes;
+    await residents.unload(season.entry.stream);
+    if (freed >= bytes) break;
+    await pause();
+  }
+  return freed > 0;
+}
+
+function isIdle(board: Board): boolean {
+  return board.lanes.every((lane) => lane.idle);
+}
+
 function bytesOfAllElse({ context: { home, duplicateBudget } }: Engine): number {
   let bytes = BASE_BYTES + home.publisher.keptBytes + duplicateBudget.usedBytes - duplicateBudget.smallBytes;
   for (const season of home.census.big) bytes += season.memoryBytes;
@@ -57,7 +99,6 @@ async function unloadUnusedSince(
   pause: () => Promise<void> | undefined,
 ): Promise<void> {
   const { home, residents, store, clock } = engine.context;
-  const isIdle = (board: Board): boolean => board.lanes.every((lane) => lane.idle);
   for (const board of [...engine.boards.inUse()]) {
     for (const { stream } of board.seasons) {
       const season = residents.peek(stream);

@@ -14,6 +14,8 @@ interface Span {
   blockWords: number;
   /** Words handed out so far, from the start. */
   carved: number;
+  /** The most words that it handed out under its earlier classes. Their pages stay with the process. */
+  touched: number;
   live: number;
   /** Freed blocks, linked through their first int. */
   freed: Address;
@@ -53,6 +55,13 @@ export class Pool {
 
   get usedBytes(): number {
     return this.#usedWords * WORD_BYTES;
+  }
+
+  /** What has been freed. The process still holds it, and blocks are made from it before any new page is touched. */
+  get idleBytes(): number {
+    let touchedWords = 0;
+    for (const { touched, carved } of this.#spans) touchedWords += Math.max(touched, carved);
+    return (touchedWords - this.#usedWords) * WORD_BYTES;
   }
 
   /** What can still be had in whole spans, before addresses run out. */
@@ -102,6 +111,7 @@ export class Pool {
     if (this.#empty.length === 0) this.#addSlab();
     const span = this.#empty.pop() as Span;
     span.blockWords = blockWords;
+    span.touched = Math.max(span.touched, span.carved);
     span.carved = 0;
     span.freed = 0;
     span.listed = spans.push(span) - 1;
@@ -115,7 +125,7 @@ export class Pool {
     this.onSlab?.(this.slabs.buffers[slab]);
     const added: Span[] = [];
     for (let word = 0; word < SLAB_WORDS; word += MAX_BLOCK_WORDS) {
-      added.push({ start: addressOf(slab, word), blockWords: 0, carved: 0, live: 0, freed: 0, listed: -1 });
+      added.push({ start: addressOf(slab, word), blockWords: 0, carved: 0, touched: 0, live: 0, freed: 0, listed: -1 });
     }
     this.#spans.push(...added);
     this.#empty.push(...added.filter((span) => span.start !== 0).reverse());

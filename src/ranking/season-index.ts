@@ -18,16 +18,20 @@ export class SeasonIndex {
   readonly shape: IndexShape;
   /** Everyone with a record, ranked or not. */
   playerCount = 0;
-  /** What the newest version takes. */
-  bytes = 0;
   readonly #pool: Pool;
   #version: Address = 0;
+  #bytes = 0;
   #writer: IndexWriter | undefined;
 
   /** It can be read once it has been published. */
   constructor(pool: Pool, description: ShapeDescription) {
     this.#pool = pool;
     this.shape = new IndexShape(pool.slabs, description);
+  }
+
+  /** What the newest version takes, or all that a loader has added so far. */
+  get bytes(): number {
+    return this.#writer?.arena.liveBytes ?? this.#bytes;
   }
 
   /** The handles of a hashed batch of ids, 0 for the unknown. */
@@ -64,7 +68,7 @@ export class SeasonIndex {
     this.#version = writer.publish(records);
     this.#writer = writer.dispensable ? undefined : writer;
     this.playerCount = this.#field(VERSION.players);
-    this.bytes = writer.arena.liveBytes;
+    this.#bytes = writer.arena.liveBytes;
     return this.#version;
   }
 

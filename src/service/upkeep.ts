@@ -1,11 +1,18 @@
+import { MemoryLoadGuard } from "../jobs/load-guard.ts";
 import { guardMemory, memoryLimitBytes } from "../jobs/memory-guard.ts";
+import { repairWatcher } from "../jobs/repair/notice.ts";
 import { emptyTrash } from "../jobs/trash.ts";
-import { unloadIdle, unloadSurplus } from "../jobs/unloading.ts";
+import { unloadForWrites, unloadIdle, unloadSurplus } from "../jobs/unloading.ts";
 import { writeCheckpoints } from "../jobs/upkeep.ts";
 import type { Feature, Parts } from "./feature.ts";
 
 export function upkeepFeature({ engine, placement, options }: Parts): Feature {
   const limit = (): number => memoryLimitBytes(options.memoryBytes);
+  engine.context.home.census.loadGuard = new MemoryLoadGuard(engine, limit);
+  const makeRoom = async (): Promise<void> => {
+    await unloadSurplus(engine, placement, limit());
+    if (engine.writer.refusal) await unloadForWrites(engine, limit());
+  };
   const sweep = async (): Promise<void> => {
     if (await placement.ownsChore("trash")) await emptyTrash(engine);
   };
@@ -13,10 +20,11 @@ export function upkeepFeature({ engine, placement, options }: Parts): Feature {
     chores: [
       { name: "expire versions", everyMs: 250, run: () => engine.context.home.publisher.flush() },
       { name: "memory guard", everyMs: 250, run: () => guardMemory(engine, limit()) },
-      { name: "make room", everyMs: 250, run: () => unloadSurplus(engine, placement, limit()) },
+      { name: "make room", everyMs: 250, run: makeRoom },
       { name: "checkpoints", everyMs: 5000, run: () => writeCheckpoints(engine, placement) },
       { name: "unload", everyMs: 30_000, run: () => unloadIdle(engine, placement) },
       { name: "trash", everyMs: 1000, run: sweep },
+      { name: "repairs", everyMs: 1000, run: repairWatcher(engine) },
     ],
   };
 }

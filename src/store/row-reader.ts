@@ -28,6 +28,13 @@ import type { StoredRow } from "./store.ts";
 /** Stored bytes are not what was written. */
 export class Damage extends Error {
   override readonly name = "Damage";
+  /** The message without its advice. */
+  readonly fault: string;
+
+  constructor(fault: string) {
+    super(`${fault}; \`rankledger repair\` mends damaged rows from a backup`);
+    this.fault = fault;
+  }
 }
 
 const NOTHING_MORE: PersonalMore = {};
@@ -152,6 +159,18 @@ export class RowReader implements CommitHeader {
     };
   }
 
+  /** The players whose first record is here, each with their id. It reads what it can of texts that are damaged. */
+  arrivals(): [player: number, id: string][] {
+    let players: Personal["players"];
+    try {
+      ({ players } = parse(this.#row.personal) as Personal);
+    } catch {
+      return [];
+    }
+    const ids = Array.isArray(players) ? players.slice(0, this.count) : [];
+    return ids.flatMap((id, index) => (typeof id === "string" ? [[this.player(index), id]] : []));
+  }
+
   /** The personal part without one player's texts. `standIn` takes the place of their id. */
   personalWithout(player: number, standIn: string): Buffer {
     const personal = parse(this.#row.personal) as Personal;
@@ -220,6 +239,16 @@ export class RowReader implements CommitHeader {
     const floats = [this.#float(at)];
     for (let i = 1; i < count; i++) floats.push(this.#float(at + i * 8));
     return floats;
+  }
+}
+
+/** Undefined if the row's facts are damaged, or the row before it is. */
+export function readerIfSound(stream: number, row: StoredRow): RowReader | undefined {
+  try {
+    return new RowReader(stream, row);
+  } catch (error) {
+    if (error instanceof Damage) return undefined;
+    throw error;
   }
 }
 
