@@ -7,6 +7,7 @@ import { addBoardCommands } from "./commands/boards.ts";
 import { addCorrectionCommands } from "./commands/corrections.ts";
 import { addOperatingCommands } from "./commands/operating.ts";
 import { addPlayerCommands } from "./commands/players.ts";
+import { addRepairCommand } from "./commands/repair.ts";
 import { addScoreCommands } from "./commands/scores.ts";
 import { addSeasonCommands } from "./commands/seasons.ts";
 import { addTransferCommands } from "./commands/transfers.ts";
@@ -32,6 +33,7 @@ const program = new Command("rankledger")
   .addHelpText("after", examplesText(["serve", "boards create arena", "submit arena ana 900", "top arena"]));
 
 addServeCommands(program.commandsGroup("Running:"));
+addRepairCommand(program);
 addBoardCommands(program.commandsGroup("Boards and players:"));
 addPlayerCommands(program);
 addScoreCommands(program.commandsGroup("Scores and ranks:"));

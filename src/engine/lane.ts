@@ -174,7 +174,7 @@ export class Lane {
     }
     const coverage =
       duplicates.coverageOf(stream) ?? duplicates.cover(stream, records < 1000 ? 0 : records, newestEventAt);
-    if (coverage.end < records) await recall(store.ledger, duplicates, coverage, records);
+    if (coverage.end < records) await recall(store.ledger, duplicates, coverage, { records, newestEventAt });
     return coverage;
   }
 }

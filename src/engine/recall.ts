@@ -1,7 +1,11 @@
-/** Fills a lane's duplicate table from the ledger, so that it survives a restart or a change of writer. */
+/**
+ * Fills a lane's duplicate table from the ledger, so that it survives a restart or a change of writer. The events of a
+ * damaged row count as forgotten, so a retry of one is looked for in its player's history, and only that is refused.
+ */
 import type { SeasonEntry } from "../rules/lifecycle.ts";
 import { NEVER } from "../rules/standing.ts";
-import { RowReader } from "../store/row-reader.ts";
+import { RECORDS_A_ROW } from "../store/row-encoder.ts";
+import { readerIfSound } from "../store/row-reader.ts";
 import type { Ledger } from "../store/store.ts";
 import type { Fingerprinted } from "./duplicate-ring.ts";
 import type { Coverage, Duplicates } from "./duplicates.ts";
@@ -11,6 +15,8 @@ import { partitionStream } from "./season-log.ts";
 /** How many of a board's newest seasons are read back. */
 const RECALLED_SEASONS = 4;
 const ROWS_A_READ = 64;
+/** Holds the place of a record that cannot be read. The table files events only. */
+const UNREADABLE: Fingerprinted = { kind: "adjustment", fingerprint: 0, time: NEVER };
 
 /** Takes in up to `limit` of the newest records of a partition of these seasons, which are given newest first. */
 export async function recallSeasons(
@@ -32,26 +38,42 @@ export async function recallSeasons(
     stretches.unshift({
       stream: streams[i],
       from: row?.first ?? 0,
-      forgottenUpTo: row ? new RowReader(streams[i], row).newestEventAt : NEVER,
+      forgottenUpTo: (row && readerIfSound(streams[i], row)?.newestEventAt) ?? NEVER,
     });
     left -= head.first;
   }
   for (const { stream, from, forgottenUpTo } of stretches) {
-    await recall(ledger, duplicates, duplicates.cover(stream, from, forgottenUpTo), Infinity);
+    await recall(ledger, duplicates, duplicates.cover(stream, from, forgottenUpTo));
   }
 }
 
-/** Takes in a stream's records from where the table left off, up to `end`. */
-export async function recall(ledger: Ledger, duplicates: Duplicates, coverage: Coverage, end: number): Promise<void> {
+/** Takes in a stream's records from where the table left off, up to the head if one is given. */
+export async function recall(
+  ledger: Ledger,
+  duplicates: Duplicates,
+  coverage: Coverage,
+  head?: { readonly records: number; readonly newestEventAt: number },
+): Promise<void> {
   const pause = pacer();
-  for (let count = ROWS_A_READ; count === ROWS_A_READ && coverage.end < end; await pause()) {
-    const rows = await ledger.rows(coverage.stream, coverage.end, ROWS_A_READ);
+  const skipTo = (end: number, newestEventAt: number): void => {
+    if (coverage.end < end) coverage.forgottenUpTo = Math.max(coverage.forgottenUpTo, newestEventAt);
+    while (coverage.end < end)
+      duplicates.add(coverage, Array(Math.min(end - coverage.end, RECORDS_A_ROW)).fill(UNREADABLE));
+  };
+  const end = head?.records ?? Infinity;
+  for (let from = coverage.end, count = ROWS_A_READ; count === ROWS_A_READ && coverage.end < end; await pause()) {
+    const rows = await ledger.rows(coverage.stream, from, ROWS_A_READ);
     count = rows.length;
-    for (const row of rows.map((stored) => new RowReader(coverage.stream, stored))) {
+    for (const stored of rows) {
+      from = stored.first + 1;
+      const row = readerIfSound(coverage.stream, stored);
+      if (!row) continue;
+      skipTo(row.first, row.newestEventAt);
       const records: Fingerprinted[] = [];
       for (let index = 0; index < row.count; index++)
         records.push({ kind: row.kind(index), fingerprint: row.fingerprint(index), time: row.time(index) });
       duplicates.add(coverage, records);
     }
   }
+  if (head) skipTo(head.records, head.newestEventAt);
 }

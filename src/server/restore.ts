@@ -15,6 +15,6 @@ export async function restoreBackup(location: StoreLocation, input: Readable): P
 }
 
 /** Starts to read only when the first line is asked for: readline drops those that come before. */
-async function* linesOf(input: Readable): AsyncGenerator<string> {
+export async function* linesOf(input: Readable): AsyncGenerator<string> {
   yield* createInterface({ input });
 }

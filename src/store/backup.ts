@@ -2,9 +2,11 @@ import { setImmediate } from "node:timers/promises";
 import { damaged, readFrames, writeFrames } from "./backup-frames.ts";
 import { reserve } from "./counters.ts";
 import { type Database, insert, keyOf, query, type Row, type Table, type Work } from "./database.ts";
+import type { WholeRow } from "./mending.ts";
 import { packValues, unpackRows } from "./packed-values.ts";
+import { asBuffer } from "./row-format.ts";
 import { SqlStore } from "./sql-store.ts";
-import type { Store } from "./store.ts";
+import type { Mark, Store } from "./store.ts";
 import { CHECKPOINTS, COUNTERS, DOCUMENTS, LEDGER, MARKS } from "./tables.ts";
 
 /** A frame holds rows of one table, and starts with that table's place in this list. */
@@ -20,23 +22,48 @@ const CONTENTS = [
  * Read it to the end or stop the iterator: until then the database keeps everything that has changed since.
  */
 export function backupStore(store: Store): AsyncIterable<Uint8Array> {
-  return writeFrames(payloadsOf(databaseOf(store)));
+  return writeFrames(payloadsOf(sqlStoreOf(store).database));
 }
 
 /** Loads a backup into an empty store that no server is using. It is one transaction, so a failure leaves it empty. */
 export async function restoreStore(store: Store, chunks: AsyncIterable<Uint8Array>): Promise<void> {
-  const session = await databaseOf(store).session("write");
+  const session = await sqlStoreOf(store).database.session("write");
   try {
     await session.run(claimEmptyStore());
-    for await (const payload of readFrames(chunks)) await session.run(load(payload));
+    for await (const { table, rows } of framesOf(chunks)) await session.run(insert(table, rows));
     await session.commit();
   } finally {
     await session.close();
   }
 }
 
-function databaseOf(store: Store): Database {
-  if (store instanceof SqlStore) return store.database;
+/**
+ * Shows each ledger row of a backup, and then each mark, in order. Gives the catalog's revision and the installation's secret as the
+ * backup has them, once it has proved whole.
+ */
+export async function ledgerOfBackup(
+  chunks: AsyncIterable<Uint8Array>,
+  visit: { row(stream: number, row: WholeRow): void; mark(stream: number, mark: Mark): void },
+): Promise<{ revision: number; secret: string | undefined }> {
+  let revision = 0;
+  let secret: string | undefined;
+  for await (const { table, rows } of framesOf(chunks)) {
+    for (const row of rows) {
+      if (table === COUNTERS && row[0] === "revision") revision = row[1] as number;
+      if (table === DOCUMENTS && row[0] === "install" && asBuffer(row[1] as Uint8Array).toString() === "secret")
+        secret = row[4] as string;
+      if (table === MARKS) visit.mark(row[0] as number, { tag: row[1] as number, record: row[2] as number });
+      if (table !== LEDGER) continue;
+      const [stream, first, version, committedAt, totalBytes] = row as number[];
+      const [hash, digest, facts, personal] = row.slice(5) as Uint8Array[];
+      visit.row(stream, { first, version, committedAt, totalBytes, hash, digest, facts, personal });
+    }
+  }
+  return { revision, secret };
+}
+
+export function sqlStoreOf(store: Store): SqlStore {
+  if (store instanceof SqlStore) return store;
   throw new Error("Only a store from openStore can be backed up or restored.");
 }
 
@@ -74,9 +101,11 @@ function* claimEmptyStore(): Work<void> {
   }
 }
 
-function load(payload: Buffer): Work<void> {
-  const table = CONTENTS.at(payload[0])?.table;
-  const rows = table && unpackRows(payload.subarray(1), Object.values(table.columns));
-  if (!table || !rows) throw damaged("a frame does not hold whole rows");
-  return insert(table, rows);
+async function* framesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<{ table: Table; rows: Row[] }> {
+  for await (const payload of readFrames(chunks)) {
+    const table = CONTENTS.at(payload[0])?.table;
+    const rows = table && unpackRows(payload.subarray(1), Object.values(table.columns));
+    if (!table || !rows) throw damaged("a frame does not hold whole rows");
+    yield { table, rows };
+  }
 }

@@ -78,11 +78,12 @@ describe("damage behind a checkpoint, which no replay reads", () => {
       /has changed/,
     ],
     ["a missing row", remove(LEDGER, "first_record = 0"), /breaks the hash chain|has no record 0/],
-  ])("%s neither counts a retry twice nor shows in a history", async (_, harm, cause) => {
+  ])("%s neither counts a retry twice, shows in a history nor stops new events", async (_, harm, cause) => {
     const server = await startAfter(harm);
     expectRefusal(await server.call("POST", APPLY, events[0]), cause);
     expectRefusal(await server.call("GET", HISTORY), cause);
     expect(await server.entries("arena")).toEqual(standings);
+    expect(await server.apply("arena", [event("p0", 1)])).toMatchObject([{ status: "applied" }]);
     await server.stop();
   });
 });

@@ -2,6 +2,8 @@ import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 
+const DATABASE = "rankledger.db";
+
 export interface DataFolder {
   readonly databaseFile: string;
   release(): void;
@@ -13,7 +15,7 @@ export interface DataFolder {
  */
 export function claimDataFolder(folder: string): DataFolder {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const databaseFile = ownerOnlyFile(folder, "rankledger.db");
+  const databaseFile = ownerOnlyFile(folder, DATABASE);
   const lock = new DatabaseSync(ownerOnlyFile(folder, "rankledger.lock"));
   try {
     lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
@@ -24,6 +26,13 @@ export function claimDataFolder(folder: string): DataFolder {
     throw new Error(`The data folder ${resolve(folder)} is in use by another rankledger. ${advice}`, { cause });
   }
   return { databaseFile, release: () => lock.close() };
+}
+
+/** A folder that exists, and that a server may have claimed. */
+export function visitDataFolder(folder: string): DataFolder {
+  const databaseFile = join(resolve(folder), DATABASE);
+  if (!existsSync(databaseFile)) throw new Error(`There is no rankledger database in ${resolve(folder)}.`);
+  return { databaseFile, release: () => {} };
 }
 
 /** SQLite gives its WAL the mode of the database. */
