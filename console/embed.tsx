@@ -5,6 +5,7 @@ import { boardOf } from "./format/season-id.ts";
 import { Liveness } from "./standings/liveness.tsx";
 import { Ranking } from "./standings/ranking.tsx";
 import { useLiveTop } from "./standings/use-live-top.ts";
+import { ScoreDisplay, useDisplays } from "./state/score-display.ts";
 import { Loaded } from "./ui/loaded.tsx";
 import "./styles/foundation.ts";
 
@@ -17,6 +18,7 @@ const limit = Number(options.get("limit") ?? 10);
 
 function Embed(): JSX.Element {
   const top = useLiveTop(client, target, { segment, limit });
+  const displays = useDisplays(client, boardOf(target));
   return (
     <main class="embed">
       <header>
@@ -26,12 +28,12 @@ function Embed(): JSX.Element {
       </header>
       <Loaded answer={top} refused="This board is private, or does not exist.">
         {(list) => (
-          <>
+          <ScoreDisplay.Provider value={displays}>
             <Ranking list={list} />
             <footer>
               {countText(list.total_players, "player")} · {list.season_id}
             </footer>
-          </>
+          </ScoreDisplay.Provider>
         )}
       </Loaded>
     </main>

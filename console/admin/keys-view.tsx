@@ -17,8 +17,8 @@ const ROLES: Record<Role, string> = {
   read: "every ranking",
   write: "scores, profiles and tokens",
   moderate: "corrections and history",
-  monitor: "Read metrics and status",
-  rewards: "Read rewards",
+  monitor: "metrics and status",
+  rewards: "reward lists",
   admin: "everything",
 };
 

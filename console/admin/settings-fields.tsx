@@ -6,6 +6,7 @@ import { otherSettingsText } from "./settings-values.ts";
 const OPERATORS = { best: "Their best score", latest: "Their latest score", sum: "The sum of their scores" };
 const ORDERS = { desc: "Highest first", asc: "Lowest first" };
 const TIES = { shared: "Shared: 1, 2, 2, 4", earliest: "Earliest wins: 1, 2, 3, 4", dense: "Dense: 1, 2, 2, 3" };
+const DISPLAYS = { "": "Numbers: 81.072", time: "Times: 1:21.072" };
 
 export function SettingsFields({ settings }: { readonly settings: Partial<Settings> }): JSX.Element {
   const number = (label: string, name: keyof Settings, placeholder: string): JSX.Element => (
@@ -26,6 +27,7 @@ export function SettingsFields({ settings }: { readonly settings: Partial<Settin
         <Choice label="Order" name="order" options={ORDERS} initial={settings.order} />
         <Choice label="Ties" name="ties" options={TIES} initial={settings.ties} />
         {number(`Decimals, up to ${LIMITS.decimals}`, "decimals", "0")}
+        <Choice label="Scores are shown as" name="display" options={DISPLAYS} initial={settings.display} />
         <Field
           label="Segments"
           name="segments"
@@ -38,6 +40,7 @@ export function SettingsFields({ settings }: { readonly settings: Partial<Settin
         <legend>Results</legend>
         {number("Reject below", "min_score", "no limit")}
         {number("Reject above", "max_score", "no limit")}
+        {number("Hold for review below", "review_below", "never")}
         {number("Hold for review above", "review_above", "never")}
         {number("Grace in seconds", "grace_seconds", "default")}
       </fieldset>

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import type { Board } from "../../src/client/index.ts";
+import { useRef, useState } from "preact/hooks";
+import type { Board, Settings } from "../../src/client/index.ts";
 import type { BoardContext } from "../state/board-context.ts";
 import { announce } from "../state/notice.ts";
 import { go } from "../state/route.ts";
@@ -9,36 +10,23 @@ import { Card } from "../ui/card.tsx";
 import { confirmThen } from "../ui/confirmation.tsx";
 import { Check } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
+import { differing, mergePatch, presentSettings } from "./settings-changes.ts";
 import { SettingsFields } from "./settings-fields.tsx";
-import { settingsOf } from "./settings-values.ts";
+import { asInForm, settingsOf } from "./settings-values.ts";
+import { WaitingCard } from "./waiting-card.tsx";
 
 export function SettingsView(context: BoardContext): JSX.Element {
-  const { board, current_season: _, next, ...settings } = context.board as Board;
-
-  async function save(values: Values): Promise<void> {
-    const from = values.checked("next") ? "next" : undefined;
-    await api().putBoard(board, settingsOf(values), { from });
-    changes.set(changes.value + 1);
-    announce(from ? "Saved for the next season." : "Saved.");
-  }
-
+  const board = context.board as Board;
   return (
     <div class="stack">
-      <Card title={next ? "Settings that wait for the next season" : "Settings"}>
-        <Form key={board} onSubmit={save}>
-          <SettingsFields settings={next ?? settings} />
-          <div class="row">
-            <button type="submit" class="primary">
-              Save
-            </button>
-            <Check label="From the next season" name="next" defaultChecked={next !== undefined} />
-          </div>
-        </Form>
+      <Card title="Settings">
+        <SettingsForm key={board.board} board={board} />
       </Card>
+      {board.next && <WaitingCard board={board} next={board.next} />}
       <Card
         title="Delete this board"
         tools={
-          <button type="button" class="danger" onClick={() => remove(board)}>
+          <button type="button" class="danger" onClick={() => remove(board.board)}>
             Delete board
           </button>
         }
@@ -46,6 +34,47 @@ export function SettingsView(context: BoardContext): JSX.Element {
         <p class="note">Its seasons, ledger and snapshots go with it.</p>
       </Card>
     </div>
+  );
+}
+
+function SettingsForm({ board }: { readonly board: Board }): JSX.Element {
+  // The form holds still while the board is read again, so that a difference from it is always this admin's own.
+  const [opened, setOpened] = useState({ board, saves: 0 });
+  const seen = useRef(board);
+  const shown = presentSettings(opened.board);
+
+  async function save(values: Values): Promise<void> {
+    const from = values.checked("next") ? "next" : undefined;
+    const edited = (of: Board): Settings => (from && of.next) || presentSettings(of);
+    const wanted = settingsOf(values);
+    const names = differing(asInForm(shown), wanted);
+    const params = { board: board.board };
+    const latest = await api().call("getBoard", { params });
+    const clashes = differing(edited(seen.current), edited(latest)).filter(
+      (name) => names.includes(name) && differing(edited(latest), wanted).includes(name),
+    );
+    if (clashes.length > 0) {
+      seen.current = latest;
+      throw new Error(`Someone else has changed ${clashes.join(", ")} meanwhile. Save again to replace their change.`);
+    }
+    const body = mergePatch(edited(latest), wanted, names);
+    const saved = await api().call("patchBoard", { params, query: { from }, body, ifMatch: latest.etag });
+    seen.current = saved;
+    setOpened({ board: saved, saves: opened.saves + 1 });
+    changes.set(changes.value + 1);
+    announce(names.length === 0 ? "Nothing was changed." : `Saved${from ? " for the next season" : ""}.`);
+  }
+
+  return (
+    <Form onSubmit={save}>
+      <SettingsFields key={opened.saves} settings={shown} />
+      <div class="row">
+        <button type="submit" class="primary">
+          Save
+        </button>
+        <Check label="From the next season" name="next" />
+      </div>
+    </Form>
   );
 }
 

@@ -1,4 +1,7 @@
-import { LIMITS, type Score } from "../../src/client/index.ts";
+import { LIMITS, type Score, type Settings } from "../../src/client/index.ts";
+
+/** For each column of a score, whether it is a number or a time. */
+export type Displays = readonly Settings["display"][];
 
 const exact = new Intl.NumberFormat(undefined, { maximumFractionDigits: LIMITS.decimals });
 const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 4 });
@@ -31,17 +34,32 @@ export function columnsOf(score: Score): number[] {
   return [score].flat();
 }
 
-export function scoreText(score: Score | null): string {
-  return score === null ? "–" : columnsOf(score).map(numberText).join(" · ");
+export function scoreText(score: Score | null, displays: Displays = []): string {
+  return score === null ? "–" : alignedScores([score], displays)[0].join(" · ");
 }
 
 /** Gives each column as many decimals as its longest value has, so that the points line up. */
-export function alignedScores(scores: readonly Score[]): string[][] {
+export function alignedScores(scores: readonly Score[], displays: Displays): string[][] {
   const rows = scores.map(columnsOf);
   const formats = (rows[0] ?? []).map(
     (_, column) => withDecimals[Math.max(...rows.map((row) => decimalsOf(row[column])))],
   );
-  return rows.map((row) => row.map((value, column) => formats[column].format(value)));
+  return rows.map((row) =>
+    row.map((value, column) =>
+      displays[column] === "time" ? clockText(value, formats[column]) : formats[column].format(value),
+    ),
+  );
+}
+
+/** Seconds as 0:09.5, 1:21.072 or 2:01:39. */
+function clockText(value: number, format: Intl.NumberFormat): string {
+  const whole = Math.floor(Math.abs(value));
+  const [hours, minutes, seconds] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60, whole % 60];
+  const clock = (hours > 0 ? [hours, minutes, seconds] : [minutes, seconds]).map((part, i) =>
+    `${part}`.padStart(i > 0 ? 2 : 1, "0"),
+  );
+  const fraction = format.formatToParts(value).filter(({ type }) => type === "decimal" || type === "fraction");
+  return `${value < 0 ? "-" : ""}${clock.join(":")}${fraction.map((part) => part.value).join("")}`;
 }
 
 function decimalsOf(value: number): number {

@@ -33,7 +33,7 @@ export function BulkCard({ season }: { readonly season: string }): JSX.Element {
     setStep({ kind: "previewed", bulk, preview: preview as BulkPreview });
   }
 
-  function apply(bulk: Bulk, { season_id, records, players }: BulkPreview): void {
+  function apply(bulk: Bulk, { season_id, leaderboard_version, records, players }: BulkPreview): void {
     confirmThen({
       title: `${ACTIONS[bulk.action]}?`,
       consequence: `The dry run found ${countText(records, "record")} of ${countText(players, "player")} in ${season_id}.`,
@@ -41,7 +41,7 @@ export function BulkCard({ season }: { readonly season: string }): JSX.Element {
       verb: "Apply",
       destructive: true,
       async run(values) {
-        const body = { ...bulk, reason: values.required("reason") };
+        const body = { ...bulk, version: leaderboard_version, reason: values.required("reason") };
         const job = (await api().call("bulk", { params: { season: season_id }, body })) as Job;
         setStep({ kind: "started", jobId: job.job_id });
         return "The job has started.";

@@ -28,19 +28,28 @@ function correct(season: string, question: Omit<Confirmation, "run">, build: (va
     ),
     async run(values) {
       const reason = values.required("reason");
-      const { score } = await api().adjust(season, { ...build(values), adjustment_id, reason });
-      return `Recorded. ${score === null ? "The player is unranked." : `The player's score is ${scoreText(score)}.`}`;
+      const { score, approved_seasons: left = [] } = await api().adjust(season, {
+        ...build(values),
+        adjustment_id,
+        reason,
+      });
+      const standing = score === null ? "The player is unranked." : `The player's score is ${scoreText(score)}.`;
+      return `Recorded. ${standing}${left.length > 0 ? ` Approved seasons are unchanged: ${left.join(", ")}.` : ""}`;
     },
   });
 }
 
-export function ban(season: string, player_id: string): void {
+function ScopeField({ label }: { readonly label: string }): JSX.Element {
   const everywhere = session.value.holder?.boards ? undefined : { all: "Every board" };
   const scopes = { board: "This board", season: "This season only", ...everywhere };
+  return <Choice label={label} name="scope" options={scopes} />;
+}
+
+export function ban(season: string, player_id: string): void {
   const question = {
     title: `Ban ${player_id}?`,
     consequence: "They leave every ranking and count. Their results are still recorded, in case the ban is lifted.",
-    fields: <Choice label="From" name="scope" options={scopes} />,
+    fields: <ScopeField label="From" />,
     verb: "Ban",
     destructive: true,
   };
@@ -48,8 +57,13 @@ export function ban(season: string, player_id: string): void {
 }
 
 export function unban(season: string, player_id: string): void {
-  const question = { title: `Unban ${player_id}?`, consequence: "This lifts their bans on this board.", verb: "Unban" };
-  correct(season, question, () => ({ kind: "unban", player_id }));
+  const question = {
+    title: `Unban ${player_id}?`,
+    consequence: "They return to every season in this scope that is not yet approved.",
+    fields: <ScopeField label="On" />,
+    verb: "Unban",
+  };
+  correct(season, question, (values) => ({ kind: "unban", player_id, scope: values.text("scope") as BanScope }));
 }
 
 export function setScore(season: string, player_id: string): void {

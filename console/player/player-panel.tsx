@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useContext, useEffect, useRef } from "preact/hooks";
 import { type Entry, LIMITS } from "../../src/client/index.ts";
 import { nameOf } from "../format/names.ts";
 import { countText, numberText, scoreText } from "../format/numbers.ts";
@@ -7,6 +7,7 @@ import { Monogram } from "../standings/monogram.tsx";
 import { Ranking } from "../standings/ranking.tsx";
 import { type BoardContext, may } from "../state/board-context.ts";
 import { hrefOf } from "../state/route.ts";
+import { ScoreDisplay } from "../state/score-display.ts";
 import { api } from "../state/session.ts";
 import { POLL_MS, useStream } from "../state/use-answer.ts";
 import { Figures } from "../ui/figures.tsx";
@@ -66,5 +67,6 @@ export function PlayerPanel({ player, ...context }: BoardContext & { readonly pl
 }
 
 function Standing({ entry, total }: { readonly entry: Entry; readonly total: number }): JSX.Element {
-  return <Figures of={{ Rank: numberText(entry.rank), Of: numberText(total), Score: scoreText(entry.score) }} />;
+  const score = scoreText(entry.score, useContext(ScoreDisplay));
+  return <Figures of={{ Rank: numberText(entry.rank), Of: numberText(total), Score: score }} />;
 }

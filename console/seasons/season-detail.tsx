@@ -15,6 +15,7 @@ import { closeSeason } from "./season-steps.tsx";
 import { SnapshotsCard } from "./snapshots-card.tsx";
 
 const STAGES: Record<Season["status"], string> = {
+  UPCOMING: "Yet to start",
   OPEN: "Taking results",
   CLOSING: "In its grace",
   FROZEN: "Awaiting approval",

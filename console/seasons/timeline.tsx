@@ -16,6 +16,10 @@ interface TimelineProps extends BoardContext {
   readonly selected?: string | null;
 }
 
+function openEnd(status: string): string {
+  return status === "UPCOMING" ? "no set end" : "now";
+}
+
 export function Timeline({ route, opens, selected }: TimelineProps): JSX.Element {
   const board = boardOf(route.target);
   const pages = usePages(
@@ -33,7 +37,8 @@ export function Timeline({ route, opens, selected }: TimelineProps): JSX.Element
                 <a href={hrefOf({ view: opens, target: season_id })} aria-current={season_id === selected || undefined}>
                   <strong>{season_id}</strong> <Tag word={status} />
                   <small>
-                    {starts_at ? <Time at={starts_at} /> : "The beginning"} to {ends_at ? <Time at={ends_at} /> : "now"}
+                    {starts_at ? <Time at={starts_at} /> : "The beginning"} to{" "}
+                    {ends_at ? <Time at={ends_at} /> : openEnd(status)}
                   </small>
                 </a>
               </li>

@@ -1,6 +1,8 @@
 import type { JSX } from "preact";
+import { useContext } from "preact/hooks";
 import type { EntryList } from "../../src/client/index.ts";
 import { alignedScores, columnsOf, numberText } from "../format/numbers.ts";
+import { ScoreDisplay } from "../state/score-display.ts";
 import { Empty } from "../ui/loaded.tsx";
 import { RankingRow } from "./ranking-row.tsx";
 import { useMoves } from "./use-moves.ts";
@@ -16,12 +18,16 @@ interface RankingProps {
 /** A run of entries that shows how they move. */
 export function Ranking({ list, selected, hrefOf }: RankingProps): JSX.Element {
   const { entries } = list;
+  const displays = useContext(ScoreDisplay);
   const moves = useMoves(list);
   const rows = useSlidingRows<HTMLOListElement>(entries);
   if (entries.length === 0)
     return <Empty>{list.total_players === 0 ? "No scores yet." : "Nobody is this far down."}</Empty>;
 
-  const scores = alignedScores(entries.map(({ score }) => score));
+  const scores = alignedScores(
+    entries.map(({ score }) => score),
+    displays,
+  );
   const leads = entries.map(({ score }) => columnsOf(score)[0]);
   const widths = scores[0].map((_, column) => Math.max(...scores.map((score) => score[column].length)));
   const rankLetters = numberText(entries[entries.length - 1].rank).length;

@@ -3,6 +3,7 @@ import { useEffect } from "preact/hooks";
 import { countText } from "../format/numbers.ts";
 import { boardOf } from "../format/season-id.ts";
 import { go, hrefOf, type Route } from "../state/route.ts";
+import { ScoreDisplay, useDisplays } from "../state/score-display.ts";
 import { session } from "../state/session.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { Leader } from "./leader.tsx";
@@ -15,6 +16,7 @@ export function WallView({ route }: { readonly route: Route }): JSX.Element {
   const { target, segment } = route;
   const top = useLiveTop(session.value.onlooker, target, { segment, limit: 10 });
   const board = boardOf(target);
+  const displays = useDisplays(session.value.client, board);
   const back = { view: "standings", target, segment };
 
   useEffect(() => {
@@ -27,37 +29,39 @@ export function WallView({ route }: { readonly route: Route }): JSX.Element {
   }, [target, segment]);
 
   return (
-    <main class="wall">
-      <header>
-        <div class="row">
-          <Liveness answer={top} />
-          {segment && <span class="tag">{segment}</span>}
-        </div>
-        <h1 style={{ "--letters": board.length }}>{board}</h1>
-        {top.data && (
-          <>
-            <p class="note">
-              {top.data.season_id} · {countText(top.data.total_players, "player")}
-            </p>
-            <Leader entries={top.data.entries} />
-          </>
-        )}
-        <div class="row wall-controls">
-          {document.fullscreenEnabled && (
-            <button type="button" onClick={() => document.documentElement.requestFullscreen()}>
-              Full screen
-            </button>
+    <ScoreDisplay.Provider value={displays}>
+      <main class="wall">
+        <header>
+          <div class="row">
+            <Liveness answer={top} />
+            {segment && <span class="tag">{segment}</span>}
+          </div>
+          <h1 style={{ "--letters": board.length }}>{board}</h1>
+          {top.data && (
+            <>
+              <p class="note">
+                {top.data.season_id} · {countText(top.data.total_players, "player")}
+              </p>
+              <Leader entries={top.data.entries} />
+            </>
           )}
-          <a class="button" href={hrefOf(back)}>
-            Leave
-          </a>
+          <div class="row wall-controls">
+            {document.fullscreenEnabled && (
+              <button type="button" onClick={() => document.documentElement.requestFullscreen()}>
+                Full screen
+              </button>
+            )}
+            <a class="button" href={hrefOf(back)}>
+              Leave
+            </a>
+          </div>
+        </header>
+        <div>
+          <Loaded answer={top} refused="This board is private, or does not exist.">
+            {(list) => <Ranking list={list} />}
+          </Loaded>
         </div>
-      </header>
-      <div>
-        <Loaded answer={top} refused="This board is private, or does not exist.">
-          {(list) => <Ranking list={list} />}
-        </Loaded>
-      </div>
-    </main>
+      </main>
+    </ScoreDisplay.Provider>
   );
 }

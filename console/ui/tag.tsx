@@ -8,6 +8,7 @@ const TONES: Readonly<Record<string, string>> = {
   closing: "warning",
   late: "warning",
   held: "warning",
+  upcoming: "cool",
   frozen: "cool",
   final: "accent",
   current: "accent",

@@ -81,6 +81,29 @@ test("a moderator voids, bans, reverts and sets, each with a reason", async () =
   ]);
 });
 
+test("an unban reaches as far as its scope", async () => {
+  for (const board of ["here", "there"]) {
+    await server.board(board);
+    await server.apply(board, [event("wren", 9)]);
+  }
+  const ban = { adjustment_id: "wide", kind: "ban", player_id: "wren", scope: "all", reason: "mistake" };
+  await server.ok("POST", "/internal/v1/seasons/here/adjustments", ban);
+  await eventually(() => standings("there")).toEqual([]);
+  const page = await openSignedIn(server, "moderation/here?player=wren");
+  await press(page, "Unban");
+  await page.getByRole("dialog").getByRole("combobox").selectOption("all");
+  await confirm(page, "Unban", { Reason: "appeal" });
+  await eventually(() => standings("there")).toEqual(["wren 9"]);
+});
+
+test("a season that has yet to start is shown as upcoming", async () => {
+  await server.board("soon");
+  await server.ok("POST", "/admin/v1/seasons/soon.1/close", { cutoff: new Date(Date.now() + 3_600_000).toISOString() });
+  const page = await openSignedIn(server, "seasons/soon.2");
+  await eventually(() => page.locator(".stages [aria-current]").allTextContents()).toEqual(["UPCOMING Yet to start"]);
+  await card(page, "Timeline").getByText("UPCOMING").waitFor();
+});
+
 test("a held result is admitted, and a match is voided only after its dry run", async () => {
   await server.board("queue", { review_above: 100 });
   await server.apply("queue", [event("ana", 500), event("bo", 50, { match_id: "m1" }), event("bo", 5)]);
@@ -98,9 +121,10 @@ test("a held result is admitted, and a match is voided only after its dry run", 
   await page.getByLabel("Ruleset").clear();
   await press(page, "Dry run");
   await press(page, "Apply to 1 record");
+  await server.apply("queue", [event("unseen", 1, { match_id: "m1" })]);
   await confirm(page, "Apply", { Reason: "server fault" });
   await page.getByText("Done: 1 record of 1 player").waitFor();
-  expect(await standings("queue")).toEqual(["ana 500", "bo 5"]);
+  expect(await standings("queue")).toEqual(["ana 500", "bo 5", "unseen 1"]);
 });
 
 test("a season is closed, approved, revised, compared and verified", async () => {
@@ -154,7 +178,7 @@ test("a board is created, edited without losing a setting, and deleted", async (
   await page.goto("/#/settings/laps");
   await card(page, "Settings").getByLabel("Public").check();
   await press(page, "Save");
-  await eventually(async () => (await read()).body).toEqual({ ...created, public: true });
+  await eventually(async () => (await read()).body).toEqual({ ...created, public: true, etag: expect.any(String) });
 
   await press(page, "Delete board");
   await page.getByLabel("Type laps").fill("lap");

@@ -247,6 +247,20 @@ test.each([true, false])("a wall in a signed-in tab hides private players, with 
   await shown().toEqual(["1 Hidden player 2", "2 Hidden player 1"]);
 });
 
+test("a board of times shows them as a clock does", async () => {
+  const settings = { order: "asc", decimals: 3, display: "time" };
+  await publicBoard("clock", { ana: 9.5, bo: 81.072, cy: 7299 }, settings);
+  const page = await openPage(server, "/#/standings/clock");
+  for (const path of ["/#/standings/clock", "/#/wall/clock", "/embed/clock"]) {
+    await page.goto(path);
+    await eventually(() => ranking(page.locator("body"))).toEqual([
+      "1 ana 0:09.500",
+      "2 bo 1:21.072",
+      "3 cy 2:01:39.000",
+    ]);
+  }
+});
+
 test("the theme follows the system until the viewer chooses", async () => {
   const page = await openPage(server, "/#/sign-in", { colorScheme: "dark" });
   const isDark = () =>
