@@ -8,12 +8,13 @@ const { event } = api;
 
 describe("every route with every kind of credential", () => {
   // Written out, and not taken from the contract's table, so that a slip in the table fails here.
-  const PUBLIC = ["top", "rank", "neighbors", "ranks", "watchTop", "watchNeighbors", "listSeasons"];
+  const PUBLIC = ["top", "rank", "neighbors", "ranks", "watchTop", "watchNeighbors", "listSeasons", "showBoard"];
   const READ = [...PUBLIC, "friends", "changes", "rankOfScore", "scoreForRank", "histogram", "exportSeason"];
   const TOKENS = ["mintPlayerToken", "mintMatchToken"];
   const MODERATE = ["adjust", "listAdjustments", "history", "listReviews", "bulk", "putRuleSwitch"];
   const MODERATORS_LISTS = ["listJobs", "getJob", "listRuleSwitches", "listBoards"];
   const SCORES = ["applyScores", "applyScoresToBoards"];
+  const ANY_KEY = ["listBoards", "showBoard", "playerRanks", "whoami"];
   const SECRETS = /ghost|Ghostly/;
   const credentials: Record<string, string | null> = { anonymous: null };
   let closed;
@@ -34,6 +35,8 @@ describe("every route with every kind of credential", () => {
       read: (await api.key(["read"])).key,
       write: (await api.key(["write"])).key,
       moderate: (await api.key(["moderate"])).key,
+      monitor: (await api.key(["monitor"])).key,
+      rewards: (await api.key(["rewards"])).key,
       adminElsewhere: (await api.key(["admin"], ["elsewhere*"])).key,
       ownToken: await api.playerToken("ghost"),
       otherToken: await api.playerToken("other"),
@@ -76,10 +79,22 @@ describe("every route with every kind of credential", () => {
     [
       "write",
       403,
-      [...SCORES, ...TOKENS, "putProfile", "putProfiles", "getProfile", "listBoards", "playerRanks", "whoami"],
+      [
+        ...SCORES,
+        ...TOKENS,
+        "putProfile",
+        "putProfiles",
+        "getProfile",
+        "listBoards",
+        "showBoard",
+        "playerRanks",
+        "whoami",
+      ],
       false,
     ],
-    ["moderate", 403, [...MODERATE, ...MODERATORS_LISTS, "getProfile", "playerRanks", "whoami"], false],
+    ["moderate", 403, [...MODERATE, ...MODERATORS_LISTS, "showBoard", "getProfile", "playerRanks", "whoami"], false],
+    ["monitor", 403, ["status", ...ANY_KEY], false],
+    ["rewards", 403, ["rewards", "playerReward", "rewardDifferences", ...ANY_KEY], false],
     ["adminElsewhere", 403, ["applyScoresToBoards", ...TOKENS, ...MODERATORS_LISTS, "playerRanks", "whoami"], false],
     ["ownToken", 403, [...PUBLIC, "friends", "playerRanks"], true],
     ["otherToken", 403, [...PUBLIC, "playerRanks"], false],

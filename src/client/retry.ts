@@ -6,7 +6,7 @@ const LONGEST_PAUSE_MS = 5000;
 /** A caller is better told at once than kept waiting for longer than this. */
 export const LONGEST_RETRY_AFTER_MS = 60_000;
 
-/** These only read, or carry ids that make a second delivery harmless. */
+/** These only read, set the same values again, or carry ids that make a second delivery harmless. */
 const REPEATABLE_POSTS: ReadonlySet<OperationName> = new Set([
   "ranks",
   "friends",
@@ -14,6 +14,7 @@ const REPEATABLE_POSTS: ReadonlySet<OperationName> = new Set([
   "applyScores",
   "applyScoresToBoards",
   "adjust",
+  "putProfiles",
   "mintPlayerToken",
   "mintMatchToken",
 ]);

@@ -73,7 +73,7 @@ function parameters(schema: z.ZodType | undefined, where: "path" | "query"): obj
   return Object.entries(properties).map(([name, property]) => ({
     name,
     in: where,
-    required: required.includes(name),
+    required: where === "path" || required.includes(name),
     description: typeof property === "object" ? property.description : undefined,
     schema: property,
   }));
