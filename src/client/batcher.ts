@@ -1,3 +1,4 @@
+import { countThatFits } from "./body-size.ts";
 import { RankledgerError } from "./error.ts";
 
 /** Under load, calls gather behind this many requests, so batches grow as the server slows. */
@@ -40,7 +41,8 @@ export class Batcher<Item, Result> {
   #flush(lane: Lane<Item, Result>): void {
     while (lane.waiting.length > 0 && lane.inFlight < REQUESTS_IN_FLIGHT) {
       lane.inFlight++;
-      settle(lane.waiting.splice(0, this.#batchSize), lane.send).then(() => {
+      const count = countThatFits(Math.min(lane.waiting.length, this.#batchSize), (i) => lane.waiting[i].item);
+      settle(lane.waiting.splice(0, count), lane.send).then(() => {
         lane.inFlight--;
         this.#flush(lane);
       });

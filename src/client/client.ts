@@ -2,6 +2,7 @@ import type { SentAdjustment } from "../contract/adjustments.ts";
 import type { Board } from "../contract/boards.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { Output, Sent } from "../contract/operations.ts";
+import type { SentProfileChange } from "../contract/players.ts";
 import type { Rejected } from "../contract/problem.ts";
 import type { Entry, EntryList, PlayerRank } from "../contract/reading.ts";
 import type { OperationName } from "../contract/routes.ts";
@@ -9,6 +10,7 @@ import type { SentSettings } from "../contract/settings.ts";
 import type { BoardResults, Receipt, Result, SentEvent } from "../contract/writing.ts";
 import { Api } from "./api.ts";
 import { Batcher } from "./batcher.ts";
+import { sendInParts } from "./body-size.ts";
 import { RankledgerError, refusal } from "./error.ts";
 import { IdSource } from "./id-source.ts";
 import type { CallOptions } from "./transport.ts";
@@ -75,6 +77,11 @@ export class Client extends Api {
   async adjust(season: string, adjustment: NewAdjustment, query?: Query<"adjust">): Promise<Receipt> {
     const body = { ...adjustment, adjustment_id: adjustment.adjustment_id ?? this.#ids.next() };
     return this.#accept((await this.call("adjust", { params: { season }, query, body })) as Receipt);
+  }
+
+  /** Changes the named fields of any number of profiles, in as many requests as that takes. Null removes a field. */
+  async putProfiles(profiles: readonly SentProfileChange[]): Promise<void> {
+    await sendInParts(profiles, (part) => this.call("putProfiles", { body: { profiles: part } }).then(() => []));
   }
 
   /** A player's rank, or null if they have none. Concurrent calls share a request. */

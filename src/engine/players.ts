@@ -25,7 +25,21 @@ const NO_RANKING: Rules = {
 };
 const ids = new IdBatch();
 
-/** Profiles live in an index of their own, as the metadata of players with no score, so that any thread reads them. */
+export interface StoredProfile {
+  readonly profile: Profile | undefined;
+  /** The revision of its document, for a compare-and-swap. 0 if there is none. */
+  readonly revision: number;
+}
+const NO_PROFILE: StoredProfile = { profile: undefined, revision: 0 };
+
+export function storedProfileOf(document: Document | undefined): StoredProfile {
+  return document?.body ? { profile: JSON.parse(document.body)[1], revision: document.revision } : NO_PROFILE;
+}
+
+/**
+ * Profiles live in an index of their own, as the metadata of players with no score, so that any thread reads them.
+ * A player's score version there is the revision of the profile's document.
+ */
 export class Players {
   /** Of the newest tombstone that this node knows. */
   erasedRevision = 0;
@@ -59,10 +73,18 @@ export class Players {
   }
 
   profileOf(playerId: string): Profile | undefined {
-    ids.encodeAndHash([playerId], this.#seed);
-    const [player] = this.#index.find(ids, 1);
-    const text = player === 0 ? undefined : this.#index.standingOf(player).metadata;
-    return text === undefined ? undefined : (JSON.parse(text) as Profile);
+    return this.storedProfiles([playerId])[0].profile;
+  }
+
+  /** Each player's profile as this node last heard of it. */
+  storedProfiles(playerIds: readonly string[]): StoredProfile[] {
+    ids.encodeAndHash(playerIds, this.#seed);
+    const players = this.#index.find(ids, playerIds.length);
+    return playerIds.map((_, i) => {
+      const standing = players[i] === 0 ? undefined : this.#index.standingOf(players[i]);
+      if (standing?.metadata === undefined) return NO_PROFILE;
+      return { profile: JSON.parse(standing.metadata) as Profile, revision: standing.scoreVersion };
+    });
   }
 
   profileChange(playerId: string, profile: Profile | undefined): DocumentChange {
@@ -95,9 +117,11 @@ export class Players {
 
   takeProfiles(documents: readonly Document[]): void {
     const { layout } = this.#index.shape;
-    const changes = documents.flatMap(({ key, body }): [string, Profile | undefined][] =>
-      body === null ? this.#filedUnder(key).map((player) => [layout.id(player), undefined]) : [JSON.parse(body)],
-    );
+    const changes = documents.flatMap(({ key, body, revision }): [string, Profile | undefined, number][] => {
+      if (body === null) return this.#filedUnder(key).map((player) => [layout.id(player), undefined, revision]);
+      const [playerId, profile] = JSON.parse(body) as [string, Profile];
+      return [[playerId, profile, revision]];
+    });
     ids.encodeAndHash(
       changes.map(([playerId]) => playerId),
       this.#seed,
@@ -105,14 +129,14 @@ export class Players {
     const players = this.#index.find(ids, changes.length);
     let arrivals = this.#index.playerCount;
     const effects = changes.map(
-      ([playerId, profile], i): Effect => ({
+      ([playerId, profile, revision], i): Effect => ({
         player: players[i] === 0 ? arrivals++ : layout.number(players[i]),
         previous: players[i] === 0 ? -1 : layout.stamp(players[i]) - 1,
         newPlayerId: players[i] === 0 ? playerId : undefined,
         erased: false,
         standIn: undefined,
         time: 0,
-        after: { ...emptyStanding(), metadata: profile && JSON.stringify(profile) },
+        after: { ...emptyStanding(), metadata: profile && JSON.stringify(profile), scoreVersion: revision },
       }),
     );
     const writer = this.#index.edit();
