@@ -13,13 +13,27 @@ export async function findBoard(client: Client, name: string): Promise<Board | u
   return boards.find(({ board }) => board === name);
 }
 
-/** The shape of a season's board, or of the template that a first write would make it from. */
+export function missingBoard(name: string): Error {
+  return new Error(`there is no board ${name}; create it with: rankledger boards create ${name}`);
+}
+
+/** The shape of a board, or of the template that a first write would make it from. */
+export async function lookUpBoard(
+  client: Client,
+  name: string,
+): Promise<{ shape: BoardShape; exists: boolean } | undefined> {
+  const board = await findBoard(client, name);
+  const settings = board ?? (await findTemplate(client, name));
+  if (!settings) return undefined;
+  const { operator, ties, segments, order, decimals, display } = settings;
+  const { columns = [{ name: "score", order, decimals, display }] } = settings;
+  return { shape: { operator, ties, segments, columns }, exists: board !== undefined };
+}
+
 export async function findShape(client: Client, season: string): Promise<BoardShape> {
-  const name = boardOf(season);
-  const settings = (await findBoard(client, name)) ?? (await findTemplate(client, name));
-  if (!settings) throw new Error(`there is no board ${name}; create it with: rankledger boards create ${name}`);
-  const { operator, segments, columns = [{ name: "score", decimals: settings.decimals }] } = settings;
-  return { operator, segments, columns };
+  const found = await lookUpBoard(client, boardOf(season));
+  if (!found) throw missingBoard(boardOf(season));
+  return found.shape;
 }
 
 async function findTemplate(client: Client, board: string): Promise<Settings | undefined> {

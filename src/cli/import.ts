@@ -1,15 +1,11 @@
-import type { Client, Result as Outcome } from "../client/index.ts";
-import type { BoardShape } from "../files/columns.ts";
-import { baselineOf, EventMaker } from "../files/records.ts";
-import type { Fault, Result, ResultBlock } from "../files/results.ts";
-import { clearProgress, drawProgress } from "./progress.ts";
+import type { Result as Outcome } from "../client/index.ts";
+import type { ResultBlock } from "../files/results.ts";
+import { Faults } from "./importing/faults.ts";
+import type { Sender } from "./importing/sender.ts";
+import { clearProgress, showProgress } from "./progress.ts";
 import { counted, tell } from "./terminal.ts";
 
-/** Sends results to a season, and answers in their order. */
-export interface Sender {
-  readonly send: (results: readonly Result[]) => Promise<readonly Outcome[]>;
-  readonly inFlight: (results: readonly Result[]) => number;
-}
+export { baselineSender } from "./importing/baseline-sender.ts";
 
 export interface Source {
   readonly blocks: AsyncIterable<ResultBlock>;
@@ -17,46 +13,18 @@ export interface Source {
   readonly share: () => number | undefined;
 }
 
-/** One batch is read here while another is parsed by the server and a third is committed. */
-const BATCHES_IN_FLIGHT = 3;
-
-export function eventSender(client: Client, season: string, board: BoardShape, label: string): Sender {
-  const maker = new EventMaker(board.operator, label, Date.now());
-  const isUndated = (results: readonly Result[]): boolean => results.some((result) => result.time === undefined);
-  return {
-    // It does not await, which would keep the events alive for the collector to copy.
-    send(results) {
-      const body = { events: results.map((result) => maker.make(result)) };
-      const query = { replay: isUndated(results) || undefined };
-      return client.call("applyScores", { params: { season }, query, body }).then(outcomesOf);
-    },
-    // A batch that failed behind one that landed would get a later time on the rerun, and wrongly be the latest.
-    inFlight: (results) => (board.operator === "latest" && isUndated(results) ? 1 : BATCHES_IN_FLIGHT),
-  };
-}
-
-export function baselineSender(client: Client, season: string, name: string, effectiveAt: () => number): Sender {
-  return {
-    async send(results) {
-      const body = { adjustments: results.map((result) => baselineOf(result, effectiveAt(), name)) };
-      return outcomesOf(await client.call("adjust", { params: { season }, body }));
-    },
-    inFlight: () => BATCHES_IN_FLIGHT,
-  };
-}
-
-function outcomesOf(answer: object): Outcome[] {
-  return (answer as { results: Outcome[] }).results;
-}
-
 /** Moves a source into a season, and keeps count. The counts stay true if it stops part of the way. */
 export class Import {
   /** Rows by what became of them. */
-  readonly counts: Partial<Record<Outcome["status"], number>> = {};
+  readonly counts: Partial<Record<Outcome["status"] | "no_result", number>> = {};
+  /** Whether a score was rejected for having more decimals than the board. */
+  hasExtraDecimals = false;
   readonly #source: Source;
   readonly #sender: Sender;
   readonly #pending: Promise<() => void>[] = [];
   readonly #startedAt = performance.now();
+  readonly #faults = new Faults();
+  #unit = "line";
   #rows = 0;
   #hasLookalikes = false;
 
@@ -85,8 +53,13 @@ export class Import {
         this.#pending.push(this.#start(block));
       }
     } finally {
-      await this.#settleDownTo(0).finally(clearProgress);
+      await this.#settleDownTo(0).finally(() => {
+        clearProgress();
+        for (const message of this.#faults.messages(this.#unit, this.#rows - (this.counts.no_result ?? 0)))
+          tell(message);
+      });
     }
+    await this.#sender.finish?.();
   }
 
   /** Batches are reported in the file's order, so an answer or a failure waits as a step to be taken in its turn. */
@@ -105,17 +78,20 @@ export class Import {
     while (this.#pending.length > count) (await this.#pending.shift())?.();
   }
 
-  #report({ unit, results, faults }: ResultBlock, outcomes: readonly Outcome[]): void {
-    const bad: Fault[] = [...faults];
+  #report({ unit, results, faults, withoutResult = 0 }: ResultBlock, outcomes: readonly Outcome[]): void {
+    this.#unit = unit;
+    for (const fault of faults) this.#faults.add(fault);
     for (const [i, outcome] of outcomes.entries()) {
-      if (outcome.status === "rejected") bad.push({ place: results[i].place, message: outcome.detail });
-      else this.counts[outcome.status] = (this.counts[outcome.status] ?? 0) + 1;
+      if (outcome.status === "rejected") {
+        this.#faults.add({ place: results[i].place, message: outcome.detail });
+        this.hasExtraDecimals ||= outcome.detail.includes("more decimals");
+      } else this.counts[outcome.status] = (this.counts[outcome.status] ?? 0) + 1;
       if (outcome.status === "duplicate") this.#hasLookalikes ||= results[i].eventId === undefined;
     }
-    for (const { place, message } of bad.sort((a, b) => a.place - b.place)) tell(`${unit} ${place}: ${message}`);
-    if (bad.length > 0) this.counts.rejected = (this.counts.rejected ?? 0) + bad.length;
-    this.#rows += results.length + faults.length;
+    if (withoutResult > 0) this.counts.no_result = (this.counts.no_result ?? 0) + withoutResult;
+    if (this.#faults.count > 0) this.counts.rejected = this.#faults.count;
+    this.#rows += results.length + faults.length + withoutResult;
     const rate = counted(Math.round(this.#rows / this.seconds), "row");
-    drawProgress(`${counted(this.#rows, "row")}, ${rate} a second`, this.#source.share());
+    showProgress(`${counted(this.#rows, "row")}, ${rate} a second`, this.#source.share());
   }
 }

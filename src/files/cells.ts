@@ -1,11 +1,12 @@
 import { isRecord, parseExactJson } from "./exact-json.ts";
 import { looksDamaged, unguard } from "./guard.ts";
-import { BadValue, type Block, type Cell, isBlank, quoted } from "./table.ts";
+import { BadValue, type Block, BrokenCell, type Cell, isBlank, quoted } from "./table.ts";
 
 /** Reads a short text. JSON says exactly what a string is; the cells of a table need tidying. */
 export function readText(cell: Cell, what: string, format: Block["format"]): string | undefined {
   if (typeof cell === "string") return (format === "json" ? cell : (unguard(cell) ?? cell.trim())) || undefined;
   if (isBlank(cell)) return undefined;
+  if (cell instanceof BrokenCell) throw cell.fault(what);
   if (typeof cell !== "number") throw new BadValue(`${what} ${quoted(cell)} is not text`);
   // A spreadsheet keeps 15 digits of a number and turns the rest to zeros.
   if (Math.abs(cell) < (format === "json" ? 2 ** 53 : 1e15)) return String(cell);
@@ -23,6 +24,7 @@ export function readId(cell: Cell, what: string, format: Block["format"]): strin
 
 /** A cell that holds JSON, as a value or as text. Text that is not JSON stays text. */
 export function readJson(cell: Cell, format: Block["format"]): unknown {
+  if (cell instanceof BrokenCell) throw cell.fault("cell");
   if (typeof cell !== "string" || format === "json") return cell ?? undefined;
   const text = unguard(cell) ?? cell.trim();
   try {

@@ -1,10 +1,15 @@
+import { readDuration } from "./durations.ts";
 import { FLOAT_DIGITS } from "./exact-json.ts";
-import { BadValue, type Cell, isBlank, quoted } from "./table.ts";
+import { BadValue, BrokenCell, type Cell, isBlank, quoted } from "./table.ts";
 
 export type DecimalMark = "." | ",";
 
 const PLAIN_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/;
-const RACE_TIME = /^(?:(\d{1,6}):(?=[0-5]\d:))?(\d{1,6}):([0-5]\d)(?:[.,](\d+))?$/;
+const PLAIN_DECIMAL = /^-?[\d.,]+$/;
+/** Chess results, as in 5½. */
+const AND_A_HALF = /^(\d*) ?½$|^(\d+) 1\/2$/;
+/** Golf's level par. */
+const PAR = /^(?:E|[Ee]ven|EVEN)$/;
 /** 1.234 and 1,234 are a thousand times apart, and nothing in the value says which is meant. */
 const EITHER_WAY = /^[+-]?[1-9]\d{0,2}([.,])\d{3}$/;
 const WRITTEN_WITH: Record<DecimalMark, RegExp> = {
@@ -18,11 +23,15 @@ const MARK_NAMES: Record<DecimalMark, string> = { ".": "point", ",": "comma" };
  * and as decimal text if not. Equal values come out equal, however they were written.
  */
 export class NumberReader {
+  /** How the last value was written: its form, and its digits after the point, zeros included. */
+  readonly last = { form: "number" as "number" | "time" | "par", decimals: 0 };
   readonly #decimals: number;
+  readonly #suitsAnyDecimals: boolean;
   #mark: DecimalMark | undefined;
   #usesSemicolons = false;
 
-  constructor(decimals: number, mark?: DecimalMark) {
+  constructor(decimals: number, mark?: DecimalMark, suitsAnyDecimals = false) {
+    this.#suitsAnyDecimals = suitsAnyDecimals;
     this.#decimals = decimals;
     this.#mark = mark;
   }
@@ -42,22 +51,39 @@ export class NumberReader {
   }
 
   read(cell: Cell): number | string {
+    this.last.form = "number";
+    this.last.decimals = 0;
     if (typeof cell === "string" && PLAIN_INTEGER.test(cell)) return this.#isShort(cell) ? Number(cell) : cell;
     if (isBlank(cell)) throw new BadValue("the score is empty");
     if (typeof cell === "number") return this.#decimal(String(cell), ".", cell);
-    if (cell instanceof Date) return this.#duration(cell);
-    const text = typeof cell === "string" ? tidy(cell) : "";
-    const race = RACE_TIME.exec(text);
-    if (!race) return this.#decimal(text, this.#mark ?? this.#settle(text), cell);
-    const [, hours = "0", minutes, seconds, fraction = ""] = race;
-    return this.#exact("", String(+hours * 3600 + +minutes * 60 + +seconds), fraction);
+    if (cell instanceof Date) return cell.getTime() / 1000;
+    if (cell instanceof BrokenCell) throw cell.fault("score");
+    const written = typeof cell === "string" ? cell.trim() : "";
+    if (PLAIN_DECIMAL.test(written)) return this.#decimal(written, this.#mark ?? this.#settle(written), cell);
+    const half = AND_A_HALF.exec(written);
+    if (half) return this.#exact("", half[1] ?? half[2], "5");
+    const text = tidy(written);
+    if (PAR.test(text)) {
+      this.last.form = "par";
+      return 0;
+    }
+    const duration = readDuration(text.replace(/^\+/, ""));
+    if (!duration) return this.#decimal(text, this.#mark ?? this.#settle(text), cell);
+    this.last.form = "time";
+    return this.#exact("", String(duration.seconds), duration.fraction);
+  }
+
+  /** A computed value, given as decimal text with a point, in the form that `read` would give it. */
+  rewrite(text: string): number | string {
+    return this.#decimal(text, ".", text);
   }
 
   /** With nothing else to go by, the English reading is taken if it suits both the board and the separator. */
   #settle(text: string): DecimalMark {
     const mark = EITHER_WAY.exec(text)?.[1];
     if (mark === undefined) return ".";
-    if (this.#usesSemicolons || (mark === ".") !== this.#decimals >= 3) {
+    const suitsBoard = this.#suitsAnyDecimals || (mark === ".") === this.#decimals >= 3;
+    if (this.#usesSemicolons || !suitsBoard) {
       throw new Error(
         `the "${mark}" in ${quoted(text)} could mark decimals or thousands; pass --decimal point or --decimal comma`,
       );
@@ -80,18 +106,15 @@ export class NumberReader {
     return this.#exact(sign, digits.slice(0, Math.max(0, point)), digits.slice(Math.max(0, point)));
   }
 
-  #duration(cell: Date): number {
-    if (this.#decimals < 3) return cell.getTime() / 1000;
-    throw new BadValue("a cell formatted as a time cannot be read to the thousandth; save the sheet as CSV");
-  }
-
   #exact(sign: string, paddedWhole: string, paddedFraction: string): number | string {
     const whole = paddedWhole.replace(/^0+/, "") || "0";
     const fraction = paddedFraction.slice(0, paddedFraction.search(/[1-9]0*$/) + 1);
     const text = `${sign === "-" ? "-" : ""}${whole}${fraction && `.${fraction}`}`;
+    const isNoisy = whole.length + fraction.length > FLOAT_DIGITS;
+    this.last.decimals = isNoisy ? decimalsOf(Number(Number(text).toPrecision(FLOAT_DIGITS))) : paddedFraction.length;
     if (!this.#isShort(whole)) return text;
     // Digits past the fifteenth are a float's noise, as in 0.30000000000000004.
-    const value = whole.length + fraction.length > FLOAT_DIGITS ? Number(text).toPrecision(FLOAT_DIGITS) : text;
+    const value = isNoisy ? Number(text).toPrecision(FLOAT_DIGITS) : text;
     return Number(value) + 0;
   }
 
@@ -107,5 +130,21 @@ function tidy(cell: string): string {
   return text
     .normalize("NFKC")
     .replace("−", "-")
+    .replace(/^\+ /, "+")
     .replace(/^\((.+)\)$|^(.+)-$/, "-$1$2");
+}
+
+/** How many digits a value has after its point. */
+export function decimalsOf(value: number | string): number {
+  if (Number.isInteger(value)) return 0;
+  const [digits, exponent = 0] = String(value).split("e");
+  return Math.max(0, (digits.split(".")[1]?.length ?? 0) - Number(exponent));
+}
+
+const ROUNDERS: Intl.NumberFormat[] = [];
+
+/** Rounds the decimal digits, halves away from zero. `toFixed` rounds the float, and makes 1.00 of 1.005. */
+export function roundTo(value: number | string, decimals: number): string {
+  ROUNDERS[decimals] ??= new Intl.NumberFormat("en-US", { useGrouping: false, maximumFractionDigits: decimals });
+  return ROUNDERS[decimals].format(`${value}` as `${number}`);
 }

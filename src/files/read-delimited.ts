@@ -1,5 +1,6 @@
 import Papa from "papaparse";
-import { type Block, findHeader, type HeaderTest, isBlank, namesIn, quoted, type Row } from "./table.ts";
+import { findHeader, type HeaderTest } from "./guess/header.ts";
+import { type Block, isBlank, quoted, type Row } from "./table.ts";
 import { lineEndOf, MAX_ROW_CHARACTERS } from "./text.ts";
 
 const SEPARATORS = [",", ";", "\t", "|"];
@@ -59,8 +60,7 @@ export async function* readDelimited(
   const choice = findHeader(readings, isHeader);
   if (!choice) return;
   const { separator } = choice.candidate;
-  const header = namesIn(choice.candidate.rows[choice.index]);
-  const headerLine = choice.candidate.rows[choice.index].place;
+  const { names: header, after: headerLine } = choice;
   const cutter = new RowCutter(separator, lineEnd);
   const block = (chunk: string, isLast: boolean): Block => {
     const rows = cutter.cut(chunk, isLast).filter((row) => row.place > headerLine);

@@ -1,6 +1,7 @@
+import type { HeaderTest } from "./guess/header.ts";
 import { readDelimited } from "./read-delimited.ts";
-import { readJsonArray, readJsonLines } from "./read-json.ts";
-import type { Block, HeaderTest } from "./table.ts";
+import { readJsonDocument, readJsonLines } from "./read-json.ts";
+import { type Block, slices } from "./table.ts";
 import { textChunks } from "./text.ts";
 
 export interface TableSource {
@@ -10,16 +11,14 @@ export interface TableSource {
   readonly sheet?: string;
 }
 
-const BLOCK_ROWS = 10_000;
+export const BLOCK_ROWS = 5000;
+/** An array, or an object that is alone in the file or goes on past its first line. */
+const JSON_DOCUMENT = /^\s*(?:\[\s*[{\]]|\{[^\r\n]*$|\{[^\r\n]*(?:(?<=[{[,:\]] ?)[\r\n]|[\r\n]\s*$))/;
 
 /** Reads a table in any format that is imported. Text formats are told apart by how they start. */
 export async function* readTable(source: TableSource, isHeader: HeaderTest): AsyncGenerator<Block> {
   for await (const block of await readerOf(source, isHeader)) {
-    let start = 0;
-    do {
-      yield { ...block, rows: block.rows.slice(start, start + BLOCK_ROWS) };
-      start += BLOCK_ROWS;
-    } while (start < block.rows.length);
+    for (const rows of slices(block.rows, BLOCK_ROWS)) yield { ...block, rows };
   }
 }
 
@@ -31,8 +30,9 @@ async function readerOf(source: TableSource, isHeader: HeaderTest): Promise<Asyn
   const chunks = textChunks(source.bytes, source.encoding);
   const head: string = (await chunks.next()).value;
   if (head.trim() === "") throw new Error("the file is empty");
-  if (/^\s*\[\s*[{\]]/.test(head)) return readJsonArray(head, chunks);
-  if (/^\s*\{/.test(head) || /\.(?:jsonl|ndjson)$/i.test(source.name)) return readJsonLines(head, chunks);
+  const isNamedLines = /\.(?:jsonl|ndjson)$/i.test(source.name) && !/^\s*\[/.test(head);
+  if (!isNamedLines && JSON_DOCUMENT.test(head)) return readJsonDocument(head, chunks, isHeader, source.sheet);
+  if (isNamedLines || /^\s*\{/.test(head)) return readJsonLines(head, chunks);
   if (/\.json$/i.test(source.name)) throw new Error("the file is not valid JSON: it must start with [{ or {");
   return readDelimited(head, chunks, isHeader);
 }

@@ -4,7 +4,7 @@ import { baselineOf, EventMaker } from "./records.ts";
 const row = (playerId: string, score: number, more = {}) => ({ place: 1, playerId, score, ...more });
 
 function events(operator: any, rows: any[], label = "", startedAt = 0) {
-  const maker = new EventMaker(operator, label, startedAt);
+  const maker = new EventMaker({ operator }, label, startedAt);
   return rows.map((result) => maker.make(result));
 }
 const ids = (...args: Parameters<typeof events>) => events(...args).map((event) => event.event_id);

@@ -3,6 +3,7 @@ import type { SentAdjustment } from "../contract/adjustments.ts";
 import type { SentEvent } from "../contract/writing.ts";
 import type { BoardShape } from "./columns.ts";
 import { Occurrences } from "./occurrences.ts";
+import { ReachingOrder } from "./reaching-order.ts";
 import type { Result } from "./results.ts";
 
 const MINUTE_MS = 60_000;
@@ -17,15 +18,27 @@ export class EventMaker {
   readonly #operator: BoardShape["operator"];
   readonly #label: string;
   readonly #startedAt: number;
+  readonly #order: ReachingOrder | undefined;
   readonly #occurrences = new Occurrences();
   #minute = Number.NaN;
   #minuteText = "";
 
   /** A different `label` makes the same rows different events. */
-  constructor(operator: BoardShape["operator"], label: string, startedAt: number) {
+  constructor({ operator, ties }: Pick<BoardShape, "operator" | "ties">, label: string, startedAt: number) {
+    this.#order = ties === "earliest" ? new ReachingOrder(operator) : undefined;
     this.#operator = operator;
     this.#label = label;
     this.#startedAt = startedAt;
+  }
+
+  /** The latest time that was made up to keep rows in the file's order. */
+  get madeUpUntil(): number {
+    return this.#startedAt + (this.#order?.offsetMs ?? 0);
+  }
+
+  /** Whether the file had more tied rows than could be kept in order. */
+  get hasLostOrder(): boolean {
+    return this.#order?.isSpent ?? false;
   }
 
   make(result: Result): SentEvent {
@@ -56,9 +69,10 @@ export class EventMaker {
   }
 
   /** The file's own ids cannot carry its order, so there a player's rows are spaced a millisecond apart. */
-  #makeUpTime({ playerId, eventId }: Result): number {
-    if (this.#operator !== "latest" || eventId === undefined) return this.#startedAt;
-    return this.#startedAt + this.#occurrences.count(digest(playerId)) - 1;
+  #makeUpTime({ playerId, eventId, score }: Result): number {
+    const time = this.#startedAt + (this.#order?.next(score) ?? 0);
+    if (this.#operator !== "latest" || eventId === undefined) return time;
+    return time + this.#occurrences.count(digest(playerId)) - 1;
   }
 
   /** `toISOString` would be a fifth of an import's work, and rows that follow each other mostly share their minute. */
@@ -69,6 +83,11 @@ export class EventMaker {
     const digits = `${time - minute}`.padStart(5, "0");
     return `${this.#minuteText}${digits.slice(0, 2)}.${digits.slice(2)}Z`;
   }
+}
+
+/** Whether an event's id is one that `EventMaker` made. */
+export function isDerivedId(eventId: string): boolean {
+  return /^(?:\d{9}-)?[0-9a-f]{24}(?:-\d+)?$/.test(eventId);
 }
 
 /** Declares a result to be the player's whole standing at a time. One baseline sets each player once. */

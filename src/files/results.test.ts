@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import writeWorkbook from "write-excel-file/node";
 import type { BoardShape } from "./columns.ts";
-import { readResults } from "./results.ts";
+import { ResultFile } from "./survey.ts";
 import { standingsLayout, writeTable } from "./write-table.ts";
 
 const BOARD: BoardShape = { operator: "best", columns: [{ name: "score", decimals: 2 }], segments: ["region"] };
@@ -22,12 +22,12 @@ async function read(content: string | Buffer, { board = BOARD, name = "-", encod
   const pieces = Array.from({ length: Math.ceil(whole.length / 4099) }, (_, i) =>
     whole.subarray(i * 4099, (i + 1) * 4099),
   );
-  const notes: string[] = [];
   const rows: any[] = [];
   const faults: string[] = [];
   const source = { name, bytes: Readable.from(pieces), encoding, sheet };
-  for await (const block of readResults(source, board, { ...options, note: (text: string) => notes.push(text) })) {
-    for (const { place: _, ...result } of block.results) rows.push(result);
+  const { blocks, notes } = (await ResultFile.open(source, board, options)).survey(board, options);
+  for await (const block of blocks()) {
+    for (const { place: _, listedRank: _rank, earlier: _earlier, ...result } of block.results) rows.push(result);
     const inOrder = block.faults.toSorted((a, b) => a.place - b.place);
     faults.push(...inOrder.map(({ place, message }) => `${block.unit} ${place}: ${message}`));
   }
@@ -85,11 +85,11 @@ test("reads a workbook's one fitting sheet, with its dates and times", async () 
 test("names each bad row by the line that it starts on, however far into the file", async () => {
   const filler = '"two\r\nlinés",1\r\n'.repeat(40_000);
   const { rows, faults } = await read(
-    `player,score\r\n${filler}a,\r\n,1\r\nb,12,5\r\n1.23457E+17,1\r\nc,2\r\n"d,3\r\ne,4`,
+    `player,score\r\n${filler}a,x\r\n,1\r\nb,12,5\r\n1.23457E+17,1\r\nc,2\r\n"d,3\r\ne,4`,
   );
   expect(rows.map((row) => row.playerId)).toEqual([...Array(40_000).fill("two\r\nlinés"), "c"]);
   expect(faults).toEqual([
-    "line 80002: the score is empty",
+    'line 80002: score "x" is not a number',
     "line 80003: the player is empty",
     expect.stringMatching(/^line 80004: 3 cells under 2 columns/),
     expect.stringMatching(/^line 80005: .* a spreadsheet has changed/),
@@ -118,7 +118,7 @@ test("maps the columns that the user names", async () => {
     metadata: ["car"],
   });
   const extras = { segments: { name: "red" }, matchId: "m1", scoreVersion: 3, metadata: { car: "GT" } };
-  expect(rows).toEqual([{ playerId: "ana", score: [7, 81.072], ...extras }]);
+  expect(rows).toEqual([{ playerId: "ana", displayName: "x", score: [7, 81.072], ...extras }]);
   expect((await read("player,points,time\nana,7,81\n", { board: TUPLE })).rows).toEqual([
     { playerId: "ana", score: [7, 81] },
   ]);

@@ -1,16 +1,10 @@
 import { readId, readJson, readObject, readText } from "./cells.ts";
-import {
-  type BoardShape,
-  type ColumnChoices,
-  type Columns,
-  describeColumns,
-  findColumns,
-  hasColumns,
-} from "./columns.ts";
-import { type DecimalMark, NumberReader } from "./numbers.ts";
-import { readTable, type TableSource } from "./read-table.ts";
+import type { BoardShape, ColumnChoices, Columns } from "./columns.ts";
+import { isNoResult, isOut, readPlace } from "./guess/vocabulary.ts";
+import { NumberReader } from "./numbers.ts";
+import { ScoreColumn, type ScoreHabits, type ScoreOptions } from "./score-column.ts";
 import { Spellings } from "./spellings.ts";
-import { BadValue, type Block, type Cell, isBlank, quoted, type Row } from "./table.ts";
+import { BadValue, type Block, BrokenCell, type Cell, isBlank, quoted, type Row } from "./table.ts";
 import { type TimeOptions, TimeReader } from "./times.ts";
 
 export type ExactScore = number | string | (number | string)[];
@@ -27,6 +21,13 @@ export interface Result {
   readonly ruleset?: string;
   readonly segments?: Record<string, string>;
   readonly metadata?: unknown;
+  readonly displayName?: string;
+  /** The bib or other number beside the player. */
+  readonly entrant?: string;
+  /** The place that the file gives the row. */
+  readonly listedRank?: number;
+  /** How version 0.1.0 read the row, where that differs. Its event may be in a ledger in that form. */
+  readonly earlier?: Pick<Result, "playerId" | "score" | "time" | "eventId" | "matchId">;
 }
 
 export interface Fault {
@@ -38,113 +39,145 @@ export interface ResultBlock {
   readonly unit: string;
   readonly results: readonly Result[];
   readonly faults: readonly Fault[];
+  /** How many rows are people without a result, such as those who did not finish. */
+  readonly withoutResult?: number;
 }
 
-export interface ReadOptions extends ColumnChoices, TimeOptions {
-  readonly decimalMark?: DecimalMark;
-  /** Told of anything that is not an error and that the user should know. */
-  readonly note: (text: string) => void;
+export interface ReadOptions extends ColumnChoices, TimeOptions, ScoreOptions {
+  /** Goes in front of entrants' numbers, where those become the ids. */
+  readonly numberPrefix?: string;
 }
 
 const TOTAL = /^(?:(?:grand )?totals?|sum):?$/i;
 
-/** Reads a file of results for a board. Bad rows come back as faults; a file that cannot be read on throws. */
-export async function* readResults(
-  source: TableSource,
-  board: BoardShape,
-  options: ReadOptions,
-): AsyncGenerator<ResultBlock> {
-  const reader = new ResultReader(board, options);
-  let isEmpty = true;
-  for await (const block of readTable(source, (names) => hasColumns(names, board, options))) {
-    isEmpty = false;
-    yield reader.read(block);
-  }
-  if (isEmpty) throw new Error("the file is empty");
-}
-
-class ResultReader {
+/** Makes results of a file's rows, from the top down. Bad rows become faults; a file that cannot be read on throws. */
+export class ResultReader {
   readonly #board: BoardShape;
-  readonly #options: ReadOptions;
-  readonly #numbers: readonly NumberReader[];
+  readonly #note: (text: string) => void;
+  readonly #numberPrefix: string;
+  readonly #scores: readonly ScoreColumn[];
   readonly #versions = new NumberReader(0);
   readonly #times: TimeReader;
   readonly #spellings: Spellings;
-  #columnsNoted = "";
   #scoreSum = 0;
   #resultCount = 0;
 
-  constructor(board: BoardShape, options: ReadOptions) {
+  constructor(
+    board: BoardShape,
+    header: readonly string[],
+    columns: Columns,
+    options: ReadOptions,
+    note: (text: string) => void,
+  ) {
     this.#board = board;
-    this.#options = options;
-    this.#numbers = board.columns.map((column) => new NumberReader(column.decimals, options.decimalMark));
+    this.#note = note;
+    this.#numberPrefix = (columns.namesakes && options.numberPrefix) ?? "";
+    this.#scores = board.columns.map((rules, i) => new ScoreColumn(rules, header[columns.score[i]] ?? "", options));
     this.#times = new TimeReader(options);
-    this.#spellings = new Spellings(options.note);
+    this.#spellings = new Spellings(note);
   }
 
-  read(block: Block): ResultBlock {
+  get habits(): ScoreHabits {
+    return this.#scores[0].habits;
+  }
+
+  read(block: Block, columns: Columns): ResultBlock {
     const { unit } = block;
     const rows = block.rows.filter((row) => row.fault || !row.cells.every(isBlank));
     const faults = rows.flatMap(({ place, fault }): Fault[] => (fault ? [{ place, message: fault }] : []));
-    const results: Result[] = [];
-    if (block.header.length === 0) return { unit, results, faults };
-    const columns = findColumns(block.header, this.#board, this.#options);
-    this.#noteColumns(describeColumns(block.header, columns, this.#board));
     const sound = faults.length === 0 ? rows : rows.filter((row) => !row.fault);
+    const results: Result[] = [];
+    let withoutResult = 0;
     this.#learn(sound, columns, block.separator);
     for (const row of sound) {
       try {
-        const result = this.#readRow(row, columns, block);
-        if (result) results.push(result);
+        if (this.#hasNoResult(row.cells, columns)) withoutResult++;
+        else if (row.cells[columns.score[0]] !== block.header[columns.score[0]]) {
+          const result = this.#readRow(row, columns, block);
+          if (result) results.push(result);
+        }
       } catch (error) {
         if (!(error instanceof BadValue)) throw new Error(`${unit} ${row.place}: ${(error as Error).message}`);
         faults.push({ place: row.place, message: error.message });
       }
     }
-    return { unit, results, faults };
-  }
-
-  #noteColumns(description: string): void {
-    if (description !== this.#columnsNoted) this.#options.note(description);
-    this.#columnsNoted = description;
+    return { unit, results, faults, withoutResult };
   }
 
   #learn(rows: readonly Row[], columns: Columns, separator: string | undefined): void {
     const column = (index: number) => (): Cell[] => rows.map((row) => row.cells[index]);
-    for (const [i, index] of columns.score.entries()) this.#numbers[i]?.learn(column(index), separator);
+    for (const [i, index] of columns.score.entries()) this.#scores[i]?.learn(column(index), separator);
     if (columns.time.length > 0) this.#times.learn(column(columns.time[0]));
   }
 
-  #readRow({ place, cells }: Row, columns: Columns, { format, unit }: Block): Result | undefined {
-    const text = (index: number | undefined, what: string): string | undefined =>
-      index === undefined ? undefined : readText(cells[index], what, format);
-    const score = this.#readScore(cells, columns.score, format);
+  /** A golfer who missed the cut has a total, and the lowest of all. Points that a retired driver won still add up. */
+  #hasNoResult(cells: readonly Cell[], { score, place, status }: Columns): boolean {
+    if (isNoResult(cells[score[0]]) || (score.length > 1 && score.some((index) => isOut(cells[index])))) return true;
+    if (this.#board.operator === "sum" && this.#board.columns[0].order !== "asc") return false;
+    return (place !== undefined && isOut(cells[place])) || (status !== undefined && isOut(cells[status]));
+  }
+
+  #readRow(row: Row, columns: Columns, { format, unit }: Block): Result | undefined {
+    const { place, cells } = row;
+    const listedRank = columns.place === undefined ? undefined : readPlace(cells[columns.place]);
+    const score = this.#readScore(cells, columns.score, format, listedRank);
     if (this.#isTotal(cells, score)) {
-      this.#options.note(`${unit} ${place} is the total of the rows above it, and was left out`);
+      this.#note(`${unit} ${place} is the total of the rows above it, and was left out`);
       return undefined;
     }
-    const playerId = readId(cells[columns.player], "player", format);
-    if (playerId === undefined) throw new BadValue("the player is empty");
-    this.#spellings.checkPlayer(playerId);
-    return {
+    const id = joined(readId, cells, columns.player, "player", format);
+    if (id === undefined) throw new BadValue("the player is empty");
+    this.#spellings.checkPlayer(id);
+    const result = {
       place,
-      playerId,
+      playerId: this.#numberPrefix + id,
       score,
       time: this.#readTime(cells, columns.time),
       eventId: columns.event === undefined ? undefined : readId(cells[columns.event], "event id", format),
-      matchId: text(columns.match, "match id"),
+      matchId: columns.match === undefined ? undefined : readText(cells[columns.match], "match id", format),
       scoreVersion: columns.scoreVersion === undefined ? undefined : this.#readVersion(cells[columns.scoreVersion]),
-      ruleset: text(columns.ruleset, "ruleset"),
+      ruleset: columns.ruleset === undefined ? undefined : readText(cells[columns.ruleset], "ruleset", format),
       segments: this.#readSegments(cells, columns, format),
       metadata: readMetadata(cells, columns, format),
+      displayName: joined(readName, cells, columns.name, "name", format),
+      entrant: columns.entrant === undefined ? undefined : readName(cells[columns.entrant], "number", format),
+      listedRank,
     };
+    const mayDiffer = row.unformatted || columns.namesakes || columns.isTimeGuessed || this.#hasGap();
+    return mayDiffer ? Object.assign(result, { earlier: this.#readAsEarlier(row, result, columns, format) }) : result;
   }
 
-  #readScore(cells: readonly Cell[], indexes: readonly number[], format: Block["format"]): ExactScore {
-    const numbers = this.#numbers;
-    if (numbers.length === 1 && indexes.length === 1) return numbers[0].read(cells[indexes[0]]);
+  #hasGap(): boolean {
+    return this.#scores.some((column) => column.lastGap !== undefined);
+  }
+
+  /** Version 0.1.0 went by names, took gaps for scores, and knew neither number formats nor dates by their values. */
+  #readAsEarlier(row: Row, result: Result, columns: Columns, format: Block["format"]): Result["earlier"] {
+    const cells = row.unformatted ?? row.cells;
+    const parts = [result.score].flat().map((part, i) => {
+      const cell = cells[columns.score[i]];
+      return cell instanceof Date ? cell.getTime() / 1000 : (this.#scores[i].lastGap ?? part);
+    });
+    const text = (index: number | undefined): string | undefined =>
+      index === undefined ? undefined : readName(cells[index], "id", format);
+    const earlier = {
+      playerId: joined(readName, cells, columns.namesakes ?? columns.player, "player", format) ?? result.playerId,
+      score: Array.isArray(result.score) ? parts : parts[0],
+      // A row with an id of its own is the same event at any time.
+      time: result.eventId ? result.time : columns.isTimeGuessed ? undefined : this.#readTime(cells, columns.time),
+      eventId: text(columns.event),
+      matchId: text(columns.match),
+    };
+    const isSame = Object.entries(earlier).every(([field, value]) => `${value}` === `${result[field as keyof Result]}`);
+    return isSame ? undefined : earlier;
+  }
+
+  #readScore(cells: readonly Cell[], indexes: readonly number[], format: Block["format"], rank?: number): ExactScore {
+    const scores = this.#scores;
+    if (scores.length === 1 && indexes.length === 1) return scores[0].read(cells[indexes[0]], rank);
     const parts = indexes.length === 1 ? readJson(cells[indexes[0]], format) : indexes.map((index) => cells[index]);
-    if (Array.isArray(parts) && parts.length === numbers.length) return parts.map((part, i) => numbers[i].read(part));
+    if (Array.isArray(parts) && parts.length === scores.length)
+      return parts.map((part, i) => scores[i].read(part, rank));
     const names = this.#board.columns.map((column) => column.name).join(", ");
     throw new BadValue(`score ${quoted(parts)} is not one value for each of the board's columns: ${names}`);
   }
@@ -161,7 +194,9 @@ class ResultReader {
 
   #readTime(cells: readonly Cell[], [first, second]: readonly number[]): number | undefined {
     if (first === undefined) return undefined;
-    if (second === undefined || isBlank(cells[second])) return this.#times.read(cells[first]);
+    if (second === undefined || isBlank(cells[second])) {
+      return isBlank(cells[first]) ? undefined : this.#times.read(cells[first]);
+    }
     const clock = cells[second] instanceof Date ? cells[second].toISOString().slice(11, -1) : cells[second];
     return this.#times.read(`${String(cells[first] ?? "").replace("T00:00:00.000", "")} ${clock}`);
   }
@@ -188,11 +223,32 @@ class ResultReader {
   }
 }
 
+/** Reads one column, or a first and a last name as one text. */
+function joined(
+  read: typeof readText,
+  cells: readonly Cell[],
+  indexes: readonly number[],
+  what: string,
+  format: Block["format"],
+): string | undefined {
+  if (indexes.length < 2) return indexes.length === 0 ? undefined : read(cells[indexes[0]], what, format);
+  return indexes.flatMap((index) => read(cells[index], what, format) ?? []).join(" ") || undefined;
+}
+
+/** As `readText`, for a cell that a result can do without. */
+function readName(cell: Cell, what: string, format: Block["format"]): string | undefined {
+  if (typeof cell === "number") return String(cell);
+  return typeof cell === "string" ? readText(cell, what, format) : undefined;
+}
+
 function readMetadata(cells: readonly Cell[], columns: Columns, format: Block["format"]): unknown {
   const whole = columns.metadataObject === undefined ? undefined : cells[columns.metadataObject];
   if (columns.metadata.length === 0) return readJson(whole, format);
   const fields = columns.metadata.filter(([, index]) => !isBlank(cells[index]));
-  const own = fields.map(([name, index]) => [name, cells[index]]);
+  const own = fields.map(([name, index]) => [
+    name,
+    cells[index] instanceof BrokenCell ? `${cells[index]}` : cells[index],
+  ]);
   const metadata = { ...readObject(whole, "metadata", format), ...Object.fromEntries(own) };
   return Object.keys(metadata).length > 0 ? metadata : undefined;
 }

@@ -1,5 +1,6 @@
 import { LIMITS } from "../contract/limits.ts";
-import { columnKey } from "./columns.ts";
+import { columnKey } from "./guess/vocabulary.ts";
+import type { Result } from "./results.ts";
 import { quoted } from "./table.ts";
 
 /** Notices names that look like one and count as two. They are still imported as written, since both may be meant. */
@@ -27,5 +28,18 @@ export class Spellings {
     const first = this.#firstByKey.get(key);
     if (first === undefined) this.#firstByKey.set(key, value);
     else this.#note(`${name} is written both ${quoted(first)} and ${quoted(value)}, which are ranked apart`);
+  }
+}
+
+/** Points out the first two ids that differ only in case. */
+export function noteCaseTwins(results: readonly Result[], note: (text: string) => void): void {
+  const spellings = new Map<string, string>();
+  for (const { playerId } of results) {
+    const first = spellings.get(playerId.toLowerCase());
+    if (first === undefined) spellings.set(playerId.toLowerCase(), playerId);
+    else if (first !== playerId) {
+      note(`the ids ${quoted(first)} and ${quoted(playerId)} differ only in case, and are two players`);
+      return;
+    }
   }
 }

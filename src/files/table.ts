@@ -5,6 +5,8 @@ export interface Row {
   /** Where people find the row: its line, spreadsheet row or place in an array, counted from 1. */
   readonly place: number;
   readonly cells: readonly Cell[];
+  /** A workbook's cells without their number formats, where those change a value. A length of time is a `Date`. */
+  readonly unformatted?: readonly Cell[];
   /** Why the row could not be split into cells. */
   readonly fault?: string;
 }
@@ -20,46 +22,36 @@ export interface Block {
   readonly separator?: string;
 }
 
-export type HeaderTest = (names: readonly string[]) => boolean;
-
 /** One row is wrong, and the rest of the file can go on. Any other error ends the reading. */
 export class BadValue extends Error {}
 
-/** How many rows of titles and notes may stand above a header. */
-const PREAMBLE_ROWS = 50;
+/** A spreadsheet's cell with no value: an error such as `#N/A`, or a formula that was never computed. */
+export class BrokenCell {
+  readonly #text: string;
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  toString(): string {
+    return this.#text;
+  }
+
+  /** The error for a row that needs this cell. */
+  fault(what: string): BadValue {
+    const cause =
+      this.#text[0] === "=" ? "a formula that was never computed; open the workbook and save it" : "an error";
+    return new BadValue(`${what} ${quoted(this.#text)} is ${cause}`);
+  }
+}
 
 export function isBlank(cell: Cell): boolean {
   return cell === undefined || cell === null || (typeof cell === "string" && cell.trim() === "");
 }
 
-export function namesIn(row: Row): string[] {
-  const names = row.cells.map((cell) => String(cell ?? "").trim());
-  return names.slice(0, names.findLastIndex((name) => name !== "") + 1);
-}
-
-export interface HeaderChoice<Candidate> {
-  readonly candidate: Candidate;
-  readonly index: number;
-}
-
-/**
- * Finds the header among several readings of a file: its sheets, or its text cut at each separator.
- * If no row passes, the widest is chosen, so that the error can list the columns that are there.
- */
-export function findHeader<Candidate extends { readonly rows: readonly Row[] }>(
-  candidates: readonly Candidate[],
-  isHeader: HeaderTest,
-): HeaderChoice<Candidate> | undefined {
-  let widest: HeaderChoice<Candidate> | undefined;
-  let widestCount = 0;
-  for (const candidate of candidates) {
-    for (const [index, row] of candidate.rows.slice(0, PREAMBLE_ROWS).entries()) {
-      const names = namesIn(row);
-      if (isHeader(names)) return { candidate, index };
-      if (names.length > widestCount) [widest, widestCount] = [{ candidate, index }, names.length];
-    }
-  }
-  return widest;
+/** A list in parts of a size. An empty list is one empty part. */
+export function* slices<Item>(items: readonly Item[], size: number): Generator<Item[]> {
+  for (let start = 0; start === 0 || start < items.length; start += size) yield items.slice(start, start + size);
 }
 
 /** A value as an error message shows it. */

@@ -1,5 +1,5 @@
 import { parseTime } from "../contract/time.ts";
-import { BadValue, type Cell, isBlank, quoted } from "./table.ts";
+import { BadValue, BrokenCell, type Cell, isBlank, quoted } from "./table.ts";
 import { TimeZone } from "./time-zone.ts";
 
 export type DateOrder = "dmy" | "mdy";
@@ -45,6 +45,7 @@ export class TimeReader {
     const standard = typeof cell === "string" ? parseTime(cell) : Number.NaN;
     if (!Number.isNaN(standard)) return standard;
     if (isBlank(cell)) throw new BadValue("the time is empty");
+    if (cell instanceof BrokenCell) throw cell.fault("time");
     const time = this.#readSpelled(cell);
     if (!Number.isNaN(time)) return time;
     const advice = /^\d{5}(?:\.\d+)?$/.test(`${cell}`) ? "; format the spreadsheet's column as dates" : "";

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { addCommand, addOperation, show } from "../command.ts";
 import { SEGMENT, text, toggle } from "../fields.ts";
+import { FILE } from "./transfers.ts";
 
 interface ProfileValues {
   readonly player: string;
@@ -25,18 +26,24 @@ export function addPlayerCommands(program: Command): void {
     },
     async run(run) {
       const { values, client } = run;
-      const params = { player: values.player };
-      // The API replaces a profile whole, and a new name must not make a private player public.
-      const before = await client.call("getProfile", { params }).catch((error) => {
-        if (error.code !== "not_found") throw error;
-      });
-      const body = {
-        display_name: (values.display_name ?? before?.display_name) || undefined,
-        avatar_url: (values.avatar_url ?? before?.avatar_url) || undefined,
-        private: values.private ?? (!values.public && before?.private),
-      };
-      show(run, await client.call("putProfile", { params, body }));
+      if (values.private && values.public) throw new Error("give only one of --private and --public");
+      await client.putProfiles([
+        {
+          player_id: values.player,
+          display_name: values.display_name === "" ? null : values.display_name,
+          avatar_url: values.avatar_url === "" ? null : values.avatar_url,
+          private: values.public ? false : values.private,
+        },
+      ]);
+      show(run, await client.call("getProfile", { params: { player: values.player } }));
     },
+  });
+  addCommand<{ file: string; encoding?: string; sheet?: string }>(players, {
+    usage: "import <file>",
+    summary: "Change many profiles from a file with player_id and any of display_name, avatar_url and private",
+    examples: ["players import names.csv"],
+    fields: FILE,
+    run: async (run) => (await import("../importing/profiles.ts")).importProfiles(run),
   });
   addOperation(players, {
     usage: "ranks <player> <boards...>",

@@ -12,6 +12,11 @@ import { interruption, tell } from "../terminal.ts";
 
 const REDIS = text("url", "a Redis server, such as redis://localhost:6379/0");
 const REDIS_KEY = text("key", "the sorted set in Redis");
+export const FILE = {
+  file: text("file", "CSV, TSV, JSON Lines, JSON or xlsx; - reads standard input"),
+  encoding: text("name", "the text encoding, such as utf-16le or windows-1252 (by default, utf-8)"),
+  sheet: text("name", "the sheet of a workbook, or the key of the rows in a JSON document"),
+};
 
 export function addTransferCommands(program: Command): void {
   addImport(program);
@@ -26,13 +31,18 @@ function addImport(program: Command): void {
     summary: "Import results from a file or from Redis; running it again changes nothing",
     examples: [
       "import arena results.csv",
+      "import marathon finishers.csv --dry-run",
       'import laps laps.xlsx --player Driver --score "Best lap" --timezone Europe/Rome',
       "import arena --redis redis://localhost:6379 --key scores --baseline now",
     ],
     fields: {
       board: text("board", "a board's name, or a season id"),
-      file: text("file", "CSV, TSV, JSON Lines, a JSON array or xlsx; - reads standard input"),
+      ...FILE,
+      create: toggle("make a missing board as the file suggests, even where that is a guess"),
+      dryRun: toggle("show the columns read and the first ten places, and write nothing"),
       player: text("column", "the column of player ids"),
+      name: text("column", "the column of names, which go to profiles"),
+      unnamed: toggle("write no names to profiles"),
       score: repeated("column", "the column of scores; one for each column of the board"),
       time: text("column", "the column that says when each match ended"),
       undated: toggle("ignore any column that looks like a time"),
@@ -44,9 +54,10 @@ function addImport(program: Command): void {
       timezone: text("zone", "the zone of times that have no offset (by default, UTC)"),
       dateOrder: choice(["dmy", "mdy"], "what 01/02/2027 means"),
       decimal: choice(["point", "comma"], "the decimal mark"),
-      encoding: text("name", "the text encoding, such as utf-16le or windows-1252 (by default, utf-8)"),
-      sheet: text("name", "the sheet of a workbook"),
+      round: toggle("round scores to the board's decimals"),
+      ignorePlaces: toggle("do not compare the ranking with the file's own places"),
       label: text("text", "keeps rows without event ids apart from the same rows under another label"),
+      again: toggle("the file was imported before and has changed: add only the rows that differ"),
       baseline: {
         ...text("time", "set whole standings as of this time; with --redis, `now` is as each is read"),
         parse: (given) => (given === "now" ? given : parseTime(given)),

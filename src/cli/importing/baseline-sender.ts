@@ -1,0 +1,40 @@
+import { sendInParts } from "../../client/body-size.ts";
+import type { Client } from "../../client/index.ts";
+import { baselineOf } from "../../files/records.ts";
+import type { Result } from "../../files/results.ts";
+import { outcomesOf, sampleOf, unless } from "./season-calls.ts";
+import { BATCHES_IN_FLIGHT, type Sender } from "./sender.ts";
+
+const PLAYERS_ASKED = 32;
+
+export function baselineSender(client: Client, season: string, name: string, effectiveAt: () => number): Sender {
+  /**
+   * An adjustment's id is spent on the whole board, so the season is part of it. Version 0.1.0 left the season out, and
+   * a season that holds such ids goes on with them. So does a board that this import is about to make from a template.
+   */
+  async function nameInSeason(results: readonly Result[]): Promise<string> {
+    const asked = sampleOf(results, PLAYERS_ASKED).map(async (result) => {
+      const query = { player_id: result.playerId, kind: "set", limit: 1000 } as const;
+      const listing = client.call("listAdjustments", { params: { season }, query });
+      const page = await unless(["board_not_found", "season_not_found", "invalid_request"], listing);
+      const plainId = baselineOf(result, 0, name).adjustment_id;
+      return page ? [{ ...page, hasPlainId: page.adjustments.some((set) => set.adjustment_id === plainId) }] : [];
+    });
+    const pages = (await Promise.all(asked)).flat();
+    return pages.length === 0 || pages.some((page) => page.hasPlainId) ? name : `${name}\n${pages[0].season_id}`;
+  }
+
+  let chosenName: Promise<string> | undefined;
+  return {
+    async send(results) {
+      const time = effectiveAt();
+      chosenName ??= nameInSeason(results);
+      const baselineName = await chosenName;
+      return sendInParts(
+        results.map((result) => baselineOf(result, time, baselineName)),
+        (adjustments) => client.call("adjust", { params: { season }, body: { adjustments } }).then(outcomesOf),
+      );
+    },
+    inFlight: () => BATCHES_IN_FLIGHT,
+  };
+}

@@ -1,0 +1,118 @@
+/** Finds out, before anything is written, what a season already holds of a file. */
+import pLimit from "p-limit";
+import { LIMITS, type SentEvent } from "../../client/index.ts";
+import type { BoardShape } from "../../files/columns.ts";
+import { chooseLabel, type ImportedEvent, labelOf } from "../../files/guess/reruns.ts";
+import { EventMaker, isDerivedId } from "../../files/records.ts";
+import type { Result } from "../../files/results.ts";
+import { findRecorded, sampleOf, type Target, unless } from "./season-calls.ts";
+
+const SAMPLE_ROWS = 50;
+const OWN_ROWS_ASKED = 1000;
+/** So many rows at the top of a file do not match another's by chance. */
+const TELLING_RUN = 20;
+
+function eventsOf(results: readonly Result[], board: BoardShape, label: string): SentEvent[] {
+  const maker = new EventMaker(board, label, Date.now());
+  return results.map((result) => maker.make(result));
+}
+
+export function asEarlier(result: Result): Result {
+  return result.earlier ? { ...result, ...result.earlier } : result;
+}
+
+/** Whether most of the first rows are recorded. */
+export async function startsRecorded(
+  target: Target,
+  board: BoardShape,
+  results: readonly Result[],
+  label: string,
+): Promise<boolean> {
+  const seasons = await findRecorded(target, eventsOf(results.slice(0, SAMPLE_ROWS), board, label));
+  return seasons.filter(Boolean).length > seasons.length / 2;
+}
+
+/** Whether the season holds the file as version 0.1.0 read it, where that differs from how it is read now. */
+export async function holdsEarlierForm(
+  target: Target,
+  board: BoardShape,
+  results: readonly Result[],
+  label: string,
+): Promise<boolean> {
+  const differing = results.filter((result) => result.earlier);
+  return differing.length > 0 && startsRecorded(target, board, differing.map(asEarlier), label);
+}
+
+/** Whether rows are told apart by nothing but player and score, on a board where an equal row is a new result. */
+export function areKnownByContent(results: readonly Result[], board: BoardShape): boolean {
+  const isBare = (row: Result): boolean =>
+    (row.eventId ?? row.matchId ?? row.scoreVersion) === undefined && row.time === results[0].time;
+  return board.operator !== "best" && results.length > 0 && results.every(isBare);
+}
+
+/**
+ * The label that keeps a file apart from others and recognises its own rerun. Throws if neither is certain, unless the
+ * user has said that the file comes `again`.
+ */
+export async function findLabel(
+  target: Target,
+  board: BoardShape,
+  results: readonly Result[],
+  { source, again }: { source: string; again: boolean },
+): Promise<string> {
+  const seasons = await findRecorded(target, eventsOf(results, board, ""));
+  const ownSeasons = await findRecorded(target, eventsOf(sampleOf(results, OWN_ROWS_ASKED), board, labelOf(source)));
+  const [season, ownSeason] = [seasons.find(Boolean), ownSeasons.find(Boolean)];
+  if (!season && !ownSeason) return "";
+  if (ownSeasons.every(Boolean)) return labelOf(source);
+
+  const known = results.filter((_, i) => seasons[i] !== undefined);
+  const unknown = results.filter((_, i) => seasons[i] === undefined);
+  const sample = [results, known, unknown].flatMap((rows) => sampleOf(rows, SAMPLE_ROWS));
+  const searched = [...new Set([season ?? [], ownSeason ?? [], target.season].flat())];
+  const history = await unless(["forbidden"], readImported(target, searched, sample));
+  if (history) {
+    const rows = results.filter((result) => history.players.has(result.playerId));
+    const idsUnder = (label: string): Set<string> =>
+      new Set(eventsOf(rows, board, label).map((event) => `${event.event_id}`));
+    const label = chooseLabel({ source, again, stored: history.stored, idsUnder });
+    if (label !== undefined) return label;
+  }
+
+  // Without a record of which file made which event, a long run of known rows at the top shows a file that has grown.
+  const isOnRecord = history?.stored.some((event) => event.source !== "" && event.source === source);
+  const hasGrown = !isOnRecord && known.length >= TELLING_RUN && known.at(-1) === results[known.length - 1];
+  // On a `latest` board a corrected row replaces the old one, so nothing can count twice.
+  if (again || hasGrown || board.operator === "latest") return ownSeason ? labelOf(source) : "";
+  if (unknown.length === 0) return "";
+  throw new Error(
+    "some of the file's rows were imported before and some were not, so it may be new results or an earlier file that " +
+      "was changed. If all its results are new, give it a --label of its own; to add only the rows that differ, pass --again",
+  );
+}
+
+/** What imports have recorded for some players, and for the leaders, since the file may lack those. */
+async function readImported(
+  { client }: Target,
+  seasons: readonly string[],
+  sample: readonly Result[],
+): Promise<{ players: Set<string>; stored: ImportedEvent[] }> {
+  const top = await unless(["forbidden"], client.top(seasons[0], { limit: SAMPLE_ROWS }));
+  const leaders = top?.entries.flatMap((entry) => entry.player_id ?? []) ?? [];
+  const players = new Set([...sample.map((result) => result.playerId), ...leaders]);
+  const stored = new Map<string, ImportedEvent>();
+  const asked = seasons.flatMap((season) => [...players].map((player) => ({ season, player })));
+  await pLimit(8).map(asked, async (params) => {
+    const listing = client.call("history", { params, query: { limit: LIMITS.pageSize } });
+    const page = await unless(["not_found", "not_ranked", "invalid_request", "season_not_found"], listing);
+    for (const record of page?.records ?? []) {
+      if (record.kind !== "event" || record.voided_by || !isDerivedId(record.event_id)) continue;
+      stored.set(record.event_id, {
+        eventId: record.event_id,
+        source: record.match_id ?? "",
+        isZero: record.score === 0,
+      });
+    }
+  });
+  return { players, stored: [...stored.values()] };
+}

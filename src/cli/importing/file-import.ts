@@ -1,0 +1,113 @@
+/** Prepares the import of a file. Whatever can stop it is checked here, before the first write. */
+import { parse } from "node:path";
+import type { BoardShape } from "../../files/columns.ts";
+import { type Proposal, shapeOf, UNKNOWN_BOARD } from "../../files/guess/proposal.ts";
+import type { ReadOptions } from "../../files/results.ts";
+import { ResultFile, type Survey } from "../../files/survey.ts";
+import type { Source } from "../import.ts";
+import type { ImportValues } from "../run-import.ts";
+import { tell } from "../terminal.ts";
+import { baselineSender } from "./baseline-sender.ts";
+import { areKnownByContent, findLabel, holdsEarlierForm, startsRecorded } from "./earlier-imports.ts";
+import { eventSender } from "./event-sender.ts";
+import { belongToOthers, withNames } from "./names.ts";
+import { openFile } from "./open-file.ts";
+import { reviewPlaces, tellProposal } from "./review.ts";
+import type { Target } from "./season-calls.ts";
+import type { Sender } from "./sender.ts";
+
+/** A match id has 128 bytes, and a character up to four. */
+const SOURCE_CHARACTERS = 32;
+
+/** The board that a file goes to. Without a shape it is to be proposed; with one it may still be only a template's. */
+export interface Destination extends Target {
+  readonly name: string;
+  readonly shape: BoardShape | undefined;
+  readonly exists: boolean;
+}
+
+export interface StudiedFile {
+  readonly board: BoardShape;
+  readonly proposal: Proposal | undefined;
+  readonly survey: Survey;
+  readonly places: ReturnType<typeof reviewPlaces>;
+  readonly source: Source;
+}
+
+export async function studyFile(destination: Destination, values: ImportValues): Promise<StudiedFile> {
+  const options: ReadOptions = {
+    ...values,
+    name: values.unnamed ? false : values.name,
+    time: values.undated ? false : values.time,
+    decimalMark: values.decimal && (values.decimal === "point" ? "." : ","),
+  };
+  const opened = await openFile(values);
+  const file = await ResultFile.open(opened, destination.shape ?? UNKNOWN_BOARD, options);
+  const proposal = destination.shape ? undefined : file.propose(options);
+  if (proposal) tellProposal(destination.name, proposal);
+  const board = proposal ? shapeOf(proposal) : (destination.shape as BoardShape);
+  let survey = file.survey(board, options);
+  if (survey.usesNumbers) {
+    const prefixed = file.survey(board, { ...options, numberPrefix: `${destination.name}-` });
+    if (await needsPrefix(destination, board, survey, prefixed, values)) {
+      survey = prefixed;
+      survey.notes.push(`other players have these numbers as ids, so here they start with ${destination.name}-`);
+    }
+  }
+  const tellNotes = (): void => {
+    for (const note of survey.notes.splice(0)) tell(note);
+  };
+  tellNotes();
+  const places = values.ignorePlaces ? undefined : reviewPlaces(survey, board);
+  // The survey has read ahead of what is sent.
+  let handedOn = 0;
+  const share = (): number | undefined => {
+    const read = opened.share();
+    return read && read * Math.min(1, handedOn / Math.max(1, survey.results.length));
+  };
+  async function* blocks(): Source["blocks"] {
+    for await (const block of survey.blocks()) {
+      tellNotes();
+      handedOn += block.results.length;
+      yield block;
+    }
+  }
+  return { board, proposal, survey, places, source: { blocks: blocks(), share } };
+}
+
+/** A rerun keeps the ids of the first run, whatever has happened to the profiles since. */
+async function needsPrefix(
+  destination: Destination,
+  board: BoardShape,
+  plain: Survey,
+  prefixed: Survey,
+  { label = "", baseline, dryRun }: ImportValues,
+): Promise<boolean> {
+  if (destination.exists && baseline === undefined && !dryRun) {
+    if (await startsRecorded(destination, board, plain.results, label)) return false;
+    if (await startsRecorded(destination, board, prefixed.results, label)) return true;
+  }
+  return belongToOthers(destination.client, plain.results);
+}
+
+export async function fileSender(destination: Destination, file: StudiedFile, values: ImportValues): Promise<Sender> {
+  const { client, season } = destination;
+  const { baseline, label = "" } = values;
+  if (baseline === "now") throw new Error("a file's --baseline is the time at which its standings were taken");
+  if (baseline !== undefined)
+    return withNames(
+      client,
+      baselineSender(client, season, `${baseline} ${label}`, () => baseline),
+    );
+
+  const { board, survey } = file;
+  const checksEarlier = destination.exists && (await holdsEarlierForm(destination, board, survey.results, label));
+  const isByContent = values.label === undefined && !checksEarlier && areKnownByContent(survey.results, board);
+  const source = values.file === "-" ? "" : [...parse(values.file ?? "").name].slice(-SOURCE_CHARACTERS).join("");
+  const clues = { source, again: values.again ?? false };
+  const chosen = isByContent && destination.exists ? await findLabel(destination, board, survey.results, clues) : label;
+  // A long log is spared the bytes of its name on every event, unless its label depends on that name.
+  const isNamed = isByContent && (survey.isWhole || chosen !== label);
+  const plan = { label: chosen, source: isNamed ? source : undefined, checksEarlier };
+  return withNames(client, eventSender(destination, board, plan));
+}

@@ -1,0 +1,77 @@
+/** What an import tells the user about a file before it writes. */
+import type { SentSettings } from "../../client/index.ts";
+import type { BoardShape } from "../../files/columns.ts";
+import { checkPlaces, disagreesWholesale, inListedOrder, listsPlaces, rankResults } from "../../files/guess/places.ts";
+import type { Choice, Proposal } from "../../files/guess/proposal.ts";
+import type { Survey } from "../../files/survey.ts";
+import { quoted } from "../../files/table.ts";
+import { counted, tell } from "../terminal.ts";
+
+const PLACES_SHOWN = 10;
+
+function choicesOf(proposal: Proposal): [name: string, choice: Choice<unknown>][] {
+  return Object.entries(proposal);
+}
+
+export function settingsOf(proposal: Proposal): SentSettings {
+  return Object.fromEntries(choicesOf(proposal).map(([name, { value }]) => [name, value]));
+}
+
+export function tellProposal(board: string, proposal: Proposal): void {
+  tell(`there is no board ${board} yet; the file suggests:`);
+  for (const [name, { value, why, isGuess }] of choicesOf(proposal)) {
+    tell(`  ${`${name} ${value}`.padEnd(15)} ${isGuess ? "a guess: " : ""}${why}`);
+  }
+}
+
+/** Why the board is not made unasked, or `undefined` if the file settles all of it. */
+export function doubtAbout(board: string, proposal: Proposal): string | undefined {
+  const guessed = choicesOf(proposal).flatMap(([name, { isGuess }]) => (isGuess ? [name] : []));
+  if (guessed.length === 0) return undefined;
+  const flags = choicesOf(proposal).map(([name, { value }]) => `--${name} ${value}`);
+  return (
+    `the file does not settle the board's ${guessed.join(" or ")}. Pass --create to take these settings, ` +
+    `or change them in: rankledger boards create ${board} ${flags.join(" ")}`
+  );
+}
+
+/** Says how many of the file's own places agree with its ranking on this board, and throws if they plainly do not. */
+export function reviewPlaces(
+  { results, isWhole }: Survey,
+  board: BoardShape,
+): { listed: number; agreeing: number } | undefined {
+  if (!listsPlaces(results)) return undefined;
+  const check = checkPlaces(results, board);
+  const { listed, agreeing, withinTies, example } = check;
+  const parts = [
+    `${agreeing.toLocaleString("en-US")} of ${isWhole ? "" : "the first "}${counted(listed, "place")} agree with the file's own`,
+  ];
+  if (withinTies > 0) parts.push(`${withinTies.toLocaleString("en-US")} differ only in how equal scores are ranked`);
+  if (example) {
+    const { playerId, listedRank } = example.result;
+    parts.push(`${quoted(playerId)} has place ${listedRank} there and ranks ${example.rank}`);
+  }
+  if (!disagreesWholesale(check)) {
+    tell(parts.join("; "));
+    return { listed, agreeing };
+  }
+  const order = `the board's order (${board.columns.map((column) => column.order).join(", ")})`;
+  throw new Error(
+    `${parts.join("; ")}. Either ${order} or the score column (see --score) is wrong; ` +
+      "to import the file as it is, pass --ignore-places",
+  );
+}
+
+/** The top of the ranking that the surveyed rows alone would make. */
+export function firstPlaces({ results }: Survey, board: BoardShape): object[] {
+  return rankResults(listsPlaces(results) ? inListedOrder(results) : results, board)
+    .slice(0, PLACES_SHOWN)
+    .map(({ rank, score, result }) => ({
+      rank,
+      player_id: result.playerId,
+      name: result.displayName,
+      score: score.length === 1 ? score[0] : score,
+      reached_at: result.time === undefined ? undefined : new Date(result.time).toISOString(),
+      listed_place: result.listedRank,
+    }));
+}

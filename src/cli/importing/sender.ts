@@ -1,0 +1,13 @@
+import type { Result as Outcome } from "../../client/index.ts";
+import type { Result } from "../../files/results.ts";
+
+/** Sends results to a season, and answers in their order. */
+export interface Sender {
+  readonly send: (results: readonly Result[]) => Promise<readonly Outcome[]>;
+  readonly inFlight: (results: readonly Result[]) => number;
+  /** Runs once all has been sent. */
+  readonly finish?: () => Promise<void>;
+}
+
+/** One batch is read here while another is parsed by the server and a third is committed. */
+export const BATCHES_IN_FLIGHT = 3;

@@ -1,0 +1,38 @@
+/** Tells what a column holds from its first values. */
+import { readDuration } from "../durations.ts";
+import { NumberReader } from "../numbers.ts";
+import { BadValue, type Cell, type Row } from "../table.ts";
+import { TimeReader } from "../times.ts";
+import { isNoResult } from "./vocabulary.ts";
+
+const SAMPLE_CELLS = 200;
+const MARKS = [".", ","] as const;
+
+/** A reader throws `BadValue` for the wrong kind of value, and other errors for one that it can read in two ways. */
+function reads(read: () => unknown): boolean {
+  try {
+    read();
+    return true;
+  } catch (error) {
+    return !(error instanceof BadValue);
+  }
+}
+
+export const KINDS = {
+  score: (cell: Cell) => MARKS.some((mark) => reads(() => new NumberReader(0, mark).read(cell))),
+  duration: (cell: Cell) => readDuration(String(cell).trim().replace(/^\+ ?/, "")) !== undefined,
+  timeOfDay: (cell: Cell) => reads(() => new TimeReader({}).read(`2000-01-01 ${cell}`)),
+  dateOrUnixTime: (cell: Cell) => reads(() => new TimeReader({}).read(cell)),
+  date: (cell: Cell): boolean => Number.isNaN(Number(cell)) && KINDS.dateOrUnixTime(cell),
+} as const;
+
+/** The share of a column's first values that are of a kind. It is 0 if the column is empty. */
+export function shareOf(kind: keyof typeof KINDS, rows: readonly Row[], index: number): number {
+  let [seen, fitting] = [0, 0];
+  for (const { cells } of rows) {
+    if (isNoResult(cells[index])) continue;
+    if (KINDS[kind](cells[index])) fitting++;
+    if (++seen === SAMPLE_CELLS) break;
+  }
+  return fitting / Math.max(seen, 1);
+}
