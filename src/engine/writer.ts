@@ -139,6 +139,8 @@ export class Writer {
     try {
       const board = await this.#boards.get(boardOf(target));
       const outcomes = await run(board, await board.resolve(labelOf(target), "write"));
+      if (outcomes.some(missedSeason))
+        throw new Refusal("unavailable", `the season of ${target} has just been replaced`);
       if (adjustments.some(mayBeAboutBans)) await this.bans.copyAfterBan(board);
       return outcomes;
     } finally {

@@ -195,7 +195,6 @@ class Carrier {
     if (adjustments.length === 0) return;
     const { seasonId } = this.#to;
     const codes = (await this.#send(adjustments)).map((outcome) => outcome.status === "rejected" && outcome.code);
-    if (codes.includes("wrong_season")) throw new Error(`${seasonId} was replaced while standings were carried over`);
     // A total matters more than a segment for which the new season has no room.
     const crowded = adjustments.filter((_, i) => codes[i] === "too_many_segments");
     await this.#adjust(crowded.map((set) => ({ ...set, segments: undefined }) as Adjustment));

@@ -15,6 +15,9 @@ import { rulesOf } from "../rules/settings.ts";
 import type { DocumentChange } from "../store/store.ts";
 import { trashSeason } from "./trash.ts";
 
+/** An empty season keeps its last note this long. A write that was routed to it would otherwise start its stream anew. */
+const DISCARD_NOTE_MS = 3_600_000;
+
 export interface Replan {
   /** The entry that the change was decided on. */
   readonly entry: BoardEntry;
@@ -75,7 +78,8 @@ export function replan(engine: Engine, board: Board, change: Replan, isUnused = 
           step === steps.at(-1) ? boards.entries.swap(board.name, stored) : boards.entries.check(board.name),
         ];
         if (step.note) return { note: step.note(season), documents };
-        return { note: { type: "discard" }, documents: [...documents, trashSeason(step.season)] };
+        const sweepAt = isEmpty(season) ? now + DISCARD_NOTE_MS : 0;
+        return { note: { type: "discard" }, documents: [...documents, trashSeason(step.season, sweepAt)] };
       });
       if (!decided) return false;
     }

@@ -18,19 +18,19 @@ export function trashBoard(boardId: number): DocumentChange {
 }
 
 /** Goes in the transaction that deletes the season's own document. */
-export function trashSeason(season: Opening): DocumentChange {
+export function trashSeason(season: Opening, dueAt = 0): DocumentChange {
   return {
     kind: TRASH,
     key: `season ${season.stream}`,
     body: JSON.stringify({ streams: streamsOf(season) }),
-    dueAt: 0,
+    dueAt,
   };
 }
 
 export async function emptyTrash(engine: Engine): Promise<void> {
   const { store } = engine.context;
   for await (const page of engine.context.catalog.pages(TRASH)) {
-    for (const { key, body } of page) {
+    for (const { key, body } of page.filter(({ dueAt }) => (dueAt ?? 0) <= engine.context.clock())) {
       const trash = JSON.parse(body as string) as Trash;
       if ("boardId" in trash) await sweepBoard(engine, trash.boardId);
       else for (const stream of trash.streams) await store.ledger.drop(stream);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { openMemoryStore } from "../../src/store/open.ts";
 import { openNode } from "../support/engine.ts";
 import { closeNow, DAY, pass, places, play } from "../support/seasons.ts";
 
@@ -62,6 +63,33 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     expect((await bulk(node, "cup", voiding)).season_id).toBe("cup.1");
     expect(places(await node.top("cup"))).toEqual(["1 a 3"]);
   });
+});
+
+test("a writer that stood still cannot record an id that its successor has spent in another season", async () => {
+  const store = Object.assign(Object.create(await openMemoryStore()), { shared: true });
+  let stall: Promise<void> | undefined;
+  let resume = () => {};
+  let stalled = false;
+  const append = async (appends) => {
+    stalled = stall !== undefined;
+    await stall;
+    return store.ledger.append(appends);
+  };
+  const ledger = new Proxy(store.ledger, { get: (real, name) => (name === "append" ? append : real[name].bind(real)) });
+  const old = await openNode({ store: Object.assign(Object.create(store), { ledger }) });
+  await old.board("cup");
+  await closeNow(old, "cup.1");
+  const successor = await openNode({ store, time: old.time });
+
+  stall = new Promise((resolve) => {
+    resume = resolve;
+  });
+  const first = old.call("POST", "/internal/v1/seasons/cup.1/adjustments", refund);
+  await expect.poll(() => stalled).toBe(true);
+  expect((await successor.adjust("cup", [refund]))[0]).toMatchObject({ status: "applied", season_id: "cup.2" });
+  resume();
+  expect((await first).status).toBe(503);
+  expect(await old.top("cup.1")).toEqual([]);
 });
 
 test("a ban on all boards visits only the small seasons that know the player, or are read", async () => {

@@ -34,6 +34,7 @@ export class SeasonCheck {
   readonly #model: SeasonModel;
   /** By partition and player number. */
   readonly #playerIds = new Map<string, string>();
+  readonly #earlierEnds: { end: number; until: number }[] = [];
   #graceSeconds: number;
 
   constructor(world: World, history: History, entry: SeasonEntry) {
@@ -54,9 +55,18 @@ export class SeasonCheck {
     return time >= (this.entry.startsAt ?? -Infinity) && time < this.end;
   }
 
+  /** Whether it has held a time ever since a moment. A later cutoff makes it hold more. */
+  heldSince(time: number, since: number) {
+    return this.holds(time) && this.#earlierEnds.every(({ end, until }) => until < since || time < end);
+  }
+
   replay(commits: SeasonCommit[]) {
     const { seasonId, stream } = this.entry;
-    const sightings = this.#history.sightings.filter((sighting) => sighting.seasonId === seasonId);
+    // Moving a cutoff replaces the empty season after it with another of the same id.
+    const mayBeOfReplaced = ({ total, at }: Sighting) => total === 0 && at <= (this.board.cutoffMovedAt ?? -1) + 5000;
+    const sightings = this.#history.sightings.filter(
+      (sighting) => sighting.seasonId === seasonId && !mayBeOfReplaced(sighting),
+    );
     const look = (version: number, syncedAt: number) => {
       for (const sighting of sightings.filter((one) => one.version === version)) this.#compare(sighting, syncedAt);
     };
@@ -128,6 +138,7 @@ export class SeasonCheck {
     const { seasonId } = this.entry;
     const since = (version) => this.recorded.filter(({ result }) => result.leaderboard_version > version);
     if (note.type === "close") {
+      this.#earlierEnds.push({ end: this.end, until: row.syncedAt });
       [this.end, this.#graceSeconds] = [note.cutoff, note.graceSeconds];
       const outside = this.recorded.find(({ command }) => Date.parse(command.completed_at) >= note.cutoff);
       insist(!outside, `the cutoff of ${seasonId} leaves out a recorded event`, outside);

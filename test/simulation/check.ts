@@ -77,7 +77,7 @@ function isJustified(answer: Answer, history: History, seasons: SeasonCheck[], r
         : (history.erasures.get(command.player_id) ?? Infinity) <= answer.at;
     case "wrong_season": {
       const meant = seasons.filter((season) => [season.board.name, season.entry.seasonId].includes(target));
-      return !command.kind && !meant.some((season) => season.holds(Date.parse(command.completed_at)));
+      return !command.kind && !meant.some((season) => season.heldSince(Date.parse(command.completed_at), sentAt));
     }
     case "not_found":
       return !aim || aim.erased || aim.result.season_id !== target || aim.syncedAt > sentAt;

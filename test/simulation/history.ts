@@ -1,5 +1,5 @@
 // What the clients did and saw, for the checker. Commands and entries are in their wire form, and times are the scheduler's.
-export type Board = { name: string; settings: any };
+export type Board = { name: string; settings: any; cutoffMovedAt?: number };
 
 export type Answer = {
   board: string;

@@ -21,10 +21,12 @@ export class Operator {
     const cutoff = world.next(2) ? undefined : new Date(world.scheduler.clock() + world.next(300) - 50).toISOString();
     const body = { cutoff, grace_seconds: world.pick(0, 0, 1) };
     const closed = await this.#describing("closeSeason", this.#clients.someSeason(), body);
+    if (cutoff) this.#clients.board.cutoffMovedAt = world.scheduler.now;
     if (closed?.status !== "CLOSING") return;
     if (cutoff && world.next(2)) {
       const later = new Date(Date.parse(cutoff) + world.next(300)).toISOString();
       await this.#describing("closeSeason", closed.season_id, { ...body, cutoff: later });
+      this.#clients.board.cutoffMovedAt = world.scheduler.now;
     }
     const { scheduler } = world;
     await scheduler.sleep(Math.max(0, Date.parse(closed.grace_ends_at) - scheduler.clock() - world.next(40)));
@@ -34,13 +36,18 @@ export class Operator {
 
   async approve() {
     const season = this.#clients.someSeason();
-    const snapshot = await persist(this.#world, (life) => life.call("createSnapshot", { season }), "conflict");
-    if (!snapshot) return;
-    // A ban on the whole board races the approval.
-    await Promise.all([
-      this.#describing("approveSeason", season, { revision: snapshot.revision }),
-      this.#world.next(2) && this.#clients.ban(),
-    ]);
+    const world = this.#world;
+    // It may be just about to freeze.
+    for (let tries = 0; tries < 4; tries++) {
+      const snapshot = await persist(world, (life) => life.call("createSnapshot", { season }), "conflict");
+      await world.scheduler.sleep(snapshot ? 0 : 300);
+      if (!snapshot) continue;
+      // A ban on the whole board races the approval.
+      const banned = world.next(3) && this.#clients.ban();
+      await world.scheduler.sleep(world.latency() * world.next(12));
+      await this.#describing("approveSeason", season, { revision: snapshot.revision });
+      return void (await banned);
+    }
   }
 
   async audit(operation: "verifySeason" | "rebuildSeason", season = this.#clients.someSeason()) {

@@ -19,7 +19,6 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "streams.get(tags[i]) ?? season.stream",
     "season.stream",
   ],
-  "an id is spent twice while a lease moves": ["engine/adjustment-ids.ts", "if (!store.shared) return 0;", "return 0;"],
   "counts results after the freeze": ["engine/decide-events.ts", "isFrozen(entry.life) || draft.now", "draft.now"],
   "checkpoints omit unlisted players": ["engine/checkpoint.ts", "left = playerCount - total", "left = 0"],
   "a manifest drops a partition's head": [
