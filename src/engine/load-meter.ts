@@ -1,8 +1,16 @@
+import { Refusal } from "../rules/refusal.ts";
 import type { Season } from "./season.ts";
+
+/** A season does not fit in memory. */
+export class NoRoom extends Refusal {
+  constructor(detail: string) {
+    super("unavailable", detail);
+  }
+}
 
 /** Whoever knows how much memory the process has left. */
 export interface LoadGuard {
-  /** Resolves once a season that is being built may take this many bytes more. Refuses if no room can be made. */
+  /** Resolves once a season that is being built may take this many bytes more. Throws `NoRoom` if none can be made. */
   reserve(season: Season, bytes: number): Promise<void>;
 }
 

@@ -46,6 +46,8 @@ export type Notice =
   | { readonly type: "forget routes"; readonly board: string }
   /** Ends every route that was given `untilBan`. */
   | { readonly type: "wide ban" }
+  /** Memory is short, and buffers have been dropped. */
+  | { readonly type: "collect garbage" }
   | { readonly type: "keys"; readonly keys: readonly ApiKey[] }
   | { readonly type: "secret"; readonly secret: Uint8Array }
   | { readonly type: "display"; readonly revision: number }

@@ -5,6 +5,7 @@
 import type { Retired } from "../memory/arena.ts";
 import type { Pool } from "../memory/pool.ts";
 import type { Address } from "../memory/slabs.ts";
+import { collectGarbage } from "./collect-garbage.ts";
 import type { Notice, ReaderLink } from "./notices.ts";
 import type { HoldToken, Version, Versions } from "./versions.ts";
 
@@ -44,7 +45,7 @@ export class Publisher {
   readonly #readers = new Set<ReaderLink>();
   /** Oldest first. */
   readonly #generations: Generation[] = [];
-  readonly #unacknowledged: { sequence: number; blocks: Address[] }[] = [];
+  readonly #unacknowledged: { sequence: number; reuse: () => void }[] = [];
   #open: Generation | undefined;
   #expired: Address[] = [];
   #notices: Notice[] = [];
@@ -136,14 +137,24 @@ export class Publisher {
       this.#notices = [];
       for (const reader of this.#readers) reader.post(bulletin);
     }
-    if (this.#expired.length > 0) this.#unacknowledged.push({ sequence: this.#sequence, blocks: this.#expired });
+    const expired = this.#expired;
+    if (expired.length > 0) this.#unacknowledged.push({ sequence: this.#sequence, reuse: () => this.#free(expired) });
     this.#expired = [];
 
     let acknowledged = this.#sequence;
     for (const reader of this.#readers) acknowledged = Math.min(acknowledged, reader.acknowledged());
     while (this.#unacknowledged.length > 0 && this.#unacknowledged[0].sequence <= acknowledged) {
-      this.#free(this.#unacknowledged.shift()?.blocks ?? []);
+      this.#unacknowledged.shift()?.reuse();
     }
+  }
+
+  /** Gives the slabs that have emptied back to the system, and the garbage of every thread. It takes a full collection. */
+  releaseMemory(): void {
+    const reuse = this.#pool.releaseEmptySlabs();
+    this.tell({ type: "collect garbage" });
+    this.flush();
+    this.#unacknowledged.push({ sequence: this.#sequence, reuse });
+    collectGarbage();
   }
 
   #flushSoon(): void {

@@ -6,6 +6,7 @@ import type { ApiKey, Profile } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { boardOf } from "../rules/season-id.ts";
 import type { BoardSettings } from "../rules/settings.ts";
+import { collectGarbage } from "./collect-garbage.ts";
 import type { Gateway, Reading, ReadTarget } from "./gateway.ts";
 import { STALE_SECONDS } from "./gateway.ts";
 import { type Bulletin, type Notice, PROFILES, type SeasonDescription, secondsBehind } from "./notices.ts";
@@ -238,6 +239,9 @@ export class Reader implements Gateway {
       case "wide ban":
         this.#wideBans++;
         this.#wakeAll();
+        break;
+      case "collect garbage":
+        setImmediate(collectGarbage);
         break;
       case "keys":
         this.#keys = new Map(notice.keys.map((key) => [key.hash, key]));

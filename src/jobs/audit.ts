@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
+import { NoRoom } from "../engine/load-meter.ts";
 import { buildSeason, catchUp } from "../engine/replay.ts";
 import type { Season } from "../engine/season.ts";
 import { SEASON, seasonKey } from "../engine/season-documents.ts";
@@ -48,6 +49,8 @@ export class Audit {
     try {
       await this.#examine(await this.#loadLive());
       return this.#findings(this.#differences.length === 0);
+    } catch (error) {
+      throw finalIfNoRoom(error);
     } finally {
       await this.#copy?.dispose();
     }
@@ -62,6 +65,8 @@ export class Audit {
       const sound = await this.#examine(live);
       if (sound) await this.#swap(sound, live !== undefined);
       return this.#findings(sound !== undefined);
+    } catch (error) {
+      throw finalIfNoRoom(error);
     } finally {
       rebuilds.delete(this.#progress);
       if (!this.#copy?.serving) await this.#copy?.dispose();
@@ -72,7 +77,7 @@ export class Audit {
     try {
       return await this.#board.load(this.#entry);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof Refusal) || error instanceof NoRoom) throw error;
       this.#differences.push(error.message);
       return undefined;
     }
@@ -198,6 +203,11 @@ export class Audit {
     if (this.#differences.length > 0) auditCounts(this.#engine).failures++;
     return { ok, ...this.#reached, differences: this.#differences };
   }
+}
+
+/** A job that is unavailable is tried again in silence. Whoever waits for this one must hear that it does not fit. */
+function finalIfNoRoom(error: unknown): unknown {
+  return error instanceof NoRoom ? new Refusal("conflict", error.message) : error;
 }
 
 function sameData(a: unknown, b: unknown): boolean {

@@ -1,9 +1,8 @@
 /** Lets a large season into memory only as far as there is room, whether it is to serve or is a copy. */
 import type { Engine } from "../engine/engine.ts";
-import type { LoadGuard } from "../engine/load-meter.ts";
+import { type LoadGuard, NoRoom } from "../engine/load-meter.ts";
 import { sleep } from "../engine/pacer.ts";
 import type { Season } from "../engine/season.ts";
-import { Refusal } from "../rules/refusal.ts";
 import { type Room, roomLeft } from "./memory-guard.ts";
 import { makeRoom } from "./unloading.ts";
 
@@ -45,6 +44,6 @@ export class MemoryLoadGuard implements LoadGuard {
       this.#tooLarge.set(stream, { bytes: Math.max(season.memoryBytes * RETRY_GROWTH, bytes), at: clock() });
       log.error({ season: season.seasonId }, detail);
     }
-    throw new Refusal("unavailable", detail);
+    throw new NoRoom(detail);
   }
 }

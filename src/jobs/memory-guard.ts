@@ -11,7 +11,9 @@ const MOST_RESERVE_BYTES = 128 * MIB;
 /** Writes that are under way, and small seasons that readers load, still need addresses. */
 const INDEX_RESERVE_BYTES = 1024 * MIB;
 /** Only the index can reuse what it has freed, so this much of the reserve must be left whatever is idle. */
-const UNTOUCHED_SHARE = 0.25;
+const UNTOUCHED_SHARE = 0.5;
+/** Less than this is not worth a full collection on every thread. */
+const LEAST_RELEASE_BYTES = 16 * MIB;
 /** V8 collects before garbage takes half of the room that is left, so most of a heap this full is alive. */
 const FULLEST_HEAP = 0.85;
 const OUT_OF_MEMORY = new Refusal(
@@ -42,6 +44,20 @@ export function guardMemory({ writer, context }: Engine, limitBytes: number): vo
     context.log.error({ short: cause }, OUT_OF_MEMORY.message);
     writer.refusal = OUT_OF_MEMORY;
   } else if (bytes >= 0 && writer.refusal === OUT_OF_MEMORY) writer.refusal = undefined;
+}
+
+/** Gives a chore. When the process is near its limit and the index has shrunk, it gives back what it can. */
+export function memoryReleaser({ context: { home } }: Engine, limitBytes: () => number): () => void {
+  let leastIdleBytes = 0;
+  return () => {
+    const { idleBytes } = home.pool;
+    leastIdleBytes = Math.min(leastIdleBytes, idleBytes);
+    if (idleBytes - leastIdleBytes < LEAST_RELEASE_BYTES) return;
+    // As if the index had taken all that is idle again.
+    if (roomLeft(home, limitBytes(), 1, idleBytes).bytes >= 0) return;
+    home.publisher.releaseMemory();
+    leastIdleBytes = home.pool.idleBytes;
+  };
 }
 
 /**

@@ -1,4 +1,4 @@
-import { type Address, addressOf, MAX_SLABS, SLAB_WORDS, Slabs, WORD_BYTES } from "./slabs.ts";
+import { type Address, addressOf, MAX_SLABS, newSlab, SLAB_WORDS, Slabs, WORD_BYTES } from "./slabs.ts";
 
 /**
  * Slabs are cut into spans of 1 MiB, and a span into blocks of one size class. A span that empties can serve any
@@ -6,6 +6,7 @@ import { type Address, addressOf, MAX_SLABS, SLAB_WORDS, Slabs, WORD_BYTES } fro
  */
 const SPAN_SHIFT = 17;
 const MAX_BLOCK_WORDS = 1 << SPAN_SHIFT;
+const SPANS_PER_SLAB = SLAB_WORDS / MAX_BLOCK_WORDS;
 const EXACT_WORDS = 32;
 const POISON = 0x7ff7dead;
 
@@ -41,7 +42,7 @@ function classOf(blockWords: number): number {
 export class Pool {
   readonly slabs: Slabs = new Slabs();
   readonly #spans: Span[] = [];
-  readonly #empty: Span[] = [];
+  #empty: Span[] = [];
   readonly #withRoom: Span[][] = Array.from({ length: classOf(MAX_BLOCK_WORDS) + 1 }, () => []);
   readonly #poisons: boolean;
   #usedWords = 0;
@@ -107,6 +108,25 @@ export class Pool {
     return this.#spans[address >>> SPAN_SHIFT].blockWords * WORD_BYTES;
   }
 
+  /**
+   * Puts a fresh buffer in the place of each slab that has emptied, so that its pages can go back to the system. Those
+   * slabs are out of use until the result is called, which must wait until every reader has taken up the new buffers.
+   */
+  releaseEmptySlabs(): () => void {
+    const released = new Set<Span>();
+    for (let slab = 1; slab < this.slabs.buffers.length; slab++) {
+      const spans = this.#spans.slice(slab * SPANS_PER_SLAB, (slab + 1) * SPANS_PER_SLAB);
+      if (spans.some((span) => span.live > 0) || spans.every((span) => span.carved === 0)) continue;
+      this.#installSlab(slab);
+      for (const span of spans) released.add(Object.assign(span, { carved: 0, touched: 0 }));
+    }
+    const withheld = this.#empty.filter((span) => released.has(span));
+    this.#empty = this.#empty.filter((span) => !released.has(span));
+    return () => {
+      this.#empty = withheld.concat(this.#empty);
+    };
+  }
+
   #openSpan(blockWords: number, spans: Span[]): Span {
     if (this.#empty.length === 0) this.#addSlab();
     const span = this.#empty.pop() as Span;
@@ -118,11 +138,15 @@ export class Pool {
     return span;
   }
 
+  #installSlab(slab: number): void {
+    this.slabs.add(newSlab(slab));
+    this.onSlab?.(this.slabs.buffers[slab]);
+  }
+
   #addSlab(): void {
     const slab = this.slabs.buffers.length;
     if (slab === MAX_SLABS) throw new RangeError("the index has used all 32 GiB that it can address");
-    this.slabs.add(new SharedArrayBuffer(SLAB_WORDS * WORD_BYTES));
-    this.onSlab?.(this.slabs.buffers[slab]);
+    this.#installSlab(slab);
     const added: Span[] = [];
     for (let word = 0; word < SLAB_WORDS; word += MAX_BLOCK_WORDS) {
       added.push({ start: addressOf(slab, word), blockWords: 0, carved: 0, touched: 0, live: 0, freed: 0, listed: -1 });

@@ -4,6 +4,7 @@
  *     | slab: 9 bits | word in the slab: 23 bits |        0 is no address
  *
  * Slabs are fixed in size, since growable buffers are slow to read. Pages that nobody has touched cost nothing.
+ * A slab's buffer ends with one more word, which holds its number, since a fresh buffer may replace one that is empty.
  */
 export type Address = number;
 
@@ -25,6 +26,12 @@ export function wordOf(address: Address): number {
 
 export function addressOf(slab: number, word: number): Address {
   return (slab << SLAB_SHIFT) | word;
+}
+
+export function newSlab(slab: number): SharedArrayBuffer {
+  const buffer = new SharedArrayBuffer((SLAB_WORDS + 1) * WORD_BYTES);
+  new Int32Array(buffer)[SLAB_WORDS * 2] = slab;
+  return buffer;
 }
 
 export function wordsFor(bytes: number): number {
@@ -62,10 +69,12 @@ export class Slabs {
   }
 
   add(buffer: SharedArrayBuffer): void {
-    this.buffers.push(buffer);
-    this.floats.push(new Float64Array(buffer));
-    this.ints.push(new Int32Array(buffer));
-    this.bytes.push(Buffer.from(buffer));
+    const ints = new Int32Array(buffer);
+    const slab = ints[SLAB_WORDS * 2];
+    this.buffers[slab] = buffer;
+    this.floats[slab] = new Float64Array(buffer);
+    this.ints[slab] = ints;
+    this.bytes[slab] = Buffer.from(buffer);
   }
 
   int(address: Address, index: number): number {

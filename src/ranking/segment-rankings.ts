@@ -47,12 +47,15 @@ export class SegmentRankings {
 
   /** Brings the table up to date. */
   publish(): void {
-    const changes: SegmentRoots[] = [];
+    const numbers = [...this.#touched.keys()];
     for (let number = this.table.count + 1; number <= this.#shape.segmentCount; number++)
-      if (!this.#touched.has(number)) changes.push({ number, members: 0, scores: 0 });
-    for (const [number, ranking] of this.#touched)
-      changes.push({ number, members: ranking.publishMembers(), scores: ranking.publishScores() });
-    this.table.update(changes.sort((a, b) => a.number - b.number));
+      if (!this.#touched.has(number)) numbers.push(number);
+    const changes: SegmentRoots[] = [];
+    for (const number of new Int32Array(numbers).sort()) {
+      const ranking = this.#touched.get(number);
+      changes.push({ number, members: ranking?.publishMembers() ?? 0, scores: ranking?.publishScores() ?? 0 });
+    }
+    this.table.update(changes);
     this.#touched.clear();
     if (this.#open.size > MOST_OPEN) this.#open.clear();
   }

@@ -1,5 +1,5 @@
 import { MemoryLoadGuard } from "../jobs/load-guard.ts";
-import { guardMemory, memoryLimitBytes } from "../jobs/memory-guard.ts";
+import { guardMemory, memoryLimitBytes, memoryReleaser } from "../jobs/memory-guard.ts";
 import { repairWatcher } from "../jobs/repair/notice.ts";
 import { emptyTrash } from "../jobs/trash.ts";
 import { unloadForWrites, unloadIdle, unloadSurplus } from "../jobs/unloading.ts";
@@ -21,6 +21,7 @@ export function upkeepFeature({ engine, placement, options }: Parts): Feature {
       { name: "expire versions", everyMs: 250, run: () => engine.context.home.publisher.flush() },
       { name: "memory guard", everyMs: 250, run: () => guardMemory(engine, limit()) },
       { name: "make room", everyMs: 250, run: makeRoom },
+      { name: "release memory", everyMs: 1000, run: memoryReleaser(engine, limit) },
       { name: "checkpoints", everyMs: 5000, run: () => writeCheckpoints(engine, placement) },
       { name: "unload", everyMs: 30_000, run: () => unloadIdle(engine, placement) },
       { name: "trash", everyMs: 1000, run: sweep },
