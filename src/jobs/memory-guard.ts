@@ -68,10 +68,10 @@ export function memoryReleaser({ context: { home } }: Engine, limitBytes: () => 
  * `freemem()` does the same outside Linux.
  */
 export function roomLeft({ pool }: IndexHome, limitBytes: number, reserveShare = 1, comingBytes = 0): Room {
-  const reserve = Math.min(MOST_RESERVE_BYTES, limitBytes / 8);
+  const reserve = Math.min(MOST_RESERVE_BYTES, limitBytes / 8) * reserveShare;
   const reusable = pool.idleBytes - comingBytes;
   const within = (freeBytes: number): number =>
-    Math.min(freeBytes + reusable - reserve * reserveShare, freeBytes - reserve * UNTOUCHED_SHARE);
+    Math.min(freeBytes + reusable - reserve, freeBytes - reserve * UNTOUCHED_SHARE);
   const bounds: Room[] = [
     { bytes: within(limitBytes - process.memoryUsage.rss()), cause: "the process has nearly reached its memory limit" },
     { bytes: process.platform === "linux" ? within(freemem()) : Infinity, cause: "the machine has little memory left" },
