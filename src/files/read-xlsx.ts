@@ -49,8 +49,8 @@ function sheetsOf({ SheetNames, Sheets, Workbook }: WorkBook): Sheet[] {
   const rowOf = (stored: readonly (CellObject | undefined)[], index: number): Row => {
     const cells = Array.from(stored, (cell) => cell && shownValue(cell, dayZero));
     if (stored.every((cell, i) => cell?.t !== "n" || cell.v === cells[i])) return { place: index + 1, cells };
-    const unformatted = cells.map((shown, i) => unformattedValue(stored[i], shown));
-    return { place: index + 1, cells, unformatted };
+    const earlierCells = cells.map((shown, i) => earlierValue(stored[i], shown, dayZero));
+    return { place: index + 1, cells, earlierCells };
   };
   return SheetNames.map((name) => ({
     name,
@@ -77,8 +77,11 @@ function shownValue(cell: CellObject, dayZero: number): Cell {
   return (kind === "date" ? date.toJSON()?.slice(0, -1) : cell.w) || cell.v;
 }
 
-function unformattedValue(cell: CellObject | undefined, shown: Cell): Cell {
+/** Version 0.1.0 passed over number formats, and rounded a date down unless that ended in a 9. */
+function earlierValue(cell: CellObject | undefined, shown: Cell, dayZero: number): Cell {
   const kind = cell && kindOf(cell);
   if (kind === "time") return new Date(Math.round(Number(cell?.v) * DAY_MS));
-  return kind === "padded" ? cell?.v : shown;
+  if (kind !== "date") return kind === "padded" ? cell?.v : shown;
+  const time = Math.floor((Number(cell?.v) + dayZero / DAY_MS) * DAY_MS);
+  return new Date(time % 10 === 9 ? time + 1 : time).toJSON()?.slice(0, -1);
 }

@@ -143,7 +143,7 @@ export class ResultReader {
       entrant: columns.entrant === undefined ? undefined : readName(cells[columns.entrant], "number", format),
       listedRank,
     };
-    const mayDiffer = row.unformatted || columns.namesakes || columns.isTimeGuessed || this.#hasGap();
+    const mayDiffer = row.earlierCells || columns.namesakes || columns.isTimeGuessed || this.#hasGap();
     return mayDiffer ? Object.assign(result, { earlier: this.#readAsEarlier(row, result, columns, format) }) : result;
   }
 
@@ -153,7 +153,7 @@ export class ResultReader {
 
   /** Version 0.1.0 went by names, took gaps for scores, and knew neither number formats nor dates by their values. */
   #readAsEarlier(row: Row, result: Result, columns: Columns, format: Block["format"]): Result["earlier"] {
-    const cells = row.unformatted ?? row.cells;
+    const cells = row.earlierCells ?? row.cells;
     const parts = [result.score].flat().map((part, i) => {
       const cell = cells[columns.score[i]];
       return cell instanceof Date ? cell.getTime() / 1000 : (this.#scores[i].lastGap ?? part);

@@ -5,8 +5,8 @@ export interface Row {
   /** Where people find the row: its line, spreadsheet row or place in an array, counted from 1. */
   readonly place: number;
   readonly cells: readonly Cell[];
-  /** A workbook's cells without their number formats, where those change a value. A length of time is a `Date`. */
-  readonly unformatted?: readonly Cell[];
+  /** A workbook's cells as version 0.1.0 read them, if that may differ. A length of time is a `Date`. */
+  readonly earlierCells?: readonly Cell[];
   /** Why the row could not be split into cells. */
   readonly fault?: string;
 }

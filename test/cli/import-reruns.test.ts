@@ -49,6 +49,14 @@ const SENT_BY_0_1_0 = {
       ["b92603b1b764f07539a5ab86", "Al Ng", 30],
     ],
   },
+  milliseconds: {
+    operator: "sum",
+    file: workbook([
+      ["player", "score", "date"],
+      ["ash", 4, { t: "n", v: 45413.416667, z: "m/d/yy h:mm" }],
+    ]),
+    events: [["d228374b45d54e0f1955cd11-1", "ash", 4]],
+  },
   sheet: { operator: "sum", file: workbook(CLOCK_SHEET), events: [["1311831b9c29e17a108eec2b-1", "7", 13500]] },
 };
 
@@ -68,7 +76,7 @@ const totals = async (board: string) => Object.fromEntries(await standings(board
 test.each(Object.entries(SENT_BY_0_1_0))("a file that 0.1.0 imported counts once: %s", async (board, sent) => {
   await client().putBoard(board, { operator: sent.operator as any });
   for (const [event_id, player_id, score] of sent.events as any) {
-    await client().submit(board, { event_id, player_id, score });
+    await client().submit(board, { event_id, player_id, score, completed_at: "2024-05-01T10:00:00Z" });
   }
   const before = await standings(board);
   const path = file(typeof sent.file === "string" ? "a.csv" : "a.xlsx", "");
