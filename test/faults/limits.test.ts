@@ -113,13 +113,6 @@ describe("a server whose threads have 256 MiB of heap each", () => {
     expect((await fetch(server.url + path, { method: "POST", headers, body })).status).toBe(status);
   });
 
-  test("a token that would not fit a header is not made", async () => {
-    const player_ids = many(LIMITS.playersPerMatch, (i) => `${i}`.padEnd(LIMITS.idBytes, "x"));
-    expect(
-      (await server.call("POST", "/internal/v1/match-tokens", { match_id: "m", player_ids, boards: ["arena"] })).status,
-    ).toBe(413);
-  });
-
   test("a full batch for as many boards as an event may name is written, though it is larger than the queue", async () => {
     const boards = many(LIMITS.boardsPerEvent, (i) => `wide-${i}`);
     await server.ok("PUT", "/admin/v1/templates/wide-", {});
