@@ -233,6 +233,7 @@ describe("when seasons start and end", () => {
     await node.ok("PATCH", NEXT, { order: "asc" });
     await close("2027-03-11T00:00:00Z");
     expect(await seasons(node)).toEqual(["cup.2 UPCOMING", "cup.1 CLOSING"]);
+    expect((await node.ok("GET", "/v1/seasons/cup.2/leaderboard/top")).status).toBe("UPCOMING");
     expect(await node.ok("GET", BOARD)).toMatchObject({ order: "desc", next: { order: "asc" } });
     await close("2027-03-12T00:00:00Z");
     await passTo(node, "2027-03-11T23:59:00Z");

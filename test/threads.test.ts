@@ -11,7 +11,7 @@ const PLAYERS = 200;
 const VERSIONS = 1200;
 
 test("a second thread reads whole versions while the writer reuses memory", async () => {
-  const node = await openNode({ keptVersionBytes: 0 });
+  const node = await openNode({ keptVersionBytes: 0, time: { now: Date.now() } });
   await node.board("arena", { operator: "latest" });
   const [main, slabs, parking] = [new MessageChannel(), new MessageChannel(), new MessageChannel()];
   const acknowledged = new BigInt64Array(new SharedArrayBuffer(8));

@@ -1,17 +1,16 @@
 import type { Board } from "../engine/board.ts";
 import { coalesce } from "../engine/pacer.ts";
-import type { Work } from "../engine/work.ts";
+import { SEASON_REPLACED, type Work } from "../engine/work.ts";
 import type { Caller } from "../rules/access.ts";
 import type { Outcome } from "../rules/commands.ts";
 import type { SeasonEntry } from "../rules/lifecycle.ts";
-import { type Failure, reject } from "../rules/refusal.ts";
+import type { Failure } from "../rules/refusal.ts";
 import type { Service } from "../service/service.ts";
 import type { Cluster } from "../store/cluster.ts";
 import { type Errand, type LaneAddress, type Reply, type Request, shorten } from "./messages.ts";
 
 /** A borrower that takes longer, or has died, must race the lane like any second writer. */
 const LONGEST_LOAN_MS = 2000;
-const REPLACED = reject("wrong_season", "the season has just been replaced");
 
 /**
  * Does the writing that falls to this node, for itself or for another. It never passes an errand on: if the lease has
@@ -68,7 +67,7 @@ export class Receiver {
       case "work": {
         const board = await boards.get(errand.board);
         const season = board.seasonOfStream(errand.stream);
-        if (!season) return shorten(errand.work.items.map(() => REPLACED));
+        if (!season) return shorten(errand.work.items.map(() => SEASON_REPLACED));
         return shorten(await this.#vouchedFor(await writer.accept(board, season, errand.partition, errand.work)));
       }
       case "borrow":

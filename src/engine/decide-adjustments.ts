@@ -9,7 +9,7 @@ import { type Score, scaleScore } from "../rules/score.ts";
 import { fileSanction, inheritSanctions, recordAdjustment } from "./decide-sanctions.ts";
 import type { Draft } from "./draft.ts";
 import { revertTarget } from "./marks.ts";
-import { type Case, datedAhead, idTaken, PLAYER_ERASED, UNDECIDED } from "./work.ts";
+import { type Case, datedAhead, idTaken, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "./work.ts";
 
 export function decideAdjustments(
   draft: Draft,
@@ -22,7 +22,7 @@ export function decideAdjustments(
 
 function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): Outcome {
   const { season, context } = draft;
-  if (season.entry.life.discarded) return reject("wrong_season", `${season.seasonId} has just been replaced`);
+  if (season.entry.life.discarded) return SEASON_REPLACED;
   const { dossier } = inquiry;
   const namesakes = dossier.adjustments(season, sent.adjustmentId);
   const targets = sent.kind === "revert" ? dossier.adjustments(season, sent.targetId) : [];

@@ -14,7 +14,7 @@ import { inheritSanctions } from "./decide-sanctions.ts";
 import { type Decision, type Draft, type DraftPlayer, playerIds } from "./draft.ts";
 import type { Coverage, Duplicates } from "./duplicates.ts";
 import type { WriteOptions } from "./gateway.ts";
-import { type Case, PLAYER_ERASED, UNDECIDED } from "./work.ts";
+import { type Case, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "./work.ts";
 
 /** What a lane remembers of the board's events. */
 export interface Memory {
@@ -134,7 +134,8 @@ class EventJudge {
   #refuse({ completedAt, extras }: ScoreEvent, score: Score): Rejection | undefined {
     const { season, settings } = this.#draft;
     if (season.entry.life.expired) return reject("wrong_season", `${season.seasonId} is past its retention`);
-    if (season.entry.life.discarded || !holds(season.entry, completedAt)) return outside(season.entry, completedAt);
+    if (season.entry.life.discarded) return SEASON_REPLACED;
+    if (!holds(season.entry, completedAt)) return outside(season.entry, completedAt);
     const { min_score, max_score, rulesets } = settings;
     if (min_score !== undefined || max_score !== undefined) {
       const value = leadingValue(season.columns, score);
@@ -220,8 +221,5 @@ function outside(season: SeasonEntry, time: number): Rejection {
   const span = [start === null ? "" : ` from ${timeText(start)}`, end === null ? "" : ` until ${timeText(end)}`].join(
     "",
   );
-  return reject(
-    "wrong_season",
-    `completed_at ${timeText(time)} is outside ${season.seasonId}, which runs${span || " no more"}`,
-  );
+  return reject("wrong_season", `completed_at ${timeText(time)} is outside ${season.seasonId}, which runs${span}`);
 }

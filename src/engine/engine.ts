@@ -195,6 +195,7 @@ export class Engine {
       target,
       stream: season.entry.stream,
       settings: { ...board.settingsOf(meant), public: board.plan.present.public },
+      upcoming,
       since: now - CLOCK_STEP_MS,
       until: Math.min(current?.until ?? Infinity, upcoming ? (meant.startsAt as number) : Infinity),
       untilBan: !home.census.big.has(season),

@@ -1,7 +1,7 @@
 import type { View } from "../ranking/view.ts";
 import type { ApiKey, Caller, Profile } from "../rules/access.ts";
 import type { Outcome, ScoreEvent } from "../rules/commands.ts";
-import type { SeasonStatus } from "../rules/lifecycle.ts";
+import type { ShownStatus } from "../rules/lifecycle.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 
 /** An answer that may be further behind the database is `stale`. */
@@ -41,7 +41,7 @@ export interface Reading {
   /** Never reused, so it tells this season from a deleted one of the same name. */
   readonly stream: number;
   readonly settings: BoardSettings;
-  readonly status: SeasonStatus;
+  readonly status: ShownStatus;
   readonly version: number;
   /** 48 bits of the version's hash: equal numbers on a restored database have different tags. */
   readonly tag: number;

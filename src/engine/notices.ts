@@ -39,7 +39,9 @@ export type Notice =
       readonly settings: BoardSettings;
       readonly until: number;
       /** The route is not used before this time, which the clock shows only if it has gone back. */
-      readonly since?: number;
+      readonly since: number;
+      /** The season has yet to start, which it does at `until`. */
+      readonly upcoming: boolean;
       /** Whether the next wide ban ends the route. */
       readonly untilBan?: boolean;
     }

@@ -33,6 +33,7 @@ interface Known {
 interface Route {
   readonly stream: number;
   readonly settings: BoardSettings;
+  readonly upcoming: boolean;
   readonly since: number;
   readonly until: number;
   /** The route has ended once the reader has heard of more wide bans than this. */
@@ -174,7 +175,7 @@ export class Reader implements Gateway {
       seasonId,
       stream,
       settings: route.settings,
-      status,
+      status: route.upcoming ? "UPCOMING" : status,
       version: version.number,
       tag: version.tag,
       asOf: version.committedAt,
@@ -225,7 +226,8 @@ export class Reader implements Gateway {
         this.#routes.set(notice.target, {
           stream: notice.stream,
           settings: shared(notice.settings),
-          since: notice.since ?? -Infinity,
+          upcoming: notice.upcoming,
+          since: notice.since,
           until: notice.until,
           mostWideBans: notice.untilBan ? this.#wideBans : Infinity,
         });

@@ -71,6 +71,9 @@ export class Case {
 /** Stands in for an outcome that the dossier has yet to make possible. Nobody is ever answered with it. */
 export const UNDECIDED: Rejection = reject("internal", "the command was not decided");
 
+/** The season was discarded after the command was routed to it. The writer routes it again, or answers 503. */
+export const SEASON_REPLACED: Rejection = reject("unavailable", "the season has just been replaced");
+
 export const PLAYER_ERASED: Rejection = reject("player_erased", "the player was erased after this happened");
 
 export function datedAhead(code: "invalid_event" | "invalid_adjustment", field: string, time: number): Rejection {

@@ -3,7 +3,7 @@ import { FUTURE_MS } from "../rules/board.ts";
 import type { Adjustment, Outcome, ScoreEvent } from "../rules/commands.ts";
 import { holds, type SeasonEntry } from "../rules/lifecycle.ts";
 import { mayBeAboutBans } from "../rules/refold.ts";
-import { Refusal, reject } from "../rules/refusal.ts";
+import { Refusal, refusalOf, reject } from "../rules/refusal.ts";
 import { boardOf, labelOf } from "../rules/season-id.ts";
 import { timeText } from "../rules/time.ts";
 import { AdjustmentIds, refusalsWithin } from "./adjustment-ids.ts";
@@ -18,7 +18,7 @@ import { adjustmentFingerprint, findAdjustments, revertTarget } from "./marks.ts
 import type { Season } from "./season.ts";
 import { isPartitioned } from "./season-log.ts";
 import { BanCopier } from "./wide-bans.ts";
-import { type Dispatch, datedAhead, type Work } from "./work.ts";
+import { type Dispatch, datedAhead, SEASON_REPLACED, type Work } from "./work.ts";
 
 /** Events and adjustments that may wait for a commit, over all boards. */
 export const QUEUE_LIMIT = 200_000;
@@ -71,6 +71,7 @@ export class Writer {
       await this.#context.catalog.refresh();
       const missed = indexesWhere(outcomes, missedSeason);
       const [result] = await this.#deliver([{ target, events: pick(events, missed) }], options);
+      if (Array.isArray(result) && result.some(wasReplaced)) return refusalOf(SEASON_REPLACED);
       return Array.isArray(result) ? scatter(outcomes, missed, result) : result;
     };
     const retries = indexesWhere(results, (result) => Array.isArray(result) && result.some(missedSeason));
@@ -139,8 +140,7 @@ export class Writer {
     try {
       const board = await this.#boards.get(boardOf(target));
       const outcomes = await run(board, await board.resolve(labelOf(target), "write"));
-      if (outcomes.some(missedSeason))
-        throw new Refusal("unavailable", `the season of ${target} has just been replaced`);
+      if (outcomes.some(wasReplaced)) throw refusalOf(SEASON_REPLACED);
       if (adjustments.some(mayBeAboutBans)) await this.bans.copyAfterBan(board);
       return outcomes;
     } finally {
@@ -298,7 +298,11 @@ function eventWork(items: readonly ScoreEvent[], { writer, rank, replay }: Write
 }
 
 function missedSeason(outcome: Outcome): boolean {
-  return outcome.status === "rejected" && outcome.code === "wrong_season";
+  return outcome.status === "rejected" && (outcome.code === "wrong_season" || wasReplaced(outcome));
+}
+
+function wasReplaced(outcome: Outcome): boolean {
+  return outcome.status === "rejected" && outcome.code === SEASON_REPLACED.code;
 }
 
 function indexesWhere<T>(items: readonly T[], test: (item: T) => boolean): number[] {

@@ -1,8 +1,10 @@
 import type { Change, Reading } from "../contract/reading.ts";
+import type { Board } from "../engine/board.ts";
 import type { Engine } from "../engine/engine.ts";
 import { STALE_SECONDS } from "../engine/gateway.ts";
 import type { Season } from "../engine/season.ts";
 import { positionAt, type SeasonCommit, seasonCommits } from "../engine/season-log.ts";
+import { shownStatus } from "../rules/board.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { type Score, scoreValue } from "../rules/score.ts";
 import { requireSeasonId } from "../rules/season-id.ts";
@@ -20,9 +22,9 @@ export function changeFeature({ engine }: Parts): Feature {
       async changes({ params, query: { after: given, limit } }) {
         if (given !== undefined) requireSeasonId(params.season, "after");
         const after = given ?? 0;
-        const { season } = await engine.season(params.season);
+        const { board, season } = await engine.season(params.season);
         await engine.awaitVersion(season, after);
-        const reading = readingOf(engine, season);
+        const reading = readingOf(engine, board, season);
         const newest = reading.leaderboard_version;
         if (after > newest) {
           throw new Refusal(
@@ -68,11 +70,11 @@ function changesOf(season: Season, { main, batches }: SeasonCommit): Change[] {
 }
 
 /** What every read says about the newest version of a season. */
-function readingOf(engine: Engine, season: Season): Reading {
+function readingOf(engine: Engine, board: Board, season: Season): Reading {
   const freshness = engine.freshnessSeconds(season);
   return {
     season_id: season.seasonId,
-    status: season.entry.life.status,
+    status: shownStatus(board.seasons, season.entry, engine.context.clock()),
     leaderboard_version: season.version,
     as_of: timeText(season.versions.newestCommittedAt),
     freshness_seconds: freshness,
