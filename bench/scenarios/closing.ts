@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import type { Client } from "../../src/client/index.ts";
-import type { Snapshot } from "../../src/contract/seasons.ts";
+import type { Snapshot } from "../../src/contract/api/seasons.ts";
 import { secondsFor, until } from "../load/clock.ts";
 import { settle } from "../load/compare.ts";
 import { atRate, warmUp } from "../load/loops.ts";

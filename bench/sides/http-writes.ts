@@ -1,6 +1,6 @@
 /** Batches of events for rankledger. */
 import assert from "node:assert/strict";
-import type { Receipt } from "../../src/contract/writing.ts";
+import type { Receipt } from "../../src/contract/api/writing.ts";
 import type { Bytes } from "../load/bytes.ts";
 import type { Side } from "../load/compare.ts";
 import type { Connection } from "../load/connection.ts";

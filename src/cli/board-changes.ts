@@ -5,7 +5,7 @@ import { explain } from "../contract/parse.ts";
 import { boardSettings, settingsFields } from "../contract/settings.ts";
 import { findBoard } from "./board-lookup.ts";
 import { type Run, show } from "./command.ts";
-import { tell } from "./terminal.ts";
+import { tell } from "./terminal/terminal.ts";
 
 type SettingName = keyof Settings;
 const SETTING_NAMES = Object.keys(settingsFields.shape) as SettingName[];
@@ -88,7 +88,7 @@ const PUTS_IN_FLIGHT = 16;
 /** Makes the server's boards and templates match a file. What the file does not name is left alone. */
 export async function applyConfig(run: Run<ApplyValues>): Promise<void> {
   const { client, values } = run;
-  const { parseBoardConfig } = await import("../files/board-config.ts");
+  const { parseBoardConfig } = await import("../files/formats/board-config.ts");
   const config = parseBoardConfig(new TextDecoder("utf-8", { fatal: true }).decode(await readFile(values.file)));
   const templates = config.templates.size === 0 ? [] : (await client.call("listTemplates")).templates;
   const known = {

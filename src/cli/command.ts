@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import type { Client } from "../client/index.ts";
 import type { Answering, Output, Sent } from "../contract/operations.ts";
 import { ROUTES } from "../contract/routes.ts";
-import { parseExactJson } from "../files/exact-json.ts";
+import { parseExactJson } from "../files/formats/exact-json.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "./connection.ts";
 import { type Fields, optionOf, parserOf } from "./fields.ts";
-import { render } from "./render.ts";
-import { print, printable } from "./terminal.ts";
+import { render } from "./terminal/render.ts";
+import { print, printable } from "./terminal/terminal.ts";
 
 /** What a running command has: its arguments and flags by field name, and a way to the server. */
 export interface Run<Values = Record<string, unknown>> {

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
-import { parseExactJson } from "../files/exact-json.ts";
-import { NumberReader } from "../files/numbers.ts";
-import { TimeReader } from "../files/times.ts";
+import { parseExactJson } from "../files/formats/exact-json.ts";
+import { NumberReader } from "../files/values/numbers.ts";
+import { TimeReader } from "../files/values/times.ts";
 
 /** One value that a command takes, as a flag or as an argument. */
 export interface Field {

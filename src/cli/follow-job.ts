@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "../client/index.ts";
 import { type Run, show } from "./command.ts";
 import { connect, RETRIES } from "./connection.ts";
-import { clearProgress, drawProgress } from "./progress.ts";
-import { tell } from "./terminal.ts";
+import { clearProgress, drawProgress } from "./terminal/progress.ts";
+import { tell } from "./terminal/terminal.ts";
 
 const FIRST_POLL_MS = 20;
 const LONGEST_POLL_MS = 500;

@@ -12,7 +12,7 @@ import { addScoreCommands } from "./commands/scores.ts";
 import { addSeasonCommands } from "./commands/seasons.ts";
 import { addTransferCommands } from "./commands/transfers.ts";
 import { addServeCommands } from "./serve.ts";
-import { tell } from "./terminal.ts";
+import { tell } from "./terminal/terminal.ts";
 
 const ADVICE: Partial<Record<RankledgerError["code"], string>> = {
   network: "start a server with `rankledger serve`, or name one with --url",

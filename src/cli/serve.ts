@@ -7,7 +7,7 @@ import type { ServerConfig } from "../server/config.ts";
 import { addressReader, type TrustedProxies } from "../server/trusted-proxies.ts";
 import { examplesText } from "./command.ts";
 import { DEFAULT_DATA } from "./connection.ts";
-import { interruption, tell } from "./terminal.ts";
+import { interruption, tell } from "./terminal/terminal.ts";
 
 interface ServeFlags {
   readonly data: string;

@@ -1,13 +1,13 @@
-import type { SentAdjustment } from "../contract/adjustments.ts";
-import type { Board } from "../contract/boards.ts";
+import type { SentAdjustment } from "../contract/api/adjustments.ts";
+import type { Board } from "../contract/api/boards.ts";
+import type { SentProfileChange } from "../contract/api/players.ts";
+import type { Entry, EntryList, PlayerRank } from "../contract/api/reading.ts";
+import type { BoardResults, Receipt, Result, SentEvent } from "../contract/api/writing.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { Output, Sent } from "../contract/operations.ts";
-import type { SentProfileChange } from "../contract/players.ts";
 import type { Rejected } from "../contract/problem.ts";
-import type { Entry, EntryList, PlayerRank } from "../contract/reading.ts";
 import type { OperationName } from "../contract/routes.ts";
 import type { SentSettings } from "../contract/settings.ts";
-import type { BoardResults, Receipt, Result, SentEvent } from "../contract/writing.ts";
 import { Api } from "./api.ts";
 import { Batcher } from "./batcher.ts";
 import { sendInParts } from "./body-size.ts";

@@ -1,23 +1,23 @@
 import type { Engine } from "../engine/engine.ts";
 import { coalesce } from "../engine/pacer.ts";
-import { healthOf } from "../jobs/health.ts";
-import type { ClusterReport, Placement } from "../jobs/placement.ts";
+import { healthOf } from "../features/operations/health.ts";
+import type { ClusterReport, Placement } from "../features/placement.ts";
+import type { Service } from "../features/service.ts";
 import { type Failure, Refusal } from "../rules/refusal.ts";
-import type { Service } from "../service/service.ts";
 import type { Cluster, Observation } from "../store/cluster.ts";
-import { CatchUps } from "./catch-ups.ts";
 import { ClockCheck } from "./clock-check.ts";
-import { Tickets } from "./envelope.ts";
-import { FOLLOW_MS, Follower } from "./follower.ts";
-import { changesState, Forwarder } from "./forwarder.ts";
-import { HEAD_CHECK_MS, HeadCheck } from "./head-check.ts";
+import { CatchUps } from "./following/catch-ups.ts";
+import { FOLLOW_MS, Follower } from "./following/follower.ts";
+import { HEAD_CHECK_MS, HeadCheck } from "./following/head-check.ts";
+import { REHEARSE_MS, Understudy } from "./following/warm-standby.ts";
 import { HEARTBEAT_MS, Leases } from "./leases.ts";
 import { Loops } from "./loops.ts";
-import { listenForPeers, type PeerListener } from "./peer-listener.ts";
+import { Tickets } from "./peers/envelope.ts";
+import { changesState, Forwarder } from "./peers/forwarder.ts";
+import { listenForPeers, type PeerListener } from "./peers/peer-listener.ts";
+import { Receiver } from "./peers/receiver.ts";
 import { poll } from "./poll.ts";
-import { Receiver } from "./receiver.ts";
 import { choreSlot, laneSlot } from "./slots.ts";
-import { REHEARSE_MS, Understudy } from "./understudy.ts";
 
 export interface NodeOptions {
   /** A reader never writes to the database. */

@@ -1,12 +1,12 @@
 import type { Store } from "../store/store.ts";
 import type { Catalog, Table } from "./catalog.ts";
-import type { Committer } from "./committer.ts";
-import type { DuplicateBudget } from "./duplicate-ring.ts";
+import type { DuplicateBudget } from "./duplicates/duplicate-ring.ts";
 import type { Log } from "./log.ts";
 import type { Players } from "./players.ts";
-import type { Residents } from "./residents.ts";
-import type { Sanctions } from "./sanctions.ts";
-import type { IndexHome } from "./season.ts";
+import type { Residents } from "./seasons/loaded-seasons.ts";
+import type { IndexHome } from "./seasons/season.ts";
+import type { Sanctions } from "./wide-bans.ts";
+import type { Committer } from "./write/committer.ts";
 
 /** The switch of one anti-cheat rule, filed under its `rule_version`. */
 export interface RuleSwitch {

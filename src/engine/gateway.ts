@@ -1,7 +1,7 @@
-import type { View } from "../ranking/view.ts";
+import type { View } from "../index/query/view.ts";
 import type { ApiKey, Caller, Profile } from "../rules/access.ts";
-import type { Outcome, ScoreEvent } from "../rules/commands.ts";
-import type { ShownStatus } from "../rules/lifecycle.ts";
+import type { Outcome, ScoreEvent } from "../rules/scores/commands.ts";
+import type { ShownStatus } from "../rules/seasons/lifecycle.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 
 /** An answer that may be further behind the database is `stale`. */

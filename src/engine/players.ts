@@ -1,17 +1,18 @@
 /** What is known of a player apart from any season: their profile, and whether they were erased. */
-import { IdBatch, type Seed } from "../ranking/id-batch.ts";
-import type { ShapeDescription } from "../ranking/index-shape.ts";
-import type { IndexWriter } from "../ranking/index-writer.ts";
-import type { Handle } from "../ranking/player-layout.ts";
-import { SeasonIndex } from "../ranking/season-index.ts";
+
+import type { ShapeDescription } from "../index/index-shape.ts";
+import type { IndexWriter } from "../index/index-writer.ts";
+import { IdBatch, type Seed } from "../index/players/id-batch.ts";
+import type { Handle } from "../index/players/player-layout.ts";
+import { SeasonIndex } from "../index/season-index.ts";
 import type { Profile } from "../rules/access.ts";
-import type { Effect } from "../rules/record.ts";
+import type { Effect } from "../rules/scores/record.ts";
+import { emptyStanding, NEVER } from "../rules/scores/standing.ts";
 import type { Rules } from "../rules/settings.ts";
-import { emptyStanding, NEVER } from "../rules/standing.ts";
 import type { Document, DocumentChange } from "../store/store.ts";
-import { type Notice, PROFILES } from "./notices.ts";
-import type { IndexHome } from "./season.ts";
-import { Versions } from "./versions.ts";
+import { type Notice, PROFILES } from "./publish/notices.ts";
+import { Versions } from "./publish/versions.ts";
+import type { IndexHome } from "./seasons/season.ts";
 
 export const PROFILE = "profile";
 export const ERASED = "erased";

@@ -1,7 +1,7 @@
 /** Thousands of boards have the same settings. One copy of them saves memory, and stays in the processor's cache. */
 import { isDeepStrictEqual } from "node:util";
-import type { BoardEntry } from "../rules/board.ts";
-import { NEW_LIFE, type SeasonEntry } from "../rules/lifecycle.ts";
+import type { BoardEntry } from "../rules/seasons/board.ts";
+import { NEW_LIFE, type SeasonEntry } from "../rules/seasons/lifecycle.ts";
 
 const MOST_SHARED = 1024;
 const known = new Map<string, unknown>();

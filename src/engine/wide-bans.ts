@@ -1,100 +1,106 @@
 /**
- * Brings bans of scope `board` and `all` to the seasons in memory. A season's writer copies those that it lacks before
- * any other work, so asking it for nothing is enough. A ban on all boards must not cost a visit to each, so a small
- * season copies it when it is next read, or in the background if it knows the player.
+ * A ban of `board` or `all` scope, and whatever lifts one, is also a document in the catalog. Every season in its scope
+ * that is not approved copies it into its own ledger: at once for a player it knows, or when the player first appears.
  */
-import { IdBatch } from "../ranking/id-batch.ts";
-import { boardOf } from "../rules/season-id.ts";
-import type { Board } from "./board.ts";
-import type { Boards } from "./boards.ts";
-import type { Context } from "./context.ts";
-import { pacer } from "./pacer.ts";
-import { EVERY_BOARD, takesBans } from "./sanctions.ts";
-import type { Season } from "./season.ts";
-import type { Dispatch, Work } from "./work.ts";
+import type { Adjustment } from "../rules/scores/commands.ts";
+import { isFrozen, type Life } from "../rules/seasons/lifecycle.ts";
+import type { Document } from "../store/store.ts";
 
-const NOTHING: Work = { kind: "adjustments", items: [], writer: "" };
-const SEASONS_AT_ONCE = 1000;
-const ids = new IdBatch();
+export const SANCTION = "sanction";
+export const EVERY_BOARD = 0;
 
-export class BanCopier {
-  readonly #context: Context;
-  readonly #boards: Boards;
-  readonly #dispatch: Dispatch;
-  /** Up to this revision, the seasons in memory have copied the bans of scope `all` that name their players. */
-  #swept = 0;
+export interface Sanction {
+  readonly playerId: string;
+  readonly boardId: number;
+  /** The stream of the season that it was made in, which has it already. */
+  readonly origin: number;
+  readonly author: string;
+  readonly adjustment: Adjustment;
+  /** Without it, the ban was made to stop at frozen seasons, whose standings must then stay as they are. */
+  readonly untilApproved?: true;
+}
 
-  constructor(context: Context, boards: Boards, dispatch: Dispatch) {
-    this.#context = context;
-    this.#boards = boards;
-    this.#dispatch = dispatch;
-  }
+export function takesBans({ status, discarded }: Life): boolean {
+  return status !== "FINAL" && !discarded;
+}
 
-  hasAll({ entry, settled, partitions }: Season): boolean {
-    const latest = this.#context.sanctions.latest(entry.boardId);
-    return !takesBans(entry.life) || settled >= latest || partitions.every(({ sanctions }) => sanctions >= latest);
-  }
+export function reaches({ untilApproved }: Sanction, life: Life): boolean {
+  return takesBans(life) && (untilApproved === true || !isFrozen(life));
+}
 
-  async copyTo(board: Board, season: Season): Promise<void> {
-    const latest = this.#context.sanctions.latest(board.id);
-    for (const partition of this.hasAll(season) ? [] : season.partitions) {
-      // Another node does not say how far it got, but it is done when a round adds nothing.
-      for (let records = -1; partition.sanctions < latest && partition.records !== records; ) {
-        records = partition.records;
-        await this.#dispatch(board, season.entry, partition.number, NOTHING);
-      }
+export interface FiledSanction extends Sanction {
+  readonly key: string;
+  readonly revision: number;
+}
+
+const NONE: readonly FiledSanction[] = [];
+
+export class Sanctions {
+  readonly #byKey = new Map<string, FiledSanction>();
+  readonly #byPlayer = new Map<string, FiledSanction[]>();
+  readonly #byBoard = new Map<number, FiledSanction[]>();
+
+  take(documents: readonly Document[]): void {
+    const disordered = new Set<FiledSanction[]>();
+    for (const { key, body, revision } of documents) {
+      const known = this.#byKey.get(key);
+      if (body === null && known) this.#forget(known);
+      if (body === null || known) continue;
+      const sanction = { ...(JSON.parse(body) as Sanction), key, revision };
+      this.#byKey.set(key, sanction);
+      const lists = [
+        append(this.#byPlayer, sanction.playerId, sanction),
+        append(this.#byBoard, sanction.boardId, sanction),
+      ];
+      for (const list of lists) if ((list.at(-2)?.revision ?? 0) > revision) disordered.add(list);
     }
-    if (takesBans(season.entry.life)) season.settled = Math.max(season.settled, latest);
+    for (const list of disordered) list.sort(byRevision);
   }
 
-  /** After a ban on this board: for the seasons whose readers do not ask by themselves. */
-  async copyAfterBan(board: Board): Promise<void> {
-    const { residents, home, catalog, store } = this.#context;
-    if (store.shared) await catalog.refresh();
-    const own = board.seasons.flatMap(({ stream }) => residents.peek(stream) ?? []);
-    await this.#copyToEach([...new Set([...own, ...home.census.big])]);
+  /** The revision of the newest that reaches a board. */
+  latest(boardId: number): number {
+    return Math.max(
+      this.#byBoard.get(boardId)?.at(-1)?.revision ?? 0,
+      this.#byBoard.get(EVERY_BOARD)?.at(-1)?.revision ?? 0,
+    );
   }
 
-  /** In the background. The seasons that are not in memory copy their bans when they are loaded. */
-  async copyEverywhere(): Promise<void> {
-    const { residents, home, catalog, store, sanctions } = this.#context;
-    if (store.shared) await catalog.refresh();
-    const [newest, from] = [sanctions.latest(EVERY_BOARD), this.#swept];
-    const banned = new Set(sanctions.after(EVERY_BOARD, from).map(({ playerId }) => playerId));
-    const lacking: Season[] = [];
-    const pause = pacer();
-    for (const season of banned.size > 0 || store.shared ? residents.all() : []) {
-      if (this.hasAll(season) || season.disposed) continue;
-      const hasOwnBans = (sanctions.ofBoard(season.entry.boardId).at(-1)?.revision ?? 0) > season.settled;
-      if (hasOwnBans || home.census.big.has(season) || knowsAny(season, banned)) lacking.push(season);
-      if (banned.size > 0) await pause();
-    }
-    if (await this.#copyToEach(lacking)) this.#swept = newest;
+  /** Those that reach a board and are newer than a revision, oldest first. */
+  after(boardId: number, revision: number): FiledSanction[] {
+    const newer = (list = NONE): FiledSanction[] =>
+      list.slice(list.findLastIndex((item) => item.revision <= revision) + 1);
+    return [...newer(this.#byBoard.get(boardId)), ...newer(this.#byBoard.get(EVERY_BOARD))].sort(byRevision);
   }
 
-  /** False if any failed. */
-  async #copyToEach(seasons: readonly Season[]): Promise<boolean> {
-    const lacking = seasons.filter((season) => !this.hasAll(season));
-    const copy = async (season: Season): Promise<void> =>
-      this.copyTo(await this.#boards.get(boardOf(season.seasonId)), season);
-    let copied = true;
-    while (lacking.length > 0) {
-      const results = await Promise.allSettled(lacking.splice(0, SEASONS_AT_ONCE).map(copy));
-      copied &&= results.every(({ status }) => status === "fulfilled");
-    }
-    return copied;
+  /** Oldest first, on any board. */
+  ofPlayer(playerId: string): readonly FiledSanction[] {
+    return (this.#byKey.size > 0 && this.#byPlayer.get(playerId)) || NONE;
+  }
+
+  ofBoard(boardId: number): readonly FiledSanction[] {
+    return this.#byBoard.get(boardId) ?? NONE;
+  }
+
+  #forget(sanction: FiledSanction): void {
+    this.#byKey.delete(sanction.key);
+    remove(this.#byPlayer, sanction.playerId, sanction);
+    remove(this.#byBoard, sanction.boardId, sanction);
   }
 }
 
-/** Goes through whichever of the two has fewer players. */
-function knowsAny({ partitions, seed }: Season, playerIds: ReadonlySet<string>): boolean {
-  return partitions.some(({ index }) => {
-    if (index.playerCount > playerIds.size) {
-      ids.encodeAndHash([...playerIds], seed);
-      return index.find(ids, playerIds.size).some((handle) => handle !== 0);
-    }
-    for (let player = 0; player < index.playerCount; player++)
-      if (playerIds.has(index.shape.layout.id(index.handleOf(player)))) return true;
-    return false;
-  });
+function byRevision(a: FiledSanction, b: FiledSanction): number {
+  return a.revision - b.revision;
+}
+
+function append<K>(lists: Map<K, FiledSanction[]>, key: K, sanction: FiledSanction): FiledSanction[] {
+  const list = lists.get(key) ?? [];
+  lists.set(key, list);
+  list.push(sanction);
+  return list;
+}
+
+function remove<K>(lists: Map<K, FiledSanction[]>, key: K, sanction: FiledSanction): void {
+  const list = lists.get(key) ?? [];
+  list.splice(list.indexOf(sanction), 1);
+  if (list.length === 0) lists.delete(key);
 }

@@ -1,5 +1,5 @@
+import { quoted } from "./formats/table.ts";
 import { columnKey, HEADINGS } from "./guess/vocabulary.ts";
-import { quoted } from "./table.ts";
 
 export interface ScoreRules {
   readonly name: string;

@@ -1,11 +1,11 @@
+import { profileChange, type SentProfileChange } from "../contract/api/players.ts";
 import { explain } from "../contract/parse.ts";
-import { profileChange, type SentProfileChange } from "../contract/players.ts";
-import { readId, readText } from "./cells.ts";
+import { readTable, type TableSource } from "./formats/read-table.ts";
+import { BadValue, type Block, type Cell, isBlank, quoted } from "./formats/table.ts";
 import { Header } from "./guess/header.ts";
 import { HEADINGS } from "./guess/vocabulary.ts";
-import { readTable, type TableSource } from "./read-table.ts";
 import type { Fault } from "./results.ts";
-import { BadValue, type Block, type Cell, isBlank, quoted } from "./table.ts";
+import { readId, readText } from "./values/cells.ts";
 
 export interface ProfileBlock {
   readonly unit: string;

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import writeWorkbook from "write-excel-file/node";
 import type { BoardShape } from "./columns.ts";
+import { standingsLayout, writeTable } from "./formats/write-table.ts";
 import { ResultFile } from "./survey.ts";
-import { standingsLayout, writeTable } from "./write-table.ts";
 
 const BOARD: BoardShape = { operator: "best", columns: [{ name: "score", decimals: 2 }], segments: ["region"] };
 const TUPLE: BoardShape = {

@@ -1,11 +1,11 @@
-import { readId, readJson, readObject, readText } from "./cells.ts";
 import type { BoardShape, ColumnChoices, Columns } from "./columns.ts";
+import { BadValue, type Block, BrokenCell, type Cell, isBlank, quoted, type Row } from "./formats/table.ts";
 import { isNoResult, isOut, readPlace } from "./guess/vocabulary.ts";
-import { NumberReader } from "./numbers.ts";
 import { ScoreColumn, type ScoreHabits, type ScoreOptions } from "./score-column.ts";
-import { Spellings } from "./spellings.ts";
-import { BadValue, type Block, BrokenCell, type Cell, isBlank, quoted, type Row } from "./table.ts";
-import { type TimeOptions, TimeReader } from "./times.ts";
+import { readId, readJson, readObject, readText } from "./values/cells.ts";
+import { NumberReader } from "./values/numbers.ts";
+import { Spellings } from "./values/spellings.ts";
+import { type TimeOptions, TimeReader } from "./values/times.ts";
 
 export type ExactScore = number | string | (number | string)[];
 

@@ -1,8 +1,8 @@
 import type { ScoreRules } from "./columns.ts";
-import { FLOAT_DIGITS } from "./exact-json.ts";
+import { FLOAT_DIGITS } from "./formats/exact-json.ts";
+import { BadValue, type Cell, quoted } from "./formats/table.ts";
 import { HEADINGS, isHeading } from "./guess/vocabulary.ts";
-import { type DecimalMark, decimalsOf, NumberReader, roundTo } from "./numbers.ts";
-import { BadValue, type Cell, quoted } from "./table.ts";
+import { type DecimalMark, decimalsOf, NumberReader, roundTo } from "./values/numbers.ts";
 
 /** How a column's scores were written. */
 export interface ScoreHabits {

@@ -5,15 +5,15 @@
  *                            └─ the rest, streamed and read as the survey decided ─────────► results
  */
 import { type BoardShape, type Columns, describeColumns } from "./columns.ts";
+import { BLOCK_ROWS, readTable, type TableSource } from "./formats/read-table.ts";
+import { type Block, quoted, slices } from "./formats/table.ts";
 import { findColumns, hasColumns } from "./guess/find-columns.ts";
 import { findNamesakes, type Namesakes } from "./guess/namesakes.ts";
 import { inListedOrder, listsPlaces } from "./guess/places.ts";
 import { type Proposal, propose, UNKNOWN_BOARD } from "./guess/proposal.ts";
-import { decimalsOf } from "./numbers.ts";
-import { BLOCK_ROWS, readTable, type TableSource } from "./read-table.ts";
 import { type ReadOptions, type Result, type ResultBlock, ResultReader } from "./results.ts";
-import { noteCaseTwins } from "./spellings.ts";
-import { type Block, quoted, slices } from "./table.ts";
+import { decimalsOf } from "./values/numbers.ts";
+import { noteCaseTwins } from "./values/spellings.ts";
 
 /** More than the largest marathon has finishers. */
 const SURVEYED_ROWS = 100_000;

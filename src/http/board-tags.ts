@@ -1,7 +1,7 @@
 import type { Gateway } from "../engine/gateway.ts";
-import type { Reply } from "./exchange.ts";
 import { forward } from "./forward.ts";
 import type { Call, Handlers } from "./handler.ts";
+import type { Reply } from "./transport/exchange.ts";
 
 /** Carries a board's `ETag` and `If-Match` between the headers and the engine's thread, which compares them. */
 export function taggedBoardHandlers(gateway: Gateway): Handlers {

@@ -3,9 +3,9 @@ import type { Operation } from "../contract/operation.ts";
 import { OPERATIONS } from "../contract/operations.ts";
 import type { Gateway } from "../engine/gateway.ts";
 import { isRejection, Refusal } from "../rules/refusal.ts";
-import type { Reply } from "./exchange.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { jsonReply, unsharedHeaders } from "./replies.ts";
+import type { Reply } from "./transport/exchange.ts";
 
 /** Has the engine's thread answer. */
 export async function forward(gateway: Gateway, { name, input, principal, grant, request }: Call): Promise<Reply> {

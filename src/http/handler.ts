@@ -1,6 +1,6 @@
 import type { Input, OperationName } from "../contract/operations.ts";
-import type { Answer, HttpRequest } from "./exchange.ts";
-import type { Grant, Principal } from "./principal.ts";
+import type { Grant, Principal } from "./auth/principal.ts";
+import type { Answer, HttpRequest } from "./transport/exchange.ts";
 
 /** A request that has been authorised and validated. */
 export interface Call<N extends OperationName = OperationName> {

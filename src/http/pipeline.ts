@@ -8,17 +8,17 @@ import { OPERATIONS, type OperationName } from "../contract/operations.ts";
 import { InvalidInput, parseInput } from "../contract/parse.ts";
 import { ROUTES } from "../contract/routes.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { boardOf } from "../rules/season-id.ts";
-import type { Authenticator } from "./authenticator.ts";
-import { BodyReader } from "./body.ts";
-import type { Answer, HttpRequest, Reply } from "./exchange.ts";
+import { boardOf } from "../rules/seasons/season-id.ts";
+import type { Authenticator } from "./auth/authenticator.ts";
+import { ANONYMOUS, asToldTo, authorize, type Principal } from "./auth/principal.ts";
 import type { Handler } from "./handler.ts";
-import { ANONYMOUS, asToldTo, authorize, type Principal } from "./principal.ts";
-import { withPublicView } from "./public-view.ts";
-import { QueryReader } from "./query-reader.ts";
+import { withPublicView } from "./reads/public-view.ts";
 import { problemReply } from "./replies.ts";
 import type { Endpoint } from "./router.ts";
-import { checkEncoding, decodeInPlace } from "./url.ts";
+import { BodyReader } from "./transport/body.ts";
+import type { Answer, HttpRequest, Reply } from "./transport/exchange.ts";
+import { QueryReader } from "./transport/query-reader.ts";
+import { checkEncoding, decodeInPlace } from "./transport/url.ts";
 
 export interface Reporting {
   /** Called once for each answer. A stream counts when it starts. */

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { ERROR_STATUS, type ErrorCode } from "../contract/errors.ts";
-import type { Reply } from "./exchange.ts";
+import type { Reply } from "./transport/exchange.ts";
 
 /** No request is authorised by a cookie, so any origin may read an answer. Preflights decide what it may send. */
 export function unsharedHeaders(contentType: string): Record<string, string> {

@@ -1,5 +1,5 @@
 import { RegExpRouter } from "hono/router/reg-exp-router";
-import type { Answer, HttpRequest } from "./exchange.ts";
+import type { Answer, HttpRequest } from "./transport/exchange.ts";
 
 /** The path's parameters come still encoded. */
 export type Endpoint = (request: HttpRequest, params: Record<string, string>) => Answer;

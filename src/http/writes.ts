@@ -1,16 +1,16 @@
+import { type ParsedEvent, type ParsedMultiEvent, receipt } from "../contract/api/writing.ts";
 import { ERROR_STATUS } from "../contract/errors.ts";
 import type { Rejected } from "../contract/problem.ts";
-import { type ParsedEvent, type ParsedMultiEvent, receipt } from "../contract/writing.ts";
 import type { Gateway, WriteOptions } from "../engine/gateway.ts";
-import { writeScore } from "../ranking/entry-json.ts";
-import { type JsonWriter, json, literal } from "../ranking/json-writer.ts";
-import type { Outcome, ScoreEvent } from "../rules/commands.ts";
+import { writeScore } from "../index/json/entry-json.ts";
+import { type JsonWriter, json, literal } from "../index/json/json-writer.ts";
 import { isRejection, Refusal, type Rejection, reject } from "../rules/refusal.ts";
-import { boardOf } from "../rules/season-id.ts";
-import type { Reply } from "./exchange.ts";
+import type { Outcome, ScoreEvent } from "../rules/scores/commands.ts";
+import { boardOf } from "../rules/seasons/season-id.ts";
+import { boardDenial, type Principal } from "./auth/principal.ts";
 import type { Call, Handlers } from "./handler.ts";
-import { boardDenial, type Principal } from "./principal.ts";
 import { jsonReply } from "./replies.ts";
+import type { Reply } from "./transport/exchange.ts";
 
 const [OPEN, NEXT, CLOSE] = ["{", ",{", "}"].map(literal);
 const STARTS = Object.fromEntries(

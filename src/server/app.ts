@@ -4,11 +4,11 @@ import { fileURLToPath } from "node:url";
 import type { Gateway } from "../engine/gateway.ts";
 import type { Log } from "../engine/log.ts";
 import { createApp } from "../http/app.ts";
-import type { App } from "../http/exchange.ts";
+import type { App } from "../http/transport/exchange.ts";
 import type { HttpConfig } from "./config.ts";
-import { MeteredIntake } from "./metered-intake.ts";
-import { metricsText } from "./metrics.ts";
-import { type Tallies, Tally } from "./tally.ts";
+import { MeteredIntake } from "./metrics/metered-intake.ts";
+import { metricsText } from "./metrics/metrics.ts";
+import { type Tallies, Tally } from "./metrics/tally.ts";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 const CONSOLE_FOLDER = fileURLToPath(new URL("../console", import.meta.url));

@@ -1,6 +1,6 @@
 import type { NodeOptions } from "../cluster/node.ts";
-import type { WorkloadIssuer } from "../http/tokens.ts";
-import type { ServiceOptions } from "../service/feature.ts";
+import type { ServiceOptions } from "../features/feature.ts";
+import type { WorkloadIssuer } from "../http/auth/tokens.ts";
 import type { StoreLocation } from "../store/open.ts";
 import type { TrustedProxies } from "./trusted-proxies.ts";
 

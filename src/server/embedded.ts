@@ -3,11 +3,11 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, RankledgerError } from "../client/index.ts";
 import type { Log } from "../engine/log.ts";
-import { fetchHandler } from "../http/fetch-transport.ts";
+import { fetchHandler } from "../http/transport/fetch-transport.ts";
 import { appFor } from "./app.ts";
-import { connectReader } from "./reader-line.ts";
+import { connectReader } from "./channel/reader-channel.ts";
+import { tallyBuffer } from "./metrics/tally.ts";
 import { startEngine } from "./server.ts";
-import { tallyBuffer } from "./tally.ts";
 
 export interface EmbedOptions {
   /** The folder of the database, as for `rankledger serve --data`. */

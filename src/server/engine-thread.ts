@@ -2,14 +2,14 @@
 import { workerData } from "node:worker_threads";
 import { Node } from "../cluster/node.ts";
 import { Engine } from "../engine/engine.ts";
-import { memoryLimitBytes } from "../jobs/memory-guard.ts";
-import { ALONE } from "../jobs/placement.ts";
-import { keyHash } from "../service/keys.ts";
-import { Service } from "../service/service.ts";
+import { keyHash } from "../features/operations/keys.ts";
+import { ALONE } from "../features/placement.ts";
+import { Service } from "../features/service.ts";
+import { memoryLimitBytes } from "../features/upkeep/memory-guard.ts";
 import { openStore } from "../store/open.ts";
+import { EngineLine, failureOf } from "./channel/engine-channel.ts";
+import type { Line } from "./channel/messages.ts";
 import type { EngineConfig } from "./config.ts";
-import { EngineLine, failureOf } from "./engine-line.ts";
-import type { Line } from "./messages.ts";
 import { runThread } from "./threads.ts";
 
 const { config, lines } = workerData as { config: EngineConfig; lines: Line[] };

@@ -4,12 +4,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo, ListenOptions } from "node:net";
 import { workerData } from "node:worker_threads";
-import { nodeListener } from "../http/node-transport.ts";
+import { nodeListener } from "../http/transport/node-transport.ts";
 import { appFor } from "./app.ts";
+import type { Line } from "./channel/messages.ts";
+import { connectReader } from "./channel/reader-channel.ts";
 import type { HttpConfig } from "./config.ts";
-import type { Line } from "./messages.ts";
-import { connectReader } from "./reader-line.ts";
-import type { Tallies } from "./tally.ts";
+import type { Tallies } from "./metrics/tally.ts";
 import { runThread } from "./threads.ts";
 import { addressReader } from "./trusted-proxies.ts";
 

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
-import { type RepairReport, repairLedger } from "../jobs/repair/repair.ts";
-import { sqlStoreOf } from "../store/backup.ts";
-import { backupBytes } from "../store/backup-lines.ts";
+import { type RepairReport, repairLedger } from "../features/repair/repair.ts";
+import { sqlStoreOf } from "../store/backup/backup.ts";
+import { backupBytes } from "../store/backup/backup-lines.ts";
 import { openStore, type StoreLocation } from "../store/open.ts";
 import { SqlStore } from "../store/sql-store.ts";
 import { SqliteDatabase } from "../store/sqlite/sqlite-database.ts";

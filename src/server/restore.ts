@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import { restoreStore } from "../store/backup.ts";
-import { backupBytes } from "../store/backup-lines.ts";
+import { restoreStore } from "../store/backup/backup.ts";
+import { backupBytes } from "../store/backup/backup-lines.ts";
 import { openStore, type StoreLocation } from "../store/open.ts";
 
 /** Loads what the `backup` operation gave into an empty store, whole or not at all. */

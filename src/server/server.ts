@@ -1,9 +1,9 @@
 import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { MessageChannel } from "node:worker_threads";
+import type { Line } from "./channel/messages.ts";
 import type { EngineConfig, ServerConfig } from "./config.ts";
-import type { Line } from "./messages.ts";
-import { tallyBuffer } from "./tally.ts";
+import { tallyBuffer } from "./metrics/tally.ts";
 import { type Supervision, startThread, type Thread } from "./threads.ts";
 
 export interface Server {

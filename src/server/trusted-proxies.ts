@@ -1,5 +1,5 @@
 import proxyAddr from "@fastify/proxy-addr";
-import { type AddressReader, socketAddress } from "../http/node-transport.ts";
+import { type AddressReader, socketAddress } from "../http/transport/node-transport.ts";
 
 /** Whose `X-Forwarded-For` to believe: how many proxies every request passes, or their addresses and ranges. */
 export type TrustedProxies = number | readonly string[];

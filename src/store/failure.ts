@@ -1,5 +1,5 @@
 import { Refusal } from "../rules/refusal.ts";
-import type { Database } from "./database.ts";
+import type { Database } from "./sql/database.ts";
 
 /** The database is down, cut off or full: an outage, which a retry may outlast. */
 export class DatabaseFailure extends Error {

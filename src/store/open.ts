@@ -1,7 +1,7 @@
-import type { Database } from "./database.ts";
 import { namingFailures } from "./failure.ts";
-import { migrate } from "./migrations.ts";
 import type { PostgresCluster } from "./postgres/postgres-cluster.ts";
+import type { Database } from "./sql/database.ts";
+import { migrate } from "./sql/migrations.ts";
 import { SqlStore } from "./sql-store.ts";
 import { SqliteDatabase } from "./sqlite/sqlite-database.ts";
 import type { Store } from "./store.ts";

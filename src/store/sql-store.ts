@@ -1,12 +1,12 @@
-import { readHeads } from "./append.ts";
+import { SqlDocuments } from "./catalog/sql-documents.ts";
+import { DocumentWriter } from "./catalog/write-documents.ts";
 import type { Cluster } from "./cluster.ts";
-import type { Database } from "./database.ts";
-import type { Pulse } from "./postgres/pulse.ts";
-import { SqlCheckpoints } from "./sql-checkpoints.ts";
-import { SqlDocuments } from "./sql-documents.ts";
-import { SqlLedger } from "./sql-ledger.ts";
+import { readHeads } from "./ledger/append.ts";
+import { SqlCheckpoints } from "./ledger/sql-checkpoints.ts";
+import { SqlLedger } from "./ledger/sql-ledger.ts";
+import type { Pulse } from "./postgres/commit-feed.ts";
+import type { Database } from "./sql/database.ts";
 import type { Documents, Ledger, Store } from "./store.ts";
-import { DocumentWriter } from "./write-documents.ts";
 
 /** The store, on either dialect. */
 export class SqlStore implements Store {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { historyOperations } from "../../src/contract/history.ts";
+import { historyOperations } from "../../src/contract/api/history.ts";
 import { openNode } from "../support/engine.ts";
 import { admit, ban, bulk, DAY, id, listed, revert, set, unban, voided } from "./moderator.ts";
 

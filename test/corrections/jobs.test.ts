@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { JobRunner } from "../../src/jobs/job-runner.ts";
-import { ALONE } from "../../src/jobs/placement.ts";
+import { JobRunner } from "../../src/features/jobs/job-runner.ts";
+import { ALONE } from "../../src/features/placement.ts";
 import { DatabaseFailure } from "../../src/store/failure.ts";
 import { openNode } from "../support/engine.ts";
 import { bulk, DAY, listed, startBulk } from "./moderator.ts";

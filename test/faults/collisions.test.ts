@@ -1,6 +1,6 @@
 // These tests read a board's secret seed, which no client can, to make ids that collide.
 import { afterEach, expect, test, vi } from "vitest";
-import { IdBatch } from "../../src/ranking/id-batch.ts";
+import { IdBatch } from "../../src/index/players/id-batch.ts";
 import { openNode } from "../support/engine.ts";
 
 const candidates = Array.from({ length: 600_000 }, (_, i) => `p${i}`);

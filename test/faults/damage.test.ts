@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { HEADER_BYTES, RECORD } from "../../src/store/row-format.ts";
+import { HEADER_BYTES, RECORD } from "../../src/store/ledger/row-format.ts";
 import { event, scratch, startServer } from "../support/server.ts";
 import { alter, flipping, inDatabase } from "./tampering.ts";
 

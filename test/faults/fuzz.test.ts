@@ -1,11 +1,11 @@
 // Each decoder that we wrote gets sound bytes, then bytes with seeded damage: it gives the same value or a clear error.
 import { beforeAll, expect, test } from "vitest";
-import { writeCheckpoint } from "../../src/engine/checkpoint.ts";
-import { readFrames, writeFrames } from "../../src/store/backup-frames.ts";
-import { backupBytes, backupLines } from "../../src/store/backup-lines.ts";
-import { packValues, unpackRows } from "../../src/store/packed-values.ts";
-import { chainHash, sha256 } from "../../src/store/row-format.ts";
-import { Damage, RowReader } from "../../src/store/row-reader.ts";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { readFrames, writeFrames } from "../../src/store/backup/backup-frames.ts";
+import { backupBytes, backupLines } from "../../src/store/backup/backup-lines.ts";
+import { packValues, unpackRows } from "../../src/store/backup/packed-values.ts";
+import { chainHash, sha256 } from "../../src/store/ledger/row-format.ts";
+import { Damage, RowReader } from "../../src/store/ledger/row-reader.ts";
 import { openNode } from "../support/engine.ts";
 import { random } from "../support/naive.ts";
 

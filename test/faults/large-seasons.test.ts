@@ -1,10 +1,10 @@
 // The process's size is played by the pool's: a fixed base, and every page that the index has ever touched.
 import { afterEach, expect, test, vi } from "vitest";
-import { writeCheckpoint } from "../../src/engine/checkpoint.ts";
-import { Audit } from "../../src/jobs/audit.ts";
-import { guardMemory, memoryLimitBytes } from "../../src/jobs/memory-guard.ts";
-import { unloadForWrites } from "../../src/jobs/unloading.ts";
-import { INDEX_LIMITS } from "../../src/ranking/range.ts";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { Audit } from "../../src/features/audit/audit.ts";
+import { guardMemory, memoryLimitBytes } from "../../src/features/upkeep/memory-guard.ts";
+import { unloadForWrites } from "../../src/features/upkeep/unloading.ts";
+import { INDEX_LIMITS } from "../../src/index/set/range.ts";
 import { openNode } from "../support/engine.ts";
 
 const MIB = 2 ** 20;

@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/contract/limits.ts";
-import { MOST_BOARDS } from "../../src/engine/boards.ts";
-import { HISTORY_LIMIT } from "../../src/engine/dossier.ts";
-import { SEGMENT_VALUES_A_NAME } from "../../src/engine/draft.ts";
-import { OPENINGS_A_REQUEST, QUEUE_LIMIT } from "../../src/engine/writer.ts";
-import { DEFAULT_RATE_LIMITS as RATES } from "../../src/http/authenticator.ts";
-import { MOST_PLAYERS } from "../../src/jobs/bulk-preview.ts";
+import { SEGMENT_VALUES_A_NAME } from "../../src/engine/decide/draft.ts";
+import { HISTORY_LIMIT } from "../../src/engine/decide/ledger-reads.ts";
+import { MOST_BOARDS } from "../../src/engine/seasons/boards.ts";
+import { OPENINGS_A_REQUEST, QUEUE_LIMIT } from "../../src/engine/write/writer.ts";
+import { MOST_PLAYERS } from "../../src/features/moderation/bulk/bulk-preview.ts";
+import { DEFAULT_RATE_LIMITS as RATES } from "../../src/http/auth/authenticator.ts";
 import { Pool } from "../../src/memory/pool.ts";
-import { FUTURE_MS } from "../../src/rules/board.ts";
+import { FUTURE_MS } from "../../src/rules/seasons/board.ts";
 
 const UNITS = { "": 1, bytes: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, minutes: 60, hours: 3600, days: 86_400 };
 

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { LIMITS } from "../../src/contract/limits.ts";
-import { MOST_BOARDS } from "../../src/engine/boards.ts";
-import { QUEUE_LIMIT } from "../../src/engine/writer.ts";
+import { MOST_BOARDS } from "../../src/engine/seasons/boards.ts";
+import { QUEUE_LIMIT } from "../../src/engine/write/writer.ts";
 import { openNode } from "../support/engine.ts";
 import { ADMIN_KEY, event, startServer } from "../support/server.ts";
 

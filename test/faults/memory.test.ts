@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test, vi } from "vitest";
-import { ALONE } from "../../src/jobs/placement.ts";
-import { unloadSurplus } from "../../src/jobs/unloading.ts";
+import { ALONE } from "../../src/features/placement.ts";
+import { unloadSurplus } from "../../src/features/upkeep/unloading.ts";
 import { openNode } from "../support/engine.ts";
 import { event, startServer, until } from "../support/server.ts";
 import { troubledServer } from "./troubled-server.ts";

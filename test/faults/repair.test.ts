@@ -1,10 +1,10 @@
 // The repair itself, against an engine on this thread. Each case ends by comparing the tables with what they were.
 import { expect, onTestFinished, test } from "vitest";
-import { writeCheckpoint } from "../../src/engine/checkpoint.ts";
-import { repairLedger } from "../../src/jobs/repair/repair.ts";
-import { backupStore, sqlStoreOf } from "../../src/store/backup.ts";
-import { query } from "../../src/store/database.ts";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { repairLedger } from "../../src/features/repair/repair.ts";
+import { backupStore, sqlStoreOf } from "../../src/store/backup/backup.ts";
 import { openStore } from "../../src/store/open.ts";
+import { query } from "../../src/store/sql/database.ts";
 import { openNode } from "../support/engine.ts";
 import { random } from "../support/naive.ts";
 import { scratch, startServer } from "../support/server.ts";

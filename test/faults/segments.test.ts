@@ -1,12 +1,12 @@
 // Segment values: the limit holds whatever brings a value in, and a ledger that is far past it still applies.
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/contract/limits.ts";
-import { writeCheckpoint } from "../../src/engine/checkpoint.ts";
-import { commit } from "../../src/engine/commit.ts";
-import { Draft } from "../../src/engine/draft.ts";
-import { INDEX_LIMITS } from "../../src/ranking/range.ts";
-import { emptyStanding } from "../../src/rules/standing.ts";
-import { sha256 } from "../../src/store/row-format.ts";
+import { Draft } from "../../src/engine/decide/draft.ts";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { commit } from "../../src/engine/write/commit.ts";
+import { INDEX_LIMITS } from "../../src/index/set/range.ts";
+import { emptyStanding } from "../../src/rules/scores/standing.ts";
+import { sha256 } from "../../src/store/ledger/row-format.ts";
 import { openNode, START } from "../support/engine.ts";
 
 const DAY = 86_400_000;

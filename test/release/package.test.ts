@@ -46,7 +46,7 @@ test("in a fresh clone, npm start ends at the demo and says how to see a rank", 
 
 test("npm test builds again only after a change", async () => {
   const builtAt = async () => {
-    await run(clone, ["npm", "test", "--", "src/rules/score.test.ts"]);
+    await run(clone, ["npm", "test", "--", "src/rules/scores/score.test.ts"]);
     return statSync(join(clone, "dist/index.js")).mtimeMs;
   };
   const first = await builtAt();

@@ -1,9 +1,9 @@
 // Replays one season's ledger through the naive model, and holds every record and every sighting against it.
 // The ledger gives the order of the commands and the moment of each decision. What they mean is the model's to say.
 import { isDeepStrictEqual } from "node:util";
-import { partitionStream, type SeasonCommit } from "../../src/engine/season-log.ts";
-import type { SeasonEntry } from "../../src/rules/lifecycle.ts";
-import { type LedgerRecord, scoreAfter } from "../../src/rules/record.ts";
+import { partitionStream, type SeasonCommit } from "../../src/engine/ledger/season-log.ts";
+import { type LedgerRecord, scoreAfter } from "../../src/rules/scores/record.ts";
+import type { SeasonEntry } from "../../src/rules/seasons/lifecycle.ts";
 import { isErased, SeasonModel } from "../support/model.ts";
 import type { SyncedRow } from "./database.ts";
 import { type Board, commandKey, type History, insist, type Sighting } from "./history.ts";

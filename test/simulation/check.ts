@@ -1,8 +1,8 @@
 // Holds all that the clients were told against the ledger and the model, once a run has ended.
 import { isDeepStrictEqual } from "node:util";
-import { SEASON } from "../../src/engine/season-documents.ts";
-import { type SeasonCommit, seasonCommits, startOf } from "../../src/engine/season-log.ts";
-import { query } from "../../src/store/database.ts";
+import { type SeasonCommit, seasonCommits, startOf } from "../../src/engine/ledger/season-log.ts";
+import { SEASON } from "../../src/engine/seasons/season-documents.ts";
+import { query } from "../../src/store/sql/database.ts";
 import { type Recorded, SeasonCheck } from "./check-season.ts";
 import { type Answer, commandKey, type History, insist } from "./history.ts";
 import type { World } from "./world.ts";

@@ -1,6 +1,6 @@
 // Match servers and moderators, who send commands to any node and try again until they are answered.
 import { Refusal } from "../../src/rules/refusal.ts";
-import { scoreValue } from "../../src/rules/score.ts";
+import { scoreValue } from "../../src/rules/scores/score.ts";
 import { Workload } from "../support/workload.ts";
 import { type Board, commandKey, type History } from "./history.ts";
 import type { Life } from "./life.ts";

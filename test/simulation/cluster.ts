@@ -1,7 +1,7 @@
 // What PostgreSQL keeps for a cluster (nodes, leases and beats), in plain maps behind the same faulty link.
 import type { Beat, Cluster, ClusterNode, Observation } from "../../src/store/cluster.ts";
-import { query } from "../../src/store/database.ts";
 import { failAsOutage } from "../../src/store/failure.ts";
+import { query } from "../../src/store/sql/database.ts";
 import type { DatabaseLink } from "./database.ts";
 import type { World } from "./world.ts";
 

@@ -1,10 +1,10 @@
 // The product's SQL store on one SQLite in memory, reached by each node over a link that misbehaves. A transaction
 // takes effect at the moment it is synced, so one that is still on its way when its node crashes may be dropped.
-import type { Database, Work } from "../../src/store/database.ts";
-import { migrate } from "../../src/store/migrations.ts";
+import type { Database, Work } from "../../src/store/sql/database.ts";
+import { migrate } from "../../src/store/sql/migrations.ts";
+import { LEDGER } from "../../src/store/sql/tables.ts";
 import { Connection } from "../../src/store/sqlite/connection.ts";
 import type { LedgerRow } from "../../src/store/store.ts";
-import { LEDGER } from "../../src/store/tables.ts";
 import type { Life } from "./life.ts";
 import type { World } from "./world.ts";
 

@@ -1,5 +1,5 @@
 // An operator, who closes, approves, audits and erases, and the upkeep that only big or idle seasons would get.
-import { writeCheckpoint } from "../../src/engine/checkpoint.ts";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { type Clients, LEAVERS, persist } from "./clients.ts";
 import { type History, insist } from "./history.ts";
 import type { World } from "./world.ts";

@@ -1,8 +1,8 @@
 // Players and auditors, who look at rankings and snapshots on any node and note what they saw.
 import { hash } from "node:crypto";
 import type { Reading, ReadTarget } from "../../src/engine/gateway.ts";
-import { neighbors, page, ranks } from "../../src/ranking/queries.ts";
-import { scoreValue } from "../../src/rules/score.ts";
+import { neighbors, page, ranks } from "../../src/index/query/queries.ts";
+import { scoreValue } from "../../src/rules/scores/score.ts";
 import { parseLines } from "../support/seasons.ts";
 import { type Clients, persist } from "./clients.ts";
 import { type History, insist, type Sighting } from "./history.ts";

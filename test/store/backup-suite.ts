@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { afterEach, expect, test } from "vitest";
-import { backupStore, restoreStore } from "../../src/store/backup.ts";
+import { backupStore, restoreStore } from "../../src/store/backup/backup.ts";
 import type { Store } from "../../src/store/store.ts";
 import { bytes, idOf, plain, row } from "./rows.ts";
 

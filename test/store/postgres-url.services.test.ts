@@ -4,9 +4,9 @@ import { chownSync, copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync 
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { query } from "../../src/store/database.ts";
 import { PostgresDatabase } from "../../src/store/postgres/postgres-database.ts";
 import { parseUrl } from "../../src/store/postgres/url.ts";
+import { query } from "../../src/store/sql/database.ts";
 import { freePort } from "../support/free-port.ts";
 import { owner, Postgres, scratchFolder, sql } from "../support/postgres.ts";
 

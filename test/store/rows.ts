@@ -15,7 +15,7 @@ export function row(first: number, fields = {}, salt = "") {
   };
 }
 
-export { idOf } from "../../src/store/row-format.ts";
+export { idOf } from "../../src/store/ledger/row-format.ts";
 
 /** What was written, as plain byte arrays: one dialect gives Buffers, and both add the parent's hash. */
 export function plain(value: any): any {

@@ -1,12 +1,12 @@
 // The real engine and service on this thread, over a store in memory, with tiny ranges, poisoned memory and a clock that tests move.
 import { Engine } from "../../src/engine/engine.ts";
-import { Reader } from "../../src/engine/reader.ts";
+import { Reader } from "../../src/engine/publish/reader.ts";
+import { keyHash } from "../../src/features/operations/keys.ts";
+import { ALONE } from "../../src/features/placement.ts";
+import { Service } from "../../src/features/service.ts";
 import { createApp } from "../../src/http/app.ts";
-import { fetchHandler } from "../../src/http/fetch-transport.ts";
-import { ALONE } from "../../src/jobs/placement.ts";
+import { fetchHandler } from "../../src/http/transport/fetch-transport.ts";
 import { Pool } from "../../src/memory/pool.ts";
-import { keyHash } from "../../src/service/keys.ts";
-import { Service } from "../../src/service/service.ts";
 import { openMemoryStore } from "../../src/store/open.ts";
 import { TINY_LIMITS } from "./naive.ts";
 

@@ -1,6 +1,6 @@
 // The scenario that erasure is held to, on any store.
 import { expect } from "vitest";
-import { writeCheckpoint } from "../../src/engine/checkpoint.ts";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import type { TestNode } from "./engine.ts";
 import { adjustment, approve, lines, revise } from "./revisions.ts";
 import { admin, closeNow, sha256 as hashOf } from "./seasons.ts";

@@ -1,11 +1,11 @@
 // Drives a SeasonIndex with random standings, beside a plain sorted array that says what it should answer.
 import { expect } from "vitest";
+import { PlayerPacker } from "../../src/index/players/player-packer.ts";
+import { neighbors, page, ranks } from "../../src/index/query/queries.ts";
+import { SeasonView } from "../../src/index/query/season-view.ts";
+import { SeasonIndex } from "../../src/index/season-index.ts";
 import { Pool } from "../../src/memory/pool.ts";
-import { PlayerPacker } from "../../src/ranking/player-packer.ts";
-import { neighbors, page, ranks } from "../../src/ranking/queries.ts";
-import { SeasonIndex } from "../../src/ranking/season-index.ts";
-import { SeasonView } from "../../src/ranking/season-view.ts";
-import { emptyStanding, NEVER } from "../../src/rules/standing.ts";
+import { emptyStanding, NEVER } from "../../src/rules/scores/standing.ts";
 import { naiveRanking, random, TINY_LIMITS } from "./naive.ts";
 
 export { random };

@@ -11,8 +11,8 @@ export function scoreAt(player, version) {
 }
 
 async function readUntilDone({ line, players, versions }) {
-  const { connectReader } = await import("../../dist/server/reader-line.js");
-  const { page, ranks } = await import("../../dist/ranking/queries.js");
+  const { connectReader } = await import("../../dist/server/channel/reader-channel.js");
+  const { page, ranks } = await import("../../dist/index/query/queries.js");
   const reader = await connectReader(line);
   const ids = Array.from({ length: players }, (_, player) => `p${`${player}`.padStart(3, "0")}`);
   const check = ({ view, version }) => {

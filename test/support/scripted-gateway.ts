@@ -1,7 +1,7 @@
 // The HTTP layer over a real index and a gateway that a test controls, for states that a healthy server never shows.
 import { hash } from "node:crypto";
 import { createApp } from "../../src/http/app.ts";
-import { fetchHandler } from "../../src/http/fetch-transport.ts";
+import { fetchHandler } from "../../src/http/transport/fetch-transport.ts";
 import { IndexDriver, random, someRules } from "./index-driver.ts";
 
 export function scriptedApp(options = {}) {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { addOperation, type OperationSpec, show } from "../command.ts";
 import { choice, json, newId, number, PAGE, pairs, required, SCORE, text, time, toggle } from "../fields.ts";
 import { followJob } from "../follow-job.ts";
-import { tell } from "../terminal.ts";
+import { tell } from "../terminal/terminal.ts";
 
 const AUDITED = { reason: required(text("text", "why; kept in the ledger")), evidence: json("kept with the reason") };
 const PLAYER = { player_id: text("id", "the player") };

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { addCommand, addOperation } from "../command.ts";
 import { BOARDS, choice, list, number, PAGE, required, text } from "../fields.ts";
-import { writeOutput } from "../output.ts";
+import { writeOutput } from "../terminal/output.ts";
 import { addWebhooks } from "./webhooks.ts";
 
 const LIFETIME = number("how long it lasts (an hour)");

@@ -2,7 +2,7 @@ import { open } from "node:fs/promises";
 import { type Command, Option } from "commander";
 import { examplesText } from "../command.ts";
 import { DEFAULT_DATA } from "../connection.ts";
-import { counted, print, printable, tell } from "../terminal.ts";
+import { counted, print, printable, tell } from "../terminal/terminal.ts";
 
 interface RepairFlags {
   readonly data: string;

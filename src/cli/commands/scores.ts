@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Output } from "../../client/index.ts";
 import { addCommand, addOperation, show } from "../command.ts";
 import { json, list, newId, number, PAGE, pairs, SCORE, SEGMENT, text, time, toggle } from "../fields.ts";
-import { interruption } from "../terminal.ts";
+import { interruption } from "../terminal/terminal.ts";
 
 const EVENT = {
   player_id: text("id", "the player"),

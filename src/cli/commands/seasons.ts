@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { DIFFERENCES_LAYOUT, rewardsLayout } from "../../files/write-table.ts";
+import { DIFFERENCES_LAYOUT, rewardsLayout } from "../../files/formats/write-table.ts";
 import { findShape } from "../board-lookup.ts";
 import { addCommand, addOperation } from "../command.ts";
 import { type ExportValues, exportLines, OUTPUT } from "../export.ts";

@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { standingsLayout } from "../../files/write-table.ts";
+import { standingsLayout } from "../../files/formats/write-table.ts";
 import { findShape } from "../board-lookup.ts";
 import { addCommand } from "../command.ts";
 import { connect, RETRIES } from "../connection.ts";
 import { playDemo } from "../demo.ts";
 import { type ExportValues, exportLines, OUTPUT } from "../export.ts";
 import { choice, number, pairs, parseTime, repeated, required, SEGMENT, text, time, toggle } from "../fields.ts";
-import type { ImportValues } from "../run-import.ts";
-import type { MirrorValues } from "../run-mirror.ts";
-import { interruption, tell } from "../terminal.ts";
+import type { ImportValues } from "../importing/run-import.ts";
+import type { MirrorValues } from "../redis/run-mirror.ts";
+import { interruption, tell } from "../terminal/terminal.ts";
 
 const REDIS = text("url", "a Redis server, such as redis://localhost:6379/0");
 const REDIS_KEY = text("key", "the sorted set in Redis");
@@ -65,7 +65,7 @@ function addImport(program: Command): void {
       redis: REDIS,
       key: REDIS_KEY,
     },
-    run: async (run) => (await import("../run-import.ts")).runImport(run),
+    run: async (run) => (await import("../importing/run-import.ts")).runImport(run),
   });
 }
 
@@ -110,7 +110,7 @@ function addMirror(program: Command): void {
       replace: toggle("start from a fresh copy, whatever the key holds"),
       compare: toggle("write nothing; list the differences, and exit 1 if there are any"),
     },
-    run: async (run) => (await import("../run-mirror.ts")).runMirror(run),
+    run: async (run) => (await import("../redis/run-mirror.ts")).runMirror(run),
   });
 }
 

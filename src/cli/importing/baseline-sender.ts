@@ -1,6 +1,6 @@
 import { sendInParts } from "../../client/body-size.ts";
 import type { Client } from "../../client/index.ts";
-import { baselineOf } from "../../files/records.ts";
+import { baselineOf } from "../../files/formats/records.ts";
 import type { Result } from "../../files/results.ts";
 import { outcomesOf, sampleOf, unless } from "./season-calls.ts";
 import { BATCHES_IN_FLIGHT, type Sender } from "./sender.ts";

@@ -2,8 +2,8 @@
 import pLimit from "p-limit";
 import { LIMITS, type SentEvent } from "../../client/index.ts";
 import type { BoardShape } from "../../files/columns.ts";
+import { EventMaker, isDerivedId } from "../../files/formats/records.ts";
 import { chooseLabel, type ImportedEvent, labelOf } from "../../files/guess/reruns.ts";
-import { EventMaker, isDerivedId } from "../../files/records.ts";
 import type { Result } from "../../files/results.ts";
 import { findRecorded, sampleOf, type Target, unless } from "./season-calls.ts";
 

@@ -1,9 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import type { Result as Outcome, SentEvent } from "../../client/index.ts";
 import type { BoardShape } from "../../files/columns.ts";
-import { EventMaker } from "../../files/records.ts";
+import { EventMaker } from "../../files/formats/records.ts";
 import type { Result } from "../../files/results.ts";
-import { counted, tell } from "../terminal.ts";
+import { counted, tell } from "../terminal/terminal.ts";
 import { asEarlier } from "./earlier-imports.ts";
 import { findRecorded, sendEvents, type Target } from "./season-calls.ts";
 import { BATCHES_IN_FLIGHT, type Sender } from "./sender.ts";

@@ -4,15 +4,15 @@ import type { BoardShape } from "../../files/columns.ts";
 import { type Proposal, shapeOf, UNKNOWN_BOARD } from "../../files/guess/proposal.ts";
 import type { ReadOptions } from "../../files/results.ts";
 import { ResultFile, type Survey } from "../../files/survey.ts";
-import type { Source } from "../import.ts";
-import type { ImportValues } from "../run-import.ts";
-import { tell } from "../terminal.ts";
+import { tell } from "../terminal/terminal.ts";
 import { baselineSender } from "./baseline-sender.ts";
 import { areKnownByContent, findLabel, holdsEarlierForm, startsRecorded } from "./earlier-imports.ts";
 import { eventSender } from "./event-sender.ts";
+import type { Source } from "./import.ts";
 import { belongToOthers, withNames } from "./names.ts";
 import { openFile } from "./open-file.ts";
 import { reviewPlaces, tellProposal } from "./review.ts";
+import type { ImportValues } from "./run-import.ts";
 import type { Target } from "./season-calls.ts";
 import type { Sender } from "./sender.ts";
 

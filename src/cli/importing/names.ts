@@ -1,7 +1,7 @@
 /** Takes the names in a file of results to the players' profiles. */
 import { type Client, LIMITS } from "../../client/index.ts";
 import type { Result } from "../../files/results.ts";
-import { counted, tell } from "../terminal.ts";
+import { counted, tell } from "../terminal/terminal.ts";
 import { sampleOf, unless } from "./season-calls.ts";
 import type { Sender } from "./sender.ts";
 

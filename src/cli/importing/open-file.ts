@@ -1,5 +1,5 @@
 import { open } from "node:fs/promises";
-import type { TableSource } from "../../files/read-table.ts";
+import type { TableSource } from "../../files/formats/read-table.ts";
 
 const READ_BYTES = 256 * 1024;
 

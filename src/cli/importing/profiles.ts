@@ -1,7 +1,7 @@
 import { readProfiles } from "../../files/profiles.ts";
 import { type Run, show } from "../command.ts";
 import { connect, RETRIES } from "../connection.ts";
-import { tell } from "../terminal.ts";
+import { tell } from "../terminal/terminal.ts";
 import { Faults } from "./faults.ts";
 import { type FileValues, openFile } from "./open-file.ts";
 

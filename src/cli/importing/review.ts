@@ -1,11 +1,11 @@
 /** What an import tells the user about a file before it writes. */
 import type { SentSettings } from "../../client/index.ts";
 import type { BoardShape } from "../../files/columns.ts";
+import { quoted } from "../../files/formats/table.ts";
 import { checkPlaces, disagreesWholesale, inListedOrder, listsPlaces, rankResults } from "../../files/guess/places.ts";
 import type { Choice, Proposal } from "../../files/guess/proposal.ts";
 import type { Survey } from "../../files/survey.ts";
-import { quoted } from "../../files/table.ts";
-import { counted, tell } from "../terminal.ts";
+import { counted, tell } from "../terminal/terminal.ts";
 
 const PLACES_SHOWN = 10;
 

@@ -1,6 +1,6 @@
 /** Decides what each column of a file is for, by its heading and, where that does not tell, by its values. */
 import { type BoardShape, type ColumnChoices, type Columns, ownHeading } from "../columns.ts";
-import { quoted, type Row } from "../table.ts";
+import { quoted, type Row } from "../formats/table.ts";
 import { Header, MissingColumn } from "./header.ts";
 import { shareOf } from "./values.ts";
 import { columnKey, HEADINGS, isHeading, OTHER_DATES, readPlace, UNIX_TIMES } from "./vocabulary.ts";

@@ -1,4 +1,4 @@
-import { isBlank, quoted, type Row } from "../table.ts";
+import { isBlank, quoted, type Row } from "../formats/table.ts";
 import { KINDS } from "./values.ts";
 import { columnKey, HEADINGS, isHeading, isNoResult } from "./vocabulary.ts";
 

@@ -1,8 +1,9 @@
 /** Tells what a column holds from its first values. */
-import { readDuration } from "../durations.ts";
-import { NumberReader } from "../numbers.ts";
-import { BadValue, type Cell, type Row } from "../table.ts";
-import { TimeReader } from "../times.ts";
+
+import { BadValue, type Cell, type Row } from "../formats/table.ts";
+import { readDuration } from "../values/durations.ts";
+import { NumberReader } from "../values/numbers.ts";
+import { TimeReader } from "../values/times.ts";
 import { isNoResult } from "./vocabulary.ts";
 
 const SAMPLE_CELLS = 200;

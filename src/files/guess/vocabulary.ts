@@ -2,7 +2,7 @@
  * The words that results tables use. This folder holds all that the importer guesses about a file, from these tables
  * and from the file's first rows. It uses nothing of Node, so a browser can run it.
  */
-import type { Cell } from "../table.ts";
+import type { Cell } from "../formats/table.ts";
 
 const words = (text: string): readonly string[] => text.split(" ");
 

@@ -1,4 +1,4 @@
-import { type Database, query } from "../database.ts";
+import { type Database, query } from "../sql/database.ts";
 import { PostgresCluster } from "./postgres-cluster.ts";
 import { PostgresDatabase } from "./postgres-database.ts";
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Beat, Cluster, ClusterNode, Heartbeat, Observation } from "../cluster.ts";
-import { query, type Work } from "../database.ts";
 import { failAsOutage } from "../failure.ts";
+import { query, type Work } from "../sql/database.ts";
+import { forgetSilentSources, Pulse, streamsBetween } from "./commit-feed.ts";
 import type { PostgresDatabase } from "./postgres-database.ts";
-import { forgetSilentSources, Pulse, streamsBetween } from "./pulse.ts";
 
 type StoredNode = [id: string, url: string, writes: number, life: string];
 type Observed = [

@@ -1,6 +1,6 @@
-import type { Database, Session, Work } from "../database.ts";
+import type { Database, Session, Work } from "../sql/database.ts";
+import { isTimeout, Lane } from "./connection-pool.ts";
 import { Connector } from "./connector.ts";
-import { isTimeout, Lane } from "./lane.ts";
 import { runSteps } from "./steps.ts";
 import { commit, DURABLE, outlastWrites, refuseWhileCommitsHang, transact } from "./transaction.ts";
 

@@ -1,6 +1,6 @@
 import pg from "pg";
-import { type ColumnType, insertSql, type Row, type Step, type Table, type Value, type Work } from "../database.ts";
-import { packValues } from "../packed-values.ts";
+import { packValues } from "../backup/packed-values.ts";
+import { type ColumnType, insertSql, type Row, type Step, type Table, type Value, type Work } from "../sql/database.ts";
 
 const ARRAY_TYPES = {
   integer: { name: "int8[]", elementOid: pg.types.builtins.INT8 },

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import pg from "pg";
-import type { Work } from "../database.ts";
+import type { Work } from "../sql/database.ts";
 import { runSteps } from "./steps.ts";
 
 /** Settings are local to the transaction, so they work through a pooler and whatever the server's defaults are. */

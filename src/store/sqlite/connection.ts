@@ -1,5 +1,5 @@
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
-import { insertSql, type Row, type Step, type Table, type Work } from "../database.ts";
+import { insertSql, type Row, type Step, type Table, type Work } from "../sql/database.ts";
 
 const BUSY_TIMEOUT_MILLISECONDS = 5000;
 /** A call into the binding costs a third of a small row. */

@@ -1,6 +1,6 @@
 import { closeSync, openSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
-import type { Database, Session, Work } from "../database.ts";
+import type { Database, Session, Work } from "../sql/database.ts";
 import { Connection } from "./connection.ts";
 import { claimDataFolder, type DataFolder, visitDataFolder } from "./data-folder.ts";
 import { zeroPageGaps } from "./page-gaps.ts";

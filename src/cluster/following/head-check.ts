@@ -1,0 +1,111 @@
+import type { Engine } from "../../engine/engine.ts";
+import { type Head, isPartitioned, streamsOf } from "../../engine/ledger/season-log.ts";
+import type { Partition } from "../../engine/seasons/partition.ts";
+import type { Season } from "../../engine/seasons/season.ts";
+import { isStored, recover } from "../../engine/write/commit.ts";
+import { boardOf } from "../../rules/seasons/season-id.ts";
+import { sameRow } from "../../store/ledger/row-format.ts";
+import type { RowId } from "../../store/store.ts";
+import type { Leases } from "../leases.ts";
+import { laneSlot } from "../slots.ts";
+import type { CatchUps } from "./catch-ups.ts";
+import { stopAfterRestore } from "./follower.ts";
+
+export const HEAD_CHECK_MS = 1000;
+const SEASONS_A_CHECK = 1000;
+
+/**
+ * Holds the loaded seasons against their streams' heads, some at a time. It finds what no beat tells of: rows that
+ * have gone, and a partition's commit whose writer died before any manifest named it.
+ */
+export class HeadCheck {
+  readonly #engine: Engine;
+  readonly #leases: Leases;
+  readonly #catchUps: CatchUps;
+  #turn: Iterator<Season> | undefined;
+  /** Partitions that differed from their stream at the last check: how far each had got, and since when. */
+  readonly #differing = new Map<Season, Map<number, { records: number; since: number }>>();
+  readonly #faulty = new Map<number, number>();
+
+  constructor(engine: Engine, leases: Leases, catchUps: CatchUps) {
+    this.#engine = engine;
+    this.#leases = leases;
+    this.#catchUps = catchUps;
+    catchUps.setFaulty(this.#faulty);
+  }
+
+  async run(levelAt: number): Promise<void> {
+    const seasons = [...new Set([...this.#differing.keys(), ...this.#nextSeasons()])];
+    // Taken before the read, since a season may move on during it.
+    const positions = seasons.map((season) => season.position);
+    const streams = seasons.flatMap((season) => streamsOf(season.entry));
+    const heads = await this.#engine.context.store.ledger.heads(streams);
+    const stored = new Map(streams.map((stream, i) => [stream, heads[i]]));
+    for (const [i, season] of seasons.entries()) {
+      const { stream } = season.entry;
+      const { main, partitions } = positions[i];
+      const head = stored.get(stream);
+      if (head && head.first >= season.main.records) this.#catchUps.request(stream, levelAt);
+      // A stream that has been restored and has grown again is past this head, but does not follow from it.
+      const overtaken = this.#catchUps.isDamaged(stream) && !(await isStored(this.#engine.context, stream, main));
+      if (overtaken || !reaches(head, main)) await this.#stopUnlessDeleted(season);
+      if (!isPartitioned(season.entry)) continue;
+      const differs = ({ number, stream }: Partition): boolean => !sameRow(stored.get(stream), partitions[number].row);
+      this.#track(season, season.disposed ? [] : season.partitions.filter(differs), levelAt);
+    }
+  }
+
+  #nextSeasons(): Season[] {
+    const seasons: Season[] = [];
+    this.#turn ??= this.#engine.context.residents.all();
+    while (this.#turn && seasons.length < SEASONS_A_CHECK) {
+      const { done, value } = this.#turn.next();
+      if (done) this.#turn = undefined;
+      else seasons.push(value);
+    }
+    return seasons;
+  }
+
+  async #stopUnlessDeleted(season: Season): Promise<void> {
+    await this.#engine.context.catalog.refresh();
+    // A season that was replaced may be loaded once more, by a request that began before, and its rows are then dropped.
+    if (!season.disposed && !season.entry.life.discarded)
+      stopAfterRestore(this.#engine, `commits of ${season.seasonId}`);
+  }
+
+  /** A busy partition is often a commit ahead of the versions. It is at fault if it has not moved since the last check. */
+  #track(season: Season, differing: readonly Partition[], levelAt: number): void {
+    const before = this.#differing.get(season);
+    const now = new Map<number, { records: number; since: number }>();
+    let since = Infinity;
+    for (const partition of differing) {
+      const { number, records } = partition;
+      const earlier = before?.get(number);
+      const stuck = earlier?.records === records;
+      now.set(number, stuck ? earlier : { records, since: levelAt });
+      if (!stuck) continue;
+      since = Math.min(since, earlier.since);
+      // If this fails, the season stays marked, and the next check tries again.
+      this.#include(season, partition).catch(() => {});
+    }
+    if (now.size > 0) this.#differing.set(season, now);
+    else this.#differing.delete(season);
+    if (since < Infinity) this.#faulty.set(season.entry.stream, since);
+    else this.#faulty.delete(season.entry.stream);
+  }
+
+  /** Has the partition's present writer name its tail in a manifest. */
+  async #include(season: Season, { number, stream, records }: Partition): Promise<void> {
+    const { boards, context } = this.#engine;
+    if (!this.#leases.holds(laneSlot(season.entry.boardId, number))) return;
+    const [stored] = await context.store.ledger.heads([stream]);
+    if (!stored || stored.first < records) return;
+    const lane = (await boards.get(boardOf(season.seasonId))).lane(number);
+    await lane.exclusively(season.entry, (loaded) => recover(context, loaded, loaded.partitions[number]));
+  }
+}
+
+/** Whether a stream ends at this head or past it. Catching up checks the chain of one that is past it. */
+function reaches(stored: RowId | undefined, head: Head): boolean {
+  return sameRow(stored, head.row) || (stored !== undefined && stored.first >= head.records);
+}

@@ -1,0 +1,143 @@
+import { ROUTES, type Route } from "../../contract/routes.ts";
+import type { Engine } from "../../engine/engine.ts";
+import type { Board } from "../../engine/seasons/board.ts";
+import type { Dispatch } from "../../engine/write/work.ts";
+import type { Caller } from "../../rules/access.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { Outcome } from "../../rules/scores/commands.ts";
+import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { boardOf } from "../../rules/seasons/season-id.ts";
+import type { ClusterNode } from "../../store/cluster.ts";
+import type { Documents } from "../../store/store.ts";
+import type { Follower } from "../following/follower.ts";
+import type { Leases } from "../leases.ts";
+import { poll } from "../poll.ts";
+import { choreSlot, laneSlot } from "../slots.ts";
+import type { Tickets } from "./envelope.ts";
+import { type Errand, lengthen, type ShortOutcomes } from "./messages.ts";
+import { type Done, Peer } from "./peer.ts";
+import type { Receiver } from "./receiver.ts";
+
+/** A write waits for a dead node's successor, which is known a lease's lifetime after the death. */
+const SUCCESSION_MS = 4000;
+/** An older observation does not show that this node is still taken to be alive. */
+const IN_TOUCH_MS = 2000;
+const HERE = "here";
+
+/** Takes each write to the node that should make it, and answers once this node's reads show it. */
+export class Forwarder {
+  readonly #engine: Engine;
+  readonly #leases: Leases;
+  readonly #follower: Follower;
+  readonly #tickets: Tickets;
+  readonly #peers = new Map<string, Peer>();
+
+  constructor(engine: Engine, leases: Leases, follower: Follower, tickets: Tickets) {
+    this.#engine = engine;
+    this.#leases = leases;
+    this.#follower = follower;
+    this.#tickets = tickets;
+  }
+
+  /** Whether what this node knows of the others, and of the last outage, is current. */
+  get inTouch(): boolean {
+    const recent = this.#engine.context.clock() - this.#follower.observedAt < IN_TOUCH_MS;
+    return recent && (!this.#leases.self || this.#leases.isAlive(this.#leases.nodeId));
+  }
+
+  /** Refuses at once during an outage, and waits a little after a mere stall. */
+  async admit(): Promise<void> {
+    if (!this.inTouch) await poll(IN_TOUCH_MS, async () => this.inTouch || this.#follower.failing || undefined);
+    if (!this.inTouch) throw new Refusal("unavailable", "the database is not available");
+  }
+
+  dispatchWith(receiver: Receiver): Dispatch {
+    return async (board, season, partition, work) => {
+      const errand: Errand = { type: "work", board: board.name, stream: season.stream, partition, work };
+      const done = await this.#deliver(laneSlot(board.id, partition), errand);
+      if (done === HERE) return receiver.write(board, season, partition, work);
+      await this.#follower.reach(done.beat, season.stream);
+      const outcomes = lengthen(done.value as ShortOutcomes);
+      await this.#follower.reachVersion(season.stream, newestVersion(outcomes, season.seasonId));
+      return outcomes;
+    };
+  }
+
+  /** Gives the way to end the loan. */
+  async borrow(board: Board, { stream }: SeasonEntry, partition: number): Promise<() => void> {
+    const done = await this.#deliver(laneSlot(board.id, partition), {
+      type: "borrow",
+      board: board.name,
+      stream,
+      partition,
+    });
+    if (done === HERE) return () => {};
+    await this.#follower.reach(done.beat, stream);
+    return () => void done.peer.send({ type: "give back", loan: done.value as number }).catch(() => {});
+  }
+
+  /**
+   * An operation that changes a board goes to the board's writer, so that its notes do not race a busy stream, and one
+   * node sees all the adjustment ids that are on their way to the partitions.
+   */
+  async call(receiver: Receiver, operation: string, input: unknown, caller: Caller): Promise<unknown> {
+    const { params } = input as { params?: { board?: string; season?: string } };
+    const name = boardOf(params?.board ?? params?.season ?? "");
+    const { boards, context } = this.#engine;
+    await this.admit();
+    if (name && !boards.entries.get(name)) await context.catalog.refresh();
+    const boardId = boards.entries.get(name)?.id;
+    if (boardId === undefined && this.#leases.self) return receiver.call(operation, input, caller);
+
+    const slot = boardId === undefined ? choreSlot(operation) : laneSlot(boardId, 0);
+    const done = await this.#deliver(slot, { type: "call", operation, input, caller });
+    if (done === HERE) return receiver.call(operation, input, caller);
+    await this.#follower.reach(done.beat);
+    return done.value;
+  }
+
+  /** For a reader. Reading a board may open its next season, and that change to the catalog is left to a writer. */
+  delegateWrites(documents: Documents): void {
+    const delegate = async <T>(errand: Errand): Promise<T> => {
+      const done = (await this.#deliver(choreSlot("catalog"), errand)) as Done;
+      await this.#follower.reach(done.beat);
+      return done.value as T;
+    };
+    documents.write = (changes) => delegate({ type: "documents", changes });
+    documents.reserveIds = (count) => delegate({ type: "ids", count });
+  }
+
+  /** Stops waiting for nodes that are no longer alive. */
+  prune(): void {
+    for (const [id, peer] of this.#peers) if (!this.#leases.isAlive(id) && this.#peers.delete(id)) peer.close();
+  }
+
+  async #deliver(slot: number, errand: Errand): Promise<Done | typeof HERE> {
+    const done = await poll(SUCCESSION_MS, async () => {
+      await this.admit();
+      const writer = this.#leases.writerOf(slot);
+      return writer?.id === this.#leases.nodeId ? HERE : writer && this.#peerOf(writer).send(errand);
+    });
+    if (!done) throw new Refusal("unavailable", "no node that could write this can be reached");
+    return done;
+  }
+
+  #peerOf(node: ClusterNode): Peer {
+    const peer = this.#peers.get(node.id) ?? new Peer(node, this.#tickets, this.#engine.context);
+    this.#peers.set(node.id, peer);
+    return peer;
+  }
+}
+
+function newestVersion(outcomes: readonly Outcome[], seasonId: string): number {
+  let newest = 0;
+  for (const outcome of outcomes)
+    if (outcome.status !== "rejected" && outcome.season.seasonId === seasonId)
+      newest = Math.max(newest, outcome.version);
+  return newest;
+}
+
+/** Whether an operation may write. */
+export function changesState(operation: string): boolean {
+  return ((ROUTES as Record<string, Route>)[operation]?.method ?? "GET") !== "GET";
+}

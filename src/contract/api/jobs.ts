@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { count, seasonTarget, timeText, version } from "../common.ts";
+import { JSON_OK, MODERATE, type Operations } from "../operation.ts";
+import { idParams, nextCursor, pageQuery } from "../parameters.ts";
+
+export const bulkResult = z.object({ records: count, players: count });
+
+const auditResult = z.object({
+  ok: z.boolean(),
+  leaderboard_version: version,
+  commits: count,
+  total_players: count,
+  differences: z.array(z.string()).describe("Where the ledger, the live index and the snapshots disagree."),
+});
+
+const common = z.object({
+  job_id: z.string(),
+  season_id: z.string(),
+  state: z.enum(["running", "done", "failed"]),
+  progress: z.object({ done: count, total: count }),
+  author: z.string(),
+  started_at: timeText,
+  finished_at: timeText.optional(),
+  error: z.string().optional().describe("Why it failed."),
+});
+
+export const bulkJob = common.extend({ kind: z.literal("bulk"), result: bulkResult.optional() });
+export const auditJob = common.extend({ kind: z.enum(["verify", "rebuild"]), result: auditResult.optional() });
+const job = z.union([bulkJob, auditJob]);
+export type Job = z.output<typeof job>;
+
+export const jobOperations = {
+  getJob: {
+    ...JSON_OK,
+    summary: "Read a job's progress and result",
+    access: MODERATE,
+    params: idParams,
+    response: job,
+  },
+  listJobs: {
+    ...JSON_OK,
+    summary: "List jobs, newest first",
+    access: MODERATE,
+    query: pageQuery.extend({ season: seasonTarget.optional(), state: common.shape.state.optional() }),
+    response: z.object({ jobs: z.array(job), next_cursor: nextCursor }),
+  },
+} satisfies Operations;

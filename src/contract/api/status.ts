@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { count, seasonStatus, timeText, version } from "../common.ts";
+import { JSON_OK, MONITOR, type Operations } from "../operation.ts";
+import { pageQuery } from "../parameters.ts";
+
+const loadedSeason = z.object({
+  season_id: z.string(),
+  status: seasonStatus,
+  total_players: count,
+  leaderboard_version: version,
+  freshness_seconds: z.number(),
+  outcomes: z.record(z.string(), count).describe("Records by status, since the season was loaded."),
+  queued: count.describe("Events and adjustments that wait for a commit."),
+  lag_versions: count.describe("Commits in the ledger that this node has yet to apply."),
+  memory_bytes: count,
+  ledger_bytes: count,
+});
+
+const status = z.object({
+  node: z.string(),
+  started_at: timeText,
+  database: z.enum(["sqlite", "postgres"]),
+  boards: count,
+  loaded_seasons: count,
+  memory: z.object({
+    index_bytes: count,
+    kept_versions_bytes: count,
+    duplicate_table_bytes: count,
+    resident_bytes: count,
+  }),
+  seasons: z.array(loadedSeason).describe("The loaded seasons with the most players."),
+});
+export type Status = z.output<typeof status>;
+
+export const statusOperations = {
+  status: {
+    ...JSON_OK,
+    summary: "Read this node's load, freshness and memory",
+    access: MONITOR,
+    query: pageQuery.pick({ limit: true }),
+    response: status,
+  },
+} satisfies Operations;

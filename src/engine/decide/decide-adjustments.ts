@@ -1,0 +1,118 @@
+import { isDeepStrictEqual } from "node:util";
+import { isRejection, type Rejection, reject } from "../../rules/refusal.ts";
+import type { Adjustment, Outcome } from "../../rules/scores/commands.ts";
+import type { Past } from "../../rules/scores/past.ts";
+import type { LedgerRecord } from "../../rules/scores/record.ts";
+import { awaitsReview, mayBeAboutBans } from "../../rules/scores/refold.ts";
+import { type Score, scaleScore } from "../../rules/scores/score.ts";
+import { FUTURE_MS } from "../../rules/seasons/board.ts";
+import { revertTarget } from "../ledger/ledger-index.ts";
+import { type Case, datedAhead, idTaken, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
+import { fileSanction, inheritSanctions, recordAdjustment } from "./decide-bans.ts";
+import type { Draft } from "./draft.ts";
+
+export function decideAdjustments(
+  draft: Draft,
+  inquiry: Case,
+  adjustments: readonly Adjustment[],
+  author: string,
+): Outcome[] {
+  return adjustments.map((adjustment) => decide(draft, inquiry, adjustment, author));
+}
+
+function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): Outcome {
+  const { season, context } = draft;
+  if (season.entry.life.discarded) return SEASON_REPLACED;
+  const { dossier } = inquiry;
+  const namesakes = dossier.adjustments(season, sent.adjustmentId);
+  const targets = sent.kind === "revert" ? dossier.adjustments(season, sent.targetId) : [];
+  // Asking now, and not once the ids are known, saves the request a round.
+  if (sent.playerId !== undefined && !namesakes) {
+    if (mayBeAboutBans(sent)) draft.adjustmentsOf(draft.player(sent.playerId), dossier);
+    else draft.pastOf(draft.player(sent.playerId), dossier);
+  }
+  if (!namesakes || !targets) return UNDECIDED;
+
+  const isFirst = ({ record }: { record: LedgerRecord }): boolean =>
+    record.id === sent.adjustmentId && !record.adjustment?.inheritedFrom;
+  const drafted = draft.draftedAdjustments(sent.adjustmentId).find(isFirst);
+  if (drafted) return conflict(sent, drafted.record) ?? draft.receipt(drafted.record, "duplicate");
+  const stored = namesakes.find(isFirst);
+  if (stored) return conflict(sent, stored.record) ?? inquiry.repeat(season.entry, stored.partition, stored);
+  if (namesakes.some(({ record }) => record.erased)) return PLAYER_ERASED;
+
+  const mode = sent.ruleVersion === undefined ? undefined : context.ruleSwitches.get(sent.ruleVersion)?.mode;
+  if (mode === "off") return reject("rule_disabled", `rule ${JSON.stringify(sent.ruleVersion)} is switched off`);
+
+  const adjustment = sent.kind === "revert" ? aimed(draft, sent, targets) : sent;
+  const { playerId } = adjustment;
+  if (playerId === undefined) return noTarget(season.seasonId, sent);
+  const player = draft.player(playerId);
+  const terms = termsOf(draft, adjustment, () => draft.pastOf(player, dossier));
+  if (isRejection(terms)) return terms;
+  if (context.players.isErased(playerId, terms.time)) return PLAYER_ERASED;
+
+  if (player.number < 0) inheritSanctions(draft, player, inquiry);
+  const record = recordAdjustment(draft, player, inquiry, { ...terms, adjustment, author, shadow: mode === "shadow" });
+  if (isRejection(record)) return record;
+  if (mode !== "shadow") fileSanction(draft, player, inquiry, record);
+  return draft.receipt(record);
+}
+
+/**
+ * A revert with its target's player and season, which are undefined if there is no such target. One in another
+ * partition came after the revert was routed, and does not count: its player must not be recorded here too.
+ */
+function aimed(
+  draft: Draft,
+  revert: Adjustment & { kind: "revert" },
+  stored: readonly { record: LedgerRecord; partition: number }[],
+): Adjustment {
+  const here = stored.filter(({ partition }) => partition === draft.partition.number);
+  const target = revertTarget([...here, ...draft.draftedAdjustments(revert.targetId)], revert)?.record.adjustment;
+  return { ...revert, playerId: target?.playerId, targetFrom: target?.inheritedFrom };
+}
+
+function noTarget(seasonId: string, revert: Adjustment): Rejection {
+  const targetId = revert.kind === "revert" ? revert.targetId : "";
+  return reject("not_found", `${seasonId} has no adjustment ${JSON.stringify(targetId)} to revert`);
+}
+
+/** When the adjustment takes effect, and the score that it sets. */
+function termsOf(
+  draft: Draft,
+  adjustment: Adjustment,
+  pastOf: () => Past | undefined,
+): { time: number; score: Score | undefined } | Rejection {
+  if (mayBeAboutBans(adjustment)) return { time: draft.now, score: undefined };
+  const past = pastOf();
+  if (!past) return UNDECIDED;
+  const newest = Math.max(past.newest, draft.now);
+  const refusal =
+    "segments" in adjustment && adjustment.segments && draft.admitSegments(adjustment.segments, "invalid_adjustment");
+  if (refusal) return refusal;
+  if (adjustment.kind === "admit") {
+    const event = past.event(adjustment.eventId);
+    const name = JSON.stringify(adjustment.eventId);
+    if (!event) return reject("not_found", `the player has no event ${name} in ${draft.season.seasonId}`);
+    if (!awaitsReview(event))
+      return reject("invalid_adjustment", `event ${name} is neither late nor held, so it needs no admitting`);
+  }
+  if (adjustment.kind !== "set") return { time: adjustment.kind === "move" ? newest : draft.now, score: undefined };
+
+  const score = scaleScore(draft.season.columns, adjustment.score);
+  if (isRejection(score)) return score.code === "invalid_event" ? reject("invalid_adjustment", score.detail) : score;
+  const time = adjustment.effectiveAt ?? newest;
+  if (time > Math.max(newest, draft.now + FUTURE_MS)) return datedAhead("invalid_adjustment", "effective_at", time);
+  if ((adjustment.reachedAt ?? time) > time)
+    return reject("invalid_adjustment", "reached_at is after the time that the set takes effect");
+  return { time, score };
+}
+
+/** A retry may word its reason or evidence differently, but must ask for the same thing. */
+function conflict(sent: Adjustment, first: LedgerRecord): Rejection | undefined {
+  const gist = ({ reason, evidence, ruleVersion, ...rest }: Adjustment): unknown =>
+    JSON.parse(JSON.stringify(rest.kind === "revert" ? { ...rest, playerId: undefined, targetFrom: undefined } : rest));
+  if (isDeepStrictEqual(gist(sent), gist(first.adjustment as Adjustment))) return undefined;
+  return idTaken(sent);
+}

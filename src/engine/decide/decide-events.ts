@@ -1,0 +1,225 @@
+import { IdBatch } from "../../index/players/id-batch.ts";
+import { isRejection, type Rejection, reject } from "../../rules/refusal.ts";
+import type { Outcome, RecordedStatus, ScoreEvent } from "../../rules/scores/commands.ts";
+import { type FoldEvent, foldEvent, isStale, looksTheSame } from "../../rules/scores/fold.ts";
+import type { LedgerRecord } from "../../rules/scores/record.ts";
+import { eventIdsOf, standingAdjustments } from "../../rules/scores/refold.ts";
+import { compareScores, leadingValue, type Score, scaleScore, scoreJson } from "../../rules/scores/score.ts";
+import { NEVER, type Standing } from "../../rules/scores/standing.ts";
+import { endOf, graceEndOf, holds, isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { type Column, needsReview } from "../../rules/settings.ts";
+import { timeText } from "../../rules/time.ts";
+import type { Coverage, Duplicates } from "../duplicates/duplicates.ts";
+import type { WriteOptions } from "../gateway.ts";
+import type { Board } from "../seasons/board.ts";
+import { type Case, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
+import { inheritSanctions } from "./decide-bans.ts";
+import { type Decision, type Draft, type DraftPlayer, playerIds } from "./draft.ts";
+
+/** What a lane remembers of the board's events. */
+export interface Memory {
+  readonly duplicates: Duplicates;
+  readonly coverage: Coverage;
+  readonly board: Pick<Board, "seasonOfStream">;
+}
+
+/** Events are looked up and decided this many at a time, so that what was fetched for them is still at hand. */
+const CHUNK = 128;
+const fingerprints = new Float64Array(CHUNK);
+const eventIds = new IdBatch();
+const NONE: readonly LedgerRecord[] = [];
+const OVERFLOW = reject("score_out_of_range", "the player's total would pass ±(2^53 − 1), the largest that is exact");
+
+export function decideEvents(
+  draft: Draft,
+  memory: Memory,
+  inquiry: Case,
+  events: readonly ScoreEvent[],
+  options: WriteOptions,
+): Outcome[] {
+  const judge = new EventJudge(draft, memory, inquiry, options);
+  const outcomes: Outcome[] = [];
+  for (let start = 0; start < events.length; start += CHUNK) {
+    const chunk = events.slice(start, start + CHUNK);
+    const handles = draft.handlesOf(chunk.map((event) => event.playerId));
+    eventIds.encode(chunk.map((event) => event.eventId));
+    for (let i = 0; i < chunk.length; i++) {
+      eventIds.hash(i, playerIds.hashes[i * 2], playerIds.hashes[i * 2 + 1]);
+      fingerprints[i] = eventIds.fingerprint(i);
+    }
+    memory.duplicates.prefetch(fingerprints, chunk.length);
+    for (let i = 0; i < chunk.length; i++) {
+      outcomes.push(judge.decide(chunk[i], draft.player(chunk[i].playerId, handles[i]), fingerprints[i]));
+    }
+  }
+  return outcomes;
+}
+
+class EventJudge {
+  readonly #draft: Draft;
+  readonly #memory: Memory;
+  readonly #case: Case;
+  readonly #options: WriteOptions;
+  readonly #late: boolean;
+
+  constructor(draft: Draft, memory: Memory, inquiry: Case, options: WriteOptions) {
+    this.#draft = draft;
+    this.#memory = memory;
+    this.#case = inquiry;
+    this.#options = options;
+    const { entry } = draft.season;
+    const graceEnd = graceEndOf(entry, draft.settings.grace_seconds, draft.context.servingSince);
+    this.#late = isFrozen(entry.life) || draft.now >= (graceEnd ?? Infinity);
+  }
+
+  decide(event: ScoreEvent, player: DraftPlayer, fingerprint: number): Outcome {
+    const draft = this.#draft;
+    if (draft.context.players.isErased(event.playerId, event.completedAt)) return PLAYER_ERASED;
+    const repeat = this.#findRepeat(event, player, fingerprint);
+    if (repeat) return repeat;
+    const score = scaleScore(draft.season.columns, event.score);
+    if (isRejection(score)) return score;
+    const refusal = this.#refuse(event, score);
+    if (refusal) return refusal;
+    if (player.number < 0) inheritSanctions(draft, player, this.#case);
+
+    const { eventId: id, completedAt: time, extras } = event;
+    const { writer } = this.#options;
+    const status = this.#withheld(score) ?? "applied";
+    const decision = {
+      kind: "event" as const,
+      status,
+      id,
+      fingerprint,
+      writer,
+      time,
+      score,
+      extras,
+      adjustment: undefined,
+    };
+    const before = player.standing;
+    const after = this.#fold(player, decision);
+    if (!after) return UNDECIDED;
+    if (after === "overflow") return OVERFLOW;
+    if (status === "applied") decision.status = this.#effect(before, after, decision);
+    return draft.receipt(draft.add(player, decision, after));
+  }
+
+  /** Undefined until the dossier has what it takes. */
+  #fold(player: DraftPlayer, event: Decision & FoldEvent): Standing | "overflow" | undefined {
+    const draft = this.#draft;
+    const { standing } = player;
+    const adjustments = standing.awaitsVoid ? draft.adjustmentsOf(player, this.#case.dossier) : NONE;
+    if (!adjustments) return undefined;
+    if (adjustments === NONE || !eventIdsOf(standingAdjustments(adjustments), "void").has(event.id)) {
+      const after = event.status === "applied" ? foldEvent(draft.season.rules, standing, event) : standing;
+      if (after !== "needs history") return after;
+    }
+    return draft.pastOf(player, this.#case.dossier)?.standingAfter(event, standing);
+  }
+
+  #effect(before: Standing, after: Standing, event: FoldEvent): RecordedStatus {
+    const { rules } = this.#draft.season;
+    if (isStale(rules, before, event)) return "stale";
+    return looksTheSame(rules, before, after) ? "unchanged" : "applied";
+  }
+
+  #withheld(score: Score): RecordedStatus | undefined {
+    if (this.#late) return "late";
+    const { settings, season } = this.#draft;
+    if (settings.review_above === undefined && settings.review_below === undefined) return undefined;
+    return needsReview(settings, leadingValue(season.columns, score)) ? "held" : undefined;
+  }
+
+  #refuse({ completedAt, extras }: ScoreEvent, score: Score): Rejection | undefined {
+    const { season, settings } = this.#draft;
+    if (season.entry.life.expired) return reject("wrong_season", `${season.seasonId} is past its retention`);
+    if (season.entry.life.discarded) return SEASON_REPLACED;
+    if (!holds(season.entry, completedAt)) return outside(season.entry, completedAt);
+    const { min_score, max_score, rulesets } = settings;
+    if (min_score !== undefined || max_score !== undefined) {
+      const value = leadingValue(season.columns, score);
+      if (value < (min_score ?? value))
+        return reject("score_out_of_range", `score ${value} is below the board's min_score, ${min_score}`);
+      if (value > (max_score ?? value))
+        return reject("score_out_of_range", `score ${value} is above the board's max_score, ${max_score}`);
+    }
+    if (rulesets && (extras?.ruleset === undefined || !rulesets.includes(extras.ruleset))) {
+      const named = extras?.ruleset === undefined ? "no ruleset" : `ruleset ${JSON.stringify(extras.ruleset)}`;
+      return reject("ruleset_not_allowed", `the event names ${named}; the board allows ${rulesets.join(", ")}`);
+    }
+    return extras?.segments && this.#draft.admitSegments(extras.segments, "invalid_event");
+  }
+
+  /** The answer, if the player has this event id already: in this draft, in the table, or in their history. */
+  #findRepeat(event: ScoreEvent, player: DraftPlayer, fingerprint: number): Outcome | undefined {
+    const draft = this.#draft;
+    const { entry } = draft.season;
+    const drafted = draft.draftedEvent(player, event.eventId);
+    if (drafted) return conflict(entry.rules.columns, event, drafted) ?? draft.receipt(drafted, "duplicate");
+
+    const candidates = this.#memory.duplicates.find(fingerprint);
+    const known = candidates && this.#confirm(event, player, fingerprint, candidates);
+    if (known || player.handle === 0) return known;
+
+    const { forgottenUpTo } = this.#memory.coverage;
+    const mayBeForgotten = this.#options.replay
+      ? forgottenUpTo !== NEVER
+      : event.completedAt <= forgottenUpTo &&
+        event.completedAt <= draft.partition.index.shape.layout.newestTime(player.handle);
+    if (!mayBeForgotten) return undefined;
+    const stored = this.#case.dossier.forgotten({
+      player: player.number,
+      eventId: event.eventId,
+      fingerprint,
+      notBefore: this.#options.replay ? NEVER : event.completedAt,
+      last: player.lastStored,
+    });
+    if (!stored) return stored === null ? undefined : UNDECIDED;
+    return (
+      conflict(entry.rules.columns, event, stored.record) ?? this.#case.repeat(entry, draft.partition.number, stored)
+    );
+  }
+
+  #confirm(
+    event: ScoreEvent,
+    player: DraftPlayer,
+    fingerprint: number,
+    candidates: readonly { stream: number; record: number }[],
+  ): Outcome | undefined {
+    const { dossier } = this.#case;
+    const { partition } = this.#draft;
+    for (const { stream, record } of candidates) {
+      const season = this.#memory.board.seasonOfStream(stream);
+      if (!season) continue;
+      const here = stream === partition.stream;
+      const [stored, owner] = [dossier.record(stream, record), here ? "" : dossier.owner(stream, record)];
+      if (!stored || owner === undefined) return UNDECIDED;
+      if (stored.record.kind !== "event" || stored.record.fingerprint !== fingerprint) continue;
+      if (stored.record.erased) return PLAYER_ERASED;
+      if (stored.record.id !== event.eventId || (here ? stored.record.player !== player.number : owner !== player.id))
+        continue;
+      return (
+        conflict(season.rules.columns, event, stored.record) ?? this.#case.repeat(season, partition.number, stored)
+      );
+    }
+    return undefined;
+  }
+}
+
+function conflict(columns: readonly Column[], event: ScoreEvent, first: LedgerRecord): Rejection | undefined {
+  const score = scaleScore(columns, event.score);
+  if (isRejection(score)) return score;
+  const recorded = first.score as Score;
+  if (compareScores(columns, score, recorded) === 0) return undefined;
+  const [was, is] = [recorded, score].map((value) => scoreJson(columns, value));
+  return reject("event_conflict", `event ${JSON.stringify(event.eventId)} was recorded with score ${was}, not ${is}`);
+}
+
+function outside(season: SeasonEntry, time: number): Rejection {
+  const [start, end] = [season.startsAt, endOf(season)];
+  const span = [start === null ? "" : ` from ${timeText(start)}`, end === null ? "" : ` until ${timeText(end)}`].join(
+    "",
+  );
+  return reject("wrong_season", `completed_at ${timeText(time)} is outside ${season.seasonId}, which runs${span}`);
+}

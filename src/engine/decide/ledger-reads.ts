@@ -1,0 +1,160 @@
+import { Refusal } from "../../rules/refusal.ts";
+import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
+import type { HistoryItem } from "../../rules/scores/refold.ts";
+import type { RowReader } from "../../store/ledger/row-reader.ts";
+import type { Ledger } from "../../store/store.ts";
+import { findForgotten, type Sought } from "../duplicates/forgotten.ts";
+import { follow, readRecords, type StoredRecord } from "../ledger/history.ts";
+import {
+  adjustmentFingerprint,
+  adjustmentsOfPlayers,
+  type FoundRecord,
+  findAdjustments,
+} from "../ledger/ledger-index.ts";
+import type { Partition } from "../seasons/partition.ts";
+import type { Season } from "../seasons/season.ts";
+
+/** The records of whole histories that one request may hold in memory. */
+export const HISTORY_LIMIT = 5_000_000;
+
+/**
+ * What one request has read from the ledger. Deciding is synchronous: it asks here, gets undefined for whatever is
+ * missing, and that is noted. The request is then set aside until `fetch` has it, while other players' writes go on.
+ */
+export class Dossier {
+  readonly #records = new Map<number, Map<number, StoredRecord | undefined>>();
+  /** For a record of another season, by stream and number: the id of its player. */
+  readonly #owners = new Map<number, Map<number, string | undefined>>();
+  readonly #histories = new Map<number, { items: HistoryItem[]; last: number; wanted: number }>();
+  readonly #sought = new Map<number, Sought>();
+  readonly #byId = new Map<number, { id: string; found: FoundRecord[] | undefined }>();
+  readonly #byPlayer = new Map<number, LedgerRecord[] | undefined>();
+  /** The season's last adjusted version, when those two were read. */
+  #adjustedAt = -1;
+  #historyRecords = 0;
+  wanting = false;
+
+  record(stream: number, number: number): StoredRecord | undefined {
+    return this.#ask(inner(this.#records, stream), number);
+  }
+
+  owner(stream: number, number: number): string | undefined {
+    return this.#ask(inner(this.#owners, stream), number);
+  }
+
+  /** All the records, oldest first, of a player whose last is `last`. */
+  history(player: number, last: number): readonly HistoryItem[] | undefined {
+    const history = this.#histories.get(player) ?? { items: [], last: NO_RECORD, wanted: last };
+    this.#histories.set(player, history);
+    history.wanted = last;
+    return history.last === last ? history.items : this.#want();
+  }
+
+  /** The player's event with this id, or null if they have none. */
+  forgotten(event: Omit<Sought, "searched" | "found">): StoredRecord | null | undefined {
+    const known = this.#sought.get(event.fingerprint);
+    if (known && (known.player !== event.player || known.eventId !== event.eventId)) {
+      throw new Refusal("conflict", "two events of this batch have one fingerprint; send them apart");
+    }
+    const sought = known ?? { ...event, searched: NO_RECORD, found: undefined };
+    this.#sought.set(event.fingerprint, sought);
+    sought.last = event.last;
+    return sought.found ?? (sought.searched === event.last ? null : this.#want());
+  }
+
+  /** The stored adjustments that have this id's fingerprint. */
+  adjustments(season: Season, id: string): readonly FoundRecord[] | undefined {
+    this.#forgetIfAdjusted(season);
+    const tag = adjustmentFingerprint(id, season.seed);
+    if (!this.#byId.has(tag)) this.#byId.set(tag, { id, found: undefined });
+    return this.#byId.get(tag)?.found ?? this.#want();
+  }
+
+  /** A player's stored adjustments, oldest first. */
+  adjustmentsOf(season: Season, player: number): readonly LedgerRecord[] | undefined {
+    this.#forgetIfAdjusted(season);
+    return this.#ask(this.#byPlayer, player);
+  }
+
+  async fetch(ledger: Ledger, season: Season, { stream, records: end }: Partition): Promise<void> {
+    this.wanting = false;
+    for (const [other, records] of this.#records) {
+      for (const [number, stored] of await readRecords(ledger, other, missing(records))) records.set(number, stored);
+    }
+    for (const [other, owners] of this.#owners) await this.#fetchOwners(ledger, other, owners);
+    await findForgotten(ledger, stream, [...this.#sought.values()]);
+    await this.#fetchHistories(ledger, stream);
+
+    const ids = [...this.#byId.values()].flatMap(({ id, found }) => (found ? [] : [id]));
+    const byId = await findAdjustments(ledger, season.entry, season.seed, ids);
+    for (const [tag, wanted] of this.#byId) wanted.found ??= byId.get(tag);
+    for (const [player, stored] of await adjustmentsOfPlayers(ledger, stream, missing(this.#byPlayer), end)) {
+      this.#byPlayer.set(
+        player,
+        stored.map(({ record }) => record),
+      );
+    }
+  }
+
+  #forgetIfAdjusted(season: Season): void {
+    if (this.#adjustedAt === season.milestones.adjusted) return;
+    this.#adjustedAt = season.milestones.adjusted;
+    this.#byId.clear();
+    this.#byPlayer.clear();
+  }
+
+  async #fetchHistories(ledger: Ledger, stream: number): Promise<void> {
+    const walks = [...this.#histories.values()].map((history) => {
+      const newer: HistoryItem[] = [];
+      const visit = (row: RowReader, index: number): boolean => {
+        if (++this.#historyRecords > HISTORY_LIMIT) {
+          throw new Refusal(
+            "too_large",
+            `this needs over ${HISTORY_LIMIT} records of its players' histories; send fewer at once`,
+          );
+        }
+        const { kind, status, id, time, score, extras, adjustment } = row.record(index);
+        return newer.push({ kind, status, id, time, score, extras, adjustment }) > 0;
+      };
+      return { history, newer, next: history.wanted, stop: history.last, visit };
+    });
+    await follow(ledger, stream, walks);
+    for (const { history, newer } of walks) {
+      history.items = history.items.concat(newer.reverse());
+      history.last = history.wanted;
+    }
+  }
+
+  /** A player's id is on their first record. */
+  async #fetchOwners(ledger: Ledger, stream: number, owners: Map<number, string | undefined>): Promise<void> {
+    const walks = missing(owners).map((next) => {
+      const visit = (row: RowReader, index: number): boolean => {
+        if (row.previous(index) === NO_RECORD) owners.set(next, row.record(index).newPlayerId ?? "");
+        return true;
+      };
+      return { next, stop: NO_RECORD, visit };
+    });
+    await follow(ledger, stream, walks);
+  }
+
+  #ask<T>(known: Map<number, T | undefined>, key: number): T | undefined {
+    const value = known.get(key);
+    if (value === undefined) known.set(key, undefined);
+    return value ?? this.#want();
+  }
+
+  #want(): undefined {
+    this.wanting = true;
+    return undefined;
+  }
+}
+
+function inner<T>(outer: Map<number, Map<number, T>>, key: number): Map<number, T> {
+  const map = outer.get(key) ?? new Map<number, T>();
+  outer.set(key, map);
+  return map;
+}
+
+function missing(known: ReadonlyMap<number, unknown>): number[] {
+  return [...known].flatMap(([key, value]) => (value === undefined ? [key] : []));
+}

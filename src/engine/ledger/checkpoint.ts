@@ -1,0 +1,197 @@
+/**
+ * A checkpoint is a season's players at one version, each packed with no addresses, and in rank order, so that
+ * loading them needs no search. It names the ledger's heads by hash and each part by digest. It is always safe to delete.
+ */
+import type { ShapeDescription } from "../../index/index-shape.ts";
+import { canUnpack, type Handle, LAYOUT } from "../../index/players/player-layout.ts";
+import { PlayerPacker } from "../../index/players/player-packer.ts";
+import { SeasonView } from "../../index/query/season-view.ts";
+import { isListed, NEVER } from "../../rules/scores/standing.ts";
+import type { Life } from "../../rules/seasons/lifecycle.ts";
+import { asBuffer, HASH_BYTES, idOf, sameHash, sha256 } from "../../store/ledger/row-format.ts";
+import { Damage } from "../../store/ledger/row-reader.ts";
+import type { Store } from "../../store/store.ts";
+import { pacer } from "../pacer.ts";
+import type { LoadMeter } from "../seasons/load-meter.ts";
+import type { Partition } from "../seasons/partition.ts";
+import type { Hold, Milestones, Season } from "../seasons/season.ts";
+import { type Head, manifestItem, NO_HEAD } from "./season-log.ts";
+
+const PLAYERS_A_STEP = 512;
+const INTS_A_PART = 1 << 17;
+/** No player takes less, with their block and their places in the directory and the roster. */
+const LEAST_PLAYER_BYTES = 48;
+
+interface PartitionHeader {
+  readonly head: StoredHead;
+  readonly newestEventAt: number | null;
+  readonly sanctions: number;
+  readonly players: number;
+  readonly segments: ShapeDescription["segments"];
+}
+
+interface Header {
+  readonly layout: number;
+  readonly version: number;
+  readonly committedAt: number;
+  readonly life: Life;
+  readonly milestones: Milestones;
+  readonly head: StoredHead;
+  readonly partitions: readonly PartitionHeader[];
+  /** For each part, its partition and its digest (base64). */
+  readonly parts: [partition: number, digest: string][];
+}
+type StoredHead = readonly [records: number, hash: string];
+
+export async function writeCheckpoint(store: Store, season: Season): Promise<void> {
+  const hold = season.hold();
+  const { stream } = season.entry;
+  const [key, records] = [season.main.records, season.records];
+  const header: Header = {
+    layout: LAYOUT,
+    version: hold.version.number,
+    committedAt: hold.version.committedAt,
+    life: season.entry.life,
+    milestones: { ...season.milestones },
+    head: manifestItem(season.main.head),
+    partitions: season.partitions.map(({ head, newestEventAt, sanctions, index }) => ({
+      head: manifestItem(head),
+      newestEventAt,
+      sanctions,
+      players: index.playerCount,
+      segments: index.shape.segmentsAfter(0),
+    })),
+    parts: [],
+  };
+  const overtaken = (): boolean => season.milestones.erased !== header.milestones.erased;
+  try {
+    for await (const [partition, part] of packParts(hold)) {
+      if (overtaken()) break;
+      await store.checkpoints.putPart(stream, key, header.parts.length, part);
+      header.parts.push([partition, sha256(part).toString("base64")]);
+    }
+    const text = Buffer.from(JSON.stringify(header));
+    if (!overtaken()) await store.checkpoints.seal(stream, key, Buffer.concat([sha256(text), text]));
+    season.checkpointed = overtaken() ? 0 : records;
+  } finally {
+    hold.release();
+    // What was written holds the id of a player who has since been erased.
+    if (overtaken()) await store.checkpoints.drop(stream);
+  }
+}
+
+async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: Uint8Array]> {
+  const pause = pacer();
+  for (const partition of hold.season.partitions) {
+    const { layout } = partition.index.shape;
+    const packer = new PlayerPacker(layout);
+    let part = new Int32Array(INTS_A_PART);
+    let at = 0;
+    for (const { players, records } of playersOf(hold, partition)) {
+      const full: Uint8Array[] = [];
+      layout.fetchDetails(players);
+      for (const player of players) {
+        let end = packer.pack(player, records, part, at);
+        if (end < 0) {
+          full.push(new Uint8Array(part.buffer, 0, at * 4));
+          part = new Int32Array(INTS_A_PART);
+          end = packer.pack(player, records, part, 0);
+        }
+        at = end;
+      }
+      for (const bytes of full) yield [partition.number, bytes];
+      await pause();
+    }
+    if (at > 0) yield [partition.number, new Uint8Array(part.buffer, 0, at * 4)];
+  }
+}
+
+/** The listed players in order, then the rest. Each step is good until the next await. */
+function* playersOf(hold: Hold, { index, number }: Partition): Generator<{ players: Handle[]; records: number }> {
+  const { layout } = index.shape;
+  hold.view();
+  const view = new SeasonView(index.shape, hold.version.addresses[number]);
+  const { total, playerCount, records } = view;
+  for (let from = 0; from < total; from += PLAYERS_A_STEP) {
+    hold.view();
+    yield { players: view.handles(from, PLAYERS_A_STEP), records };
+  }
+  for (let from = 0, left = playerCount - total; left > 0; from += PLAYERS_A_STEP) {
+    hold.view();
+    const all = Array.from({ length: Math.min(PLAYERS_A_STEP, playerCount - from) }, (_, i) => view.handleOf(from + i));
+    const players = all.filter((player) => !isListed(layout.flags(layout.cellAt(player, records))));
+    left -= players.length;
+    yield { players, records };
+  }
+}
+
+/**
+ * Fills an empty season from its newest checkpoint, if there is one at or before `upToVersion`. After a `Damage` the
+ * season is part filled, and must be thrown away.
+ */
+export async function readCheckpoint(
+  store: Store,
+  season: Season,
+  upToVersion: number,
+  meter: LoadMeter,
+): Promise<void> {
+  const { stream } = season.entry;
+  const sealed = await store.checkpoints.newest(stream);
+  if (!sealed) return;
+  const text = asBuffer(sealed.header).subarray(HASH_BYTES);
+  if (!sameHash(sha256(text), sealed.header.subarray(0, HASH_BYTES))) throw new Damage("its header is damaged");
+  const header = JSON.parse(text.toString()) as Header;
+  const readable = header.partitions.every(({ segments }) => canUnpack(header.layout, segments.length));
+  if (!readable || header.version > upToVersion) return;
+
+  season.main.head = await confirmedHead(store, stream, header.head);
+  for (const partition of season.partitions) {
+    const stored = header.partitions[partition.number];
+    partition.head = await confirmedHead(store, partition.stream, stored.head);
+    partition.newestEventAt = stored.newestEventAt ?? NEVER;
+    partition.sanctions = stored.sanctions;
+  }
+  season.entry = { ...season.entry, life: header.life };
+  Object.assign(season.milestones, header.milestones);
+
+  await loadParts(season, header, meter, (number) => store.checkpoints.part(stream, sealed.records, number));
+  season.publish(header.version, header.committedAt);
+  season.checkpointed = season.records;
+}
+
+async function loadParts(
+  season: Season,
+  header: Header,
+  meter: LoadMeter,
+  readPart: (number: number) => Promise<Uint8Array | undefined>,
+): Promise<void> {
+  const pause = pacer();
+  await meter.step(header.partitions.reduce((total, { players }) => total + players, 0) * LEAST_PLAYER_BYTES);
+  const loaders = header.partitions.map(({ players, segments }, i) => season.indexOf(i).loader(players, segments));
+  try {
+    for (const loader of loaders) for (const _ of loader.prepare()) await pause();
+    for (const [number, [partition, digest]] of header.parts.entries()) {
+      const stored = await readPart(number);
+      const whole = stored !== undefined && sha256(stored).toString("base64") === digest;
+      if (!whole || !loaders[partition].add(intsOf(stored))) throw new Damage(`part ${number} is missing or damaged`);
+      await meter.step();
+      await pause();
+    }
+  } finally {
+    for (const loader of loaders) loader.finish();
+  }
+}
+
+/** The database's bytes need not be aligned. */
+function intsOf(bytes: Uint8Array): Int32Array {
+  const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
+  return new Int32Array(aligned.buffer, aligned.byteOffset, bytes.length >> 2);
+}
+
+/** The last row's hash is all that is needed of it, so damage to the rest of that row does not stop a season. */
+async function confirmedHead(store: Store, stream: number, stored: StoredHead): Promise<Head> {
+  const [row] = stored[0] === 0 ? [] : await store.ledger.rowsHolding(stream, [stored[0] - 1]);
+  const head = row ? { records: stored[0], row: idOf(row) } : NO_HEAD;
+  if (`${manifestItem(head)}` !== `${stored}`) throw new Damage("it belongs to another history than the ledger's");
+  return head;
+}

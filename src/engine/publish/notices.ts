@@ -1,0 +1,74 @@
+/** What the engine tells the threads that read its memory. */
+import type { SegmentValue, ShapeDescription } from "../../index/index-shape.ts";
+import type { ApiKey } from "../../rules/access.ts";
+import type { SeasonStatus } from "../../rules/seasons/lifecycle.ts";
+import type { BoardSettings } from "../../rules/settings.ts";
+import type { Version } from "./versions.ts";
+
+/** The stream number under which the profile table is published. */
+export const PROFILES = 0;
+
+export interface SeasonDescription {
+  readonly stream: number;
+  readonly seasonId: string;
+  readonly status: SeasonStatus;
+  readonly shapes: readonly ShapeDescription[];
+  /** Set while this node knows of commits that it cannot apply. */
+  readonly behindSince: number | undefined;
+}
+
+export type Notice =
+  | { readonly type: "season"; readonly season: SeasonDescription; readonly versions: readonly Version[] }
+  /** Updates the description of a season that was announced before. */
+  | { readonly type: "status"; readonly season: Omit<SeasonDescription, "shapes"> }
+  /** The segments that a partition has gained. It comes before the first version that has them. */
+  | {
+      readonly type: "segments";
+      readonly stream: number;
+      readonly partition: number;
+      readonly added: readonly SegmentValue[];
+    }
+  | { readonly type: "version"; readonly stream: number; readonly version: Version }
+  | { readonly type: "expired"; readonly stream: number; readonly before: number }
+  | { readonly type: "gone"; readonly stream: number }
+  /** A season id or board name reads this stream, until a time or until the board's routes are forgotten. */
+  | {
+      readonly type: "route";
+      readonly target: string;
+      readonly stream: number;
+      readonly settings: BoardSettings;
+      readonly until: number;
+      /** The route is not used before this time, which the clock shows only if it has gone back. */
+      readonly since: number;
+      /** The season has yet to start, which it does at `until`. */
+      readonly upcoming: boolean;
+      /** Whether the next wide ban ends the route. */
+      readonly untilBan?: boolean;
+    }
+  | { readonly type: "forget routes"; readonly board: string }
+  /** Ends every route that was given `untilBan`. */
+  | { readonly type: "wide ban" }
+  /** Memory is short, and buffers have been dropped. */
+  | { readonly type: "collect garbage" }
+  | { readonly type: "keys"; readonly keys: readonly ApiKey[] }
+  | { readonly type: "secret"; readonly secret: Uint8Array }
+  | { readonly type: "display"; readonly revision: number }
+  /** When this node last knew that it had everything in the database; null if nobody else can write to it. */
+  | { readonly type: "confirmed"; readonly at: number | null }
+  | { readonly type: "ready"; readonly ready: boolean };
+
+export interface Bulletin {
+  readonly sequence: number;
+  readonly notices: readonly Notice[];
+}
+
+/** The engine's end of the line to one reading thread. */
+export interface ReaderLink {
+  post(bulletin: Bulletin): void;
+  /** The sequence of the last bulletin that the reader has taken in, between two reads. */
+  acknowledged(): number;
+}
+
+export function secondsBehind(now: number, confirmedAt: number | null, behindSince: number | undefined): number {
+  return Math.max(0, now - Math.min(confirmedAt ?? now, behindSince ?? now)) / 1000;
+}

@@ -1,0 +1,305 @@
+import { IndexShape } from "../../index/index-shape.ts";
+import { viewOf } from "../../index/query/merged-view.ts";
+import { SeasonView } from "../../index/query/season-view.ts";
+import type { Slabs } from "../../memory/slabs.ts";
+import type { ApiKey, Profile } from "../../rules/access.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import { boardOf } from "../../rules/seasons/season-id.ts";
+import type { BoardSettings } from "../../rules/settings.ts";
+import { collectGarbage } from "../collect-garbage.ts";
+import type { Gateway, Reading, ReadTarget } from "../gateway.ts";
+import { STALE_SECONDS } from "../gateway.ts";
+import { shared } from "../sharing.ts";
+import { type Bulletin, type Notice, PROFILES, type SeasonDescription, secondsBehind } from "./notices.ts";
+import type { Version } from "./versions.ts";
+
+/** A reader's line to the engine. */
+export interface EngineLink extends Pick<Gateway, "submit" | "call" | "stream"> {
+  /** Has the target loaded and announced; waits a little for `minVersion`. */
+  open(target: string, publicOnly: boolean, minVersion: number): Promise<void>;
+  /** Says that a season is being read, so that it stays in memory. */
+  touch(stream: number): void;
+  /** Hands the reader every bulletin that has been posted. */
+  drain(): void;
+}
+
+interface Known {
+  description: Omit<SeasonDescription, "shapes">;
+  readonly shapes: IndexShape[];
+  readonly versions: Version[];
+  touchedAt: number;
+}
+
+interface Route {
+  readonly stream: number;
+  readonly settings: BoardSettings;
+  readonly upcoming: boolean;
+  readonly since: number;
+  readonly until: number;
+  /** The route has ended once the reader has heard of more wide bans than this. */
+  readonly mostWideBans: number;
+}
+
+const TOUCH_MS = 60_000;
+const OPEN_ATTEMPTS = 5;
+
+/**
+ * Reads the engine's memory from any thread. It takes in the engine's bulletins before each read and never during one,
+ * and a read is synchronous, so nothing that it can reach is freed under it.
+ */
+export class Reader implements Gateway {
+  readonly submit: Gateway["submit"];
+  readonly call: Gateway["call"];
+  readonly stream: Gateway["stream"];
+  readonly #link: EngineLink;
+  readonly #slabs: Slabs;
+  readonly #clock: () => number;
+  readonly #seasons = new Map<number, Known>();
+  readonly #routes = new Map<string, Route>();
+  readonly #targetsOfBoard = new Map<string, string[]>();
+  readonly #watchers = new Map<string, Set<() => void>>();
+  #keys = new Map<string, ApiKey>();
+  #secret: Uint8Array = new Uint8Array(0);
+  #displayRevision = 0;
+  #wideBans = 0;
+  #confirmedAt: number | null = null;
+  #ready = false;
+  #reading = false;
+
+  constructor(link: EngineLink, slabs: Slabs, clock: () => number) {
+    this.#link = link;
+    this.#slabs = slabs;
+    this.#clock = clock;
+    this.submit = (writes, options) => link.submit(writes, options);
+    this.call = (operation, input, caller) => link.call(operation, input, caller);
+    this.stream = (operation, input, caller) => link.stream(operation, input, caller);
+  }
+
+  take({ notices }: Bulletin): void {
+    this.#slabs.catchUp();
+    for (const notice of notices) this.#takeNotice(notice);
+  }
+
+  read<T>(target: ReadTarget, query: (reading: Reading) => T): T | Promise<T> {
+    const reading = this.#locate(target, false);
+    return reading ? this.#run(reading, query) : this.#openAndRead(target, query);
+  }
+
+  watch(board: string, listener: () => void): () => void {
+    const listeners = this.#watchers.get(board) ?? new Set();
+    this.#watchers.set(board, listeners.add(listener));
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.#watchers.delete(board);
+    };
+  }
+
+  profiles(playerIds: readonly (string | null)[]): (Profile | undefined)[] | undefined {
+    this.#drain();
+    const { shapes, versions } = this.#seasons.get(PROFILES) as Known;
+    const view = new SeasonView(shapes[0], versions[versions.length - 1].addresses[0]);
+    if (view.playerCount === 0) return undefined;
+    return view
+      .metadataOf(playerIds.map((id) => id ?? ""))
+      .map((text) => (text ? (JSON.parse(text) as Profile) : undefined));
+  }
+
+  displayRevision(): number {
+    this.#drain();
+    return this.#displayRevision;
+  }
+
+  keyByHash(hash: string): ApiKey | undefined {
+    this.#drain();
+    return this.#keys.get(hash);
+  }
+
+  secret(): Uint8Array {
+    return this.#secret;
+  }
+
+  freshnessSeconds(): number {
+    return secondsBehind(this.#clock(), this.#confirmedAt, undefined);
+  }
+
+  ready(): boolean {
+    this.#drain();
+    return this.#ready;
+  }
+
+  #drain(): void {
+    if (!this.#reading) this.#link.drain();
+  }
+
+  #run<T>(reading: Reading, query: (reading: Reading) => T): T {
+    const nested = this.#reading;
+    this.#reading = true;
+    try {
+      return query(reading);
+    } finally {
+      this.#reading = nested;
+    }
+  }
+
+  async #openAndRead<T>(target: ReadTarget, query: (reading: Reading) => T): Promise<T> {
+    for (let attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
+      await this.#link.open(
+        target.target,
+        target.publicOnly ?? false,
+        Math.max(target.version ?? 0, target.minVersion ?? 0),
+      );
+      const reading = this.#locate(target, true);
+      if (reading) return this.#run(reading, query);
+    }
+    throw new Refusal("unavailable", `${target.target} keeps changing its season`);
+  }
+
+  /** Undefined when the engine must be asked first. */
+  #locate(target: ReadTarget, waited: boolean): Reading | undefined {
+    this.#drain();
+    const route = this.#routes.get(target.target);
+    const season = route && this.#seasons.get(route.stream);
+    const now = this.#clock();
+    if (!route || !season) return undefined;
+    const ended = now >= route.until || now < route.since || this.#wideBans > route.mostWideBans;
+    // A node that has lost the database cannot find the new route, and goes on with the last.
+    if (ended && this.freshnessSeconds() <= STALE_SECONDS) return undefined;
+    if (target.publicOnly && !route.settings.public) throw notPublic();
+    const version = chooseVersion(season, target, waited);
+    if (!version) return undefined;
+    if (now - season.touchedAt > TOUCH_MS) {
+      season.touchedAt = now;
+      this.#link.touch(route.stream);
+    }
+    const { seasonId, stream, status, behindSince } = season.description;
+    return {
+      seasonId,
+      stream,
+      settings: route.settings,
+      status: route.upcoming ? "UPCOMING" : status,
+      version: version.number,
+      tag: version.tag,
+      asOf: version.committedAt,
+      freshnessSeconds: secondsBehind(now, this.#confirmedAt, behindSince),
+      view: viewOf(season.shapes, version.addresses, target.segment),
+    };
+  }
+
+  #takeNotice(notice: Notice): void {
+    switch (notice.type) {
+      case "version":
+        this.#seasons.get(notice.stream)?.versions.push(notice.version);
+        this.#wake(notice.stream);
+        break;
+      case "expired": {
+        const versions = this.#seasons.get(notice.stream)?.versions;
+        versions?.splice(0, notice.before - versions[0].number);
+        break;
+      }
+      case "season": {
+        const { shapes: described, ...description } = notice.season;
+        const shapes = described.map(
+          (shape) =>
+            new IndexShape(this.#slabs, { ...shape, rules: shared(shape.rules), limits: shared(shape.limits) }),
+        );
+        const versions = [...notice.versions];
+        this.#seasons.set(description.stream, { description, shapes, versions, touchedAt: this.#clock() });
+        break;
+      }
+      case "status": {
+        const season = this.#seasons.get(notice.season.stream);
+        if (season) season.description = notice.season;
+        break;
+      }
+      case "segments": {
+        const shape = this.#seasons.get(notice.stream)?.shapes[notice.partition];
+        for (const [name, value] of notice.added) shape?.addSegment(name, value);
+        break;
+      }
+      case "gone":
+        this.#wake(notice.stream);
+        this.#seasons.delete(notice.stream);
+        break;
+      case "route": {
+        const board = boardOf(notice.target);
+        if (!this.#routes.has(notice.target))
+          this.#targetsOfBoard.set(board, (this.#targetsOfBoard.get(board) ?? []).concat(notice.target));
+        this.#routes.set(notice.target, {
+          stream: notice.stream,
+          settings: shared(notice.settings),
+          upcoming: notice.upcoming,
+          since: notice.since,
+          until: notice.until,
+          mostWideBans: notice.untilBan ? this.#wideBans : Infinity,
+        });
+        break;
+      }
+      case "forget routes":
+        for (const target of this.#targetsOfBoard.get(notice.board) ?? []) this.#routes.delete(target);
+        this.#targetsOfBoard.delete(notice.board);
+        this.#wakeBoard(notice.board);
+        break;
+      case "wide ban":
+        this.#wideBans++;
+        this.#wakeAll();
+        break;
+      case "collect garbage":
+        setImmediate(collectGarbage);
+        break;
+      case "keys":
+        this.#keys = new Map(notice.keys.map((key) => [key.hash, key]));
+        break;
+      case "secret":
+        this.#secret = notice.secret;
+        break;
+      case "display":
+        this.#displayRevision = notice.revision;
+        this.#wakeAll();
+        break;
+      case "confirmed":
+        this.#confirmedAt = notice.at;
+        break;
+      case "ready":
+        this.#ready = notice.ready;
+    }
+  }
+
+  #wake(stream: number): void {
+    if (this.#watchers.size > 0) this.#wakeBoard(boardOf(this.#seasons.get(stream)?.description.seasonId ?? ""));
+  }
+
+  #wakeAll(): void {
+    for (const board of this.#watchers.keys()) this.#wakeBoard(board);
+  }
+
+  #wakeBoard(board: string): void {
+    for (const listener of this.#watchers.get(board) ?? []) queueMicrotask(listener);
+  }
+}
+
+function chooseVersion({ versions, description }: Known, target: ReadTarget, waited: boolean): Version | undefined {
+  const newest = versions[versions.length - 1];
+  const needed = Math.max(target.version ?? 0, target.minVersion ?? 0);
+  if (needed > newest.number && !waited) return undefined;
+  if (target.version === undefined && needed <= newest.number) return newest;
+  const pinned = needed > newest.number ? undefined : versions[(target.version as number) - versions[0].number];
+  if (target.orCurrent) return pinned?.tag === target.orCurrent.tag ? pinned : newest;
+  if (pinned) return pinned;
+  const current = { leaderboard_version: newest.number };
+  if (needed > newest.number) {
+    throw new Refusal(
+      "version_not_reached",
+      `${description.seasonId} is at version ${newest.number} here, not yet ${needed}`,
+      current,
+    );
+  }
+  throw new Refusal(
+    "version_expired",
+    `version ${target.version} has expired; the current one is ${newest.number}`,
+    current,
+  );
+}
+
+/** The same whether the board is private or absent, so that a stranger cannot tell. */
+export function notPublic(): Refusal {
+  return new Refusal("unauthorized", "this needs a key or a token, unless the board is public");
+}

@@ -1,0 +1,103 @@
+import type { Address } from "../../memory/slabs.ts";
+
+export interface Version {
+  readonly number: number;
+  readonly committedAt: number;
+  readonly tag: number;
+  /** One for each partition. */
+  readonly addresses: readonly Address[];
+}
+
+const COMMITTED_AT = 0;
+const TAG = 1;
+const ADDRESSES = 2;
+
+/**
+ * The readable versions of one index, oldest first and with no gaps. They are kept as plain numbers, since an object for
+ * each would live just long enough to cost the collector most:
+ *
+ *     | committed at | tag | an address for each partition | committed at | tag | ...
+ */
+export class Versions {
+  readonly stream: number;
+  /** Whether readers have been told of this index. */
+  announced = false;
+  /** While there are any, long work on this thread is reading a version that may have expired. */
+  holds: Holds | undefined;
+  #numbers: number[] = [];
+  #width = ADDRESSES;
+  #oldest = 0;
+  #newest = -1;
+
+  constructor(stream: number) {
+    this.stream = stream;
+  }
+
+  get oldestNumber(): number {
+    return this.#oldest;
+  }
+
+  /** -1 before the first. */
+  get newestNumber(): number {
+    return this.#newest;
+  }
+
+  get newestCommittedAt(): number {
+    return this.#numbers[this.#startOf(this.#newest) + COMMITTED_AT];
+  }
+
+  get newest(): Version {
+    return this.#read(this.#newest);
+  }
+
+  at(number: number): Version | undefined {
+    return number >= this.#oldest && number <= this.#newest ? this.#read(number) : undefined;
+  }
+
+  all(): Version[] {
+    return Array.from({ length: this.#newest - this.#oldest + 1 }, (_, i) => this.#read(this.#oldest + i));
+  }
+
+  /** Keeps this one alone. */
+  restart({ number, committedAt, tag, addresses }: Version): void {
+    this.#numbers = [committedAt, tag].concat(addresses);
+    this.#width = this.#numbers.length;
+    this.#oldest = number;
+    this.#newest = number;
+  }
+
+  /** Adds the one that follows the newest. */
+  add({ committedAt, tag, addresses }: Version): void {
+    // Pushing would leave a board that is seldom written with room for five more.
+    if (this.#newest === this.#oldest) this.#numbers = this.#numbers.concat(committedAt, tag, addresses);
+    else this.#numbers.push(committedAt, tag, ...addresses);
+    this.#newest++;
+  }
+
+  dropOldest(): void {
+    const start = this.#startOf(++this.#oldest);
+    if (start * 2 >= this.#numbers.length) this.#numbers.splice(0, start);
+  }
+
+  #startOf(number: number): number {
+    return this.#numbers.length - (this.#newest - number + 1) * this.#width;
+  }
+
+  #read(number: number): Version {
+    const start = this.#startOf(number);
+    const addresses: Address[] = [];
+    for (let i = ADDRESSES; i < this.#width; i++) addresses.push(this.#numbers[start + i] | 0);
+    return { number, committedAt: this.#numbers[start + COMMITTED_AT], tag: this.#numbers[start + TAG], addresses };
+  }
+}
+
+export interface HoldToken {
+  broken: boolean;
+}
+
+/** The holds on one index, and the blocks of expired versions that they keep from reuse. */
+export interface Holds {
+  readonly tokens: Set<HoldToken>;
+  readonly blocks: Address[];
+  bytes: number;
+}

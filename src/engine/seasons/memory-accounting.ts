@@ -1,0 +1,40 @@
+import type { Publisher } from "../publish/publisher.ts";
+import type { LoadGuard } from "./load-meter.ts";
+import type { Season } from "./season.ts";
+import { RESIDENT_RECORDS } from "./season-documents.ts";
+
+/** What a small season, its board and its lane take on the engine's JavaScript heap, and what each segment adds. */
+const SEASON_OBJECT_BYTES = 2400;
+const SEGMENT_OBJECT_BYTES = 500;
+/** A thread that reads the season has objects of its own, which take this much beside the engine's. */
+const READER_SHARE = 0.5;
+
+/** The serving seasons by size, kept up to date so that background work need not go through 100,000 of them. */
+export class Census {
+  readonly big: Set<Season> = new Set();
+  /** What all the others take, with their objects on every thread. */
+  smallBytes = 0;
+  /** The part of that on the engine's heap. */
+  smallHeapBytes = 0;
+  /** Has the say over each season that is being built. Without one, loads are not bounded. */
+  loadGuard: LoadGuard | undefined;
+  readonly #publisher: Pick<Publisher, "readerCount">;
+
+  constructor(publisher: Pick<Publisher, "readerCount">) {
+    this.#publisher = publisher;
+  }
+
+  update(season: Season): void {
+    const serves = season.serving && !season.disposed;
+    const big = season.records >= RESIDENT_RECORDS;
+    if (big && serves) this.big.add(season);
+    else if (big) this.big.delete(season);
+    const heapBytes = serves && !big ? SEASON_OBJECT_BYTES + season.segmentCount * SEGMENT_OBJECT_BYTES : 0;
+    const readers = season.versions.announced ? this.#publisher.readerCount : 0;
+    const bytes = heapBytes && season.memoryBytes + Math.ceil(heapBytes * (1 + readers * READER_SHARE));
+    this.smallBytes += bytes - season.countedBytes;
+    this.smallHeapBytes += heapBytes - season.countedHeapBytes;
+    season.countedBytes = bytes;
+    season.countedHeapBytes = heapBytes;
+  }
+}

@@ -1,0 +1,58 @@
+import type { SeasonIndex } from "../../index/season-index.ts";
+import { NEVER, type Standing } from "../../rules/scores/standing.ts";
+import { type Head, NO_HEAD } from "../ledger/season-log.ts";
+
+/** How far a season has got in one of its streams. */
+export class Progress {
+  readonly stream: number;
+  records = 0;
+  newestEventAt: number = NEVER;
+  sanctions = 0;
+  // The head is kept as numbers that change in place. A new object for each commit would outlive the young generation.
+  #lastRow = -1;
+  readonly #hash = [0, 0, 0, 0, 0, 0, 0, 0];
+
+  constructor(stream: number) {
+    this.stream = stream;
+  }
+
+  get head(): Head {
+    if (this.#lastRow < 0) return NO_HEAD;
+    return { records: this.records, row: { first: this.#lastRow, hash: hashFromInts(this.#hash) } };
+  }
+
+  set head({ records, row }: Head) {
+    this.records = records;
+    this.#lastRow = row?.first ?? -1;
+    if (row) hashToInts(row.hash, this.#hash);
+  }
+}
+
+/** One stream of records and its index. A season without partitions has one. */
+export class Partition extends Progress {
+  readonly number: number;
+  readonly index: SeasonIndex;
+  /** By player number, standings that were folded from whole histories, each good while its record is their last. */
+  traced: Map<number, { readonly last: number; readonly standing: Standing }> | undefined;
+  /** Whether this node's writer knows that it has seen the stream's tail. */
+  level = false;
+
+  constructor(number: number, stream: number, index: SeasonIndex) {
+    super(stream);
+    this.number = number;
+    this.index = index;
+  }
+}
+
+const shiftOf = (byte: number): number => (~byte & 3) << 3;
+const codes = Array<number>(32).fill(0);
+
+function hashFromInts(ints: readonly number[]): string {
+  for (let i = 0; i < codes.length; i++) codes[i] = (ints[i >> 2] >> shiftOf(i)) & 0xff;
+  return String.fromCharCode(...codes);
+}
+
+function hashToInts(hash: string, ints: number[]): void {
+  const code = (at: number): number => hash.charCodeAt(at) << shiftOf(at);
+  for (let i = 0; i < ints.length; i++) ints[i] = code(i * 4) | code(i * 4 + 1) | code(i * 4 + 2) | code(i * 4 + 3);
+}

@@ -1,0 +1,314 @@
+import type { IndexShape } from "../../index/index-shape.ts";
+import type { IndexWriter } from "../../index/index-writer.ts";
+import type { Seed } from "../../index/players/id-batch.ts";
+import { viewOf } from "../../index/query/merged-view.ts";
+import type { Segment } from "../../index/query/season-view.ts";
+import type { View } from "../../index/query/view.ts";
+import { SeasonIndex } from "../../index/season-index.ts";
+import type { IndexLimits } from "../../index/set/range.ts";
+import type { Pool } from "../../memory/pool.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { Answerer } from "../../rules/scores/commands.ts";
+import { lifeAfter, NEW_LIFE, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import type { Column, Rules } from "../../rules/settings.ts";
+import { tagOf } from "../../store/ledger/row-format.ts";
+import { MOST_VALUES_NEVER_MISREAD, withTrueSegments } from "../ledger/misread-segments.ts";
+import {
+  isPartitioned,
+  type Position,
+  partitionStream,
+  type SeasonCommit,
+  type StreamCommit,
+} from "../ledger/season-log.ts";
+import { pacer } from "../pacer.ts";
+import type { SeasonDescription } from "../publish/notices.ts";
+import type { Publisher } from "../publish/publisher.ts";
+import { type Version, Versions } from "../publish/versions.ts";
+import type { Census } from "./memory-accounting.ts";
+import { Partition, Progress } from "./partition.ts";
+
+/** What every index of one engine shares. */
+export interface IndexHome {
+  readonly pool: Pool;
+  readonly publisher: Publisher;
+  readonly census: Census;
+  readonly limits: IndexLimits;
+  /** Stops the process: an index that is serving has broken one of its invariants. */
+  crash(error: unknown): void;
+}
+
+/** The last version at which each of these happened, or 0. */
+export interface Milestones {
+  changed: number;
+  adjusted: number;
+  erased: number;
+  /** 0 again once writers may go on. */
+  paused: number;
+}
+
+/** A version that stays readable on the engine's thread, across awaits, until it is released. */
+export interface Hold {
+  readonly season: Season;
+  readonly version: Version;
+  /** Call it again after each await: it refuses if the hold had to be broken. */
+  view(segment?: Segment): View;
+  release(): void;
+}
+
+/** A season in memory. Writer, follower, restart and audit all move it forward through `apply`. */
+export class Season implements Answerer {
+  readonly seasonId: string;
+  readonly rules: Rules;
+  readonly columns: readonly Column[];
+  readonly seed: Seed;
+  readonly partitions: readonly Partition[];
+  /** The season's own stream. Without partitions, it is the one partition. */
+  readonly main: Progress;
+  readonly versions: Versions;
+  readonly milestones: Milestones = { changed: 0, adjusted: 0, erased: 0, paused: 0 };
+  /** Records by status, since it began to serve. */
+  readonly outcomes: Record<string, number> = {};
+  entry: SeasonEntry;
+  /** False while it is being loaded, and for a copy that is rebuilt in isolation. */
+  serving = false;
+  disposed = false;
+  behindSince: number | undefined;
+  /** How many records its newest checkpoint covers. */
+  checkpointed = 0;
+  /** The newest wide ban that its writers are known to have taken into account. */
+  settled = 0;
+  usedAt = 0;
+  /** Its shares of the census's totals. */
+  countedBytes = 0;
+  countedHeapBytes = 0;
+  /** Hears of each version as it is applied. */
+  onApply: ((commit: SeasonCommit) => void) | undefined;
+  readonly #home: IndexHome;
+
+  /** It starts empty, whatever the entry says of its life. */
+  constructor(home: IndexHome, entry: SeasonEntry, seed: Seed) {
+    this.#home = home;
+    this.entry = entry.life === NEW_LIFE ? entry : { ...entry, life: NEW_LIFE };
+    this.seasonId = entry.seasonId;
+    this.rules = entry.rules;
+    this.columns = entry.rules.columns;
+    this.seed = seed;
+    this.versions = new Versions(entry.stream);
+    const shape = { rules: entry.rules, seed, limits: home.limits, segments: [] };
+    this.partitions = Array.from(
+      { length: entry.rules.partitions },
+      (_, number) => new Partition(number, partitionStream(entry, number), new SeasonIndex(home.pool, shape)),
+    );
+    this.main = isPartitioned(entry) ? new Progress(entry.stream) : this.partitions[0];
+    this.publish(0, entry.openedAt);
+  }
+
+  get version(): number {
+    return this.versions.newestNumber;
+  }
+
+  get position(): Position {
+    return {
+      version: this.version,
+      main: this.main.head,
+      partitions: this.partitions.map((partition) => partition.head),
+    };
+  }
+
+  get records(): number {
+    return this.partitions.reduce((total, partition) => total + partition.records, 0);
+  }
+
+  /** Everyone with a record, ranked or not. */
+  get playerCount(): number {
+    return this.partitions.reduce((total, partition) => total + partition.index.playerCount, 0);
+  }
+
+  get newestEventAt(): number {
+    return Math.max(...this.partitions.map((partition) => partition.newestEventAt));
+  }
+
+  /** In each partition apart. */
+  get segmentCount(): number {
+    return this.partitions.reduce((total, { index }) => total + index.shape.segmentCount, 0);
+  }
+
+  get memoryBytes(): number {
+    return this.partitions.reduce((total, partition) => total + partition.index.bytes, 0);
+  }
+
+  /** Applies the next version. One that has been applied already, by another route, is passed over. */
+  apply(commit: SeasonCommit): void {
+    if (commit.main.version <= this.version) return;
+    this.#refuseIfDisposed();
+    try {
+      this.#apply(commit);
+      this.onApply?.(commit);
+    } catch (error) {
+      if (this.serving) this.#home.crash(error);
+      throw error;
+    }
+  }
+
+  #apply({ main, batches }: SeasonCommit): void {
+    if (main.version !== this.version + 1) throw new Error(`${this.seasonId} cannot skip to version ${main.version}`);
+    const before = this.entry.life;
+    const writers = this.edit();
+    for (const { partition, commit } of batches) {
+      const target = this.partitions[partition];
+      if (this.rules.segments.length === 0) writers[partition].apply(commit.records, commit.first);
+      else this.#applyWithSegments(target, writers[partition], commit);
+      target.head = commit.head;
+      target.newestEventAt = commit.newestEventAt;
+      target.sanctions = Math.max(target.sanctions, commit.sanctions);
+      this.#count(commit.records, main.version);
+    }
+    if (isPartitioned(this.entry)) this.main.head = main.head;
+    if (main.note) {
+      if (main.note.type !== "manifest") this.milestones.paused = main.note.type === "pause" ? main.version : 0;
+      const life = lifeAfter(before, main.note, main.committedAt);
+      if (life !== before) this.entry = { ...this.entry, life };
+    }
+    if (before !== this.entry.life) this.redescribe();
+    this.publish(main.version, main.committedAt, writers);
+  }
+
+  /**
+   * Every value that a record names becomes a segment, even if the record is held or superseded and puts nobody in it.
+   * An admission, a void or a revert can only leave a value that some record named, so none can pass the limit on values.
+   */
+  #applyWithSegments({ number, index: { shape } }: Partition, writer: IndexWriter, commit: StreamCommit): void {
+    const { rules } = this;
+    const known = shape.segmentCount;
+    const correct = known > MOST_VALUES_NEVER_MISREAD ? withTrueSegments.bind(undefined, rules) : undefined;
+    writer.apply(commit.records, commit.first, correct);
+    for (const { extras, adjustment, after, status } of commit.records) {
+      const named = adjustment && "segments" in adjustment ? adjustment.segments : extras?.segments;
+      if (!named || status === "shadow") continue;
+      for (let i = 0; i < rules.segments.length; i++) {
+        const value = named[rules.segments[i]];
+        if (typeof value === "string" && value !== after?.memberships[i]?.value) writer.addSegment(i, value);
+      }
+    }
+    if (!this.versions.announced || shape.segmentCount === known) return;
+    const added = shape.segmentsAfter(known);
+    this.#home.publisher.tell({ type: "segments", stream: this.entry.stream, partition: number, added });
+  }
+
+  /** A writer for each partition. What they change must be published before the next await. */
+  edit(): IndexWriter[] {
+    return this.partitions.map(({ index }) => index.edit());
+  }
+
+  /** Makes the index as it stands into a version. */
+  publish(number: number, committedAt: number, writers: readonly IndexWriter[] = this.edit()): void {
+    const addresses = this.partitions.map(({ index, records }, i) => index.publish(writers[i], records));
+    const retired = writers.map(({ arena }) => arena.takeRetired());
+    const { row } = this.main.head;
+    const version = { number, committedAt, tag: row ? tagOf(row) : 0, addresses };
+    if (this.serving) this.#home.publisher.publish(this.versions, version, retired);
+    else this.#home.publisher.replace(this.versions, version, retired);
+    this.#home.census.update(this);
+  }
+
+  /** For use before the next await. */
+  view(segment?: Segment): View {
+    this.#refuseIfDisposed();
+    return viewOf(this.#shapes, this.versions.newest.addresses, segment);
+  }
+
+  /** For use before the next await. */
+  indexOf(partition: number): SeasonIndex {
+    this.#refuseIfDisposed();
+    return this.partitions[partition].index;
+  }
+
+  /** The id of the player that a record names; null if they were erased. */
+  playerId(partition: number, player: number): string | null {
+    const index = this.indexOf(partition);
+    const handle = index.handleOf(player);
+    return index.shape.layout.isErased(handle) ? null : index.shape.layout.id(handle);
+  }
+
+  /** A version in memory that shows the same standings as this one. */
+  inMemory(version: number): Version | undefined {
+    if (version >= this.milestones.changed) return this.versions.newest;
+    // An erasure changes what every version shows, and the ones in memory only hide what it removed.
+    return version >= this.milestones.erased ? this.versions.at(version) : undefined;
+  }
+
+  /** Holds the newest version, or another that is still kept. */
+  hold(version: Version = this.versions.newest): Hold {
+    this.#refuseIfDisposed();
+    const token = this.#home.publisher.hold(this.versions);
+    return {
+      season: this,
+      version,
+      view: (segment) => {
+        if (token.broken)
+          throw new Refusal(
+            "unavailable",
+            `version ${version.number} of ${this.seasonId} could not be kept any longer`,
+          );
+        return viewOf(this.#shapes, version.addresses, segment);
+      },
+      release: () => this.#home.publisher.release(this.versions, token),
+    };
+  }
+
+  /** Tells readers of the season, unless they know it. */
+  announce(): void {
+    if (this.versions.announced) return;
+    this.versions.announced = true;
+    this.#home.census.update(this);
+    const season = { ...this.#describe(), shapes: this.#shapes.map((shape) => shape.describe()) };
+    this.#home.publisher.tell({ type: "season", season, versions: this.versions.all() });
+  }
+
+  redescribe(): void {
+    if (this.versions.announced) this.#home.publisher.tell({ type: "status", season: this.#describe() });
+  }
+
+  /** Gives all its memory back. */
+  async dispose(): Promise<void> {
+    if (this.disposed) return;
+    this.disposed = true;
+    const { publisher, census } = this.#home;
+    census.update(this);
+    publisher.withdraw(this.versions);
+    const pause = pacer();
+    for (const writer of this.edit()) {
+      for (const _ of writer.dispose()) {
+        publisher.discard(writer.arena.takeRetired());
+        await pause();
+      }
+      publisher.discard(writer.arena.takeRetired());
+    }
+  }
+
+  #count(records: SeasonCommit["main"]["records"], version: number): void {
+    const { milestones, outcomes } = this;
+    for (let start = 0, end = 0; start < records.length; start = end) {
+      const { kind, status } = records[start];
+      for (; end < records.length && records[end].status === status && records[end].kind === kind; end++) {
+        if (records[end].after) milestones.changed = version;
+      }
+      if (kind === "adjustment") milestones.adjusted = version;
+      if (kind === "erasure") milestones.erased = version;
+      if (this.serving) outcomes[status] = (outcomes[status] ?? 0) + end - start;
+    }
+  }
+
+  get #shapes(): IndexShape[] {
+    return this.partitions.map((partition) => partition.index.shape);
+  }
+
+  #describe(): Omit<SeasonDescription, "shapes"> {
+    const { stream, seasonId, life } = this.entry;
+    return { stream, seasonId, status: life.status, behindSince: this.behindSince };
+  }
+
+  #refuseIfDisposed(): void {
+    if (this.disposed) throw new Refusal("unavailable", `${this.seasonId} has just been unloaded`);
+  }
+}

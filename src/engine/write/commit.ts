@@ -1,0 +1,255 @@
+/**
+ * Appends to a season and applies what was appended. Each append names its parent, so of two writers one loses, catches
+ * up and decides again.
+ *
+ * With partitions, a commit is first appended to its partition's stream, and becomes a version when a manifest names it.
+ * A writer that dies in between leaves a tail, which the next one to lose against it includes.
+ */
+
+import { Refusal } from "../../rules/refusal.ts";
+import type { LedgerRecord } from "../../rules/scores/record.ts";
+import { lifeAfter, type Note, type Opening, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { encodeCommit } from "../../store/ledger/row-encoder.ts";
+import { idOf, sameRow } from "../../store/ledger/row-format.ts";
+import type { Append } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { catchUp } from "../ledger/replay.ts";
+import {
+  type Head,
+  isPartitioned,
+  manifestItem,
+  type StreamCommit,
+  streamCommits,
+  versionOfRecord,
+} from "../ledger/season-log.ts";
+import { coalesce, sleep } from "../pacer.ts";
+import type { Partition, Progress } from "../seasons/partition.ts";
+import type { Season } from "../seasons/season.ts";
+import { RESIDENT, RESIDENT_RECORDS, seasonChange } from "../seasons/season-documents.ts";
+
+export interface Content extends Pick<Append, "revision" | "marks" | "documents" | "rewrites"> {
+  readonly records?: readonly LedgerRecord[];
+  readonly note?: Note;
+  readonly sanctions?: number;
+  readonly committedAt?: number;
+}
+
+/** A pause that lasts longer was left by a node that died. */
+const LONGEST_PAUSE_MS = 5000;
+
+/** Gives the version that holds the commit, or undefined if another writer or a fence came first. */
+export function commit(
+  context: Context,
+  season: Season,
+  partition: Partition,
+  content: Content,
+): Promise<number | undefined> {
+  const { made, append } = prepare(context, season, partition, content);
+  return context.committer.append(append).then((won) => {
+    if (!won) return recover(context, season, partition).then(() => undefined);
+    if (isPartitioned(season.entry)) return includeCommit(context, season, partition, made, content);
+    season.apply({ main: made, batches: [{ partition: 0, commit: made }] });
+    return content.documents?.length ? context.catalog.refresh().then(() => made.version) : made.version;
+  });
+}
+
+async function includeCommit(
+  context: Context,
+  season: Season,
+  { number }: Partition,
+  made: StreamCommit,
+  { documents }: Content,
+): Promise<number> {
+  await include(context, season, new Map([[number, made.head]]), made);
+  if (documents?.length) await context.catalog.refresh();
+  if (season.version === made.version) return made.version;
+  return versionOfRecord(context.store.ledger, season.entry, number, made.first, made.version);
+}
+
+/**
+ * Appends the note that `decide` gives, at a moment when no write is under way: what it saw is what the note follows.
+ * It may be asked more than once. The caller holds the board's first lane.
+ */
+export async function annotate(
+  context: Context,
+  season: Season,
+  decide: () => Pick<Content, "note" | "documents"> | undefined,
+): Promise<void> {
+  try {
+    for (;;) {
+      if (context.store.shared) await catchUp(context.store.ledger, season);
+      if (isPartitioned(season.entry) && !(decide() && (await pauseWriters(context, season)))) {
+        if (!decide()) return;
+        continue;
+      }
+      const content = decide();
+      if (!content?.note) return;
+      const committedAt = commitTime(context, season);
+      const entry = { ...season.entry, life: lifeAfter(season.entry.life, content.note, committedAt) };
+      // Due by the clock: after a jump, the time of a commit can be far ahead of it.
+      const documents = [seasonChange(entry, context.clock()), ...(content.documents ?? [])];
+      if (await appendNote(context, season, { note: content.note, documents, committedAt })) break;
+      await context.catalog.refresh();
+    }
+  } finally {
+    if (season.milestones.paused && !season.disposed) await appendNote(context, season, { note: { type: "resume" } });
+  }
+  await context.catalog.refresh();
+}
+
+/** Waits while a note is being made in a partitioned season. */
+export async function awaitPause(context: Context, season: Season): Promise<void> {
+  const since = context.clock();
+  while (season.milestones.paused) {
+    if (context.clock() - since > LONGEST_PAUSE_MS) await appendNote(context, season, { note: { type: "resume" } });
+    else await sleep(5);
+    await catchUp(context.store.ledger, season);
+  }
+}
+
+/** Brings a writer level with its stream, after it lost an append or could not tell. */
+export async function recover(context: Context, season: Season, partition: Partition): Promise<void> {
+  const { ledger } = context.store;
+  await catchUp(ledger, season);
+  if (isPartitioned(season.entry))
+    await include(context, season, new Map([[partition.number, await tailOf(context, partition)]]));
+  if (await isStored(context, partition.stream, partition.head)) return;
+  await refuseIfDiverged(context, season);
+  throw new Refusal("unavailable", `the ledger lacks commits of partition ${partition.number} of ${season.seasonId}`);
+}
+
+/** The database may have been restored to an earlier point, or the season deleted. Then this copy must go. */
+async function refuseIfDiverged(context: Context, season: Season): Promise<void> {
+  if (await isStored(context, season.entry.stream, season.main.head)) return;
+  context.log.error({ season: season.seasonId }, "the ledger lacks a commit that this node has applied");
+  await context.residents.unload(season.entry.stream);
+  throw new Refusal("unavailable", `the ledger of ${season.seasonId} has changed under this node`);
+}
+
+export async function isStored({ store }: Context, stream: number, { row }: Head): Promise<boolean> {
+  if (!row) return true;
+  const [stored] = await store.ledger.rowsHolding(stream, [row.first]);
+  return stored !== undefined && sameRow(idOf(stored), row);
+}
+
+/** A stream's next commit, and how the ledger is to take it. */
+function prepare(
+  context: Context,
+  season: Season,
+  target: Progress,
+  content: Content,
+): { made: StreamCommit; append: Append } {
+  const { records = [], note, revision, marks, rewrites } = content;
+  const { stream, head } = target;
+  let { newestEventAt } = target;
+  for (const record of records) if (record.kind === "event" && record.time > newestEventAt) newestEventAt = record.time;
+  const made = {
+    stream,
+    version: season.version + 1,
+    committedAt: content.committedAt ?? commitTime(context, season),
+    newestEventAt,
+    sanctions: content.sanctions ?? target.sanctions,
+    first: head.records,
+    records,
+    note,
+    opening: head.records === 0 && target === season.main ? openingOf(season.entry) : undefined,
+    head,
+  };
+  const { rows, last } = encodeCommit(season.rules, made, head.row);
+  made.head = { records: head.records + Math.max(1, records.length), row: last };
+  const threshold = RESIDENT_RECORDS / season.partitions.length;
+  const grown = head.records < threshold && made.head.records >= threshold;
+  const documents = grown
+    ? [...(content.documents ?? []), { kind: RESIDENT, key: season.seasonId, body: "1" }]
+    : content.documents;
+  return { made, append: { stream, parent: head.row, rows, revision, marks, documents, rewrites } };
+}
+
+function openingOf({ life: _, ...opening }: SeasonEntry): Opening {
+  return opening;
+}
+
+/** A clock that jumps back cannot make a version older than the one before. */
+function commitTime(context: Context, season: Season): number {
+  return Math.max(context.clock(), season.versions.newestCommittedAt);
+}
+
+async function appendNote(
+  context: Context,
+  season: Season,
+  content: Content,
+  known?: StreamCommit[],
+): Promise<boolean> {
+  if (!isPartitioned(season.entry)) return (await commit(context, season, season.partitions[0], content)) !== undefined;
+  const { version } = season;
+  const won = await context.committer.append(prepare(context, season, season.main, content).append);
+  await catchUp(context.store.ledger, season, { known });
+  if (season.version === version) await refuseIfDiverged(context, season);
+  return won;
+}
+
+/** The partitions' heads that wait for a manifest, with the commits behind them that need not be read back. */
+interface Unnamed {
+  readonly heads: Map<number, Head>;
+  readonly known: Set<StreamCommit>;
+  readonly name: () => Promise<void>;
+}
+
+const unnamedOf = new WeakMap<Season, Unnamed>();
+
+/** Appends manifests, by compare-and-swap, until a version holds these heads. This node's lanes share them. */
+async function include(
+  context: Context,
+  season: Season,
+  heads: ReadonlyMap<number, Head>,
+  known?: StreamCommit,
+): Promise<void> {
+  const unnamed: Unnamed = unnamedOf.get(season) ?? {
+    heads: new Map(),
+    known: new Set(),
+    name: coalesce(() => appendManifest(context, season, unnamed)),
+  };
+  unnamedOf.set(season, unnamed);
+  for (const [number, head] of heads) unnamed.heads.set(number, later(head, unnamed.heads.get(number)));
+  if (known) unnamed.known.add(known);
+  try {
+    while (season.partitions.some(({ number, records }) => (heads.get(number)?.records ?? 0) > records))
+      await unnamed.name();
+  } finally {
+    if (known) unnamed.known.delete(known);
+  }
+}
+
+async function appendManifest(context: Context, season: Season, { heads, known }: Unnamed): Promise<void> {
+  const named = season.partitions.map(({ number, head }) => later(head, heads.get(number)));
+  if (named.every((head, number) => head.records === season.partitions[number].records)) return;
+  await appendNote(context, season, { note: { type: "manifest", heads: named.map(manifestItem) } }, [...known]);
+}
+
+function later(head: Head, other: Head | undefined): Head {
+  return other && other.records > head.records ? other : head;
+}
+
+async function tailOf(context: Context, partition: Partition): Promise<Head> {
+  let { head } = partition;
+  for await (const next of streamCommits(context.store.ledger, partition.stream, head)) head = next.head;
+  return head;
+}
+
+/**
+ * Tells the partitions' writers to wait, then fences each with an empty commit, so that one who has not heard loses its
+ * next append. True if all they had written is in the newest version, and they are still waiting.
+ */
+async function pauseWriters(context: Context, season: Season): Promise<boolean> {
+  const pause = season.version + 1;
+  if (!(await appendNote(context, season, { note: { type: "pause" } }))) return false;
+  const fence = async (partition: Partition): Promise<[number, Head]> => {
+    for (;;) {
+      const { made, append } = prepare(context, season, partition, {});
+      if (await context.committer.append(append)) return [partition.number, made.head];
+      await recover(context, season, partition);
+    }
+  };
+  await include(context, season, new Map(await Promise.all(season.partitions.map(fence))));
+  return season.milestones.paused === pause;
+}

@@ -1,0 +1,196 @@
+import type { Outcome } from "../../rules/scores/commands.ts";
+import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import type { Context } from "../context.ts";
+import type { Memory } from "../decide/decide-events.ts";
+import { type Coverage, Duplicates } from "../duplicates/duplicates.ts";
+import { recall, recallSeasons } from "../duplicates/refill.ts";
+import { isPartitioned, type StreamCommit } from "../ledger/season-log.ts";
+import type { Board } from "../seasons/board.ts";
+import type { Partition } from "../seasons/partition.ts";
+import type { Season } from "../seasons/season.ts";
+import { awaitPause, recover } from "./commit.ts";
+import { type Request, Round } from "./commit-attempt.ts";
+import { Case, type Waiter, type Work } from "./work.ts";
+
+/** More would save little on the sync, and their objects would outlive the young generation. */
+export const RECORDS_A_COMMIT = 6000;
+
+interface Task {
+  readonly entry: SeasonEntry;
+  readonly waiter: Waiter<unknown>;
+  run(season: Season): Promise<unknown>;
+}
+
+/**
+ * The one writer of a partition of a board, through all its seasons. It takes whatever has queued up for a season,
+ * decides it as one commit, and has one commit in flight.
+ */
+export class Lane {
+  readonly board: Board;
+  readonly partition: number;
+  /** Set while it is at work. */
+  #queue: (Request | Task)[] | undefined;
+  #duplicates: Duplicates | undefined;
+  #setAside = 0;
+
+  constructor(board: Board, partition: number) {
+    this.board = board;
+    this.partition = partition;
+  }
+
+  get idle(): boolean {
+    return !this.#queue && this.#setAside === 0;
+  }
+
+  queuedFor(stream: number): number {
+    return (this.#queue ?? []).reduce(
+      (sum, item) => sum + ("work" in item && item.entry.stream === stream ? item.work.items.length : 0),
+      0,
+    );
+  }
+
+  submit(entry: SeasonEntry, work: Work): Promise<Outcome[]> {
+    return new Promise((resolve, reject) => this.send(entry, work, { resolve, reject }));
+  }
+
+  /** Like `submit`, without the promise. */
+  send(entry: SeasonEntry, work: Work, waiter: Waiter<Outcome[]>): void {
+    this.#enqueue({ entry, waiter, work, inquiry: new Case(), fetches: 0 });
+  }
+
+  /** Runs something between two commits. */
+  exclusively<T>(entry: SeasonEntry, run: (season: Season) => Promise<T>): Promise<T> {
+    return new Promise<T>((resolve, reject) => this.#enqueue({ entry, run, waiter: { resolve, reject } }));
+  }
+
+  /** Fills the duplicate table ahead of time, so that taking over from another node need not. */
+  async prepare(entry: SeasonEntry): Promise<void> {
+    await this.exclusively(entry, (season) => this.#recall(season.partitions[this.partition]));
+  }
+
+  /** Keeps a prepared table level with a commit of another node's. */
+  overhear({ stream, first, records }: StreamCommit): void {
+    const coverage = this.idle ? this.#duplicates?.coverageOf(stream) : undefined;
+    if (coverage?.end === first) this.#duplicates?.add(coverage, records);
+  }
+
+  /** One that is at work does this when it is done, if its board has been let go of. */
+  dispose(): void {
+    if (this.#queue) return;
+    this.#duplicates?.dispose();
+    this.#duplicates = undefined;
+    for (const entry of this.board.seasons) this.#doubt(entry);
+  }
+
+  /** Undefined if anything must be read or waited for before a commit can be decided. */
+  memoryIfReady(season: Season): Memory | undefined {
+    const { level, stream, records } = season.partitions[this.partition];
+    const duplicates = this.#duplicates;
+    const coverage = duplicates?.coverageOf(stream);
+    if (!level || season.milestones.paused || !duplicates || coverage?.end !== records) return undefined;
+    return { duplicates, coverage, board: this.board };
+  }
+
+  async getReady(entry: SeasonEntry): Promise<void> {
+    const season = await this.#season(entry);
+    if (season.milestones.paused) await awaitPause(this.#context, season);
+    const partition = season.partitions[this.partition];
+    const { end } = await this.#recall(partition);
+    if (end > partition.records) partition.level = false;
+  }
+
+  /** Queues a request again once what it waits for has been read. */
+  setAside(request: Request, read: Promise<void>): void {
+    this.#setAside++;
+    read
+      .then(() => this.#enqueue(request))
+      .catch((error) => request.waiter.reject(error))
+      .finally(() => this.#setAside--);
+  }
+
+  get #context(): Context {
+    return this.board.context;
+  }
+
+  #enqueue(item: Request | Task): void {
+    if (this.#queue) this.#queue.push(item);
+    else void this.#run([item]);
+  }
+
+  async #run(queue: (Request | Task)[]): Promise<void> {
+    this.#queue = queue;
+    while (queue.length > 0) {
+      await this.#context.committer.turn();
+      const taken = take(queue);
+      const [first] = taken;
+      try {
+        if ("run" in first) first.waiter.resolve(await first.run(await this.#season(first.entry)));
+        else
+          for (const round = new Round(this, first.entry, taken as Request[]); !round.answered; ) await round.attempt();
+      } catch (error) {
+        this.#doubt(first.entry);
+        for (const item of taken) item.waiter.reject(error);
+      }
+    }
+    this.#queue = undefined;
+    if (!this.board.latest) this.dispose();
+  }
+
+  /** Has the season's next use look for a tail in the ledger. */
+  #doubt({ stream }: SeasonEntry): void {
+    const partition = this.#context.residents.peek(stream)?.partitions.at(this.partition);
+    if (partition) partition.level = false;
+  }
+
+  async #season(entry: SeasonEntry): Promise<Season> {
+    const context = this.#context;
+    const loaded = context.residents.peek(entry.stream);
+    const season = await this.board.load(entry);
+    const partition = season.partitions[this.partition];
+    // A season that was only just read from the ledger can lack nothing but a partition's tail.
+    if (!partition.level && (loaded?.main.records || isPartitioned(entry) || this.#duplicates)) {
+      await recover(context, season, partition);
+    }
+    partition.level = true;
+    return season;
+  }
+
+  /** Brings the duplicate table up to a partition's head. */
+  async #recall({ stream, records, newestEventAt }: Partition): Promise<Coverage> {
+    const { store, home, duplicateBudget } = this.#context;
+    const duplicates = this.#duplicates ?? new Duplicates(home.pool, duplicateBudget);
+    if (!this.#duplicates) {
+      await recallSeasons(
+        store.ledger,
+        duplicates,
+        this.board.seasons,
+        this.partition,
+        duplicateBudget.eventsABoard,
+      ).catch((error) => {
+        duplicates.dispose();
+        throw error;
+      });
+      this.#duplicates = duplicates;
+    }
+    const coverage =
+      duplicates.coverageOf(stream) ?? duplicates.cover(stream, records < 1000 ? 0 : records, newestEventAt);
+    if (coverage.end < records) await recall(store.ledger, duplicates, coverage, { records, newestEventAt });
+    return coverage;
+  }
+}
+
+/** Takes out one task, or else the requests for one season that come before the next task. */
+function take(queue: (Request | Task)[]): (Request | Task)[] {
+  if (queue.length === 1) return [queue.pop() as Request | Task];
+  const [first] = queue;
+  const taken: (Request | Task)[] = [];
+  let room = RECORDS_A_COMMIT;
+  for (const item of queue.splice(0)) {
+    if ("run" in item) room = 0;
+    if (item === first || (room > 0 && item.entry.stream === first.entry.stream)) {
+      taken.push(item);
+      if ("work" in item) room -= Math.max(1, item.work.items.length);
+    } else queue.push(item);
+  }
+  return taken;
+}

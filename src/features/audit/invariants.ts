@@ -1,0 +1,113 @@
+/** Checks an index against itself: its order, its table of players and its counts must all tell the same story. */
+import type { Engine } from "../../engine/engine.ts";
+import { pacer } from "../../engine/pacer.ts";
+import type { Hold, Season } from "../../engine/seasons/season.ts";
+import { rankedSlice, ranks } from "../../index/query/queries.ts";
+import type { Segment } from "../../index/query/season-view.ts";
+import type { Entry, View } from "../../index/query/view.ts";
+import { auditCounts } from "./audit-counts.ts";
+import { describeEntry, insist, Mismatch, sameEntry, segmentsOf, type Tick } from "./comparison.ts";
+
+const ENTRIES_A_STRETCH = 500;
+const ENTRIES_A_SAMPLE = 32;
+
+/** Checks every entry of the season and of each segment. Throws a `Mismatch`. */
+export function checkInvariants(season: Season, tick: Tick): Promise<void> {
+  const hold = season.hold();
+  return checkVersion(hold, tick).finally(hold.release);
+}
+
+async function checkVersion(hold: Hold, tick: Tick): Promise<void> {
+  const pause = pacer();
+  const members = new Map<string, number>();
+  const countMembers = (entries: readonly Entry[]): void => {
+    for (const { segments = {} } of entries) {
+      for (const name in segments) {
+        const key = `${name}:${segments[name]}`;
+        members.set(key, (members.get(key) ?? 0) + 1);
+      }
+    }
+  };
+  for (const segment of [undefined, ...segmentsOf(hold.season)]) {
+    const { total } = hold.view(segment);
+    const named = segment ? (members.get(`${segment.name}:${segment.value}`) ?? 0) : total;
+    insist(segment, () => (named === total ? undefined : `${total} players are listed, but ${named} belong there`));
+    for (let from = 0; from < total; from += ENTRIES_A_STRETCH) {
+      insist(segment, () => {
+        const view = hold.view(segment);
+        // With the first of the next stretch, so that the order is checked across the seam.
+        const entries = rankedSlice(view, from, ENTRIES_A_STRETCH + 1);
+        if (!segment) countMembers(entries.slice(0, ENTRIES_A_STRETCH));
+        return faultIn(view, entries, from, ENTRIES_A_STRETCH + 1);
+      });
+      await tick();
+      await pause();
+    }
+  }
+}
+
+/** `entries` is what the view gave for `count` entries from a position. */
+function faultIn(view: View, entries: readonly Entry[], from: number, count: number): string | undefined {
+  const { rules, total } = view;
+  if (entries.length !== Math.min(count, total - from)) return `${total} players are counted, but not that many listed`;
+  const named = entries.filter((entry) => entry.playerId !== null);
+  const found = ranks(
+    view,
+    named.map((entry) => entry.playerId as string),
+  );
+  const lost = named.findIndex((entry, i) => !sameEntry(rules, found[i], entry));
+  if (lost >= 0) {
+    return `the order lists ${describeEntry(rules, named[lost])}, but their id finds ${describeEntry(rules, found[lost])}`;
+  }
+  const unordered = entries.findIndex((entry, i) => i > 0 && view.compare(entries[i - 1], entry) >= 0);
+  if (unordered < 0) return undefined;
+  return `place ${from + unordered + 1} gives ${describeEntry(rules, entries[unordered])}, who is repeated or out of order`;
+}
+
+/** Checks a few entries of one season in memory each time it runs, and takes the seasons in turn. */
+export class Sampler {
+  readonly #engine: Engine;
+  readonly #reported = new WeakSet<Season>();
+  #seasons: Iterator<Season, undefined> | undefined;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  run(): void {
+    const season = this.#nextSeason();
+    if (!season) return;
+    const segment = this.#random(2) === 0 ? undefined : this.#someSegment(season);
+    try {
+      insist(segment, () => {
+        const view = season.view(segment);
+        const from = this.#random(Math.ceil(view.total / ENTRIES_A_SAMPLE)) * ENTRIES_A_SAMPLE;
+        return faultIn(view, rankedSlice(view, from, ENTRIES_A_SAMPLE + 1), from, ENTRIES_A_SAMPLE + 1);
+      });
+    } catch (error) {
+      if (!(error instanceof Mismatch)) throw error;
+      auditCounts(this.#engine).failures++;
+      if (this.#reported.has(season)) return;
+      this.#reported.add(season);
+      this.#engine.context.log.error({ season: season.seasonId }, `the index needs a rebuild: ${error.message}`);
+    }
+  }
+
+  #someSegment({ partitions, rules }: Season): Segment | undefined {
+    const { shape } = partitions[this.#random(partitions.length)].index;
+    if (shape.segmentCount === 0) return undefined;
+    const [name, value] = shape.segmentAt(1 + this.#random(shape.segmentCount));
+    return { name: rules.segments[name], value };
+  }
+
+  #nextSeason(): Season | undefined {
+    const season = this.#seasons?.next().value;
+    if (season) return season;
+    this.#seasons = this.#engine.context.residents.all();
+    return this.#seasons.next().value;
+  }
+
+  #random(below: number): number {
+    return this.#engine.context.randomBytes(4).readUInt32LE() % Math.max(1, below);
+  }
+}

@@ -1,0 +1,60 @@
+/** What has been deleted is out of reach at once, and its rows are swept up here, a little at a time. */
+import type { Engine } from "../../engine/engine.ts";
+import { streamsOf } from "../../engine/ledger/season-log.ts";
+import { RESIDENT, SEASON, seasonPrefix } from "../../engine/seasons/season-documents.ts";
+import { SANCTION } from "../../engine/wide-bans.ts";
+import type { Opening, SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { boardOf } from "../../rules/seasons/season-id.ts";
+import type { DocumentChange } from "../../store/store.ts";
+import { BULK_ID } from "../moderation/bulk/bulk-ids.ts";
+
+const TRASH = "trash";
+
+type Trash = { readonly boardId: number } | { readonly streams: readonly number[] };
+
+/** Goes in the transaction that deletes the board's own document. */
+export function trashBoard(boardId: number): DocumentChange {
+  return { kind: TRASH, key: `board ${boardId}`, body: JSON.stringify({ boardId }), dueAt: 0 };
+}
+
+/** Goes in the transaction that deletes the season's own document. */
+export function trashSeason(season: Opening, dueAt = 0): DocumentChange {
+  return {
+    kind: TRASH,
+    key: `season ${season.stream}`,
+    body: JSON.stringify({ streams: streamsOf(season) }),
+    dueAt,
+  };
+}
+
+export async function emptyTrash(engine: Engine): Promise<void> {
+  const { store } = engine.context;
+  for await (const page of engine.context.catalog.pages(TRASH)) {
+    for (const { key, body } of page.filter(({ dueAt }) => (dueAt ?? 0) <= engine.context.clock())) {
+      const trash = JSON.parse(body as string) as Trash;
+      if ("boardId" in trash) await sweepBoard(engine, trash.boardId);
+      else for (const stream of trash.streams) await store.ledger.drop(stream);
+      await store.documents.purge(TRASH, key);
+    }
+  }
+}
+
+async function sweepBoard(engine: Engine, boardId: number): Promise<void> {
+  const { store, catalog, sanctions, lastBans, adjusters } = engine.context;
+  for await (const page of catalog.pages(SEASON, seasonPrefix(boardId))) {
+    for (const { key, body } of page) {
+      const season = JSON.parse(body as string) as SeasonEntry;
+      for (const stream of streamsOf(season)) await store.ledger.drop(stream);
+      if (!engine.boards.entries.get(boardOf(season.seasonId))) await store.documents.purge(RESIDENT, season.seasonId);
+      await store.documents.purge(SEASON, key);
+    }
+  }
+  for await (const page of catalog.pages(BULK_ID, seasonPrefix(boardId)))
+    for (const { key } of page) await store.documents.purge(BULK_ID, key);
+  // The ids of its adjustments are filed under the board's own number.
+  await store.ledger.drop(boardId);
+  const bans = sanctions.ofBoard(boardId).map(({ key }) => ({ kind: SANCTION, key, body: null }));
+  const markers = [lastBans, adjusters].filter((table) => table.get(`${boardId}`));
+  const changes = [...bans, ...markers.map((table) => table.change(`${boardId}`, undefined))];
+  if (changes.length > 0) await catalog.write(changes);
+}

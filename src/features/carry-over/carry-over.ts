@@ -1,0 +1,216 @@
+/**
+ * Starts a season from the revisions of the one before, through `set` adjustments that take effect just before it
+ * begins, so results that it has already apply on top. Their ids follow from the revision, so any step can be repeated.
+ * A season that is frozen by then gets a new revision, which is carried on in its turn, down the whole chain.
+ */
+import { isDeepStrictEqual } from "node:util";
+import type { Engine } from "../../engine/engine.ts";
+import { sleep } from "../../engine/pacer.ts";
+import type { Board } from "../../engine/seasons/board.ts";
+import type { Hold, Season } from "../../engine/seasons/season.ts";
+import type { Adjustment, Outcome } from "../../rules/scores/commands.ts";
+import { decimalText } from "../../rules/scores/score.ts";
+import { retainedSince } from "../../rules/seasons/board.ts";
+import { periodAfter } from "../../rules/seasons/calendar.ts";
+import { endOf, isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { revise } from "../closing/snapshots.ts";
+import { perEngine } from "../per-engine.ts";
+import { holdRevision } from "../standings/past-versions.ts";
+import { type Carried, carriedStandings, playerSlots } from "./carried-standings.ts";
+
+export const CARRIED = "carried";
+export const CARRY_AUTHOR = "carry_over";
+const PLAYERS_A_STEP = 1000;
+/** Many boards carry over at once, and must leave the write queue to the players' results. */
+const MOST_IN_FLIGHT = 10_000;
+/** An erased player, the revert of a set that was never made, and a set that was made before a restart. */
+const EXPECTED_REFUSALS = ["player_erased", "not_found", "adjustment_conflict"];
+
+const inFlightOf = perEngine(() => ({ adjustments: 0 }));
+
+interface Progress {
+  /** The stream that takes the standings. */
+  readonly into?: number;
+  /** The revision that is being carried. Only how it differs from the one before is, unless it is the first. */
+  readonly revision: number;
+  readonly first?: number;
+  /** The player number that comes next. */
+  readonly player?: number;
+}
+
+/** Carries whatever is left. If the next season has yet to begin, it gives the time to come back. */
+export async function carryOver(
+  engine: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  stopping: AbortSignal,
+): Promise<number | null> {
+  const { clock, log } = engine.context;
+  const { snapshots } = entry.life;
+  if (!mayCarry(board, entry) || (await isBlank(engine, board, entry))) return null;
+  const next = await successorOf(board, entry, clock());
+  if (typeof next === "number") return next;
+  if (!next || !board.settingsOf(next).carry_over) return null;
+  const stored = await progressOf(engine, entry);
+  const begun = stored && (stored.into ?? next.stream) === next.stream ? stored : undefined;
+  // The next season froze with nothing carried into it, so carry_over was turned on afterwards.
+  if (!begun && isFrozen(next.life) && snapshots[0].totalPlayers > 0) return null;
+  if (!isDeepStrictEqual(next.rules.columns, entry.rules.columns)) {
+    log.warn({ season: entry.seasonId }, `nothing is carried over, since ${next.seasonId} has other score columns`);
+    return null;
+  }
+
+  let progress: Progress = {
+    revision: snapshots.length,
+    first: begun ? 1 : snapshots.length,
+    ...begun,
+    into: next.stream,
+  };
+  while (progress.revision <= snapshots.length) {
+    await new Carrier(engine, await board.load(entry), next, stopping).carry(board, progress);
+    progress = { ...progress, revision: progress.revision + 1, player: 0 };
+    await save(engine, entry, progress);
+  }
+  return null;
+}
+
+/** Whether a revision of an earlier season has yet to reach this one. */
+export async function awaitsCorrection(engine: Engine, board: Board, { startsAt }: SeasonEntry): Promise<boolean> {
+  for (const season of board.seasons.filter((other) => (other.startsAt ?? -Infinity) < (startsAt ?? -Infinity))) {
+    if (!mayCarry(board, season)) return false;
+    const progress = season.life.snapshots.length > 1 ? await progressOf(engine, season) : undefined;
+    if (progress && progress.revision <= season.life.snapshots.length) return true;
+  }
+  return false;
+}
+
+/** Judges without opening the next season. */
+function mayCarry(board: Board, entry: SeasonEntry): boolean {
+  const later = board.seasons.findLast((season) => (season.startsAt ?? -Infinity) >= (endOf(entry) as number));
+  return (later ? board.settingsOf(later) : (board.entry.next ?? board.entry.settings)).carry_over;
+}
+
+/** Whether nobody has a record in it, not even a banned player. */
+async function isBlank({ context }: Engine, board: Board, entry: SeasonEntry): Promise<boolean> {
+  if (entry.life.snapshots.some(({ totalPlayers }) => totalPlayers > 0)) return false;
+  return (context.residents.peek(entry.stream) ?? (await board.load(entry))).playerCount === 0;
+}
+
+async function progressOf({ context }: Engine, { stream }: SeasonEntry): Promise<Progress | undefined> {
+  const stored = await context.store.documents.get(CARRIED, `${stream}`);
+  return stored?.body ? (JSON.parse(stored.body) as Progress) : undefined;
+}
+
+async function save({ context }: Engine, { stream }: SeasonEntry, progress: Progress): Promise<void> {
+  await context.store.documents.write([{ kind: CARRIED, key: `${stream}`, body: JSON.stringify(progress) }]);
+}
+
+/** The next season, opened if need be, or the time at which it will begin. Periods past the retention are skipped. */
+async function successorOf(board: Board, entry: SeasonEntry, now: number): Promise<SeasonEntry | number | undefined> {
+  const end = endOf(entry) as number;
+  const firstLater = (): SeasonEntry | undefined =>
+    board.seasons.findLast((season) => (season.startsAt ?? -Infinity) >= end);
+  const settings = board.entry.next ?? board.entry.settings;
+  const from = Math.max(end, retainedSince(settings, now));
+  if ((firstLater()?.startsAt ?? Infinity) <= from || (await board.openHolding(from))) return firstLater();
+  const startsAt = settings.schedule && periodAfter(settings.schedule, from)?.startsAt;
+  if (startsAt !== undefined && startsAt > now) return startsAt;
+  if (startsAt !== undefined) await board.openHolding(startsAt);
+  return firstLater();
+}
+
+class Carrier {
+  readonly #engine: Engine;
+  readonly #from: Season;
+  readonly #to: SeasonEntry;
+  readonly #stopping: AbortSignal;
+
+  constructor(engine: Engine, from: Season, to: SeasonEntry, stopping: AbortSignal) {
+    this.#engine = engine;
+    this.#from = from;
+    this.#to = to;
+    this.#stopping = stopping;
+  }
+
+  async carry(board: Board, progress: Progress): Promise<void> {
+    const { revision, first, player: start = 0 } = progress;
+    const { ledger } = this.#engine.context.store;
+    const holds: Hold[] = [];
+    let changed = start > 0;
+    try {
+      for (const held of revision === first ? [revision] : [revision, revision - 1])
+        holds.push(await holdRevision(this.#engine, this.#from, held));
+      const slots = playerSlots(holds[0]);
+      for (let from = start; from < slots; from += PLAYERS_A_STEP) {
+        const [now, before] = await Promise.all(
+          holds.map((hold) => carriedStandings(ledger, hold, from, PLAYERS_A_STEP)),
+        );
+        const adjustments = now.flatMap((carried, i) => this.#difference(from + i, revision, carried, before?.[i]));
+        await this.#adjust(adjustments);
+        changed ||= adjustments.length > 0;
+        const player = from + PLAYERS_A_STEP;
+        if (adjustments.length > 0 && player < slots)
+          await save(this.#engine, this.#from.entry, { ...progress, player });
+      }
+    } finally {
+      for (const hold of holds) hold.release();
+    }
+    const next = changed ? await board.load(this.#to) : undefined;
+    if (next && isFrozen(next.entry.life)) await revise(this.#engine, board, next, this.#stopping);
+  }
+
+  #difference(player: number, revision: number, now: Carried | undefined, before: Carried | undefined): Adjustment[] {
+    if (isDeepStrictEqual(now, before)) return [];
+    const idOf = (ofRevision: number): string => `carry:${this.#from.entry.stream}:${ofRevision}:${player}`;
+    const source = `${this.#from.seasonId}, revision ${revision}`;
+    if (now) return [this.#set(now, idOf(revision), `carried over from ${source}`)];
+    // Any earlier revision may have set the player. The reverts of those that did not are turned away.
+    return Array.from({ length: revision - 1 }, (_, i) => ({
+      kind: "revert",
+      adjustmentId: `${idOf(revision)}:undo-${i + 1}`,
+      targetId: idOf(i + 1),
+      playerId: before?.playerId,
+      reason: `not ranked in ${source}`,
+    }));
+  }
+
+  #set({ playerId, score, reachedAt, segments, metadata }: Carried, adjustmentId: string, reason: string): Adjustment {
+    const effectiveAt = (this.#to.startsAt as number) - 1;
+    const declared = segments.filter(([name]) => this.#to.rules.segments.includes(name));
+    return {
+      kind: "set",
+      adjustmentId,
+      playerId,
+      score: score.map((value, i) => decimalText(value, this.#from.columns[i].decimals)),
+      effectiveAt,
+      reachedAt: Math.min(reachedAt, effectiveAt),
+      segments: declared.length > 0 ? Object.fromEntries(declared) : undefined,
+      metadata,
+      reason,
+    };
+  }
+
+  async #adjust(adjustments: readonly Adjustment[]): Promise<void> {
+    this.#stopping.throwIfAborted();
+    if (adjustments.length === 0) return;
+    const { seasonId } = this.#to;
+    const codes = (await this.#send(adjustments)).map((outcome) => outcome.status === "rejected" && outcome.code);
+    // A total matters more than a segment for which the new season has no room.
+    const crowded = adjustments.filter((_, i) => codes[i] === "too_many_segments");
+    await this.#adjust(crowded.map((set) => ({ ...set, segments: undefined }) as Adjustment));
+    const lost = codes.filter((code) => code && code !== "too_many_segments" && !EXPECTED_REFUSALS.includes(code));
+    if (lost.length === 0) return;
+    this.#engine.context.log.error({ season: seasonId }, `${lost.length} standings were not carried over: ${lost[0]}`);
+  }
+
+  async #send(adjustments: readonly Adjustment[]): Promise<Outcome[]> {
+    const inFlight = inFlightOf(this.#engine);
+    while (inFlight.adjustments >= MOST_IN_FLIGHT) await sleep(10);
+    inFlight.adjustments += adjustments.length;
+    try {
+      return await this.#engine.writer.adjust(this.#to.seasonId, adjustments, { writer: CARRY_AUTHOR });
+    } finally {
+      inFlight.adjustments -= adjustments.length;
+    }
+  }
+}

@@ -1,0 +1,169 @@
+/**
+ * Takes the seasons that are due through their steps. Small ones go in batches that share their commits. Big ones go
+ * one at a time in a line of their own, so that they hold up no others and only one is ever in memory twice.
+ */
+import type { Engine } from "../../engine/engine.ts";
+import { streamsOf } from "../../engine/ledger/season-log.ts";
+import { coalesce, nextTurn } from "../../engine/pacer.ts";
+import { SEASON, seasonKey } from "../../engine/seasons/season-documents.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { boardOf } from "../../rules/seasons/season-id.ts";
+import type { Document } from "../../store/store.ts";
+import { Mismatch } from "../audit/comparison.ts";
+import type { Placement } from "../placement.ts";
+import type { ClockWatch } from "./clock-watch.ts";
+import { prepareStep, type Step } from "./season-steps.ts";
+
+export const MISMATCH = "mismatch";
+
+const DUE_A_READ = 512;
+/** A batch's notes are committed in one turn, and the first read of each board's new season waits for several turns. */
+const SEASONS_A_BATCH = 32;
+/** So many seasons that fall due together are a rollover. */
+const CROWD = 250;
+/** Enough to overlap the round trips to a database, and few enough to keep each turn short. */
+const PREPARED_AT_ONCE = 8;
+const BIG_LEDGER_BYTES = 2 ** 21;
+const RETRY_MS = 5000;
+const MISMATCH_RETRY_MS = 5 * 60_000;
+
+interface Due {
+  readonly document: Document;
+  readonly entry: SeasonEntry;
+}
+
+export class Closer {
+  readonly #engine: Engine;
+  readonly #placement: Placement;
+  readonly #clockWatch: ClockWatch;
+  readonly #stopping: AbortSignal;
+  readonly #big = new Map<string, Due>();
+  /** Does everything that is due, but for the big seasons. Calls that come together share one round. */
+  readonly run: () => Promise<void> = coalesce(() => this.#round());
+
+  constructor(engine: Engine, placement: Placement, clockWatch: ClockWatch, stopping: AbortSignal) {
+    this.#clockWatch = clockWatch;
+    this.#engine = engine;
+    this.#placement = placement;
+    this.#stopping = stopping;
+  }
+
+  /** If this round fails, the next regular one meets the same failure and reports it. */
+  wake(): void {
+    this.run().catch(() => {});
+  }
+
+  async runBig(): Promise<void> {
+    for (const [key, due] of this.#big) {
+      if (this.#stopping.aborted) return;
+      try {
+        await this.#advance([due]);
+      } finally {
+        this.#big.delete(key);
+      }
+      await this.run();
+    }
+  }
+
+  async #round(): Promise<void> {
+    const { store, catalog, clock } = this.#engine.context;
+    const seen = new Set<number>();
+    while (!this.#stopping.aborted) {
+      const page = await store.documents.due(SEASON, clock(), DUE_A_READ);
+      const fresh = page.filter(({ key, revision }) => !seen.has(revision) && !this.#big.has(key));
+      if (fresh.length === 0) return;
+      await this.#clockWatch.observe();
+      await catalog.refresh();
+      for (const { revision } of fresh) seen.add(revision);
+      const crowded = fresh.length >= CROWD;
+      while (fresh.length > 0 && !this.#stopping.aborted) {
+        const batch = await this.#ownAndSmall(fresh.splice(0, SEASONS_A_BATCH));
+        const idle = batch.filter(({ entry }) => !this.#engine.context.residents.peek(entry.stream));
+        await this.#advance(batch);
+        if (crowded) await this.#unload(batch, new Set(idle));
+      }
+    }
+  }
+
+  async #ownAndSmall(documents: readonly Document[]): Promise<Due[]> {
+    const all = documents.map((document) => ({ document, entry: JSON.parse(document.body as string) as SeasonEntry }));
+    const owned = await Promise.all(all.map(({ entry }) => this.#placement.ownsBoard(entry.boardId)));
+    const own = all.filter((_, i) => owned[i]);
+    const sizes = await this.#engine.context.store.ledgerBytes(own.flatMap(({ entry }) => streamsOf(entry)));
+    return own.filter((due) => {
+      const bytes = sizes.splice(0, streamsOf(due.entry).length).reduce((total, size) => total + size, 0);
+      const isBig = bytes >= BIG_LEDGER_BYTES && due.entry.life.status !== "OPEN";
+      if (isBig) this.#big.set(due.document.key, due);
+      return !isBig;
+    });
+  }
+
+  async #advance(batch: readonly Due[]): Promise<void> {
+    const steps: Step[] = [];
+    for (let start = 0; start < batch.length; start += PREPARED_AT_ONCE) {
+      const some = batch.slice(start, start + PREPARED_AT_ONCE);
+      steps.push(...(await Promise.all(some.map(({ entry }) => this.#prepare(entry)))));
+      await nextTurn();
+    }
+    const take = async ({ document, entry }: Due, i: number): Promise<void> => {
+      const dueAt = await steps[i]().catch((error) => this.#putOff(entry, error));
+      if (dueAt !== undefined) await reschedule(this.#engine, document, dueAt);
+    };
+    await Promise.all(batch.map(take));
+  }
+
+  async #prepare(entry: SeasonEntry): Promise<Step> {
+    const { boards } = this.#engine;
+    const name = boardOf(entry.seasonId);
+    if (boards.entries.get(name)?.id !== entry.boardId) return async () => null;
+    try {
+      return await prepareStep(this.#engine, await boards.get(name), entry, this.#stopping);
+    } catch (error) {
+      return () => this.#putOff(entry, error);
+    }
+  }
+
+  async #putOff({ seasonId, stream }: SeasonEntry, error: unknown): Promise<number | undefined> {
+    const { store, log, clock } = this.#engine.context;
+    const { message } = error as Error;
+    // A conflict means that an adjustment came first, which the next step takes into account.
+    if (this.#stopping.aborted || (error instanceof Refusal && error.code === "conflict")) return undefined;
+    if (!(error instanceof Mismatch)) {
+      log.warn({ season: seasonId }, `closing will be tried again: ${message}`);
+      return clock() + RETRY_MS;
+    }
+    log.error({ season: seasonId }, `the freeze is blocked: ${message}`);
+    await store.documents.write([{ kind: MISMATCH, key: `${stream}`, body: JSON.stringify(message) }]);
+    return clock() + MISMATCH_RETRY_MS;
+  }
+
+  /** When many boards roll over, their old seasons leave memory at once. A small one is quick to load again. */
+  async #unload(batch: readonly Due[], unused: ReadonlySet<Due>): Promise<void> {
+    const { boards, context } = this.#engine;
+    for (const due of batch) {
+      const season = context.residents.peek(due.entry.stream);
+      const name = boardOf(due.entry.seasonId);
+      if (!season || !boards.entries.get(name) || !(unused.has(due) || isFrozen(season.entry.life))) continue;
+      const { lanes } = await boards.get(name);
+      if (!season.versions.holds && lanes.every((lane) => lane.idle)) await context.residents.unload(due.entry.stream);
+    }
+  }
+}
+
+/** Forgets what blocked a season's freeze, and makes it due now. */
+export async function unblock(engine: Engine, entry: SeasonEntry): Promise<void> {
+  const { store, clock } = engine.context;
+  await store.documents.purge(MISMATCH, `${entry.stream}`);
+  const document = await store.documents.get(SEASON, seasonKey(entry));
+  if (document) await reschedule(engine, document, clock());
+}
+
+/** A note that came meanwhile has made the season due again, and wins. */
+export async function reschedule(
+  { context }: Engine,
+  { kind, key, body, revision }: Document,
+  dueAt: number | null,
+): Promise<void> {
+  await context.store.documents.write([{ kind, key, body, dueAt, expect: revision }]);
+}

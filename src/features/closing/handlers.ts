@@ -1,0 +1,180 @@
+import type { Answer } from "../../contract/operations.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { catchUp } from "../../engine/ledger/replay.ts";
+import type { Board } from "../../engine/seasons/board.ts";
+import type { Hold, Season } from "../../engine/seasons/season.ts";
+import type { Segment } from "../../index/query/season-view.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import { graceEndOf, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
+import { boardOf, labelOf, requireSeasonId } from "../../rules/seasons/season-id.ts";
+import type { Band } from "../../rules/settings.ts";
+import { timeText } from "../../rules/time.ts";
+import { seasonSummary } from "../boards/handlers.ts";
+import { movePointer } from "../boards/pointer.ts";
+import { awaitsCorrection } from "../carry-over/carry-over.ts";
+import type { Feature, Parts } from "../feature.ts";
+import { dropIdleCopies, holdRevision, holdVersion } from "../standings/past-versions.ts";
+import { rankedPages, standingLines } from "../standings/standings.ts";
+import { ClockWatch } from "./clock-watch.ts";
+import { closeSeason, seasonToApprove, seasonToClose } from "./close-season.ts";
+import { Closer, MISMATCH } from "./closer.ts";
+import { undoEarlyClosing } from "./reopening.ts";
+import { Retention } from "./retention.ts";
+import { approve, bracketsOf, currentSnapshot, revise } from "./snapshots.ts";
+
+export async function seasonFeature({ engine, placement, stopping }: Parts): Promise<Feature> {
+  const clockWatch = await ClockWatch.open(engine, placement);
+  const closer = new Closer(engine, placement, clockWatch, stopping);
+  const retention = new Retention(engine, placement, clockWatch);
+  const watchClock = (): Promise<void> =>
+    clockWatch.afterGoingBack(async () => {
+      await undoEarlyClosing(engine);
+      retention.forgetChecks();
+      await retention.run(stopping);
+    });
+
+  return {
+    handlers: {
+      async getSeason({ params }) {
+        const { board, season } = await latest(engine, params.season);
+        return describeSeason(engine, board, season);
+      },
+      async closeSeason({ params, body }, caller) {
+        await engine.context.catalog.refresh();
+        const board = await engine.boards.get(boardOf(params.season));
+        const request = { cutoff: body.cutoff, graceSeconds: body.grace_seconds };
+        const label = labelOf(params.season);
+        const entry = await (label === undefined ? seasonToClose(board, request) : board.resolve(label, "change"));
+        await closeSeason(engine, board, entry, request, caller.name);
+        await board.current();
+        return describeSeason(engine, board, await board.load(entry)).finally(() => closer.wake());
+      },
+
+      async approveSeason({ params, body }, caller) {
+        const { board, season } = await toChange(engine, params.season);
+        if (await awaitsCorrection(engine, board, season.entry))
+          throw new Refusal(
+            "conflict",
+            `a correction to an earlier season is still being carried into ${season.seasonId}`,
+          );
+        return describeSeason(engine, board, await approve(engine, board, season.entry, body.revision, caller.name));
+      },
+
+      async createSnapshot({ params, body }) {
+        const { board, season } = await toChange(engine, params.season);
+        const snapshot = await revise(
+          engine,
+          board,
+          season,
+          stopping,
+          body.brackets ?? forgottenBrackets(board, season),
+        );
+        return describeSnapshot(board, (await board.load(season.entry)).entry, snapshot);
+      },
+
+      async movePointer({ params: { board }, body }) {
+        await movePointer(engine, board, body.season_id);
+        return { board, current_season: body.season_id };
+      },
+      async *snapshotStandings({ params, query }) {
+        const { season } = await latest(engine, params.season);
+        yield* streamStandings(await holdRevision(engine, season, revisionOf(season, params.revision)), query.segment);
+      },
+      async *exportSeason({ params, query: { version, at, segment } }) {
+        if (version !== undefined) requireSeasonId(params.season, "version");
+        const { season } = await latest(engine, params.season);
+        const wanted = at === undefined ? (version ?? season.version) : await versionAt(engine, season, at);
+        yield* streamStandings(await holdVersion(engine, season, wanted), segment);
+      },
+    },
+    start: watchClock,
+    chores: [
+      { name: "watch the clock", everyMs: 250, run: watchClock },
+      { name: "close seasons", everyMs: 250, run: () => closer.run() },
+      { name: "close big seasons", everyMs: 250, run: () => closer.runBig() },
+      { name: "retention", everyMs: 60_000, run: () => retention.run(stopping) },
+      { name: "drop past versions", everyMs: 5000, run: () => dropIdleCopies(engine) },
+    ],
+    // Once the node is stopping a round does nothing, so this only waits for the one under way.
+    finish: () => closer.run().catch(() => {}),
+  };
+}
+
+/** A season with everything that any node has committed to it. */
+export async function latest(engine: Engine, target: string): Promise<{ board: Board; season: Season }> {
+  const { store, catalog } = engine.context;
+  if (store.shared) await catalog.refresh();
+  const found = await engine.season(target);
+  if (store.shared) await catchUp(store.ledger, found.season);
+  return found;
+}
+
+/** Like `latest`, for a request that may be a retry. */
+async function toChange(engine: Engine, target: string): ReturnType<typeof latest> {
+  const board = await engine.boards.get(boardOf(target));
+  const label = labelOf(target);
+  return latest(
+    engine,
+    (await (label === undefined ? seasonToApprove(board) : board.resolve(label, "change"))).seasonId,
+  );
+}
+
+export function revisionOf({ entry }: Season, revision: number | "latest"): number {
+  return revision === "latest" ? Math.max(1, entry.life.snapshots.length) : revision;
+}
+
+/** With nothing else to gather, a season that ran with no brackets takes those that the board has been given since. */
+function forgottenBrackets(board: Board, season: Season): readonly Band[] | undefined {
+  const snapshot = currentSnapshot(season);
+  const { brackets } = board.plan.present;
+  const forgotten = snapshot && !snapshot.brackets && bracketsOf(board, season.entry, snapshot.revision).length === 0;
+  return forgotten && brackets.length > 0 ? brackets : undefined;
+}
+
+async function versionAt({ context }: Engine, season: Season, time: number): Promise<number> {
+  const next = await context.store.ledger.firstRowAfter(season.entry.stream, { committedAt: time });
+  return Math.min(season.version, (next?.version ?? Infinity) - 1);
+}
+
+async function* streamStandings(hold: Hold, segment: Segment | undefined): AsyncGenerator<Buffer> {
+  try {
+    yield* standingLines(hold, rankedPages(hold, segment));
+  } finally {
+    hold.release();
+  }
+}
+
+async function describeSeason({ context }: Engine, board: Board, season: Season): Promise<Answer<"getSeason">> {
+  const { entry } = season;
+  const { status, snapshots } = entry.life;
+  const graceEnd = graceEndOf(entry, board.settingsOf(entry).grace_seconds, context.servingSince);
+  const described = {
+    ...seasonSummary(board, entry),
+    leaderboard_version: season.version,
+    total_players: season.view().total,
+    grace_ends_at: graceEnd === null ? null : timeText(graceEnd),
+    watermark: snapshots.findLast(({ withdrawn }) => !withdrawn)?.version ?? null,
+    snapshots: snapshots.map((snapshot) => describeSnapshot(board, entry, snapshot)),
+  };
+  const blocked = status === "CLOSING" ? await context.store.documents.get(MISMATCH, `${entry.stream}`) : undefined;
+  return blocked?.body ? { ...described, mismatch: JSON.parse(blocked.body) as string } : described;
+}
+
+function describeSnapshot(board: Board, entry: SeasonEntry, snapshot: Snapshot): Answer<"createSnapshot"> {
+  const erasures = snapshot.erasures.map(({ at, before, after }) => ({
+    erased_at: timeText(at),
+    sha256_before: before,
+    sha256_after: after,
+  }));
+  return {
+    revision: snapshot.revision,
+    leaderboard_version: snapshot.version,
+    total_players: snapshot.totalPlayers,
+    sha256: snapshot.sha256,
+    approved: snapshot.approval !== undefined,
+    brackets: bracketsOf(board, entry, snapshot.revision),
+    withdrawn: snapshot.withdrawn,
+    created_at: timeText(snapshot.createdAt),
+    erasures: erasures.length > 0 ? erasures : undefined,
+  };
+}

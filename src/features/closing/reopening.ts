@@ -1,0 +1,111 @@
+/** Undoes what a clock did to seasons while it was ahead. Every step can be repeated. */
+
+import type { Engine } from "../../engine/engine.ts";
+import { ROW_WITH_ADJUSTMENTS } from "../../engine/ledger/ledger-index.ts";
+import { pacer } from "../../engine/pacer.ts";
+import type { Board } from "../../engine/seasons/board.ts";
+import type { Season } from "../../engine/seasons/season.ts";
+import { SEASON } from "../../engine/seasons/season-documents.ts";
+import type { Adjustment } from "../../rules/scores/commands.ts";
+import type { LedgerRecord } from "../../rules/scores/record.ts";
+import { leadingValue, type Score } from "../../rules/scores/score.ts";
+import { NEVER } from "../../rules/scores/standing.ts";
+import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { boardOf } from "../../rules/seasons/season-id.ts";
+import { needsReview } from "../../rules/settings.ts";
+import { isOpenedAhead, replan } from "../boards/replan.ts";
+import { CARRY_AUTHOR } from "../carry-over/carry-over.ts";
+import { markedRecords } from "../moderation/indexed-records.ts";
+import { type Ends, endsOf, reviewPage } from "../moderation/record-pages.ts";
+import { SKEW_MS } from "./clock-watch.ts";
+import { reschedule } from "./closer.ts";
+import { isApprovedByPerson } from "./snapshots.ts";
+
+const AUTHOR = "clock";
+const ADMITS_A_COMMIT = 1000;
+
+export async function undoEarlyClosing(engine: Engine): Promise<void> {
+  const { boards, context } = engine;
+  const pause = pacer();
+  const names = new Set<string>();
+  for await (const page of context.catalog.pages(SEASON)) {
+    for (const document of page) {
+      const entry = JSON.parse(document.body as string) as SeasonEntry;
+      const [name, now] = [boardOf(entry.seasonId), context.clock()];
+      if (boards.entries.get(name)?.id !== entry.boardId) continue;
+      // A step that was put off is due by the clock as it was then.
+      if (entry.life.closing && (document.dueAt ?? now) > now) await reschedule(engine, document, now);
+      if (closedEarly(entry, now) || (entry.startsAt ?? now) > now) names.add(name);
+    }
+    await pause();
+  }
+  for (const name of names) await reopenBoard(engine, await boards.get(name));
+}
+
+/** A revision that a person has approved stands: that is more than the clock's word. */
+function closedEarly({ life }: SeasonEntry, now: number): boolean {
+  const { closing, snapshots } = life;
+  if (!closing || closing.switchAt <= now + SKEW_MS || !(closing.scheduled || isFrozen(life))) return false;
+  return !snapshots.some(isApprovedByPerson);
+}
+
+async function reopenBoard(engine: Engine, board: Board): Promise<void> {
+  const { writer, context } = engine;
+  await discardUnplayed(engine, board);
+  for (const entry of board.seasons.filter((season) => closedEarly(season, context.clock()))) {
+    // Before as well as after: once it is open, nothing says that it was closed.
+    await admitLateResults(engine, board, entry);
+    await writer.annotate(board, entry, (season) =>
+      closedEarly(season.entry, context.clock()) ? { note: { type: "reopen" } } : undefined,
+    );
+    await admitLateResults(engine, board, entry);
+    context.log.warn({ season: entry.seasonId }, "reopened, since it was closed by a clock that was ahead");
+  }
+}
+
+/** Seasons that have yet to start, and hold nothing but what was carried into them, open again when their time comes. */
+async function discardUnplayed(engine: Engine, board: Board): Promise<void> {
+  for (;;) {
+    const unplayed = new Map<number, number>();
+    for (const entry of board.seasons.filter((season) => isOpenedAhead(board, season, engine.context.clock()))) {
+      const season = await board.load(entry);
+      const { version } = season;
+      if (await isUnplayed(engine, season)) unplayed.set(entry.stream, version);
+    }
+    const isUnused = ({ entry, milestones }: Season): boolean =>
+      milestones.changed <= (unplayed.get(entry.stream) ?? -1);
+    const { entry, plan } = board;
+    if (unplayed.size === 0 || (await replan(engine, board, { entry, plan }, isUnused))) return;
+  }
+}
+
+async function isUnplayed({ context }: Engine, season: Season): Promise<boolean> {
+  if (season.newestEventAt !== NEVER) return false;
+  const matches = ({ adjustment, writer }: LedgerRecord): boolean =>
+    !adjustment?.inheritedFrom && writer !== CARRY_AUTHOR;
+  const found = markedRecords(
+    context.store.ledger,
+    season.entry,
+    { tag: ROW_WITH_ADJUSTMENTS, matches },
+    endsOf(season),
+  );
+  return (await found.next()).done === true;
+}
+
+/** The season is still running, so these came in time. */
+async function admitLateResults({ context, writer }: Engine, board: Board, entry: SeasonEntry): Promise<void> {
+  let ends: Ends | undefined;
+  do {
+    const season = await board.load(entry);
+    const page = await reviewPage(context.store.ledger, { season, ends, limit: ADMITS_A_COMMIT }, "late");
+    const admits = page.records.flatMap(({ partition, number, record }): Adjustment[] => {
+      const playerId = season.playerId(partition, record.player);
+      const value = leadingValue(season.columns, record.score as Score);
+      if (playerId === null || needsReview(board.settingsOf(entry), value)) return [];
+      const adjustmentId = `${AUTHOR}:${partition}:${number}`;
+      return [{ kind: "admit", playerId, eventId: record.id, adjustmentId, reason: "the server's clock was ahead" }];
+    });
+    if (admits.length > 0) await writer.adjust(entry.seasonId, admits, { writer: AUTHOR });
+    ends = page.next;
+  } while (ends);
+}

@@ -1,0 +1,68 @@
+/** What a season that has fallen due needs next. Each note makes it due again, so it moves on one step at a time. */
+
+import type { Engine } from "../../engine/engine.ts";
+import { catchUp } from "../../engine/ledger/replay.ts";
+import type { Board } from "../../engine/seasons/board.ts";
+import { SEASON, seasonKey } from "../../engine/seasons/season-documents.ts";
+import { seasonBefore } from "../../rules/seasons/board.ts";
+import { endOf, graceEndOf, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { carryOver } from "../carry-over/carry-over.ts";
+import { closeOnSchedule } from "./close-season.ts";
+import { AUTO_APPROVER, approve, currentSnapshot, freeze, proveStandings } from "./snapshots.ts";
+
+const TURN_WAIT_MS = 1000;
+
+/**
+ * The writing half of a step, which is kept apart from the computing half so that many seasons can share one commit.
+ * It gives the time at which the season is next due (null for never), or nothing if that is at once.
+ */
+export type Step = () => Promise<number | null | undefined>;
+
+export async function prepareStep(
+  engine: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  stopping: AbortSignal,
+): Promise<Step> {
+  const { clock, servingSince, residents, store } = engine.context;
+  const { grace_seconds, auto_approve, carry_over } = board.settingsOf(entry);
+  const { status, snapshots } = entry.life;
+  const waitUntil =
+    (time: number | null): Step =>
+    async () =>
+      time;
+
+  // A note whose append threw may have been committed all the same, and no write need ever follow to find that out.
+  const loaded = residents.peek(entry.stream);
+  if (loaded && loaded.entry.life.status !== status) await catchUp(store.ledger, loaded);
+
+  if (status === "OPEN") {
+    if ((endOf(entry) ?? Infinity) > clock()) return waitUntil(endOf(entry));
+    await board.load(entry);
+    return async () => void (await closeOnSchedule(engine, board, entry));
+  }
+  if (status === "CLOSING") {
+    const graceEnd = graceEndOf(entry, grace_seconds, servingSince) as number;
+    if (graceEnd > clock()) return waitUntil(graceEnd);
+    if (carry_over && (await awaitsCarryOver(engine, board, entry))) return waitUntil(clock() + TURN_WAIT_MS);
+    return prepareFreeze(engine, board, entry, stopping);
+  }
+  if (auto_approve && !snapshots[snapshots.length - 1].approval) {
+    const snapshot = currentSnapshot(await board.load(entry));
+    if (!snapshot) return prepareFreeze(engine, board, entry, stopping);
+    return async () => void (await approve(engine, board, entry, snapshot.revision, AUTO_APPROVER));
+  }
+  return () => carryOver(engine, board, entry, stopping);
+}
+
+async function prepareFreeze(engine: Engine, board: Board, entry: SeasonEntry, stopping: AbortSignal): Promise<Step> {
+  const proved = await proveStandings(engine, board, entry, stopping);
+  return async () => void (await freeze(engine, board, entry, proved));
+}
+
+/** The season before stays due for as long as it may have standings to hand on. */
+async function awaitsCarryOver({ context }: Engine, board: Board, entry: SeasonEntry): Promise<boolean> {
+  const previous = seasonBefore(board.seasons, entry);
+  const document = previous && (await context.store.documents.get(SEASON, seasonKey(previous)));
+  return document !== undefined && document.dueAt !== null;
+}

@@ -1,0 +1,179 @@
+/** Freezing a season as a revision, and approving one. */
+import { isDeepStrictEqual } from "node:util";
+import type { Engine } from "../../engine/engine.ts";
+import { buildSeason } from "../../engine/ledger/replay.ts";
+import { positionAt, seasonCommits } from "../../engine/ledger/season-log.ts";
+import type { Board } from "../../engine/seasons/board.ts";
+import type { Season } from "../../engine/seasons/season.ts";
+import { EVERY_BOARD } from "../../engine/wide-bans.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { LedgerRecord } from "../../rules/scores/record.ts";
+import { endOf, isFrozen, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
+import type { Band } from "../../rules/settings.ts";
+import { Damage } from "../../store/ledger/row-reader.ts";
+import { auditCounts } from "../audit/audit-counts.ts";
+import { type Agreement, compareWithLive, Mismatch, refuseIfErasedSince } from "../audit/comparison.ts";
+import { snapshotOf } from "../standings/past-versions.ts";
+import { announced } from "./announcements.ts";
+
+export const AUTO_APPROVER = "auto_approve";
+
+const ATTEMPTS = 5;
+const YIELDING_TRIES = 2;
+
+const freezeTries = new WeakMap<Season, number>();
+
+/** Rebuilds a season from its ledger alone, and holds the live index against it. Throws a `Mismatch`. */
+export async function proveStandings(
+  engine: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  stopping: AbortSignal,
+): Promise<Agreement> {
+  const tick = (): void => {
+    if (stopping.aborted) throw new Refusal("unavailable", "this node is stopping");
+  };
+  const live = await board.load(entry);
+  await engine.writer.bans.copyTo(board, live);
+  const since = live.version;
+  let copy: Season | undefined;
+  try {
+    copy = await buildSeason(engine.context, entry, live.seed, { fromCheckpoint: false, inspect: tick });
+    return await compareWithLive(engine, live, copy, tick);
+  } catch (error) {
+    if (!(error instanceof Damage || error instanceof Mismatch)) throw error;
+    refuseIfErasedSince(live, since);
+    auditCounts(engine).failures++;
+    throw new Mismatch(error.message);
+  } finally {
+    await copy?.dispose();
+  }
+}
+
+/**
+ * Makes what was proved into the next revision, unless something that counts has come since. A steady flow of bans would
+ * put off a big season's freeze for ever, so in the end adjustments are let pass: the revision then cannot be approved,
+ * and the next one has them.
+ */
+export async function freeze(
+  engine: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  proved: Agreement,
+  brackets?: readonly Band[],
+): Promise<Season> {
+  const { store, catalog } = engine.context;
+  if (store.shared) await catalog.refresh();
+  const live = await board.load(entry);
+  await engine.writer.bans.copyTo(board, live);
+  const tries = freezeTries.get(live) ?? 0;
+  freezeTries.set(live, tries + 1);
+  const yields = isFrozen(entry.life) || tries < YIELDING_TRIES;
+  const horizon = yields ? proved.version : await lastBeforeResult(engine, live, proved.version);
+  return engine.writer.annotate(board, entry, (season) => {
+    const { changed, adjusted, erased } = season.milestones;
+    const { snapshots, discarded } = season.entry.life;
+    if (Math.max(changed, adjusted) > horizon || erased > proved.version) return undefined;
+    if (discarded || snapshots.length > entry.life.snapshots.length || (!brackets && currentSnapshot(season)))
+      return undefined;
+    // The season may have been given a later cutoff, or reopened, since it fell due.
+    if (endOf(season.entry) !== endOf(entry) || season.entry.life.status !== entry.life.status) return undefined;
+    return announced(engine, season, { type: "freeze", ...proved, brackets });
+  });
+}
+
+/** The newest version up to which, from this one on, no result came in time to count. */
+async function lastBeforeResult({ context }: Engine, season: Season, version: number): Promise<number> {
+  const { ledger } = context.store;
+  const counts = ({ kind, status }: LedgerRecord): boolean => kind === "event" && status !== "late";
+  let last = version;
+  const start = await positionAt(ledger, season.entry, version, season.position);
+  for await (const { main, batches } of seasonCommits(ledger, season.entry, start)) {
+    if (batches.some(({ commit }) => commit.records.some(counts))) break;
+    last = main.version;
+  }
+  return last;
+}
+
+/** The newest revision, if no adjustment came after it. */
+export function currentSnapshot({ entry, milestones }: Season): Snapshot | undefined {
+  const newest = entry.life.snapshots.at(-1);
+  return newest && !newest.withdrawn && newest.version >= milestones.adjusted ? newest : undefined;
+}
+
+export function isApprovedByPerson({ approval }: Snapshot): boolean {
+  return approval !== undefined && approval.by !== AUTO_APPROVER;
+}
+
+/** Those that a revision pays by, or that approving it would pin: an admin's, or else those that the season ran under. */
+export function bracketsOf(board: Board, entry: SeasonEntry, revision: number): readonly Band[] {
+  const pinned = entry.life.snapshots.slice(0, revision).findLast(({ approval, brackets }) => approval ?? brackets);
+  return pinned?.approval?.brackets ?? pinned?.brackets ?? board.settingsOf(entry).brackets;
+}
+
+/** Gathers the adjustments since the newest revision, or other brackets, into another. With neither, it gives that one. */
+export async function revise(
+  engine: Engine,
+  board: Board,
+  loaded: Season,
+  stopping: AbortSignal,
+  brackets?: readonly Band[],
+): Promise<Snapshot> {
+  let season = loaded;
+  refuseUnlessFrozen(season);
+  const wanted = (): Snapshot | undefined => {
+    const snapshot = currentSnapshot(season);
+    const fits =
+      snapshot && (!brackets || isDeepStrictEqual(brackets, bracketsOf(board, season.entry, snapshot.revision)));
+    return fits ? snapshot : undefined;
+  };
+  for (let attempt = 0; attempt < ATTEMPTS && !wanted(); attempt++) {
+    const proved = await proveStandings(engine, board, season.entry, stopping).catch((error) => {
+      if (!(error instanceof Mismatch)) throw error;
+      throw new Refusal("conflict", `${season.seasonId} differs from its ledger: ${error.message}`);
+    });
+    season = await freeze(engine, board, season.entry, proved, brackets);
+  }
+  const snapshot = wanted();
+  if (!snapshot) throw new Refusal("conflict", `${season.seasonId} is still being adjusted; try again afterwards`);
+  return snapshot;
+}
+
+/** The season first takes every ban that reaches it, and the note is appended only if none has come since. */
+export async function approve(
+  engine: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  revision: number,
+  by: string,
+): Promise<Season> {
+  const { writer, context } = engine;
+  for (let hasBans = false; ; ) {
+    await writer.bans.copyTo(board, await board.load(entry));
+    const approved = await writer.annotate(board, entry, (season) => {
+      hasBans = writer.bans.hasAll(season);
+      if (!hasBans || isApproved(season, revision)) return undefined;
+      const brackets = bracketsOf(board, season.entry, revision);
+      const { note, documents = [] } = announced(engine, season, { type: "approve", revision, by, brackets });
+      const noNewBan = [board.id, EVERY_BOARD].map((scope) => context.lastBans.check(`${scope}`));
+      return { note, documents: [...documents, ...noNewBan] };
+    });
+    if (hasBans) return approved;
+  }
+}
+
+/** Refuses unless the revision is the one that may be approved now. */
+function isApproved(season: Season, revision: number): boolean {
+  refuseUnlessFrozen(season);
+  const snapshot = snapshotOf(season, revision);
+  if (snapshot === currentSnapshot(season)) return snapshot.approval !== undefined;
+  const overtaken = snapshot.version < season.milestones.adjusted ? "an adjustment" : "another revision";
+  const state = snapshot.approval ? "was approved, but" : "cannot be approved:";
+  const detail = `revision ${revision} of ${season.seasonId} ${state} ${overtaken} came after it, so a newer snapshot is needed`;
+  throw new Refusal("conflict", detail);
+}
+
+function refuseUnlessFrozen({ seasonId, entry: { life } }: Season): void {
+  if (!isFrozen(life))
+    throw new Refusal("conflict", `${seasonId} is ${life.status}, and has no snapshot until it is FROZEN`);
+}

@@ -1,0 +1,42 @@
+import { auditFeature } from "./audit/handlers.ts";
+import { boardFeature } from "./boards/handlers.ts";
+import { seasonFeature } from "./closing/handlers.ts";
+import type { Feature, Parts } from "./feature.ts";
+import { jobFeature } from "./jobs/handlers.ts";
+import { JobRunner } from "./jobs/job-runner.ts";
+import { adjustmentFeature } from "./moderation/adjustments.ts";
+import { bulkFeature } from "./moderation/bulk/handlers.ts";
+import { historyFeature } from "./moderation/history.ts";
+import { backupFeature } from "./operations/backup.ts";
+import { keyFeature } from "./operations/keys.ts";
+import { metricFeature } from "./operations/metrics.ts";
+import { statusFeature } from "./operations/status.ts";
+import { erasureFeature } from "./players/erasure/handlers.ts";
+import { profileFeature } from "./players/profiles.ts";
+import { rewardFeature } from "./rewards/handlers.ts";
+import { changeFeature } from "./standings/changes.ts";
+import { upkeepFeature } from "./upkeep/chores.ts";
+import { webhookFeature } from "./webhooks/handlers.ts";
+
+export async function createFeatures(parts: Parts): Promise<Feature[]> {
+  const jobs = await JobRunner.open(parts.engine, parts.placement, parts.stopping);
+  return [
+    jobFeature(parts, jobs),
+    adjustmentFeature(parts),
+    historyFeature(parts),
+    bulkFeature(parts, jobs),
+    boardFeature(parts),
+    keyFeature(parts),
+    profileFeature(parts),
+    changeFeature(parts),
+    await seasonFeature(parts),
+    rewardFeature(parts),
+    await webhookFeature(parts),
+    erasureFeature(parts),
+    backupFeature(parts),
+    auditFeature(parts, jobs),
+    upkeepFeature(parts),
+    statusFeature(parts),
+    metricFeature(parts),
+  ];
+}

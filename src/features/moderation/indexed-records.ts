@@ -1,0 +1,60 @@
+/** Reads a season's ledger backwards through its marks, so that a page costs the same however much lies before it. */
+import type { FoundRecord } from "../../engine/ledger/ledger-index.ts";
+import { partitionStream } from "../../engine/ledger/season-log.ts";
+import { pacer } from "../../engine/pacer.ts";
+import type { LedgerRecord } from "../../rules/scores/record.ts";
+import type { Opening } from "../../rules/seasons/lifecycle.ts";
+import { RowReader } from "../../store/ledger/row-reader.ts";
+import type { Ledger } from "../../store/store.ts";
+
+const MOST_MARKS_A_READ = 64;
+
+export interface Search {
+  readonly tag: number;
+  matches(record: LedgerRecord): boolean;
+}
+
+/** The rows that hold a marked record before `end`, newest first. */
+export async function* markedRows(ledger: Ledger, stream: number, tag: number, end: number): AsyncGenerator<RowReader> {
+  const pause = pacer();
+  for (let before = end, limit = 2; before > 0; limit = Math.min(limit * 2, MOST_MARKS_A_READ)) {
+    const marked = await ledger.marksBefore(stream, tag, before, limit);
+    if (marked.length === 0) return;
+    for (const row of (await ledger.rowsHolding(stream, marked)).reverse()) {
+      yield new RowReader(stream, row);
+      before = row.first;
+      await pause();
+    }
+    if (marked.length < limit) return;
+  }
+}
+
+/** The records that a search finds before each partition's end, newest first. */
+export async function* markedRecords(
+  ledger: Ledger,
+  season: Opening,
+  search: Search,
+  ends: readonly number[],
+): AsyncGenerator<FoundRecord, undefined> {
+  async function* ofPartition(end: number, partition: number): AsyncGenerator<FoundRecord, undefined> {
+    for await (const row of markedRows(ledger, partitionStream(season, partition), search.tag, end)) {
+      const { first, version, committedAt } = row;
+      for (let index = Math.min(row.count, end - first) - 1; index >= 0; index--) {
+        const record = row.record(index);
+        if (!record.erased && search.matches(record))
+          yield { partition, number: first + index, version, committedAt, record };
+      }
+    }
+  }
+  const sources = ends.map(ofPartition);
+  const heads = await Promise.all(sources.map(async (source) => (await source.next()).value));
+  for (let newest = heads.reduce(newer); newest; newest = heads.reduce(newer)) {
+    yield newest;
+    heads[newest.partition] = (await sources[newest.partition].next()).value;
+  }
+}
+
+function newer(a: FoundRecord | undefined, b: FoundRecord | undefined): FoundRecord | undefined {
+  if (!a || !b) return a ?? b;
+  return (b.version - a.version || b.committedAt - a.committedAt) >= 0 ? b : a;
+}

@@ -1,0 +1,21 @@
+import type { Engine } from "../../engine/engine.ts";
+import type { Season } from "../../engine/seasons/season.ts";
+import type { Store } from "../../store/store.ts";
+
+/** The loaded seasons with the most players, largest first. One pass, since there may be 100,000. */
+export function largestSeasons({ context }: Engine, limit: number): Season[] {
+  const largest: { readonly season: Season; readonly players: number }[] = [];
+  for (const season of context.residents.all()) {
+    const players = season.playerCount;
+    if (largest.length === limit && players <= largest[limit - 1].players) continue;
+    largest.splice(largest.findLastIndex((other) => other.players >= players) + 1, 0, { season, players });
+    if (largest.length > limit) largest.pop();
+  }
+  return largest.map(({ season }) => season);
+}
+
+/** Of a season's own stream, and those of its partitions. */
+export async function ledgerBytesOf(store: Store, { entry, partitions }: Season): Promise<number> {
+  const streams = new Set([entry.stream, ...partitions.map((partition) => partition.stream)]);
+  return (await store.ledgerBytes([...streams])).reduce((total, bytes) => total + bytes, 0);
+}

@@ -1,0 +1,67 @@
+import { hostname } from "node:os";
+import type { Status } from "../../contract/api/status.ts";
+import type { Engine } from "../../engine/engine.ts";
+import type { Season } from "../../engine/seasons/season.ts";
+import type { Lane } from "../../engine/write/partition-writer.ts";
+import { timeText } from "../../rules/time.ts";
+import type { Feature, Parts } from "../feature.ts";
+import { largestSeasons, ledgerBytesOf } from "./largest-seasons.ts";
+
+export function statusFeature({ engine, placement }: Parts): Feature {
+  const { store, residents, clock } = engine.context;
+  const startedAt = timeText(clock());
+  return {
+    handlers: {
+      async status({ query }) {
+        const seasons = largestSeasons(engine, query.limit);
+        const lanes = new Map(Array.from(engine.boards.inUse(), (board) => [board.id, board.lanes]));
+        return {
+          node: placement.report?.().node ?? hostname(),
+          started_at: startedAt,
+          database: store.shared ? "postgres" : "sqlite",
+          boards: engine.boards.entries.size,
+          loaded_seasons: residents.size,
+          memory: memoryOf(engine),
+          seasons: await Promise.all(
+            seasons.map((season) => describe(engine, season, lanes.get(season.entry.boardId))),
+          ),
+        };
+      },
+    },
+  };
+}
+
+export function memoryOf({ context: { home, residents, duplicateBudget } }: Engine): Status["memory"] {
+  let index = 0;
+  for (const season of residents.all()) index += season.memoryBytes;
+  return {
+    index_bytes: index,
+    kept_versions_bytes: home.publisher.keptBytes,
+    duplicate_table_bytes: duplicateBudget.usedBytes,
+    resident_bytes: process.memoryUsage.rss(),
+  };
+}
+
+async function describe(engine: Engine, season: Season, lanes: readonly Lane[] = []): Promise<Status["seasons"][0]> {
+  const { store } = engine.context;
+  const { stream, life } = season.entry;
+  const inMemory = {
+    season_id: season.seasonId,
+    status: life.status,
+    total_players: season.view().total,
+    leaderboard_version: season.version,
+    freshness_seconds: engine.freshnessSeconds(season),
+    outcomes: { ...season.outcomes },
+    queued: lanes.reduce((total, lane) => total + lane.queuedFor(stream), 0),
+    memory_bytes: season.memoryBytes,
+  };
+  const [bytes, [last]] = await Promise.all([
+    ledgerBytesOf(store, season),
+    store.shared ? store.ledger.rowsHolding(stream, [Number.MAX_SAFE_INTEGER]) : [],
+  ]);
+  return {
+    ...inMemory,
+    lag_versions: Math.max(0, (last?.version ?? 0) - season.version),
+    ledger_bytes: bytes,
+  };
+}

@@ -1,0 +1,138 @@
+/**
+ * Erases a player from one season. The first commit hides them, and files what is left to do in the same transaction.
+ * The rest can be repeated: rewriting their rows, a few at a time, and recording what the snapshots now hash to.
+ */
+
+import type { Engine } from "../../../engine/engine.ts";
+import { readHistories, type StoredRecord } from "../../../engine/ledger/history.ts";
+import { catchUp } from "../../../engine/ledger/replay.ts";
+import { partitionStream } from "../../../engine/ledger/season-log.ts";
+import { pacer } from "../../../engine/pacer.ts";
+import type { Board } from "../../../engine/seasons/board.ts";
+import type { Season } from "../../../engine/seasons/season.ts";
+import { IdBatch } from "../../../index/players/id-batch.ts";
+import { splitByPartition } from "../../../index/query/merged-view.ts";
+import { Refusal } from "../../../rules/refusal.ts";
+import { NO_RECORD } from "../../../rules/scores/record.ts";
+import { NEVER } from "../../../rules/scores/standing.ts";
+import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
+import { rehashSnapshots } from "./rehash.ts";
+import { planRenamings, type Renaming } from "./stand-ins.ts";
+import { commitStep, type ErasureStep } from "./steps.ts";
+
+export const REMAINDER = "erasure remainder";
+/** Bounds how long one transaction keeps other writes waiting. */
+const RECORDS_A_REWRITE = 128;
+
+/** The request that an erasure serves: its key, and who made it. */
+export interface Mandate {
+  readonly key: string;
+  readonly author: string;
+}
+
+/** A season has at most one, filed under its stream. */
+export interface Remainder {
+  readonly seasonId: string;
+  readonly stream: number;
+  readonly request: string;
+  readonly renamings: readonly Renaming[];
+}
+
+const ids = new IdBatch();
+
+export class SeasonErasure {
+  readonly #engine: Engine;
+  readonly #board: Board;
+  readonly #entry: SeasonEntry;
+  readonly #mandate: Mandate;
+
+  constructor(engine: Engine, board: Board, entry: SeasonEntry, mandate: Mandate) {
+    this.#engine = engine;
+    this.#board = board;
+    this.#entry = entry;
+    this.#mandate = mandate;
+  }
+
+  /** Gives what `finish` has to do, or undefined if the season does not know the player. */
+  async hide(playerId: string): Promise<readonly Renaming[] | undefined> {
+    const { players, store } = this.#engine.context;
+    const { seasonId, stream, rules } = this.#entry;
+    const partition = splitByPartition([playerId], this.#board.entry.seed, rules.partitions).findIndex(
+      (share) => share.length > 0,
+    );
+    const season = await this.#caughtUp(partition);
+    const { index } = season.partitions[partition];
+    const hold = season.hold();
+    try {
+      ids.encodeAndHash([playerId], season.seed);
+      const [handle] = index.find(ids, 1);
+      if (handle === 0) return undefined;
+      const [last, asOf] = [index.shape.layout.stamp(handle) - 1, season.version];
+      if (await store.documents.get(REMAINDER, `${stream}`))
+        throw new Refusal("unavailable", `another erasure has yet to end in ${seasonId}`);
+      const newest = await this.#newestTime(partition, last);
+      const renamings = await planRenamings(hold, { partition, handle });
+      const remainder: Remainder = { seasonId, stream, request: this.#mandate.key, renamings };
+      const filed = { kind: REMAINDER, key: `${stream}`, body: JSON.stringify(remainder) };
+      const [{ player, standIn }] = renamings;
+      const documents = [filed, players.erasureChange(playerId, newest)];
+      await this.#commit(partition, { type: "hide", player, standIn, asOf, documents });
+      return renamings;
+    } finally {
+      hold.release();
+    }
+  }
+
+  async finish(renamings: readonly Renaming[]): Promise<void> {
+    const { store } = this.#engine.context;
+    for (const renaming of renamings) await this.#rewrite(renaming);
+    // The store voids the checkpoints of a stream that is rewritten, but those of partitions are filed under the season's.
+    if (this.#entry.rules.partitions > 1) await store.checkpoints.drop(this.#entry.stream);
+    (await this.#board.load(this.#entry)).checkpointed = 0;
+    await rehashSnapshots(this.#engine, this.#board, this.#entry);
+    await store.documents.write([{ kind: REMAINDER, key: `${this.#entry.stream}`, body: null }]);
+  }
+
+  /** Newest first, so that a replay meets the stand-in on the first record only once all metadata has gone. */
+  async #rewrite({ partition, player, standIn }: Renaming): Promise<void> {
+    const { index } = (await this.#caughtUp(partition)).partitions[partition];
+    for await (const stretch of this.#history(partition, index.shape.layout.stamp(index.handleOf(player)) - 1))
+      await this.#commit(partition, { type: "rewrite", player, standIn, records: stretch.map(({ number }) => number) });
+  }
+
+  /** The index knows it only to the second, which would refuse a new result that follows the erasure at once. */
+  async #newestTime(partition: number, last: number): Promise<number> {
+    let newest = NEVER;
+    for await (const stretch of this.#history(partition, last))
+      newest = Math.max(newest, ...stretch.map(({ record }) => record.time));
+    return newest;
+  }
+
+  /** A player's records from `last` back, a stretch at a time. */
+  async *#history(partition: number, last: number): AsyncGenerator<StoredRecord[]> {
+    const { ledger } = this.#engine.context.store;
+    const stream = partitionStream(this.#entry, partition);
+    const pause = pacer();
+    for (let next = last; next !== NO_RECORD; await pause()) {
+      const [stretch] = await readHistories(ledger, stream, [{ last: next, limit: RECORDS_A_REWRITE }]);
+      yield stretch;
+      next = stretch[stretch.length - 1].record.previous;
+    }
+  }
+
+  /** Going through the lane also takes in a tail that a partition's last writer left. */
+  #caughtUp(partition: number): Promise<Season> {
+    const { store } = this.#engine.context;
+    return this.#board.lane(partition).exclusively(this.#entry, async (season) => {
+      if (store.shared) await catchUp(store.ledger, season);
+      return season;
+    });
+  }
+
+  #commit(partition: number, step: ErasureStep): Promise<void> {
+    const { writer, context } = this.#engine;
+    return writer.exclusively(this.#board, this.#entry, partition, (season) =>
+      commitStep(context, season, season.partitions[partition], step, this.#mandate.author),
+    );
+  }
+}

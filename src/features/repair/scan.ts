@@ -1,0 +1,141 @@
+/** Reads a stream from end to end, and says what is wrong with it. Unlike a replay, it goes on past damage. */
+import { marksOf, playerTag, ROW_WITH_ADJUSTMENTS } from "../../engine/ledger/ledger-index.ts";
+import type { LedgerRecord } from "../../rules/scores/record.ts";
+import type { Note } from "../../rules/seasons/lifecycle.ts";
+import { absentMarks, type RowChange } from "../../store/ledger/mending.ts";
+import { asBuffer } from "../../store/ledger/row-format.ts";
+import { type RowReader, readerIfSound } from "../../store/ledger/row-reader.ts";
+import type { SqlStore } from "../../store/sql-store.ts";
+import type { LedgerRow, Mark } from "../../store/store.ts";
+
+const ROWS_PER_READ = 64;
+
+/** The records from `from` up to `to`, which is Infinity at the end of a stream. */
+export interface RecordSpan {
+  readonly from: number;
+  readonly to: number;
+}
+
+/** What one step of an erasure did to a row. The digest is the one that it left (hex). */
+export interface Rewrite {
+  readonly player: number;
+  readonly standIn: string | undefined;
+  readonly digest: string;
+}
+
+export interface StreamScan {
+  /** The record after the last sound row, and that row's hash. */
+  end: number;
+  lastHash: Uint8Array | undefined;
+  /** Where rows are missing, or do not follow from the hash before them. */
+  readonly broken: RecordSpan[];
+  /** The rows that are stored within those spans, each by its first record, with its hash. */
+  readonly unsound: Map<number, Uint8Array>;
+  /** The rows whose texts are not what the ledger says that they are, each with the digest that they had (hex). */
+  readonly wrongTexts: Map<number, string | undefined>;
+  /** By row, oldest first. */
+  readonly rewrites: Map<number, Rewrite[]>;
+  lostMarks: Mark[];
+  /** The records in each partition, as the stream's last manifest counts them. */
+  partitionEnds: number[];
+}
+
+/** With `changes`, it reads the stream as it would be after them. */
+export async function scanStream(
+  store: SqlStore,
+  stream: number,
+  changes: readonly RowChange[] = [],
+): Promise<StreamScan> {
+  const scan: StreamScan = {
+    end: 0,
+    lastHash: undefined,
+    broken: [],
+    unsound: new Map(),
+    wrongTexts: new Map(),
+    rewrites: new Map(),
+    lostMarks: [],
+    partitionEnds: [],
+  };
+  const changed = new Map<number, string>();
+  const lost: { readonly row: number; readonly mark: Mark }[] = [];
+  let parentHash: Uint8Array | undefined;
+  let endsWhole = true;
+  for await (const row of rowsOf(store, stream, changes)) {
+    const reader = row.first < scan.end ? undefined : readerIfSound(stream, { ...row, parentHash });
+    // A row that is filed in the middle of another is not the parent of the next.
+    if (row.first >= scan.end) parentHash = row.hash;
+    if (!reader) {
+      scan.unsound.set(row.first, row.hash);
+      if (row.first < scan.end) scan.broken.push({ from: row.first, to: row.first + 1 });
+      else endsWhole = false;
+      continue;
+    }
+    if (row.first > scan.end) scan.broken.push({ from: scan.end, to: row.first });
+    [scan.end, scan.lastHash, endsWhole] = [reader.end, row.hash, reader.endsCommit];
+    if (reader.changedDigest) changed.set(row.first, reader.changedDigest);
+    const records = recordsIfReadable(reader);
+    takeNote(scan, reader, reader.texts.note, records);
+    const marks = marksFor(records, row.first);
+    for (const mark of await absentMarks(store.database, stream, marks)) lost.push({ row: row.first, mark });
+  }
+  if (!endsWhole) scan.broken.push({ from: scan.end, to: Infinity });
+  for (const first of new Set([...changed.keys(), ...scan.rewrites.keys()])) {
+    if (changed.get(first) !== scan.rewrites.get(first)?.at(-1)?.digest) scan.wrongTexts.set(first, changed.get(first));
+  }
+  scan.lostMarks = lost.filter(({ row }) => !scan.wrongTexts.has(row)).map(({ mark }) => mark);
+  return scan;
+}
+
+export function isBroken({ broken }: Pick<StreamScan, "broken">, record: number): boolean {
+  return broken.some(({ from, to }) => record >= from && record < to);
+}
+
+export function hex(bytes: Uint8Array): string {
+  return asBuffer(bytes).toString("hex");
+}
+
+async function* rowsOf(store: SqlStore, stream: number, changes: readonly RowChange[]): AsyncGenerator<LedgerRow> {
+  const gone = new Set(changes.map(({ old }) => old?.first));
+  const added = changes.flatMap(({ row }) => row ?? []).sort((a, b) => b.first - a.first);
+  for (let from = 0, count = ROWS_PER_READ; count === ROWS_PER_READ; ) {
+    const rows = await store.ledger.rows(stream, from, ROWS_PER_READ);
+    count = rows.length;
+    for (const row of rows) {
+      while (added.length > 0 && added[added.length - 1].first <= row.first) yield added.pop() as LedgerRow;
+      if (!gone.has(row.first)) yield row;
+      from = row.first + 1;
+    }
+  }
+  yield* added.reverse();
+}
+
+/** None if the row's texts have been changed into something that does not decode. */
+function recordsIfReadable(reader: RowReader): LedgerRecord[] {
+  try {
+    return reader.records();
+  } catch (error) {
+    if (reader.changedDigest) return [];
+    throw error;
+  }
+}
+
+function takeNote(scan: StreamScan, row: RowReader, note: Note | undefined, records: readonly LedgerRecord[]): void {
+  if (note?.type === "manifest") scan.partitionEnds = note.heads.map(([count]) => count);
+  if (note?.type !== "erase") return;
+  for (const [first, digest] of note.rows) {
+    const rewrite = { player: row.player(0), standIn: records[0]?.standIn, digest };
+    scan.rewrites.set(first, [...(scan.rewrites.get(first) ?? []), rewrite]);
+  }
+}
+
+/** An erased adjustment has lost its texts, so only the marks that follow from its facts are known. */
+function marksFor(records: readonly LedgerRecord[], first: number): Mark[] {
+  const marks = marksOf(records, first);
+  for (const [i, { kind, adjustment, fingerprint, player }] of records.entries()) {
+    if (kind !== "adjustment" || adjustment) continue;
+    marks.push({ tag: fingerprint, record: first + i }, { tag: playerTag(player), record: first + i });
+    if (!marks.some(({ tag }) => tag === ROW_WITH_ADJUSTMENTS))
+      marks.push({ tag: ROW_WITH_ADJUSTMENTS, record: first });
+  }
+  return marks;
+}

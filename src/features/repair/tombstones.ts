@@ -1,0 +1,53 @@
+/**
+ * The catalog's word on who has been erased. The ledger's own notes usually say so too, but they may be lost with the
+ * damage, and an erasure passes over a season in which the only row with the player's id was missing.
+ */
+import { Catalog } from "../../engine/catalog.ts";
+import { ERASED } from "../../engine/players.ts";
+import { IdBatch, type Seed } from "../../index/players/id-batch.ts";
+import { NEVER } from "../../rules/scores/standing.ts";
+import type { Documents } from "../../store/store.ts";
+
+const ids = new IdBatch();
+
+export class Tombstones {
+  readonly #seed: Seed;
+  /** By the player's key. One whose erasure is still under way is left out: it waits for the very rows that are mended. */
+  readonly #erasedUpTo = new Map<string, number>();
+
+  private constructor(seed: Seed) {
+    this.#seed = seed;
+  }
+
+  /** `secret` is the body of the installation's secret. */
+  static async read(documents: Documents, secret: string): Promise<Tombstones> {
+    const bytes = Buffer.from(JSON.parse(secret) as string, "base64");
+    const tombstones = new Tombstones([bytes.readInt32LE(32), bytes.readInt32LE(36)]);
+    const erasedUpTo = tombstones.#erasedUpTo;
+    const catalog = new Catalog(documents, 0);
+    for await (const page of catalog.pages(ERASED)) {
+      for (const { key, body } of page) {
+        const [player] = key.split("/");
+        erasedUpTo.set(player, Math.max(Number(body), erasedUpTo.get(player) ?? NEVER));
+      }
+    }
+    for await (const page of catalog.pages("erasure"))
+      for (const { key, body } of page) if (JSON.parse(body as string).stage === "erasing") erasedUpTo.delete(key);
+    return tombstones;
+  }
+
+  get size(): number {
+    return this.#erasedUpTo.size;
+  }
+
+  /** The time up to which a player's records were erased, if they were. */
+  erasedUpTo(playerId: string): number | undefined {
+    ids.encodeAndHash([playerId], this.#seed);
+    return this.#erasedUpTo.get(`${ids.hashes[0]},${ids.hashes[1]}`);
+  }
+
+  /** Whether an erasure has ended that had not when `earlier` was read. */
+  hasMoreThan(earlier: Tombstones): boolean {
+    return [...this.#erasedUpTo].some(([player, upTo]) => earlier.#erasedUpTo.get(player) !== upTo);
+  }
+}

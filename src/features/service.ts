@@ -1,0 +1,112 @@
+import { setTimeout } from "node:timers/promises";
+import type { Engine } from "../engine/engine.ts";
+import type { Gateway, Write, WriteOptions } from "../engine/gateway.ts";
+import { QUEUE_LIMIT } from "../engine/write/writer.ts";
+import type { Caller } from "../rules/access.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { Outcome } from "../rules/scores/commands.ts";
+import type { Chore, Feature, ServiceOptions } from "./feature.ts";
+import { createFeatures } from "./features.ts";
+import type { Placement } from "./placement.ts";
+import { loadResidents, writeCheckpoints } from "./upkeep/checkpoints.ts";
+
+type AnyHandler = (input: unknown, caller: Caller) => unknown;
+
+/** A request for many boards can hold more than the whole queue, so it enters in waves of about this many events. */
+const EVENTS_A_WAVE = QUEUE_LIMIT / 4;
+/** A board that must be created or loaded takes about as much memory as this many events. */
+const BOARD_WEIGHT = 10;
+
+/** Answers the operations of the contract that need the engine's thread, and runs the background work. */
+export class Service implements Pick<Gateway, "submit" | "call"> {
+  readonly engine: Engine;
+  readonly chores: readonly Chore[];
+  readonly #placement: Placement;
+  readonly #features: readonly Feature[];
+  readonly #handlers: Map<string, AnyHandler>;
+  readonly #stop: AbortController;
+  #running: Promise<void>[] = [];
+
+  private constructor(engine: Engine, placement: Placement, features: readonly Feature[], stop: AbortController) {
+    this.engine = engine;
+    this.chores = features.flatMap((feature) => feature.chores ?? []);
+    this.#placement = placement;
+    this.#features = features;
+    this.#handlers = new Map(
+      features.flatMap((feature) => Object.entries(feature.handlers ?? {}) as [string, AnyHandler][]),
+    );
+    this.#stop = stop;
+  }
+
+  static async create(engine: Engine, placement: Placement, options: ServiceOptions): Promise<Service> {
+    const stop = new AbortController();
+    return new Service(
+      engine,
+      placement,
+      await createFeatures({ engine, placement, options, stopping: stop.signal }),
+      stop,
+    );
+  }
+
+  /** Loads the big seasons, starts the chores, and says that the node is ready. */
+  async start(): Promise<void> {
+    await loadResidents(this.engine);
+    for (const { start } of this.#features) if (start) await this.#attempt({ name: "start", run: start });
+    this.#running = this.chores.map((chore) => this.#repeat(chore));
+    this.engine.declare({ type: "ready", ready: true });
+  }
+
+  /** Call it once no more requests can come. */
+  async stop(): Promise<void> {
+    this.#stop.abort();
+    await Promise.all(this.#running);
+    await Promise.all(this.#features.map((feature) => feature.finish?.()));
+    await this.#attempt({ name: "checkpoints", run: () => writeCheckpoints(this.engine, this.#placement, true) });
+  }
+
+  async submit(writes: readonly Write[], options: WriteOptions): Promise<(Outcome[] | Error)[]> {
+    let results: (Outcome[] | Error)[] = [];
+    while (results.length < writes.length) {
+      let end = results.length;
+      for (let weight = 0; end < writes.length && weight < EVENTS_A_WAVE; end++)
+        weight += Math.max(BOARD_WEIGHT, writes[end].events.length);
+      results = results.concat(await this.engine.writer.submitAll(writes.slice(results.length, end), options));
+    }
+    return results;
+  }
+
+  /** A cluster replaces it, to have some operations answered by another node. */
+  call: Gateway["call"] = (operation, input, caller) => this.callHere(operation, input, caller);
+
+  async callHere(operation: string, input: unknown, caller: Caller): Promise<unknown> {
+    return this.#handler(operation)(input, caller);
+  }
+
+  stream(operation: string, input: unknown, caller: Caller): AsyncIterator<string | Uint8Array> {
+    return (this.#handler(operation)(input, caller) as AsyncIterable<string | Uint8Array>)[Symbol.asyncIterator]();
+  }
+
+  #handler(operation: string): AnyHandler {
+    const handler = this.#handlers.get(operation);
+    if (!handler) throw new Refusal("not_found", `there is no operation ${operation}`);
+    return handler;
+  }
+
+  async #repeat(chore: Chore): Promise<void> {
+    const { signal } = this.#stop;
+    while (!signal.aborted) {
+      const pause = (await this.#attempt(chore)) ? chore.everyMs : Math.max(chore.everyMs, 2000);
+      await setTimeout(pause, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  async #attempt({ name, run }: Pick<Chore, "name" | "run">): Promise<boolean> {
+    try {
+      await run();
+      return true;
+    } catch (error) {
+      this.engine.context.log.warn({ chore: name }, `background work failed: ${(error as Error).message}`);
+      return false;
+    }
+  }
+}

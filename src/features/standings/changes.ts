@@ -1,0 +1,84 @@
+import type { Change, Reading } from "../../contract/api/reading.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { STALE_SECONDS } from "../../engine/gateway.ts";
+import { positionAt, type SeasonCommit, seasonCommits } from "../../engine/ledger/season-log.ts";
+import type { Board } from "../../engine/seasons/board.ts";
+import type { Season } from "../../engine/seasons/season.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import { type Score, scoreValue } from "../../rules/scores/score.ts";
+import { listedScore } from "../../rules/scores/standing.ts";
+import { shownStatus } from "../../rules/seasons/board.ts";
+import { requireSeasonId } from "../../rules/seasons/season-id.ts";
+import { timeText } from "../../rules/time.ts";
+import type { Feature, Parts } from "../feature.ts";
+
+/** A page ends after this many records even if few of them changed anything. */
+const RECORDS_A_PAGE = 100_000;
+
+export function changeFeature({ engine }: Parts): Feature {
+  const { ledger } = engine.context.store;
+  return {
+    handlers: {
+      async changes({ params, query: { after: given, limit } }) {
+        if (given !== undefined) requireSeasonId(params.season, "after");
+        const after = given ?? 0;
+        const { board, season } = await engine.season(params.season);
+        await engine.awaitVersion(season, after);
+        const reading = readingOf(engine, board, season);
+        const newest = reading.leaderboard_version;
+        if (after > newest) {
+          throw new Refusal(
+            "version_not_reached",
+            `${season.seasonId} is at version ${newest} here, not yet ${after}`,
+            { leaderboard_version: newest },
+          );
+        }
+        let changes: Change[] = [];
+        let [reached, records] = [after, 0];
+        const start = await positionAt(ledger, season.entry, after, season.position);
+        for await (const commit of after < newest ? seasonCommits(ledger, season.entry, start) : []) {
+          changes = changes.concat(changesOf(season, commit));
+          reached = commit.main.version;
+          for (const batch of commit.batches) records += batch.commit.records.length;
+          if (reached === newest || changes.length >= limit || records >= RECORDS_A_PAGE) break;
+        }
+        return { ...reading, changes, next_after: reached };
+      },
+    },
+  };
+}
+
+function changesOf(season: Season, { main, batches }: SeasonCommit): Change[] {
+  const shown = (score: Score | undefined): Change["new_score"] => (score ? scoreValue(season.columns, score) : null);
+  const committedAt = timeText(main.committedAt);
+  return batches.flatMap(({ partition, commit }) =>
+    commit.records.flatMap(({ status, player, before, after, id, erased }): Change[] => {
+      if (status !== "applied" || !after || !(listedScore(before) || listedScore(after))) return [];
+      return [
+        {
+          leaderboard_version: main.version,
+          player_id: season.playerId(partition, player),
+          old_score: shown(listedScore(before)),
+          new_score: shown(listedScore(after)),
+          score_version: after.scoreVersion < 0 ? null : after.scoreVersion,
+          event_id: erased ? null : id,
+          committed_at: committedAt,
+        },
+      ];
+    }),
+  );
+}
+
+/** What every read says about the newest version of a season. */
+function readingOf(engine: Engine, board: Board, season: Season): Reading {
+  const freshness = engine.freshnessSeconds(season);
+  return {
+    season_id: season.seasonId,
+    status: shownStatus(board.seasons, season.entry, engine.context.clock()),
+    leaderboard_version: season.version,
+    as_of: timeText(season.versions.newestCommittedAt),
+    freshness_seconds: freshness,
+    stale: freshness > STALE_SECONDS,
+    total_players: season.view().total,
+  };
+}

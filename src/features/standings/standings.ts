@@ -1,0 +1,41 @@
+/** A version's standings as JSON Lines. A snapshot stores no rows: it is a version, and the hash of these bytes. */
+import { createHash } from "node:crypto";
+import { pacer } from "../../engine/pacer.ts";
+import type { Hold } from "../../engine/seasons/season.ts";
+import { writeEntry } from "../../index/json/entry-json.ts";
+import { json, literal } from "../../index/json/json-writer.ts";
+import { rankedSlice } from "../../index/query/queries.ts";
+import type { Segment } from "../../index/query/season-view.ts";
+import type { Entry } from "../../index/query/view.ts";
+
+const ENTRIES_A_PAGE = 1000;
+const [OPEN, CLOSE] = ["{", "}\n"].map(literal);
+
+/** The ranked entries in order, from a position on, a page at a time. It gives way to writes between pages. */
+export async function* rankedPages(hold: Hold, segment?: Segment, start = 0): AsyncGenerator<Entry[]> {
+  const pause = pacer();
+  const { total } = hold.view(segment);
+  for (let from = start; from < total; from += ENTRIES_A_PAGE) {
+    yield rankedSlice(hold.view(segment), from, ENTRIES_A_PAGE);
+    await pause();
+  }
+}
+
+export async function* standingLines(hold: Hold, pages: AsyncIterable<readonly Entry[]>): AsyncGenerator<Buffer> {
+  const { columns } = hold.season;
+  for await (const page of pages) {
+    json.clear();
+    for (const entry of page) writeEntry(json.put(OPEN), columns, entry, false).put(CLOSE);
+    yield json.toBytes();
+  }
+}
+
+/** In hex. `pages` lets a caller look at the entries on their way. */
+export async function hashStandings(
+  hold: Hold,
+  pages: AsyncIterable<readonly Entry[]> = rankedPages(hold),
+): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const lines of standingLines(hold, pages)) hash.update(lines);
+  return hash.digest("hex");
+}

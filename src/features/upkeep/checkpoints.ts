@@ -1,0 +1,43 @@
+/** Looks after what is in memory: loads the big seasons at start, and writes their checkpoints. */
+
+import type { Engine } from "../../engine/engine.ts";
+import { writeCheckpoint } from "../../engine/ledger/checkpoint.ts";
+import type { Season } from "../../engine/seasons/season.ts";
+import { RESIDENT, RESIDENT_RECORDS } from "../../engine/seasons/season-documents.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { Placement } from "../placement.ts";
+
+const QUIET_MS = 30_000;
+/** About ten seconds of replay. */
+const BUSY_RECORDS = 4_000_000;
+
+export async function loadResidents(engine: Engine): Promise<void> {
+  const { catalog, log } = engine.context;
+  for await (const page of catalog.pages(RESIDENT)) {
+    for (const { key } of page) {
+      try {
+        const { season } = await engine.season(key);
+        log.info({ season: key, players: season.playerCount, version: season.version }, "loaded");
+      } catch (error) {
+        // A season that is gone or damaged refuses its own requests. The others can still be served.
+        if (!(error instanceof Refusal)) throw error;
+      }
+    }
+  }
+}
+
+/**
+ * Writing a player costs a fraction of replaying a record. Under load a checkpoint is written once there is a record to
+ * replay for each player, and when the season is quiet or the node is stopping, as soon as it saves a fair part.
+ */
+export async function writeCheckpoints(engine: Engine, placement: Placement, stopping = false): Promise<void> {
+  const { home, store, clock } = engine.context;
+  const isDue = (season: Season): boolean => {
+    const quiet = stopping || clock() - season.versions.newestCommittedAt > QUIET_MS;
+    const worthwhile = quiet ? season.playerCount / 8 : Math.max(season.playerCount, BUSY_RECORDS);
+    return season.records - season.checkpointed >= Math.max(RESIDENT_RECORDS, worthwhile);
+  };
+  for (const season of [...home.census.big].filter(isDue)) {
+    if (!season.disposed && (await placement.ownsBoard(season.entry.boardId))) await writeCheckpoint(store, season);
+  }
+}

@@ -1,0 +1,31 @@
+import { emptyTrash } from "../boards/trash.ts";
+import type { Feature, Parts } from "../feature.ts";
+import { repairWatcher } from "../repair/notice.ts";
+import { writeCheckpoints } from "./checkpoints.ts";
+import { MemoryLoadGuard } from "./load-guard.ts";
+import { guardMemory, memoryLimitBytes, memoryReleaser } from "./memory-guard.ts";
+import { unloadForWrites, unloadIdle, unloadSurplus } from "./unloading.ts";
+
+export function upkeepFeature({ engine, placement, options }: Parts): Feature {
+  const limit = (): number => memoryLimitBytes(options.memoryBytes);
+  engine.context.home.census.loadGuard = new MemoryLoadGuard(engine, limit);
+  const makeRoom = async (): Promise<void> => {
+    await unloadSurplus(engine, placement, limit());
+    if (engine.writer.refusal) await unloadForWrites(engine, limit());
+  };
+  const sweep = async (): Promise<void> => {
+    if (await placement.ownsChore("trash")) await emptyTrash(engine);
+  };
+  return {
+    chores: [
+      { name: "expire versions", everyMs: 250, run: () => engine.context.home.publisher.flush() },
+      { name: "memory guard", everyMs: 250, run: () => guardMemory(engine, limit()) },
+      { name: "make room", everyMs: 250, run: makeRoom },
+      { name: "release memory", everyMs: 1000, run: memoryReleaser(engine, limit) },
+      { name: "checkpoints", everyMs: 5000, run: () => writeCheckpoints(engine, placement) },
+      { name: "unload", everyMs: 30_000, run: () => unloadIdle(engine, placement) },
+      { name: "trash", everyMs: 1000, run: sweep },
+      { name: "repairs", everyMs: 1000, run: repairWatcher(engine) },
+    ],
+  };
+}

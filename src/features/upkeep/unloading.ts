@@ -1,0 +1,116 @@
+/** Lets go of seasons and boards that are not in use. They come back from the ledger when they are asked for. */
+
+import type { Engine } from "../../engine/engine.ts";
+import { pacer } from "../../engine/pacer.ts";
+import type { Board } from "../../engine/seasons/board.ts";
+import type { Season } from "../../engine/seasons/season.ts";
+import { RESIDENT } from "../../engine/seasons/season-documents.ts";
+import { isFrozen } from "../../rules/seasons/lifecycle.ts";
+import type { Placement } from "../placement.ts";
+import { dropUnreadCopies } from "../standings/past-versions.ts";
+import { heapLimitBytes, roomLeft } from "./memory-guard.ts";
+
+const IDLE_MS = 10 * 60_000;
+/** Whoever has just asked for a season may not have begun to use it. */
+const SHORTEST_STAY_MS = 500;
+/** What a busy process takes whatever it holds: code, young generations, caches and requests. */
+const BASE_BYTES = 640 * 2 ** 20;
+/** The most that small seasons take of what all else leaves, and their objects of the heap. The rest is for garbage. */
+const MEMORY_SHARE = 0.8;
+const HEAP_SHARE = 0.4;
+/** How far below that a round of unloading goes, so that rounds are rare. */
+const LOW_WATER = 0.85;
+/** Beyond this, loading is outrunning unloading, which then gives way to nothing. */
+const HIGH_WATER = 1.05;
+const SAMPLED_SEASONS = 1000;
+
+export function unloadIdle(engine: Engine, placement: Placement): Promise<void> {
+  return unloadUnusedSince(engine, placement, engine.context.clock() - IDLE_MS, pacer());
+}
+
+/** When there are more small seasons than fit, those go that were used longest ago. */
+export async function unloadSurplus(engine: Engine, placement: Placement, memoryBytes: number): Promise<void> {
+  const { home, residents, duplicateBudget, clock } = engine.context;
+  const usable = Math.min(memoryBytes, home.pool.usedBytes + home.pool.spareBytes);
+  const mostBytes = Math.max(usable - bytesOfAllElse(engine), usable / 8) * MEMORY_SHARE;
+  const mostHeapBytes = heapLimitBytes() * HEAP_SHARE;
+  const smallBytes = (): number => home.census.smallBytes + duplicateBudget.smallBytes;
+  const fullness = (): number => Math.max(smallBytes() / mostBytes, home.census.smallHeapBytes / mostHeapBytes);
+  if (fullness() <= 1) return;
+  const step = Math.ceil(residents.size / SAMPLED_SEASONS);
+  const sample = [...residents.all()].filter((_, i) => i % step === 0);
+  const usedAt = Float64Array.from(sample, (season) => season.usedAt).sort();
+  const cutoff = usedAt[Math.floor(usedAt.length * (1 - LOW_WATER / fullness()))];
+  const pause = pacer();
+  const since = Math.min(cutoff, clock() - SHORTEST_STAY_MS);
+  await unloadUnusedSince(engine, placement, since, () => (fullness() > HIGH_WATER ? undefined : pause()));
+}
+
+/** Seasons that were loaded only to be read give way to writes. */
+export async function unloadForWrites(engine: Engine, limitBytes: number): Promise<void> {
+  const { bytes } = roomLeft(engine.context.home, limitBytes);
+  if (bytes < 0) await makeRoom(engine, -bytes);
+}
+
+/**
+ * Frees about this much if it can, and gives whether it freed anything. Copies of past versions go first, then the big
+ * frozen seasons that were used longest ago. For a season that is being loaded, small and idle ones may go too.
+ */
+export async function makeRoom(engine: Engine, bytes: number, loading?: Season): Promise<boolean> {
+  if (dropUnreadCopies(engine)) return true;
+  const { home, residents, clock } = engine.context;
+  const mayGo = (season: Season, board: Board): boolean => {
+    const unusedMs = clock() - season.usedAt;
+    if (season.disposed || unusedMs < SHORTEST_STAY_MS || season.versions.holds || !isIdle(board)) return false;
+    if (season.entry.stream === loading?.entry.stream) return false;
+    if (!home.census.big.has(season)) return loading !== undefined;
+    return isFrozen(season.entry.life) || (loading !== undefined && unusedMs > IDLE_MS);
+  };
+  const seasons = [...(loading ? residents.all() : home.census.big)].sort((a, b) => a.usedAt - b.usedAt);
+  if (seasons.length === 0) return false;
+  const boards = new Map(Array.from(engine.boards.inUse(), (board) => [board.id, board]));
+  const pause = pacer();
+  let freed = 0;
+  for (const season of seasons) {
+    const board = boards.get(season.entry.boardId);
+    if (!board || !mayGo(season, board)) continue;
+    freed += season.memoryBytes;
+    await residents.unload(season.entry.stream);
+    if (freed >= bytes) break;
+    await pause();
+  }
+  return freed > 0;
+}
+
+function isIdle(board: Board): boolean {
+  return board.lanes.every((lane) => lane.idle);
+}
+
+function bytesOfAllElse({ context: { home, duplicateBudget } }: Engine): number {
+  let bytes = BASE_BYTES + home.publisher.keptBytes + duplicateBudget.usedBytes - duplicateBudget.smallBytes;
+  for (const season of home.census.big) bytes += season.memoryBytes;
+  return bytes;
+}
+
+/** A big season stays while it is open, and for a while after, since loading it again would keep its players waiting. */
+async function unloadUnusedSince(
+  engine: Engine,
+  placement: Placement,
+  since: number,
+  pause: () => Promise<void> | undefined,
+): Promise<void> {
+  const { home, residents, store, clock } = engine.context;
+  for (const board of [...engine.boards.inUse()]) {
+    for (const { stream } of board.seasons) {
+      const season = residents.peek(stream);
+      if (!season || season.usedAt > since || season.versions.holds || !isIdle(board)) continue;
+      const big = home.census.big.has(season);
+      if (big && (!isFrozen(season.entry.life) || season.usedAt > clock() - IDLE_MS)) continue;
+      await residents.unload(stream);
+      if (big && (await placement.ownsBoard(board.id))) await store.documents.purge(RESIDENT, season.seasonId);
+    }
+    const unused = board.usedAt <= since && isIdle(board) && !board.listing;
+    if (unused && !board.seasons.some(({ stream }) => residents.peek(stream))) engine.boards.release(board);
+    await pause();
+  }
+}

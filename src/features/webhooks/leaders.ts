@@ -1,0 +1,91 @@
+/** Watches for new leaders from outside the write path. The last one told of is stored with the notice, by number. */
+import type { Context } from "../../engine/context.ts";
+import { readRecords } from "../../engine/ledger/history.ts";
+import { pacer } from "../../engine/pacer.ts";
+import type { Season } from "../../engine/seasons/season.ts";
+import { ranks } from "../../index/query/queries.ts";
+import { scoreJson } from "../../rules/scores/score.ts";
+import type { Placement } from "../placement.ts";
+import { locate } from "../standings/player-numbers.ts";
+import { type LeaderNews, type Outbox, type Subscription, wants } from "./outbox.ts";
+
+const LEADER = "leader";
+const SEASONS_AT_ONCE = 256;
+
+interface Told {
+  readonly player: number;
+  readonly version: number;
+}
+
+export class LeaderWatch {
+  readonly #context: Context;
+  readonly #outbox: Outbox;
+  readonly #placement: Placement;
+  /** For each season, its last change that has been looked at. */
+  readonly #seen = new WeakMap<Season, number>();
+
+  constructor(context: Context, outbox: Outbox, placement: Placement) {
+    this.#context = context;
+    this.#outbox = outbox;
+    this.#placement = placement;
+  }
+
+  async look(): Promise<void> {
+    const watching = this.#outbox.subscriptions().filter(({ events }) => events.includes("leader.changed"));
+    if (watching.length === 0) return;
+    const changed = [...this.#context.residents.all()].filter(
+      (season) => season.milestones.changed > (this.#seen.get(season) ?? 0),
+    );
+    for (const pause = pacer(); changed.length > 0; await pause())
+      await Promise.all(changed.splice(0, SEASONS_AT_ONCE).map((season) => this.#lookAt(season, watching)));
+  }
+
+  async #lookAt(season: Season, watching: readonly Subscription[]): Promise<void> {
+    const { changed } = season.milestones;
+    const wanting = watching.filter((subscription) => wants(subscription, "leader.changed", season.seasonId));
+    if (wanting.length > 0 && !(await this.#placement.ownsBoard(season.entry.boardId))) return;
+    if (wanting.length === 0 || (await this.#tell(season, wanting))) this.#seen.set(season, changed);
+  }
+
+  /** False if it must be looked at again. */
+  async #tell(season: Season, wanting: readonly Subscription[]): Promise<boolean> {
+    const { documents } = this.#context.store;
+    const key = `${season.entry.stream}`;
+    const stored = await documents.get(LEADER, key);
+    const told = stored && (JSON.parse(stored.body as string) as Told);
+    if (season.disposed || season.version < (told?.version ?? 0)) return false;
+    const news = leaderNews(season, told);
+    if (!news) return true;
+    // Someone who led before a webhook was made is no news to it. One made in the future had a wrong clock.
+    const since = told ? Infinity : await this.#lastRecordedAt(season, news.player);
+    const deliveries = this.#outbox.deliveries(
+      news,
+      news.version,
+      wanting.filter(({ createdAt }) => createdAt <= since || createdAt > this.#context.clock()),
+    );
+    const body = JSON.stringify({ player: news.player, version: news.version } satisfies Told);
+    const leader = { kind: LEADER, key, body, expect: stored?.revision ?? 0 };
+    return (await documents.write([leader, ...deliveries])) !== undefined;
+  }
+
+  async #lastRecordedAt(season: Season, number: number): Promise<number> {
+    const [{ index, stream }, player] = locate(season, number);
+    const last = index.shape.layout.stamp(index.handleOf(player)) - 1;
+    return (await readRecords(this.#context.store.ledger, stream, [last])).get(last)?.committedAt ?? Infinity;
+  }
+}
+
+/** To draw level with the leader is not to take the lead. */
+function leaderNews(season: Season, told: Told | undefined): LeaderNews | undefined {
+  const view = season.view();
+  const [first] = view.slice(0, 1);
+  if (!first || first.player === told?.player) return undefined;
+  if (told) {
+    const [partition, player] = locate(season, told.player);
+    const playerId = season.playerId(partition.number, player);
+    if (playerId !== null && ranks(view, [playerId])[0]?.rank === 1) return undefined;
+  }
+  const { seasonId, version, entry, columns } = season;
+  const score = scoreJson(columns, first.score);
+  return { type: "leader.changed", seasonId, version, stream: entry.stream, player: first.player, score };
+}

@@ -1,0 +1,142 @@
+/**
+ * Brings every watcher up to date in rounds. However many versions came since the last round, a watcher gets one
+ * event, and those who are shown the same share it. A round gives way to other requests as it goes, and the pause
+ * after it grows with its cost, so many watchers get fewer events and never take the thread.
+ */
+
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { LIMITS } from "../../contract/limits.ts";
+import type { Gateway } from "../../engine/gateway.ts";
+import { STALE_SECONDS } from "../../engine/gateway.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { EventStream, Frame } from "./event-stream.ts";
+
+export interface Watcher {
+  readonly board: string;
+  readonly stream: EventStream;
+  /** Whether their credential still holds. */
+  allowed(): boolean;
+  /** Equal for watchers who would be shown the same now. */
+  subject(): string;
+  read(): Frame | Promise<Frame>;
+}
+
+interface WatchedBoard {
+  /** Each watcher, and the state of the board that they last saw. */
+  readonly watchers: Map<Watcher, string>;
+  readonly stop: () => void;
+  changes: number;
+}
+
+type Reply = Frame | "loading" | "refused";
+
+const SHORTEST_PAUSE_MILLISECONDS = 100;
+const LONGEST_PAUSE_MILLISECONDS = 1000;
+const SLICE_MILLISECONDS = 2;
+
+export class LiveHub {
+  readonly #gateway: Gateway;
+  readonly #stopping: AbortSignal;
+  readonly #log: (error: unknown) => void;
+  readonly #boards = new Map<string, WatchedBoard>();
+  #watchers = 0;
+  #running = false;
+
+  constructor(gateway: Gateway, stopping: AbortSignal, log: (error: unknown) => void) {
+    this.#gateway = gateway;
+    this.#stopping = stopping;
+    this.#log = log;
+    stopping.addEventListener("abort", () => {
+      for (const board of this.#boards.values()) for (const { stream } of board.watchers.keys()) stream.end();
+    });
+  }
+
+  add(watcher: Watcher): void {
+    if (this.#stopping.aborted) throw new Refusal("unavailable", "the service is stopping");
+    if (this.#watchers >= LIMITS.watchers) {
+      throw new Refusal("rate_limited", `over the limit of ${LIMITS.watchers} live streams`);
+    }
+    (this.#boards.get(watcher.board) ?? this.#watchBoard(watcher.board)).watchers.set(watcher, "");
+    this.#watchers++;
+    if (!this.#running) this.#run().catch(this.#log);
+  }
+
+  #watchBoard(name: string): WatchedBoard {
+    const board: WatchedBoard = {
+      watchers: new Map(),
+      stop: this.#gateway.watch(name, () => board.changes++),
+      changes: 0,
+    };
+    this.#boards.set(name, board);
+    return board;
+  }
+
+  async #run(): Promise<void> {
+    this.#running = true;
+    try {
+      for (let cost = 0; this.#watchers > 0; ) {
+        const pause = Math.min(Math.max(cost, SHORTEST_PAUSE_MILLISECONDS), LONGEST_PAUSE_MILLISECONDS);
+        await setTimeout(pause, undefined, { ref: false });
+        cost = await this.#round();
+      }
+    } finally {
+      this.#running = false;
+    }
+  }
+
+  /** Returns the milliseconds that it took. */
+  async #round(): Promise<number> {
+    const startedAt = performance.now();
+    let sliceStartedAt = startedAt;
+    for (const [name, board] of this.#boards) {
+      const replies = new Map<string, Reply>();
+      for (const watcher of board.watchers.keys()) {
+        const now = performance.now();
+        this.#serve(board, watcher, replies, now);
+        if (watcher.stream.ended && board.watchers.delete(watcher)) this.#watchers--;
+        if (now - sliceStartedAt < SLICE_MILLISECONDS) continue;
+        await setImmediate();
+        sliceStartedAt = performance.now();
+      }
+      if (board.watchers.size === 0 && this.#boards.delete(name)) board.stop();
+    }
+    return performance.now() - startedAt;
+  }
+
+  #serve(board: WatchedBoard, watcher: Watcher, replies: Map<string, Reply>, now: number): void {
+    const { stream } = watcher;
+    if (!watcher.allowed()) stream.end();
+    if (!stream.ended) stream.tend(now);
+    if (stream.ended || stream.behind) return;
+    const stale = this.#gateway.freshnessSeconds() > STALE_SECONDS;
+    const state = `${this.#gateway.displayRevision()} ${board.changes} ${stale}`;
+    if (board.watchers.get(watcher) === state) return;
+    const key = state + watcher.subject();
+    const reply = replies.get(key) ?? this.#read(watcher);
+    replies.set(key, reply);
+    if (reply === "loading") return;
+    // A client that connects again is told why, as a problem document.
+    if (reply === "refused") stream.end();
+    else stream.send(reply);
+    board.watchers.set(watcher, state);
+  }
+
+  /** Nobody waits for a season to load: the read starts it, and a later round finds it ready. */
+  #read(watcher: Watcher): Reply {
+    const refused = (error: unknown): Reply => {
+      if (!(error instanceof Refusal)) this.#log(error);
+      return "refused";
+    };
+    try {
+      const frame = watcher.read();
+      if (!(frame instanceof Promise)) return frame;
+      frame.catch((error) => {
+        refused(error);
+        watcher.stream.end();
+      });
+      return "loading";
+    } catch (error) {
+      return refused(error);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import type { Gateway, Reading } from "../../engine/gateway.ts";
+import { writeEntry } from "../../index/json/entry-json.ts";
+import { type JsonWriter, json, literal } from "../../index/json/json-writer.ts";
+import { bandFinder } from "../../index/query/bands.ts";
+import type { Entry, View } from "../../index/query/view.ts";
+import type { Profile } from "../../rules/access.ts";
+import type { Grant } from "../auth/principal.ts";
+import { Privacy } from "./privacy.ts";
+
+const [ENTRIES, END, OPEN, CLOSE, COMMA, NULL] = ['"entries":[', "]", "{", "}", ",", "null"].map(literal);
+
+interface Extra {
+  readonly ranks?: readonly number[];
+  write?(entry: Entry): void;
+}
+
+/** Writes one version, as one reader may see it, to the thread's `json`. */
+export class Presenter {
+  readonly reading: Reading;
+  readonly view: View;
+  readonly privacy: Privacy;
+  readonly #gateway: Gateway;
+  readonly #tierOf: ReturnType<typeof bandFinder> | undefined;
+
+  constructor(gateway: Gateway, grant: Grant, reading: Reading) {
+    this.reading = reading;
+    this.view = reading.view;
+    this.privacy = new Privacy(gateway, grant);
+    this.#gateway = gateway;
+    const { tiers } = reading.settings;
+    this.#tierOf = tiers.length > 0 ? bandFinder(reading.view, tiers) : undefined;
+  }
+
+  /** The `entries` field, with null for each that is undefined. `extra` writes more fields, or gives another rank. */
+  list(entries: readonly (Entry | undefined)[], extra: Extra = {}): JsonWriter {
+    const profiles = this.#gateway.profiles(entries.map((entry) => entry?.playerId ?? null));
+    json.put(ENTRIES);
+    for (let i = 0; i < entries.length; i++) {
+      const entry = entries[i];
+      if (i > 0) json.put(COMMA);
+      if (!entry) json.put(NULL);
+      else {
+        json.put(OPEN);
+        this.#write(entry, profiles?.[i], extra.ranks?.[i] ?? entry.rank);
+        extra.write?.(entry);
+        json.put(CLOSE);
+      }
+    }
+    return json.put(END);
+  }
+
+  entry(entry: Entry): void {
+    this.#write(entry, this.#gateway.profiles([entry.playerId])?.[0], entry.rank);
+  }
+
+  #write(entry: Entry, profile: Profile | undefined, rank: number): void {
+    const hidden = entry.playerId === null || this.privacy.hides(entry.playerId, profile);
+    writeEntry(json, this.view.rules.columns, entry, hidden, rank);
+    if (profile && !hidden) json.raw(profileField(profile));
+    if (this.#tierOf) json.raw(this.tierField(entry));
+  }
+
+  /** With a comma before it, or empty. */
+  tierField(entry: Pick<Entry, "rank" | "score">): string {
+    const tier = this.#tierOf?.(entry);
+    return tier ? `,"tier":${JSON.stringify(tier.name)}` : "";
+  }
+}
+
+function profileField({ display_name, avatar_url }: Profile): string {
+  return (display_name ?? avatar_url) ? `,"profile":${JSON.stringify({ display_name, avatar_url })}` : "";
+}

@@ -1,0 +1,44 @@
+import type { Gateway, Reading, ReadTarget } from "../../engine/gateway.ts";
+import { requireSeasonId } from "../../rules/seasons/season-id.ts";
+import type { Grant, Principal } from "../auth/principal.ts";
+import { jsonReply, sharedReply } from "../replies.ts";
+import type { Answer, HttpRequest, Reply } from "../transport/exchange.ts";
+import { Presenter } from "./presenter.ts";
+import { ReadAnswer } from "./read-answer.ts";
+
+interface ViewQuery {
+  readonly segment?: ReadTarget["segment"];
+  readonly version?: number;
+  readonly min_version?: number;
+}
+
+export interface ReadCall {
+  readonly input: { readonly params: { readonly season: string }; readonly query: ViewQuery };
+  readonly principal: Principal;
+  readonly grant: Grant;
+  readonly request: HttpRequest;
+}
+
+export function targetOf(grant: Grant, season: string, { segment, version, min_version }: ViewQuery): ReadTarget {
+  if (version !== undefined) requireSeasonId(season, "version");
+  if (min_version !== undefined) requireSeasonId(season, "min_version");
+  return { target: season, segment, version, minVersion: min_version, publicOnly: grant.kind === "public" };
+}
+
+/** Answers a read with the fields that `write` makes of one version. */
+export function answerRead(
+  gateway: Gateway,
+  call: ReadCall,
+  write: (shown: Presenter) => void,
+  target: ReadTarget = targetOf(call.grant, call.input.params.season, call.input.query),
+): Answer {
+  return gateway.read(target, (reading) => {
+    const shown = new Presenter(gateway, call.grant, reading);
+    return readReply(call, reading, new ReadAnswer(reading, () => write(shown)));
+  });
+}
+
+export function readReply({ principal, request }: ReadCall, { tag }: Reading, answer: ReadAnswer): Reply {
+  if (principal.kind !== "anonymous" || request.method === "POST") return jsonReply(answer.bytes);
+  return sharedReply(answer.bytes, `${tag.toString(36)}.${answer.digest}`, request.header("if-none-match"));
+}

@@ -1,0 +1,73 @@
+/**
+ * What only some standings have, in a block of its own. It takes no room in the player's block: it stands first in the
+ * chain of undo cells, under a stamp that no version has reached, so whoever looks for an older standing passes it by.
+ *
+ *     word 0   stamp: infinity
+ *     word 1   link: the superseded standing | the metadata's length, and which words follow it
+ *     then     the metadata's bytes
+ *              score version
+ *              set time
+ *              when each segment was named, if the player's block cannot say
+ */
+import type { Arena } from "../../memory/arena.ts";
+import { type Address, type Slabs, slabOf, WORD_BYTES, wordOf, wordsFor } from "../../memory/slabs.ts";
+import { NEVER, type Standing } from "../../rules/scores/standing.ts";
+
+/** The offset, in ints, of the int that gives the block's size. */
+export const DETAILS_FORM = 3;
+const HEAD_WORDS = 2;
+const VERSIONED = 1 << 30;
+const NAMED_TIMES_SHIFT = 27;
+
+const metadataBytes = (form: number): number => form & ((1 << NAMED_TIMES_SHIFT) - 1);
+const namedTimes = (form: number): number => (form >> NAMED_TIMES_SHIFT) & 7;
+const versionWord = (form: number): number => HEAD_WORDS + wordsFor(metadataBytes(form));
+const namedTimesWord = (form: number): number => versionWord(form) + (form & VERSIONED ? 2 : 0);
+
+export function detailsWords(form: number): number {
+  return namedTimesWord(form) + namedTimes(form);
+}
+
+/** A new block with no link, or 0 if the standing needs none. */
+export function writeDetails(arena: Arena, standing: Standing, withNamedTimes: boolean): Address {
+  const { scoreVersion, setAt, metadata, memberships } = standing;
+  const versioned = scoreVersion >= 0 || setAt !== NEVER;
+  if (!versioned && metadata === undefined && !withNamedTimes) return 0;
+  const { slabs } = arena;
+  const length = metadata === undefined ? 0 : Buffer.byteLength(metadata);
+  const times = withNamedTimes ? memberships.length : 0;
+  const form = length | (versioned ? VERSIONED : 0) | (times << NAMED_TIMES_SHIFT);
+  const details = arena.allocate(detailsWords(form));
+  slabs.setFloat(details, HEAD_WORDS + wordsFor(length) - 1, 0);
+  slabs.setFloat(details, 0, Number.POSITIVE_INFINITY);
+  slabs.setInt(details, DETAILS_FORM, form);
+  if (metadata) slabs.bytes[slabOf(details)].write(metadata, (wordOf(details) + HEAD_WORDS) * WORD_BYTES);
+  if (versioned) {
+    slabs.setFloat(details, versionWord(form), scoreVersion);
+    slabs.setFloat(details, versionWord(form) + 1, setAt);
+  }
+  for (let name = 0; name < times; name++)
+    slabs.setFloat(details, namedTimesWord(form) + name, memberships[name]?.namedAt ?? 0);
+  return details;
+}
+
+export function readDetails(slabs: Slabs, details: Address, into: Standing): void {
+  into.metadata = readMetadata(slabs, details);
+  const form = slabs.int(details, DETAILS_FORM);
+  if ((form & VERSIONED) === 0) return;
+  into.scoreVersion = slabs.float(details, versionWord(form));
+  into.setAt = slabs.float(details, versionWord(form) + 1);
+}
+
+/** Undefined if these details, which may be 0, hold no such times. */
+export function readNamedTime(slabs: Slabs, details: Address, name: number): number | undefined {
+  const form = details === 0 ? 0 : slabs.int(details, DETAILS_FORM);
+  return name < namedTimes(form) ? slabs.float(details, namedTimesWord(form) + name) : undefined;
+}
+
+export function readMetadata(slabs: Slabs, details: Address): string | undefined {
+  const length = metadataBytes(slabs.int(details, DETAILS_FORM));
+  if (length === 0) return undefined;
+  const start = (wordOf(details) + HEAD_WORDS) * WORD_BYTES;
+  return slabs.bytes[slabOf(details)].toString("utf8", start, start + length);
+}

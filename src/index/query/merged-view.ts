@@ -1,0 +1,138 @@
+import type { Score } from "../../rules/scores/score.ts";
+import type { Rules } from "../../rules/settings.ts";
+import type { IndexShape } from "../index-shape.ts";
+import { IdBatch, type Seed } from "../players/id-batch.ts";
+import { SeasonView, type Segment } from "./season-view.ts";
+import type { Entry, Place, View } from "./view.ts";
+
+const routedIds = new IdBatch();
+
+/** For each partition, the indexes of the ids that belong to it. */
+export function splitByPartition(playerIds: readonly string[], seed: Seed, partitions: number): number[][] {
+  const indexes = Array.from({ length: partitions }, (): number[] => []);
+  routedIds.encodeAndHash(playerIds, seed);
+  for (let i = 0; i < playerIds.length; i++) indexes[(routedIds.hashes[i * 2 + 1] >>> 0) % partitions].push(i);
+  return indexes;
+}
+
+/** The view of a version, given each partition's shape and address. */
+export function viewOf(shapes: readonly IndexShape[], addresses: readonly number[], segment?: Segment): View {
+  if (shapes.length === 1) return new SeasonView(shapes[0], addresses[0], segment);
+  return new MergedView(
+    shapes.map((shape, i) => new SeasonView(shape, addresses[i], segment)),
+    shapes[0].seed,
+  );
+}
+
+/** A season's partitions as one ranking. Counts add up, and lists merge. Player n of partition p is n × partitions + p. */
+class MergedView implements View {
+  readonly rules: Rules;
+  readonly total: number;
+  readonly #parts: readonly SeasonView[];
+  readonly #seed: Seed;
+
+  constructor(parts: readonly SeasonView[], seed: Seed) {
+    this.#parts = parts;
+    this.#seed = seed;
+    this.rules = parts[0].rules;
+    this.total = this.#sum((part) => part.total);
+  }
+
+  find(playerIds: readonly string[]): (Entry | undefined)[] {
+    const entries = playerIds.map((): Entry | undefined => undefined);
+    for (const [partition, indexes] of splitByPartition(playerIds, this.#seed, this.#parts.length).entries()) {
+      if (indexes.length === 0) continue;
+      for (const [i, entry] of this.#parts[partition].find(indexes.map((index) => playerIds[index])).entries()) {
+        entries[indexes[i]] = entry && this.#numbered(entry, partition);
+      }
+    }
+    return entries;
+  }
+
+  slice(from: number, count: number): Entry[] {
+    const end = Math.min(this.total, from + count);
+    if (from >= end) return [];
+    const slack = Math.max(16, count >> 3);
+    const [starts, ends] = [this.#cutNear(from, slack)[0], this.#cutNear(end, slack)[1]];
+    const entries = this.#parts.flatMap((part, i) =>
+      part.slice(starts[i], ends[i] - starts[i]).map((entry) => this.#numbered(entry, i)),
+    );
+    const skipped = sum(starts);
+    return entries.sort((a, b) => this.compare(a, b)).slice(from - skipped, end - skipped);
+  }
+
+  positionOf(entry: Entry): number {
+    return this.#sum((part) => part.positionOf(entry));
+  }
+
+  around(place: Place): { before: number; through: number } | undefined {
+    const home = this.#parts[place.player % this.#parts.length];
+    const local = { ...place, player: Math.floor(place.player / this.#parts.length) };
+    const own = home?.around(local);
+    if (!own) return undefined;
+    const spot = home.spotOf(local);
+    const others = this.#sum((part) => (part === home ? 0 : part.positionOf(spot)));
+    return { before: others + own.before, through: others + own.through };
+  }
+
+  countAbove(entries: readonly Entry[]): number[] {
+    const counts = this.#parts.map((part) => part.countAbove(entries));
+    return entries.map((_, i) => counts.reduce((total, above) => total + above[i], 0));
+  }
+
+  countBetter(score: Score): number {
+    return this.#sum((part) => part.countBetter(score));
+  }
+
+  countAtLeast(score: Score): number {
+    return this.#sum((part) => part.countAtLeast(score));
+  }
+
+  countBetterScores(): number {
+    throw new Error("dense ranks do not add across partitions");
+  }
+
+  scoreOfDenseRank(): undefined {
+    throw new Error("dense ranks do not add across partitions");
+  }
+
+  compare(a: Entry, b: Entry): number {
+    return this.#parts[0].compare(a, b);
+  }
+
+  /**
+   * Two cuts through all partitions, at or before a position and at or after it, one of them within `slack` of it and
+   * neither much further. Each round takes a pivot where the position should fall, since hashing spreads players evenly.
+   */
+  #cutNear(position: number, slack: number): [before: number[], after: number[]] {
+    let low = this.#parts.map(() => 0);
+    let high = this.#parts.map((part) => part.total);
+    for (let round = 0; ; round++) {
+      const [below, above] = [position - sum(low), sum(high) - position];
+      if (below === 0) return [low, low];
+      if (above === 0) return [high, high];
+      if (below + above <= slack * 2) return [low, high];
+      const widths = high.map((end, i) => end - low[i]);
+      const widest = widths.indexOf(Math.max(...widths));
+      const aim = below > above ? below - Math.min(slack, below) / 2 : below + Math.min(slack, above) / 2;
+      const share = round % 4 === 3 ? 0.5 : aim / (below + above);
+      const index = low[widest] + Math.min(widths[widest] - 1, Math.floor(widths[widest] * share));
+      const [pivot] = this.#parts[widest].slice(index, 1);
+      const cut = this.#parts.map((part) => part.positionOf(pivot));
+      if (sum(cut) >= position) high = cut;
+      else low = cut.with(widest, index + 1);
+    }
+  }
+
+  #numbered(entry: Entry, partition: number): Entry {
+    return { ...entry, player: entry.player * this.#parts.length + partition };
+  }
+
+  #sum(count: (part: SeasonView) => number): number {
+    return this.#parts.reduce((total, part) => total + count(part), 0);
+  }
+}
+
+function sum(counts: readonly number[]): number {
+  return counts.reduce((total, count) => total + count, 0);
+}

@@ -1,0 +1,240 @@
+import type { Address } from "../../memory/slabs.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { Segments } from "../../rules/scores/commands.ts";
+import { compareScores, type Score } from "../../rules/scores/score.ts";
+import { isListed } from "../../rules/scores/standing.ts";
+import type { Rules } from "../../rules/settings.ts";
+import { type IndexShape, VERSION } from "../index-shape.ts";
+import { findHandles } from "../players/directory.ts";
+import { IdBatch } from "../players/id-batch.ts";
+import type { Handle, PlayerLayout } from "../players/player-layout.ts";
+import { handleOfNumber } from "../players/roster.ts";
+import { rootsAt } from "../segment-table.ts";
+import { merger } from "../set/merge.ts";
+import { Manifest, probes } from "../set/set-root.ts";
+import type { Entry, Place, View } from "./view.ts";
+
+export interface Segment {
+  readonly name: string;
+  readonly value: string;
+}
+
+const askedIds = new IdBatch();
+let detailsRead = new Int32Array(128);
+
+/** One version of a stream's index, or of one of its segments. Any thread may read it while the writer goes on. */
+export class SeasonView implements View {
+  readonly rules: Rules;
+  readonly total: number;
+  /** How many records the version holds. */
+  readonly records: number;
+  readonly #shape: IndexShape;
+  readonly #layout: PlayerLayout;
+  readonly #version: Address;
+  readonly #members: Manifest;
+  /** The index of the segment's name, or -1. */
+  readonly #segmentName: number = -1;
+  readonly #ranking: number = 0;
+
+  constructor(shape: IndexShape, version: Address, segment?: Segment) {
+    this.rules = shape.rules;
+    this.#shape = shape;
+    this.#layout = shape.layout;
+    this.#version = version;
+    if (segment) {
+      this.#segmentName = shape.rules.segments.indexOf(segment.name);
+      if (this.#segmentName < 0) throw unknownSegment(shape.rules, segment.name);
+      this.#ranking = shape.segmentNumber(this.#segmentName, segment.value) ?? Number.MAX_SAFE_INTEGER;
+    }
+    this.records = shape.layout.slabs.float(version, 0);
+    this.#members = this.#manifest(0);
+    this.total = this.#members.total;
+  }
+
+  /** Everyone with a record, ranked or not. */
+  get playerCount(): number {
+    return this.#layout.slabs.int(this.#version, VERSION.players);
+  }
+
+  handleOf(number: number): Handle {
+    const { slabs } = this.#layout;
+    if (!Number.isInteger(number) || number < 0 || number >= this.playerCount) return 0;
+    return handleOfNumber(slabs, slabs.int(this.#version, VERSION.roster), number);
+  }
+
+  find(playerIds: readonly string[]): (Entry | undefined)[] {
+    return this.#entries(this.#handlesOf(playerIds), playerIds);
+  }
+
+  /** The metadata of these players, ranked or not. */
+  metadataOf(playerIds: readonly string[]): (string | undefined)[] {
+    const layout = this.#layout;
+    const players = this.#handlesOf(playerIds);
+    const details = this.#stable(players, (cell) => layout.details(cell));
+    return details.map((address) => layout.metadata(address ?? 0));
+  }
+
+  slice(from: number, count: number): Entry[] {
+    const handles = this.handles(from, count);
+    askedIds.reserve(handles.length, handles.length * 256);
+    for (let i = 0; i < handles.length; i++) this.#layout.copyId(handles[i], askedIds, i);
+    const entries = this.#entries(handles, askedIds.decode(handles.length));
+    if (entries.includes(undefined)) throw new Error("the order lists a player who has no standing");
+    return entries as Entry[];
+  }
+
+  /** The players from a position on, with their blocks fetched. */
+  handles(from: number, count: number): Handle[] {
+    const key = this.#shape.playerKey;
+    const handles: Handle[] = [];
+    this.#members.visit(key, from, count, (word) => handles.push(key.handleAt(merger.ints, word)));
+    this.#layout.fetch(handles);
+    return handles;
+  }
+
+  positionOf(entry: Entry): number {
+    return this.#members.countBefore(
+      probes.clear(this.#shape.playerKey).addPlace(entry.score, entry.reachedAt, entry.handle),
+    )[0];
+  }
+
+  around(place: Place): { before: number; through: number } | undefined {
+    const spot = this.spotOf(place);
+    if (spot.handle === 0 || place.score.length !== this.rules.columns.length) return undefined;
+    const before = this.positionOf(spot);
+    const [now] = this.#entries([spot.handle], [null]);
+    return { before, through: now && this.compare(now, spot) === 0 ? before + 1 : before };
+  }
+
+  /** A place as an entry that can be compared with others. */
+  spotOf(place: Place): Entry {
+    const handle = this.handleOf(place.player);
+    return { ...place, handle, playerId: null, segments: undefined, metadata: undefined, rank: 0 };
+  }
+
+  countAbove(entries: readonly Entry[]): number[] {
+    const above: number[] = [];
+    while (above.length < entries.length) {
+      probes.clear(this.#shape.playerKey);
+      for (let i = above.length; i < entries.length && probes.size < probes.capacity; i++) {
+        const { score, reachedAt, handle } = entries[i];
+        if (this.rules.ties === "earliest") probes.addPlace(score, reachedAt, handle);
+        else probes.addScore(score, "before");
+      }
+      const counts = this.#members.countBefore(probes);
+      for (let i = 0; i < probes.size; i++) above.push(counts[i]);
+    }
+    return above;
+  }
+
+  countBetter(score: Score): number {
+    return this.#members.countBefore(probes.clear(this.#shape.playerKey).addScore(score, "before"))[0];
+  }
+
+  countAtLeast(score: Score): number {
+    return this.#members.countBefore(probes.clear(this.#shape.playerKey).addScore(score, "after"))[0];
+  }
+
+  countBetterScores(score: Score): number {
+    return this.#manifest(1).countBefore(probes.clear(this.#shape.scoreKey).addScore(score, "before"))[0];
+  }
+
+  scoreOfDenseRank(rank: number): Score | undefined {
+    const key = this.#shape.scoreKey;
+    let score: Score | undefined;
+    this.#manifest(1).visit(key, rank - 1, 1, (word) => {
+      score = key.scoreAt(merger.floats, word);
+    });
+    return score;
+  }
+
+  compare(a: Entry, b: Entry): number {
+    const byTime = this.rules.ties === "earliest" ? a.reachedAt - b.reachedAt : 0;
+    return compareScores(this.rules.columns, a.score, b.score) || byTime || this.#layout.compareIds(a.handle, b.handle);
+  }
+
+  #manifest(set: 0 | 1): Manifest {
+    const { slabs } = this.#layout;
+    const root = this.#ranking === 0 ? slabs.int(this.#version, VERSION.roots + set) : this.#segmentRoot(set);
+    return new Manifest(slabs, root, this.#shape.limits);
+  }
+
+  #segmentRoot(set: 0 | 1): Address {
+    const { slabs } = this.#layout;
+    const table = slabs.int(this.#version, VERSION.segmentTable);
+    const roots = rootsAt(slabs, table, slabs.int(this.#version, VERSION.segments), this.#ranking);
+    return roots === 0 ? 0 : slabs.int(roots, set);
+  }
+
+  #handlesOf(playerIds: readonly string[]): Handle[] {
+    askedIds.encodeAndHash(playerIds, this.#shape.seed);
+    const directory = this.#layout.slabs.int(this.#version, VERSION.directory);
+    return findHandles(this.#layout, directory, askedIds, playerIds.length);
+  }
+
+  /**
+   * Reads players' standings as of this version. The writer may be changing a block, so `read` must not follow any
+   * address in it. The stamps are checked afterwards: where one is still this version's, what was read was whole.
+   */
+  #stable<T>(players: readonly Handle[], read: (cell: Address, index: number) => T): (T | undefined)[] {
+    const layout = this.#layout;
+    const values: (T | undefined)[] = [];
+    for (let i = 0; i < players.length; i++) values.push(players[i] === 0 ? undefined : read(players[i], i));
+    layout.slabs.fence();
+    for (let i = 0; i < players.length; i++) {
+      const cell = layout.cellAt(players[i], this.records);
+      if (cell !== players[i]) values[i] = cell === 0 ? undefined : read(cell, i);
+    }
+    return values;
+  }
+
+  #entries(players: readonly Handle[], playerIds: readonly (string | null)[]): (Entry | undefined)[] {
+    const layout = this.#layout;
+    if (detailsRead.length < players.length) detailsRead = new Int32Array(players.length * 2);
+    const details = detailsRead;
+    const entries = this.#stable(players, (cell, i) => {
+      details[i] = layout.details(cell);
+      return this.#entryIn(cell, players[i], playerIds[i]);
+    });
+    for (let i = 0; i < entries.length; i++) {
+      const entry = entries[i];
+      if (entry && details[i] !== 0 && !layout.isErased(players[i])) entry.metadata = layout.metadata(details[i]);
+    }
+    return entries;
+  }
+
+  /** All but the metadata, which is behind an address. */
+  #entryIn(cell: Address, player: Handle, playerId: string | null): OpenEntry | undefined {
+    const layout = this.#layout;
+    if (!isListed(layout.flags(cell))) return undefined;
+    if (this.#segmentName >= 0 && layout.segment(cell, this.#segmentName) !== this.#ranking) return undefined;
+    return {
+      score: layout.score(cell),
+      reachedAt: layout.reachedAt(cell),
+      player: layout.number(player),
+      playerId: layout.isErased(player) ? null : playerId,
+      segments: this.rules.segments.length === 0 ? undefined : this.#segmentsIn(cell),
+      metadata: undefined,
+      handle: player,
+      rank: 0,
+    };
+  }
+
+  #segmentsIn(cell: Address): Segments | undefined {
+    let segments: Record<string, string> | undefined;
+    for (let name = 0; name < this.rules.segments.length; name++) {
+      const number = this.#layout.segment(cell, name);
+      if (number === 0) continue;
+      segments ??= {};
+      segments[this.rules.segments[name]] = this.#shape.segmentValues[number];
+    }
+    return segments;
+  }
+}
+
+type OpenEntry = Omit<Entry, "metadata"> & { metadata: string | undefined };
+
+function unknownSegment(rules: Rules, name: string): Refusal {
+  const declared = rules.segments.length > 0 ? `only ${rules.segments.join(", ")}` : "none";
+  return new Refusal("invalid_request", `the board has no segment ${JSON.stringify(name)}; it declares ${declared}`);
+}

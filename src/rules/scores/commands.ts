@@ -1,0 +1,79 @@
+import type { Rejection } from "../refusal.ts";
+import type { Column } from "../settings.ts";
+import type { Score, SentScore } from "./score.ts";
+
+export type Segments = Readonly<Record<string, string>>;
+
+/** One match result for one player, well-formed but not yet held against a board's rules. */
+export interface ScoreEvent {
+  readonly playerId: string;
+  readonly eventId: string;
+  readonly score: SentScore;
+  /** Milliseconds since 1970, like every time in the domain. */
+  readonly completedAt: number;
+  readonly extras: EventExtras | undefined;
+}
+
+export interface EventExtras {
+  readonly matchId?: string;
+  readonly scoreVersion?: number;
+  readonly ruleset?: string;
+  readonly segments?: Segments;
+  /** JSON text. */
+  readonly metadata?: string;
+}
+
+export type BanScope = "season" | "board" | "all";
+
+export type Correction =
+  | {
+      readonly kind: "set";
+      readonly playerId: string;
+      readonly score: SentScore;
+      readonly scoreVersion?: number;
+      readonly effectiveAt?: number;
+      /** When the score counts as reached, if that is not `effectiveAt`. */
+      readonly reachedAt?: number;
+      readonly segments?: Segments;
+      /** JSON text. Only carry-over gives it. */
+      readonly metadata?: string;
+    }
+  | { readonly kind: "void" | "admit"; readonly playerId: string; readonly eventId: string }
+  | { readonly kind: "ban"; readonly playerId: string; readonly scope: BanScope }
+  /** With no scope, it covers the board. */
+  | { readonly kind: "unban"; readonly playerId: string; readonly scope?: Exclude<BanScope, "board"> }
+  | { readonly kind: "move"; readonly playerId: string; readonly segments: Segments }
+  /** The ledger adds the player that the target is about, and the season that it was made in if that is another. */
+  | { readonly kind: "revert"; readonly targetId: string; readonly playerId?: string; readonly targetFrom?: string };
+
+export type Adjustment = Correction & {
+  readonly adjustmentId: string;
+  readonly reason: string;
+  /** JSON text. */
+  readonly evidence?: string;
+  readonly ruleVersion?: string;
+  /** The season that it was made in, when it reached this one as part of a wider ban. */
+  readonly inheritedFrom?: string;
+};
+
+/** `held` waits for a moderator; `shadow` came from an anti-cheat rule that is only being tried. */
+export const RECORDED_STATUSES = ["applied", "unchanged", "stale", "late", "held", "shadow"] as const;
+export type RecordedStatus = (typeof RECORDED_STATUSES)[number];
+
+/** The season that answered a command. */
+export interface Answerer {
+  readonly seasonId: string;
+  readonly columns: readonly Column[];
+}
+
+export interface Receipt {
+  readonly status: RecordedStatus | "duplicate";
+  readonly season: Answerer;
+  version: number;
+  /** The player's standing, if they have one. */
+  readonly score: Score | undefined;
+  /** Present when asked for and the player is ranked. */
+  rank: number | undefined;
+}
+
+export type Outcome = Receipt | Rejection;

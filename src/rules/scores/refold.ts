@@ -1,0 +1,111 @@
+import type { Rules } from "../settings.ts";
+import type { Adjustment } from "./commands.ts";
+import { type FoldEvent, foldEvent, foldSegments } from "./fold.ts";
+import type { LedgerRecord } from "./record.ts";
+import { emptyStanding, type Standing } from "./standing.ts";
+
+/** What the fold reads of a record. */
+export type HistoryItem = Pick<LedgerRecord, "kind" | "status" | "id" | "time" | "score" | "extras" | "adjustment">;
+
+type Correcting = HistoryItem & { readonly adjustment: Adjustment };
+
+/** An id is unique only in the season where it was made, and a history may hold bans from others. */
+export function keyOf({ id, adjustment }: Pick<HistoryItem, "id" | "adjustment">): string {
+  return `${adjustment?.inheritedFrom ?? ""} ${id}`;
+}
+
+export function targetKeyOf({ targetId, targetFrom = "" }: Adjustment & { kind: "revert" }): string {
+  return `${targetFrom} ${targetId}`;
+}
+
+/** The adjustments that stand, oldest first: not those only being tried, nor those reverted by one that stands. */
+export function standingAdjustments(history: readonly HistoryItem[]): Correcting[] {
+  const reverted = new Set<string>();
+  const standing: Correcting[] = [];
+  for (let i = history.length - 1; i >= 0; i--) {
+    const item = history[i];
+    if (!item.adjustment || item.status === "shadow" || (reverted.size > 0 && reverted.has(keyOf(item)))) continue;
+    if (item.adjustment.kind === "revert") reverted.add(targetKeyOf(item.adjustment));
+    standing.push(item as Correcting);
+  }
+  return standing.reverse();
+}
+
+export function eventIdsOf(adjustments: readonly Correcting[], kind: "void" | "admit"): Set<string> {
+  const ids = new Set<string>();
+  for (const { adjustment } of adjustments) if (adjustment.kind === kind) ids.add(adjustment.eventId);
+  return ids;
+}
+
+export function isBanned(standing: readonly Correcting[]): boolean {
+  return standing.findLast(({ adjustment }) => isAboutBans(adjustment))?.adjustment.kind === "ban";
+}
+
+/** The bans that no unban has lifted. */
+export function standingBans(history: readonly HistoryItem[]): (Adjustment & { kind: "ban" })[] {
+  const adjustments = standingAdjustments(history).map(({ adjustment }) => adjustment);
+  const lifted = adjustments.findLastIndex(({ kind }) => kind === "unban");
+  return adjustments.slice(lifted + 1).filter((adjustment) => adjustment.kind === "ban");
+}
+
+export function isAboutBans({ kind }: Adjustment): boolean {
+  return kind === "ban" || kind === "unban";
+}
+
+export function mayBeAboutBans(adjustment: Adjustment): boolean {
+  return isAboutBans(adjustment) || adjustment.kind === "revert";
+}
+
+/** The adjustment itself, or for a revert, the one that it comes down to among the player's earlier ones. */
+export function rootOf(adjustment: Adjustment, earlier: readonly HistoryItem[]): Adjustment | undefined {
+  let root = adjustment;
+  for (let i = earlier.length - 1; i >= 0 && root.kind === "revert"; i--) {
+    const { id, status, adjustment: candidate } = earlier[i];
+    if (!candidate || id !== root.targetId || status === "shadow") continue;
+    if (keyOf(earlier[i]) === targetKeyOf(root)) root = candidate;
+  }
+  return root.kind === "revert" ? undefined : root;
+}
+
+export function awaitsReview(item: Pick<HistoryItem, "status">): boolean {
+  return item.status === "late" || item.status === "held";
+}
+
+/** A standing from a player's whole history, given in ledger order. */
+export function refold(rules: Rules, history: readonly HistoryItem[]): Standing | "overflow" {
+  const adjustments = standingAdjustments(history);
+  const voided = eventIdsOf(adjustments, "void");
+  const admitted = eventIdsOf(adjustments, "admit");
+  let standing = adjustments.reduce((folded, item) => foldAdjustment(rules, folded, item), emptyStanding());
+  for (const item of history) {
+    if (item.kind !== "event" || voided.delete(item.id) || (awaitsReview(item) && !admitted.has(item.id))) continue;
+    const next = foldEvent(rules, standing, item as FoldEvent);
+    if (next === "overflow") return next;
+    standing = known(next);
+  }
+  standing.banned = isBanned(adjustments);
+  standing.awaitsVoid = voided.size > 0;
+  return standing;
+}
+
+function foldAdjustment(rules: Rules, standing: Standing, item: Correcting): Standing {
+  const { adjustment } = item;
+  if (adjustment.kind === "set") {
+    standing.scoreVersion = Math.max(standing.scoreVersion, adjustment.scoreVersion ?? -1);
+    if (item.time >= standing.setAt) {
+      standing.score = item.score;
+      standing.setAt = item.time;
+      standing.reachedAt = Math.min(adjustment.reachedAt ?? item.time, item.time);
+      standing.metadata = adjustment.metadata;
+      standing.source = null;
+      standing.moved = true;
+    }
+  }
+  const segments = "segments" in adjustment ? adjustment.segments : undefined;
+  return segments ? known(foldSegments(rules, standing, segments, item.time, null)) : standing;
+}
+
+function known(folded: Standing | string): Standing {
+  if (typeof folded === "string") throw new Error(`a fold over a whole history ended in: ${folded}`);
+  return folded;
+}

@@ -1,0 +1,69 @@
+import { receiveMessageOnPort } from "node:worker_threads";
+import { type EngineLink, Reader } from "../../engine/publish/reader.ts";
+import { Slabs } from "../../memory/slabs.ts";
+import { refusalOf } from "../../rules/refusal.ts";
+import type { Line, Question, Told } from "./messages.ts";
+import { eventsIn, type PackedOutcomes, packWrites, unpackOutcomes } from "./packing.ts";
+import { Parking } from "./parking.ts";
+
+/** Fewer are not worth a second message. */
+const PARKED_EVENTS = 200;
+
+type Chunk = IteratorResult<string | Uint8Array>;
+
+/** A serving thread's end of its line to the engine. It resolves once the engine has greeted it. */
+export async function connectReader({ port, slabPort, parkingPort, acknowledged }: Line): Promise<Reader> {
+  const waiting = new Map<number, { resolve(value: unknown): void; reject(error: unknown): void }>();
+  const parking = new Parking(parkingPort);
+  let lastId = 0;
+  const ask = <T>(question: Question): Promise<T> =>
+    new Promise<T>((resolve, reject) => {
+      waiting.set(++lastId, { resolve, reject });
+      port.postMessage({ ...question, id: lastId });
+    });
+
+  const hear = (told: Told): void => {
+    if ("notices" in told) {
+      reader.take(told);
+      Atomics.store(acknowledged, 0, BigInt(told.sequence));
+      return;
+    }
+    const waiter = waiting.get(told.id);
+    waiting.delete(told.id);
+    if (told.failure) waiter?.reject(refusalOf(told.failure));
+    else waiter?.resolve(told.value);
+  };
+
+  const link: EngineLink = {
+    submit(unpacked, options) {
+      const packed = packWrites(unpacked);
+      const [events, boards] = [eventsIn(packed), unpacked.length];
+      const writes = events < PARKED_EVENTS ? packed : undefined;
+      if (!writes) parking.park(lastId + 1, packed);
+      return ask<PackedOutcomes>({ type: "submit", events, boards, writes, options }).then(unpackOutcomes);
+    },
+    call: (operation, input, caller) => ask({ type: "call", operation, input, caller }),
+    async stream(operation, input, caller) {
+      const stream = lastId + 1;
+      let first: Chunk | undefined = await ask<Chunk>({ type: "stream", operation, input, caller });
+      const iterator: AsyncIterator<string | Uint8Array> = {
+        async next() {
+          const chunk = first ?? (await ask<Chunk>({ type: "next", stream }));
+          first = undefined;
+          return chunk;
+        },
+        return: () => ask<Chunk>({ type: "cancel", stream }),
+      };
+      return { [Symbol.asyncIterator]: () => iterator };
+    },
+    open: (target, publicOnly, minVersion) => ask({ type: "open", target, publicOnly, minVersion }),
+    touch: (stream) => void ask({ type: "touch", stream }),
+    drain() {
+      for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) hear(next.message as Told);
+    },
+  };
+  const reader = new Reader(link, new Slabs(() => receiveMessageOnPort(slabPort)?.message), Date.now);
+  port.on("message", hear);
+  await ask({ type: "touch", stream: 0 });
+  return reader;
+}

@@ -1,0 +1,111 @@
+import { setImmediate } from "node:timers/promises";
+import type { WholeRow } from "../ledger/mending.ts";
+import { asBuffer } from "../ledger/row-format.ts";
+import { reserve } from "../sql/counters.ts";
+import { type Database, insert, keyOf, query, type Row, type Table, type Work } from "../sql/database.ts";
+import { CHECKPOINTS, COUNTERS, DOCUMENTS, LEDGER, MARKS } from "../sql/tables.ts";
+import { SqlStore } from "../sql-store.ts";
+import type { Mark, Store } from "../store.ts";
+import { damaged, readFrames, writeFrames } from "./backup-frames.ts";
+import { packValues, unpackRows } from "./packed-values.ts";
+
+/** A frame holds rows of one table, and starts with that table's place in this list. */
+const CONTENTS = [
+  { table: COUNTERS, rowsAFrame: 64 },
+  { table: DOCUMENTS, rowsAFrame: 256 },
+  { table: LEDGER, rowsAFrame: 64 },
+  { table: MARKS, rowsAFrame: 4096 },
+];
+
+/**
+ * The store as of one moment, while writes go on. Checkpoints and leases are left out, since they are made again.
+ * Read it to the end or stop the iterator: until then the database keeps everything that has changed since.
+ */
+export function backupStore(store: Store): AsyncIterable<Uint8Array> {
+  return writeFrames(payloadsOf(sqlStoreOf(store).database));
+}
+
+/** Loads a backup into an empty store that no server is using. It is one transaction, so a failure leaves it empty. */
+export async function restoreStore(store: Store, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  const session = await sqlStoreOf(store).database.session("write");
+  try {
+    await session.run(claimEmptyStore());
+    for await (const { table, rows } of framesOf(chunks)) await session.run(insert(table, rows));
+    await session.commit();
+  } finally {
+    await session.close();
+  }
+}
+
+/**
+ * Shows each ledger row of a backup, and then each mark, in order. Gives the catalog's revision and the installation's secret as the
+ * backup has them, once it has proved whole.
+ */
+export async function ledgerOfBackup(
+  chunks: AsyncIterable<Uint8Array>,
+  visit: { row(stream: number, row: WholeRow): void; mark(stream: number, mark: Mark): void },
+): Promise<{ revision: number; secret: string | undefined }> {
+  let revision = 0;
+  let secret: string | undefined;
+  for await (const { table, rows } of framesOf(chunks)) {
+    for (const row of rows) {
+      if (table === COUNTERS && row[0] === "revision") revision = row[1] as number;
+      if (table === DOCUMENTS && row[0] === "install" && asBuffer(row[1] as Uint8Array).toString() === "secret")
+        secret = row[4] as string;
+      if (table === MARKS) visit.mark(row[0] as number, { tag: row[1] as number, record: row[2] as number });
+      if (table !== LEDGER) continue;
+      const [stream, first, version, committedAt, totalBytes] = row as number[];
+      const [hash, digest, facts, personal] = row.slice(5) as Uint8Array[];
+      visit.row(stream, { first, version, committedAt, totalBytes, hash, digest, facts, personal });
+    }
+  }
+  return { revision, secret };
+}
+
+export function sqlStoreOf(store: Store): SqlStore {
+  if (store instanceof SqlStore) return store;
+  throw new Error("Only a store from openStore can be backed up or restored.");
+}
+
+async function* payloadsOf(database: Database): AsyncGenerator<Uint8Array> {
+  const session = await database.session("read");
+  try {
+    for (const [place, { table, rowsAFrame }] of CONTENTS.entries()) {
+      let rows = await session.run(rowsAfter(table, undefined, rowsAFrame));
+      while (rows.length > 0) {
+        yield packValues(Uint8Array.of(place), rows.flat());
+        await setImmediate();
+        rows = await session.run(rowsAfter(table, rows.at(-1), rowsAFrame));
+      }
+    }
+  } finally {
+    await session.close();
+  }
+}
+
+function rowsAfter(table: Table, last: Row | undefined, limit: number): Work<Row[]> {
+  const key = keyOf(table);
+  const where = last ? `WHERE (${key}) > (${key.map((_, index) => `$${index + 1}`)})` : "";
+  const sql = `SELECT ${Object.keys(table.columns)} FROM ${table.name} ${where} ORDER BY ${key} LIMIT ${limit}`;
+  return query(sql, ...(last?.slice(0, key.length) ?? []));
+}
+
+/** Holding the counters keeps out a second restore. */
+function* claimEmptyStore(): Work<void> {
+  yield* reserve("id", 0);
+  yield* reserve("revision", 0);
+  for (const table of [DOCUMENTS, LEDGER, MARKS, CHECKPOINTS]) {
+    if ((yield* query(`SELECT 1 FROM ${table.name} LIMIT 1`)).length > 0) {
+      throw new Error("The store already holds data. Restore into a new data folder or an empty database.");
+    }
+  }
+}
+
+async function* framesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<{ table: Table; rows: Row[] }> {
+  for await (const payload of readFrames(chunks)) {
+    const table = CONTENTS.at(payload[0])?.table;
+    const rows = table && unpackRows(payload.subarray(1), Object.values(table.columns));
+    if (!table || !rows) throw damaged("a frame does not hold whole rows");
+    yield { table, rows };
+  }
+}

@@ -1,0 +1,88 @@
+import { writeDocuments } from "../catalog/write-documents.ts";
+import { readFence } from "../sql/counters.ts";
+import { insert, lookup, query, type Row, type Work } from "../sql/database.ts";
+import { LEDGER, MARKS } from "../sql/tables.ts";
+import type { Append, RowId } from "../store.ts";
+import type { KnownHeads } from "./known-heads.ts";
+import { idOf, sameRow } from "./row-format.ts";
+import { voidCheckpoints } from "./sql-checkpoints.ts";
+
+export interface Head {
+  readonly row: RowId;
+  readonly totalBytes: number;
+}
+
+export const HEAD = `SELECT first_record, hash, total_bytes FROM rankledger_ledger
+  WHERE stream = $1 ORDER BY first_record DESC LIMIT 1`;
+
+export function* readHeads(streams: readonly number[]): Work<(Head | undefined)[]> {
+  const keys = streams.map((stream) => [stream]);
+  const found = yield* lookup<[number, Uint8Array, number]>(HEAD, keys);
+  return found.map(([row]) => row && { row: idOf({ first: row[0], hash: row[1] }), totalBytes: row[2] });
+}
+
+/**
+ * The guard against a second writer has two halves. Comparing heads stops a writer that is behind, or ahead of a
+ * restored database. Two writers that both pass it go on to insert the same record number, so the primary key makes
+ * the later transaction start again; it then sees the new head, and loses that stream only.
+ */
+export function* appendAll(appends: readonly Append[], known: KnownHeads | undefined): Work<boolean[]> {
+  // In key order, neighbouring streams share their index pages, and two groups cannot deadlock.
+  const order = appends.map((_, index) => index).sort((a, b) => appends[a].stream - appends[b].stream);
+  const heads = appends.map(({ stream, parent }) => known?.confirm(stream, parent));
+  const unknown = order.filter((index) => !heads[index]);
+  const read = yield* readHeads(unknown.map((index) => appends[index].stream));
+  for (const [i, index] of unknown.entries()) heads[index] = read[i];
+
+  const fence = yield* readFence();
+  const rows: Row[] = [];
+  const outcomes = appends.map(() => false);
+  let moved: { stream: number; head: Head | undefined } | undefined;
+  for (const index of order) {
+    const { stream, parent, revision = fence } = appends[index];
+    const head = moved?.stream === stream ? moved.head : heads[index];
+    outcomes[index] = revision >= fence && sameRow(head?.row, parent);
+    if (!outcomes[index]) continue;
+    moved = { stream, head: addRows(rows, appends[index], head) };
+    if (moved.head) known?.note(stream, moved.head);
+  }
+  yield* insert(LEDGER, rows);
+  // Rows come before documents in every transaction, so that no two wait for each other's locks.
+  const documenting = order.filter((index) => outcomes[index] && appends[index].documents?.length);
+  const written = yield* writeDocuments(documenting.map((index) => appends[index].documents ?? []));
+  for (const index of documenting.filter((_, i) => !written[i])) {
+    outcomes[index] = false;
+    known?.forget(appends[index].stream);
+    yield* takeBack(appends[index]);
+  }
+  const accepted = appends.filter(
+    ({ marks, rewrites }, index) => outcomes[index] && (marks?.length || rewrites?.length),
+  );
+  yield* insert(MARKS, accepted.flatMap(markRows));
+  for (const append of accepted) if (append.rewrites?.length) yield* rewrite(append);
+  return outcomes;
+}
+
+function* takeBack({ stream, rows }: Append): Work<void> {
+  yield* query("DELETE FROM rankledger_ledger WHERE stream = $1 AND first_record >= $2", stream, rows[0].first);
+}
+
+/** Gives the stream's new head. */
+function addRows(into: Row[], { stream, rows }: Append, parent: Head | undefined): Head | undefined {
+  let totalBytes = parent?.totalBytes ?? 0;
+  for (const { first, version, committedAt, hash, digest, facts, personal } of rows) {
+    totalBytes += hash.length + digest.length + facts.length + personal.length;
+    into.push([stream, first, version, committedAt, totalBytes, hash, digest, facts, personal]);
+  }
+  return rows.length > 0 ? { row: idOf(rows[rows.length - 1]), totalBytes } : parent;
+}
+
+function markRows({ stream, marks = [] }: Append): Row[] {
+  return marks.map((mark) => [mark.stream ?? stream, mark.tag, mark.record]);
+}
+
+function* rewrite({ stream, rows, rewrites = [] }: Append): Work<void> {
+  const sql = "UPDATE rankledger_ledger SET personal = $3 WHERE stream = $1 AND first_record = $2";
+  for (const { first, personal } of rewrites) yield* query(sql, stream, first, personal);
+  yield* voidCheckpoints(stream, rows[0]?.first ?? 0);
+}

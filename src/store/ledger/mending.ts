@@ -1,0 +1,71 @@
+/** The writes that put damaged ledger rows right. Each holds only if the row is still as the caller saw it. */
+import { type Database, insert, lookup, query, type Work } from "../sql/database.ts";
+import { LEDGER, MARKS } from "../sql/tables.ts";
+import type { LedgerRow, Mark } from "../store.ts";
+
+/** A row with all that its table holds of it. */
+export interface WholeRow extends LedgerRow {
+  readonly totalBytes: number;
+}
+
+/** With no `old`, the row is missing. With no `row`, `old` is to go. */
+export type RowChange =
+  | { readonly old: LedgerRow | undefined; readonly row: WholeRow }
+  | { readonly old: LedgerRow; readonly row?: undefined };
+
+/** Bounds how long a server's writes wait. */
+const ROWS_PER_TRANSACTION = 64;
+const MARKS_PER_TRANSACTION = 4096;
+const AT_PLACE = "stream = $1 AND first_record = $2";
+const AS_SEEN = `${AT_PLACE} AND hash = $3 AND personal = $4 RETURNING first_record`;
+
+/** Makes the changes in order, and gives how many were made. It stops at a row that someone else has just written. */
+export async function changeRows(database: Database, stream: number, changes: readonly RowChange[]): Promise<number> {
+  let made = 0;
+  while (made < changes.length) {
+    const some = changes.slice(made, made + ROWS_PER_TRANSACTION);
+    const count = await database.write(function* () {
+      for (const [i, change] of some.entries()) if (!(yield* changeRow(stream, change))) return i;
+      return some.length;
+    });
+    made += count;
+    if (count < some.length) break;
+  }
+  return made;
+}
+
+function* changeRow(stream: number, { old, row }: RowChange): Work<boolean> {
+  const seen = old ? [stream, old.first, old.hash, old.personal] : [];
+  if (!row) return (yield* query(`DELETE FROM rankledger_ledger WHERE ${AS_SEEN}`, ...seen)).length > 0;
+  const values = [row.version, row.committedAt, row.totalBytes, row.hash, row.digest, row.facts, row.personal];
+  if (old) {
+    const columns = Object.keys(LEDGER.columns).slice(LEDGER.keyLength);
+    const assignments = columns.map((column, i) => `${column} = $${seen.length + i + 1}`);
+    return (
+      (yield* query(`UPDATE rankledger_ledger SET ${assignments} WHERE ${AS_SEEN}`, ...seen, ...values)).length > 0
+    );
+  }
+  if ((yield* query(`SELECT 1 FROM rankledger_ledger WHERE ${AT_PLACE}`, stream, row.first)).length > 0) return false;
+  yield* insert(LEDGER, [[stream, row.first, ...values]]);
+  return true;
+}
+
+/** Those of these marks that the stream's index lacks. */
+export async function absentMarks(database: Database, stream: number, marks: readonly Mark[]): Promise<Mark[]> {
+  const sql = "SELECT record FROM rankledger_marks WHERE stream = $1 AND tag = $2 AND record = $3 LIMIT 1";
+  const absent: Mark[] = [];
+  for (let from = 0; from < marks.length; from += MARKS_PER_TRANSACTION) {
+    const found = await database.read(lookup(sql, rowsOf(stream, marks.slice(from, from + MARKS_PER_TRANSACTION))));
+    for (const [i, rows] of found.entries()) if (rows.length === 0) absent.push(marks[from + i]);
+  }
+  return absent;
+}
+
+export async function addMarks(database: Database, stream: number, marks: readonly Mark[]): Promise<void> {
+  for (let from = 0; from < marks.length; from += MARKS_PER_TRANSACTION)
+    await database.write(() => insert(MARKS, rowsOf(stream, marks.slice(from, from + MARKS_PER_TRANSACTION))));
+}
+
+function rowsOf(stream: number, marks: readonly Mark[]): number[][] {
+  return marks.map(({ tag, record }) => [stream, tag, record]);
+}

@@ -1,0 +1,235 @@
+import { RECORDED_STATUSES } from "../../rules/scores/commands.ts";
+import { type LedgerRecord, RECORD_KINDS } from "../../rules/scores/record.ts";
+import type { Score } from "../../rules/scores/score.ts";
+import { flagsOf, NEVER, type Standing } from "../../rules/scores/standing.ts";
+import type { Rules } from "../../rules/settings.ts";
+import type { LedgerRow, RowId } from "../store.ts";
+import {
+  type CommitHeader,
+  ENDS_COMMIT,
+  EXTENDED,
+  type FactTexts,
+  FORMAT,
+  HAD_SCORE,
+  HAS_AFTER,
+  HAS_SCORE,
+  HASH_BYTES,
+  HEADER,
+  HEADER_BYTES,
+  hashText,
+  type Personal,
+  type PersonalMore,
+  RECORD,
+  recordBytes,
+  WAS_BANNED,
+} from "./row-format.ts";
+
+/** Reading one record reads its whole row. */
+export const RECORDS_A_ROW = 256;
+const NO_PARENT = "\0".repeat(HASH_BYTES);
+
+export interface CommitContent extends CommitHeader, Pick<FactTexts, "opening" | "note"> {
+  readonly first: number;
+  /** A commit with none still takes one record number. */
+  readonly records: readonly LedgerRecord[];
+}
+
+/** Also gives the last row's id, which is the next commit's parent. */
+export function encodeCommit(
+  rules: Rules,
+  commit: CommitContent,
+  parent: RowId | undefined,
+): { rows: LedgerRow[]; last: RowId } {
+  const { records } = commit;
+  const rows: LedgerRow[] = [];
+  let last = parent;
+  for (let start = 0; start === 0 || start < records.length; start += RECORDS_A_ROW) {
+    const some = records.length > RECORDS_A_ROW ? records.slice(start, start + RECORDS_A_ROW) : records;
+    last = addRow(rows, rules, commit, commit.first + start, some, last);
+  }
+  return { rows, last: last as RowId };
+}
+
+/**
+ * A row's parts share one buffer, where what its hash covers lies together:
+ *
+ *     | parent's hash, then its own | digest | facts | personal |
+ */
+function addRow(
+  rows: LedgerRow[],
+  rules: Rules,
+  commit: CommitContent,
+  first: number,
+  records: readonly LedgerRecord[],
+  parent: RowId | undefined,
+): RowId {
+  const facts = new Facts(rules, commit, first, records);
+  const text = personalText(records);
+  const [factsAt, personalAt] = [2 * HASH_BYTES, 2 * HASH_BYTES + facts.length];
+  const bytes = Buffer.allocUnsafe(personalAt + Buffer.byteLength(text));
+  const { buffer, byteOffset } = bytes;
+  const part = (start: number, end: number): Uint8Array => new Uint8Array(buffer, byteOffset + start, end - start);
+
+  bytes.write(text, personalAt);
+  const personal = part(personalAt, bytes.length);
+  putHash(bytes, 0, parent?.hash ?? NO_PARENT);
+  putHash(bytes, HASH_BYTES, hashText(personal));
+  facts.write(bytes, factsAt);
+  const hash = hashText(part(0, personalAt));
+  putHash(bytes, 0, hash);
+  rows.push({
+    first,
+    version: commit.version,
+    committedAt: commit.committedAt,
+    hash: part(0, HASH_BYTES),
+    digest: part(HASH_BYTES, factsAt),
+    facts: part(factsAt, personalAt),
+    personal,
+  });
+  return { first, hash };
+}
+
+function putHash(bytes: Uint8Array, at: number, hash: string): void {
+  for (let i = 0; i < HASH_BYTES; i++) bytes[at + i] = hash.charCodeAt(i);
+}
+
+/** The facts of one row, measured before they are written. */
+class Facts {
+  readonly length: number;
+  readonly #rules: Rules;
+  readonly #commit: CommitContent;
+  readonly #first: number;
+  readonly #records: readonly LedgerRecord[];
+  readonly #endsCommit: boolean;
+  readonly #extended: boolean;
+  readonly #recordBytes: number;
+  readonly #writers = new Dictionary();
+  readonly #values = new Dictionary();
+  readonly #texts: Uint8Array;
+
+  constructor(rules: Rules, commit: CommitContent, first: number, records: readonly LedgerRecord[]) {
+    this.#rules = rules;
+    this.#commit = commit;
+    this.#first = first;
+    this.#records = records;
+    this.#endsCommit = first + records.length === commit.first + commit.records.length;
+    this.#extended = records.some(({ after }) => after && (after.scoreVersion >= 0 || after.setAt !== NEVER));
+    this.#recordBytes = recordBytes(rules.columns.length, rules.segments.length, this.#extended);
+    for (const { writer, after } of records) {
+      this.#writers.add(writer);
+      if (rules.segments.length === 0 || !after) continue;
+      for (const held of after.memberships) if (held) this.#values.add(held.value);
+    }
+    this.#texts = encodeTexts({
+      writers: this.#writers.texts,
+      values: this.#values.texts,
+      opening: this.#endsCommit ? commit.opening : undefined,
+      note: this.#endsCommit ? commit.note : undefined,
+    });
+    this.length = HEADER_BYTES + records.length * this.#recordBytes + this.#texts.length;
+  }
+
+  write(bytes: Uint8Array, start: number): void {
+    const records = this.#records;
+    const columns = this.#rules.columns.length;
+    const segments = this.#rules.segments.length;
+    const view = new DataView(bytes.buffer, bytes.byteOffset + start, this.length);
+    view.setUint8(HEADER.format, FORMAT);
+    view.setUint8(HEADER.flags, (this.#endsCommit ? ENDS_COMMIT : 0) | (this.#extended ? EXTENDED : 0));
+    view.setUint8(HEADER.columns, columns);
+    view.setUint8(HEADER.segments, segments);
+    view.setUint32(HEADER.count, records.length, true);
+    const { stream, version, committedAt, newestEventAt, sanctions } = this.#commit;
+    putFloats(view, HEADER.floats, 6, [stream, this.#first, version, committedAt, newestEventAt, sanctions]);
+    for (let i = 0; i < records.length; i++) {
+      const at = HEADER_BYTES + i * this.#recordBytes;
+      view.setUint16(at + RECORD.writer, this.#writers.add(records[i].writer), true);
+      const next = putRecord(view, at, records[i], columns);
+      putStanding(view, next, records[i].after, columns, segments, this.#extended, this.#values);
+    }
+    bytes.set(this.#texts, start + this.length - this.#texts.length);
+  }
+}
+
+/** Most rows name one writer and nothing else, as the row before them did. */
+let lastTexts: { writer: string; bytes: Buffer } | undefined;
+
+function encodeTexts(texts: FactTexts): Uint8Array {
+  const { writers, values, opening, note } = texts;
+  const writer = writers?.length === 1 && !values && !opening && !note ? writers[0] : undefined;
+  if (lastTexts && lastTexts.writer === writer) return lastTexts.bytes;
+  const bytes = Buffer.from(JSON.stringify(texts));
+  if (writer !== undefined) lastTexts = { writer, bytes };
+  return bytes;
+}
+
+function putRecord(view: DataView, at: number, record: LedgerRecord, columns: number): number {
+  const { after, before } = record;
+  const flags =
+    (after ? HAS_AFTER | flagsOf(after) : 0) |
+    (record.score ? HAS_SCORE : 0) |
+    (before.score ? HAD_SCORE : 0) |
+    (before.banned ? WAS_BANNED : 0);
+  view.setUint32(at + RECORD.player, record.player, true);
+  view.setUint8(at + RECORD.kind, (RECORD_KINDS.indexOf(record.kind) << 4) | RECORDED_STATUSES.indexOf(record.status));
+  view.setUint8(at + RECORD.flags, flags);
+  view.setFloat64(at + RECORD.previous, record.previous, true);
+  view.setFloat64(at + RECORD.fingerprint, record.fingerprint, true);
+  view.setFloat64(at + RECORD.time, record.time, true);
+  return putFloats(view, putFloats(view, at + RECORD.scores, columns, record.score), columns, before.score);
+}
+
+function putStanding(
+  view: DataView,
+  start: number,
+  after: Standing | undefined,
+  columns: number,
+  segments: number,
+  extended: boolean,
+  values: Dictionary,
+): void {
+  view.setFloat64(start, after ? after.reachedAt : 0, true);
+  let at = putFloats(view, start + 8, columns, after?.score);
+  if (extended) at = putFloats(view, at, 2, after && [after.scoreVersion, after.setAt]);
+  for (let name = 0; name < segments; name++) {
+    const held = after?.memberships[name];
+    at = putFloats(view, at, 2, held && [values.add(held.value) + 1, held.namedAt]);
+  }
+}
+
+function putFloats(view: DataView, at: number, count: number, floats: Score | undefined): number {
+  for (let i = 0; i < count; i++) view.setFloat64(at + i * 8, floats ? floats[i] : 0, true);
+  return at + count * 8;
+}
+
+function personalText(records: readonly LedgerRecord[]): string {
+  const personal: Personal = { ids: records.map((record) => record.id) };
+  if (records.some((record) => record.newPlayerId !== undefined)) {
+    personal.players = records.map((record) => record.newPlayerId ?? 0);
+  }
+  if (records.some(hasMore)) personal.more = records.map((record) => (hasMore(record) ? moreOf(record) : 0));
+  return JSON.stringify(personal);
+}
+
+function hasMore(record: LedgerRecord): boolean {
+  return Boolean(record.extras || record.adjustment || record.erased || record.after?.metadata);
+}
+
+function moreOf({ extras, adjustment, after, erased, standIn }: LedgerRecord): PersonalMore {
+  const metadata = !after || after.metadata === extras?.metadata ? undefined : (after.metadata ?? null);
+  return { extras, adjustment, metadata, erased: erased || undefined, standIn };
+}
+
+/** Texts that many records of a row repeat, each kept once. */
+class Dictionary {
+  texts: string[] | undefined;
+  #last = 0;
+
+  add(text: string): number {
+    this.texts ??= [text];
+    if (this.texts[this.#last] === text) return this.#last;
+    const index = this.texts.indexOf(text);
+    this.#last = index < 0 ? this.texts.push(text) - 1 : index;
+    return this.#last;
+  }
+}

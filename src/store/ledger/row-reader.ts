@@ -1,0 +1,261 @@
+import { RECORDED_STATUSES } from "../../rules/scores/commands.ts";
+import { type LedgerRecord, RECORD_KINDS } from "../../rules/scores/record.ts";
+import type { Score } from "../../rules/scores/score.ts";
+import { SCORED, type Standing, standingWithFlags } from "../../rules/scores/standing.ts";
+import type { StoredRow } from "../store.ts";
+import {
+  asBuffer,
+  type CommitHeader,
+  chainHash,
+  ENDS_COMMIT,
+  EXTENDED,
+  type FactTexts,
+  FORMAT,
+  HAD_SCORE,
+  HAS_AFTER,
+  HAS_SCORE,
+  HEADER,
+  HEADER_BYTES,
+  type Personal,
+  type PersonalMore,
+  RECORD,
+  recordBytes,
+  sameHash,
+  sha256,
+  WAS_BANNED,
+} from "./row-format.ts";
+
+/** Stored bytes are not what was written. */
+export class Damage extends Error {
+  override readonly name = "Damage";
+  /** The message without its advice. */
+  readonly fault: string;
+
+  constructor(fault: string) {
+    super(`${fault}; \`rankledger repair\` mends damaged rows from a backup`);
+    this.fault = fault;
+  }
+}
+
+const NOTHING_MORE: PersonalMore = {};
+
+/**
+ * Decodes a row, and only as much of it as is asked for. Records are named by their index in the row. Each part is
+ * checked against its hash before it is believed, since a checkpoint spares old rows the replay that would check them.
+ */
+export class RowReader implements CommitHeader {
+  readonly count: number;
+  readonly stream: number;
+  readonly first: number;
+  readonly version: number;
+  readonly committedAt: number;
+  readonly newestEventAt: number;
+  readonly sanctions: number;
+  readonly endsCommit: boolean;
+  readonly #row: StoredRow;
+  readonly #facts: Uint8Array;
+  readonly #view: DataView;
+  readonly #columns: number;
+  readonly #segments: number;
+  readonly #extended: boolean;
+  readonly #size: number;
+  #texts: FactTexts | undefined;
+  #personal: Personal | undefined;
+  #digest: Buffer | undefined;
+
+  constructor(stream: number, row: StoredRow) {
+    const { facts } = row;
+    this.stream = stream;
+    this.#row = row;
+    if (!sameHash(chainHash(row.parentHash, row.digest, facts), row.hash)) throw this.#damage("breaks the hash chain");
+    if (facts.length < HEADER_BYTES) throw new Damage("a ledger row is shorter than its header");
+    const format = facts[HEADER.format];
+    if (format !== FORMAT) throw new Damage(`a ledger row has format ${format}, and this version reads ${FORMAT}`);
+    this.#facts = facts;
+    this.#view = new DataView(facts.buffer, facts.byteOffset, facts.length);
+    this.#columns = facts[HEADER.columns];
+    this.#segments = facts[HEADER.segments];
+    this.#extended = (facts[HEADER.flags] & EXTENDED) !== 0;
+    this.#size = recordBytes(this.#columns, this.#segments, this.#extended);
+    this.endsCommit = (facts[HEADER.flags] & ENDS_COMMIT) !== 0;
+    this.count = this.#view.getUint32(HEADER.count, true);
+    const header = this.#floats(HEADER.floats, 6);
+    [, this.first, this.version, this.committedAt, this.newestEventAt, this.sanctions] = header;
+    const agrees = header[0] === stream && this.first === row.first && this.version === row.version;
+    if (!agrees || this.committedAt !== row.committedAt) throw this.#damage("is filed wrongly");
+    if (this.#at(this.count) > facts.length) throw new Damage("a ledger row is shorter than its records");
+  }
+
+  /** The number of the first record of the next row. */
+  get end(): number {
+    return this.first + Math.max(1, this.count);
+  }
+
+  get texts(): FactTexts {
+    this.#texts ??= parse(this.#facts.subarray(this.#at(this.count))) as FactTexts;
+    return this.#texts;
+  }
+
+  /** The digest that the personal part has now (hex), if it is not the one that the row was written with. */
+  get changedDigest(): string | undefined {
+    this.#digest ??= sha256(this.#row.personal);
+    return sameHash(this.#digest, this.#row.digest) ? undefined : this.#digest.toString("hex");
+  }
+
+  player(index: number): number {
+    return this.#view.getUint32(this.#at(index) + RECORD.player, true);
+  }
+
+  previous(index: number): number {
+    return this.#float(this.#at(index) + RECORD.previous);
+  }
+
+  kind(index: number): LedgerRecord["kind"] {
+    return RECORD_KINDS[this.#facts[this.#at(index) + RECORD.kind] >> 4];
+  }
+
+  fingerprint(index: number): number {
+    return this.#float(this.#at(index) + RECORD.fingerprint);
+  }
+
+  time(index: number): number {
+    return this.#float(this.#at(index) + RECORD.time);
+  }
+
+  records(): LedgerRecord[] {
+    const records: LedgerRecord[] = [];
+    for (let index = 0; index < this.count; index++) records.push(this.record(index));
+    return records;
+  }
+
+  record(index: number): LedgerRecord {
+    const at = this.#at(index);
+    const { ids, players, more: allMore } = this.#parsedPersonal();
+    const more = allMore?.[index] || NOTHING_MORE;
+    const newPlayerId = players?.[index];
+    const flags = this.#facts[at + RECORD.flags];
+    const scoreBytes = this.#columns * 8;
+    return {
+      kind: this.kind(index),
+      status: RECORDED_STATUSES[this.#facts[at + RECORD.kind] & 15],
+      player: this.player(index),
+      handle: 0,
+      previous: this.previous(index),
+      newPlayerId: newPlayerId === 0 ? undefined : newPlayerId,
+      erased: more.erased === true,
+      standIn: more.standIn,
+      id: ids[index],
+      fingerprint: this.fingerprint(index),
+      writer: this.texts.writers?.[this.#view.getUint16(at + RECORD.writer, true)] ?? "",
+      time: this.time(index),
+      score: flags & HAS_SCORE ? this.#floats(at + RECORD.scores, this.#columns) : undefined,
+      before: {
+        score: flags & HAD_SCORE ? this.#floats(at + RECORD.scores + scoreBytes, this.#columns) : undefined,
+        banned: (flags & WAS_BANNED) !== 0,
+      },
+      after: flags & HAS_AFTER ? this.#standing(at + RECORD.scores + scoreBytes * 2, flags, more) : undefined,
+      extras: more.extras,
+      adjustment: more.adjustment,
+    };
+  }
+
+  /** The players whose first record is here, each with their id. It reads what it can of texts that are damaged. */
+  arrivals(): [player: number, id: string][] {
+    let players: Personal["players"];
+    try {
+      ({ players } = parse(this.#row.personal) as Personal);
+    } catch {
+      return [];
+    }
+    const ids = Array.isArray(players) ? players.slice(0, this.count) : [];
+    return ids.flatMap((id, index) => (typeof id === "string" ? [[this.player(index), id]] : []));
+  }
+
+  /** The personal part without one player's texts. `standIn` takes the place of their id. */
+  personalWithout(player: number, standIn: string): Buffer {
+    const personal = parse(this.#row.personal) as Personal;
+    const more = personal.more ?? personal.ids.map((): 0 => 0);
+    for (let index = 0; index < this.count; index++) {
+      if (this.player(index) !== player) continue;
+      personal.ids[index] = "";
+      if (personal.players && personal.players[index] !== 0) personal.players[index] = standIn;
+      more[index] = { erased: true, standIn: this.record(index).kind === "erasure" ? standIn : undefined };
+    }
+    return Buffer.from(JSON.stringify({ ...personal, more }));
+  }
+
+  unexplainedChange(): Damage {
+    return this.#damage("has changed, and no erasure says so");
+  }
+
+  #standing(start: number, flags: number, more: PersonalMore): Standing {
+    const standing = standingWithFlags(flags);
+    standing.reachedAt = this.#float(start);
+    if (flags & SCORED) standing.score = this.#floats(start + 8, this.#columns);
+    standing.metadata = more.metadata === undefined ? more.extras?.metadata : (more.metadata ?? undefined);
+    let at = start + 8 + this.#columns * 8;
+    if (this.#extended) {
+      [standing.scoreVersion, standing.setAt] = this.#floats(at, 2);
+      at += 16;
+    }
+    if (this.#segments === 0) return standing;
+    const memberships = [];
+    for (let name = 0; name < this.#segments; name++, at += 16) {
+      const value = this.texts.values?.[this.#float(at) - 1];
+      memberships.push(value === undefined ? undefined : { value, namedAt: this.#float(at + 8) });
+    }
+    standing.memberships = memberships;
+    return standing;
+  }
+
+  #parsedPersonal(): Personal {
+    if (!this.#personal) {
+      const personal = parse(this.#row.personal) as Personal;
+      if (personal.ids?.length !== this.count) throw new Damage("a ledger row's two parts differ in length");
+      // Only a replay can hold an erased row against the digest in the erasure's note.
+      if (
+        this.changedDigest &&
+        !(Array.isArray(personal.more) && personal.more.some((more) => more !== 0 && more?.erased))
+      )
+        throw this.unexplainedChange();
+      this.#personal = personal;
+    }
+    return this.#personal;
+  }
+
+  #damage(what: string): Damage {
+    return new Damage(`the ledger row at record ${this.#row.first} of stream ${this.stream} ${what}`);
+  }
+
+  #at(index: number): number {
+    return HEADER_BYTES + index * this.#size;
+  }
+
+  #float(at: number): number {
+    return this.#view.getFloat64(at, true);
+  }
+
+  #floats(at: number, count: number): Score {
+    const floats = [this.#float(at)];
+    for (let i = 1; i < count; i++) floats.push(this.#float(at + i * 8));
+    return floats;
+  }
+}
+
+/** Undefined if the row's facts are damaged, or the row before it is. */
+export function readerIfSound(stream: number, row: StoredRow): RowReader | undefined {
+  try {
+    return new RowReader(stream, row);
+  } catch (error) {
+    if (error instanceof Damage) return undefined;
+    throw error;
+  }
+}
+
+function parse(bytes: Uint8Array): object {
+  try {
+    return { ...JSON.parse(asBuffer(bytes).toString()) };
+  } catch {
+    throw new Damage("a ledger row holds text that is not JSON");
+  }
+}

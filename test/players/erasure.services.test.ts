@@ -1,0 +1,84 @@
+import pg from "pg";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { openStore } from "../../src/store/open.ts";
+import { openNode } from "../support/engine.ts";
+import { anonymised, erase, expectVerified, plant, revisionsOf, TRACE, VICTIM } from "../support/erasure.ts";
+import { Postgres, sql } from "../support/postgres.ts";
+
+let postgres: Postgres;
+beforeAll(async () => {
+  postgres = await Postgres.start();
+});
+afterAll(() => postgres.remove());
+
+/** A row as text shows bytes in hex. */
+async function tablesWith(url, text) {
+  const found: string[] = [];
+  const pattern = `${text}|${Buffer.from(text).toString("hex")}`;
+  for (const { tablename } of await sql(url, "SELECT tablename FROM pg_tables WHERE tablename LIKE 'rankledger%'")) {
+    const rows = await sql(url, `SELECT 1 FROM ${tablename} AS stored WHERE stored::text ~ '${pattern}'`);
+    if (rows.length > 0) found.push(tablename.replace("rankledger_", ""));
+  }
+  return found.sort();
+}
+
+async function connect(url) {
+  const store = await openStore({ url }, () => {});
+  onTestFinished(() => store.close());
+  return store;
+}
+
+test.each([1, 3])("no row keeps the player, whichever node is asked, with %i partitions", async (partitions) => {
+  const url = await postgres.createDatabase();
+  const writer = await openNode({ store: await connect(url) });
+  const first = await plant(writer, partitions);
+  const before = await revisionsOf(writer, "cup.1");
+  expect(await tablesWith(url, TRACE)).toEqual(["checkpoints", "documents", "ledger"]);
+
+  const { time } = writer;
+  const worker = await openNode({ store: await connect(url), time });
+  const placement = { ownsBoard: async () => false, ownsChore: async () => false };
+  const asked = await openNode({ store: await connect(url), time, placement });
+  let answer;
+  const erasing = erase(asked).then((erased) => (answer = erased));
+  while (!answer) await Promise.race([worker.chores(), erasing]);
+
+  expect(answer).toEqual({ erased: true, seasons: 2 });
+  expect(await tablesWith(url, TRACE)).toEqual([]);
+  for (const node of [writer, worker, asked])
+    expect(await revisionsOf(node, "cup.1")).toEqual(anonymised(before, [VICTIM]));
+  expect(await writer.apply("cup", [first, writer.event("next", "a", 6)])).toMatchObject([
+    { code: "player_erased" },
+    { status: "applied" },
+  ]);
+  expect((await writer.top("cup.2")).map(({ player_id }) => player_id)).toEqual(["a", "b", "m", "n", "z"]);
+  for (const season of ["cup.1", "cup.2"]) await expectVerified(writer, season);
+});
+
+test.each([
+  ["before its transaction", (ledger, stall) => stallOnce(ledger, "append", stall)],
+  ["before its commit", (_, stall) => stallOnce(pg.Client.prototype, "query", stall, (sql) => sql === "COMMIT")],
+])("a writer that stands still %s does not bring an erased player back", async (_, holdUp) => {
+  const url = await postgres.createDatabase();
+  const writer = await openNode({ store: await connect(url) });
+  await writer.board("cup");
+  await writer.apply("cup", [writer.event("e", "a", 1)]);
+  const worker = await openNode({ store: await connect(url), time: writer.time });
+
+  const send = () => writer.call("POST", "/internal/v1/seasons/cup/scores:apply", writer.event(TRACE, VICTIM, 5));
+  let erased;
+  holdUp(writer.store.ledger, async () => (erased = await erase(worker)));
+  await send();
+  expect(erased).toEqual({ erased: true, seasons: 0 });
+  expect((await send()).body.code).toBe("player_erased");
+  expect(await tablesWith(url, TRACE)).toEqual([]);
+});
+
+function stallOnce(owner, method, stall, applies = (_) => true) {
+  const real = owner[method];
+  const spy = vi.spyOn(owner, method).mockImplementation(function (this: unknown, ...args) {
+    if (!applies(args[0])) return real.apply(this, args);
+    spy.mockRestore();
+    return stall().then(() => real.apply(this, args));
+  });
+}
