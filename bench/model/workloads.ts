@@ -6,8 +6,8 @@ export interface Workload {
   readonly eventIds: IdShape;
   readonly operator: "best" | "sum";
   readonly ties: "shared" | "earliest";
-  readonly eventsABatch: number;
-  readonly ranksABatch: number;
+  readonly eventsPerBatch: number;
+  readonly ranksPerBatch: number;
   /** Whether events carry a match id and metadata. */
   readonly extras: boolean;
   firstScore(player: number): number;
@@ -35,8 +35,8 @@ const SKEWED: Workload = {
   eventIds: UUID,
   operator: "best",
   ties: "shared",
-  eventsABatch: 1000,
-  ranksABatch: 100,
+  eventsPerBatch: 1000,
+  ranksPerBatch: 100,
   extras: false,
   firstScore: skewed,
 };
@@ -56,8 +56,8 @@ export const WORKLOADS = {
     eventIds: numbered("result_", ["_a", "_overtime"]),
     operator: "sum",
     ties: "shared",
-    eventsABatch: 250,
-    ranksABatch: 40,
+    eventsPerBatch: 250,
+    ranksPerBatch: 40,
     extras: true,
     firstScore: bell,
   },

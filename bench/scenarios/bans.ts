@@ -12,7 +12,7 @@ import { writes } from "../sides/http-writes.ts";
 import type { Context, Findings } from "./scenario.ts";
 
 const BANS = 40_000;
-const WRITES_A_SECOND = 10_000;
+const WRITES_PER_SECOND = 10_000;
 const RULE = "faulty-rule";
 
 export async function* undoBans({ options, stage }: Context): Findings {
@@ -22,10 +22,10 @@ export async function* undoBans({ options, stage }: Context): Findings {
   const writer = writes(board, { size: 100 });
   const revert = ["bulk", "revert", board.season, RULE, "--reason", "the rule was wrong"];
   const undoing = secondsFor(() => server.command(revert).succeeded());
-  const written = await atRate(unsampled(writer), WRITES_A_SECOND, undoing);
+  const written = await atRate(unsampled(writer), WRITES_PER_SECOND, undoing);
   await writer.verify();
   yield { name: `undoing ${exact(count)} bans with one command`, unit: "s", value: await undoing };
-  yield p99(`write meanwhile, at ${exact(WRITES_A_SECOND)}/s`, written.latenciesMs);
+  yield p99(`write meanwhile, at ${exact(WRITES_PER_SECOND)}/s`, written.latenciesMs);
 }
 
 async function ban(client: Client, { season, standings }: Board, count: number): Promise<void> {

@@ -9,7 +9,7 @@ import { Audit, type Shown } from "../model/audit.ts";
 import { atLeast, atMost, p99 } from "../report/row.ts";
 import { singleRanks } from "../sides/http-reads.ts";
 import { FIRST_SEASON } from "../stage.ts";
-import { type Context, type Findings, READS_A_SECOND } from "./scenario.ts";
+import { type Context, type Findings, READS_PER_SECOND } from "./scenario.ts";
 
 /** The target for closing is set at this size. */
 const CLOSING_TARGET_PLAYERS = 10_000_000;
@@ -22,7 +22,7 @@ export async function* closing({ options, stage }: Context): Findings {
   await settle(board.pids);
   await warmUp(reader);
   const freezing = secondsFor(() => freeze(server.client));
-  const read = await atRate(reader, READS_A_SECOND, freezing);
+  const read = await atRate(reader, READS_PER_SECOND, freezing);
   await reader.verify();
   const target = options.players <= CLOSING_TARGET_PLAYERS ? atMost(60) : undefined;
   const note = `${(board.standings.events / options.players).toFixed(1)} events a player`;

@@ -14,7 +14,7 @@ import { fill, toBoard, versionIn, writes } from "../sides/http-writes.ts";
 import { createBoard, FIRST_SEASON, smallBoard } from "../stage.ts";
 import type { Context, Findings } from "./scenario.ts";
 
-const FOLLOWED_WRITES_A_SECOND = 20_000;
+const FOLLOWED_WRITES_PER_SECOND = 20_000;
 /** Enough that the node that dies is all but sure to be the writer of some. */
 const FAILOVER_BOARDS = 32;
 const FAILOVER_PLAYERS = 1000;
@@ -52,11 +52,11 @@ export async function* followerLag({ options, sandbox }: Context): Findings {
   }
   await atRate(
     writes(board, { size: 200, afterwards }),
-    FOLLOWED_WRITES_A_SECOND,
+    FOLLOWED_WRITES_PER_SECOND,
     setTimeout(2 * options.seconds * 1000),
   );
   await verifyBoard({ ...board, port });
-  const name = `a follower shows a write, under ${exact(FOLLOWED_WRITES_A_SECOND)} writes/s`;
+  const name = `a follower shows a write, under ${exact(FOLLOWED_WRITES_PER_SECOND)} writes/s`;
   yield { ...p99(name, lagsMs, atMost(250)), players: board.standings.players };
 }
 

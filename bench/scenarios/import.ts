@@ -10,7 +10,7 @@ import { createBoard } from "../stage.ts";
 import type { Context, Findings } from "./scenario.ts";
 
 const MOST_ROWS = 2_000_000;
-const ROWS_A_WRITE = 10_000;
+const ROWS_PER_WRITE = 10_000;
 const ROW_ROOM = 160;
 
 export async function* csvImport({ options, sandbox }: Context): Findings {
@@ -28,10 +28,10 @@ function writeResults(file: string, standings: Standings): void {
   const { playerIds, eventIds } = standings.workload;
   const out = new Bytes();
   writeFileSync(file, "player_id,score,event_id,completed_at\n");
-  for (let from = 0; from < standings.players; from += ROWS_A_WRITE) {
-    const batch = standings.join(playersIn({ from, to: Math.min(standings.players, from + ROWS_A_WRITE) }));
+  for (let from = 0; from < standings.players; from += ROWS_PER_WRITE) {
+    const batch = standings.join(playersIn({ from, to: Math.min(standings.players, from + ROWS_PER_WRITE) }));
     const ending = `,${new Date(batch.completedAt).toISOString()}\n`;
-    out.start(ROWS_A_WRITE * ROW_ROOM);
+    out.start(ROWS_PER_WRITE * ROW_ROOM);
     for (const [i, player] of batch.players.entries()) {
       playerIds.write(out, player);
       eventIds.write(out.ascii(",").decimal(batch.scores[i]).ascii(","), batch.firstEvent + i);

@@ -10,9 +10,9 @@ import { exact } from "../report/wording.ts";
 import { Rankledger } from "../servers/rankledger.ts";
 import { peakBytes, residentBytes } from "../servers/usage.ts";
 import { writes } from "../sides/http-writes.ts";
-import { Levels, PLAYERS_A_BOARD } from "../sides/levels.ts";
+import { Levels, PLAYERS_PER_BOARD } from "../sides/levels.ts";
 import { smallBoard } from "../stage.ts";
-import { type Context, type Findings, READS_A_SECOND } from "./scenario.ts";
+import { type Context, type Findings, READS_PER_SECOND } from "./scenario.ts";
 
 const SHIFTED_CLOCK = fileURLToPath(new URL("../servers/shifted-clock.cjs", import.meta.url));
 /** Time to warm up between the start and midnight. */
@@ -33,7 +33,7 @@ const MEMORY_LIMITS: readonly MemoryLimit[] = [
 export async function* manyBoards(context: Context): Findings {
   const { boards } = context.options;
   for await (const finding of measure(context)) {
-    yield { ...finding, name: `${exact(boards)} boards: ${finding.name}`, players: boards * PLAYERS_A_BOARD };
+    yield { ...finding, name: `${exact(boards)} boards: ${finding.name}`, players: boards * PLAYERS_PER_BOARD };
   }
 }
 
@@ -99,7 +99,7 @@ async function* rollOver(levels: Levels, startSeconds: number): Findings {
   assert(Date.now() < midnightAt, "the server was not ready by midnight");
   await setTimeout(midnightAt - Date.now());
   const freezing = secondsFor(() => untilFrozen(server, [...seasons]));
-  const read = await atRate(levels.reads(), READS_A_SECOND, freezing);
+  const read = await atRate(levels.reads(), READS_PER_SECOND, freezing);
   await levels.verify(seasons);
   yield { name: "midnight until the old seasons are frozen", unit: "s", value: await freezing };
   yield p99("read meanwhile", read.latenciesMs, atMost(100));

@@ -11,7 +11,7 @@ import { type Context, type Findings, isFullScale } from "./scenario.ts";
 
 export async function* ranksInBatches({ options, stage }: Context): Findings {
   const { board, sets } = await stage();
-  const peers = redisWays(sets, board.standings.workload.ranksABatch);
+  const peers = redisWays(sets, board.standings.workload.ranksPerBatch);
   const measured = await compare([batchedRanks(board), ...peers], options.seconds);
   yield cpuAgainstPeer("rank, in batches", measured, timesBetter(isFullScale(options) ? 3 : 2));
 }

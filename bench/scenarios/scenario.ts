@@ -20,4 +20,4 @@ export function isFullScale({ players }: Options): boolean {
 }
 
 /** The rate of reads whose latency is watched while something else goes on. */
-export const READS_A_SECOND = 2000;
+export const READS_PER_SECOND = 2000;

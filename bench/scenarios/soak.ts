@@ -16,11 +16,11 @@ import type { Context, Findings } from "./scenario.ts";
 const HEAP_SAMPLER = fileURLToPath(new URL("../servers/heap-sampler.cjs", import.meta.url));
 const PLAYERS = 100_000;
 const PASSING_PLAYERS = 200;
-const [EVENTS_A_SECOND, EVENTS_A_BATCH, READS_A_SECOND] = [2000, 100, 200];
+const [EVENTS_PER_SECOND, EVENTS_PER_BATCH, READS_PER_SECOND] = [2000, 100, 200];
 const SAMPLE_MS = 15_000;
 const PASSING_MS = 1000;
 /** The duplicate table reserves room in big steps, but takes memory only as it fills. */
-const TABLE_BYTES_AN_EVENT = 28;
+const TABLE_BYTES_PER_EVENT = 28;
 
 /** What is watched, and how many MB it may gain between the second quarter of the run and the last. */
 const ALLOWED_GROWTH = {
@@ -54,10 +54,10 @@ export async function* soak({ options, sandbox }: Context): Findings {
       await closeAndDelete(server, name);
     }),
   ]);
-  const writer = writes(board, { size: EVENTS_A_BATCH });
+  const writer = writes(board, { size: EVENTS_PER_BATCH });
   await Promise.all([
-    atRate({ ...writer, connections: 4 }, EVENTS_A_SECOND, finished),
-    atRate({ ...unsampled(singleRanks(board)), connections: 4 }, READS_A_SECOND, finished),
+    atRate({ ...writer, connections: 4 }, EVENTS_PER_SECOND, finished),
+    atRate({ ...unsampled(singleRanks(board)), connections: 4 }, READS_PER_SECOND, finished),
   ]);
   await writer.verify();
 
@@ -89,7 +89,7 @@ async function sample({ client }: Rankledger, notes: string, events: number): Pr
   const { memory } = await client.call("status");
   const heaps = readdirSync(notes).filter((name) => name.endsWith(".bytes"));
   const heapBytes = heaps.reduce((sum, name) => sum + Number(readFileSync(join(notes, name), "latin1")), 0);
-  const tableBytes = Math.min(memory.duplicate_table_bytes, events * TABLE_BYTES_AN_EVENT);
+  const tableBytes = Math.min(memory.duplicate_table_bytes, events * TABLE_BYTES_PER_EVENT);
   const megabytes: Sample = {
     "the process, less the duplicate table": (memory.resident_bytes - tableBytes) / 1e6,
     "live heap of all threads": heapBytes / 1e6,

@@ -11,9 +11,9 @@ import type { Board } from "../sides/board.ts";
 import { batchedRanks, singleRanks, versionRead } from "../sides/http-reads.ts";
 import { versionIn, writes } from "../sides/http-writes.ts";
 import { FIRST_SEASON } from "../stage.ts";
-import { type Context, type Findings, READS_A_SECOND } from "./scenario.ts";
+import { type Context, type Findings, READS_PER_SECOND } from "./scenario.ts";
 
-const WRITES_A_SECOND = 100_000;
+const WRITES_PER_SECOND = 100_000;
 const VERSION_AGE_SECONDS = 5;
 const SUSTAINED_TARGET = 200_000;
 /** A little is offered on top, or a server that keeps up would miss by its last batch. */
@@ -26,17 +26,17 @@ export async function* readLatency({ options, stage }: Context): Findings {
   await Promise.all([warmUp(writer), warmUp(reader)]);
   const finished = setTimeout(3 * options.seconds * 1000);
   const [written, read] = await Promise.all([
-    atRate(writer, WRITES_A_SECOND, finished),
-    atRate(reader, READS_A_SECOND, finished),
+    atRate(writer, WRITES_PER_SECOND, finished),
+    atRate(reader, READS_PER_SECOND, finished),
   ]);
   await writer.verify();
-  yield p99(`read under ${exact(WRITES_A_SECOND)} writes/s`, read.latenciesMs, atMost(10));
+  yield p99(`read under ${exact(WRITES_PER_SECOND)} writes/s`, read.latenciesMs, atMost(10));
   const rate = written.operations / written.seconds;
   yield {
     name: "writes taken during those reads",
     unit: "events/s",
     value: rate,
-    target: atLeast(0.97 * WRITES_A_SECOND),
+    target: atLeast(0.97 * WRITES_PER_SECOND),
   };
 }
 
@@ -45,7 +45,7 @@ export async function* oldVersion({ options, stage }: Context): Findings {
   const current = { ...board, name: "the current version", season: FIRST_SEASON };
   const old = { ...current, standings: board.standings.copy() };
   const { leaderboard_version } = await server.client.top(FIRST_SEASON, { limit: 1 });
-  await atRate(writes(board), WRITES_A_SECOND, setTimeout(VERSION_AGE_SECONDS * 1000));
+  await atRate(writes(board), WRITES_PER_SECOND, setTimeout(VERSION_AGE_SECONDS * 1000));
   const sides = [batchedRanks(old, `?version=${leaderboard_version}`), batchedRanks(current)];
   const [then, now] = await compare(sides, options.seconds);
   yield cpuAgainstItself(

@@ -14,8 +14,8 @@ import type { Context, Findings } from "./scenario.ts";
 
 const [OF_TOP, OF_NEIGHBORS] = [4000, 1000];
 const OPENED_AT_ONCE = 250;
-const WRITES_A_SECOND = 20_000;
-const LEADS_A_SECOND = 10;
+const WRITES_PER_SECOND = 20_000;
+const LEADS_PER_SECOND = 10;
 const LEAD = 1_000_000;
 const [LIMIT, RADIUS] = [10, 5];
 const LAST_EVENT_WAIT_MS = 2000;
@@ -45,12 +45,12 @@ export async function* liveWatchers({ options, stage }: Context): Findings {
     const leads: Lead[] = [];
     const finished = setTimeout(2 * options.seconds * 1000);
     const [written] = await Promise.all([
-      metered(pids, () => atRate(writes(board), WRITES_A_SECOND, finished)),
-      atRate(leader(board, leads), LEADS_A_SECOND, finished),
+      metered(pids, () => atRate(writes(board), WRITES_PER_SECOND, finished)),
+      atRate(leader(board, leads), LEADS_PER_SECOND, finished),
     ]);
     await setTimeout(LAST_EVENT_WAIT_MS);
     verifyLastEvents(board, players, watchers);
-    const name = `live watchers under ${exact(WRITES_A_SECOND)} writes/s`;
+    const name = `live watchers under ${exact(WRITES_PER_SECOND)} writes/s`;
     const value = watchers.filter((watcher) => watcher.isOpen).length;
     yield { name: `${name}: held`, unit: "streams", value, target: atLeast(watchers.length) };
     yield p99(

@@ -62,7 +62,7 @@ export function friends(board: Board): Side {
 }
 
 export function batchedRanks(board: Board, query = ""): Side {
-  const size = board.standings.workload.ranksABatch;
+  const size = board.standings.workload.ranksPerBatch;
   const path = `/v1/seasons/${board.season}/ranks${query}`;
   return reads(board, {
     connections: BATCH_CONNECTIONS,

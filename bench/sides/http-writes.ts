@@ -86,7 +86,7 @@ export interface WriteOptions {
 /** Events that each move a player. */
 export function writes(board: Board, options: WriteOptions = {}): Side {
   const { name, port, pids, standings } = board;
-  const { submit = toBoard(board), size = standings.workload.eventsABatch, matchSize, afterwards } = options;
+  const { submit = toBoard(board), size = standings.workload.eventsPerBatch, matchSize, afterwards } = options;
   async function send(connection: Connection, sampled: boolean): Promise<void> {
     const batch = standings.move(size, matchSize);
     const answer = await submit(connection, batch);

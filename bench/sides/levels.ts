@@ -10,7 +10,7 @@ import { verifyTop } from "./http-reads.ts";
 import { fill, inBatches, type Submit, submitter, writes } from "./http-writes.ts";
 
 const PREFIX = "level-";
-export const PLAYERS_A_BOARD = 100;
+export const PLAYERS_PER_BOARD = 100;
 const SAMPLED_BOARDS = 20;
 const HOUR_MS = 3_600_000;
 
@@ -28,7 +28,7 @@ export class Levels {
   constructor(server: Rankledger, { boards, workload }: Options) {
     this.server = server;
     this.#count = boards;
-    this.#standings = new Standings(WORKLOADS[workload], boards * PLAYERS_A_BOARD);
+    this.#standings = new Standings(WORKLOADS[workload], boards * PLAYERS_PER_BOARD);
     this.#sampled = Array.from({ length: SAMPLED_BOARDS }, (_, i) =>
       Math.floor((i * (boards - 1)) / (SAMPLED_BOARDS - 1)),
     );
@@ -36,7 +36,7 @@ export class Levels {
     this.submit = submitter("/internal/v1/scores:apply", WORKLOADS[workload], (out, player) =>
       out
         .ascii(opening)
-        .decimal(Math.floor(player / PLAYERS_A_BOARD))
+        .decimal(Math.floor(player / PLAYERS_PER_BOARD))
         .ascii('"]'),
     );
   }
@@ -63,7 +63,7 @@ export class Levels {
   /** Raises one player of every board. */
   writeEach(): Promise<void> {
     return inBatches(this.asBoard(), this.submit, this.#count, (boards) => {
-      const players = boards.map((board) => board * PLAYERS_A_BOARD);
+      const players = boards.map((board) => board * PLAYERS_PER_BOARD);
       return this.#standings.raise(players, () => 1);
     });
   }
@@ -86,7 +86,7 @@ export class Levels {
 
   async verify(seasons = this.#sampled.map((board) => PREFIX + board)): Promise<void> {
     for (const [i, board] of this.#sampled.entries()) {
-      const span = { from: board * PLAYERS_A_BOARD, to: (board + 1) * PLAYERS_A_BOARD };
+      const span = { from: board * PLAYERS_PER_BOARD, to: (board + 1) * PLAYERS_PER_BOARD };
       await verifyTop(this.server.client, seasons[i], this.#standings, span);
     }
   }

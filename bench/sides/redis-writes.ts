@@ -86,7 +86,7 @@ function sweepOrder(workload: Workload, from: number, count: number): number[] {
 
 function writes(set: SortedSet, name: string, commands: Commands): Side {
   const { redis, standings } = set;
-  const size = standings.workload.eventsABatch;
+  const size = standings.workload.eventsPerBatch;
   async function send(connection: Connection): Promise<void> {
     await pipeline(connection, size * EVENT_ROOM, (out) => commands(out, standings.move(size)));
   }

@@ -4,7 +4,7 @@ import { RankledgerError } from "./error.ts";
 /** Under load, calls gather behind this many requests, so batches grow as the server slows. */
 const REQUESTS_IN_FLIGHT = 4;
 
-interface Waiter<Item, Result> {
+interface PendingCall<Item, Result> {
   readonly item: Item;
   readonly resolve: (result: Result) => void;
   readonly reject: (error: unknown) => void;
@@ -12,16 +12,16 @@ interface Waiter<Item, Result> {
 
 type Send<Item, Result> = (items: Item[]) => Promise<Result[]>;
 
-interface Lane<Item, Result> {
+interface BatchQueue<Item, Result> {
   readonly key: string;
   readonly send: Send<Item, Result>;
-  readonly waiting: Waiter<Item, Result>[];
+  readonly waiting: PendingCall<Item, Result>[];
   inFlight: number;
 }
 
 /** Joins concurrent calls into one request. It uses no timer: a call that is alone leaves in the same tick. */
 export class Batcher<Item, Result> {
-  readonly #lanes = new Map<string, Lane<Item, Result>>();
+  readonly #queues = new Map<string, BatchQueue<Item, Result>>();
   readonly #batchSize: number;
 
   constructor(batchSize: number) {
@@ -30,28 +30,28 @@ export class Batcher<Item, Result> {
 
   /** Items with one key may share a request, so their `send` must be interchangeable. It answers in order. */
   add(key: string, item: Item, send: Send<Item, Result>): Promise<Result> {
-    const lane = this.#lanes.get(key) ?? { key, send, waiting: [], inFlight: 0 };
-    if (lane.waiting.length === 0) {
-      this.#lanes.set(key, lane);
-      queueMicrotask(() => this.#flush(lane));
+    const queue = this.#queues.get(key) ?? { key, send, waiting: [], inFlight: 0 };
+    if (queue.waiting.length === 0) {
+      this.#queues.set(key, queue);
+      queueMicrotask(() => this.#flush(queue));
     }
-    return new Promise((resolve, reject) => lane.waiting.push({ item, resolve, reject }));
+    return new Promise((resolve, reject) => queue.waiting.push({ item, resolve, reject }));
   }
 
-  #flush(lane: Lane<Item, Result>): void {
-    while (lane.waiting.length > 0 && lane.inFlight < REQUESTS_IN_FLIGHT) {
-      lane.inFlight++;
-      const count = countThatFits(Math.min(lane.waiting.length, this.#batchSize), (i) => lane.waiting[i].item);
-      settle(lane.waiting.splice(0, count), lane.send).then(() => {
-        lane.inFlight--;
-        this.#flush(lane);
+  #flush(queue: BatchQueue<Item, Result>): void {
+    while (queue.waiting.length > 0 && queue.inFlight < REQUESTS_IN_FLIGHT) {
+      queue.inFlight++;
+      const count = countThatFits(Math.min(queue.waiting.length, this.#batchSize), (i) => queue.waiting[i].item);
+      settle(queue.waiting.splice(0, count), queue.send).then(() => {
+        queue.inFlight--;
+        this.#flush(queue);
       });
     }
-    if (lane.inFlight === 0 && this.#lanes.get(lane.key) === lane) this.#lanes.delete(lane.key);
+    if (queue.inFlight === 0 && this.#queues.get(queue.key) === queue) this.#queues.delete(queue.key);
   }
 }
 
-async function settle<Item, Result>(batch: Waiter<Item, Result>[], send: Send<Item, Result>): Promise<void> {
+async function settle<Item, Result>(batch: PendingCall<Item, Result>[], send: Send<Item, Result>): Promise<void> {
   try {
     const results = await send(batch.map(({ item }) => item));
     for (let i = 0; i < batch.length; i++) batch[i].resolve(results[i]);

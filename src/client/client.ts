@@ -86,8 +86,8 @@ export class Client extends Api {
 
   /** A player's rank, or null if they have none. Concurrent calls share a request. */
   rank(season: string, player: PlayerId, view: ViewOptions = {}): Promise<PlayerRank | null> {
-    const lane = `${season} ${view.version} ${view.min_version} ${view.segment === undefined ? "" : `=${view.segment}`}`;
-    return this.#lookups.add(lane, player, async (players) => {
+    const queue = `${season} ${view.version} ${view.min_version} ${view.segment === undefined ? "" : `=${view.segment}`}`;
+    return this.#lookups.add(queue, player, async (players) => {
       const { entries, ...reading } = await this.ranks(season, players, { ...view, percentile: true });
       return entries.map((entry) => entry && (Object.assign({}, reading, entry) as PlayerRank));
     });

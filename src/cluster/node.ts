@@ -9,7 +9,7 @@ import { ClockCheck } from "./clock-check.ts";
 import { CatchUps } from "./following/catch-ups.ts";
 import { FOLLOW_MS, Follower } from "./following/follower.ts";
 import { HEAD_CHECK_MS, HeadCheck } from "./following/head-check.ts";
-import { REHEARSE_MS, Understudy } from "./following/warm-standby.ts";
+import { PRELOAD_MS, WarmStandby } from "./following/warm-standby.ts";
 import { HEARTBEAT_MS, Leases } from "./leases.ts";
 import { Loops } from "./loops.ts";
 import { Tickets } from "./peers/envelope.ts";
@@ -17,7 +17,7 @@ import { changesState, Forwarder } from "./peers/forwarder.ts";
 import { listenForPeers, type PeerListener } from "./peers/peer-listener.ts";
 import { Receiver } from "./peers/receiver.ts";
 import { poll } from "./poll.ts";
-import { choreSlot, laneSlot } from "./slots.ts";
+import { choreSlot, partitionSlot } from "./slots.ts";
 
 export interface NodeOptions {
   /** A reader never writes to the database. */
@@ -27,7 +27,7 @@ export interface NodeOptions {
   readonly peerPort: number;
 }
 
-const SETTLE_MS = 500;
+const COPY_BANS_MS = 500;
 /** A node that leaves takes the others to have noticed once none has sent it anything for this long. */
 const QUIET_MS = 750;
 const LONGEST_HANDOVER_MS = 5000;
@@ -38,7 +38,7 @@ export class Node implements Placement {
   readonly #cluster: Cluster;
   readonly #clock: ClockCheck;
   readonly #leases: Leases;
-  readonly #understudy: Understudy;
+  readonly #warmStandby: WarmStandby;
   readonly #catchUps: CatchUps;
   readonly #follower: Follower;
   readonly #tickets: Tickets;
@@ -54,14 +54,14 @@ export class Node implements Placement {
     cluster: Cluster,
     clock: ClockCheck,
     leases: Leases,
-    understudy: Understudy,
+    warmStandby: WarmStandby,
     first: Observation,
   ) {
     this.#engine = engine;
     this.#cluster = cluster;
     this.#clock = clock;
     this.#leases = leases;
-    this.#understudy = understudy;
+    this.#warmStandby = warmStandby;
     this.#catchUps = new CatchUps(engine.context);
     this.#follower = new Follower(engine, cluster, this.#catchUps, first, (seen, skewMs) => this.#see(seen, skewMs));
     this.#tickets = new Tickets(engine.secret, leases.nodeId);
@@ -73,15 +73,15 @@ export class Node implements Placement {
   static async open(engine: Engine, cluster: Cluster, { role }: NodeOptions): Promise<Node> {
     const clock = new ClockCheck(engine.context.log);
     const leases = new Leases(cluster, engine.context.randomBytes(12).toString("hex"), clock);
-    const understudy = await Understudy.create(engine, leases, role === "writer");
+    const warmStandby = await WarmStandby.create(engine, leases, role === "writer");
     const first = await cluster.observe();
     if (first.lagMs > 0 && role === "writer")
       throw new Error("the database is a standby, which only --role reader can use");
-    return new Node(engine, cluster, clock, leases, understudy, first);
+    return new Node(engine, cluster, clock, leases, warmStandby, first);
   }
 
   async ownsBoard(boardId: number): Promise<boolean> {
-    return this.#forwarder.inTouch && this.#leases.holds(laneSlot(boardId, 0));
+    return this.#forwarder.inTouch && this.#leases.holds(partitionSlot(boardId, 0));
   }
 
   async ownsChore(name: string): Promise<boolean> {
@@ -130,17 +130,17 @@ export class Node implements Placement {
     await follower.follow();
     void loops.repeat("following the database", FOLLOW_MS, follower.follow);
     void loops.repeat("renewing leases", HEARTBEAT_MS, this.#renew);
-    await this.#understudy.rehearse();
+    await this.#warmStandby.preload();
     if (this.#listener) {
       this.#leases.offer = { id: this.#leases.nodeId, url: this.#listener.url, writes: true };
       await this.#renew();
       await follower.follow();
       await this.#renew();
     }
-    void loops.repeat("preparing big seasons", REHEARSE_MS, () => this.#understudy.rehearse());
+    void loops.repeat("preparing big seasons", PRELOAD_MS, () => this.#warmStandby.preload());
     void loops.repeat("checking heads", HEAD_CHECK_MS, () => headCheck.run(follower.levelAt));
     // A wide ban reaches the seasons that only this node has loaded, and those whose writer was away.
-    void loops.repeat("settling bans", SETTLE_MS, () => writer.settleAll());
+    void loops.repeat("settling bans", COPY_BANS_MS, () => writer.copyBans());
     context.log.info({ node: this.#leases.nodeId, url: this.#listener?.url }, "joined the cluster");
   }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { assignSlots, laneSlot } from "./slots.ts";
+import { assignSlots, partitionSlot } from "./slots.ts";
 
 const node = (id, writes = true) => ({ id, url: "", writes });
 const three = ["a", "b", "c"].map((id) => node(id));
@@ -7,7 +7,7 @@ const three = ["a", "b", "c"].map((id) => node(id));
 const boards = Array.from({ length: 3000 }, (_, i) => 2 * i + 1);
 const owners = (nodes) => {
   const assigned = assignSlots(nodes);
-  return boards.map((board) => assigned[laneSlot(board, 0)].id);
+  return boards.map((board) => assigned[partitionSlot(board, 0)].id);
 };
 
 test("boards spread over the nodes that write", () => {
@@ -20,7 +20,7 @@ test("boards spread over the nodes that write", () => {
 test("a board's partitions spread evenly", () => {
   const assigned = assignSlots(three);
   for (const board of boards.slice(0, 100)) {
-    const writers = [0, 1, 2, 3, 4, 5].map((partition) => assigned[laneSlot(board, partition)].id);
+    const writers = [0, 1, 2, 3, 4, 5].map((partition) => assigned[partitionSlot(board, partition)].id);
     expect(writers.sort().join("")).toBe("aabbcc");
   }
 });

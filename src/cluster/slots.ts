@@ -9,20 +9,20 @@ import { hash } from "node:crypto";
 import type { ClusterNode } from "../store/cluster.ts";
 
 const GROUP_BITS = 6;
-const SLOTS_A_GROUP = 16;
+const SLOTS_PER_GROUP = 16;
 const GOLDEN_RATIO = 0x9e3779b1;
 
 export const SLOT_NAMES: readonly string[] = Array.from(
-  { length: SLOTS_A_GROUP << GROUP_BITS },
+  { length: SLOTS_PER_GROUP << GROUP_BITS },
   (_, slot) => `${slot}`,
 );
 
-export function laneSlot(boardId: number, partition: number): number {
-  return (Math.imul(boardId, GOLDEN_RATIO) >>> (32 - GROUP_BITS)) * SLOTS_A_GROUP + (partition % SLOTS_A_GROUP);
+export function partitionSlot(boardId: number, partition: number): number {
+  return (Math.imul(boardId, GOLDEN_RATIO) >>> (32 - GROUP_BITS)) * SLOTS_PER_GROUP + (partition % SLOTS_PER_GROUP);
 }
 
 export function choreSlot(name: string): number {
-  return laneSlot(hash("sha256", name, "buffer").readInt32LE(), 0);
+  return partitionSlot(hash("sha256", name, "buffer").readInt32LE(), 0);
 }
 
 /** The node that should hold each slot. It is empty if no node takes writes. */
@@ -33,6 +33,6 @@ export function assignSlots(nodes: readonly ClusterNode[]): ClusterNode[] {
     const ranked = writers
       .map((node) => ({ node, draw: hash("sha256", `${group} ${node.id}`) }))
       .sort((a, b) => (a.draw < b.draw ? -1 : 1));
-    return Array.from({ length: SLOTS_A_GROUP }, (_, turn) => ranked[turn % ranked.length].node);
+    return Array.from({ length: SLOTS_PER_GROUP }, (_, turn) => ranked[turn % ranked.length].node);
   }).flat();
 }

@@ -41,7 +41,7 @@ export const OPERATIONS = {
   ...writingOperations,
 } satisfies Record<OperationName, Operation>;
 
-type Table = typeof OPERATIONS;
+type AllOperations = typeof OPERATIONS;
 type Part = "params" | "query" | "body";
 type Parsed<O, P extends Part> = O extends Record<P, infer S> ? z.output<S> : undefined;
 
@@ -54,9 +54,11 @@ export interface Batch<T> {
 
 /** A request once parsed: defaults filled in, ids as text, times in milliseconds, metadata as JSON text. */
 export interface Input<N extends OperationName> {
-  readonly params: Parsed<Table[N], "params">;
-  readonly query: Parsed<Table[N], "query">;
-  readonly body: Table[N] extends { batch: { item: infer S } } ? Batch<z.output<S>> : Parsed<Table[N], "body">;
+  readonly params: Parsed<AllOperations[N], "params">;
+  readonly query: Parsed<AllOperations[N], "query">;
+  readonly body: AllOperations[N] extends { batch: { item: infer S } }
+    ? Batch<z.output<S>>
+    : Parsed<AllOperations[N], "body">;
   /** The `If-Match` header, on a change to a board. */
   readonly ifMatch?: string;
 }
@@ -69,16 +71,16 @@ type SentPart<O, P extends Part> =
     : { readonly [K in P]?: undefined };
 
 /** A request as a client writes it. */
-export type Sent<N extends OperationName> = SentPart<Table[N], "params"> &
-  SentPart<Table[N], "query"> &
-  SentPart<Table[N], "body"> & { readonly ifMatch?: string };
+export type Sent<N extends OperationName> = SentPart<AllOperations[N], "params"> &
+  SentPart<AllOperations[N], "query"> &
+  SentPart<AllOperations[N], "body"> & { readonly ifMatch?: string };
 
 /** The answer; of a stream, one line or one event. */
-export type Output<N extends OperationName> = z.output<Table[N]["response"]>;
+export type Output<N extends OperationName> = z.output<AllOperations[N]["response"]>;
 
 /** The operations that answer in one way. */
 export type Answering<A extends Operation["answer"]> = {
-  [N in OperationName]: Table[N]["answer"] extends A ? N : never;
+  [N in OperationName]: AllOperations[N]["answer"] extends A ? N : never;
 }[OperationName];
 
 type DeepReadonly<T> = T extends object ? { readonly [K in keyof T]: DeepReadonly<T[K]> } : T;

@@ -3,9 +3,9 @@ import type { Catalog, Table } from "./catalog.ts";
 import type { DuplicateBudget } from "./duplicates/duplicate-ring.ts";
 import type { Log } from "./log.ts";
 import type { Players } from "./players.ts";
-import type { Residents } from "./seasons/loaded-seasons.ts";
+import type { LoadedSeasons } from "./seasons/loaded-seasons.ts";
 import type { IndexHome } from "./seasons/season.ts";
-import type { Sanctions } from "./wide-bans.ts";
+import type { WideBans } from "./wide-bans.ts";
 import type { Committer } from "./write/committer.ts";
 
 /** The switch of one anti-cheat rule, filed under its `rule_version`. */
@@ -21,9 +21,9 @@ export interface Context {
   readonly catalog: Catalog;
   readonly committer: Committer;
   readonly home: IndexHome;
-  readonly residents: Residents;
+  readonly loadedSeasons: LoadedSeasons;
   readonly players: Players;
-  readonly sanctions: Sanctions;
+  readonly wideBans: WideBans;
   /** By board, or `EVERY_BOARD`: changes with each wide ban, so that an approval can check that it has missed none. */
   readonly lastBans: Table<true>;
   /** By board: the token of the node that may record its adjustments. */

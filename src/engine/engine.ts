@@ -19,11 +19,11 @@ import { Publisher } from "./publish/publisher.ts";
 import { notPublic } from "./publish/reader.ts";
 import type { Board } from "./seasons/board.ts";
 import { Boards } from "./seasons/boards.ts";
-import { Residents } from "./seasons/loaded-seasons.ts";
-import { Census } from "./seasons/memory-accounting.ts";
+import { LoadedSeasons } from "./seasons/loaded-seasons.ts";
+import { MemoryAccounting } from "./seasons/memory-accounting.ts";
 import type { Hold, IndexHome, Season } from "./seasons/season.ts";
 import { parseBoardEntry } from "./sharing.ts";
-import { EVERY_BOARD, SANCTION, Sanctions } from "./wide-bans.ts";
+import { EVERY_BOARD, WIDE_BAN, WideBans } from "./wide-bans.ts";
 import { Committer } from "./write/committer.ts";
 import { Writer } from "./write/writer.ts";
 
@@ -50,7 +50,7 @@ const REMEMBERED_EVENTS = 10_000_000;
 /** How long a read waits for its season to load, and for a version that this node has yet to see. */
 const LOAD_WAIT_MS = 10_000;
 const VERSION_WAIT_MS = 1000;
-const SETTLE_WAIT_MS = 1000;
+const BANS_WAIT_MS = 1000;
 /** A route outlasts a clock that is set back by less than this. */
 const CLOCK_STEP_MS = 1000;
 
@@ -97,25 +97,31 @@ export class Engine {
     const secret = await installSecret(store, random);
     const catalog = new Catalog(store.documents, await store.documents.latestRevision());
     const publisher = new Publisher(pool, options.keptVersionBytes, clock);
-    const home: IndexHome = { pool, limits, publisher, census: new Census(publisher), crash: options.crash };
+    const home: IndexHome = {
+      pool,
+      limits,
+      publisher,
+      accounting: new MemoryAccounting(publisher),
+      crash: options.crash,
+    };
     const players = new Players(home, [secret.readInt32LE(32), secret.readInt32LE(36)]);
-    const sanctions = new Sanctions();
+    const wideBans = new WideBans();
     await catalog.replicate(PROFILE, (documents) => players.takeProfiles(documents));
     await catalog.replicate(ERASED, (documents) => players.takeErasures(documents));
-    await catalog.replicate(SANCTION, (documents) => sanctions.take(documents));
+    await catalog.replicate(WIDE_BAN, (documents) => wideBans.take(documents));
     const context: Context = {
       store,
       catalog,
       committer: new Committer(store.ledger),
       home,
-      residents: new Residents({ home, store, log }, clock),
+      loadedSeasons: new LoadedSeasons({ home, store, log }, clock),
       players,
-      sanctions,
+      wideBans,
       lastBans: await catalog.table<true>("last ban"),
       adjusters: await catalog.table<true>("adjuster"),
       ruleSwitches: await catalog.table<RuleSwitch>("rule"),
       duplicateBudget: {
-        eventsABoard: options.rememberedEvents ?? REMEMBERED_EVENTS,
+        eventsPerBoard: options.rememberedEvents ?? REMEMBERED_EVENTS,
         bytes: options.duplicateBytes,
         usedBytes: 0,
         smallBytes: 0,
@@ -174,10 +180,10 @@ export class Engine {
     if (publicOnly && !isPublic()) throw notPublic();
     if (publicOnly) await this.#refuseUnlessPublic(boardOf(target));
     const { board, season } = await within(LOAD_WAIT_MS, this.#load(target), `${target} is still being loaded`);
-    const settling = this.writer.bans.copyTo(board, season);
+    const copyingBans = this.writer.bans.copyTo(board, season);
     // In a cluster the writer or the database may be away. Reads go on, and the bans follow when they are back.
-    if (store.shared) await within(SETTLE_WAIT_MS, settling, "").catch(() => {});
-    else await within(LOAD_WAIT_MS, settling, `${target} is still being loaded`);
+    if (store.shared) await within(BANS_WAIT_MS, copyingBans, "").catch(() => {});
+    else await within(LOAD_WAIT_MS, copyingBans, `${target} is still being loaded`);
     await this.awaitVersion(season, minVersion);
     const label = labelOf(target);
     const moves = label === undefined || !board.named(label);
@@ -198,7 +204,7 @@ export class Engine {
       upcoming,
       since: now - CLOCK_STEP_MS,
       until: Math.min(current?.until ?? Infinity, upcoming ? (meant.startsAt as number) : Infinity),
-      untilBan: !home.census.big.has(season),
+      untilBan: !home.accounting.big.has(season),
     });
   }
 

@@ -1,7 +1,7 @@
 /** Thousands of boards have the same settings. One copy of them saves memory, and stays in the processor's cache. */
 import { isDeepStrictEqual } from "node:util";
 import type { BoardEntry } from "../rules/seasons/board.ts";
-import { NEW_LIFE, type SeasonEntry } from "../rules/seasons/lifecycle.ts";
+import { NEW_LIFECYCLE, type SeasonEntry } from "../rules/seasons/lifecycle.ts";
 
 const MOST_SHARED = 1024;
 const known = new Map<string, unknown>();
@@ -13,8 +13,8 @@ export function parseBoardEntry(body: string): BoardEntry {
 
 export function parseSeasonEntry(body: string): SeasonEntry {
   const entry = JSON.parse(body) as SeasonEntry;
-  const isNew = isDeepStrictEqual(entry.life, NEW_LIFE);
-  return Object.assign(entry, { rules: shared(entry.rules), life: isNew ? NEW_LIFE : entry.life });
+  const isNew = isDeepStrictEqual(entry.life, NEW_LIFECYCLE);
+  return Object.assign(entry, { rules: shared(entry.rules), life: isNew ? NEW_LIFECYCLE : entry.life });
 }
 
 export function shared<T>(value: T): T {

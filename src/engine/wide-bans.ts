@@ -3,13 +3,13 @@
  * that is not approved copies it into its own ledger: at once for a player it knows, or when the player first appears.
  */
 import type { Adjustment } from "../rules/scores/commands.ts";
-import { isFrozen, type Life } from "../rules/seasons/lifecycle.ts";
+import { isFrozen, type Lifecycle } from "../rules/seasons/lifecycle.ts";
 import type { Document } from "../store/store.ts";
 
-export const SANCTION = "sanction";
+export const WIDE_BAN = "sanction";
 export const EVERY_BOARD = 0;
 
-export interface Sanction {
+export interface WideBan {
   readonly playerId: string;
   readonly boardId: number;
   /** The stream of the season that it was made in, which has it already. */
@@ -20,37 +20,37 @@ export interface Sanction {
   readonly untilApproved?: true;
 }
 
-export function takesBans({ status, discarded }: Life): boolean {
+export function takesBans({ status, discarded }: Lifecycle): boolean {
   return status !== "FINAL" && !discarded;
 }
 
-export function reaches({ untilApproved }: Sanction, life: Life): boolean {
+export function reaches({ untilApproved }: WideBan, life: Lifecycle): boolean {
   return takesBans(life) && (untilApproved === true || !isFrozen(life));
 }
 
-export interface FiledSanction extends Sanction {
+export interface FiledWideBan extends WideBan {
   readonly key: string;
   readonly revision: number;
 }
 
-const NONE: readonly FiledSanction[] = [];
+const NONE: readonly FiledWideBan[] = [];
 
-export class Sanctions {
-  readonly #byKey = new Map<string, FiledSanction>();
-  readonly #byPlayer = new Map<string, FiledSanction[]>();
-  readonly #byBoard = new Map<number, FiledSanction[]>();
+export class WideBans {
+  readonly #byKey = new Map<string, FiledWideBan>();
+  readonly #byPlayer = new Map<string, FiledWideBan[]>();
+  readonly #byBoard = new Map<number, FiledWideBan[]>();
 
   take(documents: readonly Document[]): void {
-    const disordered = new Set<FiledSanction[]>();
+    const disordered = new Set<FiledWideBan[]>();
     for (const { key, body, revision } of documents) {
       const known = this.#byKey.get(key);
       if (body === null && known) this.#forget(known);
       if (body === null || known) continue;
-      const sanction = { ...(JSON.parse(body) as Sanction), key, revision };
-      this.#byKey.set(key, sanction);
+      const wideBan = { ...(JSON.parse(body) as WideBan), key, revision };
+      this.#byKey.set(key, wideBan);
       const lists = [
-        append(this.#byPlayer, sanction.playerId, sanction),
-        append(this.#byBoard, sanction.boardId, sanction),
+        append(this.#byPlayer, wideBan.playerId, wideBan),
+        append(this.#byBoard, wideBan.boardId, wideBan),
       ];
       for (const list of lists) if ((list.at(-2)?.revision ?? 0) > revision) disordered.add(list);
     }
@@ -66,41 +66,41 @@ export class Sanctions {
   }
 
   /** Those that reach a board and are newer than a revision, oldest first. */
-  after(boardId: number, revision: number): FiledSanction[] {
-    const newer = (list = NONE): FiledSanction[] =>
+  after(boardId: number, revision: number): FiledWideBan[] {
+    const newer = (list = NONE): FiledWideBan[] =>
       list.slice(list.findLastIndex((item) => item.revision <= revision) + 1);
     return [...newer(this.#byBoard.get(boardId)), ...newer(this.#byBoard.get(EVERY_BOARD))].sort(byRevision);
   }
 
   /** Oldest first, on any board. */
-  ofPlayer(playerId: string): readonly FiledSanction[] {
+  ofPlayer(playerId: string): readonly FiledWideBan[] {
     return (this.#byKey.size > 0 && this.#byPlayer.get(playerId)) || NONE;
   }
 
-  ofBoard(boardId: number): readonly FiledSanction[] {
+  ofBoard(boardId: number): readonly FiledWideBan[] {
     return this.#byBoard.get(boardId) ?? NONE;
   }
 
-  #forget(sanction: FiledSanction): void {
-    this.#byKey.delete(sanction.key);
-    remove(this.#byPlayer, sanction.playerId, sanction);
-    remove(this.#byBoard, sanction.boardId, sanction);
+  #forget(wideBan: FiledWideBan): void {
+    this.#byKey.delete(wideBan.key);
+    remove(this.#byPlayer, wideBan.playerId, wideBan);
+    remove(this.#byBoard, wideBan.boardId, wideBan);
   }
 }
 
-function byRevision(a: FiledSanction, b: FiledSanction): number {
+function byRevision(a: FiledWideBan, b: FiledWideBan): number {
   return a.revision - b.revision;
 }
 
-function append<K>(lists: Map<K, FiledSanction[]>, key: K, sanction: FiledSanction): FiledSanction[] {
+function append<K>(lists: Map<K, FiledWideBan[]>, key: K, wideBan: FiledWideBan): FiledWideBan[] {
   const list = lists.get(key) ?? [];
   lists.set(key, list);
-  list.push(sanction);
+  list.push(wideBan);
   return list;
 }
 
-function remove<K>(lists: Map<K, FiledSanction[]>, key: K, sanction: FiledSanction): void {
+function remove<K>(lists: Map<K, FiledWideBan[]>, key: K, wideBan: FiledWideBan): void {
   const list = lists.get(key) ?? [];
-  list.splice(list.indexOf(sanction), 1);
+  list.splice(list.indexOf(wideBan), 1);
   if (list.length === 0) lists.delete(key);
 }

@@ -8,12 +8,12 @@ import type { Outcome } from "../rules/scores/commands.ts";
 import type { Chore, Feature, ServiceOptions } from "./feature.ts";
 import { createFeatures } from "./features.ts";
 import type { Placement } from "./placement.ts";
-import { loadResidents, writeCheckpoints } from "./upkeep/checkpoints.ts";
+import { preloadSeasons, writeCheckpoints } from "./upkeep/checkpoints.ts";
 
 type AnyHandler = (input: unknown, caller: Caller) => unknown;
 
 /** A request for many boards can hold more than the whole queue, so it enters in waves of about this many events. */
-const EVENTS_A_WAVE = QUEUE_LIMIT / 4;
+const EVENTS_PER_WAVE = QUEUE_LIMIT / 4;
 /** A board that must be created or loaded takes about as much memory as this many events. */
 const BOARD_WEIGHT = 10;
 
@@ -50,7 +50,7 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
 
   /** Loads the big seasons, starts the chores, and says that the node is ready. */
   async start(): Promise<void> {
-    await loadResidents(this.engine);
+    await preloadSeasons(this.engine);
     for (const { start } of this.#features) if (start) await this.#attempt({ name: "start", run: start });
     this.#running = this.chores.map((chore) => this.#repeat(chore));
     this.engine.declare({ type: "ready", ready: true });
@@ -68,7 +68,7 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
     let results: (Outcome[] | Error)[] = [];
     while (results.length < writes.length) {
       let end = results.length;
-      for (let weight = 0; end < writes.length && weight < EVENTS_A_WAVE; end++)
+      for (let weight = 0; end < writes.length && weight < EVENTS_PER_WAVE; end++)
         weight += Math.max(BOARD_WEIGHT, writes[end].events.length);
       results = results.concat(await this.engine.writer.submitAll(writes.slice(results.length, end), options));
     }

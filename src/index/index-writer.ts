@@ -19,7 +19,7 @@ const newIds = new IdBatch();
 const superseded = new Int32Array(CHUNK);
 
 /** Gives the standing to keep, in place of the one that a record holds. */
-export type Correction<Applied> = (record: Applied, before: Standing, after: Standing) => Standing;
+export type CountCorrection<Applied> = (record: Applied, before: Standing, after: Standing) => Standing;
 
 const isArrival = (effect: Effect): boolean => effect.newPlayerId !== undefined;
 
@@ -59,7 +59,7 @@ export class IndexWriter {
    * Applies the records from number `first` on. Standings change in place under the readers, so the steps are fenced:
    * a reader who has seen any part of a new standing then sees the new stamp, and after that the way to the old one.
    */
-  apply<Applied extends Effect>(effects: readonly Applied[], first: number, correct?: Correction<Applied>): void {
+  apply<Applied extends Effect>(effects: readonly Applied[], first: number, correct?: CountCorrection<Applied>): void {
     const layout = this.#layout;
     for (let start = 0; start < effects.length; start += CHUNK) {
       const chunk = effects.length <= CHUNK ? effects : effects.slice(start, start + CHUNK);
@@ -172,7 +172,7 @@ export class IndexWriter {
     this.arena.retire(cells);
   }
 
-  #take<Applied extends Effect>(player: Handle, effect: Applied, correct: Correction<Applied> | undefined): void {
+  #take<Applied extends Effect>(player: Handle, effect: Applied, correct: CountCorrection<Applied> | undefined): void {
     const { time, erased, standIn } = effect;
     const layout = this.#layout;
     const newest = Math.max(time, layout.newestTime(player));

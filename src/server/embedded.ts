@@ -43,8 +43,8 @@ export async function open({ data, log = CONSOLE_LOG }: EmbedOptions): Promise<E
   };
   const config = { location: { folder: data }, adminKey: key, allowPrivateWebhooks: false };
   // The program's own flags, such as --input-type or a loader, are not meant for the engine's thread.
-  const { started, lines } = startEngine(config, 1, { log, crashed, execArgv: [] });
-  const [engine, reader] = await Promise.all([started, connectReader(lines[0])]);
+  const { started, channels } = startEngine(config, 1, { log, crashed, execArgv: [] });
+  const [engine, reader] = await Promise.all([started, connectReader(channels[0])]);
   while (!reader.ready()) {
     failure.signal.throwIfAborted();
     await sleep(2);

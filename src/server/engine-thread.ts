@@ -7,12 +7,12 @@ import { ALONE } from "../features/placement.ts";
 import { Service } from "../features/service.ts";
 import { memoryLimitBytes } from "../features/upkeep/memory-guard.ts";
 import { openStore } from "../store/open.ts";
-import { EngineLine, failureOf } from "./channel/engine-channel.ts";
-import type { Line } from "./channel/messages.ts";
+import { EngineChannel, failureOf } from "./channel/engine-channel.ts";
+import type { Channel } from "./channel/messages.ts";
 import type { EngineConfig } from "./config.ts";
 import { runThread } from "./threads.ts";
 
-const { config, lines } = workerData as { config: EngineConfig; lines: Line[] };
+const { config, channels } = workerData as { config: EngineConfig; channels: Channel[] };
 
 function crash(error: unknown): void {
   queueMicrotask(() => {
@@ -35,7 +35,7 @@ await runThread(async (log) => {
   const node = store.cluster && (await Node.open(engine, store.cluster, options));
   const service = await Service.create(engine, node ?? ALONE, config);
   await node?.attach(service, options, (error) => failureOf(error, log));
-  const ends = lines.map((line) => new EngineLine(service, line));
+  const ends = channels.map((channel) => new EngineChannel(service, channel));
   engine.context.home.pool.onSlab = (slab) => {
     for (const end of ends) end.postSlab(slab);
   };

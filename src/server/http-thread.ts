@@ -6,7 +6,7 @@ import type { AddressInfo, ListenOptions } from "node:net";
 import { workerData } from "node:worker_threads";
 import { nodeListener } from "../http/transport/node-transport.ts";
 import { appFor } from "./app.ts";
-import type { Line } from "./channel/messages.ts";
+import type { Channel } from "./channel/messages.ts";
 import { connectReader } from "./channel/reader-channel.ts";
 import type { HttpConfig } from "./config.ts";
 import type { Tallies } from "./metrics/tally.ts";
@@ -19,11 +19,11 @@ const DRAIN_MS = 20_000;
 // One that stays alive keeps their shape known.
 process.nextTick(() => Object.assign(globalThis, { keptTick: executionAsyncResource() }));
 
-const { config, line, tallies } = workerData as { config: HttpConfig; line: Line; tallies: Tallies };
+const { config, channel, tallies } = workerData as { config: HttpConfig; channel: Channel; tallies: Tallies };
 
 await runThread(async (log) => {
   const stopping = new AbortController();
-  const app = appFor(await connectReader(line), tallies, config, log, stopping.signal);
+  const app = appFor(await connectReader(channel), tallies, config, log, stopping.signal);
   const { host, port, threads, keepAliveSeconds, trustedProxies } = config;
   const listener = nodeListener(app, addressReader(trustedProxies));
   const server = createServer({ keepAliveTimeout: keepAliveSeconds * 1000 }, listener);

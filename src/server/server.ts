@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { MessageChannel } from "node:worker_threads";
-import type { Line } from "./channel/messages.ts";
+import type { Channel } from "./channel/messages.ts";
 import type { EngineConfig, ServerConfig } from "./config.ts";
 import { tallyBuffer } from "./metrics/tally.ts";
 import { type Supervision, startThread, type Thread } from "./threads.ts";
@@ -17,8 +17,8 @@ export function startEngine(
   config: EngineConfig,
   readers: number,
   supervision: Supervision,
-): { started: Promise<Thread<void>>; lines: Line[] } {
-  const pairs = Array.from({ length: readers }, (): [Line, Line] => {
+): { started: Promise<Thread<void>>; channels: Channel[] } {
+  const pairs = Array.from({ length: readers }, (): [Channel, Channel] => {
     const [main, slabs, parking] = [new MessageChannel(), new MessageChannel(), new MessageChannel()];
     const acknowledged = new BigInt64Array(new SharedArrayBuffer(8));
     return [
@@ -30,8 +30,8 @@ export function startEngine(
   const file = new URL("./engine-thread.js", import.meta.url);
   // Node sizes the heap like this by itself under a container's limit, and V8 collects sooner as a heap nears its size.
   const heap = config.memoryBytes ? { maxOldGenerationSizeMb: config.memoryBytes / 2 / 2 ** 20 } : {};
-  const started = startThread<void>(file, { config, lines: ends }, ends.flatMap(portsOf), supervision, heap);
-  return { started, lines: pairs.map(([, line]) => line) };
+  const started = startThread<void>(file, { config, channels: ends }, ends.flatMap(portsOf), supervision, heap);
+  return { started, channels: pairs.map(([, channel]) => channel) };
 }
 
 export async function startServer(config: ServerConfig, supervision: Supervision): Promise<Server> {
@@ -45,17 +45,17 @@ export async function startServer(config: ServerConfig, supervision: Supervision
   setFlagsFromString("--no-allocation-site-pretenuring");
   // With no core to spare, the collector's helpers only take turns with the thread that is waiting for them.
   if (availableParallelism() <= config.threads + 1) setFlagsFromString("--no-parallel-scavenge");
-  const { started, lines } = startEngine(config, config.threads, supervision);
-  const buffers = lines.map(tallyBuffer);
-  const startHttp = (line: Line, port: number): Promise<Thread<number>> =>
+  const { started, channels } = startEngine(config, config.threads, supervision);
+  const buffers = channels.map(tallyBuffer);
+  const startHttp = (channel: Channel, port: number): Promise<Thread<number>> =>
     startThread(
       new URL("./http-thread.js", import.meta.url),
-      { config: { ...config, port }, line, tallies: { buffers, own: lines.indexOf(line) } },
-      portsOf(line),
+      { config: { ...config, port }, channel, tallies: { buffers, own: channels.indexOf(channel) } },
+      portsOf(channel),
       supervision,
     );
-  const [engine, first] = await Promise.all([started, startHttp(lines[0], config.port)]);
-  const others = await Promise.all(lines.slice(1).map((line) => startHttp(line, first.value)));
+  const [engine, first] = await Promise.all([started, startHttp(channels[0], config.port)]);
+  const others = await Promise.all(channels.slice(1).map((channel) => startHttp(channel, first.value)));
   return {
     port: first.value,
     async stop() {
@@ -65,8 +65,8 @@ export async function startServer(config: ServerConfig, supervision: Supervision
   };
 }
 
-function portsOf(line: Line): Line["port"][] {
-  return [line.port, line.slabPort, line.parkingPort];
+function portsOf(channel: Channel): Channel["port"][] {
+  return [channel.port, channel.slabPort, channel.parkingPort];
 }
 
 function canSharePort(): boolean {

@@ -58,7 +58,7 @@ export interface Cluster {
    * Makes all that this node has read as durable as its own commits. A commit whose wait for a synchronous standby was
    * cut short is visible although the standby may lack it; a later one that the standby confirms covers it.
    */
-  vouch(): Promise<void>;
-  /** This node's last append or `vouch`. Whoever observes it can read everything that this node had by then. */
+  awaitReplication(): Promise<void>;
+  /** This node's last append or `awaitReplication`. Whoever observes it can read everything that this node had by then. */
   readonly lastBeat: Beat | undefined;
 }

@@ -4,7 +4,7 @@ import type { Cluster } from "./cluster.ts";
 import { readHeads } from "./ledger/append.ts";
 import { SqlCheckpoints } from "./ledger/sql-checkpoints.ts";
 import { SqlLedger } from "./ledger/sql-ledger.ts";
-import type { Pulse } from "./postgres/commit-feed.ts";
+import type { CommitFeed } from "./postgres/commit-feed.ts";
 import type { Database } from "./sql/database.ts";
 import type { Documents, Ledger, Store } from "./store.ts";
 
@@ -18,11 +18,11 @@ export class SqlStore implements Store {
   readonly cluster: Cluster | undefined;
   readonly #documentWriter: DocumentWriter;
 
-  constructor(database: Database, cluster?: Cluster, pulse?: Pulse) {
+  constructor(database: Database, cluster?: Cluster, commitFeed?: CommitFeed) {
     this.cluster = cluster;
     this.database = database;
     this.shared = database.dialect === "postgres";
-    this.ledger = new SqlLedger(database, pulse);
+    this.ledger = new SqlLedger(database, commitFeed);
     this.#documentWriter = new DocumentWriter(database);
     this.documents = new SqlDocuments(database, this.#documentWriter);
     this.checkpoints = new SqlCheckpoints(database);

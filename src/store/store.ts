@@ -32,7 +32,7 @@ export interface RowPlace {
 }
 
 /** An index entry: a record filed under a 53-bit tag. */
-export interface Mark {
+export interface IndexEntry {
   readonly tag: number;
   readonly record: number;
   /** In an append: files it under this stream, and not the append's own. */
@@ -67,7 +67,7 @@ export interface Append {
   readonly rows: readonly LedgerRow[];
   /** How much of the catalog it was decided on: see `fence`. Left out, no fence stops it. */
   readonly revision?: number;
-  readonly marks?: readonly Mark[];
+  readonly indexEntries?: readonly IndexEntry[];
   /** If an `expect` among them is not met, the append does not happen. */
   readonly documents?: readonly DocumentChange[];
   /** Erasure: new personal parts for earlier rows. The stream's checkpoints go with the old ones. */
@@ -92,11 +92,11 @@ export interface Ledger {
   /** The first row with a greater version, or committed later. Neither ever falls along a stream. */
   firstRowAfter(stream: number, bound: { version: number } | { committedAt: number }): Promise<LedgerRow | undefined>;
   /** The records filed under any of these tags, in order: up to `limit`, after record `after`. */
-  marks(stream: number, tags: readonly number[], after?: number, limit?: number): Promise<Mark[]>;
+  indexEntries(stream: number, tags: readonly number[], after?: number, limit?: number): Promise<IndexEntry[]>;
   /** Goes through up to `limit` rows of all streams, from a row on, and says whose personal part holds these bytes. */
   scanPersonal(bytes: Uint8Array, from: RowPlace, limit: number): Promise<(RowPlace & { readonly found: boolean })[]>;
   /** The records filed under one tag, newest first: up to `limit`, before record `before`. */
-  marksBefore(stream: number, tag: number, before: number, limit: number): Promise<number[]>;
+  indexedBefore(stream: number, tag: number, before: number, limit: number): Promise<number[]>;
   /** Drops a stream's rows, marks and checkpoints, a little at a time. */
   drop(stream: number): Promise<void>;
 }

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { MessageChannel, Worker } from "node:worker_threads";
 import { expect, test } from "vitest";
-import { EngineLine } from "../../src/server/channel/engine-channel.ts";
+import { EngineChannel } from "../../src/server/channel/engine-channel.ts";
 import { openNode } from "../support/engine.ts";
 import { scoreAt } from "../support/reading-thread.mjs";
 
@@ -15,7 +15,7 @@ test("a second thread reads whole versions while the writer reuses memory", asyn
   await node.board("arena", { operator: "latest" });
   const [main, slabs, parking] = [new MessageChannel(), new MessageChannel(), new MessageChannel()];
   const acknowledged = new BigInt64Array(new SharedArrayBuffer(8));
-  const end = new EngineLine(node.service, {
+  const end = new EngineChannel(node.service, {
     port: main.port1,
     slabPort: slabs.port1,
     parkingPort: parking.port1,
@@ -24,11 +24,11 @@ test("a second thread reads whole versions while the writer reuses memory", asyn
   const { pool } = node.engine.context.home;
   pool.onSlab = (slab) => end.postSlab(slab);
 
-  const line = { port: main.port2, slabPort: slabs.port2, parkingPort: parking.port2, acknowledged };
-  const workerData = { line, players: PLAYERS, versions: VERSIONS };
+  const channel = { port: main.port2, slabPort: slabs.port2, parkingPort: parking.port2, acknowledged };
+  const workerData = { channel, players: PLAYERS, versions: VERSIONS };
   const worker = new Worker(new URL("../support/reading-thread.mjs", import.meta.url), {
     workerData,
-    transferList: [line.port, line.slabPort, line.parkingPort],
+    transferList: [channel.port, channel.slabPort, channel.parkingPort],
   });
   await once(worker, "message");
   const finished = once(worker, "message");

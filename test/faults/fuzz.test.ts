@@ -97,7 +97,7 @@ test("a changed checkpoint is passed over, and the board is the same", async () 
   for (let i = 0; i < 150; i++) {
     await checkpoints.putPart(stream, records, 0, i % 3 === 1 ? mutated(part) : part);
     await checkpoints.seal(stream, records, i % 3 === 2 ? mutated(header) : header);
-    await node.engine.context.residents.unload(stream);
+    await node.engine.context.loadedSeasons.unload(stream);
     expect(await node.top("arena")).toEqual(expected);
     expect(node.logged.splice(0)).toEqual(i % 3 ? [expect.stringContaining("passing over a checkpoint")] : []);
   }

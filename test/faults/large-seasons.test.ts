@@ -62,8 +62,8 @@ test("a large season takes the place of a frozen one, or is refused with the cau
   }, 30_000);
 
   const node = await start({ store, time });
-  const { residents, home } = node.engine.context;
-  const loaded = () => [...residents.all()].map((season) => season.seasonId);
+  const { loadedSeasons, home } = node.engine.context;
+  const loaded = () => [...loadedSeasons.all()].map((season) => season.seasonId);
   leaveRoom(node, RESERVE / 2 + 10 * MIB);
   for (const season of ["open.1", "old.1"]) {
     const { status, body } = await top(node, season);

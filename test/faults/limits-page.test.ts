@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/contract/limits.ts";
-import { SEGMENT_VALUES_A_NAME } from "../../src/engine/decide/draft.ts";
+import { SEGMENT_VALUES_PER_NAME } from "../../src/engine/decide/draft.ts";
 import { HISTORY_LIMIT } from "../../src/engine/decide/ledger-reads.ts";
 import { MOST_BOARDS } from "../../src/engine/seasons/boards.ts";
-import { OPENINGS_A_REQUEST, QUEUE_LIMIT } from "../../src/engine/write/writer.ts";
+import { OPENINGS_PER_REQUEST, QUEUE_LIMIT } from "../../src/engine/write/writer.ts";
 import { MOST_PLAYERS } from "../../src/features/moderation/bulk/bulk-preview.ts";
 import { DEFAULT_RATE_LIMITS as RATES } from "../../src/http/auth/authenticator.ts";
 import { Pool } from "../../src/memory/pool.ts";
@@ -35,7 +35,7 @@ const ROWS: Record<string, (keyof typeof LIMITS | number)[]> = {
   "a board's tiers or brackets; rulesets; windows": ["bands", "rulesets", "windows"],
   "grace period; retention": ["graceSeconds", "retentionDays"],
   "values of a segment, in each partition of a season": ["segmentValues"],
-  "seasons that one request opens on a board": [OPENINGS_A_REQUEST],
+  "seasons that one request opens on a board": [OPENINGS_PER_REQUEST],
   "boards; templates; keys; webhooks": [MOST_BOARDS, "templates", "keys", "webhooks"],
   "boards named by a key or webhook": ["boardsPerKey"],
   "a token's life; boards; players": ["tokenSeconds", "boardsPerToken", "playersPerMatch"],
@@ -74,5 +74,5 @@ test("the page leaves out no limit of the contract", () => {
 });
 
 test("the engine, which cannot import the contract, allows as many segment values as it says", () => {
-  expect(SEGMENT_VALUES_A_NAME).toBe(LIMITS.segmentValues);
+  expect(SEGMENT_VALUES_PER_NAME).toBe(LIMITS.segmentValues);
 });

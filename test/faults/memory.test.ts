@@ -54,7 +54,7 @@ test("boards whose settings fill the engine's heap end in a refusal, not a crash
 
 test("more small boards than fit take turns in memory, and still count each event once", async () => {
   const node = await openNode();
-  const { residents, home } = node.engine.context;
+  const { loadedSeasons, home } = node.engine.context;
   const names = Array.from({ length: 60 }, (_, i) => `level-${i}`);
   const play = async (name) => (await node.ok("POST", APPLY.replace("arena", name), first)).status;
   const first = node.event("e", "ana", 5);
@@ -65,11 +65,11 @@ test("more small boards than fit take turns in memory, and still count each even
   }
   await play(names[0]);
   node.time.now += 1000;
-  const loaded = () => [...residents.all()].map((season) => season.seasonId.split(".")[0]).sort();
+  const loaded = () => [...loadedSeasons.all()].map((season) => season.seasonId.split(".")[0]).sort();
   await unloadSurplus(node.engine, ALONE, 2 ** 30);
   expect(loaded()).toHaveLength(60);
 
-  await unloadSurplus(node.engine, ALONE, home.census.smallBytes * 4);
+  await unloadSurplus(node.engine, ALONE, home.accounting.smallBytes * 4);
   const kept = loaded().length;
   expect(kept).toBeGreaterThan(15);
   expect(kept).toBeLessThan(27);
@@ -79,16 +79,18 @@ test("more small boards than fit take turns in memory, and still count each even
 
   node.time.now += 3_600_000;
   await node.chores();
-  expect([residents.size, home.census.smallBytes, node.engine.context.duplicateBudget.usedBytes]).toEqual([0, 0, 0]);
+  expect([loadedSeasons.size, home.accounting.smallBytes, node.engine.context.duplicateBudget.usedBytes]).toEqual([
+    0, 0, 0,
+  ]);
 });
 
 test("a small season counts for more once it has segments, and again once it is read", async () => {
   const node = await openNode();
-  const { census } = node.engine.context.home;
+  const { accounting } = node.engine.context.home;
   await node.board("arena", { segments: ["region"] });
   const objectBytesAfter = async (step) => {
     await step;
-    return census.smallBytes - [...node.engine.context.residents.all()][0].memoryBytes;
+    return accounting.smallBytes - [...node.engine.context.loadedSeasons.all()][0].memoryBytes;
   };
   const plain = await objectBytesAfter(node.apply("arena", [node.event("e", "ana", 1)]));
   const inRegion = (i) => node.event("e", `p${i}`, 1, 0, { segments: { region: `r${i}` } });
@@ -100,7 +102,7 @@ test("a small season counts for more once it has segments, and again once it is 
   );
   expect(segmented).toBeGreaterThan(5 * plain);
   expect(await objectBytesAfter(node.top("arena"))).toBeGreaterThan(segmented);
-  expect(census.smallHeapBytes).toBe(segmented);
+  expect(accounting.smallHeapBytes).toBe(segmented);
 });
 
 test("a board that is let go of while a request holds it still opens its next season", async () => {

@@ -104,7 +104,7 @@ test("a ledger with 140,000 values opens with each player in their own segment",
   const loaded = (await restarted.engine.season("arena")).season;
   expect([loaded.checkpointed, loaded.memoryBytes < season.memoryBytes * 1.1]).toEqual([season.records, true]);
   const { pool: ownPool, publisher } = restarted.engine.context.home;
-  await restarted.engine.context.residents.unload(season.entry.stream);
+  await restarted.engine.context.loadedSeasons.unload(season.entry.stream);
   publisher.flush();
   expect(ownPool.usedBytes).toBeLessThan(1024);
 

@@ -132,9 +132,9 @@ test("only the seasons that know the player are loaded, and they are let go agai
   }
   node = await restart(node);
   expect(await erase(node, "ana")).toEqual({ erased: true, seasons: 3 });
-  expect(node.engine.context.residents.size).toBe(3);
+  expect(node.engine.context.loadedSeasons.size).toBe(3);
   await node.chores();
-  expect(node.engine.context.residents.size).toBe(0);
+  expect(node.engine.context.loadedSeasons.size).toBe(0);
 });
 
 test("results that arrive meanwhile are kept for others, and leave no trace of the player", async () => {

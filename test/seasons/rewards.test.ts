@@ -100,5 +100,5 @@ test("only an approved revision pays, by the brackets that it was approved with"
   expect(await codeOf(`${SNAPSHOTS}/1/differences?from=2`)).toBe("not_found");
   expect(await codeOf(`${SNAPSHOTS}/1/rewards?segment=region:EU`)).toBe("invalid_request");
   expect(await codeOf(`${admin("arena")}/snapshots/1/rewards`)).toBe("invalid_request");
-  expect([...node.engine.context.residents.all()].filter((season) => season.versions.holds)).toEqual([]);
+  expect([...node.engine.context.loadedSeasons.all()].filter((season) => season.versions.holds)).toEqual([]);
 });

@@ -271,6 +271,6 @@ test("many boards roll over in shared commits, and their old seasons leave memor
   };
   await passTo(node, "2027-03-11T00:00:00Z");
   expect(transactions).toBeLessThan(names.length / 5);
-  expect(node.engine.context.residents.size).toBe(0);
+  expect(node.engine.context.loadedSeasons.size).toBe(0);
   for (const name of names) expect((await node.ok("GET", admin(`${name}.2027-03-10`))).status).toBe("FINAL");
 });

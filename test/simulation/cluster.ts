@@ -40,7 +40,7 @@ export class SimulatedCluster implements Cluster {
     this.#source = `${this.#tables.sources++}`;
   }
 
-  /** Does for the ledger what a `Pulse` does: one transaction that ends with a beat. */
+  /** Does for the ledger what a `CommitFeed` does: one transaction that ends with a beat. */
   async write(start, reached = (_): number[] => []) {
     const [source, { beats }] = [this.#source, this.#tables];
     try {
@@ -59,7 +59,7 @@ export class SimulatedCluster implements Cluster {
     }
   }
 
-  vouch() {
+  awaitReplication() {
     return this.write(function* () {});
   }
 

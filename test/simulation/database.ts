@@ -1,6 +1,6 @@
 // The product's SQL store on one SQLite in memory, reached by each node over a link that misbehaves. A transaction
 // takes effect at the moment it is synced, so one that is still on its way when its node crashes may be dropped.
-import type { Database, Work } from "../../src/store/sql/database.ts";
+import type { Database, SqlWork } from "../../src/store/sql/database.ts";
 import { migrate } from "../../src/store/sql/migrations.ts";
 import { LEDGER } from "../../src/store/sql/tables.ts";
 import { Connection } from "../../src/store/sqlite/connection.ts";
@@ -21,7 +21,7 @@ export class Disk {
     return migrate({ dialect: "sqlite", read, write: async (start) => connection.transact(start()) } as Database);
   }
 
-  commit<Result>(work: Work<Result>, syncedAt: number, writer: Life) {
+  commit<Result>(work: SqlWork<Result>, syncedAt: number, writer: Life) {
     const inserted: any[] = [];
     const result = this.connection.transact(noting(work, inserted));
     for (const [stream, first, version, committedAt, , hash, digest, facts, personal] of inserted) {
@@ -33,7 +33,7 @@ export class Disk {
   }
 }
 
-function* noting<Result>(work: Work<Result>, inserted: any[]): Work<Result> {
+function* noting<Result>(work: SqlWork<Result>, inserted: any[]): SqlWork<Result> {
   let step = work.next();
   for (; !step.done; step = work.next(yield step.value)) {
     const { value } = step;
@@ -47,7 +47,7 @@ function* noting<Result>(work: Work<Result>, inserted: any[]): Work<Result> {
   return step.value;
 }
 
-function* alone(step): Work<unknown> {
+function* alone(step): SqlWork<unknown> {
   return yield step;
 }
 
@@ -64,13 +64,13 @@ export class DatabaseLink {
   }
 
   /** Others may commit between two steps of a read. */
-  async read<Result>(work: Work<Result>) {
+  async read<Result>(work: SqlWork<Result>) {
     let step = work.next();
     while (!step.done) step = work.next(await this.ask(() => this.#world.disk.connection.run(alone(step.value))));
     return step.value;
   }
 
-  write<Result>(start: () => Work<Result>) {
+  write<Result>(start: () => SqlWork<Result>) {
     const { disk, scheduler } = this.#world;
     this.#life.beforeNextWrite?.();
     return this.change(() => disk.commit(start(), scheduler.now, this.#life));

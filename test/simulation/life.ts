@@ -142,17 +142,17 @@ export class Life extends Process {
 
   #addReader() {
     const { engine } = this;
-    const { home, residents, clock } = engine.context;
+    const { home, loadedSeasons, clock } = engine.context;
     const link = {
       open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
-      touch: (stream) => void residents.use(stream),
+      touch: (stream) => void loadedSeasons.use(stream),
       drain: () => home.publisher.flush(),
     };
     this.#reader = new Reader(link as any, home.pool.slabs, clock);
     engine.addReader({
-      post: (bulletin) => {
-        this.#sequence = bulletin.sequence;
-        this.#reader.take(bulletin);
+      post: (updates) => {
+        this.#sequence = updates.sequence;
+        this.#reader.take(updates);
       },
       acknowledged: () => Math.min(this.#sequence, ...[...this.#reads].map((read) => read.sequence)),
     });

@@ -82,9 +82,9 @@ export class Operator {
 
   unload() {
     return this.#upkeep(async ({ engine }, { board, season }) => {
-      if (season.versions.holds || !board.lanes.every((lane) => lane.idle)) return;
+      if (season.versions.holds || !board.partitionWriters.every((partitionWriter) => partitionWriter.idle)) return;
       this.#world.count("unload");
-      await engine.context.residents.unload(season.entry.stream);
+      await engine.context.loadedSeasons.unload(season.entry.stream);
     });
   }
 

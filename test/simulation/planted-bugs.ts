@@ -51,11 +51,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     'if (comparison === 0) return keepOne("first"',
     'if (comparison === 0) return keepOne("last"',
   ],
-  "a newcomer escapes a wide ban": [
-    "engine/decide/decide-events.ts",
-    "inheritSanctions(draft, player, this.#case)",
-    "{}",
-  ],
+  "a newcomer escapes a wide ban": ["engine/decide/decide-events.ts", "inheritBans(draft, player, this.#case)", "{}"],
   "a forwarded write is answered before it shows": [
     "cluster/peers/forwarder.ts",
     "if (done === HERE) return receiver.write(",

@@ -5,7 +5,7 @@ import timers from "node:timers/promises";
 
 const realSetImmediate = setImmediate;
 /** Node settles promises between two immediates, so many can share one turn of its loop. */
-const TASKS_A_TURN = 200;
+const TASKS_PER_TURN = 200;
 const IMMEDIATE_MS = 0.02;
 
 export class Process {
@@ -52,7 +52,7 @@ export class Scheduler {
   async run() {
     const step = () => this.#step();
     while (!this.#stopped) {
-      for (let i = 0; i < TASKS_A_TURN; i++) realSetImmediate(step);
+      for (let i = 0; i < TASKS_PER_TURN; i++) realSetImmediate(step);
       await new Promise(realSetImmediate);
     }
   }

@@ -8,11 +8,11 @@ import { bytes, idOf, plain, row } from "./rows.ts";
 type Open = () => Promise<Store>;
 
 const rows = Array.from({ length: 150 }, (_, at) => row(at * 2 ** 32, at % 2 ? {} : { personal: bytes("") }));
-const marks = Array.from({ length: 4200 }, (_, record) => ({ tag: 2 ** 52 - 1, record }));
+const indexEntries = Array.from({ length: 4200 }, (_, record) => ({ tag: 2 ** 52 - 1, record }));
 
 async function fill(store: Store) {
   await store.documents.reserveIds(2 ** 33);
-  await store.ledger.append([1, 2].map((stream) => ({ stream, parent: undefined, rows, marks })));
+  await store.ledger.append([1, 2].map((stream) => ({ stream, parent: undefined, rows, indexEntries })));
   await store.documents.write(
     Array.from({ length: 600 }, (_, at) => ({
       kind: at % 2 ? "a" : "B",
@@ -26,7 +26,7 @@ async function fill(store: Store) {
 const contents = async ({ ledger, documents }: Store) =>
   plain({
     rows: [await ledger.rows(1, 0, 999), await ledger.rows(2, 0, 999)],
-    marks: await ledger.marks(2, [marks[0].tag]),
+    indexEntries: await ledger.indexEntries(2, [indexEntries[0].tag]),
     documents: await documents.changedSince(["a", "B"], 0, 999),
     counters: [await documents.latestRevision(), await documents.reserveIds(0)],
   });

@@ -141,13 +141,13 @@ test("a synchronous standby: read from it, wait for it, fail over to it", async 
   const cancelWait = () =>
     untilRow(primary.url, "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
   await Promise.all([expect(store.ledger.append(first(2))).rejects.toThrow(/did not confirm/), cancelWait()]);
-  await Promise.all([expect(store.cluster!.vouch()).rejects.toThrow(/did not confirm/), cancelWait()]);
-  await expect(store.cluster!.vouch()).rejects.toThrow(/timeout/);
-  await expect(store.cluster!.vouch()).rejects.toThrow(/No synchronous standby/);
+  await Promise.all([expect(store.cluster!.awaitReplication()).rejects.toThrow(/did not confirm/), cancelWait()]);
+  await expect(store.cluster!.awaitReplication()).rejects.toThrow(/timeout/);
+  await expect(store.cluster!.awaitReplication()).rejects.toThrow(/No synchronous standby/);
   expect(await sql(primary.url, "SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep'")).toHaveLength(1);
   await standby.start();
   await untilRow(primary.url, "SELECT WHERE NOT EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep')");
-  await store.cluster!.vouch();
+  await store.cluster!.awaitReplication();
   expect(plain(await store.ledger.heads([2]))).toEqual([idOf(row(0))]);
 
   await primary.kill();

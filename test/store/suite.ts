@@ -50,7 +50,7 @@ export function storeSuite(open: () => Promise<Store>) {
 
     test("an append with the wrong parent leaves nothing, and the rest of its group lands", async () => {
       await start(1, [row(0), row(5)]);
-      const extras = { marks: [{ tag: 1, record: 9 }], documents: [{ kind: "k", key: "lost", body: "1" }] };
+      const extras = { indexEntries: [{ tag: 1, record: 9 }], documents: [{ kind: "k", key: "lost", body: "1" }] };
       const wrong = [undefined, row(0), row(5, {}, "forked"), row(9)];
       const outcomes = await store.ledger.append([
         { stream: 3, parent: undefined, rows: [row(0)], documents: [{ kind: "k", key: "kept", body: "1" }] },
@@ -60,7 +60,7 @@ export function storeSuite(open: () => Promise<Store>) {
       ]);
       expect(outcomes).toEqual([true, false, false, false, false, false, true]);
       expect(plain(await store.ledger.heads([1, 2, 3]))).toEqual([idOf(row(5)), undefined, idOf(row(1))]);
-      expect(await store.ledger.marks(1, [1])).toEqual([]);
+      expect(await store.ledger.indexEntries(1, [1])).toEqual([]);
       expect(keys(await store.documents.list("k", { limit: 9 }))).toEqual(["kept"]);
     });
 
@@ -97,14 +97,19 @@ export function storeSuite(open: () => Promise<Store>) {
 
     test("marks come in record order across tags, a page at a time", async () => {
       const [a, b] = [2 ** 52 - 1, 2 ** 52 - 2];
-      const marks = [a, b, 7, a, b].map((tag, index) => ({ tag, record: index * 2 ** 32 }));
-      await start(1, [row(0)], { marks: [...marks, marks[0]].reverse() });
-      expect(await store.ledger.marks(1, [b, a, b])).toEqual([marks[0], marks[1], marks[3], marks[4]]);
-      expect(await store.ledger.marks(1, [a, b], 0, 2)).toEqual([marks[1], marks[3]]);
-      expect(await store.ledger.marks(2, [a])).toEqual([]);
-      expect(await store.ledger.marksBefore(1, a, 2 ** 40, 9)).toEqual([marks[3].record, 0]);
-      expect(await store.ledger.marksBefore(1, a, 2 ** 40, 1)).toEqual([marks[3].record]);
-      expect(await store.ledger.marksBefore(1, a, marks[3].record, 9)).toEqual([0]);
+      const indexEntries = [a, b, 7, a, b].map((tag, index) => ({ tag, record: index * 2 ** 32 }));
+      await start(1, [row(0)], { indexEntries: [...indexEntries, indexEntries[0]].reverse() });
+      expect(await store.ledger.indexEntries(1, [b, a, b])).toEqual([
+        indexEntries[0],
+        indexEntries[1],
+        indexEntries[3],
+        indexEntries[4],
+      ]);
+      expect(await store.ledger.indexEntries(1, [a, b], 0, 2)).toEqual([indexEntries[1], indexEntries[3]]);
+      expect(await store.ledger.indexEntries(2, [a])).toEqual([]);
+      expect(await store.ledger.indexedBefore(1, a, 2 ** 40, 9)).toEqual([indexEntries[3].record, 0]);
+      expect(await store.ledger.indexedBefore(1, a, 2 ** 40, 1)).toEqual([indexEntries[3].record]);
+      expect(await store.ledger.indexedBefore(1, a, indexEntries[3].record, 9)).toEqual([0]);
     });
 
     test("a rewrite replaces personal parts only, and takes the stream's checkpoints", async () => {
@@ -135,15 +140,15 @@ export function storeSuite(open: () => Promise<Store>) {
 
     test("drop takes all of one stream and nothing of the next", async () => {
       const rows = Array.from({ length: 300 }, (_, first) => row(first));
-      const marks = Array.from({ length: 5000 }, (_, record) => ({ tag: 1, record }));
+      const indexEntries = Array.from({ length: 5000 }, (_, record) => ({ tag: 1, record }));
       for (const stream of [1, 2]) {
-        await start(stream, rows, { marks });
+        await start(stream, rows, { indexEntries });
         await store.checkpoints.seal(stream, 300, bytes("header"));
       }
       await store.ledger.drop(1);
       const left = async (stream: number) => [
         (await store.ledger.rows(stream, 0, 999)).length,
-        (await store.ledger.marks(stream, [1])).length,
+        (await store.ledger.indexEntries(stream, [1])).length,
         (await store.checkpoints.newest(stream))?.records,
       ];
       expect(await left(1)).toEqual([0, 0, undefined]);

@@ -1,5 +1,5 @@
 // Real processes on one PostgreSQL database.
-import { laneSlot } from "../../src/cluster/slots.ts";
+import { partitionSlot } from "../../src/cluster/slots.ts";
 import { sql } from "./postgres.ts";
 import { startServer, type TestServer, until } from "./server.ts";
 
@@ -26,7 +26,7 @@ export function untilBalanced(url: string, nodes: { id: string }[]) {
 export async function writerOf<Node extends { id: string }>(url: string, nodes: Node[], board: string, partition = 0) {
   const { boardId } = await firstSeasonOf(url, board);
   const holder = `SELECT id FROM rankledger_leases JOIN rankledger_nodes USING (life)
-    WHERE name = '${laneSlot(boardId, partition)}'`;
+    WHERE name = '${partitionSlot(boardId, partition)}'`;
   return (await until("a holder", async () => {
     const [row] = await sql(url, holder);
     return nodes.find(({ id }) => id === row?.id);

@@ -46,13 +46,13 @@ export async function openNode({ store = undefined as any, time = { now: START }
         return { [Symbol.asyncIterator]: () => chunks };
       },
       open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
-      touch: (stream) => void engine.context.residents.use(stream),
+      touch: (stream) => void engine.context.loadedSeasons.use(stream),
       drain: () => publisher.flush(),
     },
     pool.slabs,
     clock,
   );
-  engine.addReader({ post: (bulletin) => reader.take(bulletin), acknowledged: () => Infinity });
+  engine.addReader({ post: (updates) => reader.take(updates), acknowledged: () => Infinity });
   const app = createApp(reader, {
     version: "test",
     stopping: new AbortController().signal,

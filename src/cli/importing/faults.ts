@@ -1,9 +1,9 @@
 import type { Fault } from "../../files/results.ts";
 
 /** So many rows with one kind of fault get a message each. */
-const SHOWN_OF_A_KIND = 20;
+const SHOWN_PER_KIND = 20;
 /** So many more have their places listed. */
-const LISTED_OF_A_KIND = 200;
+const LISTED_PER_KIND = 200;
 /** The values in a message: quoted text, numbers and times. */
 const VALUES = /"(?:[^"\\]|\\.)*(?:"|…)|[-+']?\d[\d.:TZE+-]*/g;
 
@@ -17,7 +17,7 @@ export class Faults {
     const kind = this.#kinds.get(key) ?? { count: 0, first: [] };
     this.#kinds.set(key, kind);
     this.count++;
-    if (kind.count++ < SHOWN_OF_A_KIND + LISTED_OF_A_KIND) kind.first.push(fault);
+    if (kind.count++ < SHOWN_PER_KIND + LISTED_PER_KIND) kind.first.push(fault);
   }
 
   /** In the file's order. `rowCount` is how many rows had a result, good or bad. */
@@ -25,9 +25,9 @@ export class Faults {
     const faults = [...this.#kinds.values()].flatMap(({ count, first }): Fault[] => {
       const [{ place, message }] = first;
       if (count > 1 && count === rowCount) return [{ place, message: `${message} (and so on, in all ${count} rows)` }];
-      if (count <= SHOWN_OF_A_KIND) return first;
+      if (count <= SHOWN_PER_KIND) return first;
       const others = first.slice(1).map((fault) => fault.place);
-      const places = count > first.length ? `${others.slice(0, SHOWN_OF_A_KIND).join(", ")}, …` : others.join(", ");
+      const places = count > first.length ? `${others.slice(0, SHOWN_PER_KIND).join(", ")}, …` : others.join(", ");
       return [{ place, message: `${message} (and so on, in ${count - 1} more: ${places})` }];
     });
     return faults.sort((a, b) => a.place - b.place).map(({ place, message }) => `${unit} ${place}: ${message}`);

@@ -7,7 +7,7 @@ import { Damage } from "../../store/ledger/row-reader.ts";
 const STRAGGLER_MS = 500;
 const RETRY_MS = 1000;
 
-interface Backlog {
+interface PendingCatchUp {
   /** When the season was last known to have everything. */
   since: number;
   readonly run: () => Promise<void>;
@@ -19,7 +19,7 @@ interface Backlog {
 /** Applies other nodes' commits to the seasons in memory. A season that cannot go on stays at its last whole version. */
 export class CatchUps {
   readonly #context: Context;
-  readonly #backlogs = new Map<number, Backlog>();
+  readonly #backlogs = new Map<number, PendingCatchUp>();
   /** Seasons with a partition that is missing or ahead of every version, and since when. */
   #faulty: ReadonlyMap<number, number> = new Map();
   #marked = new Set<number>();
@@ -44,8 +44,8 @@ export class CatchUps {
 
   /** Says that a stream has grown since a moment at which this node had everything. */
   request(stream: number, levelAt: number): void {
-    const { residents } = this.#context;
-    if (!residents.peek(stream) && !residents.loading(stream)) return;
+    const { loadedSeasons } = this.#context;
+    if (!loadedSeasons.peek(stream) && !loadedSeasons.loading(stream)) return;
     const backlog = this.#backlogs.get(stream) ?? {
       since: levelAt,
       run: coalesce(() => this.#run(stream)),
@@ -89,7 +89,7 @@ export class CatchUps {
     return levelAt;
   }
 
-  #start(stream: number, backlog: Backlog, levelAt: number): void {
+  #start(stream: number, backlog: PendingCatchUp, levelAt: number): void {
     const run = backlog.run();
     backlog.latest = run;
     const succeed = (): void => {
@@ -98,19 +98,20 @@ export class CatchUps {
       if (backlog.latest === run) this.#backlogs.delete(stream);
     };
     const fail = (error: Error): void => {
-      const { log, residents, clock } = this.#context;
+      const { log, loadedSeasons, clock } = this.#context;
       const damaged = error instanceof Damage;
-      if (damaged && !backlog.failure?.damaged) log.error({ season: residents.peek(stream)?.seasonId }, error.message);
+      if (damaged && !backlog.failure?.damaged)
+        log.error({ season: loadedSeasons.peek(stream)?.seasonId }, error.message);
       backlog.failure = { at: clock(), damaged };
     };
     run.then(succeed, fail);
   }
 
   async #run(stream: number): Promise<void> {
-    const { residents, store } = this.#context;
+    const { loadedSeasons, store } = this.#context;
     // A load that is under way may have read its last row before the commit.
-    await residents.loading(stream)?.catch(() => {});
-    for (let season = residents.peek(stream); season; season = residents.peek(stream)) {
+    await loadedSeasons.loading(stream)?.catch(() => {});
+    for (let season = loadedSeasons.peek(stream); season; season = loadedSeasons.peek(stream)) {
       try {
         await catchUp(store.ledger, season);
       } catch (error) {
@@ -121,7 +122,7 @@ export class CatchUps {
   }
 
   #mark(stream: number, behindSince: number | undefined): void {
-    const season = this.#context.residents.peek(stream);
+    const season = this.#context.loadedSeasons.peek(stream);
     if (!season || season.behindSince === behindSince) return;
     season.behindSince = behindSince;
     season.redescribe();

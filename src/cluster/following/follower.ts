@@ -63,9 +63,9 @@ export class Follower {
    * not cover it: it can be this node's own commit, whose confirmation is still on its way.
    */
   async reachVersion(stream: number, version: number): Promise<void> {
-    const { residents } = this.#engine.context;
+    const { loadedSeasons } = this.#engine.context;
     const shows = (): true | undefined =>
-      (residents.peek(stream)?.version ?? (residents.loading(stream) ? 0 : version)) >= version || undefined;
+      (loadedSeasons.peek(stream)?.version ?? (loadedSeasons.loading(stream) ? 0 : version)) >= version || undefined;
     const catchUp = async (): Promise<true | undefined> => {
       this.#catchUps.request(stream, this.levelAt);
       await within(SHOW_MS, this.#catchUps.finished(stream), NOT_SHOWN);
@@ -85,14 +85,14 @@ export class Follower {
   }
 
   async #takeObservation(): Promise<void> {
-    const { catalog, residents, clock } = this.#engine.context;
+    const { catalog, loadedSeasons, clock } = this.#engine.context;
     const [askedAt, knownRevision] = [clock(), Math.max(catalog.revision, this.#last.revision)];
     const next = await this.#cluster.observe();
     const skewMs = skewOf(askedAt, next.time, clock());
     if (next.revision < knownRevision || lostBeats(this.#last, next)) stopAfterRestore(this.#engine, "writes");
 
     const grown = await this.#cluster.appendedBetween(this.#last, next);
-    for (const stream of grown ?? residents.streams()) this.#catchUps.request(stream, this.levelAt);
+    for (const stream of grown ?? loadedSeasons.streams()) this.#catchUps.request(stream, this.levelAt);
     if (next.revision > this.#refreshedTo) await catalog.refresh();
     [this.#last, this.observedAt, this.#refreshedTo] = [next, askedAt, next.revision];
     this.#observed(next, skewMs);

@@ -7,12 +7,12 @@ import { boardOf } from "../../rules/seasons/season-id.ts";
 import { sameRow } from "../../store/ledger/row-format.ts";
 import type { RowId } from "../../store/store.ts";
 import type { Leases } from "../leases.ts";
-import { laneSlot } from "../slots.ts";
+import { partitionSlot } from "../slots.ts";
 import type { CatchUps } from "./catch-ups.ts";
 import { stopAfterRestore } from "./follower.ts";
 
 export const HEAD_CHECK_MS = 1000;
-const SEASONS_A_CHECK = 1000;
+const SEASONS_PER_CHECK = 1000;
 
 /**
  * Holds the loaded seasons against their streams' heads, some at a time. It finds what no beat tells of: rows that
@@ -57,8 +57,8 @@ export class HeadCheck {
 
   #nextSeasons(): Season[] {
     const seasons: Season[] = [];
-    this.#turn ??= this.#engine.context.residents.all();
-    while (this.#turn && seasons.length < SEASONS_A_CHECK) {
+    this.#turn ??= this.#engine.context.loadedSeasons.all();
+    while (this.#turn && seasons.length < SEASONS_PER_CHECK) {
       const { done, value } = this.#turn.next();
       if (done) this.#turn = undefined;
       else seasons.push(value);
@@ -97,11 +97,11 @@ export class HeadCheck {
   /** Has the partition's present writer name its tail in a manifest. */
   async #include(season: Season, { number, stream, records }: Partition): Promise<void> {
     const { boards, context } = this.#engine;
-    if (!this.#leases.holds(laneSlot(season.entry.boardId, number))) return;
+    if (!this.#leases.holds(partitionSlot(season.entry.boardId, number))) return;
     const [stored] = await context.store.ledger.heads([stream]);
     if (!stored || stored.first < records) return;
-    const lane = (await boards.get(boardOf(season.seasonId))).lane(number);
-    await lane.exclusively(season.entry, (loaded) => recover(context, loaded, loaded.partitions[number]));
+    const partitionWriter = (await boards.get(boardOf(season.seasonId))).partitionWriter(number);
+    await partitionWriter.exclusively(season.entry, (loaded) => recover(context, loaded, loaded.partitions[number]));
   }
 }
 

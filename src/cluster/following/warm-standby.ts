@@ -1,20 +1,20 @@
 import type { Engine } from "../../engine/engine.ts";
 import type { Board } from "../../engine/seasons/board.ts";
-import { RESIDENT } from "../../engine/seasons/season-documents.ts";
+import { PRELOAD } from "../../engine/seasons/season-documents.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import type { Leases } from "../leases.ts";
-import { laneSlot } from "../slots.ts";
+import { partitionSlot } from "../slots.ts";
 
-export const REHEARSE_MS = 1000;
+export const PRELOAD_MS = 1000;
 
 /**
  * Loading a big season and its recent event ids takes far longer than a lease does to move. So every node keeps the big
  * open seasons loaded, and every writer their duplicate tables too, whoever writes them now.
  */
-export class Understudy {
+export class WarmStandby {
   readonly #engine: Engine;
   readonly #leases: Leases;
   readonly #writes: boolean;
@@ -27,15 +27,15 @@ export class Understudy {
     this.#writes = writes;
   }
 
-  static async create(engine: Engine, leases: Leases, writes: boolean): Promise<Understudy> {
-    const understudy = new Understudy(engine, leases, writes);
-    await engine.context.catalog.replicate(RESIDENT, (documents) => {
-      for (const { key } of documents) understudy.#big.set(key, undefined);
+  static async create(engine: Engine, leases: Leases, writes: boolean): Promise<WarmStandby> {
+    const warmStandby = new WarmStandby(engine, leases, writes);
+    await engine.context.catalog.replicate(PRELOAD, (documents) => {
+      for (const { key } of documents) warmStandby.#big.set(key, undefined);
     });
-    return understudy;
+    return warmStandby;
   }
 
-  async rehearse(): Promise<void> {
+  async preload(): Promise<void> {
     for (const seasonId of this.#big.keys()) {
       try {
         await this.#prepare(seasonId);
@@ -56,10 +56,10 @@ export class Understudy {
     const season = await board.load(entry);
     this.#big.set(seasonId, board);
     season.onApply = ({ batches }) => {
-      for (const { partition, commit } of batches) board.lanes[partition]?.overhear(commit);
+      for (const { partition, commit } of batches) board.partitionWriters[partition]?.addCommit(commit);
     };
     for (const { number } of this.#writes ? season.partitions : []) {
-      if (board.lane(number).idle) await board.lane(number).prepare(entry);
+      if (board.partitionWriter(number).idle) await board.partitionWriter(number).prepare(entry);
     }
   }
 
@@ -67,8 +67,8 @@ export class Understudy {
   #dropOutdatedTables(): void {
     const prepared = new Set(this.#big.values());
     for (const board of this.#engine.boards.inUse()) {
-      for (const [partition, lane] of prepared.has(board) ? [] : board.lanes.entries()) {
-        if (lane.idle && !this.#leases.holds(laneSlot(board.id, partition))) lane.dispose();
+      for (const [partition, partitionWriter] of prepared.has(board) ? [] : board.partitionWriters.entries()) {
+        if (partitionWriter.idle && !this.#leases.holds(partitionSlot(board.id, partition))) partitionWriter.dispose();
       }
     }
   }

@@ -12,9 +12,9 @@ import type { Documents } from "../../store/store.ts";
 import type { Follower } from "../following/follower.ts";
 import type { Leases } from "../leases.ts";
 import { poll } from "../poll.ts";
-import { choreSlot, laneSlot } from "../slots.ts";
+import { choreSlot, partitionSlot } from "../slots.ts";
 import type { Tickets } from "./envelope.ts";
-import { type Errand, lengthen, type ShortOutcomes } from "./messages.ts";
+import { lengthen, type PeerRequest, type ShortOutcomes } from "./messages.ts";
 import { type Done, Peer } from "./peer.ts";
 import type { Receiver } from "./receiver.ts";
 
@@ -53,8 +53,8 @@ export class Forwarder {
 
   dispatchWith(receiver: Receiver): Dispatch {
     return async (board, season, partition, work) => {
-      const errand: Errand = { type: "work", board: board.name, stream: season.stream, partition, work };
-      const done = await this.#deliver(laneSlot(board.id, partition), errand);
+      const peerRequest: PeerRequest = { type: "work", board: board.name, stream: season.stream, partition, work };
+      const done = await this.#deliver(partitionSlot(board.id, partition), peerRequest);
       if (done === HERE) return receiver.write(board, season, partition, work);
       await this.#follower.reach(done.beat, season.stream);
       const outcomes = lengthen(done.value as ShortOutcomes);
@@ -65,7 +65,7 @@ export class Forwarder {
 
   /** Gives the way to end the loan. */
   async borrow(board: Board, { stream }: SeasonEntry, partition: number): Promise<() => void> {
-    const done = await this.#deliver(laneSlot(board.id, partition), {
+    const done = await this.#deliver(partitionSlot(board.id, partition), {
       type: "borrow",
       board: board.name,
       stream,
@@ -89,7 +89,7 @@ export class Forwarder {
     const boardId = boards.entries.get(name)?.id;
     if (boardId === undefined && this.#leases.self) return receiver.call(operation, input, caller);
 
-    const slot = boardId === undefined ? choreSlot(operation) : laneSlot(boardId, 0);
+    const slot = boardId === undefined ? choreSlot(operation) : partitionSlot(boardId, 0);
     const done = await this.#deliver(slot, { type: "call", operation, input, caller });
     if (done === HERE) return receiver.call(operation, input, caller);
     await this.#follower.reach(done.beat);
@@ -98,8 +98,8 @@ export class Forwarder {
 
   /** For a reader. Reading a board may open its next season, and that change to the catalog is left to a writer. */
   delegateWrites(documents: Documents): void {
-    const delegate = async <T>(errand: Errand): Promise<T> => {
-      const done = (await this.#deliver(choreSlot("catalog"), errand)) as Done;
+    const delegate = async <T>(peerRequest: PeerRequest): Promise<T> => {
+      const done = (await this.#deliver(choreSlot("catalog"), peerRequest)) as Done;
       await this.#follower.reach(done.beat);
       return done.value as T;
     };
@@ -112,11 +112,11 @@ export class Forwarder {
     for (const [id, peer] of this.#peers) if (!this.#leases.isAlive(id) && this.#peers.delete(id)) peer.close();
   }
 
-  async #deliver(slot: number, errand: Errand): Promise<Done | typeof HERE> {
+  async #deliver(slot: number, peerRequest: PeerRequest): Promise<Done | typeof HERE> {
     const done = await poll(SUCCESSION_MS, async () => {
       await this.admit();
       const writer = this.#leases.writerOf(slot);
-      return writer?.id === this.#leases.nodeId ? HERE : writer && this.#peerOf(writer).send(errand);
+      return writer?.id === this.#leases.nodeId ? HERE : writer && this.#peerOf(writer).send(peerRequest);
     });
     if (!done) throw new Refusal("unavailable", "no node that could write this can be reached");
     return done;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { Tickets } from "./envelope.ts";
-import { type Reply, type Request, TICKET_HEADER } from "./messages.ts";
+import { type PeerMessage, type PeerReply, TICKET_HEADER } from "./messages.ts";
 import { bodyOf, IDLE_CONNECTION_MS } from "./peer.ts";
 
 export interface PeerListener {
@@ -15,13 +15,13 @@ export interface PeerListener {
 export async function listenForPeers(
   address: { readonly host: string; readonly port: number },
   tickets: Tickets,
-  answer: (request: Request) => Promise<Reply>,
+  answer: (request: PeerMessage) => Promise<PeerReply>,
 ): Promise<PeerListener> {
   const serve = async (incoming: IncomingMessage, response: ServerResponse): Promise<void> => {
     const { [TICKET_HEADER]: ticket, "content-length": length } = incoming.headers;
     const envelope = tickets.redeem(`${ticket}`, Number(length));
     if (!envelope) return void response.writeHead(401, { connection: "close" }).end();
-    const request = JSON.parse(envelope.open("request", await bodyOf(incoming)).toString()) as Request;
+    const request = JSON.parse(envelope.open("request", await bodyOf(incoming)).toString()) as PeerMessage;
     const reply = envelope.seal("answer", Buffer.from(JSON.stringify(await answer(request))));
     response.shouldKeepAlive = server.listening;
     response.end(reply);

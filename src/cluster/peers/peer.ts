@@ -5,10 +5,10 @@ import { nextTurn } from "../../engine/pacer.ts";
 import { Refusal, refusalOf } from "../../rules/refusal.ts";
 import type { Beat, ClusterNode } from "../../store/cluster.ts";
 import type { Tickets } from "./envelope.ts";
-import { type Errand, type Reply, type Request, TICKET_HEADER } from "./messages.ts";
+import { type PeerMessage, type PeerReply, type PeerRequest, TICKET_HEADER } from "./messages.ts";
 
 export const IDLE_CONNECTION_MS = 30_000;
-const ITEMS_A_BATCH = 10_000;
+const ITEMS_PER_BATCH = 10_000;
 const BATCHES_IN_FLIGHT = 16;
 /** A node that has died is given up on sooner, when its heartbeats stop. An operation may have a season to load. */
 const TIMEOUT_MS = { batch: 15_000, call: 300_000 };
@@ -25,7 +25,7 @@ export interface Done {
 }
 
 interface Waiting {
-  readonly errand: Errand;
+  readonly peerRequest: PeerRequest;
   /** Undefined if the errand surely did not arrive, so that it can go elsewhere. */
   resolve(done: Done | undefined): void;
   reject(error: unknown): void;
@@ -49,13 +49,13 @@ export class Peer {
     this.#context = context;
   }
 
-  async send(errand: Errand): Promise<Done | undefined> {
+  async send(peerRequest: PeerRequest): Promise<Done | undefined> {
     if (performance.now() - this.#refusedAt < REST_MS) return undefined;
     return new Promise((resolve, reject) => {
-      const waiting = { errand, resolve, reject };
+      const waiting = { peerRequest, resolve, reject };
       // A batch is answered whole. An operation may take long, and work waits for a lane that is on loan.
-      if (errand.type !== "work")
-        void this.#deliver([waiting], errand.type === "call" ? TIMEOUT_MS.call : TIMEOUT_MS.batch);
+      if (peerRequest.type !== "work")
+        void this.#deliver([waiting], peerRequest.type === "call" ? TIMEOUT_MS.call : TIMEOUT_MS.batch);
       else if (this.#waiting.push(waiting) === 1) void nextTurn().then(() => this.#flush());
     });
   }
@@ -71,9 +71,9 @@ export class Peer {
 
   #flush(): void {
     while (this.#waiting.length > 0 && this.#batches < BATCHES_IN_FLIGHT) {
-      let room = ITEMS_A_BATCH;
-      const last = this.#waiting.findIndex(({ errand }) => {
-        room -= errand.type === "work" ? Math.max(1, errand.work.items.length) : 1;
+      let room = ITEMS_PER_BATCH;
+      const last = this.#waiting.findIndex(({ peerRequest }) => {
+        room -= peerRequest.type === "work" ? Math.max(1, peerRequest.work.items.length) : 1;
         return room <= 0;
       });
       this.#batches++;
@@ -89,7 +89,7 @@ export class Peer {
     const timer = setTimeout(() => exchange.abort(), timeoutMs);
     this.#inFlight.add(exchange);
     try {
-      const errands = batch.map((waiting) => waiting.errand);
+      const errands = batch.map((waiting) => waiting.peerRequest);
       const reply = await this.#exchange({ revision: this.#context.catalog.revision, errands }, exchange.signal);
       for (const [i, { resolve, reject }] of batch.entries()) {
         const { value, failure } = reply?.results[i] ?? {};
@@ -106,7 +106,7 @@ export class Peer {
     }
   }
 
-  async #exchange(content: Request, signal: AbortSignal): Promise<Reply | undefined> {
+  async #exchange(content: PeerMessage, signal: AbortSignal): Promise<PeerReply | undefined> {
     const { ticket, body, envelope } = this.#tickets.issue(this.#node.id, Buffer.from(JSON.stringify(content)));
     const headers = { [TICKET_HEADER]: ticket, "content-length": body.length };
     // An error after the answer has begun also ends its body, and is thrown from there.

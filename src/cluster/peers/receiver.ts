@@ -7,7 +7,7 @@ import type { Failure } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Cluster } from "../../store/cluster.ts";
-import { type Errand, type LaneAddress, type Reply, type Request, shorten } from "./messages.ts";
+import { type PartitionAddress, type PeerMessage, type PeerReply, type PeerRequest, shorten } from "./messages.ts";
 
 /** A borrower that takes longer, or has died, must race the lane like any second writer. */
 const LONGEST_LOAN_MS = 2000;
@@ -21,7 +21,7 @@ const LONGEST_LOAN_MS = 2000;
 export class Receiver {
   readonly #service: Service;
   readonly #cluster: Cluster;
-  readonly #vouch: () => Promise<void>;
+  readonly #awaitReplication: () => Promise<void>;
   /** For each lane that stands still for another node, the way to let it go on. */
   readonly #loans = new Map<number, () => void>();
   #lent = 0;
@@ -29,30 +29,30 @@ export class Receiver {
   constructor(service: Service, cluster: Cluster) {
     this.#service = service;
     this.#cluster = cluster;
-    this.#vouch = coalesce(() => cluster.vouch());
+    this.#awaitReplication = coalesce(() => cluster.awaitReplication());
   }
 
   async write(board: Board, season: SeasonEntry, partition: number, work: Work): Promise<Outcome[]> {
-    return this.#vouchedFor(await board.lane(partition).submit(season, work));
+    return this.#onceReplicated(await board.partitionWriter(partition).submit(season, work));
   }
 
   async call(operation: string, input: unknown, caller: Caller): Promise<unknown> {
     const answer = await this.#service.callHere(operation, input, caller);
-    await this.#vouch();
+    await this.#awaitReplication();
     return answer;
   }
 
   /** `admitted` refuses if this node cannot write now. */
   async answer(
-    { revision, errands }: Request,
+    { revision, errands }: PeerMessage,
     admitted: Promise<void>,
     describe: (error: unknown) => Failure,
-  ): Promise<Reply> {
+  ): Promise<PeerReply> {
     const { catalog } = this.#service.engine.context;
     const ready = admitted.then(() => (catalog.revision < revision ? catalog.refresh() : undefined));
-    const results = errands.map((errand) =>
+    const results = errands.map((peerRequest) =>
       ready
-        .then(() => this.#run(errand))
+        .then(() => this.#run(peerRequest))
         .then(
           (value) => ({ value }),
           (error) => ({ failure: describe(error) }),
@@ -61,32 +61,34 @@ export class Receiver {
     return { results: await Promise.all(results), beat: this.#cluster.lastBeat };
   }
 
-  async #run(errand: Errand): Promise<unknown> {
+  async #run(peerRequest: PeerRequest): Promise<unknown> {
     const { boards, writer, context } = this.#service.engine;
-    switch (errand.type) {
+    switch (peerRequest.type) {
       case "work": {
-        const board = await boards.get(errand.board);
-        const season = board.seasonOfStream(errand.stream);
-        if (!season) return shorten(errand.work.items.map(() => SEASON_REPLACED));
-        return shorten(await this.#vouchedFor(await writer.accept(board, season, errand.partition, errand.work)));
+        const board = await boards.get(peerRequest.board);
+        const season = board.seasonOfStream(peerRequest.stream);
+        if (!season) return shorten(peerRequest.work.items.map(() => SEASON_REPLACED));
+        return shorten(
+          await this.#onceReplicated(await writer.accept(board, season, peerRequest.partition, peerRequest.work)),
+        );
       }
       case "borrow":
-        return this.#lend(await boards.get(errand.board), errand);
+        return this.#lend(await boards.get(peerRequest.board), peerRequest);
       case "give back":
-        return this.#loans.get(errand.loan)?.();
+        return this.#loans.get(peerRequest.loan)?.();
       case "call":
-        return this.call(errand.operation, errand.input, errand.caller);
+        return this.call(peerRequest.operation, peerRequest.input, peerRequest.caller);
       case "documents": {
-        const revisions = await context.store.documents.write(errand.changes);
-        await this.#vouch();
+        const revisions = await context.store.documents.write(peerRequest.changes);
+        await this.#awaitReplication();
         return revisions;
       }
       case "ids":
-        return context.store.documents.reserveIds(errand.count);
+        return context.store.documents.reserveIds(peerRequest.count);
     }
   }
 
-  #lend(board: Board, { stream, partition }: LaneAddress): Promise<number> {
+  #lend(board: Board, { stream, partition }: PartitionAddress): Promise<number> {
     const season = board.seasonOfStream(stream);
     const loan = ++this.#lent;
     return new Promise((lent, failed) => {
@@ -98,15 +100,15 @@ export class Receiver {
           lent(loan);
         });
       board
-        .lane(partition)
+        .partitionWriter(partition)
         .exclusively(season, standStill)
         .then(() => this.#loans.delete(loan), failed);
     });
   }
 
-  async #vouchedFor(outcomes: Outcome[]): Promise<Outcome[]> {
+  async #onceReplicated(outcomes: Outcome[]): Promise<Outcome[]> {
     const appendedNothing = outcomes.every(({ status }) => status === "duplicate" || status === "rejected");
-    if (appendedNothing && outcomes.length > 0) await this.#vouch();
+    if (appendedNothing && outcomes.length > 0) await this.#awaitReplication();
     return outcomes;
   }
 }

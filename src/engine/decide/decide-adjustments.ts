@@ -8,7 +8,7 @@ import { type Score, scaleScore } from "../../rules/scores/score.ts";
 import { FUTURE_MS } from "../../rules/seasons/board.ts";
 import { revertTarget } from "../ledger/ledger-index.ts";
 import { type Case, datedAhead, idTaken, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
-import { fileSanction, inheritSanctions, recordAdjustment } from "./decide-bans.ts";
+import { fileWideBan, inheritBans, recordAdjustment } from "./decide-bans.ts";
 import type { Draft } from "./draft.ts";
 
 export function decideAdjustments(
@@ -52,10 +52,10 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   if (isRejection(terms)) return terms;
   if (context.players.isErased(playerId, terms.time)) return PLAYER_ERASED;
 
-  if (player.number < 0) inheritSanctions(draft, player, inquiry);
+  if (player.number < 0) inheritBans(draft, player, inquiry);
   const record = recordAdjustment(draft, player, inquiry, { ...terms, adjustment, author, shadow: mode === "shadow" });
   if (isRejection(record)) return record;
-  if (mode !== "shadow") fileSanction(draft, player, inquiry, record);
+  if (mode !== "shadow") fileWideBan(draft, player, inquiry, record);
   return draft.receipt(record);
 }
 

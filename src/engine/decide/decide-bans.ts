@@ -17,12 +17,12 @@ import {
 import type { Score } from "../../rules/scores/score.ts";
 import type { Standing } from "../../rules/scores/standing.ts";
 import { adjustmentFingerprint } from "../ledger/ledger-index.ts";
-import { EVERY_BOARD, reaches, SANCTION, type Sanction, takesBans } from "../wide-bans.ts";
+import { EVERY_BOARD, reaches, takesBans, WIDE_BAN, type WideBan } from "../wide-bans.ts";
 import { type Case, UNDECIDED } from "../write/work.ts";
 import type { Decision, Draft, DraftPlayer } from "./draft.ts";
 
 /** Writes wait while these are copied, so a commit takes only so many. */
-const COPIES_A_COMMIT = 2000;
+const COPIES_PER_COMMIT = 2000;
 
 interface Ruling {
   readonly adjustment: Adjustment;
@@ -83,7 +83,7 @@ function standingAfter(
 }
 
 /** If the record just added reaches past its season, the catalog gets it in the same transaction. */
-export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, record: LedgerRecord): void {
+export function fileWideBan(draft: Draft, player: DraftPlayer, inquiry: Case, record: LedgerRecord): void {
   if (!mayBeAboutBans(record.adjustment as Adjustment)) return;
   const { entry } = draft.season;
   const root = rootOf(
@@ -94,7 +94,7 @@ export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, r
   if (scope === "season") return;
   const made = record.adjustment as Adjustment;
   const adjustment = made.kind === "revert" ? { ...made, targetFrom: made.targetFrom ?? entry.seasonId } : made;
-  const sanction: Sanction = {
+  const wideBan: WideBan = {
     playerId: player.id,
     boardId: scope === "all" ? EVERY_BOARD : entry.boardId,
     origin: entry.stream,
@@ -103,45 +103,44 @@ export function fileSanction(draft: Draft, player: DraftPlayer, inquiry: Case, r
     untilApproved: true,
   };
   draft.documents.push({
-    kind: SANCTION,
+    kind: WIDE_BAN,
     key: `${draft.partition.stream}/${player.last}`,
-    body: JSON.stringify(sanction),
+    body: JSON.stringify(wideBan),
   });
-  draft.documents.push(draft.context.lastBans.change(`${sanction.boardId}`, true));
+  draft.documents.push(draft.context.lastBans.change(`${wideBan.boardId}`, true));
 }
 
 /** Gives a player who is new to the season the bans that it has passed over so far. */
-export function inheritSanctions(draft: Draft, player: DraftPlayer, inquiry: Case): void {
+export function inheritBans(draft: Draft, player: DraftPlayer, inquiry: Case): void {
   const { boardId, life } = draft.season.entry;
-  for (const sanction of draft.context.sanctions.ofPlayer(player.id)) {
-    const inScope = sanction.boardId === boardId || sanction.boardId === EVERY_BOARD;
-    if (inScope && sanction.revision <= draft.sanctions && reaches(sanction, life))
-      copy(draft, player, inquiry, sanction);
+  for (const wideBan of draft.context.wideBans.ofPlayer(player.id)) {
+    const inScope = wideBan.boardId === boardId || wideBan.boardId === EVERY_BOARD;
+    if (inScope && wideBan.revision <= draft.wideBans && reaches(wideBan, life)) copy(draft, player, inquiry, wideBan);
   }
 }
 
 /** Copies the bans that are new to the season, for the players it knows. It comes first in a draft. */
-export function copySanctions(draft: Draft, inquiry: Case): void {
-  const { sanctions } = draft.context;
+export function copyBans(draft: Draft, inquiry: Case): void {
+  const { wideBans } = draft.context;
   const { boardId, life, stream } = draft.season.entry;
-  const latest = sanctions.latest(boardId);
-  if (latest <= draft.sanctions || !takesBans(life)) return;
-  const pending = (draft.partition.index.playerCount > 0 ? sanctions.after(boardId, draft.sanctions) : []).filter(
-    (sanction) => sanction.origin !== stream && reaches(sanction, life),
+  const latest = wideBans.latest(boardId);
+  if (latest <= draft.wideBans || !takesBans(life)) return;
+  const pending = (draft.partition.index.playerCount > 0 ? wideBans.after(boardId, draft.wideBans) : []).filter(
+    (wideBan) => wideBan.origin !== stream && reaches(wideBan, life),
   );
-  const handles = draft.handlesOf(pending.map((sanction) => sanction.playerId));
+  const handles = draft.handlesOf(pending.map((wideBan) => wideBan.playerId));
   let copies = 0;
-  for (const [i, sanction] of pending.entries()) {
+  for (const [i, wideBan] of pending.entries()) {
     if (handles[i] === 0) continue;
     // Documents of one transaction may share a revision, and the cursor cannot stop between those.
-    if (copies++ >= COPIES_A_COMMIT && sanction.revision > draft.sanctions) return;
-    copy(draft, draft.player(sanction.playerId, handles[i]), inquiry, sanction);
-    draft.sanctions = sanction.revision;
+    if (copies++ >= COPIES_PER_COMMIT && wideBan.revision > draft.wideBans) return;
+    copy(draft, draft.player(wideBan.playerId, handles[i]), inquiry, wideBan);
+    draft.wideBans = wideBan.revision;
   }
-  draft.sanctions = latest;
+  draft.wideBans = latest;
 }
 
-function copy(draft: Draft, player: DraftPlayer, inquiry: Case, { adjustment: filed, author }: Sanction): void {
+function copy(draft: Draft, player: DraftPlayer, inquiry: Case, { adjustment: filed, author }: WideBan): void {
   const comesHome = filed.kind === "revert" && filed.targetFrom === draft.season.seasonId;
   // A deleted board's season of the same name may be the one that made the target.
   const isInherited = (item: LedgerRecord): boolean => comesHome && keyOf(item) === targetKeyOf(filed);

@@ -13,7 +13,7 @@ import type { Coverage, Duplicates } from "../duplicates/duplicates.ts";
 import type { WriteOptions } from "../gateway.ts";
 import type { Board } from "../seasons/board.ts";
 import { type Case, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
-import { inheritSanctions } from "./decide-bans.ts";
+import { inheritBans } from "./decide-bans.ts";
 import { type Decision, type Draft, type DraftPlayer, playerIds } from "./draft.ts";
 
 /** What a lane remembers of the board's events. */
@@ -81,7 +81,7 @@ class EventJudge {
     if (isRejection(score)) return score;
     const refusal = this.#refuse(event, score);
     if (refusal) return refusal;
-    if (player.number < 0) inheritSanctions(draft, player, this.#case);
+    if (player.number < 0) inheritBans(draft, player, this.#case);
 
     const { eventId: id, completedAt: time, extras } = event;
     const { writer } = this.#options;

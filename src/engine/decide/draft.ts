@@ -11,10 +11,10 @@ import type { DocumentChange } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
-import type { Dossier } from "./ledger-reads.ts";
+import type { LedgerReads } from "./ledger-reads.ts";
 
-export const SEGMENT_VALUES_A_NAME = 1000;
-const TRACED_PLAYERS = 4096;
+export const SEGMENT_VALUES_PER_NAME = 1000;
+const REFOLDED_PLAYERS = 4096;
 
 /** A player as the draft has left them so far. */
 export interface DraftPlayer {
@@ -51,14 +51,14 @@ export class Draft {
   readonly now: number;
   readonly records: LedgerRecord[] = [];
   readonly documents: DocumentChange[] = [];
-  sanctions: number;
+  wideBans: number;
   /** Whether any record must be filed under a mark. */
   marked = false;
   /** The answers whose version is this commit's, which is known only once it is made. */
   readonly #receipts: Receipt[] = [];
   #adjustments: Map<string, { record: LedgerRecord }[]> | undefined;
   readonly #players = new Map<Handle | string, DraftPlayer>();
-  #traced: Set<DraftPlayer> | undefined;
+  #refolded: Set<DraftPlayer> | undefined;
   #newValues: Set<string>[] | undefined;
   #playerCount: number;
 
@@ -68,7 +68,7 @@ export class Draft {
     this.partition = partition;
     this.settings = settings;
     this.now = context.clock();
-    this.sanctions = partition.sanctions;
+    this.wideBans = partition.wideBans;
     this.#playerCount = partition.index.playerCount;
   }
 
@@ -83,8 +83,8 @@ export class Draft {
     const { index } = this.partition;
     const last = handle === 0 ? NO_RECORD : index.shape.layout.stamp(handle) - 1;
     const number = handle === 0 ? -1 : index.shape.layout.number(handle);
-    const traced = this.partition.traced?.get(number);
-    const standing = traced?.last === last ? traced.standing : handle === 0 ? NOBODY : index.standingOf(handle);
+    const refolded = this.partition.refolded?.get(number);
+    const standing = refolded?.last === last ? refolded.standing : handle === 0 ? NOBODY : index.standingOf(handle);
     player = {
       id,
       handle,
@@ -96,7 +96,7 @@ export class Draft {
       adjusted: undefined,
       past: undefined,
     };
-    if (standing === traced?.standing) this.#trace(player);
+    if (standing === refolded?.standing) this.#trace(player);
     this.#players.set(handle || id, player);
     return player;
   }
@@ -115,7 +115,7 @@ export class Draft {
   }
 
   /** All the player's records; undefined until the dossier has them. */
-  pastOf(player: DraftPlayer, dossier: Dossier): Past | undefined {
+  pastOf(player: DraftPlayer, dossier: LedgerReads): Past | undefined {
     if (player.past) return player.past;
     const stored = player.handle === 0 ? [] : dossier.history(player.number, player.lastStored);
     if (!stored) return undefined;
@@ -125,7 +125,7 @@ export class Draft {
   }
 
   /** Like `pastOf`, for the adjustments alone, which are cheap to find however many events there are. */
-  adjustmentsOf(player: DraftPlayer, dossier: Dossier): readonly LedgerRecord[] | undefined {
+  adjustmentsOf(player: DraftPlayer, dossier: LedgerReads): readonly LedgerRecord[] | undefined {
     const stored = player.handle === 0 ? [] : dossier.adjustmentsOf(this.season, player.number);
     return stored && player.adjusted ? stored.concat(player.adjusted) : stored;
   }
@@ -136,13 +136,13 @@ export class Draft {
    */
   land(version: number): void {
     for (const receipt of this.#receipts) receipt.version = version;
-    if (!this.#traced) return;
-    this.partition.traced ??= new Map();
-    const { traced } = this.partition;
-    for (const { number, last, standing } of this.#traced) {
-      if (traced.size >= TRACED_PLAYERS) traced.clear();
+    if (!this.#refolded) return;
+    this.partition.refolded ??= new Map();
+    const { refolded } = this.partition;
+    for (const { number, last, standing } of this.#refolded) {
+      if (refolded.size >= REFOLDED_PLAYERS) refolded.clear();
       // An id is a slice of its whole batch's text, which a copy does not keep alive.
-      traced.set(number, { last, standing: structuredClone(standing) });
+      refolded.set(number, { last, standing: structuredClone(standing) });
     }
   }
 
@@ -201,10 +201,10 @@ export class Draft {
       if (index < 0) return reject(code, `the board declares no segment ${JSON.stringify(name)}`);
       const known = this.partition.index.shape.valuesOf(index);
       if (known.has(value) || this.#newValues[index].has(value)) continue;
-      if (known.size + this.#newValues[index].size >= SEGMENT_VALUES_A_NAME) {
+      if (known.size + this.#newValues[index].size >= SEGMENT_VALUES_PER_NAME) {
         return reject(
           "too_many_segments",
-          `segment ${name} has ${SEGMENT_VALUES_A_NAME} values in this season, which is the limit`,
+          `segment ${name} has ${SEGMENT_VALUES_PER_NAME} values in this season, which is the limit`,
         );
       }
       this.#newValues[index].add(value);
@@ -213,8 +213,8 @@ export class Draft {
   }
 
   #trace(player: DraftPlayer): void {
-    this.#traced ??= new Set();
-    this.#traced.add(player);
+    this.#refolded ??= new Set();
+    this.#refolded.add(player);
   }
 
   #draftedRecords(player: DraftPlayer): LedgerRecord[] {

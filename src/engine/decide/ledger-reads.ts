@@ -21,7 +21,7 @@ export const HISTORY_LIMIT = 5_000_000;
  * What one request has read from the ledger. Deciding is synchronous: it asks here, gets undefined for whatever is
  * missing, and that is noted. The request is then set aside until `fetch` has it, while other players' writes go on.
  */
-export class Dossier {
+export class LedgerReads {
   readonly #records = new Map<number, Map<number, StoredRecord | undefined>>();
   /** For a record of another season, by stream and number: the id of its player. */
   readonly #owners = new Map<number, Map<number, string | undefined>>();

@@ -26,7 +26,7 @@ export interface Stretch {
 
 /** What all the tables of an engine may take together, beyond the small size that each can always have. */
 export interface DuplicateBudget {
-  readonly eventsABoard: number;
+  readonly eventsPerBoard: number;
   readonly bytes: number;
   usedBytes: number;
   /** The part of that in tables of the small size. Only letting go of their boards bounds it. */
@@ -172,7 +172,7 @@ export class DuplicateRing {
   /** Called when the ring is full and in order. Big steps cost little, since untouched pages take no memory. */
   #grow(): void {
     const budget = this.#budget;
-    const capacity = Math.min(Math.max(ALWAYS_ALLOWED, this.#capacity * 4), budget.eventsABoard);
+    const capacity = Math.min(Math.max(ALWAYS_ALLOWED, this.#capacity * 4), budget.eventsPerBoard);
     const buckets = 1 << (32 - Math.clz32(capacity - 1));
     const bytes = (capacity * INTS + buckets) * 4;
     if (capacity === this.#capacity || (capacity > ALWAYS_ALLOWED && budget.usedBytes + bytes > budget.bytes)) return;

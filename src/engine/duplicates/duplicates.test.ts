@@ -7,7 +7,7 @@ test.each([8, 100, 5000])(
   "a table of %i finds exactly its newest events, and knows how late the forgotten were",
   (size) => {
     const next = random(size);
-    const budget = { eventsABoard: size, bytes: 2 ** 24, usedBytes: 0, smallBytes: 0 };
+    const budget = { eventsPerBoard: size, bytes: 2 ** 24, usedBytes: 0, smallBytes: 0 };
     const pool = new Pool(true);
     const table = new Duplicates(pool, budget);
     const listed = Math.min(size, MOST_LISTED);
@@ -35,7 +35,7 @@ test.each([8, 100, 5000])(
 );
 
 test("a table still finds its newest events when its count of them wraps", () => {
-  const table = new Duplicates(new Pool(), { eventsABoard: 64, bytes: 2 ** 24, usedBytes: 0, smallBytes: 0 });
+  const table = new Duplicates(new Pool(), { eventsPerBoard: 64, bytes: 2 ** 24, usedBytes: 0, smallBytes: 0 });
   const coverage = table.cover(7, 0, 0);
   const fingerprintOf = (record) => (record % 5) + (record % 1009) * 2 ** 32;
   for (let record = 0; record < 2 ** 25 + 100; record++) {

@@ -80,7 +80,7 @@ export class Duplicates {
   /** Takes in the stream's next commit or row. One with no records still takes a number. */
   add(coverage: Coverage, records: readonly Fingerprinted[]): void {
     const count = Math.max(1, records.length);
-    if (!this.#ring && this.#listed + count > Math.min(MOST_LISTED, this.#budget.eventsABoard)) this.#moveToRing();
+    if (!this.#ring && this.#listed + count > Math.min(MOST_LISTED, this.#budget.eventsPerBoard)) this.#moveToRing();
     if (this.#ring) this.#ring.addAll(coverage, coverage.end, records);
     else {
       const at = coverage.end - coverage.start;

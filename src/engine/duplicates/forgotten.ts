@@ -19,7 +19,7 @@ export interface Sought {
 
 /** Fewer than this are not worth reading ahead for. */
 const MANY = 32;
-const ROWS_A_READ = 8;
+const ROWS_PER_READ = 8;
 
 /**
  * Old events mostly come back in the order that they were first written. So one is found through its player's history,
@@ -59,7 +59,7 @@ async function readAhead(ledger: Ledger, stream: number, from: number, all: read
     hits = 0;
     for (const row of readers) for (let index = 0; index < row.count; index++) hits += +match(wanted, row, index);
     await pause();
-    rows = await ledger.rows(stream, readers[readers.length - 1].end, ROWS_A_READ);
+    rows = await ledger.rows(stream, readers[readers.length - 1].end, ROWS_PER_READ);
   }
 }
 

@@ -5,7 +5,7 @@
 
 import { NEVER } from "../../rules/scores/standing.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
-import { RECORDS_A_ROW } from "../../store/ledger/row-encoder.ts";
+import { RECORDS_PER_ROW } from "../../store/ledger/row-encoder.ts";
 import { readerIfSound } from "../../store/ledger/row-reader.ts";
 import type { Ledger } from "../../store/store.ts";
 import { partitionStream } from "../ledger/season-log.ts";
@@ -14,13 +14,13 @@ import type { Fingerprinted } from "./duplicate-ring.ts";
 import type { Coverage, Duplicates } from "./duplicates.ts";
 
 /** How many of a board's newest seasons are read back. */
-const RECALLED_SEASONS = 4;
-const ROWS_A_READ = 64;
+const REFILLED_SEASONS = 4;
+const ROWS_PER_READ = 64;
 /** Holds the place of a record that cannot be read. The table files events only. */
 const UNREADABLE: Fingerprinted = { kind: "adjustment", fingerprint: 0, time: NEVER };
 
 /** Takes in up to `limit` of the newest records of a partition of these seasons, which are given newest first. */
-export async function recallSeasons(
+export async function refillFromSeasons(
   ledger: Ledger,
   duplicates: Duplicates,
   seasons: readonly SeasonEntry[],
@@ -28,7 +28,7 @@ export async function recallSeasons(
   limit: number,
 ): Promise<void> {
   const streams = seasons
-    .slice(0, RECALLED_SEASONS)
+    .slice(0, REFILLED_SEASONS)
     .filter((season) => partition < season.rules.partitions)
     .map((season) => partitionStream(season, partition));
   const stretches: { stream: number; from: number; forgottenUpTo: number }[] = [];
@@ -44,12 +44,12 @@ export async function recallSeasons(
     left -= head.first;
   }
   for (const { stream, from, forgottenUpTo } of stretches) {
-    await recall(ledger, duplicates, duplicates.cover(stream, from, forgottenUpTo));
+    await refill(ledger, duplicates, duplicates.cover(stream, from, forgottenUpTo));
   }
 }
 
 /** Takes in a stream's records from where the table left off, up to the head if one is given. */
-export async function recall(
+export async function refill(
   ledger: Ledger,
   duplicates: Duplicates,
   coverage: Coverage,
@@ -59,11 +59,11 @@ export async function recall(
   const skipTo = (end: number, newestEventAt: number): void => {
     if (coverage.end < end) coverage.forgottenUpTo = Math.max(coverage.forgottenUpTo, newestEventAt);
     while (coverage.end < end)
-      duplicates.add(coverage, Array(Math.min(end - coverage.end, RECORDS_A_ROW)).fill(UNREADABLE));
+      duplicates.add(coverage, Array(Math.min(end - coverage.end, RECORDS_PER_ROW)).fill(UNREADABLE));
   };
   const end = head?.records ?? Infinity;
-  for (let from = coverage.end, count = ROWS_A_READ; count === ROWS_A_READ && coverage.end < end; await pause()) {
-    const rows = await ledger.rows(coverage.stream, from, ROWS_A_READ);
+  for (let from = coverage.end, count = ROWS_PER_READ; count === ROWS_PER_READ && coverage.end < end; await pause()) {
+    const rows = await ledger.rows(coverage.stream, from, ROWS_PER_READ);
     count = rows.length;
     for (const stored of rows) {
       from = stored.first + 1;

@@ -7,7 +7,7 @@ import { canUnpack, type Handle, LAYOUT } from "../../index/players/player-layou
 import { PlayerPacker } from "../../index/players/player-packer.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
 import { isListed, NEVER } from "../../rules/scores/standing.ts";
-import type { Life } from "../../rules/seasons/lifecycle.ts";
+import type { Lifecycle } from "../../rules/seasons/lifecycle.ts";
 import { asBuffer, HASH_BYTES, idOf, sameHash, sha256 } from "../../store/ledger/row-format.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import type { Store } from "../../store/store.ts";
@@ -17,14 +17,15 @@ import type { Partition } from "../seasons/partition.ts";
 import type { Hold, Milestones, Season } from "../seasons/season.ts";
 import { type Head, manifestItem, NO_HEAD } from "./season-log.ts";
 
-const PLAYERS_A_STEP = 512;
-const INTS_A_PART = 1 << 17;
+const PLAYERS_PER_STEP = 512;
+const INTS_PER_PART = 1 << 17;
 /** No player takes less, with their block and their places in the directory and the roster. */
 const LEAST_PLAYER_BYTES = 48;
 
 interface PartitionHeader {
   readonly head: StoredHead;
   readonly newestEventAt: number | null;
+  /** The catalog revision up to which wide bans have been copied. */
   readonly sanctions: number;
   readonly players: number;
   readonly segments: ShapeDescription["segments"];
@@ -34,7 +35,7 @@ interface Header {
   readonly layout: number;
   readonly version: number;
   readonly committedAt: number;
-  readonly life: Life;
+  readonly life: Lifecycle;
   readonly milestones: Milestones;
   readonly head: StoredHead;
   readonly partitions: readonly PartitionHeader[];
@@ -54,10 +55,10 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
     life: season.entry.life,
     milestones: { ...season.milestones },
     head: manifestItem(season.main.head),
-    partitions: season.partitions.map(({ head, newestEventAt, sanctions, index }) => ({
+    partitions: season.partitions.map(({ head, newestEventAt, wideBans, index }) => ({
       head: manifestItem(head),
       newestEventAt,
-      sanctions,
+      sanctions: wideBans,
       players: index.playerCount,
       segments: index.shape.segmentsAfter(0),
     })),
@@ -85,7 +86,7 @@ async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: 
   for (const partition of hold.season.partitions) {
     const { layout } = partition.index.shape;
     const packer = new PlayerPacker(layout);
-    let part = new Int32Array(INTS_A_PART);
+    let part = new Int32Array(INTS_PER_PART);
     let at = 0;
     for (const { players, records } of playersOf(hold, partition)) {
       const full: Uint8Array[] = [];
@@ -94,7 +95,7 @@ async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: 
         let end = packer.pack(player, records, part, at);
         if (end < 0) {
           full.push(new Uint8Array(part.buffer, 0, at * 4));
-          part = new Int32Array(INTS_A_PART);
+          part = new Int32Array(INTS_PER_PART);
           end = packer.pack(player, records, part, 0);
         }
         at = end;
@@ -112,13 +113,15 @@ function* playersOf(hold: Hold, { index, number }: Partition): Generator<{ playe
   hold.view();
   const view = new SeasonView(index.shape, hold.version.addresses[number]);
   const { total, playerCount, records } = view;
-  for (let from = 0; from < total; from += PLAYERS_A_STEP) {
+  for (let from = 0; from < total; from += PLAYERS_PER_STEP) {
     hold.view();
-    yield { players: view.handles(from, PLAYERS_A_STEP), records };
+    yield { players: view.handles(from, PLAYERS_PER_STEP), records };
   }
-  for (let from = 0, left = playerCount - total; left > 0; from += PLAYERS_A_STEP) {
+  for (let from = 0, left = playerCount - total; left > 0; from += PLAYERS_PER_STEP) {
     hold.view();
-    const all = Array.from({ length: Math.min(PLAYERS_A_STEP, playerCount - from) }, (_, i) => view.handleOf(from + i));
+    const all = Array.from({ length: Math.min(PLAYERS_PER_STEP, playerCount - from) }, (_, i) =>
+      view.handleOf(from + i),
+    );
     const players = all.filter((player) => !isListed(layout.flags(layout.cellAt(player, records))));
     left -= players.length;
     yield { players, records };
@@ -149,7 +152,7 @@ export async function readCheckpoint(
     const stored = header.partitions[partition.number];
     partition.head = await confirmedHead(store, partition.stream, stored.head);
     partition.newestEventAt = stored.newestEventAt ?? NEVER;
-    partition.sanctions = stored.sanctions;
+    partition.wideBans = stored.sanctions;
   }
   season.entry = { ...season.entry, life: header.life };
   Object.assign(season.milestones, header.milestones);

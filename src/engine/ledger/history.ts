@@ -12,7 +12,7 @@ export interface StoredRecord {
   readonly record: LedgerRecord;
 }
 
-const RECORDS_A_READ = 256;
+const RECORDS_PER_READ = 256;
 
 /** These records of a stream, by number. */
 export async function readRecords(
@@ -30,7 +30,7 @@ export async function readRecords(
   return found;
 }
 
-export interface Stretch {
+export interface HistoryRange {
   /** The player's record to start from. */
   readonly last: number;
   /** Stops before this record, which the caller has already. */
@@ -42,10 +42,10 @@ export interface Stretch {
 export async function readHistories(
   ledger: Ledger,
   stream: number,
-  stretches: readonly Stretch[],
+  ranges: readonly HistoryRange[],
 ): Promise<StoredRecord[][]> {
-  const histories = stretches.map((): StoredRecord[] => []);
-  const walks = stretches.map(
+  const histories = ranges.map((): StoredRecord[] => []);
+  const walks = ranges.map(
     ({ last, stop = NO_RECORD, limit = Infinity }, i): Walk => ({
       next: last,
       stop,
@@ -73,7 +73,7 @@ export async function follow(ledger: Ledger, stream: number, walks: readonly Wal
   const going = (walk: Walk): boolean => walk.next > walk.stop;
   const waiting = walks.filter(going).sort((a, b) => a.next - b.next);
   while (waiting.length > 0) {
-    const taken = waiting.splice(-RECORDS_A_READ);
+    const taken = waiting.splice(-RECORDS_PER_READ);
     const rows = (
       await ledger.rowsHolding(
         stream,

@@ -4,51 +4,51 @@ import type { Adjustment } from "../../rules/scores/commands.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { awaitsReview } from "../../rules/scores/refold.ts";
 import type { Opening } from "../../rules/seasons/lifecycle.ts";
-import { RECORDS_A_ROW } from "../../store/ledger/row-encoder.ts";
+import { RECORDS_PER_ROW } from "../../store/ledger/row-encoder.ts";
 import { sha256 } from "../../store/ledger/row-format.ts";
-import type { Ledger, Mark } from "../../store/store.ts";
+import type { IndexEntry, Ledger } from "../../store/store.ts";
 import { readRecords, type StoredRecord } from "./history.ts";
 import { partitionStream } from "./season-log.ts";
 
 /**
- * These two and `rowTag` mark the first record of a row that has any such record. An adjustment is also filed under its
+ * These two and `rowIndexKey` mark the first record of a row that has any such record. An adjustment is also filed under its
  * fingerprint, which is below 2^52, and under its player.
  */
 export const ROW_WITH_ADJUSTMENTS = 1;
 export const ROW_FOR_REVIEW = 2;
-const PLAYER_TAGS = 2 ** 52;
-const ROW_TAGS = PLAYER_TAGS + 2 ** 32;
+const PLAYER_KEYS = 2 ** 52;
+const ROW_KEYS = PLAYER_KEYS + 2 ** 32;
 
 const ids = new IdBatch();
 
-export function playerTag(player: number): number {
-  return PLAYER_TAGS + player;
+export function playerIndexKey(player: number): number {
+  return PLAYER_KEYS + player;
 }
 
 /** For the rows with an adjustment that has this value. Two values may share a tag, so readers filter too. */
-export function rowTag(label: `${"kind" | "rule" | "author"} ${string}`): number {
-  return ROW_TAGS + sha256(Buffer.from(label)).readUIntBE(0, 6);
+export function rowIndexKey(label: `${"kind" | "rule" | "author"} ${string}`): number {
+  return ROW_KEYS + sha256(Buffer.from(label)).readUIntBE(0, 6);
 }
 
-export function marksOf(records: readonly LedgerRecord[], first: number): Mark[] {
-  const marks: Mark[] = [];
-  for (let start = 0; start < records.length; start += RECORDS_A_ROW) {
-    const labels = new Set<Parameters<typeof rowTag>[0]>();
+export function indexEntriesOf(records: readonly LedgerRecord[], first: number): IndexEntry[] {
+  const indexEntries: IndexEntry[] = [];
+  for (let start = 0; start < records.length; start += RECORDS_PER_ROW) {
+    const labels = new Set<Parameters<typeof rowIndexKey>[0]>();
     let forReview = false;
-    for (let i = start, end = Math.min(records.length, start + RECORDS_A_ROW); i < end; i++) {
+    for (let i = start, end = Math.min(records.length, start + RECORDS_PER_ROW); i < end; i++) {
       const { adjustment, fingerprint, player, writer } = records[i];
       forReview ||= awaitsReview(records[i]);
       if (!adjustment) continue;
-      marks.push({ tag: fingerprint, record: first + i }, { tag: playerTag(player), record: first + i });
+      indexEntries.push({ tag: fingerprint, record: first + i }, { tag: playerIndexKey(player), record: first + i });
       labels.add(`kind ${adjustment.kind}`).add(`author ${writer}`);
       if (adjustment.ruleVersion !== undefined) labels.add(`rule ${adjustment.ruleVersion}`);
     }
     const record = first + start;
-    if (forReview) marks.push({ tag: ROW_FOR_REVIEW, record });
-    if (labels.size > 0) marks.push({ tag: ROW_WITH_ADJUSTMENTS, record });
-    for (const label of labels) marks.push({ tag: rowTag(label), record });
+    if (forReview) indexEntries.push({ tag: ROW_FOR_REVIEW, record });
+    if (labels.size > 0) indexEntries.push({ tag: ROW_WITH_ADJUSTMENTS, record });
+    for (const label of labels) indexEntries.push({ tag: rowIndexKey(label), record });
   }
-  return marks;
+  return indexEntries;
 }
 
 /** For each of these players of a stream, their adjustments before record `end`, oldest first. */
@@ -58,8 +58,8 @@ export async function adjustmentsOfPlayers(
   players: readonly number[],
   end: number,
 ): Promise<Map<number, StoredRecord[]>> {
-  const marks = await ledger.marks(stream, players.map(playerTag));
-  const numbers = marks.map((mark) => mark.record).filter((number) => number < end);
+  const indexEntries = await ledger.indexEntries(stream, players.map(playerIndexKey));
+  const numbers = indexEntries.map((mark) => mark.record).filter((number) => number < end);
   const records = await readRecords(ledger, stream, numbers);
   const found = new Map(players.map((player): [number, StoredRecord[]] => [player, []]));
   for (const number of numbers) {
@@ -89,13 +89,14 @@ export async function findAdjustments(
   const found = new Map(tags.map((tag): [number, FoundRecord[]] => [tag, []]));
   for (let partition = 0; partition < season.rules.partitions; partition++) {
     const stream = partitionStream(season, partition);
-    const marks = await ledger.marks(stream, tags);
+    const indexEntries = await ledger.indexEntries(stream, tags);
     const records = await readRecords(
       ledger,
       stream,
-      marks.map((mark) => mark.record),
+      indexEntries.map((mark) => mark.record),
     );
-    for (const { tag, record } of marks) found.get(tag)?.push({ ...(records.get(record) as StoredRecord), partition });
+    for (const { tag, record } of indexEntries)
+      found.get(tag)?.push({ ...(records.get(record) as StoredRecord), partition });
   }
   return found;
 }

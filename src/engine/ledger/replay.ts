@@ -79,7 +79,7 @@ export async function buildSeason(
   options: ReplayOptions & { readonly fromCheckpoint: boolean },
 ): Promise<Season> {
   const season = new Season(home, entry, seed);
-  const meter = new LoadMeter(season, home.census.loadGuard);
+  const meter = new LoadMeter(season, home.accounting.loadGuard);
   let reading = options.fromCheckpoint;
   try {
     if (reading) await readCheckpoint(store, season, options.upToVersion ?? Infinity, meter);

@@ -84,9 +84,9 @@ export async function* streamCommits(
       for (let index = 0; index < reader.count; index++) records.push(reader.record(index));
       head = { records: reader.end, row: idOf(row) };
       if (!reader.endsCommit) continue;
-      const { version, committedAt, newestEventAt, sanctions, texts } = reader;
+      const { version, committedAt, newestEventAt, wideBans, texts } = reader;
       const { note, opening } = texts;
-      yield { stream, version, committedAt, newestEventAt, sanctions, first, records, opening, note, head, rewritten };
+      yield { stream, version, committedAt, newestEventAt, wideBans, first, records, opening, note, head, rewritten };
       if (head.records >= end) return;
       [first, records, rewritten] = [head.records, [], undefined];
     }

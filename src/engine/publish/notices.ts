@@ -57,14 +57,14 @@ export type Notice =
   | { readonly type: "confirmed"; readonly at: number | null }
   | { readonly type: "ready"; readonly ready: boolean };
 
-export interface Bulletin {
+export interface UpdateBatch {
   readonly sequence: number;
   readonly notices: readonly Notice[];
 }
 
 /** The engine's end of the line to one reading thread. */
 export interface ReaderLink {
-  post(bulletin: Bulletin): void;
+  post(updates: UpdateBatch): void;
   /** The sequence of the last bulletin that the reader has taken in, between two reads. */
   acknowledged(): number;
 }

@@ -133,9 +133,9 @@ export class Publisher {
     this.#open = undefined;
     this.#expireOldest();
     if (this.#notices.length > 0) {
-      const bulletin = { sequence: ++this.#sequence, notices: this.#notices };
+      const updates = { sequence: ++this.#sequence, notices: this.#notices };
       this.#notices = [];
-      for (const reader of this.#readers) reader.post(bulletin);
+      for (const reader of this.#readers) reader.post(updates);
     }
     const expired = this.#expired;
     if (expired.length > 0) this.#unacknowledged.push({ sequence: this.#sequence, reuse: () => this.#free(expired) });

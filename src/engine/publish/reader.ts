@@ -10,7 +10,7 @@ import { collectGarbage } from "../collect-garbage.ts";
 import type { Gateway, Reading, ReadTarget } from "../gateway.ts";
 import { STALE_SECONDS } from "../gateway.ts";
 import { shared } from "../sharing.ts";
-import { type Bulletin, type Notice, PROFILES, type SeasonDescription, secondsBehind } from "./notices.ts";
+import { type Notice, PROFILES, type SeasonDescription, secondsBehind, type UpdateBatch } from "./notices.ts";
 import type { Version } from "./versions.ts";
 
 /** A reader's line to the engine. */
@@ -75,7 +75,7 @@ export class Reader implements Gateway {
     this.stream = (operation, input, caller) => link.stream(operation, input, caller);
   }
 
-  take({ notices }: Bulletin): void {
+  take({ notices }: UpdateBatch): void {
     this.#slabs.catchUp();
     for (const notice of notices) this.#takeNotice(notice);
   }

@@ -12,14 +12,14 @@ import {
   takesOverAt,
 } from "../../rules/seasons/board.ts";
 import { planOf, promoted, type SettingsPlan, settingsAt } from "../../rules/seasons/board-settings.ts";
-import { holds, NEW_LIFE, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { holds, NEW_LIFECYCLE, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { PREVIOUS } from "../../rules/seasons/season-id.ts";
 import { type BoardSettings, rulesOf } from "../../rules/settings.ts";
 import type { Document } from "../../store/store.ts";
 import type { Table } from "../catalog.ts";
 import type { Context } from "../context.ts";
 import { parseSeasonEntry } from "../sharing.ts";
-import { Lane } from "../write/partition-writer.ts";
+import { PartitionWriter } from "../write/partition-writer.ts";
 import type { Season } from "./season.ts";
 import { SEASON, seasonChange, seasonKey, seasonPrefix } from "./season-documents.ts";
 
@@ -31,7 +31,7 @@ export interface BoardHome {
 }
 
 /** Only a `write` of scores or adjustments opens a season from before the board was made. */
-type Purpose = "read" | "change" | "write";
+type SeasonUse = "read" | "change" | "write";
 
 /** A board in use on this node: its list of seasons, which are opened when first needed, and its lanes. */
 export class Board {
@@ -47,7 +47,7 @@ export class Board {
   readonly #home: BoardHome;
   /** While its seasons are being listed, the keys of those that have changed. */
   #heard: Set<string> | undefined;
-  #lanes: readonly Lane[] = [];
+  #partitionWriters: readonly PartitionWriter[] = [];
   #opening: Promise<unknown> | undefined;
 
   constructor(home: BoardHome, entry: BoardEntry) {
@@ -78,17 +78,18 @@ export class Board {
     return this.#home.context;
   }
 
-  get lanes(): readonly Lane[] {
-    return this.#lanes;
+  get partitionWriters(): readonly PartitionWriter[] {
+    return this.#partitionWriters;
   }
 
-  lane(partition: number): Lane {
-    while (this.#lanes.length <= partition) this.#lanes = this.#lanes.concat(new Lane(this, this.#lanes.length));
-    return this.#lanes[partition];
+  partitionWriter(partition: number): PartitionWriter {
+    while (this.#partitionWriters.length <= partition)
+      this.#partitionWriters = this.#partitionWriters.concat(new PartitionWriter(this, this.#partitionWriters.length));
+    return this.#partitionWriters[partition];
   }
 
   load(entry: SeasonEntry): Season | Promise<Season> {
-    return this.#home.context.residents.load(entry, this.entry.seed);
+    return this.#home.context.loadedSeasons.load(entry, this.entry.seed);
   }
 
   /** The season that the board's name reads. */
@@ -99,7 +100,7 @@ export class Board {
   }
 
   /** The season of a full id, or with no label the current one. `PREVIOUS` moves on, so nothing is written through it. */
-  async resolve(label: string | undefined, purpose: Purpose = "read"): Promise<SeasonEntry> {
+  async resolve(label: string | undefined, purpose: SeasonUse = "read"): Promise<SeasonEntry> {
     const season = label === undefined ? (await this.current())?.season : await this.#labelled(label, purpose);
     if (season && (label === undefined || !season.life.expired)) return season;
     throw new Refusal(
@@ -168,7 +169,7 @@ export class Board {
     return running;
   }
 
-  async #labelled(label: string, purpose: Purpose): Promise<SeasonEntry | undefined> {
+  async #labelled(label: string, purpose: SeasonUse): Promise<SeasonEntry | undefined> {
     const { clock, catalog, store } = this.#home.context;
     if (this.named(label)) return this.named(label);
     if (store.shared) await catalog.refresh();
@@ -228,7 +229,7 @@ export async function newSeason(
     openedAt: Math.min(home.context.clock(), Math.max(plan.startsAt ?? Infinity, board.createdAt)),
     startsAt: plan.startsAt,
     endsAt: plan.endsAt,
-    life: NEW_LIFE,
+    life: NEW_LIFECYCLE,
   };
 }
 

@@ -8,7 +8,7 @@ import { Board, type BoardHome, newSeason, noSuchBoard } from "./board.ts";
 import { SEASON, seasonChange } from "./season-documents.ts";
 
 export const MOST_BOARDS = 1_000_000;
-const IDS_A_RESERVATION = 1024;
+const IDS_PER_RESERVATION = 1024;
 
 /** All boards. Their settings are always in memory; the rest is read when a board is first used. */
 export class Boards implements BoardHome {
@@ -70,16 +70,16 @@ export class Boards implements BoardHome {
     board.latest = undefined;
     this.#inUse.delete(board.name);
     this.#byId.delete(board.id);
-    for (const lane of board.lanes) lane.dispose();
+    for (const partitionWriter of board.partitionWriters) partitionWriter.dispose();
     this.context.home.publisher.tell({ type: "forget routes", board: board.name });
   }
 
   async reserveIds(count: number): Promise<number> {
     while (this.#ids.next + count > this.#ids.end) {
       this.#reserving ??= this.context.store.documents
-        .reserveIds(IDS_A_RESERVATION)
+        .reserveIds(IDS_PER_RESERVATION)
         .then((next) => {
-          this.#ids = { next, end: next + IDS_A_RESERVATION };
+          this.#ids = { next, end: next + IDS_PER_RESERVATION };
         })
         .finally(() => {
           this.#reserving = undefined;
@@ -135,7 +135,7 @@ export class Boards implements BoardHome {
       board.latest = this.entries.get(key);
       if (board.latest?.id === board.id) continue;
       this.release(board);
-      for (const { stream } of board.seasons) void this.context.residents.unload(stream);
+      for (const { stream } of board.seasons) void this.context.loadedSeasons.unload(stream);
     }
   }
 
@@ -144,7 +144,7 @@ export class Boards implements BoardHome {
       const board = this.#byId.get(Number.parseInt(document.key, 10));
       if (!board) continue;
       const left = board.take(document);
-      if (left !== undefined) void this.context.residents.unload(left);
+      if (left !== undefined) void this.context.loadedSeasons.unload(left);
       this.context.home.publisher.tell({ type: "forget routes", board: board.name });
     }
   }

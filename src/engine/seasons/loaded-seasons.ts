@@ -12,7 +12,7 @@ const DAMAGE_PAUSE_MS = 30_000;
 const LOADS_AT_ONCE = 64;
 
 /** The seasons in memory. One is loaded when first asked for, and serves only once it is whole. */
-export class Residents {
+export class LoadedSeasons {
   readonly #sources: Sources;
   readonly #clock: () => number;
   readonly #loaded = new Map<number, Season>();
@@ -101,7 +101,7 @@ export class Residents {
 
   #serve(season: Season): Season {
     season.serving = true;
-    this.#sources.home.census.update(season);
+    this.#sources.home.accounting.update(season);
     season.usedAt = this.#clock();
     this.#loaded.set(season.entry.stream, season);
     return season;

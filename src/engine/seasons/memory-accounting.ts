@@ -1,7 +1,7 @@
 import type { Publisher } from "../publish/publisher.ts";
 import type { LoadGuard } from "./load-meter.ts";
 import type { Season } from "./season.ts";
-import { RESIDENT_RECORDS } from "./season-documents.ts";
+import { PRELOAD_RECORDS } from "./season-documents.ts";
 
 /** What a small season, its board and its lane take on the engine's JavaScript heap, and what each segment adds. */
 const SEASON_OBJECT_BYTES = 2400;
@@ -10,7 +10,7 @@ const SEGMENT_OBJECT_BYTES = 500;
 const READER_SHARE = 0.5;
 
 /** The serving seasons by size, kept up to date so that background work need not go through 100,000 of them. */
-export class Census {
+export class MemoryAccounting {
   readonly big: Set<Season> = new Set();
   /** What all the others take, with their objects on every thread. */
   smallBytes = 0;
@@ -26,7 +26,7 @@ export class Census {
 
   update(season: Season): void {
     const serves = season.serving && !season.disposed;
-    const big = season.records >= RESIDENT_RECORDS;
+    const big = season.records >= PRELOAD_RECORDS;
     if (big && serves) this.big.add(season);
     else if (big) this.big.delete(season);
     const heapBytes = serves && !big ? SEASON_OBJECT_BYTES + season.segmentCount * SEGMENT_OBJECT_BYTES : 0;

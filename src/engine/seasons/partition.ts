@@ -3,11 +3,11 @@ import { NEVER, type Standing } from "../../rules/scores/standing.ts";
 import { type Head, NO_HEAD } from "../ledger/season-log.ts";
 
 /** How far a season has got in one of its streams. */
-export class Progress {
+export class StreamProgress {
   readonly stream: number;
   records = 0;
   newestEventAt: number = NEVER;
-  sanctions = 0;
+  wideBans = 0;
   // The head is kept as numbers that change in place. A new object for each commit would outlive the young generation.
   #lastRow = -1;
   readonly #hash = [0, 0, 0, 0, 0, 0, 0, 0];
@@ -29,13 +29,13 @@ export class Progress {
 }
 
 /** One stream of records and its index. A season without partitions has one. */
-export class Partition extends Progress {
+export class Partition extends StreamProgress {
   readonly number: number;
   readonly index: SeasonIndex;
   /** By player number, standings that were folded from whole histories, each good while its record is their last. */
-  traced: Map<number, { readonly last: number; readonly standing: Standing }> | undefined;
+  refolded: Map<number, { readonly last: number; readonly standing: Standing }> | undefined;
   /** Whether this node's writer knows that it has seen the stream's tail. */
-  level = false;
+  caughtUp = false;
 
   constructor(number: number, stream: number, index: SeasonIndex) {
     super(stream);

@@ -4,8 +4,8 @@ import type { DocumentChange } from "../../store/store.ts";
 
 export const SEASON = "season";
 /** Marks an open season that is big enough to be loaded before the node says it is ready. Its key is the season id. */
-export const RESIDENT = "resident";
-export const RESIDENT_RECORDS = 50_000;
+export const PRELOAD = "resident";
+export const PRELOAD_RECORDS = 50_000;
 
 export function seasonPrefix(boardId: number): string {
   return `${boardId}/`;

@@ -8,8 +8,8 @@ import { SeasonIndex } from "../../index/season-index.ts";
 import type { IndexLimits } from "../../index/set/range.ts";
 import type { Pool } from "../../memory/pool.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import type { Answerer } from "../../rules/scores/commands.ts";
-import { lifeAfter, NEW_LIFE, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import type { SeasonRef } from "../../rules/scores/commands.ts";
+import { lifecycleAfter, NEW_LIFECYCLE, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Column, Rules } from "../../rules/settings.ts";
 import { tagOf } from "../../store/ledger/row-format.ts";
 import { MOST_VALUES_NEVER_MISREAD, withTrueSegments } from "../ledger/misread-segments.ts";
@@ -24,14 +24,14 @@ import { pacer } from "../pacer.ts";
 import type { SeasonDescription } from "../publish/notices.ts";
 import type { Publisher } from "../publish/publisher.ts";
 import { type Version, Versions } from "../publish/versions.ts";
-import type { Census } from "./memory-accounting.ts";
-import { Partition, Progress } from "./partition.ts";
+import type { MemoryAccounting } from "./memory-accounting.ts";
+import { Partition, StreamProgress } from "./partition.ts";
 
 /** What every index of one engine shares. */
 export interface IndexHome {
   readonly pool: Pool;
   readonly publisher: Publisher;
-  readonly census: Census;
+  readonly accounting: MemoryAccounting;
   readonly limits: IndexLimits;
   /** Stops the process: an index that is serving has broken one of its invariants. */
   crash(error: unknown): void;
@@ -56,14 +56,14 @@ export interface Hold {
 }
 
 /** A season in memory. Writer, follower, restart and audit all move it forward through `apply`. */
-export class Season implements Answerer {
+export class Season implements SeasonRef {
   readonly seasonId: string;
   readonly rules: Rules;
   readonly columns: readonly Column[];
   readonly seed: Seed;
   readonly partitions: readonly Partition[];
   /** The season's own stream. Without partitions, it is the one partition. */
-  readonly main: Progress;
+  readonly main: StreamProgress;
   readonly versions: Versions;
   readonly milestones: Milestones = { changed: 0, adjusted: 0, erased: 0, paused: 0 };
   /** Records by status, since it began to serve. */
@@ -88,7 +88,7 @@ export class Season implements Answerer {
   /** It starts empty, whatever the entry says of its life. */
   constructor(home: IndexHome, entry: SeasonEntry, seed: Seed) {
     this.#home = home;
-    this.entry = entry.life === NEW_LIFE ? entry : { ...entry, life: NEW_LIFE };
+    this.entry = entry.life === NEW_LIFECYCLE ? entry : { ...entry, life: NEW_LIFECYCLE };
     this.seasonId = entry.seasonId;
     this.rules = entry.rules;
     this.columns = entry.rules.columns;
@@ -99,7 +99,7 @@ export class Season implements Answerer {
       { length: entry.rules.partitions },
       (_, number) => new Partition(number, partitionStream(entry, number), new SeasonIndex(home.pool, shape)),
     );
-    this.main = isPartitioned(entry) ? new Progress(entry.stream) : this.partitions[0];
+    this.main = isPartitioned(entry) ? new StreamProgress(entry.stream) : this.partitions[0];
     this.publish(0, entry.openedAt);
   }
 
@@ -160,13 +160,13 @@ export class Season implements Answerer {
       else this.#applyWithSegments(target, writers[partition], commit);
       target.head = commit.head;
       target.newestEventAt = commit.newestEventAt;
-      target.sanctions = Math.max(target.sanctions, commit.sanctions);
+      target.wideBans = Math.max(target.wideBans, commit.wideBans);
       this.#count(commit.records, main.version);
     }
     if (isPartitioned(this.entry)) this.main.head = main.head;
     if (main.note) {
       if (main.note.type !== "manifest") this.milestones.paused = main.note.type === "pause" ? main.version : 0;
-      const life = lifeAfter(before, main.note, main.committedAt);
+      const life = lifecycleAfter(before, main.note, main.committedAt);
       if (life !== before) this.entry = { ...this.entry, life };
     }
     if (before !== this.entry.life) this.redescribe();
@@ -208,7 +208,7 @@ export class Season implements Answerer {
     const version = { number, committedAt, tag: row ? tagOf(row) : 0, addresses };
     if (this.serving) this.#home.publisher.publish(this.versions, version, retired);
     else this.#home.publisher.replace(this.versions, version, retired);
-    this.#home.census.update(this);
+    this.#home.accounting.update(this);
   }
 
   /** For use before the next await. */
@@ -260,7 +260,7 @@ export class Season implements Answerer {
   announce(): void {
     if (this.versions.announced) return;
     this.versions.announced = true;
-    this.#home.census.update(this);
+    this.#home.accounting.update(this);
     const season = { ...this.#describe(), shapes: this.#shapes.map((shape) => shape.describe()) };
     this.#home.publisher.tell({ type: "season", season, versions: this.versions.all() });
   }
@@ -273,8 +273,8 @@ export class Season implements Answerer {
   async dispose(): Promise<void> {
     if (this.disposed) return;
     this.disposed = true;
-    const { publisher, census } = this.#home;
-    census.update(this);
+    const { publisher, accounting } = this.#home;
+    accounting.update(this);
     publisher.withdraw(this.versions);
     const pause = pacer();
     for (const writer of this.edit()) {

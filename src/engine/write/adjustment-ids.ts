@@ -58,8 +58,8 @@ export class AdjustmentIds {
   ): Promise<Outcome[]> {
     const token = await this.#tokenOf(board.id);
     const tags = adjustments.map(({ adjustmentId }) => adjustmentFingerprint(adjustmentId, board.entry.seed));
-    const marks = await this.#context.store.ledger.marks(board.id, tags);
-    const streams = new Map(marks.map(({ tag, record: stream }) => [tag, stream]));
+    const indexEntries = await this.#context.store.ledger.indexEntries(board.id, tags);
+    const streams = new Map(indexEntries.map(({ tag, record: stream }) => [tag, stream]));
 
     const outcomes: Outcome[] = [];
     const groups = new Map<number, number[]>();

@@ -2,12 +2,12 @@ import { EventEmitter, once } from "node:events";
 import { expect, test } from "vitest";
 import { nextTurn } from "../pacer.ts";
 import { Admission } from "./admission.ts";
-import { RECORDS_A_COMMIT } from "./partition-writer.ts";
+import { RECORDS_PER_COMMIT } from "./partition-writer.ts";
 
 test("a turn lets in a commit's worth, in order, and counts the rest as waiting", async () => {
   const admission = new Admission(async () => {});
   const admitted: number[] = [];
-  const size = RECORDS_A_COMMIT / 2;
+  const size = RECORDS_PER_COMMIT / 2;
   const waits = [0, 1, 2, 3, 4].map(async (request) => {
     await admission.wait(size, 1, 1);
     admitted.push(request);
@@ -36,7 +36,7 @@ test.each([
 test("while a commit is under way, no further turn starts", async () => {
   const commit = new EventEmitter();
   const admission = new Admission(async () => void (await once(commit, "landed")));
-  admission.wait(RECORDS_A_COMMIT, 1, 1);
+  admission.wait(RECORDS_PER_COMMIT, 1, 1);
   const second = admission.wait(1, 1, 1);
   for (let turn = 0; turn < 3; turn++) await nextTurn();
   expect(admission.events).toBe(1);

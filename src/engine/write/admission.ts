@@ -2,7 +2,7 @@
  * Lets in only as many events in each turn of the event loop as a commit takes. The rest wait while they are still
  * packed: as objects, a long queue would outlive the young generation, and be copied twice and marked.
  */
-import { RECORDS_A_COMMIT } from "./partition-writer.ts";
+import { RECORDS_PER_COMMIT } from "./partition-writer.ts";
 
 /** A commit's own objects take as much room as this many events. */
 const COMMIT_WEIGHT = 5;
@@ -47,7 +47,7 @@ export class Admission {
   }
 
   #takes(weight: number): boolean {
-    if (this.#weight >= RECORDS_A_COMMIT) return false;
+    if (this.#weight >= RECORDS_PER_COMMIT) return false;
     if (this.#weight === 0) setImmediate(() => this.#committed().then(() => this.#startTurn()));
     this.#weight += weight;
     return true;

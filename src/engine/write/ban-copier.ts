@@ -31,15 +31,15 @@ export class BanCopier {
   }
 
   hasAll({ entry, settled, partitions }: Season): boolean {
-    const latest = this.#context.sanctions.latest(entry.boardId);
-    return !takesBans(entry.life) || settled >= latest || partitions.every(({ sanctions }) => sanctions >= latest);
+    const latest = this.#context.wideBans.latest(entry.boardId);
+    return !takesBans(entry.life) || settled >= latest || partitions.every(({ wideBans }) => wideBans >= latest);
   }
 
   async copyTo(board: Board, season: Season): Promise<void> {
-    const latest = this.#context.sanctions.latest(board.id);
+    const latest = this.#context.wideBans.latest(board.id);
     for (const partition of this.hasAll(season) ? [] : season.partitions) {
       // Another node does not say how far it got, but it is done when a round adds nothing.
-      for (let records = -1; partition.sanctions < latest && partition.records !== records; ) {
+      for (let records = -1; partition.wideBans < latest && partition.records !== records; ) {
         records = partition.records;
         await this.#dispatch(board, season.entry, partition.number, NOTHING);
       }
@@ -49,24 +49,24 @@ export class BanCopier {
 
   /** After a ban on this board: for the seasons whose readers do not ask by themselves. */
   async copyAfterBan(board: Board): Promise<void> {
-    const { residents, home, catalog, store } = this.#context;
+    const { loadedSeasons, home, catalog, store } = this.#context;
     if (store.shared) await catalog.refresh();
-    const own = board.seasons.flatMap(({ stream }) => residents.peek(stream) ?? []);
-    await this.#copyToEach([...new Set([...own, ...home.census.big])]);
+    const own = board.seasons.flatMap(({ stream }) => loadedSeasons.peek(stream) ?? []);
+    await this.#copyToEach([...new Set([...own, ...home.accounting.big])]);
   }
 
   /** In the background. The seasons that are not in memory copy their bans when they are loaded. */
   async copyEverywhere(): Promise<void> {
-    const { residents, home, catalog, store, sanctions } = this.#context;
+    const { loadedSeasons, home, catalog, store, wideBans } = this.#context;
     if (store.shared) await catalog.refresh();
-    const [newest, from] = [sanctions.latest(EVERY_BOARD), this.#swept];
-    const banned = new Set(sanctions.after(EVERY_BOARD, from).map(({ playerId }) => playerId));
+    const [newest, from] = [wideBans.latest(EVERY_BOARD), this.#swept];
+    const banned = new Set(wideBans.after(EVERY_BOARD, from).map(({ playerId }) => playerId));
     const lacking: Season[] = [];
     const pause = pacer();
-    for (const season of banned.size > 0 || store.shared ? residents.all() : []) {
+    for (const season of banned.size > 0 || store.shared ? loadedSeasons.all() : []) {
       if (this.hasAll(season) || season.disposed) continue;
-      const hasOwnBans = (sanctions.ofBoard(season.entry.boardId).at(-1)?.revision ?? 0) > season.settled;
-      if (hasOwnBans || home.census.big.has(season) || knowsAny(season, banned)) lacking.push(season);
+      const hasOwnBans = (wideBans.ofBoard(season.entry.boardId).at(-1)?.revision ?? 0) > season.settled;
+      if (hasOwnBans || home.accounting.big.has(season) || knowsAny(season, banned)) lacking.push(season);
       if (banned.size > 0) await pause();
     }
     if (await this.#copyToEach(lacking)) this.#swept = newest;

@@ -2,16 +2,16 @@ import { ranks } from "../../index/query/queries.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
-import type { Mark } from "../../store/store.ts";
+import type { IndexEntry } from "../../store/store.ts";
 import { decideAdjustments } from "../decide/decide-adjustments.ts";
-import { copySanctions } from "../decide/decide-bans.ts";
+import { copyBans } from "../decide/decide-bans.ts";
 import { decideEvents, type Memory } from "../decide/decide-events.ts";
 import { Draft } from "../decide/draft.ts";
-import { marksOf } from "../ledger/ledger-index.ts";
+import { indexEntriesOf } from "../ledger/ledger-index.ts";
 import { versionOfRecord } from "../ledger/season-log.ts";
 import type { Season } from "../seasons/season.ts";
 import { commit } from "./commit.ts";
-import type { Lane } from "./partition-writer.ts";
+import type { PartitionWriter } from "./partition-writer.ts";
 import { Case, type Waiter, type Work } from "./work.ts";
 
 export interface Request {
@@ -24,49 +24,56 @@ export interface Request {
 }
 
 /** Takes some requests for one season to their answers, through one commit. */
-export class Round {
+export class CommitAttempt {
   answered = false;
-  readonly #lane: Lane;
+  readonly #partitionWriter: PartitionWriter;
   readonly #entry: SeasonEntry;
   readonly #requests: Request[];
-  readonly #sanctions = new Case();
+  readonly #wideBans = new Case();
 
   /** `requests` loses those that are set aside, so that a failure does not reach them. */
-  constructor(lane: Lane, entry: SeasonEntry, requests: Request[]) {
-    this.#lane = lane;
+  constructor(partitionWriter: PartitionWriter, entry: SeasonEntry, requests: Request[]) {
+    this.#partitionWriter = partitionWriter;
     this.#entry = entry;
     this.#requests = requests;
   }
 
   /** Call it until the round is answered: it may have to load or read something first, or lose to another writer. */
   attempt(): Promise<void> | undefined {
-    const [lane, requests] = [this.#lane, this.#requests];
-    const { context } = lane.board;
-    const season = context.residents.use(this.#entry.stream);
-    const memory = season && lane.memoryIfReady(season);
-    if (!season || !memory) return lane.getReady(this.#entry);
+    const [partitionWriter, requests] = [this.#partitionWriter, this.#requests];
+    const { context } = partitionWriter.board;
+    const season = context.loadedSeasons.use(this.#entry.stream);
+    const memory = season && partitionWriter.memoryIfReady(season);
+    if (!season || !memory) return partitionWriter.getReady(this.#entry);
     this.#refuseOldTokens();
-    const draft = new Draft(context, season, season.partitions[lane.partition], lane.board.settingsOf(season.entry));
-    copySanctions(draft, this.#sanctions);
-    const spent: Mark[] = [];
+    const draft = new Draft(
+      context,
+      season,
+      season.partitions[partitionWriter.partition],
+      partitionWriter.board.settingsOf(season.entry),
+    );
+    copyBans(draft, this.#wideBans);
+    const spent: IndexEntry[] = [];
     const outcomes = requests.map((request) => decide(draft, memory, request, spent));
-    if (this.#sanctions.wanting || requests.some(isWanting)) return this.#fetch(draft);
+    if (this.#wideBans.wanting || requests.some(isWanting)) return this.#fetch(draft);
 
-    const { partition, records, documents, sanctions } = draft;
+    const { partition, records, documents, wideBans } = draft;
     if (records.length === 0) return this.#answer(draft, outcomes);
-    const marks = draft.marked ? marksOf(records, partition.records).concat(spent) : undefined;
+    const indexEntries = draft.marked ? indexEntriesOf(records, partition.records).concat(spent) : undefined;
     const revision = context.players.erasedRevision;
-    return commit(context, season, partition, { records, documents, sanctions, marks, revision }).then((version) => {
-      if (version === undefined) return context.catalog.refresh();
-      draft.land(version);
-      memory.duplicates.add(memory.coverage, records);
-      return this.#answer(draft, outcomes);
-    });
+    return commit(context, season, partition, { records, documents, wideBans, indexEntries, revision }).then(
+      (version) => {
+        if (version === undefined) return context.catalog.refresh();
+        draft.land(version);
+        memory.duplicates.add(memory.coverage, records);
+        return this.#answer(draft, outcomes);
+      },
+    );
   }
 
   /** Another node has taken over the board's adjustments, or this one has after a failure. */
   #refuseOldTokens(): void {
-    const { board } = this.#lane;
+    const { board } = this.#partitionWriter;
     const { adjusters, store } = board.context;
     if (!store.shared) return;
     const isOld = ({ work }: Request): boolean =>
@@ -77,9 +84,9 @@ export class Round {
     }
   }
 
-  #answer({ season, partition, sanctions }: Draft, outcomes: readonly Outcome[][]): Promise<void> | undefined {
+  #answer({ season, partition, wideBans }: Draft, outcomes: readonly Outcome[][]): Promise<void> | undefined {
     this.answered = true;
-    partition.sanctions = Math.max(partition.sanctions, sanctions);
+    partition.wideBans = Math.max(partition.wideBans, wideBans);
     const requests = this.#requests;
     for (let i = 0; i < requests.length; i++) {
       const { work, inquiry, waiter } = requests[i];
@@ -90,7 +97,7 @@ export class Round {
   }
 
   async #answerRepeats(outcomes: readonly Outcome[][]): Promise<void> {
-    const { ledger } = this.#lane.board.context.store;
+    const { ledger } = this.#partitionWriter.board.context.store;
     for (const [i, { inquiry, waiter }] of this.#requests.entries()) {
       if (!inquiry.repeats) continue;
       for (const { receipt, season, partition, record } of inquiry.repeats)
@@ -106,9 +113,9 @@ export class Round {
     for (const request of requests.filter((request) => isWanting(request) && request.fetches < 2)) {
       requests.splice(requests.indexOf(request), 1);
       request.fetches++;
-      this.#lane.setAside(request, fetch(request.inquiry));
+      this.#partitionWriter.setAside(request, fetch(request.inquiry));
     }
-    for (const inquiry of [this.#sanctions, ...requests.map((request) => request.inquiry)])
+    for (const inquiry of [this.#wideBans, ...requests.map((request) => request.inquiry)])
       if (inquiry.wanting) await fetch(inquiry);
   }
 }
@@ -118,7 +125,7 @@ function isWanting({ inquiry }: Request): boolean {
 }
 
 /** Adds to `spent` the marks that file a caller's adjustment ids under the board. */
-function decide(draft: Draft, memory: Memory, { work, inquiry }: Request, spent: Mark[]): Outcome[] {
+function decide(draft: Draft, memory: Memory, { work, inquiry }: Request, spent: IndexEntry[]): Outcome[] {
   inquiry.repeats = undefined;
   if (work.kind === "events") return decideEvents(draft, memory, inquiry, work.items, work);
   const first = draft.records.length;

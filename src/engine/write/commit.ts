@@ -8,7 +8,7 @@
 
 import { Refusal } from "../../rules/refusal.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
-import { lifeAfter, type Note, type Opening, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { lifecycleAfter, type Note, type Opening, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { encodeCommit } from "../../store/ledger/row-encoder.ts";
 import { idOf, sameRow } from "../../store/ledger/row-format.ts";
 import type { Append } from "../../store/store.ts";
@@ -23,14 +23,14 @@ import {
   versionOfRecord,
 } from "../ledger/season-log.ts";
 import { coalesce, sleep } from "../pacer.ts";
-import type { Partition, Progress } from "../seasons/partition.ts";
+import type { Partition, StreamProgress } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
-import { RESIDENT, RESIDENT_RECORDS, seasonChange } from "../seasons/season-documents.ts";
+import { PRELOAD, PRELOAD_RECORDS, seasonChange } from "../seasons/season-documents.ts";
 
-export interface Content extends Pick<Append, "revision" | "marks" | "documents" | "rewrites"> {
+export interface Content extends Pick<Append, "revision" | "indexEntries" | "documents" | "rewrites"> {
   readonly records?: readonly LedgerRecord[];
   readonly note?: Note;
-  readonly sanctions?: number;
+  readonly wideBans?: number;
   readonly committedAt?: number;
 }
 
@@ -85,7 +85,7 @@ export async function annotate(
       const content = decide();
       if (!content?.note) return;
       const committedAt = commitTime(context, season);
-      const entry = { ...season.entry, life: lifeAfter(season.entry.life, content.note, committedAt) };
+      const entry = { ...season.entry, life: lifecycleAfter(season.entry.life, content.note, committedAt) };
       // Due by the clock: after a jump, the time of a commit can be far ahead of it.
       const documents = [seasonChange(entry, context.clock()), ...(content.documents ?? [])];
       if (await appendNote(context, season, { note: content.note, documents, committedAt })) break;
@@ -122,7 +122,7 @@ export async function recover(context: Context, season: Season, partition: Parti
 async function refuseIfDiverged(context: Context, season: Season): Promise<void> {
   if (await isStored(context, season.entry.stream, season.main.head)) return;
   context.log.error({ season: season.seasonId }, "the ledger lacks a commit that this node has applied");
-  await context.residents.unload(season.entry.stream);
+  await context.loadedSeasons.unload(season.entry.stream);
   throw new Refusal("unavailable", `the ledger of ${season.seasonId} has changed under this node`);
 }
 
@@ -136,10 +136,10 @@ export async function isStored({ store }: Context, stream: number, { row }: Head
 function prepare(
   context: Context,
   season: Season,
-  target: Progress,
+  target: StreamProgress,
   content: Content,
 ): { made: StreamCommit; append: Append } {
-  const { records = [], note, revision, marks, rewrites } = content;
+  const { records = [], note, revision, indexEntries, rewrites } = content;
   const { stream, head } = target;
   let { newestEventAt } = target;
   for (const record of records) if (record.kind === "event" && record.time > newestEventAt) newestEventAt = record.time;
@@ -148,7 +148,7 @@ function prepare(
     version: season.version + 1,
     committedAt: content.committedAt ?? commitTime(context, season),
     newestEventAt,
-    sanctions: content.sanctions ?? target.sanctions,
+    wideBans: content.wideBans ?? target.wideBans,
     first: head.records,
     records,
     note,
@@ -157,12 +157,12 @@ function prepare(
   };
   const { rows, last } = encodeCommit(season.rules, made, head.row);
   made.head = { records: head.records + Math.max(1, records.length), row: last };
-  const threshold = RESIDENT_RECORDS / season.partitions.length;
+  const threshold = PRELOAD_RECORDS / season.partitions.length;
   const grown = head.records < threshold && made.head.records >= threshold;
   const documents = grown
-    ? [...(content.documents ?? []), { kind: RESIDENT, key: season.seasonId, body: "1" }]
+    ? [...(content.documents ?? []), { kind: PRELOAD, key: season.seasonId, body: "1" }]
     : content.documents;
-  return { made, append: { stream, parent: head.row, rows, revision, marks, documents, rewrites } };
+  return { made, append: { stream, parent: head.row, rows, revision, indexEntries, documents, rewrites } };
 }
 
 function openingOf({ life: _, ...opening }: SeasonEntry): Opening {

@@ -1,9 +1,9 @@
 import type { Append, Ledger } from "../../store/store.ts";
 
 /** Bounds how long one transaction keeps the engine's thread. */
-const APPENDS_A_GROUP = 4000;
+const APPENDS_PER_GROUP = 4000;
 /** With more, their drafts would leave the cache and the young generation before they were applied. */
-const LANES_A_TURN = 1000;
+const WRITERS_PER_TURN = 1000;
 
 interface Waiting {
   readonly append: Append;
@@ -14,7 +14,7 @@ interface Waiting {
 interface Turn {
   readonly started: Promise<void>;
   readonly start: () => void;
-  lanes: number;
+  partitionWriters: number;
 }
 
 /** Gathers the appends of many streams into one transaction, and so one sync. When idle, it adds no delay. */
@@ -33,15 +33,15 @@ export class Committer {
   /** Resolves in a later turn of the event loop. What the lanes of that turn append is committed straight after. */
   turn(): Promise<void> {
     let turn = this.#turns.at(-1);
-    if (!turn || turn.lanes === LANES_A_TURN) {
+    if (!turn || turn.partitionWriters === WRITERS_PER_TURN) {
       let start = (): void => {};
       const started = new Promise<void>((resolve) => {
         start = resolve;
       });
-      turn = { started, start, lanes: 0 };
+      turn = { started, start, partitionWriters: 0 };
       this.#turns.push(turn);
     }
-    turn.lanes++;
+    turn.partitionWriters++;
     this.#schedule();
     return turn.started;
   }
@@ -74,7 +74,7 @@ export class Committer {
   async #commit(): Promise<void> {
     if (this.#committing || this.#waiting.length === 0) return;
     this.#committing = true;
-    const group = this.#waiting.splice(0, APPENDS_A_GROUP);
+    const group = this.#waiting.splice(0, APPENDS_PER_GROUP);
     try {
       const won = await this.#ledger.append(group.map((waiting) => waiting.append));
       for (const [i, waiting] of group.entries()) waiting.resolve(won[i]);

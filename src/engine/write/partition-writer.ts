@@ -3,17 +3,17 @@ import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Context } from "../context.ts";
 import type { Memory } from "../decide/decide-events.ts";
 import { type Coverage, Duplicates } from "../duplicates/duplicates.ts";
-import { recall, recallSeasons } from "../duplicates/refill.ts";
+import { refill, refillFromSeasons } from "../duplicates/refill.ts";
 import { isPartitioned, type StreamCommit } from "../ledger/season-log.ts";
 import type { Board } from "../seasons/board.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
 import { awaitPause, recover } from "./commit.ts";
-import { type Request, Round } from "./commit-attempt.ts";
+import { CommitAttempt, type Request } from "./commit-attempt.ts";
 import { Case, type Waiter, type Work } from "./work.ts";
 
 /** More would save little on the sync, and their objects would outlive the young generation. */
-export const RECORDS_A_COMMIT = 6000;
+export const RECORDS_PER_COMMIT = 6000;
 
 interface Task {
   readonly entry: SeasonEntry;
@@ -25,7 +25,7 @@ interface Task {
  * The one writer of a partition of a board, through all its seasons. It takes whatever has queued up for a season,
  * decides it as one commit, and has one commit in flight.
  */
-export class Lane {
+export class PartitionWriter {
   readonly board: Board;
   readonly partition: number;
   /** Set while it is at work. */
@@ -65,11 +65,11 @@ export class Lane {
 
   /** Fills the duplicate table ahead of time, so that taking over from another node need not. */
   async prepare(entry: SeasonEntry): Promise<void> {
-    await this.exclusively(entry, (season) => this.#recall(season.partitions[this.partition]));
+    await this.exclusively(entry, (season) => this.#refill(season.partitions[this.partition]));
   }
 
   /** Keeps a prepared table level with a commit of another node's. */
-  overhear({ stream, first, records }: StreamCommit): void {
+  addCommit({ stream, first, records }: StreamCommit): void {
     const coverage = this.idle ? this.#duplicates?.coverageOf(stream) : undefined;
     if (coverage?.end === first) this.#duplicates?.add(coverage, records);
   }
@@ -79,15 +79,15 @@ export class Lane {
     if (this.#queue) return;
     this.#duplicates?.dispose();
     this.#duplicates = undefined;
-    for (const entry of this.board.seasons) this.#doubt(entry);
+    for (const entry of this.board.seasons) this.#markUnsynced(entry);
   }
 
   /** Undefined if anything must be read or waited for before a commit can be decided. */
   memoryIfReady(season: Season): Memory | undefined {
-    const { level, stream, records } = season.partitions[this.partition];
+    const { caughtUp, stream, records } = season.partitions[this.partition];
     const duplicates = this.#duplicates;
     const coverage = duplicates?.coverageOf(stream);
-    if (!level || season.milestones.paused || !duplicates || coverage?.end !== records) return undefined;
+    if (!caughtUp || season.milestones.paused || !duplicates || coverage?.end !== records) return undefined;
     return { duplicates, coverage, board: this.board };
   }
 
@@ -95,8 +95,8 @@ export class Lane {
     const season = await this.#season(entry);
     if (season.milestones.paused) await awaitPause(this.#context, season);
     const partition = season.partitions[this.partition];
-    const { end } = await this.#recall(partition);
-    if (end > partition.records) partition.level = false;
+    const { end } = await this.#refill(partition);
+    if (end > partition.records) partition.caughtUp = false;
   }
 
   /** Queues a request again once what it waits for has been read. */
@@ -126,9 +126,10 @@ export class Lane {
       try {
         if ("run" in first) first.waiter.resolve(await first.run(await this.#season(first.entry)));
         else
-          for (const round = new Round(this, first.entry, taken as Request[]); !round.answered; ) await round.attempt();
+          for (const round = new CommitAttempt(this, first.entry, taken as Request[]); !round.answered; )
+            await round.attempt();
       } catch (error) {
-        this.#doubt(first.entry);
+        this.#markUnsynced(first.entry);
         for (const item of taken) item.waiter.reject(error);
       }
     }
@@ -137,35 +138,35 @@ export class Lane {
   }
 
   /** Has the season's next use look for a tail in the ledger. */
-  #doubt({ stream }: SeasonEntry): void {
-    const partition = this.#context.residents.peek(stream)?.partitions.at(this.partition);
-    if (partition) partition.level = false;
+  #markUnsynced({ stream }: SeasonEntry): void {
+    const partition = this.#context.loadedSeasons.peek(stream)?.partitions.at(this.partition);
+    if (partition) partition.caughtUp = false;
   }
 
   async #season(entry: SeasonEntry): Promise<Season> {
     const context = this.#context;
-    const loaded = context.residents.peek(entry.stream);
+    const loaded = context.loadedSeasons.peek(entry.stream);
     const season = await this.board.load(entry);
     const partition = season.partitions[this.partition];
     // A season that was only just read from the ledger can lack nothing but a partition's tail.
-    if (!partition.level && (loaded?.main.records || isPartitioned(entry) || this.#duplicates)) {
+    if (!partition.caughtUp && (loaded?.main.records || isPartitioned(entry) || this.#duplicates)) {
       await recover(context, season, partition);
     }
-    partition.level = true;
+    partition.caughtUp = true;
     return season;
   }
 
   /** Brings the duplicate table up to a partition's head. */
-  async #recall({ stream, records, newestEventAt }: Partition): Promise<Coverage> {
+  async #refill({ stream, records, newestEventAt }: Partition): Promise<Coverage> {
     const { store, home, duplicateBudget } = this.#context;
     const duplicates = this.#duplicates ?? new Duplicates(home.pool, duplicateBudget);
     if (!this.#duplicates) {
-      await recallSeasons(
+      await refillFromSeasons(
         store.ledger,
         duplicates,
         this.board.seasons,
         this.partition,
-        duplicateBudget.eventsABoard,
+        duplicateBudget.eventsPerBoard,
       ).catch((error) => {
         duplicates.dispose();
         throw error;
@@ -174,7 +175,7 @@ export class Lane {
     }
     const coverage =
       duplicates.coverageOf(stream) ?? duplicates.cover(stream, records < 1000 ? 0 : records, newestEventAt);
-    if (coverage.end < records) await recall(store.ledger, duplicates, coverage, { records, newestEventAt });
+    if (coverage.end < records) await refill(store.ledger, duplicates, coverage, { records, newestEventAt });
     return coverage;
   }
 }
@@ -184,7 +185,7 @@ function take(queue: (Request | Task)[]): (Request | Task)[] {
   if (queue.length === 1) return [queue.pop() as Request | Task];
   const [first] = queue;
   const taken: (Request | Task)[] = [];
-  let room = RECORDS_A_COMMIT;
+  let room = RECORDS_PER_COMMIT;
   for (const item of queue.splice(0)) {
     if ("run" in item) room = 0;
     if (item === first || (room > 0 && item.entry.stream === first.entry.stream)) {

@@ -3,7 +3,7 @@ import type { Adjustment, Outcome, Receipt, ScoreEvent } from "../../rules/score
 import { scoreAfter } from "../../rules/scores/record.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { timeText } from "../../rules/time.ts";
-import { Dossier } from "../decide/ledger-reads.ts";
+import { LedgerReads } from "../decide/ledger-reads.ts";
 import type { WriteOptions } from "../gateway.ts";
 import type { StoredRecord } from "../ledger/history.ts";
 import type { Board } from "../seasons/board.ts";
@@ -37,12 +37,12 @@ export interface Repeat {
 
 /** One attempt to decide a piece of work, with what it has read from the ledger so far. */
 export class Case {
-  #dossier: Dossier | undefined;
+  #dossier: LedgerReads | undefined;
   /** Answers that repeat a record of a partitioned season, whose version has yet to be looked up. */
   repeats: Repeat[] | undefined;
 
-  get dossier(): Dossier {
-    this.#dossier ??= new Dossier();
+  get dossier(): LedgerReads {
+    this.#dossier ??= new LedgerReads();
     return this.#dossier;
   }
 
@@ -52,10 +52,10 @@ export class Case {
 
   /** The first answer to a stored record, again. */
   repeat(season: SeasonEntry, partition: number, { record, version, number }: StoredRecord): Receipt {
-    const answerer = { seasonId: season.seasonId, columns: season.rules.columns };
+    const seasonRef = { seasonId: season.seasonId, columns: season.rules.columns };
     const receipt: Receipt = {
       status: "duplicate",
-      season: answerer,
+      season: seasonRef,
       version,
       score: scoreAfter(record),
       rank: undefined,

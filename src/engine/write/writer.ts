@@ -23,13 +23,14 @@ import { type Dispatch, datedAhead, SEASON_REPLACED, type Work } from "./work.ts
 /** Events and adjustments that may wait for a commit, over all boards. */
 export const QUEUE_LIMIT = 200_000;
 /** Seasons that one request may open for its events. */
-export const OPENINGS_A_REQUEST = 100;
+export const OPENINGS_PER_REQUEST = 100;
 
-const toLane: Dispatch = (board, season, partition, work) => board.lane(partition).submit(season, work);
+const toLocalWriter: Dispatch = (board, season, partition, work) =>
+  board.partitionWriter(partition).submit(season, work);
 
 /** Takes commands to the lanes that decide them. */
 export class Writer {
-  dispatch: Dispatch = toLane;
+  dispatch: Dispatch = toLocalWriter;
   /** In a cluster, has another node's lane stand still until it is given back: a busy one would win every race. */
   borrow: ((board: Board, season: SeasonEntry, partition: number) => Promise<() => void>) | undefined;
   /** While it is set, writes are refused with it. */
@@ -97,7 +98,7 @@ export class Writer {
   async accept(board: Board, season: SeasonEntry, partition: number, work: Work): Promise<Outcome[]> {
     this.#enter(work.items.length);
     try {
-      return await board.lane(partition).submit(season, work);
+      return await board.partitionWriter(partition).submit(season, work);
     } finally {
       this.#queued -= work.items.length;
     }
@@ -111,7 +112,7 @@ export class Writer {
     run: (season: Season) => Promise<T>,
   ): Promise<T> {
     const giveBack = await this.borrow?.(board, entry, partition);
-    return board.lane(partition).exclusively(entry, run).finally(giveBack);
+    return board.partitionWriter(partition).exclusively(entry, run).finally(giveBack);
   }
 
   /** Appends the note that `decide` gives, if it gives one, with no write in between. It may be asked more than once. */
@@ -127,7 +128,7 @@ export class Writer {
   }
 
   /** In the background: brings wide bans to all the seasons in memory. */
-  settleAll(): Promise<void> {
+  copyBans(): Promise<void> {
     return this.bans.copyEverywhere();
   }
 
@@ -200,8 +201,8 @@ export class Writer {
     const board = this.#boards.get(boardOf(target), true);
     const label = labelOf(target);
     const season = board instanceof Board && seasonOfAll(board, label, events, horizon);
-    if (season && !isPartitioned(season) && this.dispatch === toLane) {
-      board.lane(0).send(season, eventWork(events, options), delivery);
+    if (season && !isPartitioned(season) && this.dispatch === toLocalWriter) {
+      board.partitionWriter(0).send(season, eventWork(events, options), delivery);
       return;
     }
     const written = season
@@ -225,7 +226,7 @@ export class Writer {
     let season = named;
     const outcomes: Outcome[] = [];
     const groups = new Map<number, { season: SeasonEntry; indexes: number[] }>();
-    const limit = board.seasons.length + OPENINGS_A_REQUEST;
+    const limit = board.seasons.length + OPENINGS_PER_REQUEST;
     for (const [i, { completedAt: time }] of events.entries()) {
       if (!named && !(season && holds(season, time)) && time <= horizon)
         season = board.holding(time) ?? (board.seasons.length < limit ? await board.openHolding(time) : undefined);

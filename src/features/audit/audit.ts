@@ -172,16 +172,16 @@ export class Audit {
 
   /** Between two commits of every lane, so that no write is left holding the old index. */
   async #swap(copy: Season, serving: boolean): Promise<void> {
-    const { store, residents } = this.#engine.context;
+    const { store, loadedSeasons } = this.#engine.context;
     const entry = this.#entry;
     // A checkpoint is a copy of the old index, and would bring its faults back.
     await store.checkpoints.drop(entry.stream);
     await catchUp(store.ledger, copy);
-    const swapFrom = (lane: number): Promise<void> => {
-      if (serving && lane < entry.rules.partitions)
-        return this.#board.lane(lane).exclusively(entry, () => swapFrom(lane + 1));
-      Object.assign(copy.outcomes, residents.peek(entry.stream)?.outcomes);
-      return residents.swap(copy);
+    const swapFrom = (partitionWriter: number): Promise<void> => {
+      if (serving && partitionWriter < entry.rules.partitions)
+        return this.#board.partitionWriter(partitionWriter).exclusively(entry, () => swapFrom(partitionWriter + 1));
+      Object.assign(copy.outcomes, loadedSeasons.peek(entry.stream)?.outcomes);
+      return loadedSeasons.swap(copy);
     };
     await swapFrom(0);
   }

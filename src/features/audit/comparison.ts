@@ -12,7 +12,7 @@ import { timeText } from "../../rules/time.ts";
 import { hashStandings, rankedPages } from "../standings/standings.ts";
 
 const MOST_SAMPLES = 500;
-const PLAYERS_A_SAMPLE = 16;
+const PLAYERS_PER_SAMPLE = 16;
 
 /** An index is not what its ledger says. */
 export class Mismatch extends Error {
@@ -108,7 +108,7 @@ export function insist(segment: Segment | undefined, find: () => string | undefi
 function countsDiffer(served: View, rebuilt: View): string | undefined {
   const { total, rules } = rebuilt;
   if (served.total !== total) return `the live index has ${served.total} players, and the ledger ${total}`;
-  const step = Math.max(PLAYERS_A_SAMPLE, Math.ceil(total / MOST_SAMPLES));
+  const step = Math.max(PLAYERS_PER_SAMPLE, Math.ceil(total / MOST_SAMPLES));
   for (let position = 0; position < total; position += step) {
     const [sample] = rankedSlice(rebuilt, position, 1);
     const [counted, expected] = [served, rebuilt].map((view) => view.countAtLeast(sample.score));

@@ -8,8 +8,8 @@ import type { Entry, View } from "../../index/query/view.ts";
 import { auditCounts } from "./audit-counts.ts";
 import { describeEntry, insist, Mismatch, sameEntry, segmentsOf, type Tick } from "./comparison.ts";
 
-const ENTRIES_A_STRETCH = 500;
-const ENTRIES_A_SAMPLE = 32;
+const ENTRIES_PER_STRETCH = 500;
+const ENTRIES_PER_SAMPLE = 32;
 
 /** Checks every entry of the season and of each segment. Throws a `Mismatch`. */
 export function checkInvariants(season: Season, tick: Tick): Promise<void> {
@@ -32,13 +32,13 @@ async function checkVersion(hold: Hold, tick: Tick): Promise<void> {
     const { total } = hold.view(segment);
     const named = segment ? (members.get(`${segment.name}:${segment.value}`) ?? 0) : total;
     insist(segment, () => (named === total ? undefined : `${total} players are listed, but ${named} belong there`));
-    for (let from = 0; from < total; from += ENTRIES_A_STRETCH) {
+    for (let from = 0; from < total; from += ENTRIES_PER_STRETCH) {
       insist(segment, () => {
         const view = hold.view(segment);
         // With the first of the next stretch, so that the order is checked across the seam.
-        const entries = rankedSlice(view, from, ENTRIES_A_STRETCH + 1);
-        if (!segment) countMembers(entries.slice(0, ENTRIES_A_STRETCH));
-        return faultIn(view, entries, from, ENTRIES_A_STRETCH + 1);
+        const entries = rankedSlice(view, from, ENTRIES_PER_STRETCH + 1);
+        if (!segment) countMembers(entries.slice(0, ENTRIES_PER_STRETCH));
+        return faultIn(view, entries, from, ENTRIES_PER_STRETCH + 1);
       });
       await tick();
       await pause();
@@ -81,8 +81,8 @@ export class Sampler {
     try {
       insist(segment, () => {
         const view = season.view(segment);
-        const from = this.#random(Math.ceil(view.total / ENTRIES_A_SAMPLE)) * ENTRIES_A_SAMPLE;
-        return faultIn(view, rankedSlice(view, from, ENTRIES_A_SAMPLE + 1), from, ENTRIES_A_SAMPLE + 1);
+        const from = this.#random(Math.ceil(view.total / ENTRIES_PER_SAMPLE)) * ENTRIES_PER_SAMPLE;
+        return faultIn(view, rankedSlice(view, from, ENTRIES_PER_SAMPLE + 1), from, ENTRIES_PER_SAMPLE + 1);
       });
     } catch (error) {
       if (!(error instanceof Mismatch)) throw error;
@@ -103,7 +103,7 @@ export class Sampler {
   #nextSeason(): Season | undefined {
     const season = this.#seasons?.next().value;
     if (season) return season;
-    this.#seasons = this.#engine.context.residents.all();
+    this.#seasons = this.#engine.context.loadedSeasons.all();
     return this.#seasons.next().value;
   }
 

@@ -1,8 +1,8 @@
 /** What has been deleted is out of reach at once, and its rows are swept up here, a little at a time. */
 import type { Engine } from "../../engine/engine.ts";
 import { streamsOf } from "../../engine/ledger/season-log.ts";
-import { RESIDENT, SEASON, seasonPrefix } from "../../engine/seasons/season-documents.ts";
-import { SANCTION } from "../../engine/wide-bans.ts";
+import { PRELOAD, SEASON, seasonPrefix } from "../../engine/seasons/season-documents.ts";
+import { WIDE_BAN } from "../../engine/wide-bans.ts";
 import type { Opening, SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { DocumentChange } from "../../store/store.ts";
@@ -40,12 +40,12 @@ export async function emptyTrash(engine: Engine): Promise<void> {
 }
 
 async function sweepBoard(engine: Engine, boardId: number): Promise<void> {
-  const { store, catalog, sanctions, lastBans, adjusters } = engine.context;
+  const { store, catalog, wideBans, lastBans, adjusters } = engine.context;
   for await (const page of catalog.pages(SEASON, seasonPrefix(boardId))) {
     for (const { key, body } of page) {
       const season = JSON.parse(body as string) as SeasonEntry;
       for (const stream of streamsOf(season)) await store.ledger.drop(stream);
-      if (!engine.boards.entries.get(boardOf(season.seasonId))) await store.documents.purge(RESIDENT, season.seasonId);
+      if (!engine.boards.entries.get(boardOf(season.seasonId))) await store.documents.purge(PRELOAD, season.seasonId);
       await store.documents.purge(SEASON, key);
     }
   }
@@ -53,7 +53,7 @@ async function sweepBoard(engine: Engine, boardId: number): Promise<void> {
     for (const { key } of page) await store.documents.purge(BULK_ID, key);
   // The ids of its adjustments are filed under the board's own number.
   await store.ledger.drop(boardId);
-  const bans = sanctions.ofBoard(boardId).map(({ key }) => ({ kind: SANCTION, key, body: null }));
+  const bans = wideBans.ofBoard(boardId).map(({ key }) => ({ kind: WIDE_BAN, key, body: null }));
   const markers = [lastBans, adjusters].filter((table) => table.get(`${boardId}`));
   const changes = [...bans, ...markers.map((table) => table.change(`${boardId}`, undefined))];
   if (changes.length > 0) await catalog.write(changes);

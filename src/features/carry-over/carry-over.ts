@@ -20,7 +20,7 @@ import { type Carried, carriedStandings, playerSlots } from "./carried-standings
 
 export const CARRIED = "carried";
 export const CARRY_AUTHOR = "carry_over";
-const PLAYERS_A_STEP = 1000;
+const PLAYERS_PER_STEP = 1000;
 /** Many boards carry over at once, and must leave the write queue to the players' results. */
 const MOST_IN_FLIGHT = 10_000;
 /** An erased player, the revert of a set that was never made, and a set that was made before a restart. */
@@ -28,7 +28,7 @@ const EXPECTED_REFUSALS = ["player_erased", "not_found", "adjustment_conflict"];
 
 const inFlightOf = perEngine(() => ({ adjustments: 0 }));
 
-interface Progress {
+interface CarryProgress {
   /** The stream that takes the standings. */
   readonly into?: number;
   /** The revision that is being carried. Only how it differs from the one before is, unless it is the first. */
@@ -60,7 +60,7 @@ export async function carryOver(
     return null;
   }
 
-  let progress: Progress = {
+  let progress: CarryProgress = {
     revision: snapshots.length,
     first: begun ? 1 : snapshots.length,
     ...begun,
@@ -93,15 +93,15 @@ function mayCarry(board: Board, entry: SeasonEntry): boolean {
 /** Whether nobody has a record in it, not even a banned player. */
 async function isBlank({ context }: Engine, board: Board, entry: SeasonEntry): Promise<boolean> {
   if (entry.life.snapshots.some(({ totalPlayers }) => totalPlayers > 0)) return false;
-  return (context.residents.peek(entry.stream) ?? (await board.load(entry))).playerCount === 0;
+  return (context.loadedSeasons.peek(entry.stream) ?? (await board.load(entry))).playerCount === 0;
 }
 
-async function progressOf({ context }: Engine, { stream }: SeasonEntry): Promise<Progress | undefined> {
+async function progressOf({ context }: Engine, { stream }: SeasonEntry): Promise<CarryProgress | undefined> {
   const stored = await context.store.documents.get(CARRIED, `${stream}`);
-  return stored?.body ? (JSON.parse(stored.body) as Progress) : undefined;
+  return stored?.body ? (JSON.parse(stored.body) as CarryProgress) : undefined;
 }
 
-async function save({ context }: Engine, { stream }: SeasonEntry, progress: Progress): Promise<void> {
+async function save({ context }: Engine, { stream }: SeasonEntry, progress: CarryProgress): Promise<void> {
   await context.store.documents.write([{ kind: CARRIED, key: `${stream}`, body: JSON.stringify(progress) }]);
 }
 
@@ -132,7 +132,7 @@ class Carrier {
     this.#stopping = stopping;
   }
 
-  async carry(board: Board, progress: Progress): Promise<void> {
+  async carry(board: Board, progress: CarryProgress): Promise<void> {
     const { revision, first, player: start = 0 } = progress;
     const { ledger } = this.#engine.context.store;
     const holds: Hold[] = [];
@@ -141,14 +141,14 @@ class Carrier {
       for (const held of revision === first ? [revision] : [revision, revision - 1])
         holds.push(await holdRevision(this.#engine, this.#from, held));
       const slots = playerSlots(holds[0]);
-      for (let from = start; from < slots; from += PLAYERS_A_STEP) {
+      for (let from = start; from < slots; from += PLAYERS_PER_STEP) {
         const [now, before] = await Promise.all(
-          holds.map((hold) => carriedStandings(ledger, hold, from, PLAYERS_A_STEP)),
+          holds.map((hold) => carriedStandings(ledger, hold, from, PLAYERS_PER_STEP)),
         );
         const adjustments = now.flatMap((carried, i) => this.#difference(from + i, revision, carried, before?.[i]));
         await this.#adjust(adjustments);
         changed ||= adjustments.length > 0;
-        const player = from + PLAYERS_A_STEP;
+        const player = from + PLAYERS_PER_STEP;
         if (adjustments.length > 0 && player < slots)
           await save(this.#engine, this.#from.entry, { ...progress, player });
       }

@@ -17,9 +17,9 @@ import { prepareStep, type Step } from "./season-steps.ts";
 
 export const MISMATCH = "mismatch";
 
-const DUE_A_READ = 512;
+const DUE_PER_READ = 512;
 /** A batch's notes are committed in one turn, and the first read of each board's new season waits for several turns. */
-const SEASONS_A_BATCH = 32;
+const SEASONS_PER_BATCH = 32;
 /** So many seasons that fall due together are a rollover. */
 const CROWD = 250;
 /** Enough to overlap the round trips to a database, and few enough to keep each turn short. */
@@ -70,7 +70,7 @@ export class Closer {
     const { store, catalog, clock } = this.#engine.context;
     const seen = new Set<number>();
     while (!this.#stopping.aborted) {
-      const page = await store.documents.due(SEASON, clock(), DUE_A_READ);
+      const page = await store.documents.due(SEASON, clock(), DUE_PER_READ);
       const fresh = page.filter(({ key, revision }) => !seen.has(revision) && !this.#big.has(key));
       if (fresh.length === 0) return;
       await this.#clockWatch.observe();
@@ -78,8 +78,8 @@ export class Closer {
       for (const { revision } of fresh) seen.add(revision);
       const crowded = fresh.length >= CROWD;
       while (fresh.length > 0 && !this.#stopping.aborted) {
-        const batch = await this.#ownAndSmall(fresh.splice(0, SEASONS_A_BATCH));
-        const idle = batch.filter(({ entry }) => !this.#engine.context.residents.peek(entry.stream));
+        const batch = await this.#ownAndSmall(fresh.splice(0, SEASONS_PER_BATCH));
+        const idle = batch.filter(({ entry }) => !this.#engine.context.loadedSeasons.peek(entry.stream));
         await this.#advance(batch);
         if (crowded) await this.#unload(batch, new Set(idle));
       }
@@ -142,11 +142,12 @@ export class Closer {
   async #unload(batch: readonly Due[], unused: ReadonlySet<Due>): Promise<void> {
     const { boards, context } = this.#engine;
     for (const due of batch) {
-      const season = context.residents.peek(due.entry.stream);
+      const season = context.loadedSeasons.peek(due.entry.stream);
       const name = boardOf(due.entry.seasonId);
       if (!season || !boards.entries.get(name) || !(unused.has(due) || isFrozen(season.entry.life))) continue;
-      const { lanes } = await boards.get(name);
-      if (!season.versions.holds && lanes.every((lane) => lane.idle)) await context.residents.unload(due.entry.stream);
+      const { partitionWriters } = await boards.get(name);
+      if (!season.versions.holds && partitionWriters.every((partitionWriter) => partitionWriter.idle))
+        await context.loadedSeasons.unload(due.entry.stream);
     }
   }
 }

@@ -15,14 +15,14 @@ import { boardOf } from "../../rules/seasons/season-id.ts";
 import { needsReview } from "../../rules/settings.ts";
 import { isOpenedAhead, replan } from "../boards/replan.ts";
 import { CARRY_AUTHOR } from "../carry-over/carry-over.ts";
-import { markedRecords } from "../moderation/indexed-records.ts";
+import { indexedRecords } from "../moderation/indexed-records.ts";
 import { type Ends, endsOf, reviewPage } from "../moderation/record-pages.ts";
 import { SKEW_MS } from "./clock-watch.ts";
 import { reschedule } from "./closer.ts";
 import { isApprovedByPerson } from "./snapshots.ts";
 
 const AUTHOR = "clock";
-const ADMITS_A_COMMIT = 1000;
+const ADMITS_PER_COMMIT = 1000;
 
 export async function undoEarlyClosing(engine: Engine): Promise<void> {
   const { boards, context } = engine;
@@ -83,7 +83,7 @@ async function isUnplayed({ context }: Engine, season: Season): Promise<boolean>
   if (season.newestEventAt !== NEVER) return false;
   const matches = ({ adjustment, writer }: LedgerRecord): boolean =>
     !adjustment?.inheritedFrom && writer !== CARRY_AUTHOR;
-  const found = markedRecords(
+  const found = indexedRecords(
     context.store.ledger,
     season.entry,
     { tag: ROW_WITH_ADJUSTMENTS, matches },
@@ -97,7 +97,7 @@ async function admitLateResults({ context, writer }: Engine, board: Board, entry
   let ends: Ends | undefined;
   do {
     const season = await board.load(entry);
-    const page = await reviewPage(context.store.ledger, { season, ends, limit: ADMITS_A_COMMIT }, "late");
+    const page = await reviewPage(context.store.ledger, { season, ends, limit: ADMITS_PER_COMMIT }, "late");
     const admits = page.records.flatMap(({ partition, number, record }): Adjustment[] => {
       const playerId = season.playerId(partition, record.player);
       const value = leadingValue(season.columns, record.score as Score);

@@ -4,7 +4,7 @@
  */
 import type { Engine } from "../../engine/engine.ts";
 import { pacer } from "../../engine/pacer.ts";
-import { RESIDENT, SEASON, seasonPrefix } from "../../engine/seasons/season-documents.ts";
+import { PRELOAD, SEASON, seasonPrefix } from "../../engine/seasons/season-documents.ts";
 import { type BoardEntry, hasExpired, newestFirst, seasonBefore } from "../../rules/seasons/board.ts";
 import { endOf, type SeasonEntry, scheduledEndOf } from "../../rules/seasons/lifecycle.ts";
 import { trashSeason } from "../boards/trash.ts";
@@ -86,7 +86,7 @@ export class Retention {
       return { note: { type: "expire", expired: true }, documents: [marked] };
     });
     if (!season.entry.life.discarded) return;
-    await context.store.documents.purge(RESIDENT, entry.seasonId);
+    await context.store.documents.purge(PRELOAD, entry.seasonId);
     for (const kind of [CARRIED, MISMATCH]) await context.store.documents.purge(kind, `${entry.stream}`);
   }
 

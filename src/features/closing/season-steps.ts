@@ -24,7 +24,7 @@ export async function prepareStep(
   entry: SeasonEntry,
   stopping: AbortSignal,
 ): Promise<Step> {
-  const { clock, servingSince, residents, store } = engine.context;
+  const { clock, servingSince, loadedSeasons, store } = engine.context;
   const { grace_seconds, auto_approve, carry_over } = board.settingsOf(entry);
   const { status, snapshots } = entry.life;
   const waitUntil =
@@ -33,7 +33,7 @@ export async function prepareStep(
       time;
 
   // A note whose append threw may have been committed all the same, and no write need ever follow to find that out.
-  const loaded = residents.peek(entry.stream);
+  const loaded = loadedSeasons.peek(entry.stream);
   if (loaded && loaded.entry.life.status !== status) await catchUp(store.ledger, loaded);
 
   if (status === "OPEN") {

@@ -33,7 +33,7 @@ export function adjustmentFeature({ engine }: Parts): Feature {
       {
         name: "copy wide bans",
         everyMs: 1000,
-        run: () => (engine.context.store.shared ? undefined : engine.writer.settleAll()),
+        run: () => (engine.context.store.shared ? undefined : engine.writer.copyBans()),
       },
     ],
     handlers: {
@@ -70,7 +70,7 @@ export async function guardWideBans(
 ): Promise<void> {
   if (!caller.boards) return;
   await engine.context.catalog.refresh();
-  if (engine.context.sanctions.ofBoard(EVERY_BOARD).some(({ adjustment }) => isTarget(adjustment))) {
+  if (engine.context.wideBans.ofBoard(EVERY_BOARD).some(({ adjustment }) => isTarget(adjustment))) {
     throw new Refusal("forbidden", "reverting a ban with scope all needs a key that is not limited to boards");
   }
 }

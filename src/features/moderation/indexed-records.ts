@@ -7,7 +7,7 @@ import type { Opening } from "../../rules/seasons/lifecycle.ts";
 import { RowReader } from "../../store/ledger/row-reader.ts";
 import type { Ledger } from "../../store/store.ts";
 
-const MOST_MARKS_A_READ = 64;
+const MOST_ENTRIES_PER_READ = 64;
 
 export interface Search {
   readonly tag: number;
@@ -15,10 +15,15 @@ export interface Search {
 }
 
 /** The rows that hold a marked record before `end`, newest first. */
-export async function* markedRows(ledger: Ledger, stream: number, tag: number, end: number): AsyncGenerator<RowReader> {
+export async function* indexedRows(
+  ledger: Ledger,
+  stream: number,
+  tag: number,
+  end: number,
+): AsyncGenerator<RowReader> {
   const pause = pacer();
-  for (let before = end, limit = 2; before > 0; limit = Math.min(limit * 2, MOST_MARKS_A_READ)) {
-    const marked = await ledger.marksBefore(stream, tag, before, limit);
+  for (let before = end, limit = 2; before > 0; limit = Math.min(limit * 2, MOST_ENTRIES_PER_READ)) {
+    const marked = await ledger.indexedBefore(stream, tag, before, limit);
     if (marked.length === 0) return;
     for (const row of (await ledger.rowsHolding(stream, marked)).reverse()) {
       yield new RowReader(stream, row);
@@ -30,14 +35,14 @@ export async function* markedRows(ledger: Ledger, stream: number, tag: number, e
 }
 
 /** The records that a search finds before each partition's end, newest first. */
-export async function* markedRecords(
+export async function* indexedRecords(
   ledger: Ledger,
   season: Opening,
   search: Search,
   ends: readonly number[],
 ): AsyncGenerator<FoundRecord, undefined> {
   async function* ofPartition(end: number, partition: number): AsyncGenerator<FoundRecord, undefined> {
-    for await (const row of markedRows(ledger, partitionStream(season, partition), search.tag, end)) {
+    for await (const row of indexedRows(ledger, partitionStream(season, partition), search.tag, end)) {
       const { first, version, committedAt } = row;
       for (let index = Math.min(row.count, end - first) - 1; index >= 0; index--) {
         const record = row.record(index);

@@ -3,9 +3,9 @@ import type { Season } from "../../engine/seasons/season.ts";
 import type { Ledger } from "../../store/store.ts";
 import { reviewPage } from "./record-pages.ts";
 
-const MOST_COUNTED_A_SEASON = 1000;
+const MOST_COUNTED_PER_SEASON = 1000;
 /** After a start with very many seasons, the first few counts share out the reading. */
-const SEASONS_READ_A_COUNT = 1000;
+const SEASONS_READ_PER_COUNT = 1000;
 
 /** Counts the events that wait for a moderator. A season's queue is read again only when it may have changed. */
 export class PendingReviews {
@@ -20,10 +20,10 @@ export class PendingReviews {
     const stale = seasons.filter((season) => this.#known.get(season)?.stamp !== stampOf(season));
     const likelyFirst = [...stale.filter(hasHadArrivals), ...stale.filter((season) => !hasHadArrivals(season))];
     const pause = pacer();
-    for (const season of likelyFirst.slice(0, SEASONS_READ_A_COUNT)) {
+    for (const season of likelyFirst.slice(0, SEASONS_READ_PER_COUNT)) {
       const stamp = stampOf(season);
       // A season that is damaged, or has just been deleted, must not cost the node all its metrics.
-      const page = await reviewPage(this.#ledger, { season, ends: undefined, limit: MOST_COUNTED_A_SEASON }).catch(
+      const page = await reviewPage(this.#ledger, { season, ends: undefined, limit: MOST_COUNTED_PER_SEASON }).catch(
         () => undefined,
       );
       if (page) this.#known.set(season, { stamp, count: page.records.length });

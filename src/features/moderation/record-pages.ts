@@ -3,10 +3,10 @@ import { readHistories } from "../../engine/ledger/history.ts";
 import {
   adjustmentsOfPlayers,
   type FoundRecord,
-  playerTag,
+  playerIndexKey,
   ROW_FOR_REVIEW,
   ROW_WITH_ADJUSTMENTS,
-  rowTag,
+  rowIndexKey,
 } from "../../engine/ledger/ledger-index.ts";
 import type { Season } from "../../engine/seasons/season.ts";
 import { IdBatch } from "../../index/players/id-batch.ts";
@@ -17,7 +17,7 @@ import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import { awaitsReview } from "../../rules/scores/refold.ts";
 import { Verdicts } from "../../rules/scores/verdicts.ts";
 import type { Ledger } from "../../store/store.ts";
-import { markedRecords, type Search } from "./indexed-records.ts";
+import { indexedRecords, type Search } from "./indexed-records.ts";
 
 /** A page of the review queue ends after looking at this many events, even if all of them have been dealt with. */
 const REVIEWS_EXAMINED = 50_000;
@@ -93,7 +93,7 @@ export async function adjustmentPage(
     (kind === undefined || adjustment.kind === kind) &&
     (ruleVersion === undefined || adjustment.ruleVersion === ruleVersion) &&
     (author === undefined || writer === author);
-  const search = { tag: player ? playerTag(player.number) : narrowestTag(filter), matches };
+  const search = { tag: player ? playerIndexKey(player.number) : narrowestIndexKey(filter), matches };
   const searched = ends.map((end, partition) => (player && player.partition !== partition ? 0 : end));
   return collect(ledger, { ...request, ends: searched }, search, () => true);
 }
@@ -105,10 +105,10 @@ export function reviewPage(ledger: Ledger, request: PageRequest, status?: "late"
   );
 }
 
-function narrowestTag({ kind, ruleVersion, author }: AdjustmentFilter): number {
-  if (ruleVersion !== undefined) return rowTag(`rule ${ruleVersion}`);
-  if (author !== undefined) return rowTag(`author ${author}`);
-  return kind === undefined ? ROW_WITH_ADJUSTMENTS : rowTag(`kind ${kind}`);
+function narrowestIndexKey({ kind, ruleVersion, author }: AdjustmentFilter): number {
+  if (ruleVersion !== undefined) return rowIndexKey(`rule ${ruleVersion}`);
+  if (author !== undefined) return rowIndexKey(`author ${author}`);
+  return kind === undefined ? ROW_WITH_ADJUSTMENTS : rowIndexKey(`kind ${kind}`);
 }
 
 async function collect(
@@ -117,7 +117,7 @@ async function collect(
   search: Search,
   isListed: (record: JudgedRecord) => boolean,
 ): Promise<RecordPage> {
-  const source = markedRecords(ledger, season.entry, search, ends);
+  const source = indexedRecords(ledger, season.entry, search, ends);
   const records: JudgedRecord[] = [];
   const next = [...ends];
   for (let examined = 0; examined < REVIEWS_EXAMINED; ) {

@@ -5,7 +5,7 @@ import type { Store } from "../../store/store.ts";
 /** The loaded seasons with the most players, largest first. One pass, since there may be 100,000. */
 export function largestSeasons({ context }: Engine, limit: number): Season[] {
   const largest: { readonly season: Season; readonly players: number }[] = [];
-  for (const season of context.residents.all()) {
+  for (const season of context.loadedSeasons.all()) {
     const players = season.playerCount;
     if (largest.length === limit && players <= largest[limit - 1].players) continue;
     largest.splice(largest.findLastIndex((other) => other.players >= players) + 1, 0, { season, players });

@@ -54,17 +54,17 @@ export function metricFeature({ engine, placement }: Parts): Feature {
 }
 
 function nodeMetrics(engine: Engine): Metric[] {
-  const { residents } = engine.context;
+  const { loadedSeasons } = engine.context;
   const { resident_bytes, ...parts } = memoryOf(engine);
   const { user, system } = process.cpuUsage();
   let [freshness, skew] = [0, 1];
-  for (const season of residents.all()) {
+  for (const season of loadedSeasons.all()) {
     freshness = Math.max(freshness, engine.freshnessSeconds(season));
     if (season.partitions.length > 1) skew = Math.max(skew, skewOf(season));
   }
   return [
     metric("boards", "Boards that exist.", engine.boards.entries.size),
-    metric("loaded_seasons", "Seasons in memory.", residents.size),
+    metric("loaded_seasons", "Seasons in memory.", loadedSeasons.size),
     metric("queued_records", "Events and adjustments that wait for a commit.", engine.writer.queued),
     metric("writes_refused", "1 while this node refuses every write.", engine.writer.refusal ? 1 : 0),
     metric("freshness_seconds", "How far the stalest loaded season may be behind the ledger.", freshness),
@@ -132,9 +132,9 @@ function seasonMetrics(engine: Engine, seasons: readonly Season[]): Metric[] {
 }
 
 async function ledgerMetrics(engine: Engine, reviews: PendingReviews, seasons: readonly Season[]): Promise<Metric[]> {
-  const { store, residents } = engine.context;
+  const { store, loadedSeasons } = engine.context;
   const bytes = await Promise.all(seasons.map((season) => ledgerBytesOf(store, season)));
-  const pending = await reviews.count([...residents.all()]);
+  const pending = await reviews.count([...loadedSeasons.all()]);
   return [
     metric(
       "season_ledger_bytes",

@@ -2,28 +2,30 @@ import { hostname } from "node:os";
 import type { Status } from "../../contract/api/status.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Season } from "../../engine/seasons/season.ts";
-import type { Lane } from "../../engine/write/partition-writer.ts";
+import type { PartitionWriter } from "../../engine/write/partition-writer.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { largestSeasons, ledgerBytesOf } from "./largest-seasons.ts";
 
 export function statusFeature({ engine, placement }: Parts): Feature {
-  const { store, residents, clock } = engine.context;
+  const { store, loadedSeasons, clock } = engine.context;
   const startedAt = timeText(clock());
   return {
     handlers: {
       async status({ query }) {
         const seasons = largestSeasons(engine, query.limit);
-        const lanes = new Map(Array.from(engine.boards.inUse(), (board) => [board.id, board.lanes]));
+        const partitionWriters = new Map(
+          Array.from(engine.boards.inUse(), (board) => [board.id, board.partitionWriters]),
+        );
         return {
           node: placement.report?.().node ?? hostname(),
           started_at: startedAt,
           database: store.shared ? "postgres" : "sqlite",
           boards: engine.boards.entries.size,
-          loaded_seasons: residents.size,
+          loaded_seasons: loadedSeasons.size,
           memory: memoryOf(engine),
           seasons: await Promise.all(
-            seasons.map((season) => describe(engine, season, lanes.get(season.entry.boardId))),
+            seasons.map((season) => describe(engine, season, partitionWriters.get(season.entry.boardId))),
           ),
         };
       },
@@ -31,9 +33,9 @@ export function statusFeature({ engine, placement }: Parts): Feature {
   };
 }
 
-export function memoryOf({ context: { home, residents, duplicateBudget } }: Engine): Status["memory"] {
+export function memoryOf({ context: { home, loadedSeasons, duplicateBudget } }: Engine): Status["memory"] {
   let index = 0;
-  for (const season of residents.all()) index += season.memoryBytes;
+  for (const season of loadedSeasons.all()) index += season.memoryBytes;
   return {
     index_bytes: index,
     kept_versions_bytes: home.publisher.keptBytes,
@@ -42,7 +44,11 @@ export function memoryOf({ context: { home, residents, duplicateBudget } }: Engi
   };
 }
 
-async function describe(engine: Engine, season: Season, lanes: readonly Lane[] = []): Promise<Status["seasons"][0]> {
+async function describe(
+  engine: Engine,
+  season: Season,
+  partitionWriters: readonly PartitionWriter[] = [],
+): Promise<Status["seasons"][0]> {
   const { store } = engine.context;
   const { stream, life } = season.entry;
   const inMemory = {
@@ -52,7 +58,7 @@ async function describe(engine: Engine, season: Season, lanes: readonly Lane[] =
     leaderboard_version: season.version,
     freshness_seconds: engine.freshnessSeconds(season),
     outcomes: { ...season.outcomes },
-    queued: lanes.reduce((total, lane) => total + lane.queuedFor(stream), 0),
+    queued: partitionWriters.reduce((total, partitionWriter) => total + partitionWriter.queuedFor(stream), 0),
     memory_bytes: season.memoryBytes,
   };
   const [bytes, [last]] = await Promise.all([

@@ -12,14 +12,16 @@ export function repairNotice(seasons: readonly number[]): DocumentChange {
 }
 
 /** Gives a chore. After a repair, damaged seasons may be loaded again, and loaded ones take in rows that they lacked. */
-export function repairWatcher({ context: { store, residents } }: Engine): () => Promise<void> {
+export function repairWatcher({ context: { store, loadedSeasons } }: Engine): () => Promise<void> {
   let seen = 0;
   return async () => {
     const notice = await store.documents.get(REPAIR, LATEST);
     if (!notice || notice.revision === seen) return;
     seen = notice.revision;
-    residents.forgetDamage();
-    const loaded = (JSON.parse(notice.body as string) as number[]).flatMap((stream) => residents.peek(stream) ?? []);
+    loadedSeasons.forgetDamage();
+    const loaded = (JSON.parse(notice.body as string) as number[]).flatMap(
+      (stream) => loadedSeasons.peek(stream) ?? [],
+    );
     await Promise.all(loaded.map((season) => catchUp(store.ledger, season)));
   };
 }

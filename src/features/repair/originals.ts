@@ -2,7 +2,7 @@
 import { ledgerOfBackup } from "../../store/backup/backup.ts";
 import type { WholeRow } from "../../store/ledger/mending.ts";
 import { readerIfSound } from "../../store/ledger/row-reader.ts";
-import type { LedgerRow, Mark, StoredRow } from "../../store/store.ts";
+import type { IndexEntry, LedgerRow, StoredRow } from "../../store/store.ts";
 import { isBroken, type StreamScan } from "./scan.ts";
 import type { Tombstones } from "./tombstones.ts";
 
@@ -31,7 +31,7 @@ export interface Originals {
    * The marks that file adjustment ids under a board, by the stream of the season that they point to. Unlike a season's
    * own marks, they cannot be worked out from its rows.
    */
-  readonly boardMarks: Map<number, Mark[]>;
+  readonly boardIndexEntries: Map<number, IndexEntry[]>;
   /** The catalog's revision and the installation's secret, as the backup has them. */
   readonly revision: number;
   readonly secret: string | undefined;
@@ -67,12 +67,12 @@ export async function readOriginals(
     const [digest, facts, personal] = [row.digest, row.facts, row.personal].map((part) => new Uint8Array(part));
     own.rows.push({ ...stored, ...last, digest, facts, personal, end: reader.end, endsCommit: reader.endsCommit });
   };
-  const boardMarks = new Map<number, Mark[]>();
-  const takeMark = (stream: number, mark: Mark): void => {
+  const boardIndexEntries = new Map<number, IndexEntry[]>();
+  const takeMark = (stream: number, mark: IndexEntry): void => {
     if (!boardIds.has(stream)) return;
-    const marks = boardMarks.get(mark.record) ?? [];
-    boardMarks.set(mark.record, marks);
-    marks.push(mark);
+    const indexEntries = boardIndexEntries.get(mark.record) ?? [];
+    boardIndexEntries.set(mark.record, indexEntries);
+    indexEntries.push(mark);
   };
-  return { streams, boardMarks, ...(await ledgerOfBackup(chunks, { row: takeRow, mark: takeMark })) };
+  return { streams, boardIndexEntries, ...(await ledgerOfBackup(chunks, { row: takeRow, mark: takeMark })) };
 }

@@ -8,7 +8,7 @@ import { SEASON, seasonKey } from "../../engine/seasons/season-documents.ts";
 import type { BoardEntry } from "../../rules/seasons/board.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
-import { absentMarks, addMarks, changeRows, type RowChange } from "../../store/ledger/mending.ts";
+import { absentIndexEntries, addIndexEntries, changeRows, type RowChange } from "../../store/ledger/mending.ts";
 import { sameHash } from "../../store/ledger/row-format.ts";
 import type { SqlStore } from "../../store/sql-store.ts";
 import { repairNotice } from "./notice.ts";
@@ -101,14 +101,14 @@ class Repair {
     const { partitionEnds } = this.#scans.get(main) as StreamScan;
     for (const [i, stream] of partitions.entries()) await this.#mendStream(season, stream, partitionEnds[i] ?? 0);
     await this.#mendStream(season, main, 0);
-    if (this.#options.mayExtend) await this.#mendBoardMarks(season);
+    if (this.#options.mayExtend) await this.#mendBoardIndex(season);
   }
 
-  async #mendBoardMarks({ seasonId, boardId, streams: [stream] }: Season): Promise<void> {
+  async #mendBoardIndex({ seasonId, boardId, streams: [stream] }: Season): Promise<void> {
     const { database } = this.#store;
-    const lost = await absentMarks(database, boardId, this.#originals.boardMarks.get(stream) ?? []);
+    const lost = await absentIndexEntries(database, boardId, this.#originals.boardIndexEntries.get(stream) ?? []);
     if (lost.length === 0) return;
-    if (!this.#options.dryRun) await addMarks(database, boardId, lost);
+    if (!this.#options.dryRun) await addIndexEntries(database, boardId, lost);
     this.findings.push({ seasonId, stream, mended: true, what: `${lost.length} mark(s) of spent ids were missing` });
   }
 
@@ -133,11 +133,11 @@ class Repair {
     const plan = originals?.rows.length ? await planStream(store, stream, before, originals, mayExtend) : NO_PLAN;
     const made = dryRun ? plan.changes : plan.changes.slice(0, await changeRows(store.database, stream, plan.changes));
     const after = plan.changes.length > 0 ? await scanStream(store, stream, dryRun ? made : []) : before;
-    if (!dryRun) await addMarks(store.database, stream, after.lostMarks);
+    if (!dryRun) await addIndexEntries(store.database, stream, after.lostIndexEntries);
     if (!dryRun && made.length > 0) this.changed.add(streams[0]);
 
     for (const change of made) report(true, describeChange(change));
-    if (after.lostMarks.length > 0) report(true, `${after.lostMarks.length} index mark(s) were missing`);
+    if (after.lostIndexEntries.length > 0) report(true, `${after.lostIndexEntries.length} index mark(s) were missing`);
     const cause = (span: RecordSpan): string => causeOf(span, plan, originals);
     for (const span of after.broken) report(false, `${describeSpan(span)} are damaged or missing: ${cause(span)}`);
     for (const from of after.wrongTexts.keys()) {

@@ -1,12 +1,12 @@
 /** Reads a stream from end to end, and says what is wrong with it. Unlike a replay, it goes on past damage. */
-import { marksOf, playerTag, ROW_WITH_ADJUSTMENTS } from "../../engine/ledger/ledger-index.ts";
+import { indexEntriesOf, playerIndexKey, ROW_WITH_ADJUSTMENTS } from "../../engine/ledger/ledger-index.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import type { Note } from "../../rules/seasons/lifecycle.ts";
-import { absentMarks, type RowChange } from "../../store/ledger/mending.ts";
+import { absentIndexEntries, type RowChange } from "../../store/ledger/mending.ts";
 import { asBuffer } from "../../store/ledger/row-format.ts";
 import { type RowReader, readerIfSound } from "../../store/ledger/row-reader.ts";
 import type { SqlStore } from "../../store/sql-store.ts";
-import type { LedgerRow, Mark } from "../../store/store.ts";
+import type { IndexEntry, LedgerRow } from "../../store/store.ts";
 
 const ROWS_PER_READ = 64;
 
@@ -35,7 +35,7 @@ export interface StreamScan {
   readonly wrongTexts: Map<number, string | undefined>;
   /** By row, oldest first. */
   readonly rewrites: Map<number, Rewrite[]>;
-  lostMarks: Mark[];
+  lostIndexEntries: IndexEntry[];
   /** The records in each partition, as the stream's last manifest counts them. */
   partitionEnds: number[];
 }
@@ -53,11 +53,11 @@ export async function scanStream(
     unsound: new Map(),
     wrongTexts: new Map(),
     rewrites: new Map(),
-    lostMarks: [],
+    lostIndexEntries: [],
     partitionEnds: [],
   };
   const changed = new Map<number, string>();
-  const lost: { readonly row: number; readonly mark: Mark }[] = [];
+  const lost: { readonly row: number; readonly mark: IndexEntry }[] = [];
   let parentHash: Uint8Array | undefined;
   let endsWhole = true;
   for await (const row of rowsOf(store, stream, changes)) {
@@ -75,14 +75,15 @@ export async function scanStream(
     if (reader.changedDigest) changed.set(row.first, reader.changedDigest);
     const records = recordsIfReadable(reader);
     takeNote(scan, reader, reader.texts.note, records);
-    const marks = marksFor(records, row.first);
-    for (const mark of await absentMarks(store.database, stream, marks)) lost.push({ row: row.first, mark });
+    const indexEntries = indexEntriesFor(records, row.first);
+    for (const mark of await absentIndexEntries(store.database, stream, indexEntries))
+      lost.push({ row: row.first, mark });
   }
   if (!endsWhole) scan.broken.push({ from: scan.end, to: Infinity });
   for (const first of new Set([...changed.keys(), ...scan.rewrites.keys()])) {
     if (changed.get(first) !== scan.rewrites.get(first)?.at(-1)?.digest) scan.wrongTexts.set(first, changed.get(first));
   }
-  scan.lostMarks = lost.filter(({ row }) => !scan.wrongTexts.has(row)).map(({ mark }) => mark);
+  scan.lostIndexEntries = lost.filter(({ row }) => !scan.wrongTexts.has(row)).map(({ mark }) => mark);
   return scan;
 }
 
@@ -129,13 +130,13 @@ function takeNote(scan: StreamScan, row: RowReader, note: Note | undefined, reco
 }
 
 /** An erased adjustment has lost its texts, so only the marks that follow from its facts are known. */
-function marksFor(records: readonly LedgerRecord[], first: number): Mark[] {
-  const marks = marksOf(records, first);
+function indexEntriesFor(records: readonly LedgerRecord[], first: number): IndexEntry[] {
+  const indexEntries = indexEntriesOf(records, first);
   for (const [i, { kind, adjustment, fingerprint, player }] of records.entries()) {
     if (kind !== "adjustment" || adjustment) continue;
-    marks.push({ tag: fingerprint, record: first + i }, { tag: playerTag(player), record: first + i });
-    if (!marks.some(({ tag }) => tag === ROW_WITH_ADJUSTMENTS))
-      marks.push({ tag: ROW_WITH_ADJUSTMENTS, record: first });
+    indexEntries.push({ tag: fingerprint, record: first + i }, { tag: playerIndexKey(player), record: first + i });
+    if (!indexEntries.some(({ tag }) => tag === ROW_WITH_ADJUSTMENTS))
+      indexEntries.push({ tag: ROW_WITH_ADJUSTMENTS, record: first });
   }
-  return marks;
+  return indexEntries;
 }

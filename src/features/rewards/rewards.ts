@@ -8,7 +8,7 @@ import type { Entry, View } from "../../index/query/view.ts";
 import type { Band } from "../../rules/settings.ts";
 import { locate } from "../standings/player-numbers.ts";
 
-const ENTRIES_A_PAGE = 1000;
+const ENTRIES_PER_PAGE = 1000;
 
 export interface Reward {
   readonly entry: Entry;
@@ -39,8 +39,8 @@ export class Rewards {
     const view = this.#view();
     const count = Math.max(0, ...this.#brackets.map((bracket) => countReaching(view, bracket)));
     const pause = pacer();
-    for (let from = 0; from < count; from += ENTRIES_A_PAGE) {
-      yield rankedSlice(this.#view(), from, Math.min(ENTRIES_A_PAGE, count - from)).map(this.#rewarder());
+    for (let from = 0; from < count; from += ENTRIES_PER_PAGE) {
+      yield rankedSlice(this.#view(), from, Math.min(ENTRIES_PER_PAGE, count - from)).map(this.#rewarder());
       await pause();
     }
   }

@@ -13,7 +13,7 @@ import { timeText } from "../../rules/time.ts";
 import type { Feature, Parts } from "../feature.ts";
 
 /** A page ends after this many records even if few of them changed anything. */
-const RECORDS_A_PAGE = 100_000;
+const RECORDS_PER_PAGE = 100_000;
 
 export function changeFeature({ engine }: Parts): Feature {
   const { ledger } = engine.context.store;
@@ -40,7 +40,7 @@ export function changeFeature({ engine }: Parts): Feature {
           changes = changes.concat(changesOf(season, commit));
           reached = commit.main.version;
           for (const batch of commit.batches) records += batch.commit.records.length;
-          if (reached === newest || changes.length >= limit || records >= RECORDS_A_PAGE) break;
+          if (reached === newest || changes.length >= limit || records >= RECORDS_PER_PAGE) break;
         }
         return { ...reading, changes, next_after: reached };
       },

@@ -8,15 +8,15 @@ import { rankedSlice } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import type { Entry } from "../../index/query/view.ts";
 
-const ENTRIES_A_PAGE = 1000;
+const ENTRIES_PER_PAGE = 1000;
 const [OPEN, CLOSE] = ["{", "}\n"].map(literal);
 
 /** The ranked entries in order, from a position on, a page at a time. It gives way to writes between pages. */
 export async function* rankedPages(hold: Hold, segment?: Segment, start = 0): AsyncGenerator<Entry[]> {
   const pause = pacer();
   const { total } = hold.view(segment);
-  for (let from = start; from < total; from += ENTRIES_A_PAGE) {
-    yield rankedSlice(hold.view(segment), from, ENTRIES_A_PAGE);
+  for (let from = start; from < total; from += ENTRIES_PER_PAGE) {
+    yield rankedSlice(hold.view(segment), from, ENTRIES_PER_PAGE);
     await pause();
   }
 }

@@ -3,7 +3,7 @@
 import type { Engine } from "../../engine/engine.ts";
 import { writeCheckpoint } from "../../engine/ledger/checkpoint.ts";
 import type { Season } from "../../engine/seasons/season.ts";
-import { RESIDENT, RESIDENT_RECORDS } from "../../engine/seasons/season-documents.ts";
+import { PRELOAD, PRELOAD_RECORDS } from "../../engine/seasons/season-documents.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Placement } from "../placement.ts";
 
@@ -11,9 +11,9 @@ const QUIET_MS = 30_000;
 /** About ten seconds of replay. */
 const BUSY_RECORDS = 4_000_000;
 
-export async function loadResidents(engine: Engine): Promise<void> {
+export async function preloadSeasons(engine: Engine): Promise<void> {
   const { catalog, log } = engine.context;
-  for await (const page of catalog.pages(RESIDENT)) {
+  for await (const page of catalog.pages(PRELOAD)) {
     for (const { key } of page) {
       try {
         const { season } = await engine.season(key);
@@ -35,9 +35,9 @@ export async function writeCheckpoints(engine: Engine, placement: Placement, sto
   const isDue = (season: Season): boolean => {
     const quiet = stopping || clock() - season.versions.newestCommittedAt > QUIET_MS;
     const worthwhile = quiet ? season.playerCount / 8 : Math.max(season.playerCount, BUSY_RECORDS);
-    return season.records - season.checkpointed >= Math.max(RESIDENT_RECORDS, worthwhile);
+    return season.records - season.checkpointed >= Math.max(PRELOAD_RECORDS, worthwhile);
   };
-  for (const season of [...home.census.big].filter(isDue)) {
+  for (const season of [...home.accounting.big].filter(isDue)) {
     if (!season.disposed && (await placement.ownsBoard(season.entry.boardId))) await writeCheckpoint(store, season);
   }
 }

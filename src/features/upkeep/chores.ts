@@ -8,7 +8,7 @@ import { unloadForWrites, unloadIdle, unloadSurplus } from "./unloading.ts";
 
 export function upkeepFeature({ engine, placement, options }: Parts): Feature {
   const limit = (): number => memoryLimitBytes(options.memoryBytes);
-  engine.context.home.census.loadGuard = new MemoryLoadGuard(engine, limit);
+  engine.context.home.accounting.loadGuard = new MemoryLoadGuard(engine, limit);
   const makeRoom = async (): Promise<void> => {
     await unloadSurplus(engine, placement, limit());
     if (engine.writer.refusal) await unloadForWrites(engine, limit());

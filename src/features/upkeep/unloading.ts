@@ -4,7 +4,7 @@ import type { Engine } from "../../engine/engine.ts";
 import { pacer } from "../../engine/pacer.ts";
 import type { Board } from "../../engine/seasons/board.ts";
 import type { Season } from "../../engine/seasons/season.ts";
-import { RESIDENT } from "../../engine/seasons/season-documents.ts";
+import { PRELOAD } from "../../engine/seasons/season-documents.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
 import type { Placement } from "../placement.ts";
 import { dropUnreadCopies } from "../standings/past-versions.ts";
@@ -30,15 +30,15 @@ export function unloadIdle(engine: Engine, placement: Placement): Promise<void> 
 
 /** When there are more small seasons than fit, those go that were used longest ago. */
 export async function unloadSurplus(engine: Engine, placement: Placement, memoryBytes: number): Promise<void> {
-  const { home, residents, duplicateBudget, clock } = engine.context;
+  const { home, loadedSeasons, duplicateBudget, clock } = engine.context;
   const usable = Math.min(memoryBytes, home.pool.usedBytes + home.pool.spareBytes);
   const mostBytes = Math.max(usable - bytesOfAllElse(engine), usable / 8) * MEMORY_SHARE;
   const mostHeapBytes = heapLimitBytes() * HEAP_SHARE;
-  const smallBytes = (): number => home.census.smallBytes + duplicateBudget.smallBytes;
-  const fullness = (): number => Math.max(smallBytes() / mostBytes, home.census.smallHeapBytes / mostHeapBytes);
+  const smallBytes = (): number => home.accounting.smallBytes + duplicateBudget.smallBytes;
+  const fullness = (): number => Math.max(smallBytes() / mostBytes, home.accounting.smallHeapBytes / mostHeapBytes);
   if (fullness() <= 1) return;
-  const step = Math.ceil(residents.size / SAMPLED_SEASONS);
-  const sample = [...residents.all()].filter((_, i) => i % step === 0);
+  const step = Math.ceil(loadedSeasons.size / SAMPLED_SEASONS);
+  const sample = [...loadedSeasons.all()].filter((_, i) => i % step === 0);
   const usedAt = Float64Array.from(sample, (season) => season.usedAt).sort();
   const cutoff = usedAt[Math.floor(usedAt.length * (1 - LOW_WATER / fullness()))];
   const pause = pacer();
@@ -58,15 +58,15 @@ export async function unloadForWrites(engine: Engine, limitBytes: number): Promi
  */
 export async function makeRoom(engine: Engine, bytes: number, loading?: Season): Promise<boolean> {
   if (dropUnreadCopies(engine)) return true;
-  const { home, residents, clock } = engine.context;
+  const { home, loadedSeasons, clock } = engine.context;
   const mayGo = (season: Season, board: Board): boolean => {
     const unusedMs = clock() - season.usedAt;
     if (season.disposed || unusedMs < SHORTEST_STAY_MS || season.versions.holds || !isIdle(board)) return false;
     if (season.entry.stream === loading?.entry.stream) return false;
-    if (!home.census.big.has(season)) return loading !== undefined;
+    if (!home.accounting.big.has(season)) return loading !== undefined;
     return isFrozen(season.entry.life) || (loading !== undefined && unusedMs > IDLE_MS);
   };
-  const seasons = [...(loading ? residents.all() : home.census.big)].sort((a, b) => a.usedAt - b.usedAt);
+  const seasons = [...(loading ? loadedSeasons.all() : home.accounting.big)].sort((a, b) => a.usedAt - b.usedAt);
   if (seasons.length === 0) return false;
   const boards = new Map(Array.from(engine.boards.inUse(), (board) => [board.id, board]));
   const pause = pacer();
@@ -75,7 +75,7 @@ export async function makeRoom(engine: Engine, bytes: number, loading?: Season):
     const board = boards.get(season.entry.boardId);
     if (!board || !mayGo(season, board)) continue;
     freed += season.memoryBytes;
-    await residents.unload(season.entry.stream);
+    await loadedSeasons.unload(season.entry.stream);
     if (freed >= bytes) break;
     await pause();
   }
@@ -83,12 +83,12 @@ export async function makeRoom(engine: Engine, bytes: number, loading?: Season):
 }
 
 function isIdle(board: Board): boolean {
-  return board.lanes.every((lane) => lane.idle);
+  return board.partitionWriters.every((partitionWriter) => partitionWriter.idle);
 }
 
 function bytesOfAllElse({ context: { home, duplicateBudget } }: Engine): number {
   let bytes = BASE_BYTES + home.publisher.keptBytes + duplicateBudget.usedBytes - duplicateBudget.smallBytes;
-  for (const season of home.census.big) bytes += season.memoryBytes;
+  for (const season of home.accounting.big) bytes += season.memoryBytes;
   return bytes;
 }
 
@@ -99,18 +99,18 @@ async function unloadUnusedSince(
   since: number,
   pause: () => Promise<void> | undefined,
 ): Promise<void> {
-  const { home, residents, store, clock } = engine.context;
+  const { home, loadedSeasons, store, clock } = engine.context;
   for (const board of [...engine.boards.inUse()]) {
     for (const { stream } of board.seasons) {
-      const season = residents.peek(stream);
+      const season = loadedSeasons.peek(stream);
       if (!season || season.usedAt > since || season.versions.holds || !isIdle(board)) continue;
-      const big = home.census.big.has(season);
+      const big = home.accounting.big.has(season);
       if (big && (!isFrozen(season.entry.life) || season.usedAt > clock() - IDLE_MS)) continue;
-      await residents.unload(stream);
-      if (big && (await placement.ownsBoard(board.id))) await store.documents.purge(RESIDENT, season.seasonId);
+      await loadedSeasons.unload(stream);
+      if (big && (await placement.ownsBoard(board.id))) await store.documents.purge(PRELOAD, season.seasonId);
     }
     const unused = board.usedAt <= since && isIdle(board) && !board.listing;
-    if (unused && !board.seasons.some(({ stream }) => residents.peek(stream))) engine.boards.release(board);
+    if (unused && !board.seasons.some(({ stream }) => loadedSeasons.peek(stream))) engine.boards.release(board);
     await pause();
   }
 }

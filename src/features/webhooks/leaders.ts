@@ -12,7 +12,7 @@ import { type LeaderNews, type Outbox, type Subscription, wants } from "./outbox
 const LEADER = "leader";
 const SEASONS_AT_ONCE = 256;
 
-interface Told {
+interface LastLeader {
   readonly player: number;
   readonly version: number;
 }
@@ -33,7 +33,7 @@ export class LeaderWatch {
   async look(): Promise<void> {
     const watching = this.#outbox.subscriptions().filter(({ events }) => events.includes("leader.changed"));
     if (watching.length === 0) return;
-    const changed = [...this.#context.residents.all()].filter(
+    const changed = [...this.#context.loadedSeasons.all()].filter(
       (season) => season.milestones.changed > (this.#seen.get(season) ?? 0),
     );
     for (const pause = pacer(); changed.length > 0; await pause())
@@ -52,7 +52,7 @@ export class LeaderWatch {
     const { documents } = this.#context.store;
     const key = `${season.entry.stream}`;
     const stored = await documents.get(LEADER, key);
-    const told = stored && (JSON.parse(stored.body as string) as Told);
+    const told = stored && (JSON.parse(stored.body as string) as LastLeader);
     if (season.disposed || season.version < (told?.version ?? 0)) return false;
     const news = leaderNews(season, told);
     if (!news) return true;
@@ -63,7 +63,7 @@ export class LeaderWatch {
       news.version,
       wanting.filter(({ createdAt }) => createdAt <= since || createdAt > this.#context.clock()),
     );
-    const body = JSON.stringify({ player: news.player, version: news.version } satisfies Told);
+    const body = JSON.stringify({ player: news.player, version: news.version } satisfies LastLeader);
     const leader = { kind: LEADER, key, body, expect: stored?.revision ?? 0 };
     return (await documents.write([leader, ...deliveries])) !== undefined;
   }
@@ -76,7 +76,7 @@ export class LeaderWatch {
 }
 
 /** To draw level with the leader is not to take the lead. */
-function leaderNews(season: Season, told: Told | undefined): LeaderNews | undefined {
+function leaderNews(season: Season, told: LastLeader | undefined): LeaderNews | undefined {
   const view = season.view();
   const [first] = view.slice(0, 1);
   if (!first || first.player === told?.player) return undefined;

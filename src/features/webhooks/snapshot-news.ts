@@ -1,11 +1,11 @@
 import type { Season } from "../../engine/seasons/season.ts";
-import { lifeAfter } from "../../rules/seasons/lifecycle.ts";
+import { lifecycleAfter } from "../../rules/seasons/lifecycle.ts";
 import type { SnapshotNote } from "../closing/announcements.ts";
 import type { SnapshotNews } from "./outbox.ts";
 
 /** What there will be to tell once the season has this note. */
 export function snapshotNews({ seasonId, entry }: Season, note: SnapshotNote): SnapshotNews {
-  const { snapshots } = lifeAfter(entry.life, note, 0);
+  const { snapshots } = lifecycleAfter(entry.life, note, 0);
   const approved = note.type === "approve";
   const { revision, version, totalPlayers, sha256 } = snapshots[(approved ? note.revision : snapshots.length) - 1];
   const type = approved ? "season.final" : revision === 1 ? "season.frozen" : "season.revised";

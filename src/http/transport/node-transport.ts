@@ -3,7 +3,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import type { App, HeaderName, HttpRequest, Reply } from "./exchange.ts";
 import { withoutOrigin } from "./url.ts";
 
-const REQUESTS_A_BURST = 64;
+const REQUESTS_PER_BURST = 64;
 /** Closing a socket with bytes unread resets it, and the client may then never see why it was refused. */
 const LINGER_MS = 500;
 
@@ -20,7 +20,7 @@ export const socketAddress: AddressReader = (message) => message.socket.remoteAd
 export function nodeListener(app: App, addressOf: AddressReader = socketAddress): RequestListener {
   const waiting: NodeExchange[] = [];
   const burst = (): void => {
-    const taken = waiting.splice(0, REQUESTS_A_BURST);
+    const taken = waiting.splice(0, REQUESTS_PER_BURST);
     if (waiting.length > 0) setImmediate(burst);
     const answers = taken.map((exchange) => app(exchange));
     answers.forEach((answer, i) => {

@@ -18,7 +18,7 @@ const MAX_LOAD = 0.8;
 const GROUP_INTS = 5;
 /** A page's players are hashed again this many at a time when it splits. */
 const MOVED_AT_ONCE = 128;
-const PAGES_A_STEP = 256;
+const PAGES_PER_STEP = 256;
 const movedId = new IdBatch();
 
 // The table is a block of ints: how many top bits pick the page, the slots in a page less one, then the pages.
@@ -142,7 +142,7 @@ export class Directory {
     this.#table = 0;
     this.#pages = [];
     while (this.#pages.length < 1 << this.#depth) {
-      if (this.#pages.push(this.#newPage(this.#depth)) % PAGES_A_STEP === 0) yield;
+      if (this.#pages.push(this.#newPage(this.#depth)) % PAGES_PER_STEP === 0) yield;
     }
   }
 

@@ -6,7 +6,7 @@ import type { Handle } from "../players/player-layout.ts";
 import { KeyBatch } from "../set/key-batch.ts";
 import { OrderedSet } from "../set/ordered-set.ts";
 import { ONE_ADD, ONE_REMOVE } from "../set/range.ts";
-import { Manifest } from "../set/set-root.ts";
+import { SetRoot } from "../set/set-root.ts";
 import { SortedRun } from "../set/sorted-run.ts";
 
 const restored = new KeyBatch(1);
@@ -66,8 +66,8 @@ export class Ranking {
     if (!this.#dense) return 0;
     const { scores, touched } = this.#dense;
     const { layout, limits, playerKey, scoreKey } = this.#shape;
-    const members = new Manifest(layout.slabs, this.#members.publish(), limits);
-    const listed = new Manifest(layout.slabs, scores.publish(), limits);
+    const members = new SetRoot(layout.slabs, this.#members.publish(), limits);
+    const listed = new SetRoot(layout.slabs, scores.publish(), limits);
     for (const score of touched.values()) {
       const held = members.holds(playerKey, score);
       if (held !== listed.holds(scoreKey, score)) scores.change(held ? ONE_ADD : ONE_REMOVE).addScore(score, "at");

@@ -11,7 +11,7 @@ import type { Handle, PlayerLayout } from "../players/player-layout.ts";
 import { handleOfNumber } from "../players/roster.ts";
 import { rootsAt } from "../segment-table.ts";
 import { merger } from "../set/merge.ts";
-import { Manifest, probes } from "../set/set-root.ts";
+import { probes, SetRoot } from "../set/set-root.ts";
 import type { Entry, Place, View } from "./view.ts";
 
 export interface Segment {
@@ -31,7 +31,7 @@ export class SeasonView implements View {
   readonly #shape: IndexShape;
   readonly #layout: PlayerLayout;
   readonly #version: Address;
-  readonly #members: Manifest;
+  readonly #members: SetRoot;
   /** The index of the segment's name, or -1. */
   readonly #segmentName: number = -1;
   readonly #ranking: number = 0;
@@ -153,10 +153,10 @@ export class SeasonView implements View {
     return compareScores(this.rules.columns, a.score, b.score) || byTime || this.#layout.compareIds(a.handle, b.handle);
   }
 
-  #manifest(set: 0 | 1): Manifest {
+  #manifest(set: 0 | 1): SetRoot {
     const { slabs } = this.#layout;
     const root = this.#ranking === 0 ? slabs.int(this.#version, VERSION.roots + set) : this.#segmentRoot(set);
-    return new Manifest(slabs, root, this.#shape.limits);
+    return new SetRoot(slabs, root, this.#shape.limits);
   }
 
   #segmentRoot(set: 0 | 1): Address {

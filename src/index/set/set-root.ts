@@ -60,7 +60,7 @@ const lengths = new Int32Array(probes.capacity);
 const counts = new Int32Array(probes.capacity);
 
 /** Reads one version of an ordered set, on any thread. */
-export class Manifest {
+export class SetRoot {
   readonly total: number;
   readonly #slabs: Slabs;
   readonly #root: Address;

@@ -61,14 +61,14 @@ export const RECORDED_STATUSES = ["applied", "unchanged", "stale", "late", "held
 export type RecordedStatus = (typeof RECORDED_STATUSES)[number];
 
 /** The season that answered a command. */
-export interface Answerer {
+export interface SeasonRef {
   readonly seasonId: string;
   readonly columns: readonly Column[];
 }
 
 export interface Receipt {
   readonly status: RecordedStatus | "duplicate";
-  readonly season: Answerer;
+  readonly season: SeasonRef;
   version: number;
   /** The player's standing, if they have one. */
   readonly score: Score | undefined;

@@ -7,7 +7,7 @@ import type { Standing } from "./standing.ts";
 type AboutEvent = Adjustment & { readonly kind: "void" | "admit" };
 
 /** The voids and admissions that stand: by key, and counted for each event. */
-interface Verdicts {
+interface EventVerdicts {
   readonly byKey: Map<string, AboutEvent>;
   readonly counts: Map<string, { void: number; admit: number }>;
 }
@@ -22,7 +22,7 @@ export class Past {
   readonly #rules: Rules;
   readonly #items: HistoryItem[] = [];
   #events: Map<string, HistoryItem> | undefined;
-  #verdicts: Verdicts | undefined;
+  #verdicts: EventVerdicts | undefined;
   /** Score versions make the order of arrival matter, so then there are no single steps. */
   #versioned = false;
   #folded = false;
@@ -76,21 +76,21 @@ interface Change {
 }
 
 /** Undefined unless the adjustment is a void or an admission, or reverts one that stands. */
-function changeOf({ byKey }: Verdicts, adjustment: Adjustment): Change | undefined {
+function changeOf({ byKey }: EventVerdicts, adjustment: Adjustment): Change | undefined {
   if (adjustment.kind === "void" || adjustment.kind === "admit") return { verdict: adjustment, by: 1 };
   const verdict = adjustment.kind === "revert" ? byKey.get(targetKeyOf(adjustment)) : undefined;
   return verdict && { verdict, by: -1 };
 }
 
-function record({ byKey, counts }: Verdicts, item: HistoryItem, { verdict, by }: Change): void {
+function record({ byKey, counts }: EventVerdicts, item: HistoryItem, { verdict, by }: Change): void {
   const held = counts.get(verdict.eventId) ?? { void: 0, admit: 0 };
   counts.set(verdict.eventId, { ...held, [verdict.kind]: held[verdict.kind] + by });
   if (by > 0) byKey.set(keyOf(item), verdict);
   else byKey.delete(keyOf({ id: verdict.adjustmentId, adjustment: verdict }));
 }
 
-function verdictsOf(items: readonly HistoryItem[]): Verdicts {
-  const verdicts: Verdicts = { byKey: new Map(), counts: new Map() };
+function verdictsOf(items: readonly HistoryItem[]): EventVerdicts {
+  const verdicts: EventVerdicts = { byKey: new Map(), counts: new Map() };
   for (const item of standingAdjustments(items)) {
     const { adjustment } = item;
     if (adjustment.kind === "void" || adjustment.kind === "admit")

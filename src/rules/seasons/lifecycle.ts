@@ -42,7 +42,7 @@ export interface Closing {
 }
 
 /** Where a season stands: a fold over the notes in its stream. */
-export interface Life {
+export interface Lifecycle {
   readonly status: SeasonStatus;
   /** Takes the place of the end that it opened with. */
   readonly endsAt?: number;
@@ -56,7 +56,7 @@ export interface Life {
 
 /** A season as the catalog lists it. `life` is written in the same transaction as each note. */
 export interface SeasonEntry extends Opening {
-  readonly life: Life;
+  readonly life: Lifecycle;
 }
 
 /** A record about the season as a whole. */
@@ -79,9 +79,9 @@ export type Note =
   | { readonly type: "pause" }
   | { readonly type: "resume" };
 
-export const NEW_LIFE: Life = { status: "OPEN", snapshots: [] };
+export const NEW_LIFECYCLE: Lifecycle = { status: "OPEN", snapshots: [] };
 
-export function lifeAfter(life: Life, note: Note, at: number): Life {
+export function lifecycleAfter(life: Lifecycle, note: Note, at: number): Lifecycle {
   const change = (revision: number, edit: (snapshot: Snapshot) => Partial<Snapshot>): Snapshot[] =>
     life.snapshots.map((snapshot) => (snapshot.revision === revision ? { ...snapshot, ...edit(snapshot) } : snapshot));
   switch (note.type) {
@@ -147,7 +147,7 @@ export function holds(season: SeasonEntry, time: number): boolean {
   return time >= (season.startsAt ?? -Infinity) && time < (endOf(season) ?? Infinity);
 }
 
-export function isFrozen(life: Life): boolean {
+export function isFrozen(life: Lifecycle): boolean {
   return life.status === "FROZEN" || life.status === "FINAL";
 }
 

@@ -5,7 +5,7 @@ import type { Service } from "../../features/service.ts";
 import { type Failure, Refusal } from "../../rules/refusal.ts";
 import { DatabaseFailure } from "../../store/failure.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
-import type { Asked, Line } from "./messages.ts";
+import type { Channel, NumberedQuestion } from "./messages.ts";
 import { type PackedOutcomes, type PackedWrites, packOutcomes, unpackWrites } from "./packing.ts";
 import { Parking } from "./parking.ts";
 
@@ -19,44 +19,44 @@ interface OpenStream {
 }
 
 /** The engine's end of the line to one serving thread. */
-export class EngineLine implements ReaderLink {
+export class EngineChannel implements ReaderLink {
   readonly #service: Service;
-  readonly #line: Line;
+  readonly #channel: Channel;
   readonly #parking: Parking;
   readonly #streams = new Map<number, OpenStream>();
 
-  constructor(service: Service, line: Line) {
+  constructor(service: Service, channel: Channel) {
     this.#service = service;
-    this.#line = line;
-    this.#parking = new Parking(line.parkingPort);
+    this.#channel = channel;
+    this.#parking = new Parking(channel.parkingPort);
     const { engine } = service;
     for (const slab of engine.context.home.pool.slabs.buffers) this.postSlab(slab);
     engine.addReader(this);
-    line.port.on("message", (asked: Asked) => void this.#answer(asked));
-    line.port.on("close", () => engine.context.home.publisher.removeReader(this));
+    channel.port.on("message", (asked: NumberedQuestion) => void this.#answer(asked));
+    channel.port.on("close", () => engine.context.home.publisher.removeReader(this));
   }
 
-  post: ReaderLink["post"] = (bulletin) => this.#line.port.postMessage(bulletin);
+  post: ReaderLink["post"] = (updates) => this.#channel.port.postMessage(updates);
 
   postSlab(slab: SharedArrayBuffer): void {
-    this.#line.slabPort.postMessage(slab);
+    this.#channel.slabPort.postMessage(slab);
   }
 
   acknowledged(): number {
-    return Number(Atomics.load(this.#line.acknowledged, 0));
+    return Number(Atomics.load(this.#channel.acknowledged, 0));
   }
 
-  async #answer(asked: Asked): Promise<void> {
+  async #answer(asked: NumberedQuestion): Promise<void> {
     const { home, log } = this.#service.engine.context;
     const answer = await this.#work(asked).then(
       (value) => ({ id: asked.id, value }),
       (error) => ({ id: asked.id, failure: failureOf(error, log) }),
     );
     home.publisher.flush();
-    this.#line.port.postMessage(answer);
+    this.#channel.port.postMessage(answer);
   }
 
-  async #work(asked: Asked): Promise<unknown> {
+  async #work(asked: NumberedQuestion): Promise<unknown> {
     const service = this.#service;
     const { context } = service.engine;
     switch (asked.type) {
@@ -78,7 +78,7 @@ export class EngineLine implements ReaderLink {
       case "open":
         return service.engine.open(asked.target, asked.publicOnly, asked.minVersion);
       case "touch":
-        return void context.residents.use(asked.stream);
+        return void context.loadedSeasons.use(asked.stream);
     }
   }
 

@@ -1,13 +1,13 @@
 /** What passes between a thread that serves requests and the engine's thread. */
 import type { MessagePort } from "node:worker_threads";
 import type { WriteOptions } from "../../engine/gateway.ts";
-import type { Bulletin } from "../../engine/publish/notices.ts";
+import type { UpdateBatch } from "../../engine/publish/notices.ts";
 import type { Caller } from "../../rules/access.ts";
 import type { Failure } from "../../rules/refusal.ts";
 import type { PackedWrites } from "./packing.ts";
 
 /** One thread's ends of its lines to the engine. */
-export interface Line {
+export interface Channel {
   /** Questions, answers and bulletins. They share it, so an answer never overtakes the version that it speaks of. */
   readonly port: MessagePort;
   /** New slabs. A reader may need one in the middle of a read, when it must not take in a bulletin. */
@@ -33,6 +33,6 @@ export type Question =
   | { readonly type: "open"; readonly target: string; readonly publicOnly: boolean; readonly minVersion: number }
   | { readonly type: "touch"; readonly stream: number };
 
-export type Asked = Question & { readonly id: number };
+export type NumberedQuestion = Question & { readonly id: number };
 
-export type Told = Bulletin | { readonly id: number; readonly value?: unknown; readonly failure?: Failure };
+export type EngineMessage = UpdateBatch | { readonly id: number; readonly value?: unknown; readonly failure?: Failure };

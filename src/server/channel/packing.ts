@@ -3,11 +3,11 @@ import type { Write } from "../../engine/gateway.ts";
 import type { Rejection } from "../../rules/refusal.ts";
 import { type Failure, refusalOf } from "../../rules/refusal.ts";
 import {
-  type Answerer,
   type EventExtras,
   type Outcome,
   RECORDED_STATUSES,
   type ScoreEvent,
+  type SeasonRef,
 } from "../../rules/scores/commands.ts";
 import type { SentScore } from "../../rules/scores/score.ts";
 
@@ -85,17 +85,17 @@ const STATUSES = [...RECORDED_STATUSES, "duplicate", "rejected"] as const;
 
 /** Seasons that follow each other and have the same columns. */
 interface SeasonRun {
-  readonly columns: Answerer["columns"];
+  readonly columns: SeasonRef["columns"];
   readonly ids: string[];
 }
 
 class SeasonList {
   readonly runs: SeasonRun[] = [];
-  #last: Answerer | undefined;
+  #last: SeasonRef | undefined;
   #count = 0;
 
   /** Gives the season's place in the list. */
-  add(season: Answerer): number {
+  add(season: SeasonRef): number {
     const { seasonId, columns } = season;
     if (this.#last?.columns !== columns) this.runs.push({ columns, ids: [] });
     else if (this.#last.seasonId === seasonId) return this.#count - 1;
@@ -132,7 +132,7 @@ export function packOutcomes(results: readonly (readonly Outcome[] | Failure)[])
 
 export function unpackOutcomes({ counts, numbers, texts }: PackedOutcomes): (Outcome[] | Error)[] {
   const [runs, rejections] = JSON.parse(texts) as [SeasonRun[], Rejection[]];
-  const seasons: Answerer[] = [];
+  const seasons: SeasonRef[] = [];
   for (const { columns, ids } of runs) for (const seasonId of ids) seasons.push({ seasonId, columns });
   let [at, rejectionAt] = [0, 0];
   const next = (): Outcome => {

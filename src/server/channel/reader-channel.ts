@@ -2,7 +2,7 @@ import { receiveMessageOnPort } from "node:worker_threads";
 import { type EngineLink, Reader } from "../../engine/publish/reader.ts";
 import { Slabs } from "../../memory/slabs.ts";
 import { refusalOf } from "../../rules/refusal.ts";
-import type { Line, Question, Told } from "./messages.ts";
+import type { Channel, EngineMessage, Question } from "./messages.ts";
 import { eventsIn, type PackedOutcomes, packWrites, unpackOutcomes } from "./packing.ts";
 import { Parking } from "./parking.ts";
 
@@ -12,7 +12,7 @@ const PARKED_EVENTS = 200;
 type Chunk = IteratorResult<string | Uint8Array>;
 
 /** A serving thread's end of its line to the engine. It resolves once the engine has greeted it. */
-export async function connectReader({ port, slabPort, parkingPort, acknowledged }: Line): Promise<Reader> {
+export async function connectReader({ port, slabPort, parkingPort, acknowledged }: Channel): Promise<Reader> {
   const waiting = new Map<number, { resolve(value: unknown): void; reject(error: unknown): void }>();
   const parking = new Parking(parkingPort);
   let lastId = 0;
@@ -22,16 +22,16 @@ export async function connectReader({ port, slabPort, parkingPort, acknowledged 
       port.postMessage({ ...question, id: lastId });
     });
 
-  const hear = (told: Told): void => {
-    if ("notices" in told) {
-      reader.take(told);
-      Atomics.store(acknowledged, 0, BigInt(told.sequence));
+  const hear = (message: EngineMessage): void => {
+    if ("notices" in message) {
+      reader.take(message);
+      Atomics.store(acknowledged, 0, BigInt(message.sequence));
       return;
     }
-    const waiter = waiting.get(told.id);
-    waiting.delete(told.id);
-    if (told.failure) waiter?.reject(refusalOf(told.failure));
-    else waiter?.resolve(told.value);
+    const waiter = waiting.get(message.id);
+    waiting.delete(message.id);
+    if (message.failure) waiter?.reject(refusalOf(message.failure));
+    else waiter?.resolve(message.value);
   };
 
   const link: EngineLink = {
@@ -59,7 +59,8 @@ export async function connectReader({ port, slabPort, parkingPort, acknowledged 
     open: (target, publicOnly, minVersion) => ask({ type: "open", target, publicOnly, minVersion }),
     touch: (stream) => void ask({ type: "touch", stream }),
     drain() {
-      for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) hear(next.message as Told);
+      for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port))
+        hear(next.message as EngineMessage);
     },
   };
   const reader = new Reader(link, new Slabs(() => receiveMessageOnPort(slabPort)?.message), Date.now);

@@ -1,13 +1,13 @@
 /** A backup travels as JSON Lines: each line is a string, with the next bytes in base64. */
 import { asBuffer } from "../ledger/row-format.ts";
 
-const BYTES_A_LINE = 48 * 1024;
+const BYTES_PER_LINE = 48 * 1024;
 
 export async function* backupLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
   for await (const chunk of chunks) {
     let lines = "";
-    for (let at = 0; at < chunk.length; at += BYTES_A_LINE) {
-      lines += `"${asBuffer(chunk).toString("base64", at, at + BYTES_A_LINE)}"\n`;
+    for (let at = 0; at < chunk.length; at += BYTES_PER_LINE) {
+      lines += `"${asBuffer(chunk).toString("base64", at, at + BYTES_PER_LINE)}"\n`;
     }
     yield lines;
   }

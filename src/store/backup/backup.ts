@@ -2,19 +2,19 @@ import { setImmediate } from "node:timers/promises";
 import type { WholeRow } from "../ledger/mending.ts";
 import { asBuffer } from "../ledger/row-format.ts";
 import { reserve } from "../sql/counters.ts";
-import { type Database, insert, keyOf, query, type Row, type Table, type Work } from "../sql/database.ts";
-import { CHECKPOINTS, COUNTERS, DOCUMENTS, LEDGER, MARKS } from "../sql/tables.ts";
+import { type Database, insert, keyOf, query, type Row, type SqlTable, type SqlWork } from "../sql/database.ts";
+import { CHECKPOINTS, COUNTERS, DOCUMENTS, LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
 import { SqlStore } from "../sql-store.ts";
-import type { Mark, Store } from "../store.ts";
+import type { IndexEntry, Store } from "../store.ts";
 import { damaged, readFrames, writeFrames } from "./backup-frames.ts";
 import { packValues, unpackRows } from "./packed-values.ts";
 
 /** A frame holds rows of one table, and starts with that table's place in this list. */
 const CONTENTS = [
-  { table: COUNTERS, rowsAFrame: 64 },
-  { table: DOCUMENTS, rowsAFrame: 256 },
-  { table: LEDGER, rowsAFrame: 64 },
-  { table: MARKS, rowsAFrame: 4096 },
+  { table: COUNTERS, rowsPerFrame: 64 },
+  { table: DOCUMENTS, rowsPerFrame: 256 },
+  { table: LEDGER, rowsPerFrame: 64 },
+  { table: LEDGER_INDEX, rowsPerFrame: 4096 },
 ];
 
 /**
@@ -43,7 +43,7 @@ export async function restoreStore(store: Store, chunks: AsyncIterable<Uint8Arra
  */
 export async function ledgerOfBackup(
   chunks: AsyncIterable<Uint8Array>,
-  visit: { row(stream: number, row: WholeRow): void; mark(stream: number, mark: Mark): void },
+  visit: { row(stream: number, row: WholeRow): void; mark(stream: number, mark: IndexEntry): void },
 ): Promise<{ revision: number; secret: string | undefined }> {
   let revision = 0;
   let secret: string | undefined;
@@ -52,7 +52,7 @@ export async function ledgerOfBackup(
       if (table === COUNTERS && row[0] === "revision") revision = row[1] as number;
       if (table === DOCUMENTS && row[0] === "install" && asBuffer(row[1] as Uint8Array).toString() === "secret")
         secret = row[4] as string;
-      if (table === MARKS) visit.mark(row[0] as number, { tag: row[1] as number, record: row[2] as number });
+      if (table === LEDGER_INDEX) visit.mark(row[0] as number, { tag: row[1] as number, record: row[2] as number });
       if (table !== LEDGER) continue;
       const [stream, first, version, committedAt, totalBytes] = row as number[];
       const [hash, digest, facts, personal] = row.slice(5) as Uint8Array[];
@@ -70,12 +70,12 @@ export function sqlStoreOf(store: Store): SqlStore {
 async function* payloadsOf(database: Database): AsyncGenerator<Uint8Array> {
   const session = await database.session("read");
   try {
-    for (const [place, { table, rowsAFrame }] of CONTENTS.entries()) {
-      let rows = await session.run(rowsAfter(table, undefined, rowsAFrame));
+    for (const [place, { table, rowsPerFrame }] of CONTENTS.entries()) {
+      let rows = await session.run(rowsAfter(table, undefined, rowsPerFrame));
       while (rows.length > 0) {
         yield packValues(Uint8Array.of(place), rows.flat());
         await setImmediate();
-        rows = await session.run(rowsAfter(table, rows.at(-1), rowsAFrame));
+        rows = await session.run(rowsAfter(table, rows.at(-1), rowsPerFrame));
       }
     }
   } finally {
@@ -83,7 +83,7 @@ async function* payloadsOf(database: Database): AsyncGenerator<Uint8Array> {
   }
 }
 
-function rowsAfter(table: Table, last: Row | undefined, limit: number): Work<Row[]> {
+function rowsAfter(table: SqlTable, last: Row | undefined, limit: number): SqlWork<Row[]> {
   const key = keyOf(table);
   const where = last ? `WHERE (${key}) > (${key.map((_, index) => `$${index + 1}`)})` : "";
   const sql = `SELECT ${Object.keys(table.columns)} FROM ${table.name} ${where} ORDER BY ${key} LIMIT ${limit}`;
@@ -91,17 +91,17 @@ function rowsAfter(table: Table, last: Row | undefined, limit: number): Work<Row
 }
 
 /** Holding the counters keeps out a second restore. */
-function* claimEmptyStore(): Work<void> {
+function* claimEmptyStore(): SqlWork<void> {
   yield* reserve("id", 0);
   yield* reserve("revision", 0);
-  for (const table of [DOCUMENTS, LEDGER, MARKS, CHECKPOINTS]) {
+  for (const table of [DOCUMENTS, LEDGER, LEDGER_INDEX, CHECKPOINTS]) {
     if ((yield* query(`SELECT 1 FROM ${table.name} LIMIT 1`)).length > 0) {
       throw new Error("The store already holds data. Restore into a new data folder or an empty database.");
     }
   }
 }
 
-async function* framesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<{ table: Table; rows: Row[] }> {
+async function* framesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<{ table: SqlTable; rows: Row[] }> {
   for await (const payload of readFrames(chunks)) {
     const table = CONTENTS.at(payload[0])?.table;
     const rows = table && unpackRows(payload.subarray(1), Object.values(table.columns));

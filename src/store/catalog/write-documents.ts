@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { reserve } from "../sql/counters.ts";
-import { type Database, insert, lookup, type Row, type Work } from "../sql/database.ts";
+import { type Database, insert, lookup, type Row, type SqlWork } from "../sql/database.ts";
 import { DOCUMENTS } from "../sql/tables.ts";
 import type { DocumentChange } from "../store.ts";
 
@@ -13,7 +13,7 @@ interface PendingWrite {
   reject(error: unknown): void;
 }
 
-const WRITES_A_TRANSACTION = 2000;
+const WRITES_PER_TRANSACTION = 2000;
 
 /** Lets the writes that arrive together, or during another's sync, share one transaction. */
 export class DocumentWriter {
@@ -38,7 +38,7 @@ export class DocumentWriter {
   async #drain(): Promise<void> {
     do {
       await setImmediate();
-      const group = this.#pending.splice(0, WRITES_A_TRANSACTION);
+      const group = this.#pending.splice(0, WRITES_PER_TRANSACTION);
       try {
         const outcomes = await this.#database.write(() => writeDocuments(group.map((write) => write.changes)));
         for (const [index, write] of group.entries()) write.resolve(outcomes[index]);
@@ -52,7 +52,7 @@ export class DocumentWriter {
 }
 
 /** Makes each of the writes, in order, whole or not at all. Each is checked against what those before it left. */
-export function* writeDocuments(writes: readonly Changes[]): Work<Revisions[]> {
+export function* writeDocuments(writes: readonly Changes[]): SqlWork<Revisions[]> {
   const all = writes.flat();
   if (all.length === 0) return writes.map(() => []);
   // With the counter locked, revisions become visible in order, and what is read next stays true.
@@ -73,7 +73,7 @@ export function* writeDocuments(writes: readonly Changes[]): Work<Revisions[]> {
   return outcomes;
 }
 
-function* currentRevisions(changes: Changes): Work<Map<string, number>> {
+function* currentRevisions(changes: Changes): SqlWork<Map<string, number>> {
   // LIMIT keeps PostgreSQL to the index, whatever it believes about the table's size.
   const sql = "SELECT revision FROM rankledger_documents WHERE kind = $1 AND key = $2 AND body IS NOT NULL LIMIT 1";
   const keys = changes.map(({ kind, key }) => [kind, Buffer.from(key)]);

@@ -1,13 +1,13 @@
 import { writeDocuments } from "../catalog/write-documents.ts";
 import { readFence } from "../sql/counters.ts";
-import { insert, lookup, query, type Row, type Work } from "../sql/database.ts";
-import { LEDGER, MARKS } from "../sql/tables.ts";
+import { insert, lookup, query, type Row, type SqlWork } from "../sql/database.ts";
+import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
 import type { Append, RowId } from "../store.ts";
 import type { KnownHeads } from "./known-heads.ts";
 import { idOf, sameRow } from "./row-format.ts";
 import { voidCheckpoints } from "./sql-checkpoints.ts";
 
-export interface Head {
+export interface StoredHead {
   readonly row: RowId;
   readonly totalBytes: number;
 }
@@ -15,7 +15,7 @@ export interface Head {
 export const HEAD = `SELECT first_record, hash, total_bytes FROM rankledger_ledger
   WHERE stream = $1 ORDER BY first_record DESC LIMIT 1`;
 
-export function* readHeads(streams: readonly number[]): Work<(Head | undefined)[]> {
+export function* readHeads(streams: readonly number[]): SqlWork<(StoredHead | undefined)[]> {
   const keys = streams.map((stream) => [stream]);
   const found = yield* lookup<[number, Uint8Array, number]>(HEAD, keys);
   return found.map(([row]) => row && { row: idOf({ first: row[0], hash: row[1] }), totalBytes: row[2] });
@@ -26,7 +26,7 @@ export function* readHeads(streams: readonly number[]): Work<(Head | undefined)[
  * restored database. Two writers that both pass it go on to insert the same record number, so the primary key makes
  * the later transaction start again; it then sees the new head, and loses that stream only.
  */
-export function* appendAll(appends: readonly Append[], known: KnownHeads | undefined): Work<boolean[]> {
+export function* appendAll(appends: readonly Append[], known: KnownHeads | undefined): SqlWork<boolean[]> {
   // In key order, neighbouring streams share their index pages, and two groups cannot deadlock.
   const order = appends.map((_, index) => index).sort((a, b) => appends[a].stream - appends[b].stream);
   const heads = appends.map(({ stream, parent }) => known?.confirm(stream, parent));
@@ -37,7 +37,7 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
   const fence = yield* readFence();
   const rows: Row[] = [];
   const outcomes = appends.map(() => false);
-  let moved: { stream: number; head: Head | undefined } | undefined;
+  let moved: { stream: number; head: StoredHead | undefined } | undefined;
   for (const index of order) {
     const { stream, parent, revision = fence } = appends[index];
     const head = moved?.stream === stream ? moved.head : heads[index];
@@ -56,19 +56,19 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
     yield* takeBack(appends[index]);
   }
   const accepted = appends.filter(
-    ({ marks, rewrites }, index) => outcomes[index] && (marks?.length || rewrites?.length),
+    ({ indexEntries, rewrites }, index) => outcomes[index] && (indexEntries?.length || rewrites?.length),
   );
-  yield* insert(MARKS, accepted.flatMap(markRows));
+  yield* insert(LEDGER_INDEX, accepted.flatMap(indexRows));
   for (const append of accepted) if (append.rewrites?.length) yield* rewrite(append);
   return outcomes;
 }
 
-function* takeBack({ stream, rows }: Append): Work<void> {
+function* takeBack({ stream, rows }: Append): SqlWork<void> {
   yield* query("DELETE FROM rankledger_ledger WHERE stream = $1 AND first_record >= $2", stream, rows[0].first);
 }
 
 /** Gives the stream's new head. */
-function addRows(into: Row[], { stream, rows }: Append, parent: Head | undefined): Head | undefined {
+function addRows(into: Row[], { stream, rows }: Append, parent: StoredHead | undefined): StoredHead | undefined {
   let totalBytes = parent?.totalBytes ?? 0;
   for (const { first, version, committedAt, hash, digest, facts, personal } of rows) {
     totalBytes += hash.length + digest.length + facts.length + personal.length;
@@ -77,11 +77,11 @@ function addRows(into: Row[], { stream, rows }: Append, parent: Head | undefined
   return rows.length > 0 ? { row: idOf(rows[rows.length - 1]), totalBytes } : parent;
 }
 
-function markRows({ stream, marks = [] }: Append): Row[] {
-  return marks.map((mark) => [mark.stream ?? stream, mark.tag, mark.record]);
+function indexRows({ stream, indexEntries = [] }: Append): Row[] {
+  return indexEntries.map((mark) => [mark.stream ?? stream, mark.tag, mark.record]);
 }
 
-function* rewrite({ stream, rows, rewrites = [] }: Append): Work<void> {
+function* rewrite({ stream, rows, rewrites = [] }: Append): SqlWork<void> {
   const sql = "UPDATE rankledger_ledger SET personal = $3 WHERE stream = $1 AND first_record = $2";
   for (const { first, personal } of rewrites) yield* query(sql, stream, first, personal);
   yield* voidCheckpoints(stream, rows[0]?.first ?? 0);

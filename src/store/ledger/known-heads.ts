@@ -6,7 +6,7 @@
  */
 
 import type { RowId } from "../store.ts";
-import type { Head } from "./append.ts";
+import type { StoredHead } from "./append.ts";
 import { tagOf } from "./row-format.ts";
 
 const PLACES = 2 ** 19;
@@ -16,14 +16,14 @@ export class KnownHeads {
   readonly #floats = new Float64Array(PLACES * FLOATS);
 
   /** The stream's head, if it is known to be this row. */
-  confirm(stream: number, row: RowId | undefined): Head | undefined {
+  confirm(stream: number, row: RowId | undefined): StoredHead | undefined {
     const [floats, at] = [this.#floats, placeOf(stream)];
     const known = row && floats[at + STREAM] === stream + 1 && floats[at + FIRST] === row.first;
     return known && floats[at + TAG] === tagOf(row) ? { row, totalBytes: floats[at + TOTAL_BYTES] } : undefined;
   }
 
   /** It may be told before the commit: if that fails, nobody names the row as a parent. */
-  note(stream: number, { row, totalBytes }: Head): void {
+  note(stream: number, { row, totalBytes }: StoredHead): void {
     const [floats, at] = [this.#floats, placeOf(stream)];
     floats[at + STREAM] = stream + 1;
     floats[at + FIRST] = row.first;

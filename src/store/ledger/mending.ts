@@ -1,7 +1,7 @@
 /** The writes that put damaged ledger rows right. Each holds only if the row is still as the caller saw it. */
-import { type Database, insert, lookup, query, type Work } from "../sql/database.ts";
-import { LEDGER, MARKS } from "../sql/tables.ts";
-import type { LedgerRow, Mark } from "../store.ts";
+import { type Database, insert, lookup, query, type SqlWork } from "../sql/database.ts";
+import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
+import type { IndexEntry, LedgerRow } from "../store.ts";
 
 /** A row with all that its table holds of it. */
 export interface WholeRow extends LedgerRow {
@@ -15,7 +15,7 @@ export type RowChange =
 
 /** Bounds how long a server's writes wait. */
 const ROWS_PER_TRANSACTION = 64;
-const MARKS_PER_TRANSACTION = 4096;
+const INDEX_ENTRIES_PER_TRANSACTION = 4096;
 const AT_PLACE = "stream = $1 AND first_record = $2";
 const AS_SEEN = `${AT_PLACE} AND hash = $3 AND personal = $4 RETURNING first_record`;
 
@@ -34,7 +34,7 @@ export async function changeRows(database: Database, stream: number, changes: re
   return made;
 }
 
-function* changeRow(stream: number, { old, row }: RowChange): Work<boolean> {
+function* changeRow(stream: number, { old, row }: RowChange): SqlWork<boolean> {
   const seen = old ? [stream, old.first, old.hash, old.personal] : [];
   if (!row) return (yield* query(`DELETE FROM rankledger_ledger WHERE ${AS_SEEN}`, ...seen)).length > 0;
   const values = [row.version, row.committedAt, row.totalBytes, row.hash, row.digest, row.facts, row.personal];
@@ -51,21 +51,33 @@ function* changeRow(stream: number, { old, row }: RowChange): Work<boolean> {
 }
 
 /** Those of these marks that the stream's index lacks. */
-export async function absentMarks(database: Database, stream: number, marks: readonly Mark[]): Promise<Mark[]> {
+export async function absentIndexEntries(
+  database: Database,
+  stream: number,
+  indexEntries: readonly IndexEntry[],
+): Promise<IndexEntry[]> {
   const sql = "SELECT record FROM rankledger_marks WHERE stream = $1 AND tag = $2 AND record = $3 LIMIT 1";
-  const absent: Mark[] = [];
-  for (let from = 0; from < marks.length; from += MARKS_PER_TRANSACTION) {
-    const found = await database.read(lookup(sql, rowsOf(stream, marks.slice(from, from + MARKS_PER_TRANSACTION))));
-    for (const [i, rows] of found.entries()) if (rows.length === 0) absent.push(marks[from + i]);
+  const absent: IndexEntry[] = [];
+  for (let from = 0; from < indexEntries.length; from += INDEX_ENTRIES_PER_TRANSACTION) {
+    const found = await database.read(
+      lookup(sql, rowsOf(stream, indexEntries.slice(from, from + INDEX_ENTRIES_PER_TRANSACTION))),
+    );
+    for (const [i, rows] of found.entries()) if (rows.length === 0) absent.push(indexEntries[from + i]);
   }
   return absent;
 }
 
-export async function addMarks(database: Database, stream: number, marks: readonly Mark[]): Promise<void> {
-  for (let from = 0; from < marks.length; from += MARKS_PER_TRANSACTION)
-    await database.write(() => insert(MARKS, rowsOf(stream, marks.slice(from, from + MARKS_PER_TRANSACTION))));
+export async function addIndexEntries(
+  database: Database,
+  stream: number,
+  indexEntries: readonly IndexEntry[],
+): Promise<void> {
+  for (let from = 0; from < indexEntries.length; from += INDEX_ENTRIES_PER_TRANSACTION)
+    await database.write(() =>
+      insert(LEDGER_INDEX, rowsOf(stream, indexEntries.slice(from, from + INDEX_ENTRIES_PER_TRANSACTION))),
+    );
 }
 
-function rowsOf(stream: number, marks: readonly Mark[]): number[][] {
-  return marks.map(({ tag, record }) => [stream, tag, record]);
+function rowsOf(stream: number, indexEntries: readonly IndexEntry[]): number[][] {
+  return indexEntries.map(({ tag, record }) => [stream, tag, record]);
 }

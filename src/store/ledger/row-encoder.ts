@@ -25,7 +25,7 @@ import {
 } from "./row-format.ts";
 
 /** Reading one record reads its whole row. */
-export const RECORDS_A_ROW = 256;
+export const RECORDS_PER_ROW = 256;
 const NO_PARENT = "\0".repeat(HASH_BYTES);
 
 export interface CommitContent extends CommitHeader, Pick<FactTexts, "opening" | "note"> {
@@ -43,8 +43,8 @@ export function encodeCommit(
   const { records } = commit;
   const rows: LedgerRow[] = [];
   let last = parent;
-  for (let start = 0; start === 0 || start < records.length; start += RECORDS_A_ROW) {
-    const some = records.length > RECORDS_A_ROW ? records.slice(start, start + RECORDS_A_ROW) : records;
+  for (let start = 0; start === 0 || start < records.length; start += RECORDS_PER_ROW) {
+    const some = records.length > RECORDS_PER_ROW ? records.slice(start, start + RECORDS_PER_ROW) : records;
     last = addRow(rows, rules, commit, commit.first + start, some, last);
   }
   return { rows, last: last as RowId };
@@ -139,8 +139,8 @@ class Facts {
     view.setUint8(HEADER.columns, columns);
     view.setUint8(HEADER.segments, segments);
     view.setUint32(HEADER.count, records.length, true);
-    const { stream, version, committedAt, newestEventAt, sanctions } = this.#commit;
-    putFloats(view, HEADER.floats, 6, [stream, this.#first, version, committedAt, newestEventAt, sanctions]);
+    const { stream, version, committedAt, newestEventAt, wideBans } = this.#commit;
+    putFloats(view, HEADER.floats, 6, [stream, this.#first, version, committedAt, newestEventAt, wideBans]);
     for (let i = 0; i < records.length; i++) {
       const at = HEADER_BYTES + i * this.#recordBytes;
       view.setUint16(at + RECORD.writer, this.#writers.add(records[i].writer), true);

@@ -54,7 +54,7 @@ export interface CommitHeader {
   /** The latest `completed_at` in the stream so far. */
   readonly newestEventAt: number;
   /** The catalog revision up to which wider bans have been copied into the stream. */
-  readonly sanctions: number;
+  readonly wideBans: number;
 }
 
 export interface FactTexts {

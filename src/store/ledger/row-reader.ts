@@ -50,7 +50,7 @@ export class RowReader implements CommitHeader {
   readonly version: number;
   readonly committedAt: number;
   readonly newestEventAt: number;
-  readonly sanctions: number;
+  readonly wideBans: number;
   readonly endsCommit: boolean;
   readonly #row: StoredRow;
   readonly #facts: Uint8Array;
@@ -80,7 +80,7 @@ export class RowReader implements CommitHeader {
     this.endsCommit = (facts[HEADER.flags] & ENDS_COMMIT) !== 0;
     this.count = this.#view.getUint32(HEADER.count, true);
     const header = this.#floats(HEADER.floats, 6);
-    [, this.first, this.version, this.committedAt, this.newestEventAt, this.sanctions] = header;
+    [, this.first, this.version, this.committedAt, this.newestEventAt, this.wideBans] = header;
     const agrees = header[0] === stream && this.first === row.first && this.version === row.version;
     if (!agrees || this.committedAt !== row.committedAt) throw this.#damage("is filed wrongly");
     if (this.#at(this.count) > facts.length) throw new Damage("a ledger row is shorter than its records");

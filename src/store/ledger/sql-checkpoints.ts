@@ -1,4 +1,4 @@
-import { type Database, insert, query, type Work } from "../sql/database.ts";
+import { type Database, insert, query, type SqlWork } from "../sql/database.ts";
 import { Lookups } from "../sql/lookups.ts";
 import { sweep } from "../sql/sweep.ts";
 import { CHECKPOINTS, VOIDED_CHECKPOINTS } from "../sql/tables.ts";
@@ -6,7 +6,7 @@ import type { Checkpoints } from "../store.ts";
 
 /** The header is stored as the part before the first, so a sweep unseals a checkpoint before it takes any other part. */
 const HEADER = -1;
-const PARTS_A_SWEEP = 4;
+const PARTS_PER_SWEEP = 4;
 const VOIDED_UP_TO = "COALESCE((SELECT up_to FROM rankledger_voided_checkpoints WHERE stream = $1), -1)";
 
 export class SqlCheckpoints implements Checkpoints {
@@ -28,7 +28,7 @@ export class SqlCheckpoints implements Checkpoints {
 
   async seal(stream: number, records: number, header: Uint8Array): Promise<void> {
     await this.putPart(stream, records, HEADER, header);
-    await sweep(this.#database, CHECKPOINTS, PARTS_A_SWEEP, "stream = $1 AND records < $2", stream, records);
+    await sweep(this.#database, CHECKPOINTS, PARTS_PER_SWEEP, "stream = $1 AND records < $2", stream, records);
   }
 
   async newest(stream: number): Promise<{ records: number; header: Uint8Array } | undefined> {
@@ -46,14 +46,14 @@ export class SqlCheckpoints implements Checkpoints {
   }
 
   drop(stream: number): Promise<void> {
-    return sweep(this.#database, CHECKPOINTS, PARTS_A_SWEEP, "stream = $1", stream);
+    return sweep(this.#database, CHECKPOINTS, PARTS_PER_SWEEP, "stream = $1", stream);
   }
 
   async deleteVoided(): Promise<void> {
     const sql = `SELECT stream, up_to FROM rankledger_voided_checkpoints AS voided WHERE EXISTS (
       SELECT 1 FROM rankledger_checkpoints WHERE stream = voided.stream AND records <= voided.up_to)`;
     for (const voided of await this.#database.read(query(sql))) {
-      await sweep(this.#database, CHECKPOINTS, PARTS_A_SWEEP, "stream = $1 AND records <= $2", ...voided);
+      await sweep(this.#database, CHECKPOINTS, PARTS_PER_SWEEP, "stream = $1 AND records <= $2", ...voided);
     }
   }
 }
@@ -62,7 +62,7 @@ export class SqlCheckpoints implements Checkpoints {
  * Hides the stream's checkpoints, and any of up to `records` that are yet to be written. They may be gigabytes, too
  * much to delete inside an append, so that is left to the scrub.
  */
-export function* voidCheckpoints(stream: number, records: number): Work<void> {
+export function* voidCheckpoints(stream: number, records: number): SqlWork<void> {
   const sql = `SELECT COALESCE(MAX(records), ${VOIDED_UP_TO}) FROM rankledger_checkpoints WHERE stream = $1`;
   const [[newest]] = yield* query<[number]>(sql, stream);
   yield* insert(VOIDED_CHECKPOINTS, [[stream, Math.max(newest, records)]]);

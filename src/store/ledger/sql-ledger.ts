@@ -1,10 +1,10 @@
-import type { Pulse } from "../postgres/commit-feed.ts";
+import type { CommitFeed } from "../postgres/commit-feed.ts";
 import { raiseFence } from "../sql/counters.ts";
-import { type Database, limitTo, lookup, query, type Work } from "../sql/database.ts";
+import { type Database, limitTo, lookup, query, type SqlWork } from "../sql/database.ts";
 import { Lookups } from "../sql/lookups.ts";
 import { sweep } from "../sql/sweep.ts";
-import { LEDGER, MARKS } from "../sql/tables.ts";
-import type { Append, Ledger, LedgerRow, Mark, RowId, RowPlace, StoredRow } from "../store.ts";
+import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
+import type { Append, IndexEntry, Ledger, LedgerRow, RowId, RowPlace, StoredRow } from "../store.ts";
 import { appendAll, HEAD, readHeads } from "./append.ts";
 import { KnownHeads } from "./known-heads.ts";
 import { idOf } from "./row-format.ts";
@@ -21,27 +21,27 @@ const HOLDING = "FROM rankledger_ledger WHERE stream = $1 AND first_record <= $2
 const ROWS_FROM = `SELECT ${COLUMNS} ${FROM_RECORD} ${limitTo("$3")}`;
 const ROW_HOLDING = `SELECT ${COLUMNS} ${HOLDING}`;
 const FIRST_HOLDING = `SELECT first_record ${HOLDING}`;
-const ROWS_A_SWEEP = 128;
-const MARKS_A_SWEEP = 4096;
+const ROWS_PER_SWEEP = 128;
+const INDEX_ENTRIES_PER_SWEEP = 4096;
 
 export class SqlLedger implements Ledger {
   readonly #database: Database;
   readonly #lookups: Lookups;
-  readonly #pulse: Pulse | undefined;
+  readonly #commitFeed: CommitFeed | undefined;
   readonly #known: KnownHeads | undefined;
 
   /** With a pulse, other nodes hear which streams each append reached. Without one, there are no other nodes. */
-  constructor(database: Database, pulse: Pulse | undefined) {
+  constructor(database: Database, commitFeed: CommitFeed | undefined) {
     this.#database = database;
     this.#lookups = new Lookups(database);
-    this.#pulse = pulse;
-    this.#known = pulse ? undefined : new KnownHeads();
+    this.#commitFeed = commitFeed;
+    this.#known = commitFeed ? undefined : new KnownHeads();
   }
 
   append(appends: readonly Append[]): Promise<boolean[]> {
-    const start = (): Work<boolean[]> => appendAll(appends, this.#known);
+    const start = (): SqlWork<boolean[]> => appendAll(appends, this.#known);
     const reached = (won: boolean[]): number[] => appends.filter((_, i) => won[i]).map((append) => append.stream);
-    return this.#pulse?.write(start, reached) ?? this.#database.write(start);
+    return this.#commitFeed?.write(start, reached) ?? this.#database.write(start);
   }
 
   async fence(revision: number): Promise<void> {
@@ -71,13 +71,18 @@ export class SqlLedger implements Ledger {
     );
   }
 
-  async marks(stream: number, tags: readonly number[], after = -1, limit = Number.MAX_SAFE_INTEGER): Promise<Mark[]> {
+  async indexEntries(
+    stream: number,
+    tags: readonly number[],
+    after = -1,
+    limit = Number.MAX_SAFE_INTEGER,
+  ): Promise<IndexEntry[]> {
     const sql = `SELECT tag, record FROM rankledger_marks
       WHERE stream = $1 AND tag = $2 AND record > $3 ORDER BY record ${limitTo("$4")}`;
     const keys = [...new Set(tags)].map((tag) => [stream, tag, after, Math.min(limit, Number.MAX_SAFE_INTEGER)]);
     const found = await this.#database.read(lookup<[number, number]>(sql, keys));
-    const marks = found.flat().map(([tag, record]) => ({ tag, record }));
-    return marks.sort((a, b) => a.record - b.record || a.tag - b.tag).slice(0, limit);
+    const indexEntries = found.flat().map(([tag, record]) => ({ tag, record }));
+    return indexEntries.sort((a, b) => a.record - b.record || a.tag - b.tag).slice(0, limit);
   }
 
   async scanPersonal(bytes: Uint8Array, from: RowPlace, limit: number): Promise<(RowPlace & { found: boolean })[]> {
@@ -88,7 +93,7 @@ export class SqlLedger implements Ledger {
     return rows.map(([stream, first, at]) => ({ stream, first, found: at > 0 }));
   }
 
-  async marksBefore(stream: number, tag: number, before: number, limit: number): Promise<number[]> {
+  async indexedBefore(stream: number, tag: number, before: number, limit: number): Promise<number[]> {
     const sql = `SELECT record FROM rankledger_marks
       WHERE stream = $1 AND tag = $2 AND record < $3 ORDER BY record DESC ${limitTo("$4")}`;
     return (await this.#database.read(query<[number]>(sql, stream, tag, before, limit))).flat();
@@ -97,12 +102,14 @@ export class SqlLedger implements Ledger {
   /** Rows go oldest first, so that what a crash leaves cannot pass for a shorter history. */
   async drop(stream: number): Promise<void> {
     await new SqlCheckpoints(this.#database).drop(stream);
-    await sweep(this.#database, LEDGER, ROWS_A_SWEEP, "stream = $1", stream).finally(() => this.#known?.forget(stream));
-    await sweep(this.#database, MARKS, MARKS_A_SWEEP, "stream = $1", stream);
+    await sweep(this.#database, LEDGER, ROWS_PER_SWEEP, "stream = $1", stream).finally(() =>
+      this.#known?.forget(stream),
+    );
+    await sweep(this.#database, LEDGER_INDEX, INDEX_ENTRIES_PER_SWEEP, "stream = $1", stream);
   }
 }
 
-function* rowsHolding(stream: number, records: readonly number[]): Work<StoredRow[]> {
+function* rowsHolding(stream: number, records: readonly number[]): SqlWork<StoredRow[]> {
   let keys = records.map((record) => [stream, record]);
   if (keys.length > 1) {
     // The index alone tells which records share a row, so no row is fetched twice.
@@ -113,7 +120,7 @@ function* rowsHolding(stream: number, records: readonly number[]): Work<StoredRo
 }
 
 /** A binary search over record numbers, which spares every append a second index. */
-function* search(stream: number, column: "version" | "committed_at", bound: number): Work<LedgerRow | undefined> {
+function* search(stream: number, column: "version" | "committed_at", bound: number): SqlWork<LedgerRow | undefined> {
   const probe = `SELECT first_record, ${column} ${FROM_RECORD} LIMIT 1`;
   const [head] = yield* readHeads([stream]);
   let low = 0;

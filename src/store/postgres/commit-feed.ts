@@ -6,7 +6,7 @@
 import { randomUUID } from "node:crypto";
 import type { Beat } from "../cluster.ts";
 import { failAsOutage } from "../failure.ts";
-import { type Database, lookup, query, type Work } from "../sql/database.ts";
+import { type Database, lookup, query, type SqlWork } from "../sql/database.ts";
 
 const KEPT_BEATS = 1024;
 /** Well within the hour after which a silent source may be forgotten. */
@@ -19,7 +19,7 @@ const BEAT = `WITH pulse AS (
   dropped AS (DELETE FROM rankledger_beats WHERE source = $1 AND beat = (SELECT beat FROM pulse) - ${KEPT_BEATS})
   SELECT beat FROM pulse`;
 
-export class Pulse {
+export class CommitFeed {
   /** It changes after a failure, so that this node follows a write that did commit as it would another node's. */
   source: string = randomUUID();
   /** The last beat that was confirmed. */
@@ -32,13 +32,13 @@ export class Pulse {
   }
 
   /** One transaction that ends with a beat. */
-  async write<Result>(start: () => Work<Result>, reached: (result: Result) => number[] = () => []): Promise<Result> {
+  async write<Result>(start: () => SqlWork<Result>, reached: (result: Result) => number[] = () => []): Promise<Result> {
     if (Math.abs(Date.now() - this.#usedAt) > LONGEST_SILENCE_MS) this.source = randomUUID();
     this.#usedAt = Date.now();
     const { source } = this;
     const confirmed = this.#confirmedOf(source);
     try {
-      const [result, number] = await this.#write(function* (): Work<[Result, number]> {
+      const [result, number] = await this.#write(function* (): SqlWork<[Result, number]> {
         const result = yield* start();
         const [[number]] = yield* query<[number]>(BEAT, source, JSON.stringify(reached(result)));
         // Committing would count up again, and hide the fall from other nodes.
@@ -61,7 +61,7 @@ export class Pulse {
 /** The streams that these spans of beats reached, or undefined if some of the beats are no longer kept. */
 export function* streamsBetween(
   spans: readonly (readonly [source: string, after: number, last: number])[],
-): Work<number[] | undefined> {
+): SqlWork<number[] | undefined> {
   const sql = "SELECT streams FROM rankledger_beats WHERE source = $1 AND beat > $2 AND beat <= $3";
   const found = yield* lookup<[string]>(sql, spans);
   if (spans.some(([, after, last], i) => found[i].length !== last - after)) return undefined;
@@ -69,7 +69,7 @@ export function* streamsBetween(
 }
 
 /** The newest stay whatever their age, so that a long outage does not look like a restore. */
-export function* forgetSilentSources(): Work<void> {
+export function* forgetSilentSources(): SqlWork<void> {
   yield* query(`WITH silent AS (
       DELETE FROM rankledger_pulses WHERE at < clock_timestamp() - interval '1 hour'
         AND source NOT IN (SELECT source FROM rankledger_pulses ORDER BY at DESC LIMIT 64) RETURNING source)

@@ -4,7 +4,7 @@ import { type Connector, cancelStatement } from "./connector.ts";
 const IDLE_TIMEOUT_MILLISECONDS = 10_000;
 const CLOSE_TIMEOUT_MILLISECONDS = 1000;
 
-interface Waiter {
+interface PoolWaiter {
   resolve(): void;
   reject(error: unknown): void;
 }
@@ -15,7 +15,7 @@ export interface Loan {
   giveBack(failure?: unknown): void;
 }
 
-export interface LaneOptions {
+export interface PoolOptions {
   readonly size: number;
   readonly queryTimeoutMilliseconds: number;
   /** For statements outside a transaction, which can have no `statement_timeout` of their own behind a pooler. */
@@ -27,19 +27,19 @@ export interface LaneOptions {
  * host, and has one timeout for a busy database and a dead one. Here callers wait as long as the database answers, and
  * all fail as soon as it does not.
  */
-export class Lane {
+export class ConnectionPool {
   readonly #connector: Connector;
-  readonly #options: LaneOptions;
+  readonly #options: PoolOptions;
   readonly #open = new Set<pg.Client>();
   /** The connections that are not lent, the last used last, each with the timer that closes it. */
   #idle: { client: pg.Client; timer: NodeJS.Timeout }[] = [];
-  readonly #waiting: Waiter[] = [];
+  readonly #waiting: PoolWaiter[] = [];
   /** Waiters who are next, in reverse: shifting a long array would cost its length each time. */
-  #front: Waiter[] = [];
+  #front: PoolWaiter[] = [];
   #free: number;
   #isClosed = false;
 
-  constructor(connector: Connector, options: LaneOptions) {
+  constructor(connector: Connector, options: PoolOptions) {
     this.#connector = connector;
     this.#options = options;
     this.#free = options.size;

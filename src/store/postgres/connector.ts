@@ -2,7 +2,7 @@ import { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import pg from "pg";
 import { tlsAttempts } from "./tls.ts";
-import { parseUrl, type Server, type Settings } from "./url.ts";
+import { type ConnectionSettings, type DatabaseHost, parseUrl } from "./url.ts";
 
 const STARTING_OR_STOPPING = "57P03";
 const CANCEL_TIMEOUT_MILLISECONDS = 3000;
@@ -26,9 +26,9 @@ class LoginFailure extends Error {}
  * reading from two would show the database going back and forth in time.
  */
 export class Connector {
-  readonly #settings: Settings;
+  readonly #settings: ConnectionSettings;
   readonly #targets: readonly Target[];
-  #current: Server | undefined;
+  #current: DatabaseHost | undefined;
 
   constructor(url: string, readOnly: boolean) {
     this.#settings = parseUrl(url);
@@ -47,10 +47,10 @@ export class Connector {
     const { servers } = this.#settings;
     const current = this.#current;
     const candidates = this.#targets.flatMap((target) =>
-      servers.filter((server) => server !== current).map((server): [Server, Target] => [server, target]),
+      servers.filter((server) => server !== current).map((server): [DatabaseHost, Target] => [server, target]),
     );
     if (current) candidates.unshift([current, this.#targets.at(-1) as Target]);
-    const failures = new Map<Server, string>();
+    const failures = new Map<DatabaseHost, string>();
     for (const [server, target] of candidates) {
       try {
         const client = await this.#connectTo(server, target, queryTimeoutMilliseconds);
@@ -64,7 +64,7 @@ export class Connector {
     throw new Error([...failures.values()].join("; "));
   }
 
-  async #connectTo(server: Server, target: Target, queryTimeoutMilliseconds: number): Promise<pg.Client> {
+  async #connectTo(server: DatabaseHost, target: Target, queryTimeoutMilliseconds: number): Promise<pg.Client> {
     const failures: string[] = [];
     for (const ssl of tlsAttempts(this.#settings, server.host)) {
       try {
@@ -79,8 +79,8 @@ export class Connector {
 }
 
 async function logIn(
-  settings: Settings,
-  server: Server,
+  settings: ConnectionSettings,
+  server: DatabaseHost,
   ssl: ConnectionOptions | false,
   queryTimeoutMilliseconds: number,
 ): Promise<pg.Client> {

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Beat, Cluster, ClusterNode, Heartbeat, Observation } from "../cluster.ts";
 import { failAsOutage } from "../failure.ts";
-import { query, type Work } from "../sql/database.ts";
-import { forgetSilentSources, Pulse, streamsBetween } from "./commit-feed.ts";
+import { query, type SqlWork } from "../sql/database.ts";
+import { CommitFeed, forgetSilentSources, streamsBetween } from "./commit-feed.ts";
 import type { PostgresDatabase } from "./postgres-database.ts";
 
 type StoredNode = [id: string, url: string, writes: number, life: string];
@@ -35,15 +35,15 @@ const NAMES = "ANY (ARRAY(SELECT json_array_elements_text($1)))";
 /** A lease names one life of a node. A node that comes back after a lapse starts another, which frees them all. */
 export class PostgresCluster implements Cluster {
   /** The ledger appends through it. */
-  readonly appends: Pulse;
-  readonly #heartbeats: Pulse;
+  readonly appends: CommitFeed;
+  readonly #heartbeats: CommitFeed;
   readonly #database: PostgresDatabase;
   readonly #lives = new Map<string, string>();
 
   constructor(database: PostgresDatabase) {
     this.#database = database;
-    this.appends = new Pulse((start) => database.write(start));
-    this.#heartbeats = new Pulse((start) => database.writeUrgently(start));
+    this.appends = new CommitFeed((start) => database.write(start));
+    this.#heartbeats = new CommitFeed((start) => database.writeUrgently(start));
   }
 
   get lastBeat(): Beat | undefined {
@@ -97,12 +97,12 @@ export class PostgresCluster implements Cluster {
     return spans.length === 0 ? [] : this.#database.readUrgently(streamsBetween(spans)).catch(failAsOutage);
   }
 
-  async vouch(): Promise<void> {
+  async awaitReplication(): Promise<void> {
     await this.appends.write(function* () {});
   }
 }
 
-function* beat(node: ClusterNode, ttlSeconds: number): Work<[life: string, nodes: ClusterNode[]]> {
+function* beat(node: ClusterNode, ttlSeconds: number): SqlWork<[life: string, nodes: ClusterNode[]]> {
   const url = node.clockIsOff ? node.url + CLOCK_IS_OFF : node.url;
   const sql = `INSERT INTO rankledger_nodes AS node (id, url, writes, life, expires_at, serving_since)
     VALUES ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5),
@@ -115,7 +115,7 @@ function* beat(node: ClusterNode, ttlSeconds: number): Work<[life: string, nodes
   return [life, [...(yield* liveNodes()).values()]];
 }
 
-function* acquire(names: readonly string[], nodeId: string): Work<(ClusterNode | undefined)[]> {
+function* acquire(names: readonly string[], nodeId: string): SqlWork<(ClusterNode | undefined)[]> {
   const list = JSON.stringify(names);
   // Deleting the row waits for a heartbeat in flight, so no node is both told that it lived and robbed of its leases.
   yield* query("DELETE FROM rankledger_nodes WHERE expires_at <= clock_timestamp()");
@@ -129,7 +129,7 @@ function* acquire(names: readonly string[], nodeId: string): Work<(ClusterNode |
   return yield* holders(names);
 }
 
-function* holders(names: readonly string[]): Work<(ClusterNode | undefined)[]> {
+function* holders(names: readonly string[]): SqlWork<(ClusterNode | undefined)[]> {
   const sql = `SELECT name, life FROM rankledger_leases WHERE name = ${NAMES}`;
   const lives = new Map(yield* query<[string, string]>(sql, JSON.stringify(names)));
   const nodes = yield* liveNodes();
@@ -137,7 +137,7 @@ function* holders(names: readonly string[]): Work<(ClusterNode | undefined)[]> {
 }
 
 /** By life. */
-function* liveNodes(): Work<Map<string | undefined, ClusterNode>> {
+function* liveNodes(): SqlWork<Map<string | undefined, ClusterNode>> {
   const found = yield* query<StoredNode>(`SELECT id, url, writes::int, life ${LIVE} ORDER BY id COLLATE "C"`);
   return new Map(found.map((stored) => [stored[3], toNode(stored)]));
 }

@@ -1,6 +1,14 @@
 import pg from "pg";
 import { packValues } from "../backup/packed-values.ts";
-import { type ColumnType, insertSql, type Row, type Step, type Table, type Value, type Work } from "../sql/database.ts";
+import {
+  type ColumnType,
+  insertSql,
+  type Row,
+  type SqlTable,
+  type SqlWork,
+  type Step,
+  type Value,
+} from "../sql/database.ts";
 
 const ARRAY_TYPES = {
   integer: { name: "int8[]", elementOid: pg.types.builtins.INT8 },
@@ -13,7 +21,7 @@ const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
 /** Sends each step as one unnamed statement, which a transaction pooler can pass on to any server connection. */
-export async function runSteps<Result>(client: pg.ClientBase, work: Work<Result>): Promise<Result> {
+export async function runSteps<Result>(client: pg.ClientBase, work: SqlWork<Result>): Promise<Result> {
   let next = work.next();
   while (!next.done) next = work.next(await perform(client, next.value));
   return next.value;
@@ -44,7 +52,7 @@ async function lookUp(client: pg.ClientBase, sql: string, keys: readonly Row[]):
   return found;
 }
 
-function insertRows(client: pg.ClientBase, table: Table, rows: readonly Row[]): Promise<unknown> {
+function insertRows(client: pg.ClientBase, table: SqlTable, rows: readonly Row[]): Promise<unknown> {
   const { arrays, values } = asArrays(rows, Object.values(table.columns));
   // In the select list, unnest streams. In FROM, it would spill a large commit to a temporary file.
   return send(client, insertSql(table, `SELECT ${arrays.map((array) => `unnest(${array})`)}`), values);

@@ -5,10 +5,10 @@ import { isIP } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ConnectionOptions, PeerCertificate } from "node:tls";
-import type { Settings } from "./url.ts";
+import type { ConnectionSettings } from "./url.ts";
 
 /** The ways to try a host, in order. `false` is without TLS. Files are read each time, so they can be renewed. */
-export function tlsAttempts(settings: Settings, host: string): (ConnectionOptions | false)[] {
+export function tlsAttempts(settings: ConnectionSettings, host: string): (ConnectionOptions | false)[] {
   const trustsSystem = settings.sslrootcert === "system";
   const mode = settings.sslmode ?? (trustsSystem ? "verify-full" : "prefer");
   if (trustsSystem && mode !== "verify-full") throw new Error("sslrootcert=system needs sslmode=verify-full");

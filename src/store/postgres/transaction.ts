@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import pg from "pg";
-import type { Work } from "../sql/database.ts";
+import type { SqlWork } from "../sql/database.ts";
 import { runSteps } from "./steps.ts";
 
 /** Settings are local to the transaction, so they work through a pooler and whatever the server's defaults are. */
@@ -31,7 +31,7 @@ const LOCK_TIMEOUT = "55P03";
 const LOST_RACES = ["23505", "40P01", "42P07", "42710"];
 const MOST_ATTEMPTS = 10;
 
-export async function transact<Result>(client: pg.ClientBase, start: () => Work<Result>): Promise<Result> {
+export async function transact<Result>(client: pg.ClientBase, start: () => SqlWork<Result>): Promise<Result> {
   for (let attempt = 1; ; attempt++) {
     await client.query(BEGIN);
     let result: Result;

@@ -54,16 +54,16 @@ const VARIABLES = {
   channel_binding: "PGCHANNELBINDING",
 };
 
-export interface Server {
+export interface DatabaseHost {
   /** A name, an address, or the folder of a Unix socket. */
   readonly host: string;
   readonly port: number;
 }
 
-export type Settings = z.output<typeof parameters> & { readonly servers: readonly Server[] };
+export type ConnectionSettings = z.output<typeof parameters> & { readonly servers: readonly DatabaseHost[] };
 
 /** Its errors quote no value, since the URL may hold a password. */
-export function parseUrl(url: string): Settings {
+export function parseUrl(url: string): ConnectionSettings {
   const fromVariables = Object.entries(VARIABLES).map(([name, variable]) => [name, process.env[variable]]);
   const given = [...fromVariables, ...parametersIn(url)].filter(([, value]) => value);
   const { data, error } = parameters.safeParse(Object.fromEntries(given));

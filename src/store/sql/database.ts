@@ -10,7 +10,7 @@ export type Value = number | string | Uint8Array | null;
 export type Row = readonly Value[];
 export type ColumnType = "integer" | "text" | "bytes";
 
-export interface Table {
+export interface SqlTable {
   readonly name: string;
   readonly columns: Readonly<Record<string, ColumnType>>;
   /** Its primary key is this many leading columns. */
@@ -23,13 +23,13 @@ export interface Table {
 export type Step =
   | { readonly kind: "query"; readonly sql: string; readonly parameters: Row }
   | { readonly kind: "lookup"; readonly sql: string; readonly keys: readonly Row[] }
-  | { readonly kind: "insert"; readonly table: Table; readonly rows: readonly Row[] };
+  | { readonly kind: "insert"; readonly table: SqlTable; readonly rows: readonly Row[] };
 
-export type Work<Result> = Generator<Step, Result, unknown>;
+export type SqlWork<Result> = Generator<Step, Result, unknown>;
 
 /** A long transaction on a connection of its own, which sees the database as it was at its first read. */
 export interface Session {
-  run<Result>(work: Work<Result>): Promise<Result>;
+  run<Result>(work: SqlWork<Result>): Promise<Result>;
   commit(): Promise<void>;
   /** Rolls back whatever was not committed. */
   close(): Promise<void>;
@@ -38,9 +38,9 @@ export interface Session {
 export interface Database {
   readonly dialect: "sqlite" | "postgres";
   /** Each step sees all that was committed before it. */
-  read<Result>(work: Work<Result>): Promise<Result>;
+  read<Result>(work: SqlWork<Result>): Promise<Result>;
   /** One durable transaction. It starts again if it loses a race for a key, so `start` must have no side effects. */
-  write<Result>(start: () => Work<Result>): Promise<Result>;
+  write<Result>(start: () => SqlWork<Result>): Promise<Result>;
   /** Resolves when every write that has begun, in any process, has ended. */
   outlastWrites(): Promise<void>;
   session(mode: "read" | "write"): Promise<Session>;
@@ -48,16 +48,16 @@ export interface Database {
   close(): Promise<void>;
 }
 
-export function* query<Found extends Row = Row>(sql: string, ...parameters: Row): Work<Found[]> {
+export function* query<Found extends Row = Row>(sql: string, ...parameters: Row): SqlWork<Found[]> {
   return (yield { kind: "query", sql, parameters }) as Found[];
 }
 
 /** Runs one SELECT for each set of parameters, all against the same state, and gives each one's rows. */
-export function* lookup<Found extends Row = Row>(sql: string, keys: readonly Row[]): Work<Found[][]> {
+export function* lookup<Found extends Row = Row>(sql: string, keys: readonly Row[]): SqlWork<Found[][]> {
   return keys.length === 0 ? [] : ((yield { kind: "lookup", sql, keys }) as Found[][]);
 }
 
-export function* insert(table: Table, rows: readonly Row[]): Work<void> {
+export function* insert(table: SqlTable, rows: readonly Row[]): SqlWork<void> {
   if (rows.length > 0) yield { kind: "insert", table, rows };
 }
 
@@ -69,12 +69,12 @@ export function limitTo(parameter: string): string {
   return `LIMIT (SELECT CAST(${parameter} AS BIGINT))`;
 }
 
-export function keyOf(table: Table): string[] {
+export function keyOf(table: SqlTable): string[] {
   return Object.keys(table.columns).slice(0, table.keyLength);
 }
 
 /** `source` is a VALUES or SELECT clause that gives every column. */
-export function insertSql(table: Table, source: string): string {
+export function insertSql(table: SqlTable, source: string): string {
   const columns = Object.keys(table.columns);
   const updates = columns.slice(table.keyLength).map((column) => `${column} = excluded.${column}`);
   const clauses = {

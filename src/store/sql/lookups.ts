@@ -1,6 +1,6 @@
 import { type Database, lookup, query, type Row } from "./database.ts";
 
-const KEYS_A_READ = 64;
+const KEYS_PER_READ = 64;
 
 interface Asked {
   readonly key: Row;
@@ -30,8 +30,8 @@ export class Lookups {
 
   #read(): void {
     for (const [sql, asked] of this.#asked) {
-      for (let from = 0; from < asked.length; from += KEYS_A_READ) {
-        const group = asked.slice(from, from + KEYS_A_READ);
+      for (let from = 0; from < asked.length; from += KEYS_PER_READ) {
+        const group = asked.slice(from, from + KEYS_PER_READ);
         const keys = group.map(({ key }) => key);
         const reading = this.#database.read(lookup(sql, keys));
         for (const [i, { resolve, reject }] of group.entries()) reading.then((found) => resolve(found[i]), reject);

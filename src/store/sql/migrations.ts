@@ -1,4 +1,4 @@
-import { type Database, query, type Work } from "./database.ts";
+import { type Database, query, type SqlWork } from "./database.ts";
 
 interface Dialect {
   readonly bytes: string;
@@ -66,7 +66,7 @@ export async function migrate(database: Database): Promise<void> {
   if ((await database.read(schemaVersion(dialect))) < MIGRATIONS.length) await database.write(() => upgrade(dialect));
 }
 
-function* schemaVersion(dialect: Dialect): Work<number> {
+function* schemaVersion(dialect: Dialect): SqlWork<number> {
   if ((yield* query(dialect.findTable, "rankledger_schema")).length === 0) return 0;
   const [[version]] = yield* query<[number]>("SELECT COALESCE(MAX(version), 0) FROM rankledger_schema");
   if (version > MIGRATIONS.length) {
@@ -78,7 +78,7 @@ function* schemaVersion(dialect: Dialect): Work<number> {
   return version;
 }
 
-function* upgrade(dialect: Dialect): Work<void> {
+function* upgrade(dialect: Dialect): SqlWork<void> {
   yield* query("CREATE TABLE IF NOT EXISTS rankledger_schema (version BIGINT NOT NULL PRIMARY KEY)");
   for (let version = yield* schemaVersion(dialect); version < MIGRATIONS.length; version++) {
     // Nodes that start together race for this key. The losers start again, and find the work done.

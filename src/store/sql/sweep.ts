@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import { type Database, keyOf, query, type Row, type Table } from "./database.ts";
+import { type Database, keyOf, query, type Row, type SqlTable } from "./database.ts";
 
 /** Deletes the rows that match `where` in key order, `batch` to a transaction, letting other work run in between. */
 export async function sweep(
   database: Database,
-  table: Table,
+  table: SqlTable,
   batch: number,
   where: string,
   ...parameters: Row

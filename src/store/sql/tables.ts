@@ -1,7 +1,7 @@
-import type { Table } from "./database.ts";
+import type { SqlTable } from "./database.ts";
 
 /** `total_bytes` is the size of the stream up to and including the row, as it was written. */
-export const LEDGER: Table = {
+export const LEDGER: SqlTable = {
   name: "rankledger_ledger",
   columns: {
     stream: "integer",
@@ -18,7 +18,7 @@ export const LEDGER: Table = {
   onConflict: "fail",
 };
 
-export const MARKS: Table = {
+export const LEDGER_INDEX: SqlTable = {
   name: "rankledger_marks",
   columns: { stream: "integer", tag: "integer", record: "integer" },
   keyLength: 3,
@@ -26,14 +26,14 @@ export const MARKS: Table = {
 };
 
 /** Keys are UTF-8 bytes, since as text they would sort by locale and could not hold U+0000. */
-export const DOCUMENTS: Table = {
+export const DOCUMENTS: SqlTable = {
   name: "rankledger_documents",
   columns: { kind: "text", key: "bytes", revision: "integer", due_at: "integer", body: "text" },
   keyLength: 2,
   onConflict: "replace",
 };
 
-export const CHECKPOINTS: Table = {
+export const CHECKPOINTS: SqlTable = {
   name: "rankledger_checkpoints",
   columns: { stream: "integer", records: "integer", part: "integer", bytes: "bytes" },
   keyLength: 3,
@@ -41,14 +41,14 @@ export const CHECKPOINTS: Table = {
 };
 
 /** A stream's checkpoints of up to this many records are from before an erasure. */
-export const VOIDED_CHECKPOINTS: Table = {
+export const VOIDED_CHECKPOINTS: SqlTable = {
   name: "rankledger_voided_checkpoints",
   columns: { stream: "integer", up_to: "integer" },
   keyLength: 1,
   onConflict: "replace",
 };
 
-export const COUNTERS: Table = {
+export const COUNTERS: SqlTable = {
   name: "rankledger_counters",
   columns: { name: "text", value: "integer" },
   keyLength: 1,

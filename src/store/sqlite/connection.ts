@@ -1,9 +1,9 @@
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
-import { insertSql, type Row, type Step, type Table, type Work } from "../sql/database.ts";
+import { insertSql, type Row, type SqlTable, type SqlWork, type Step } from "../sql/database.ts";
 
 const BUSY_TIMEOUT_MILLISECONDS = 5000;
 /** A call into the binding costs a third of a small row. */
-const ROWS_A_STATEMENT = [16, 1];
+const ROWS_PER_STATEMENT = [16, 1];
 const NO_VALUES: Row = [];
 
 /**
@@ -38,13 +38,13 @@ export class Connection {
     }
   }
 
-  run<Result>(work: Work<Result>): Result {
+  run<Result>(work: SqlWork<Result>): Result {
     let next = work.next();
     while (!next.done) next = work.next(this.#perform(next.value));
     return next.value;
   }
 
-  transact<Result>(work: Work<Result>): Result {
+  transact<Result>(work: SqlWork<Result>): Result {
     this.execute("BEGIN IMMEDIATE");
     try {
       const result = this.run(work);
@@ -86,10 +86,10 @@ export class Connection {
     return step.kind === "query" ? statement.all(...step.parameters) : step.keys.map((key) => statement.all(...key));
   }
 
-  #insert(table: Table, rows: readonly Row[]): void {
+  #insert(table: SqlTable, rows: readonly Row[]): void {
     const places = `(${Object.keys(table.columns).map(() => "?")})`;
     let next = 0;
-    for (const count of ROWS_A_STATEMENT) {
+    for (const count of ROWS_PER_STATEMENT) {
       if (next + count > rows.length) continue;
       const statement = this.#prepared(insertSql(table, `VALUES ${Array(count).fill(places)}`));
       for (; next + count <= rows.length; next += count) {

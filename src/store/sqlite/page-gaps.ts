@@ -17,7 +17,7 @@ const MAP_ENTRY = { bytes: 5, treeRoot: 1, treePage: 5 };
 const FIRST_MAP_PAGE = 2;
 /** SQLite leaves the page at this offset unused. */
 const LOCK_BYTE = 2 ** 30;
-const MAPS_A_SLICE = 4;
+const MAPS_PER_SLICE = 4;
 
 /**
  * Clears a slice of the file, from page `from`, which is 1 or what the last call gave. Gives undefined at the end.
@@ -30,7 +30,7 @@ export function zeroPageGaps(file: number, from: number): number | undefined {
   const [map, page, zeros] = [Buffer.alloc(pageSize), Buffer.alloc(pageSize), Buffer.alloc(pageSize)];
   let group = Math.max(from, FIRST_MAP_PAGE);
   let changed = false;
-  for (let maps = 0; maps < MAPS_A_SLICE && group <= pageCount; maps++, group += stride) {
+  for (let maps = 0; maps < MAPS_PER_SLICE && group <= pageCount; maps++, group += stride) {
     // A pointer map gives the type of each page from it up to the next map.
     const mapNumber = (group - 1) * pageSize === LOCK_BYTE ? group + 1 : group;
     readSync(file, map, 0, pageSize, (mapNumber - 1) * pageSize);

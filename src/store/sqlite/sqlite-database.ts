@@ -1,6 +1,6 @@
 import { closeSync, openSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
-import type { Database, Session, Work } from "../sql/database.ts";
+import type { Database, Session, SqlWork } from "../sql/database.ts";
 import { Connection } from "./connection.ts";
 import { claimDataFolder, type DataFolder, visitDataFolder } from "./data-folder.ts";
 import { zeroPageGaps } from "./page-gaps.ts";
@@ -33,11 +33,11 @@ export class SqliteDatabase implements Database {
     }
   }
 
-  async read<Result>(work: Work<Result>): Promise<Result> {
+  async read<Result>(work: SqlWork<Result>): Promise<Result> {
     return this.#connection.run(work);
   }
 
-  async write<Result>(start: () => Work<Result>): Promise<Result> {
+  async write<Result>(start: () => SqlWork<Result>): Promise<Result> {
     return this.#connection.transact(start());
   }
 

@@ -10,9 +10,9 @@ import type { Ends } from "../record-pages.ts";
 import { type BulkScope, findPlayers, readSubjects, type Subject } from "./bulk-scan.ts";
 
 /** Other writes to the season wait while a commit is decided. */
-const ADJUSTMENTS_A_COMMIT = 2000;
+const ADJUSTMENTS_PER_COMMIT = 2000;
 /** At worst, each adjustment folds its player's whole history again. */
-const RECORDS_FOLDED_A_COMMIT = 10_000_000;
+const RECORDS_FOLDED_PER_COMMIT = 10_000_000;
 
 export interface BulkInput {
   readonly action: BulkAction;
@@ -100,7 +100,7 @@ function* batchesOf({ job, input }: BulkRun, partition: number, subjects: readon
       const adjustmentId = `${ruleVersion}-${partition}-${number}`;
       batch.push({ ...correctionFor(action, playerId, record), adjustmentId, reason, evidence, ruleVersion });
       folded += history.length + targets.length;
-      if (batch.length < ADJUSTMENTS_A_COMMIT && folded < RECORDS_FOLDED_A_COMMIT) continue;
+      if (batch.length < ADJUSTMENTS_PER_COMMIT && folded < RECORDS_FOLDED_PER_COMMIT) continue;
       yield batch;
       [batch, folded] = [[], 0];
     }

@@ -3,7 +3,7 @@
  * One pass flags the players that it names, in a byte each. Their records are then read a group of players at a time.
  */
 import { readHistories, type StoredRecord } from "../../../engine/ledger/history.ts";
-import { adjustmentsOfPlayers, ROW_FOR_REVIEW, rowTag } from "../../../engine/ledger/ledger-index.ts";
+import { adjustmentsOfPlayers, ROW_FOR_REVIEW, rowIndexKey } from "../../../engine/ledger/ledger-index.ts";
 import { pacer } from "../../../engine/pacer.ts";
 import type { Season } from "../../../engine/seasons/season.ts";
 import { type BulkAction, type EventFilter, isInPeriod, names, targetsOf } from "../../../rules/scores/bulk.ts";
@@ -11,11 +11,11 @@ import type { LedgerRecord } from "../../../rules/scores/record.ts";
 import { asBuffer } from "../../../store/ledger/row-format.ts";
 import { RowReader } from "../../../store/ledger/row-reader.ts";
 import type { Ledger, LedgerRow } from "../../../store/store.ts";
-import { markedRows } from "../indexed-records.ts";
+import { indexedRows } from "../indexed-records.ts";
 import type { Ends } from "../record-pages.ts";
 
-const ROWS_A_READ = 64;
-const PLAYERS_A_GROUP = 2000;
+const ROWS_PER_READ = 64;
+const PLAYERS_PER_GROUP = 2000;
 
 type Depth = "adjustments" | "everything";
 
@@ -55,7 +55,7 @@ export async function findPlayers(scope: BulkScope, between?: () => Promise<void
     }
     for (let player = flags.indexOf(1); player >= 0; await pause()) {
       const players: number[] = [];
-      for (; player >= 0 && players.length < PLAYERS_A_GROUP; player = flags.indexOf(1, player + 1))
+      for (; player >= 0 && players.length < PLAYERS_PER_GROUP; player = flags.indexOf(1, player + 1))
         players.push(player);
       groups.push({ partition, players });
     }
@@ -70,19 +70,19 @@ async function* rowsToScan(
   between?: () => Promise<void>,
 ): AsyncGenerator<RowReader> {
   if (action.kind !== "void") {
-    return yield* markedRows(
+    return yield* indexedRows(
       ledger,
       stream,
-      action.kind === "admit" ? ROW_FOR_REVIEW : rowTag(`rule ${action.ruleVersion}`),
+      action.kind === "admit" ? ROW_FOR_REVIEW : rowIndexKey(`rule ${action.ruleVersion}`),
       end,
     );
   }
   const pause = pacer();
   const mayMatch = rowFilter(action);
   for (let from = 0; from < end; await between?.()) {
-    const rows = await ledger.rows(stream, from, ROWS_A_READ);
+    const rows = await ledger.rows(stream, from, ROWS_PER_READ);
     for (const row of rows) if (row.first < end && mayMatch(row)) yield new RowReader(stream, row);
-    from = rows.length < ROWS_A_READ ? end : rows[ROWS_A_READ - 1].first + 1;
+    from = rows.length < ROWS_PER_READ ? end : rows[ROWS_PER_READ - 1].first + 1;
     await pause();
   }
 }

@@ -9,7 +9,7 @@
  */
 import type { Engine } from "../../../engine/engine.ts";
 import { sleep } from "../../../engine/pacer.ts";
-import { SANCTION } from "../../../engine/wide-bans.ts";
+import { WIDE_BAN } from "../../../engine/wide-bans.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import type { Document, DocumentChange } from "../../../store/store.ts";
 import { emptyTrash } from "../../boards/trash.ts";
@@ -17,7 +17,7 @@ import type { Placement } from "../../placement.ts";
 import { eraseFromSeasons, refuseIfStopping } from "./every-season.ts";
 
 const ERASURE = "erasure";
-const REQUESTS_A_SCRUB = 100;
+const REQUESTS_PER_SCRUB = 100;
 const DONE_KEPT_MS = 60_000;
 const RETRY_MS = 30_000;
 const POLL_MS = 100;
@@ -32,7 +32,7 @@ interface Erasing {
   readonly failure?: string;
 }
 
-type Request = Erasing | { readonly stage: "scrubbing" | "done"; readonly seasons: number };
+type PendingErasure = Erasing | { readonly stage: "scrubbing" | "done"; readonly seasons: number };
 
 export class Eraser {
   readonly #engine: Engine;
@@ -59,7 +59,7 @@ export class Eraser {
     for (; ; await sleep(POLL_MS)) {
       await this.work();
       const stored = await catalog.documents.get(ERASURE, key);
-      const request: Request = stored ? requestOf(stored) : { stage: "done", seasons: 0 };
+      const request: PendingErasure = stored ? requestOf(stored) : { stage: "done", seasons: 0 };
       if (request.stage === "done") return request.seasons;
       if (request.stage === "erasing" && request.failure !== undefined)
         throw new Refusal("unavailable", `the erasure is not complete, and will be tried again: ${request.failure}`);
@@ -77,7 +77,7 @@ export class Eraser {
 
   async #work(): Promise<void> {
     const { store, catalog, players, clock } = this.#engine.context;
-    const due = await store.documents.due(ERASURE, clock(), REQUESTS_A_SCRUB);
+    const due = await store.documents.due(ERASURE, clock(), REQUESTS_PER_SCRUB);
     if (due.length === 0 || !(await this.#placement.ownsChore(ERASURE))) return;
     const expired = due.filter((stored) => requestOf(stored).stage === "done");
     if (expired.length > 0) await store.documents.write(expired.map((stored) => advance(stored, undefined)));
@@ -106,7 +106,7 @@ export class Eraser {
 
   async #scrub(): Promise<void> {
     const { store, clock } = this.#engine.context;
-    const due = await store.documents.due(ERASURE, clock(), REQUESTS_A_SCRUB * 2);
+    const due = await store.documents.due(ERASURE, clock(), REQUESTS_PER_SCRUB * 2);
     await store.scrub();
     const finishing = due.map(async (stored) => {
       const request = requestOf(stored);
@@ -125,21 +125,21 @@ export class Eraser {
   }
 
   #catalogRemovals(playerId: string): DocumentChange[] {
-    const { players, sanctions } = this.#engine.context;
-    const bans = sanctions.ofPlayer(playerId).map(({ key }) => ({ kind: SANCTION, key, body: null }));
+    const { players, wideBans } = this.#engine.context;
+    const bans = wideBans.ofPlayer(playerId).map(({ key }) => ({ kind: WIDE_BAN, key, body: null }));
     return [players.profileChange(playerId, undefined), ...bans];
   }
 }
 
-function requestOf({ body }: Document): Request {
-  return JSON.parse(body as string) as Request;
+function requestOf({ body }: Document): PendingErasure {
+  return JSON.parse(body as string) as PendingErasure;
 }
 
-function requestChange(key: string, request: Request | undefined, dueAt: number): DocumentChange {
+function requestChange(key: string, request: PendingErasure | undefined, dueAt: number): DocumentChange {
   return { kind: ERASURE, key, body: request ? JSON.stringify(request) : null, dueAt: request ? dueAt : null };
 }
 
 /** It comes to nothing if the erasure has been asked for again meanwhile, which then starts over. */
-function advance(stored: Document, request: Request | undefined, dueAt = 0): DocumentChange {
+function advance(stored: Document, request: PendingErasure | undefined, dueAt = 0): DocumentChange {
   return { ...requestChange(stored.key, request, dueAt), expect: stored.revision };
 }

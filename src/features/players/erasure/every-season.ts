@@ -3,7 +3,7 @@ import { Refusal } from "../../../rules/refusal.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../../rules/seasons/season-id.ts";
 import { seasonsMentioning } from "./search.ts";
-import { type Mandate, REMAINDER, type Remainder, SeasonErasure } from "./season-erasure.ts";
+import { type ErasureRequest, REMAINDER, type Remainder, SeasonErasure } from "./season-erasure.ts";
 
 /** Their commits share transactions. */
 const SEASONS_AT_ONCE = 64;
@@ -12,15 +12,15 @@ const SEASONS_AT_ONCE = 64;
 export async function eraseFromSeasons(
   engine: Engine,
   playerId: string,
-  mandate: Mandate,
+  erasureRequest: ErasureRequest,
   stopping: AbortSignal,
 ): Promise<number> {
   const { context } = engine;
   const failures: unknown[] = [];
   let count = 0;
   const visit = async (season: Pick<SeasonEntry, "seasonId" | "stream">, left?: Remainder): Promise<void> => {
-    const wasLoaded = context.residents.peek(season.stream) !== undefined;
-    const erasure = await erasureIn(engine, season, mandate);
+    const wasLoaded = context.loadedSeasons.peek(season.stream) !== undefined;
+    const erasure = await erasureIn(engine, season, erasureRequest);
     if (!erasure) return left && context.store.documents.purge(REMAINDER, `${season.stream}`);
     const renamings = left?.renamings ?? (await erasure.hide(playerId));
     if (renamings) {
@@ -28,7 +28,7 @@ export async function eraseFromSeasons(
       count++;
     }
     // One that was loaded only for this counts as idle, and is let go at the next round of upkeep.
-    const loaded = context.residents.peek(season.stream);
+    const loaded = context.loadedSeasons.peek(season.stream);
     if (loaded && !wasLoaded) loaded.usedAt = 0;
   };
   const visitAll = async <T>(items: T[], run: (item: T) => Promise<void>): Promise<void> => {
@@ -43,7 +43,7 @@ export async function eraseFromSeasons(
   for await (const page of context.catalog.pages(REMAINDER)) {
     const remainders = page.map(({ body }) => JSON.parse(body as string) as Remainder);
     await visitAll(
-      remainders.filter(({ request }) => request === mandate.key),
+      remainders.filter(({ request }) => request === erasureRequest.key),
       (remainder) => visit(remainder, remainder),
     );
   }
@@ -56,12 +56,12 @@ export async function eraseFromSeasons(
 async function erasureIn(
   engine: Engine,
   { seasonId, stream }: Pick<SeasonEntry, "seasonId" | "stream">,
-  mandate: Mandate,
+  erasureRequest: ErasureRequest,
 ): Promise<SeasonErasure | undefined> {
   if (!engine.boards.entries.get(boardOf(seasonId))) return undefined;
   const board = await engine.boards.get(boardOf(seasonId));
   const entry = board.seasonOfStream(stream);
-  return entry && new SeasonErasure(engine, board, entry, mandate);
+  return entry && new SeasonErasure(engine, board, entry, erasureRequest);
 }
 
 export function refuseIfStopping(stopping: AbortSignal): void {

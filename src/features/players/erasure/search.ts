@@ -5,11 +5,11 @@ import { SEASON } from "../../../engine/seasons/season-documents.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import type { RowPlace } from "../../../store/store.ts";
 
-const ROWS_A_READ = 128;
+const ROWS_PER_READ = 128;
 
 /** The seasons that may know a player: the big ones in memory, which are quick to ask, and any whose ledger has the id. */
 export async function* seasonsMentioning(context: Context, playerId: string): AsyncGenerator<SeasonEntry[]> {
-  const big = [...context.home.census.big];
+  const big = [...context.home.accounting.big];
   const streams = new Set(big.flatMap((season) => streamsOf(season.entry)));
   await addStreamsMentioning(context, playerId, streams);
   if (streams.size === 0) return;
@@ -26,10 +26,10 @@ async function addStreamsMentioning({ store }: Context, playerId: string, stream
   const text = Buffer.from(JSON.stringify(playerId));
   const pause = pacer();
   for (let from: RowPlace = { stream: 0, first: 0 }; ; await pause()) {
-    const rows = await store.ledger.scanPersonal(text, from, ROWS_A_READ);
+    const rows = await store.ledger.scanPersonal(text, from, ROWS_PER_READ);
     for (const { stream, found } of rows) if (found) streams.add(stream);
-    if (rows.length < ROWS_A_READ) return;
-    const { stream, first } = rows[ROWS_A_READ - 1];
+    if (rows.length < ROWS_PER_READ) return;
+    const { stream, first } = rows[ROWS_PER_READ - 1];
     from = streams.has(stream) ? { stream: stream + 1, first: 0 } : { stream, first: first + 1 };
   }
 }

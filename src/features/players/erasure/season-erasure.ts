@@ -22,10 +22,10 @@ import { commitStep, type ErasureStep } from "./steps.ts";
 
 export const REMAINDER = "erasure remainder";
 /** Bounds how long one transaction keeps other writes waiting. */
-const RECORDS_A_REWRITE = 128;
+const RECORDS_PER_REWRITE = 128;
 
 /** The request that an erasure serves: its key, and who made it. */
-export interface Mandate {
+export interface ErasureRequest {
   readonly key: string;
   readonly author: string;
 }
@@ -44,13 +44,13 @@ export class SeasonErasure {
   readonly #engine: Engine;
   readonly #board: Board;
   readonly #entry: SeasonEntry;
-  readonly #mandate: Mandate;
+  readonly #erasureRequest: ErasureRequest;
 
-  constructor(engine: Engine, board: Board, entry: SeasonEntry, mandate: Mandate) {
+  constructor(engine: Engine, board: Board, entry: SeasonEntry, erasureRequest: ErasureRequest) {
     this.#engine = engine;
     this.#board = board;
     this.#entry = entry;
-    this.#mandate = mandate;
+    this.#erasureRequest = erasureRequest;
   }
 
   /** Gives what `finish` has to do, or undefined if the season does not know the player. */
@@ -72,7 +72,7 @@ export class SeasonErasure {
         throw new Refusal("unavailable", `another erasure has yet to end in ${seasonId}`);
       const newest = await this.#newestTime(partition, last);
       const renamings = await planRenamings(hold, { partition, handle });
-      const remainder: Remainder = { seasonId, stream, request: this.#mandate.key, renamings };
+      const remainder: Remainder = { seasonId, stream, request: this.#erasureRequest.key, renamings };
       const filed = { kind: REMAINDER, key: `${stream}`, body: JSON.stringify(remainder) };
       const [{ player, standIn }] = renamings;
       const documents = [filed, players.erasureChange(playerId, newest)];
@@ -114,7 +114,7 @@ export class SeasonErasure {
     const stream = partitionStream(this.#entry, partition);
     const pause = pacer();
     for (let next = last; next !== NO_RECORD; await pause()) {
-      const [stretch] = await readHistories(ledger, stream, [{ last: next, limit: RECORDS_A_REWRITE }]);
+      const [stretch] = await readHistories(ledger, stream, [{ last: next, limit: RECORDS_PER_REWRITE }]);
       yield stretch;
       next = stretch[stretch.length - 1].record.previous;
     }
@@ -123,7 +123,7 @@ export class SeasonErasure {
   /** Going through the lane also takes in a tail that a partition's last writer left. */
   #caughtUp(partition: number): Promise<Season> {
     const { store } = this.#engine.context;
-    return this.#board.lane(partition).exclusively(this.#entry, async (season) => {
+    return this.#board.partitionWriter(partition).exclusively(this.#entry, async (season) => {
       if (store.shared) await catchUp(store.ledger, season);
       return season;
     });
@@ -132,7 +132,7 @@ export class SeasonErasure {
   #commit(partition: number, step: ErasureStep): Promise<void> {
     const { writer, context } = this.#engine;
     return writer.exclusively(this.#board, this.#entry, partition, (season) =>
-      commitStep(context, season, season.partitions[partition], step, this.#mandate.author),
+      commitStep(context, season, season.partitions[partition], step, this.#erasureRequest.author),
     );
   }
 }

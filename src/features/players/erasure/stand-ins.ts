@@ -14,7 +14,7 @@ import type { Handle, PlayerLayout } from "../../../index/players/player-layout.
 
 const STEM_BYTES = 129;
 const COUNTER_DIGITS = 10;
-const PLAYERS_A_STEP = 8192;
+const PLAYERS_PER_STEP = 8192;
 
 export interface Renaming {
   readonly partition: number;
@@ -53,7 +53,7 @@ async function findNeighbours(
   const pause = pacer();
   for (const { number: partition, index } of hold.season.partitions) {
     for (let player = 0; player < index.playerCount; player++) {
-      if (player % PLAYERS_A_STEP === 0) {
+      if (player % PLAYERS_PER_STEP === 0) {
         await pause();
         hold.view();
       }
