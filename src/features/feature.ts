@@ -1,5 +1,5 @@
 import type { Answer, Answering, Input } from "../contract/operations.ts";
-import type { Engine } from "../engine/engine.ts";
+import type { Engine } from "../engine/index.ts";
 import type { Caller } from "../rules/access.ts";
 import type { Rejection } from "../rules/refusal.ts";
 import type { Placement } from "./placement.ts";

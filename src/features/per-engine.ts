@@ -1,4 +1,4 @@
-import type { Engine } from "../engine/engine.ts";
+import type { Engine } from "../engine/index.ts";
 
 /** State that several features of one engine share. It is made when first asked for. */
 export function perEngine<T>(create: (engine: Engine) => T): (engine: Engine) => T {

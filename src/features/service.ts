@@ -1,7 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import type { Engine } from "../engine/engine.ts";
-import type { Gateway, Write, WriteOptions } from "../engine/gateway.ts";
-import { QUEUE_LIMIT } from "../engine/write/writer.ts";
+import { type Engine, type Gateway, QUEUE_LIMIT, type Write, type WriteOptions } from "../engine/index.ts";
 import type { Caller } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Outcome } from "../rules/scores/commands.ts";

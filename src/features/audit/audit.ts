@@ -1,12 +1,16 @@
 /** `verify` and `rebuild`: both replay a season's ledger beside the index that serves, and say where the two differ. */
 import { isDeepStrictEqual } from "node:util";
-import type { Engine } from "../../engine/engine.ts";
-import { buildSeason, catchUp } from "../../engine/ledger/replay.ts";
-import { partitionStream } from "../../engine/ledger/season-log.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import { NoRoom } from "../../engine/seasons/load-meter.ts";
-import type { Season } from "../../engine/seasons/season.ts";
-import { SEASON, seasonKey } from "../../engine/seasons/season-documents.ts";
+import {
+  type Board,
+  buildSeason,
+  catchUp,
+  type Engine,
+  NoRoom,
+  partitionStream,
+  SEASON,
+  type Season,
+  seasonKey,
+} from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry, Snapshot } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";

@@ -1,7 +1,5 @@
 /** Holds the index that serves against one rebuilt from the ledger. What it reports names players by number only. */
-import type { Engine } from "../../engine/engine.ts";
-import { catchUp } from "../../engine/ledger/replay.ts";
-import type { Hold, Season } from "../../engine/seasons/season.ts";
+import { catchUp, type Engine, type Hold, type Season } from "../../engine/index.ts";
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";

@@ -1,4 +1,4 @@
-import { pacer } from "../../engine/pacer.ts";
+import { pacer } from "../../engine/index.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 
 const BUCKETS = 256;

@@ -1,7 +1,5 @@
 /** Checks an index against itself: its order, its table of players and its counts must all tell the same story. */
-import type { Engine } from "../../engine/engine.ts";
-import { pacer } from "../../engine/pacer.ts";
-import type { Hold, Season } from "../../engine/seasons/season.ts";
+import { type Engine, type Hold, pacer, type Season } from "../../engine/index.ts";
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";

@@ -1,8 +1,6 @@
 /** The hash chain shows that the ledger is what was written. This checks that what was written follows from itself. */
 import { isDeepStrictEqual } from "node:util";
-import type { SeasonCommit, StreamCommit } from "../../engine/ledger/season-log.ts";
-import type { Partition } from "../../engine/seasons/partition.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import type { Partition, Season, SeasonCommit, StreamCommit } from "../../engine/index.ts";
 import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import { compareScores } from "../../rules/scores/score.ts";
 import { emptyStanding, listedScore } from "../../rules/scores/standing.ts";

@@ -1,10 +1,7 @@
 /** Changes a board's settings, and with them the seasons that have yet to end. */
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { Engine } from "../../engine/engine.ts";
-import { streamsOf } from "../../engine/ledger/season-log.ts";
-import { type Board, noSuchBoard } from "../../engine/seasons/board.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import { type Board, type Engine, noSuchBoard, type Season, streamsOf } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { type BoardEntry, seasonBefore } from "../../rules/seasons/board.ts";
 import { ranksAlike, type SettingsPlan } from "../../rules/seasons/board-settings.ts";

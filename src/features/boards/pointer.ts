@@ -1,4 +1,4 @@
-import type { Engine } from "../../engine/engine.ts";
+import type { Engine } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { ownChoice } from "../../rules/seasons/board.ts";
 import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";

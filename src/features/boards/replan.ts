@@ -4,9 +4,7 @@
  * compare-and-swap on the board's entry, which opening a season changes too.
  */
 import { isDeepStrictEqual } from "node:util";
-import type { Engine } from "../../engine/engine.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import type { Board, Engine, Season } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { type BoardEntry, isUpcoming, seasonBefore, takesOverAt } from "../../rules/seasons/board.ts";
 import { promoted, type SettingsPlan, withPlan } from "../../rules/seasons/board-settings.ts";

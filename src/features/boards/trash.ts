@@ -1,8 +1,5 @@
 /** What has been deleted is out of reach at once, and its rows are swept up here, a little at a time. */
-import type { Engine } from "../../engine/engine.ts";
-import { streamsOf } from "../../engine/ledger/season-log.ts";
-import { PRELOAD, SEASON, seasonPrefix } from "../../engine/seasons/season-documents.ts";
-import { WIDE_BAN } from "../../engine/wide-bans.ts";
+import { type Engine, PRELOAD, SEASON, seasonPrefix, streamsOf, WIDE_BAN } from "../../engine/index.ts";
 import type { Opening, SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { DocumentChange } from "../../store/store.ts";

@@ -1,6 +1,5 @@
 /** What each player of a revision takes into the next season. It goes by player number, since banned players have no rank. */
-import { adjustmentsOfPlayers } from "../../engine/ledger/ledger-index.ts";
-import type { Hold } from "../../engine/seasons/season.ts";
+import { adjustmentsOfPlayers, type Hold } from "../../engine/index.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
 import { standingBans } from "../../rules/scores/refold.ts";
 import type { Score } from "../../rules/scores/score.ts";

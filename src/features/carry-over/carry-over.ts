@@ -4,10 +4,7 @@
  * A season that is frozen by then gets a new revision, which is carried on in its turn, down the whole chain.
  */
 import { isDeepStrictEqual } from "node:util";
-import type { Engine } from "../../engine/engine.ts";
-import { sleep } from "../../engine/pacer.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import type { Hold, Season } from "../../engine/seasons/season.ts";
+import { type Board, type Engine, type Hold, type Season, sleep } from "../../engine/index.ts";
 import type { Adjustment, Outcome } from "../../rules/scores/commands.ts";
 import { decimalText } from "../../rules/scores/score.ts";
 import { retainedSince } from "../../rules/seasons/board.ts";

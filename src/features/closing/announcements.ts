@@ -1,6 +1,4 @@
-import type { Engine } from "../../engine/engine.ts";
-import type { Season } from "../../engine/seasons/season.ts";
-import type { Content } from "../../engine/write/commit.ts";
+import type { Content, Engine, Season } from "../../engine/index.ts";
 import type { Note } from "../../rules/seasons/lifecycle.ts";
 import type { DocumentChange } from "../../store/store.ts";
 import { perEngine } from "../per-engine.ts";

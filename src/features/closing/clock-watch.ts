@@ -4,7 +4,7 @@
  * run for a week with nothing taking them back. Seasons close by the wall clock, since that can be undone. Deleting
  * waits for `trusted`.
  */
-import type { Engine } from "../../engine/engine.ts";
+import type { Engine } from "../../engine/index.ts";
 import type { Placement } from "../placement.ts";
 
 const [KIND, KEY] = ["install", "clock"];

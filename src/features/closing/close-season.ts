@@ -1,6 +1,4 @@
-import type { Engine } from "../../engine/engine.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import type { Board, Engine, Season } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { seasonBefore, takesOverAt } from "../../rules/seasons/board.ts";
 import { type CloseRequest, closingOf, refuseOtherClosing } from "../../rules/seasons/closing.ts";

@@ -2,10 +2,7 @@
  * Takes the seasons that are due through their steps. Small ones go in batches that share their commits. Big ones go
  * one at a time in a line of their own, so that they hold up no others and only one is ever in memory twice.
  */
-import type { Engine } from "../../engine/engine.ts";
-import { streamsOf } from "../../engine/ledger/season-log.ts";
-import { coalesce, nextTurn } from "../../engine/pacer.ts";
-import { SEASON, seasonKey } from "../../engine/seasons/season-documents.ts";
+import { coalesce, type Engine, nextTurn, SEASON, seasonKey, streamsOf } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";

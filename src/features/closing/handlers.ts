@@ -1,8 +1,5 @@
 import type { Answer } from "../../contract/operations.ts";
-import type { Engine } from "../../engine/engine.ts";
-import { catchUp } from "../../engine/ledger/replay.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import type { Hold, Season } from "../../engine/seasons/season.ts";
+import { type Board, catchUp, type Engine, type Hold, type Season } from "../../engine/index.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { graceEndOf, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";

@@ -1,11 +1,6 @@
 /** Undoes what a clock did to seasons while it was ahead. Every step can be repeated. */
 
-import type { Engine } from "../../engine/engine.ts";
-import { ROW_WITH_ADJUSTMENTS } from "../../engine/ledger/ledger-index.ts";
-import { pacer } from "../../engine/pacer.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import type { Season } from "../../engine/seasons/season.ts";
-import { SEASON } from "../../engine/seasons/season-documents.ts";
+import { type Board, type Engine, pacer, ROW_WITH_ADJUSTMENTS, SEASON, type Season } from "../../engine/index.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { leadingValue, type Score } from "../../rules/scores/score.ts";

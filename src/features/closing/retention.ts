@@ -2,9 +2,7 @@
  * Deletes the past seasons of boards that have `retention_days`. By the wall clock alone a season is only hidden, and it
  * comes back if the clock does. It is deleted once the time that has certainly passed is enough.
  */
-import type { Engine } from "../../engine/engine.ts";
-import { pacer } from "../../engine/pacer.ts";
-import { PRELOAD, SEASON, seasonPrefix } from "../../engine/seasons/season-documents.ts";
+import { type Engine, PRELOAD, pacer, SEASON, seasonPrefix } from "../../engine/index.ts";
 import { type BoardEntry, hasExpired, newestFirst, seasonBefore } from "../../rules/seasons/board.ts";
 import { endOf, type SeasonEntry, scheduledEndOf } from "../../rules/seasons/lifecycle.ts";
 import { trashSeason } from "../boards/trash.ts";

@@ -1,9 +1,6 @@
 /** What a season that has fallen due needs next. Each note makes it due again, so it moves on one step at a time. */
 
-import type { Engine } from "../../engine/engine.ts";
-import { catchUp } from "../../engine/ledger/replay.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import { SEASON, seasonKey } from "../../engine/seasons/season-documents.ts";
+import { type Board, catchUp, type Engine, SEASON, seasonKey } from "../../engine/index.ts";
 import { seasonBefore } from "../../rules/seasons/board.ts";
 import { endOf, graceEndOf, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { carryOver } from "../carry-over/carry-over.ts";

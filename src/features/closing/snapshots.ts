@@ -1,11 +1,14 @@
 /** Freezing a season as a revision, and approving one. */
 import { isDeepStrictEqual } from "node:util";
-import type { Engine } from "../../engine/engine.ts";
-import { buildSeason } from "../../engine/ledger/replay.ts";
-import { positionAt, seasonCommits } from "../../engine/ledger/season-log.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import type { Season } from "../../engine/seasons/season.ts";
-import { EVERY_BOARD } from "../../engine/wide-bans.ts";
+import {
+  type Board,
+  buildSeason,
+  type Engine,
+  EVERY_BOARD,
+  positionAt,
+  type Season,
+  seasonCommits,
+} from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { endOf, isFrozen, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";

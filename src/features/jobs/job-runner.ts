@@ -3,9 +3,7 @@
  * owns its board. Every change to it is a compare-and-swap, so if two nodes run it, one stops at its next save.
  */
 import { hash } from "node:crypto";
-import type { Table } from "../../engine/catalog.ts";
-import type { Engine } from "../../engine/engine.ts";
-import type { Board } from "../../engine/seasons/board.ts";
+import type { Board, Engine, Table } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";

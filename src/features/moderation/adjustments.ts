@@ -1,9 +1,7 @@
 import type { ParsedAdjustment } from "../../contract/api/adjustments.ts";
 import type { Result } from "../../contract/api/writing.ts";
 import type { Answer } from "../../contract/operations.ts";
-import type { RuleSwitch } from "../../engine/context.ts";
-import type { Engine } from "../../engine/engine.ts";
-import { EVERY_BOARD } from "../../engine/wide-bans.ts";
+import { type Engine, EVERY_BOARD, type RuleSwitch } from "../../engine/index.ts";
 import type { Caller } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Adjustment, Correction, Outcome } from "../../rules/scores/commands.ts";

@@ -1,9 +1,6 @@
 /** The approved seasons that a ban leaves alone, for its answer. */
 
-import type { Engine } from "../../engine/engine.ts";
-import { pacer } from "../../engine/pacer.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import { SEASON, seasonKey } from "../../engine/seasons/season-documents.ts";
+import { type Board, type Engine, pacer, SEASON, seasonKey } from "../../engine/index.ts";
 import { endOf, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Document } from "../../store/store.ts";

@@ -1,6 +1,5 @@
 import type { AdjustmentRecord, EventRecord } from "../../contract/api/history.ts";
-import { versionOfRecord } from "../../engine/ledger/season-log.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import { type Season, versionOfRecord } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Feature, Parts } from "../feature.ts";
 import {

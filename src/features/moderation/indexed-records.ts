@@ -1,7 +1,5 @@
 /** Reads a season's ledger backwards through its marks, so that a page costs the same however much lies before it. */
-import type { FoundRecord } from "../../engine/ledger/ledger-index.ts";
-import { partitionStream } from "../../engine/ledger/season-log.ts";
-import { pacer } from "../../engine/pacer.ts";
+import { type FoundRecord, pacer, partitionStream } from "../../engine/index.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import type { Opening } from "../../rules/seasons/lifecycle.ts";
 import { RowReader } from "../../store/ledger/row-reader.ts";

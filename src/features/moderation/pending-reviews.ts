@@ -1,5 +1,4 @@
-import { pacer } from "../../engine/pacer.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import { pacer, type Season } from "../../engine/index.ts";
 import type { Ledger } from "../../store/store.ts";
 import { reviewPage } from "./record-pages.ts";
 

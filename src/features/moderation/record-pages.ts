@@ -1,14 +1,14 @@
 /** Pages of a season's records for moderators, newest first, each with what the player's adjustments make of it. */
-import { readHistories } from "../../engine/ledger/history.ts";
 import {
   adjustmentsOfPlayers,
   type FoundRecord,
   playerIndexKey,
   ROW_FOR_REVIEW,
   ROW_WITH_ADJUSTMENTS,
+  readHistories,
   rowIndexKey,
-} from "../../engine/ledger/ledger-index.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+  type Season,
+} from "../../engine/index.ts";
 import { IdBatch } from "../../index/players/id-batch.ts";
 import { splitByPartition } from "../../index/query/merged-view.ts";
 import { Refusal } from "../../rules/refusal.ts";

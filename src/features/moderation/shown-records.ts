@@ -1,6 +1,6 @@
 /** Ledger records in the form that the API shows. */
 import type { AdjustmentRecord, EventRecord } from "../../contract/api/history.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import type { Season } from "../../engine/index.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
 import { type Score, scoreValue } from "../../rules/scores/score.ts";
 import { listedScore } from "../../rules/scores/standing.ts";

@@ -1,5 +1,4 @@
-import type { Engine } from "../../engine/engine.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import type { Engine, Season } from "../../engine/index.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The loaded seasons with the most players, largest first. One pass, since there may be 100,000. */

@@ -1,7 +1,5 @@
 /** The metrics that only the engine's thread knows. All are read on a scrape, so they cost nothing in between. */
-import type { Engine } from "../../engine/engine.ts";
-import { within } from "../../engine/pacer.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import { type Engine, type Season, within } from "../../engine/index.ts";
 import { auditCounts } from "../audit/audit-counts.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { PendingReviews } from "../moderation/pending-reviews.ts";

@@ -1,8 +1,6 @@
 import { hostname } from "node:os";
 import type { Status } from "../../contract/api/status.ts";
-import type { Engine } from "../../engine/engine.ts";
-import type { Season } from "../../engine/seasons/season.ts";
-import type { PartitionWriter } from "../../engine/write/partition-writer.ts";
+import type { Engine, PartitionWriter, Season } from "../../engine/index.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { largestSeasons, ledgerBytesOf } from "./largest-seasons.ts";

@@ -1,5 +1,5 @@
 import type { ProfileChange } from "../../contract/api/players.ts";
-import { PROFILE, type StoredProfile, storedProfileOf } from "../../engine/players.ts";
+import { PROFILE, type StoredProfile, storedProfileOf } from "../../engine/index.ts";
 import type { Profile } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { DocumentChange } from "../../store/store.ts";

@@ -1,6 +1,5 @@
 /** A repair runs in a process of its own. It leaves a document in the catalog, by which running servers learn of it. */
-import type { Engine } from "../../engine/engine.ts";
-import { catchUp } from "../../engine/ledger/replay.ts";
+import { catchUp, type Engine } from "../../engine/index.ts";
 import type { DocumentChange } from "../../store/store.ts";
 
 const REPAIR = "repair";

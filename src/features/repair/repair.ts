@@ -2,9 +2,7 @@
  * Mends a store's ledger from a backup: it scans every season, reads the backup once, and then writes. A row is only ever
  * replaced by its own original bytes, so servers may run meanwhile, and a repair that is cut short can be run again.
  */
-import { Catalog } from "../../engine/catalog.ts";
-import { streamsOf } from "../../engine/ledger/season-log.ts";
-import { SEASON, seasonKey } from "../../engine/seasons/season-documents.ts";
+import { Catalog, SEASON, seasonKey, streamsOf } from "../../engine/index.ts";
 import type { BoardEntry } from "../../rules/seasons/board.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";

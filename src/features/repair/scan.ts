@@ -1,5 +1,5 @@
 /** Reads a stream from end to end, and says what is wrong with it. Unlike a replay, it goes on past damage. */
-import { indexEntriesOf, playerIndexKey, ROW_WITH_ADJUSTMENTS } from "../../engine/ledger/ledger-index.ts";
+import { indexEntriesOf, playerIndexKey, ROW_WITH_ADJUSTMENTS } from "../../engine/index.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import type { Note } from "../../rules/seasons/lifecycle.ts";
 import { absentIndexEntries, type RowChange } from "../../store/ledger/mending.ts";

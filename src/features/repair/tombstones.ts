@@ -2,8 +2,7 @@
  * The catalog's word on who has been erased. The ledger's own notes usually say so too, but they may be lost with the
  * damage, and an erasure passes over a season in which the only row with the player's id was missing.
  */
-import { Catalog } from "../../engine/catalog.ts";
-import { ERASED } from "../../engine/players.ts";
+import { Catalog, ERASED } from "../../engine/index.ts";
 import { IdBatch, type Seed } from "../../index/players/id-batch.ts";
 import { NEVER } from "../../rules/scores/standing.ts";
 import type { Documents } from "../../store/store.ts";

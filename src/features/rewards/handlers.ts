@@ -1,5 +1,4 @@
-import type { Engine } from "../../engine/engine.ts";
-import type { Hold, Season } from "../../engine/seasons/season.ts";
+import type { Engine, Hold, Season } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { scoreJson, scoreValue } from "../../rules/scores/score.ts";
 import { labelOf, PREVIOUS, requireSeasonId } from "../../rules/seasons/season-id.ts";

@@ -1,6 +1,5 @@
 /** Who is in which bracket. Those in any bracket are the first of the standings, so nobody after them is read. */
-import { pacer } from "../../engine/pacer.ts";
-import type { Hold } from "../../engine/seasons/season.ts";
+import { type Hold, pacer } from "../../engine/index.ts";
 import { bandFinder, countReaching } from "../../index/query/bands.ts";
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import { SeasonView, type Segment } from "../../index/query/season-view.ts";

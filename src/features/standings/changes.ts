@@ -1,9 +1,13 @@
 import type { Change, Reading } from "../../contract/api/reading.ts";
-import type { Engine } from "../../engine/engine.ts";
-import { STALE_SECONDS } from "../../engine/gateway.ts";
-import { positionAt, type SeasonCommit, seasonCommits } from "../../engine/ledger/season-log.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import {
+  type Board,
+  type Engine,
+  positionAt,
+  type Season,
+  type SeasonCommit,
+  STALE_SECONDS,
+  seasonCommits,
+} from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { type Score, scoreValue } from "../../rules/scores/score.ts";
 import { listedScore } from "../../rules/scores/standing.ts";

@@ -1,6 +1,5 @@
 /** A version that has left memory costs a rebuild, so its readers share one copy, which lingers for the next. */
-import type { Engine } from "../../engine/engine.ts";
-import type { Hold, Season } from "../../engine/seasons/season.ts";
+import type { Engine, Hold, Season } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Snapshot } from "../../rules/seasons/lifecycle.ts";
 import { perEngine } from "../per-engine.ts";

@@ -1,5 +1,4 @@
-import type { Partition } from "../../engine/seasons/partition.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import type { Partition, Season } from "../../engine/index.ts";
 
 /** Splits the number that a view gives a player into their partition and their number in it. */
 export function locate({ partitions }: Season, number: number): [partition: Partition, player: number] {

@@ -1,7 +1,6 @@
 /** A version's standings as JSON Lines. A snapshot stores no rows: it is a version, and the hash of these bytes. */
 import { createHash } from "node:crypto";
-import { pacer } from "../../engine/pacer.ts";
-import type { Hold } from "../../engine/seasons/season.ts";
+import { type Hold, pacer } from "../../engine/index.ts";
 import { writeEntry } from "../../index/json/entry-json.ts";
 import { json, literal } from "../../index/json/json-writer.ts";
 import { rankedSlice } from "../../index/query/queries.ts";

@@ -1,9 +1,6 @@
 /** Looks after what is in memory: loads the big seasons at start, and writes their checkpoints. */
 
-import type { Engine } from "../../engine/engine.ts";
-import { writeCheckpoint } from "../../engine/ledger/checkpoint.ts";
-import type { Season } from "../../engine/seasons/season.ts";
-import { PRELOAD, PRELOAD_RECORDS } from "../../engine/seasons/season-documents.ts";
+import { type Engine, PRELOAD, PRELOAD_RECORDS, type Season, writeCheckpoint } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Placement } from "../placement.ts";
 

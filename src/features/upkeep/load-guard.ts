@@ -1,8 +1,5 @@
 /** Lets a large season into memory only as far as there is room, whether it is to serve or is a copy. */
-import type { Engine } from "../../engine/engine.ts";
-import { sleep } from "../../engine/pacer.ts";
-import { type LoadGuard, NoRoom } from "../../engine/seasons/load-meter.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import { type Engine, type LoadGuard, NoRoom, type Season, sleep } from "../../engine/index.ts";
 import { type Room, roomLeft } from "./memory-guard.ts";
 import { makeRoom } from "./unloading.ts";
 

@@ -2,8 +2,7 @@
 import { freemem, totalmem } from "node:os";
 import { getHeapSpaceStatistics, getHeapStatistics } from "node:v8";
 import { resourceLimits } from "node:worker_threads";
-import type { Engine } from "../../engine/engine.ts";
-import type { IndexHome } from "../../engine/seasons/season.ts";
+import type { Engine, IndexHome } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 
 const MIB = 2 ** 20;

@@ -1,10 +1,6 @@
 /** Lets go of seasons and boards that are not in use. They come back from the ledger when they are asked for. */
 
-import type { Engine } from "../../engine/engine.ts";
-import { pacer } from "../../engine/pacer.ts";
-import type { Board } from "../../engine/seasons/board.ts";
-import type { Season } from "../../engine/seasons/season.ts";
-import { PRELOAD } from "../../engine/seasons/season-documents.ts";
+import { type Board, type Engine, PRELOAD, pacer, type Season } from "../../engine/index.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
 import type { Placement } from "../placement.ts";
 import { dropUnreadCopies } from "../standings/past-versions.ts";

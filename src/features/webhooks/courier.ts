@@ -1,6 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Context } from "../../engine/context.ts";
-import { pacer } from "../../engine/pacer.ts";
+import { type Context, pacer } from "../../engine/index.ts";
 import type { Document } from "../../store/store.ts";
 import { type Delivery, deliveryKind, type Outbox, rescheduling, type Subscription, scheduledOf } from "./outbox.ts";
 import { Refused } from "./post.ts";

@@ -1,6 +1,6 @@
 import type { Webhook, Delivery as WireDelivery } from "../../contract/api/webhooks.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import type { Catalog } from "../../engine/catalog.ts";
+import type { Catalog } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Document } from "../../store/store.ts";

@@ -1,8 +1,5 @@
 /** Watches for new leaders from outside the write path. The last one told of is stored with the notice, by number. */
-import type { Context } from "../../engine/context.ts";
-import { readRecords } from "../../engine/ledger/history.ts";
-import { pacer } from "../../engine/pacer.ts";
-import type { Season } from "../../engine/seasons/season.ts";
+import { type Context, pacer, readRecords, type Season } from "../../engine/index.ts";
 import { ranks } from "../../index/query/queries.ts";
 import { scoreJson } from "../../rules/scores/score.ts";
 import type { Placement } from "../placement.ts";

@@ -1,7 +1,5 @@
 /** Subscriptions and their deliveries. A delivery is written in the same transaction as what it tells of. */
-import type { Table } from "../../engine/catalog.ts";
-import type { Context } from "../../engine/context.ts";
-import { pacer } from "../../engine/pacer.ts";
+import { type Context, pacer, type Table } from "../../engine/index.ts";
 import { mayTouch } from "../../rules/access.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Document, DocumentChange } from "../../store/store.ts";

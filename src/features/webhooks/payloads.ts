@@ -1,5 +1,4 @@
-import type { Engine } from "../../engine/engine.ts";
-import { catchUp } from "../../engine/ledger/replay.ts";
+import { catchUp, type Engine } from "../../engine/index.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import { timeText } from "../../rules/time.ts";
 import { locate } from "../standings/player-numbers.ts";

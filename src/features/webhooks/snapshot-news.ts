@@ -1,4 +1,4 @@
-import type { Season } from "../../engine/seasons/season.ts";
+import type { Season } from "../../engine/index.ts";
 import { lifecycleAfter } from "../../rules/seasons/lifecycle.ts";
 import type { SnapshotNote } from "../closing/announcements.ts";
 import type { SnapshotNews } from "./outbox.ts";

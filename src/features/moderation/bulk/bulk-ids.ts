@@ -1,7 +1,6 @@
 /** A `bulk_id` is spent on the whole board, and for longer than its job is listed. A retry covers what its first try did. */
 import { hash } from "node:crypto";
-import type { Engine } from "../../../engine/engine.ts";
-import type { Board } from "../../../engine/seasons/board.ts";
+import type { Board, Engine } from "../../../engine/index.ts";
 import type { Ends } from "../record-pages.ts";
 
 export const BULK_ID = "bulk id";

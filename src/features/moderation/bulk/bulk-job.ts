@@ -1,8 +1,6 @@
 /** Carries out a bulk action. An adjustment's id comes from the job and its target, so doing one twice records it once. */
 
-import type { Engine } from "../../../engine/engine.ts";
-import { catchUp } from "../../../engine/ledger/replay.ts";
-import { noSuchBoard } from "../../../engine/seasons/board.ts";
+import { catchUp, type Engine, noSuchBoard } from "../../../engine/index.ts";
 import { type BulkAction, correctionFor } from "../../../rules/scores/bulk.ts";
 import type { Adjustment } from "../../../rules/scores/commands.ts";
 import type { JobRun } from "../../jobs/job-runner.ts";

@@ -1,6 +1,5 @@
 /** A bulk action's dry run: who would move, and where they would stand once everyone has. */
-import { pacer } from "../../../engine/pacer.ts";
-import type { Hold, Season } from "../../../engine/seasons/season.ts";
+import { type Hold, pacer, type Season } from "../../../engine/index.ts";
 import { setRanks } from "../../../index/query/queries.ts";
 import type { Entry, View } from "../../../index/query/view.ts";
 import { Refusal } from "../../../rules/refusal.ts";

@@ -2,10 +2,15 @@
  * Finds what a bulk action applies to, as of given ends of the ledger, so that a job which starts over finds the same.
  * One pass flags the players that it names, in a byte each. Their records are then read a group of players at a time.
  */
-import { readHistories, type StoredRecord } from "../../../engine/ledger/history.ts";
-import { adjustmentsOfPlayers, ROW_FOR_REVIEW, rowIndexKey } from "../../../engine/ledger/ledger-index.ts";
-import { pacer } from "../../../engine/pacer.ts";
-import type { Season } from "../../../engine/seasons/season.ts";
+import {
+  adjustmentsOfPlayers,
+  pacer,
+  ROW_FOR_REVIEW,
+  readHistories,
+  rowIndexKey,
+  type Season,
+  type StoredRecord,
+} from "../../../engine/index.ts";
 import { type BulkAction, type EventFilter, isInPeriod, names, targetsOf } from "../../../rules/scores/bulk.ts";
 import type { LedgerRecord } from "../../../rules/scores/record.ts";
 import { asBuffer } from "../../../store/ledger/row-format.ts";

@@ -7,9 +7,7 @@
  *
  * One node works through them, one player at a time, since a stand-in is made from a neighbour's id.
  */
-import type { Engine } from "../../../engine/engine.ts";
-import { sleep } from "../../../engine/pacer.ts";
-import { WIDE_BAN } from "../../../engine/wide-bans.ts";
+import { type Engine, sleep, WIDE_BAN } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import type { Document, DocumentChange } from "../../../store/store.ts";
 import { emptyTrash } from "../../boards/trash.ts";

@@ -1,4 +1,4 @@
-import type { Engine } from "../../../engine/engine.ts";
+import type { Engine } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../../rules/seasons/season-id.ts";

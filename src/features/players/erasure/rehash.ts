@@ -1,6 +1,4 @@
-import type { Engine } from "../../../engine/engine.ts";
-import { catchUp } from "../../../engine/ledger/replay.ts";
-import type { Board } from "../../../engine/seasons/board.ts";
+import { type Board, catchUp, type Engine } from "../../../engine/index.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import { hashStandings } from "../../standings/standings.ts";
 

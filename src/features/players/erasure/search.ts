@@ -1,7 +1,4 @@
-import type { Context } from "../../../engine/context.ts";
-import { streamsOf } from "../../../engine/ledger/season-log.ts";
-import { pacer } from "../../../engine/pacer.ts";
-import { SEASON } from "../../../engine/seasons/season-documents.ts";
+import { type Context, pacer, SEASON, streamsOf } from "../../../engine/index.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import type { RowPlace } from "../../../store/store.ts";
 

@@ -3,13 +3,16 @@
  * The rest can be repeated: rewriting their rows, a few at a time, and recording what the snapshots now hash to.
  */
 
-import type { Engine } from "../../../engine/engine.ts";
-import { readHistories, type StoredRecord } from "../../../engine/ledger/history.ts";
-import { catchUp } from "../../../engine/ledger/replay.ts";
-import { partitionStream } from "../../../engine/ledger/season-log.ts";
-import { pacer } from "../../../engine/pacer.ts";
-import type { Board } from "../../../engine/seasons/board.ts";
-import type { Season } from "../../../engine/seasons/season.ts";
+import {
+  type Board,
+  catchUp,
+  type Engine,
+  pacer,
+  partitionStream,
+  readHistories,
+  type Season,
+  type StoredRecord,
+} from "../../../engine/index.ts";
 import { IdBatch } from "../../../index/players/id-batch.ts";
 import { splitByPartition } from "../../../index/query/merged-view.ts";
 import { Refusal } from "../../../rules/refusal.ts";

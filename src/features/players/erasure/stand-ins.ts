@@ -8,8 +8,7 @@
  *
  * It tells nothing of the erased id but its place. Only ids that differ in nothing but trailing NULs cannot be kept apart.
  */
-import { pacer } from "../../../engine/pacer.ts";
-import type { Hold } from "../../../engine/seasons/season.ts";
+import { type Hold, pacer } from "../../../engine/index.ts";
 import type { Handle, PlayerLayout } from "../../../index/players/player-layout.ts";
 
 const STEM_BYTES = 129;

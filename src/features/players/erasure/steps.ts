@@ -1,8 +1,12 @@
-import type { Context } from "../../../engine/context.ts";
-import { follow } from "../../../engine/ledger/history.ts";
-import type { Partition } from "../../../engine/seasons/partition.ts";
-import type { Season } from "../../../engine/seasons/season.ts";
-import { awaitPause, type Content, commit } from "../../../engine/write/commit.ts";
+import {
+  awaitPause,
+  type Content,
+  type Context,
+  commit,
+  follow,
+  type Partition,
+  type Season,
+} from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import { type LedgerRecord, NO_RECORD } from "../../../rules/scores/record.ts";
 import { emptyStanding } from "../../../rules/scores/standing.ts";

@@ -1,0 +1,37 @@
+/** All that features may use of the engine. The linter keeps them from importing anything else of it. */
+export { Catalog, type Table } from "./catalog.ts";
+export type { Context, RuleSwitch } from "./context.ts";
+export type { Engine } from "./engine.ts";
+export { type Gateway, STALE_SECONDS, type Write, type WriteOptions } from "./gateway.ts";
+export { writeCheckpoint } from "./ledger/checkpoint.ts";
+export { follow, readHistories, readRecords, type StoredRecord } from "./ledger/history.ts";
+export {
+  adjustmentsOfPlayers,
+  type FoundRecord,
+  indexEntriesOf,
+  playerIndexKey,
+  ROW_FOR_REVIEW,
+  ROW_WITH_ADJUSTMENTS,
+  rowIndexKey,
+} from "./ledger/ledger-index.ts";
+export { buildSeason, catchUp } from "./ledger/replay.ts";
+export {
+  partitionStream,
+  positionAt,
+  type SeasonCommit,
+  type StreamCommit,
+  seasonCommits,
+  streamsOf,
+  versionOfRecord,
+} from "./ledger/season-log.ts";
+export { coalesce, nextTurn, pacer, sleep, within } from "./pacer.ts";
+export { ERASED, PROFILE, type StoredProfile, storedProfileOf } from "./players.ts";
+export { type Board, noSuchBoard } from "./seasons/board.ts";
+export { type LoadGuard, NoRoom } from "./seasons/load-meter.ts";
+export type { Partition } from "./seasons/partition.ts";
+export type { Hold, IndexHome, Season } from "./seasons/season.ts";
+export { PRELOAD, PRELOAD_RECORDS, SEASON, seasonKey, seasonPrefix } from "./seasons/season-documents.ts";
+export { EVERY_BOARD, WIDE_BAN } from "./wide-bans.ts";
+export { awaitPause, type Content, commit } from "./write/commit.ts";
+export type { PartitionWriter } from "./write/partition-writer.ts";
+export { QUEUE_LIMIT } from "./write/writer.ts";
