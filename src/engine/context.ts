@@ -1,7 +1,9 @@
 import type { Store } from "../store/store.ts";
 import type { Catalog, Table } from "./catalog.ts";
 import type { DuplicateBudget } from "./duplicates/duplicate-ring.ts";
+import type { PacedLedger } from "./ledger/paced-ledger.ts";
 import type { Log } from "./log.ts";
+import type { Pacer } from "./pacer.ts";
 import type { Players } from "./players.ts";
 import type { LoadedSeasons } from "./seasons/loaded-seasons.ts";
 import type { IndexHome } from "./seasons/season.ts";
@@ -18,6 +20,8 @@ export interface RuleSwitch {
 /** The parts of an engine that its other parts share. */
 export interface Context {
   readonly store: Store;
+  readonly ledger: PacedLedger;
+  readonly pacer: Pacer;
   readonly catalog: Catalog;
   readonly committer: Committer;
   readonly home: IndexHome;

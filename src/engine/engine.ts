@@ -10,9 +10,10 @@ import type { BoardSettings } from "../rules/settings.ts";
 import type { Document, Store } from "../store/store.ts";
 import { Catalog, type Table } from "./catalog.ts";
 import type { Context, RuleSwitch } from "./context.ts";
+import { paced } from "./ledger/paced-ledger.ts";
 import { buildSeason, catchUp } from "./ledger/replay.ts";
 import type { Log } from "./log.ts";
-import { sleep, within } from "./pacer.ts";
+import { Pacer, sleep, within } from "./pacer.ts";
 import { ERASED, Players, PROFILE } from "./players.ts";
 import { type Notice, type ReaderLink, secondsBehind } from "./publish/notices.ts";
 import { Publisher } from "./publish/publisher.ts";
@@ -97,7 +98,9 @@ export class Engine {
     const secret = await installSecret(store, random);
     const catalog = new Catalog(store.documents, await store.documents.latestRevision());
     const publisher = new Publisher(pool, options.keptVersionBytes, clock);
+    const pacer = new Pacer();
     const home: IndexHome = {
+      pacer,
       pool,
       limits,
       publisher,
@@ -111,6 +114,8 @@ export class Engine {
     await catalog.replicate(WIDE_BAN, (documents) => wideBans.take(documents));
     const context: Context = {
       store,
+      ledger: paced(store.ledger, pacer),
+      pacer,
       catalog,
       committer: new Committer(store.ledger),
       home,

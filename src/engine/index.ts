@@ -14,6 +14,7 @@ export {
   ROW_WITH_ADJUSTMENTS,
   rowIndexKey,
 } from "./ledger/ledger-index.ts";
+export type { PacedLedger } from "./ledger/paced-ledger.ts";
 export { buildSeason, catchUp } from "./ledger/replay.ts";
 export {
   partitionStream,
@@ -24,7 +25,7 @@ export {
   streamsOf,
   versionOfRecord,
 } from "./ledger/season-log.ts";
-export { coalesce, nextTurn, pacer, sleep, within } from "./pacer.ts";
+export { coalesce, nextTurn, type Pacer, sleep, within } from "./pacer.ts";
 export { ERASED, PROFILE, type StoredProfile, storedProfileOf } from "./players.ts";
 export { type Board, noSuchBoard } from "./seasons/board.ts";
 export { type LoadGuard, NoRoom } from "./seasons/load-meter.ts";

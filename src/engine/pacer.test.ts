@@ -1,13 +1,11 @@
-import { afterEach, expect, test, vi } from "vitest";
-import { nextTurn, pacer } from "./pacer.ts";
-
-afterEach(() => vi.restoreAllMocks());
+import { expect, test } from "vitest";
+import { nextTurn, Pacer } from "./pacer.ts";
 
 test.each([1, 8])("%i pieces of long work keep the event loop for a few milliseconds at a time", async (pieces) => {
   let now = 0;
-  vi.spyOn(performance, "now").mockImplementation(() => now);
+  const pacer = new Pacer(() => now);
   const work = async () => {
-    for (const pause = pacer(); now < 2000; await pause()) now += 0.1;
+    for (const pause = pacer.start(); now < 2000; await pause()) now += 0.1;
   };
   const working = Promise.all(Array.from({ length: pieces }, work));
   let longest = 0;

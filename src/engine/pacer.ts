@@ -3,29 +3,40 @@ import { Refusal } from "../rules/refusal.ts";
 const SHORTEST_TURN_MS = 4;
 const LONGEST_TURN_MS = 40;
 
-/** How many pieces of long work are waiting for the event loop's next turn. */
-let pausing: { count: number } | undefined;
+/** Await it between the steps of long work. */
+export type Pause = () => Promise<void> | undefined;
 
 /**
- * For long work on the engine's thread: await the result between steps. It gives way to writes every few milliseconds,
- * and takes longer turns when they are busy, so that it keeps about a third of the thread and does not starve.
- * Pieces of work that pause together share one turn.
+ * Shares the engine's thread between writes and long work. Long work gives way every few milliseconds, and takes longer
+ * turns when writes are busy, so that it keeps about a third of the thread and does not starve. Pieces of work that
+ * pause together share one turn.
  */
-export function pacer(): () => Promise<void> | undefined {
-  let turnEndsAt = performance.now() + SHORTEST_TURN_MS;
-  return () => {
-    const leftAt = performance.now();
-    if (leftAt < turnEndsAt) return undefined;
-    pausing ??= { count: 0 };
-    const company = pausing;
-    company.count++;
-    return nextTurn().then(() => {
-      if (pausing === company) pausing = undefined;
-      const backAt = performance.now();
-      const turnMs = Math.min(Math.max((backAt - leftAt) / 2, SHORTEST_TURN_MS), LONGEST_TURN_MS);
-      turnEndsAt = backAt + turnMs / company.count;
-    });
-  };
+export class Pacer {
+  readonly #uptime: () => number;
+  /** The pieces of work that are waiting for the event loop's next turn. */
+  #paused: { count: number } | undefined;
+
+  constructor(uptime: () => number = () => performance.now()) {
+    this.#uptime = uptime;
+  }
+
+  /** Begins one piece of long work. */
+  start(): Pause {
+    let turnEndsAt = this.#uptime() + SHORTEST_TURN_MS;
+    return () => {
+      const leftAt = this.#uptime();
+      if (leftAt < turnEndsAt) return undefined;
+      this.#paused ??= { count: 0 };
+      const paused = this.#paused;
+      paused.count++;
+      return nextTurn().then(() => {
+        if (this.#paused === paused) this.#paused = undefined;
+        const backAt = this.#uptime();
+        const turnMs = Math.min(Math.max((backAt - leftAt) / 2, SHORTEST_TURN_MS), LONGEST_TURN_MS);
+        turnEndsAt = backAt + turnMs / paused.count;
+      });
+    };
+  }
 }
 
 /** Resolves once the event loop has taken in whatever is waiting. */

@@ -39,7 +39,7 @@ export class HeadCheck {
     // Taken before the read, since a season may move on during it.
     const positions = seasons.map((season) => season.position);
     const streams = seasons.flatMap((season) => streamsOf(season.entry));
-    const heads = await this.#engine.context.store.ledger.heads(streams);
+    const heads = await this.#engine.context.ledger.heads(streams);
     const stored = new Map(streams.map((stream, i) => [stream, heads[i]]));
     for (const [i, season] of seasons.entries()) {
       const { stream } = season.entry;
@@ -98,7 +98,7 @@ export class HeadCheck {
   async #include(season: Season, { number, stream, records }: Partition): Promise<void> {
     const { boards, context } = this.#engine;
     if (!this.#leases.holds(partitionSlot(season.entry.boardId, number))) return;
-    const [stored] = await context.store.ledger.heads([stream]);
+    const [stored] = await context.ledger.heads([stream]);
     if (!stored || stored.first < records) return;
     const partitionWriter = (await boards.get(boardOf(season.seasonId))).partitionWriter(number);
     await partitionWriter.exclusively(season.entry, (loaded) => recover(context, loaded, loaded.partitions[number]));

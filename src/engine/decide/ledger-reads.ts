@@ -2,7 +2,6 @@ import { Refusal } from "../../rules/refusal.ts";
 import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import type { HistoryItem } from "../../rules/scores/refold.ts";
 import type { RowReader } from "../../store/ledger/row-reader.ts";
-import type { Ledger } from "../../store/store.ts";
 import { findForgotten, type Sought } from "../duplicates/forgotten.ts";
 import { follow, readRecords, type StoredRecord } from "../ledger/history.ts";
 import {
@@ -11,6 +10,7 @@ import {
   type FoundRecord,
   findAdjustments,
 } from "../ledger/ledger-index.ts";
+import type { PacedLedger } from "../ledger/paced-ledger.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
 
@@ -76,7 +76,7 @@ export class LedgerReads {
     return this.#ask(this.#byPlayer, player);
   }
 
-  async fetch(ledger: Ledger, season: Season, { stream, records: end }: Partition): Promise<void> {
+  async fetch(ledger: PacedLedger, season: Season, { stream, records: end }: Partition): Promise<void> {
     this.wanting = false;
     for (const [other, records] of this.#records) {
       for (const [number, stored] of await readRecords(ledger, other, missing(records))) records.set(number, stored);
@@ -103,7 +103,7 @@ export class LedgerReads {
     this.#byPlayer.clear();
   }
 
-  async #fetchHistories(ledger: Ledger, stream: number): Promise<void> {
+  async #fetchHistories(ledger: PacedLedger, stream: number): Promise<void> {
     const walks = [...this.#histories.values()].map((history) => {
       const newer: HistoryItem[] = [];
       const visit = (row: RowReader, index: number): boolean => {
@@ -126,7 +126,7 @@ export class LedgerReads {
   }
 
   /** A player's id is on their first record. */
-  async #fetchOwners(ledger: Ledger, stream: number, owners: Map<number, string | undefined>): Promise<void> {
+  async #fetchOwners(ledger: PacedLedger, stream: number, owners: Map<number, string | undefined>): Promise<void> {
     const walks = missing(owners).map((next) => {
       const visit = (row: RowReader, index: number): boolean => {
         if (row.previous(index) === NO_RECORD) owners.set(next, row.record(index).newPlayerId ?? "");

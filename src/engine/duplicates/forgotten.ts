@@ -1,8 +1,8 @@
 /** Looks in the ledger for events that the duplicate table has forgotten. Only fingerprints are read, until one matches. */
+
 import { RowReader } from "../../store/ledger/row-reader.ts";
-import type { Ledger } from "../../store/store.ts";
 import { follow, type StoredRecord, storedAt, type Walk } from "../ledger/history.ts";
-import { pacer } from "../pacer.ts";
+import type { PacedLedger } from "../ledger/paced-ledger.ts";
 
 export interface Sought {
   readonly player: number;
@@ -25,7 +25,7 @@ const ROWS_PER_READ = 8;
  * Old events mostly come back in the order that they were first written. So one is found through its player's history,
  * and the rows after it are tried for the rest. Whatever that leaves is found by walking each player's history.
  */
-export async function findForgotten(ledger: Ledger, stream: number, all: readonly Sought[]): Promise<void> {
+export async function findForgotten(ledger: PacedLedger, stream: number, all: readonly Sought[]): Promise<void> {
   const open = (): Sought[] => all.filter((sought) => !sought.found && sought.searched < sought.last);
   for (let left = open(), misses = 0; left.length >= MANY && misses < 3; ) {
     await walk(ledger, stream, [left[0]]);
@@ -50,9 +50,9 @@ function match(wanted: ReadonlyMap<number, Sought>, row: RowReader, index: numbe
   return sought.found !== undefined;
 }
 
-async function readAhead(ledger: Ledger, stream: number, from: number, all: readonly Sought[]): Promise<void> {
+async function readAhead(ledger: PacedLedger, stream: number, from: number, all: readonly Sought[]): Promise<void> {
   const wanted = byFingerprint(all);
-  const pause = pacer();
+  const pause = ledger.pacer.start();
   let rows = await ledger.rowsHolding(stream, [from]);
   for (let reads = 0, hits = 0; rows.length > 0 && (hits > 0 || reads < 2); reads++) {
     const readers = rows.map((row) => new RowReader(stream, row));
@@ -63,7 +63,7 @@ async function readAhead(ledger: Ledger, stream: number, from: number, all: read
   }
 }
 
-async function walk(ledger: Ledger, stream: number, all: readonly Sought[]): Promise<void> {
+async function walk(ledger: PacedLedger, stream: number, all: readonly Sought[]): Promise<void> {
   const wanted = byFingerprint(all);
   const walks = new Map<number, Walk & { left: number; notBefore: number }>();
   for (const { player, last, searched, notBefore } of all) {

@@ -7,9 +7,8 @@ import { NEVER } from "../../rules/scores/standing.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { RECORDS_PER_ROW } from "../../store/ledger/row-encoder.ts";
 import { readerIfSound } from "../../store/ledger/row-reader.ts";
-import type { Ledger } from "../../store/store.ts";
+import type { PacedLedger } from "../ledger/paced-ledger.ts";
 import { partitionStream } from "../ledger/season-log.ts";
-import { pacer } from "../pacer.ts";
 import type { Fingerprinted } from "./duplicate-ring.ts";
 import type { Coverage, Duplicates } from "./duplicates.ts";
 
@@ -21,7 +20,7 @@ const UNREADABLE: Fingerprinted = { kind: "adjustment", fingerprint: 0, time: NE
 
 /** Takes in up to `limit` of the newest records of a partition of these seasons, which are given newest first. */
 export async function refillFromSeasons(
-  ledger: Ledger,
+  ledger: PacedLedger,
   duplicates: Duplicates,
   seasons: readonly SeasonEntry[],
   partition: number,
@@ -50,12 +49,12 @@ export async function refillFromSeasons(
 
 /** Takes in a stream's records from where the table left off, up to the head if one is given. */
 export async function refill(
-  ledger: Ledger,
+  ledger: PacedLedger,
   duplicates: Duplicates,
   coverage: Coverage,
   head?: { readonly records: number; readonly newestEventAt: number },
 ): Promise<void> {
-  const pause = pacer();
+  const pause = ledger.pacer.start();
   const skipTo = (end: number, newestEventAt: number): void => {
     if (coverage.end < end) coverage.forgottenUpTo = Math.max(coverage.forgottenUpTo, newestEventAt);
     while (coverage.end < end)

@@ -11,7 +11,6 @@ import type { Lifecycle } from "../../rules/seasons/lifecycle.ts";
 import { asBuffer, HASH_BYTES, idOf, sameHash, sha256 } from "../../store/ledger/row-format.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import type { Store } from "../../store/store.ts";
-import { pacer } from "../pacer.ts";
 import type { LoadMeter } from "../seasons/load-meter.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Hold, Milestones, Season } from "../seasons/season.ts";
@@ -82,7 +81,7 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
 }
 
 async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: Uint8Array]> {
-  const pause = pacer();
+  const pause = hold.season.pacer.start();
   for (const partition of hold.season.partitions) {
     const { layout } = partition.index.shape;
     const packer = new PlayerPacker(layout);
@@ -168,7 +167,7 @@ async function loadParts(
   meter: LoadMeter,
   readPart: (number: number) => Promise<Uint8Array | undefined>,
 ): Promise<void> {
-  const pause = pacer();
+  const pause = season.pacer.start();
   await meter.step(header.partitions.reduce((total, { players }) => total + players, 0) * LEAST_PLAYER_BYTES);
   const loaders = header.partitions.map(({ players, segments }, i) => season.indexOf(i).loader(players, segments));
   try {

@@ -1,8 +1,8 @@
 /** Reads records by number, and players' histories by following each record's pointer to the one before. */
+
 import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import { Damage, RowReader } from "../../store/ledger/row-reader.ts";
-import type { Ledger } from "../../store/store.ts";
-import { pacer } from "../pacer.ts";
+import type { PacedLedger } from "./paced-ledger.ts";
 
 export interface StoredRecord {
   readonly number: number;
@@ -16,7 +16,7 @@ const RECORDS_PER_READ = 256;
 
 /** These records of a stream, by number. */
 export async function readRecords(
-  ledger: Ledger,
+  ledger: PacedLedger,
   stream: number,
   numbers: Iterable<number>,
 ): Promise<Map<number, StoredRecord>> {
@@ -40,7 +40,7 @@ export interface HistoryRange {
 
 /** For each stretch of a player's history, its records, newest first. */
 export async function readHistories(
-  ledger: Ledger,
+  ledger: PacedLedger,
   stream: number,
   ranges: readonly HistoryRange[],
 ): Promise<StoredRecord[][]> {
@@ -68,8 +68,8 @@ export interface Walk {
 }
 
 /** All walks go down the stream together, the furthest behind first, so that they share the rows they pass. */
-export async function follow(ledger: Ledger, stream: number, walks: readonly Walk[]): Promise<void> {
-  const pause = pacer();
+export async function follow(ledger: PacedLedger, stream: number, walks: readonly Walk[]): Promise<void> {
+  const pause = ledger.pacer.start();
   const going = (walk: Walk): boolean => walk.next > walk.stop;
   const waiting = walks.filter(going).sort((a, b) => a.next - b.next);
   while (waiting.length > 0) {

@@ -1,4 +1,5 @@
 /** The few records that must be found by something other than their player are also filed under a tag. */
+
 import { IdBatch, type Seed } from "../../index/players/id-batch.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
@@ -6,8 +7,9 @@ import { awaitsReview } from "../../rules/scores/refold.ts";
 import type { Opening } from "../../rules/seasons/lifecycle.ts";
 import { RECORDS_PER_ROW } from "../../store/ledger/row-encoder.ts";
 import { sha256 } from "../../store/ledger/row-format.ts";
-import type { IndexEntry, Ledger } from "../../store/store.ts";
+import type { IndexEntry } from "../../store/store.ts";
 import { readRecords, type StoredRecord } from "./history.ts";
+import type { PacedLedger } from "./paced-ledger.ts";
 import { partitionStream } from "./season-log.ts";
 
 /**
@@ -53,7 +55,7 @@ export function indexEntriesOf(records: readonly LedgerRecord[], first: number):
 
 /** For each of these players of a stream, their adjustments before record `end`, oldest first. */
 export async function adjustmentsOfPlayers(
-  ledger: Ledger,
+  ledger: PacedLedger,
   stream: number,
   players: readonly number[],
   end: number,
@@ -80,7 +82,7 @@ export interface FoundRecord extends StoredRecord {
 
 /** A season's adjustments by fingerprint: those with these ids, and any whose id has been erased. */
 export async function findAdjustments(
-  ledger: Ledger,
+  ledger: PacedLedger,
   season: Opening,
   seed: Seed,
   adjustmentIds: Iterable<string>,

@@ -1,12 +1,12 @@
 import type { Seed } from "../../index/players/id-batch.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
-import type { Ledger, Store } from "../../store/store.ts";
+import type { Store } from "../../store/store.ts";
 import type { Log } from "../log.ts";
-import { pacer } from "../pacer.ts";
 import { LoadMeter } from "../seasons/load-meter.ts";
 import { type IndexHome, Season } from "../seasons/season.ts";
 import { readCheckpoint } from "./checkpoint.ts";
+import type { ReadonlyLedger } from "./paced-ledger.ts";
 import { type SeasonCommit, type StreamCommit, seasonCommits, streamCommits } from "./season-log.ts";
 
 export interface ReplayOptions {
@@ -22,7 +22,7 @@ export interface ReplayOptions {
 const underWay = new WeakMap<Season, Promise<unknown>>();
 
 /** Applies what the ledger holds beyond the season's version. It may run twice at once on one season. */
-export async function catchUp(ledger: Ledger, season: Season, options: ReplayOptions = {}): Promise<void> {
+export async function catchUp(ledger: ReadonlyLedger, season: Season, options: ReplayOptions = {}): Promise<void> {
   // Waiting for a run that is under way saves reading the same rows twice.
   await underWay.get(season);
   const run = replay(ledger, season, options);
@@ -31,10 +31,10 @@ export async function catchUp(ledger: Ledger, season: Season, options: ReplayOpt
   return run.finally(() => underWay.get(season) === ended && underWay.delete(season));
 }
 
-async function replay(ledger: Ledger, season: Season, options: ReplayOptions): Promise<void> {
+async function replay(ledger: ReadonlyLedger, season: Season, options: ReplayOptions): Promise<void> {
   const { upToVersion = Infinity, inspect, known, meter } = options;
   if (season.version >= upToVersion) return;
-  const pause = pacer();
+  const pause = season.pacer.start();
   const unexplained = new Map<string, string>();
   const heads = [...season.position.partitions];
   for await (const commit of seasonCommits(ledger, season.entry, season.position, known)) {

@@ -4,7 +4,8 @@ import type { LedgerRecord } from "../../rules/scores/record.ts";
 import type { Note, Opening } from "../../rules/seasons/lifecycle.ts";
 import { bytesOfHash, type CommitHeader, idOf } from "../../store/ledger/row-format.ts";
 import { Damage, RowReader } from "../../store/ledger/row-reader.ts";
-import type { Ledger, RowId, StoredRow } from "../../store/store.ts";
+import type { RowId, StoredRow } from "../../store/store.ts";
+import type { ReadonlyLedger } from "./paced-ledger.ts";
 
 /** The end of a stream, or of a prefix of it. */
 export interface Head {
@@ -63,7 +64,7 @@ export function manifestItem({ records, row }: Head): [records: number, hash: st
 
 /** The whole commits of a stream after a head, up to record `end`. Every row is checked against the hash chain. */
 export async function* streamCommits(
-  ledger: Ledger,
+  ledger: ReadonlyLedger,
   stream: number,
   after: Head,
   end = Infinity,
@@ -97,7 +98,7 @@ export async function* streamCommits(
 
 /** The season's versions after a position. `known` are partitions' commits that need not be read back. */
 export async function* seasonCommits(
-  ledger: Ledger,
+  ledger: ReadonlyLedger,
   season: Opening,
   after: Position,
   known: readonly StreamCommit[] = [],
@@ -130,7 +131,7 @@ export async function* seasonCommits(
 
 /** The position at a version that exists. */
 export async function positionAt(
-  ledger: Ledger,
+  ledger: ReadonlyLedger,
   season: Opening,
   version: number,
   newest: Position,
@@ -157,7 +158,7 @@ export async function positionAt(
 
 /** The version in which a partition's record first appears, given the version that its row states. */
 export async function versionOfRecord(
-  ledger: Ledger,
+  ledger: ReadonlyLedger,
   season: Opening,
   partition: number,
   record: number,

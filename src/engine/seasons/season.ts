@@ -20,7 +20,7 @@ import {
   type SeasonCommit,
   type StreamCommit,
 } from "../ledger/season-log.ts";
-import { pacer } from "../pacer.ts";
+import type { Pacer } from "../pacer.ts";
 import type { SeasonDescription } from "../publish/notices.ts";
 import type { Publisher } from "../publish/publisher.ts";
 import { type Version, Versions } from "../publish/versions.ts";
@@ -33,6 +33,7 @@ export interface IndexHome {
   readonly publisher: Publisher;
   readonly accounting: MemoryAccounting;
   readonly limits: IndexLimits;
+  readonly pacer: Pacer;
   /** Stops the process: an index that is serving has broken one of its invariants. */
   crash(error: unknown): void;
 }
@@ -101,6 +102,10 @@ export class Season implements SeasonRef {
     );
     this.main = isPartitioned(entry) ? new StreamProgress(entry.stream) : this.partitions[0];
     this.publish(0, entry.openedAt);
+  }
+
+  get pacer(): Pacer {
+    return this.#home.pacer;
   }
 
   get version(): number {
@@ -276,7 +281,7 @@ export class Season implements SeasonRef {
     const { publisher, accounting } = this.#home;
     accounting.update(this);
     publisher.withdraw(this.versions);
-    const pause = pacer();
+    const pause = this.pacer.start();
     for (const writer of this.edit()) {
       for (const _ of writer.dispose()) {
         publisher.discard(writer.arena.takeRetired());

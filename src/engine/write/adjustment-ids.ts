@@ -58,7 +58,7 @@ export class AdjustmentIds {
   ): Promise<Outcome[]> {
     const token = await this.#tokenOf(board.id);
     const tags = adjustments.map(({ adjustmentId }) => adjustmentFingerprint(adjustmentId, board.entry.seed));
-    const indexEntries = await this.#context.store.ledger.indexEntries(board.id, tags);
+    const indexEntries = await this.#context.ledger.indexEntries(board.id, tags);
     const streams = new Map(indexEntries.map(({ tag, record: stream }) => [tag, stream]));
 
     const outcomes: Outcome[] = [];

@@ -6,7 +6,6 @@
 import { IdBatch } from "../../index/players/id-batch.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Context } from "../context.ts";
-import { pacer } from "../pacer.ts";
 import type { Board } from "../seasons/board.ts";
 import type { Boards } from "../seasons/boards.ts";
 import type { Season } from "../seasons/season.ts";
@@ -62,7 +61,7 @@ export class BanCopier {
     const [newest, from] = [wideBans.latest(EVERY_BOARD), this.#swept];
     const banned = new Set(wideBans.after(EVERY_BOARD, from).map(({ playerId }) => playerId));
     const lacking: Season[] = [];
-    const pause = pacer();
+    const pause = this.#context.pacer.start();
     for (const season of banned.size > 0 || store.shared ? loadedSeasons.all() : []) {
       if (this.hasAll(season) || season.disposed) continue;
       const hasOwnBans = (wideBans.ofBoard(season.entry.boardId).at(-1)?.revision ?? 0) > season.settled;

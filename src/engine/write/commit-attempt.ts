@@ -97,7 +97,7 @@ export class CommitAttempt {
   }
 
   async #answerRepeats(outcomes: readonly Outcome[][]): Promise<void> {
-    const { ledger } = this.#partitionWriter.board.context.store;
+    const { ledger } = this.#partitionWriter.board.context;
     for (const [i, { inquiry, waiter }] of this.#requests.entries()) {
       if (!inquiry.repeats) continue;
       for (const { receipt, season, partition, record } of inquiry.repeats)
@@ -109,7 +109,7 @@ export class CommitAttempt {
   /** A request reads the ledger outside the lane. One that keeps being overtaken reads the little that is new inside it. */
   async #fetch({ context, season, partition }: Draft): Promise<void> {
     const requests = this.#requests;
-    const fetch = ({ dossier }: Case): Promise<void> => dossier.fetch(context.store.ledger, season, partition);
+    const fetch = ({ dossier }: Case): Promise<void> => dossier.fetch(context.ledger, season, partition);
     for (const request of requests.filter((request) => isWanting(request) && request.fetches < 2)) {
       requests.splice(requests.indexOf(request), 1);
       request.fetches++;

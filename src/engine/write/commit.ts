@@ -63,7 +63,7 @@ async function includeCommit(
   await include(context, season, new Map([[number, made.head]]), made);
   if (documents?.length) await context.catalog.refresh();
   if (season.version === made.version) return made.version;
-  return versionOfRecord(context.store.ledger, season.entry, number, made.first, made.version);
+  return versionOfRecord(context.ledger, season.entry, number, made.first, made.version);
 }
 
 /**
@@ -77,7 +77,7 @@ export async function annotate(
 ): Promise<void> {
   try {
     for (;;) {
-      if (context.store.shared) await catchUp(context.store.ledger, season);
+      if (context.store.shared) await catchUp(context.ledger, season);
       if (isPartitioned(season.entry) && !(decide() && (await pauseWriters(context, season)))) {
         if (!decide()) return;
         continue;
@@ -103,13 +103,13 @@ export async function awaitPause(context: Context, season: Season): Promise<void
   while (season.milestones.paused) {
     if (context.clock() - since > LONGEST_PAUSE_MS) await appendNote(context, season, { note: { type: "resume" } });
     else await sleep(5);
-    await catchUp(context.store.ledger, season);
+    await catchUp(context.ledger, season);
   }
 }
 
 /** Brings a writer level with its stream, after it lost an append or could not tell. */
 export async function recover(context: Context, season: Season, partition: Partition): Promise<void> {
-  const { ledger } = context.store;
+  const { ledger } = context;
   await catchUp(ledger, season);
   if (isPartitioned(season.entry))
     await include(context, season, new Map([[partition.number, await tailOf(context, partition)]]));
@@ -183,7 +183,7 @@ async function appendNote(
   if (!isPartitioned(season.entry)) return (await commit(context, season, season.partitions[0], content)) !== undefined;
   const { version } = season;
   const won = await context.committer.append(prepare(context, season, season.main, content).append);
-  await catchUp(context.store.ledger, season, { known });
+  await catchUp(context.ledger, season, { known });
   if (season.version === version) await refuseIfDiverged(context, season);
   return won;
 }
@@ -232,7 +232,7 @@ function later(head: Head, other: Head | undefined): Head {
 
 async function tailOf(context: Context, partition: Partition): Promise<Head> {
   let { head } = partition;
-  for await (const next of streamCommits(context.store.ledger, partition.stream, head)) head = next.head;
+  for await (const next of streamCommits(context.ledger, partition.stream, head)) head = next.head;
   return head;
 }
 

@@ -158,11 +158,11 @@ export class PartitionWriter {
 
   /** Brings the duplicate table up to a partition's head. */
   async #refill({ stream, records, newestEventAt }: Partition): Promise<Coverage> {
-    const { store, home, duplicateBudget } = this.#context;
+    const { ledger, home, duplicateBudget } = this.#context;
     const duplicates = this.#duplicates ?? new Duplicates(home.pool, duplicateBudget);
     if (!this.#duplicates) {
       await refillFromSeasons(
-        store.ledger,
+        ledger,
         duplicates,
         this.board.seasons,
         this.partition,
@@ -175,7 +175,7 @@ export class PartitionWriter {
     }
     const coverage =
       duplicates.coverageOf(stream) ?? duplicates.cover(stream, records < 1000 ? 0 : records, newestEventAt);
-    if (coverage.end < records) await refill(store.ledger, duplicates, coverage, { records, newestEventAt });
+    if (coverage.end < records) await refill(ledger, duplicates, coverage, { records, newestEventAt });
     return coverage;
   }
 }

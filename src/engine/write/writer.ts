@@ -266,7 +266,7 @@ export class Writer {
     const targetIds = adjustments.flatMap((item) =>
       item.kind === "revert" && item.playerId === undefined ? [item.targetId] : [],
     );
-    const stored = await findAdjustments(this.#context.store.ledger, season, seed, targetIds);
+    const stored = await findAdjustments(this.#context.ledger, season, seed, targetIds);
     const earlier = new Map<string, string | undefined>();
     return adjustments.map((item) => {
       let { playerId } = item;

@@ -115,7 +115,7 @@ export class Audit {
     const { context } = this.#engine;
     const entry = this.#entry;
     const streams = Array.from({ length: entry.rules.partitions }, (_, number) => partitionStream(entry, number));
-    const heads = await context.store.ledger.heads(streams);
+    const heads = await context.ledger.heads(streams);
     const estimate = heads.reduce((total, head) => total + (head?.first ?? 0), 0);
     const inspector = new LedgerInspector();
     this.#copy = await buildSeason(context, entry, this.#board.entry.seed, {

@@ -46,7 +46,7 @@ export async function compareWithLive(engine: Engine, live: Season, copy: Season
 }
 
 async function holdLevel({ context }: Engine, live: Season, copy: Season): Promise<Hold> {
-  const { ledger } = context.store;
+  const { ledger } = context;
   for (;;) {
     const applied = live.version;
     if (copy.version < applied) await catchUp(ledger, copy);

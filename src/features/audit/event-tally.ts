@@ -1,4 +1,4 @@
-import { pacer } from "../../engine/index.ts";
+import type { Pacer } from "../../engine/index.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 
 const BUCKETS = 256;
@@ -22,8 +22,8 @@ export class EventTally {
     bucket.keys[bucket.length++] = (fingerprint / 2 ** 32) | ((player / BUCKETS) << 20);
   }
 
-  async countRepeats(): Promise<number> {
-    const pause = pacer();
+  async countRepeats(pacer: Pacer): Promise<number> {
+    const pause = pacer.start();
     let repeats = 0;
     for (const { keys, length } of Object.values(this.#buckets)) {
       new BigInt64Array(keys.buffer, 0, length / 2).sort();

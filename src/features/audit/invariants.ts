@@ -1,5 +1,5 @@
 /** Checks an index against itself: its order, its table of players and its counts must all tell the same story. */
-import { type Engine, type Hold, pacer, type Season } from "../../engine/index.ts";
+import type { Engine, Hold, Season } from "../../engine/index.ts";
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
@@ -16,7 +16,7 @@ export function checkInvariants(season: Season, tick: Tick): Promise<void> {
 }
 
 async function checkVersion(hold: Hold, tick: Tick): Promise<void> {
-  const pause = pacer();
+  const pause = hold.season.pacer.start();
   const members = new Map<string, number>();
   const countMembers = (entries: readonly Entry[]): void => {
     for (const { segments = {} } of entries) {

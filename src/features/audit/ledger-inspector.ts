@@ -39,7 +39,7 @@ export class LedgerInspector {
   async conclude(season: Season): Promise<void> {
     const { total } = season.view();
     if (total !== this.#listed) throw new Damage(`the records rank ${this.#listed} players, but replay lists ${total}`);
-    const repeats = await this.#events.countRepeats();
+    const repeats = await this.#events.countRepeats(season.pacer);
     if (repeats > 0) throw new Damage(`${repeats} event(s) were recorded twice`);
   }
 

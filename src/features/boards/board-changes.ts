@@ -136,7 +136,7 @@ export async function deleteBoard(engine: Engine, name: string, confirmed: boole
   const { boards, context } = engine;
   for (;;) {
     const board = await boards.get(name);
-    if (!confirmed && (await context.store.ledger.heads(board.seasons.flatMap(streamsOf))).some(Boolean)) {
+    if (!confirmed && (await context.ledger.heads(board.seasons.flatMap(streamsOf))).some(Boolean)) {
       throw new Refusal(
         "confirmation_required",
         `board ${name} has scores; to delete them for good, add ?confirm=${name}`,

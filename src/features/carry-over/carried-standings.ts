@@ -1,9 +1,9 @@
 /** What each player of a revision takes into the next season. It goes by player number, since banned players have no rank. */
+import type { PacedLedger } from "../../engine/index.ts";
 import { adjustmentsOfPlayers, type Hold } from "../../engine/index.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
 import { standingBans } from "../../rules/scores/refold.ts";
 import type { Score } from "../../rules/scores/score.ts";
-import type { Ledger } from "../../store/store.ts";
 import { locate } from "../standings/player-numbers.ts";
 
 export interface Carried {
@@ -25,7 +25,7 @@ export function playerSlots({ season }: Hold): number {
  * goes on hiding the player in the next season, so their total is kept for the day that it is lifted.
  */
 export async function carriedStandings(
-  ledger: Ledger,
+  ledger: PacedLedger,
   hold: Hold,
   from: number,
   count: number,

@@ -131,7 +131,7 @@ class Carrier {
 
   async carry(board: Board, progress: CarryProgress): Promise<void> {
     const { revision, first, player: start = 0 } = progress;
-    const { ledger } = this.#engine.context.store;
+    const { ledger } = this.#engine.context;
     const holds: Hold[] = [];
     let changed = start > 0;
     try {

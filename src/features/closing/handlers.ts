@@ -129,7 +129,7 @@ function forgottenBrackets(board: Board, season: Season): readonly Band[] | unde
 }
 
 async function versionAt({ context }: Engine, season: Season, time: number): Promise<number> {
-  const next = await context.store.ledger.firstRowAfter(season.entry.stream, { committedAt: time });
+  const next = await context.ledger.firstRowAfter(season.entry.stream, { committedAt: time });
   return Math.min(season.version, (next?.version ?? Infinity) - 1);
 }
 

@@ -1,6 +1,6 @@
 /** Undoes what a clock did to seasons while it was ahead. Every step can be repeated. */
 
-import { type Board, type Engine, pacer, ROW_WITH_ADJUSTMENTS, SEASON, type Season } from "../../engine/index.ts";
+import { type Board, type Engine, ROW_WITH_ADJUSTMENTS, SEASON, type Season } from "../../engine/index.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { leadingValue, type Score } from "../../rules/scores/score.ts";
@@ -21,7 +21,7 @@ const ADMITS_PER_COMMIT = 1000;
 
 export async function undoEarlyClosing(engine: Engine): Promise<void> {
   const { boards, context } = engine;
-  const pause = pacer();
+  const pause = context.pacer.start();
   const names = new Set<string>();
   for await (const page of context.catalog.pages(SEASON)) {
     for (const document of page) {
@@ -78,12 +78,7 @@ async function isUnplayed({ context }: Engine, season: Season): Promise<boolean>
   if (season.newestEventAt !== NEVER) return false;
   const matches = ({ adjustment, writer }: LedgerRecord): boolean =>
     !adjustment?.inheritedFrom && writer !== CARRY_AUTHOR;
-  const found = indexedRecords(
-    context.store.ledger,
-    season.entry,
-    { tag: ROW_WITH_ADJUSTMENTS, matches },
-    endsOf(season),
-  );
+  const found = indexedRecords(context.ledger, season.entry, { tag: ROW_WITH_ADJUSTMENTS, matches }, endsOf(season));
   return (await found.next()).done === true;
 }
 
@@ -92,7 +87,7 @@ async function admitLateResults({ context, writer }: Engine, board: Board, entry
   let ends: Ends | undefined;
   do {
     const season = await board.load(entry);
-    const page = await reviewPage(context.store.ledger, { season, ends, limit: ADMITS_PER_COMMIT }, "late");
+    const page = await reviewPage(context.ledger, { season, ends, limit: ADMITS_PER_COMMIT }, "late");
     const admits = page.records.flatMap(({ partition, number, record }): Adjustment[] => {
       const playerId = season.playerId(partition, record.player);
       const value = leadingValue(season.columns, record.score as Score);

@@ -2,7 +2,7 @@
  * Deletes the past seasons of boards that have `retention_days`. By the wall clock alone a season is only hidden, and it
  * comes back if the clock does. It is deleted once the time that has certainly passed is enough.
  */
-import { type Engine, PRELOAD, pacer, SEASON, seasonPrefix } from "../../engine/index.ts";
+import { type Engine, PRELOAD, SEASON, seasonPrefix } from "../../engine/index.ts";
 import { type BoardEntry, hasExpired, newestFirst, seasonBefore } from "../../rules/seasons/board.ts";
 import { endOf, type SeasonEntry, scheduledEndOf } from "../../rules/seasons/lifecycle.ts";
 import { trashSeason } from "../boards/trash.ts";
@@ -45,7 +45,7 @@ export class Retention {
     };
     await this.#clockWatch.observe();
     const due = this.#engine.boards.entries.values().filter(isDue);
-    const pause = pacer();
+    const pause = this.#engine.context.pacer.start();
     for (let start = 0; start < due.length && !stopping.aborted; start += BOARDS_AT_ONCE) {
       await Promise.all(due.slice(start, start + BOARDS_AT_ONCE).map(check));
       await pause();

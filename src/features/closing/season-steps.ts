@@ -5,7 +5,8 @@ import { seasonBefore } from "../../rules/seasons/board.ts";
 import { endOf, graceEndOf, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { carryOver } from "../carry-over/carry-over.ts";
 import { closeOnSchedule } from "./close-season.ts";
-import { AUTO_APPROVER, approve, currentSnapshot, freeze, proveStandings } from "./snapshots.ts";
+import { proveStandings } from "./proof.ts";
+import { AUTO_APPROVER, approve, currentSnapshot, freeze } from "./snapshots.ts";
 
 const TURN_WAIT_MS = 1000;
 

@@ -1,23 +1,14 @@
 /** Freezing a season as a revision, and approving one. */
 import { isDeepStrictEqual } from "node:util";
-import {
-  type Board,
-  buildSeason,
-  type Engine,
-  EVERY_BOARD,
-  positionAt,
-  type Season,
-  seasonCommits,
-} from "../../engine/index.ts";
+import { type Board, type Engine, EVERY_BOARD, positionAt, type Season, seasonCommits } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { endOf, isFrozen, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
 import type { Band } from "../../rules/settings.ts";
-import { Damage } from "../../store/ledger/row-reader.ts";
-import { auditCounts } from "../audit/audit-counts.ts";
-import { type Agreement, compareWithLive, Mismatch, refuseIfErasedSince } from "../audit/comparison.ts";
+import { type Agreement, Mismatch } from "../audit/comparison.ts";
 import { snapshotOf } from "../standings/past-versions.ts";
 import { announced } from "./announcements.ts";
+import { proveStandings } from "./proof.ts";
 
 export const AUTO_APPROVER = "auto_approve";
 
@@ -25,33 +16,6 @@ const ATTEMPTS = 5;
 const YIELDING_TRIES = 2;
 
 const freezeTries = new WeakMap<Season, number>();
-
-/** Rebuilds a season from its ledger alone, and holds the live index against it. Throws a `Mismatch`. */
-export async function proveStandings(
-  engine: Engine,
-  board: Board,
-  entry: SeasonEntry,
-  stopping: AbortSignal,
-): Promise<Agreement> {
-  const tick = (): void => {
-    if (stopping.aborted) throw new Refusal("unavailable", "this node is stopping");
-  };
-  const live = await board.load(entry);
-  await engine.writer.bans.copyTo(board, live);
-  const since = live.version;
-  let copy: Season | undefined;
-  try {
-    copy = await buildSeason(engine.context, entry, live.seed, { fromCheckpoint: false, inspect: tick });
-    return await compareWithLive(engine, live, copy, tick);
-  } catch (error) {
-    if (!(error instanceof Damage || error instanceof Mismatch)) throw error;
-    refuseIfErasedSince(live, since);
-    auditCounts(engine).failures++;
-    throw new Mismatch(error.message);
-  } finally {
-    await copy?.dispose();
-  }
-}
 
 /**
  * Makes what was proved into the next revision, unless something that counts has come since. A steady flow of bans would
@@ -87,7 +51,7 @@ export async function freeze(
 
 /** The newest version up to which, from this one on, no result came in time to count. */
 async function lastBeforeResult({ context }: Engine, season: Season, version: number): Promise<number> {
-  const { ledger } = context.store;
+  const { ledger } = context;
   const counts = ({ kind, status }: LedgerRecord): boolean => kind === "event" && status !== "late";
   let last = version;
   const start = await positionAt(ledger, season.entry, version, season.position);

@@ -1,6 +1,6 @@
 /** The approved seasons that a ban leaves alone, for its answer. */
 
-import { type Board, type Engine, pacer, SEASON, seasonKey } from "../../engine/index.ts";
+import { type Board, type Engine, SEASON, seasonKey } from "../../engine/index.ts";
 import { endOf, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Document } from "../../store/store.ts";
@@ -38,7 +38,7 @@ export class ApprovedSeasons {
   }
 
   async #read(): Promise<void> {
-    const pause = pacer();
+    const pause = this.#engine.context.pacer.start();
     for await (const page of this.#engine.context.catalog.pages(SEASON)) {
       this.#take(page);
       await pause();

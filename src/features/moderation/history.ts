@@ -18,7 +18,7 @@ type Paging = { readonly cursor?: string; readonly limit: number };
 type Show<T> = (season: Season, record: JudgedRecord) => T;
 
 export function historyFeature({ engine }: Parts): Feature {
-  const { ledger } = engine.context.store;
+  const { ledger } = engine.context;
 
   async function list<T extends EventRecord | AdjustmentRecord>(
     target: string,

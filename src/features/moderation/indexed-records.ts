@@ -1,9 +1,9 @@
 /** Reads a season's ledger backwards through its marks, so that a page costs the same however much lies before it. */
-import { type FoundRecord, pacer, partitionStream } from "../../engine/index.ts";
+import type { PacedLedger } from "../../engine/index.ts";
+import { type FoundRecord, partitionStream } from "../../engine/index.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import type { Opening } from "../../rules/seasons/lifecycle.ts";
 import { RowReader } from "../../store/ledger/row-reader.ts";
-import type { Ledger } from "../../store/store.ts";
 
 const MOST_ENTRIES_PER_READ = 64;
 
@@ -14,12 +14,12 @@ export interface Search {
 
 /** The rows that hold a marked record before `end`, newest first. */
 export async function* indexedRows(
-  ledger: Ledger,
+  ledger: PacedLedger,
   stream: number,
   tag: number,
   end: number,
 ): AsyncGenerator<RowReader> {
-  const pause = pacer();
+  const pause = ledger.pacer.start();
   for (let before = end, limit = 2; before > 0; limit = Math.min(limit * 2, MOST_ENTRIES_PER_READ)) {
     const marked = await ledger.indexedBefore(stream, tag, before, limit);
     if (marked.length === 0) return;
@@ -34,7 +34,7 @@ export async function* indexedRows(
 
 /** The records that a search finds before each partition's end, newest first. */
 export async function* indexedRecords(
-  ledger: Ledger,
+  ledger: PacedLedger,
   season: Opening,
   search: Search,
   ends: readonly number[],

@@ -1,5 +1,4 @@
-import { pacer, type Season } from "../../engine/index.ts";
-import type { Ledger } from "../../store/store.ts";
+import type { PacedLedger, Season } from "../../engine/index.ts";
 import { reviewPage } from "./record-pages.ts";
 
 const MOST_COUNTED_PER_SEASON = 1000;
@@ -8,17 +7,17 @@ const SEASONS_READ_PER_COUNT = 1000;
 
 /** Counts the events that wait for a moderator. A season's queue is read again only when it may have changed. */
 export class PendingReviews {
-  readonly #ledger: Ledger;
+  readonly #ledger: PacedLedger;
   readonly #known = new WeakMap<Season, { readonly stamp: number; readonly count: number }>();
 
-  constructor(ledger: Ledger) {
+  constructor(ledger: PacedLedger) {
     this.#ledger = ledger;
   }
 
   async count(seasons: readonly Season[]): Promise<number> {
     const stale = seasons.filter((season) => this.#known.get(season)?.stamp !== stampOf(season));
     const likelyFirst = [...stale.filter(hasHadArrivals), ...stale.filter((season) => !hasHadArrivals(season))];
-    const pause = pacer();
+    const pause = this.#ledger.pacer.start();
     for (const season of likelyFirst.slice(0, SEASONS_READ_PER_COUNT)) {
       const stamp = stampOf(season);
       // A season that is damaged, or has just been deleted, must not cost the node all its metrics.

@@ -1,4 +1,5 @@
 /** Pages of a season's records for moderators, newest first, each with what the player's adjustments make of it. */
+import type { PacedLedger } from "../../engine/index.ts";
 import {
   adjustmentsOfPlayers,
   type FoundRecord,
@@ -16,7 +17,6 @@ import type { Adjustment } from "../../rules/scores/commands.ts";
 import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import { awaitsReview } from "../../rules/scores/refold.ts";
 import { Verdicts } from "../../rules/scores/verdicts.ts";
-import type { Ledger } from "../../store/store.ts";
 import { indexedRecords, type Search } from "./indexed-records.ts";
 
 /** A page of the review queue ends after looking at this many events, even if all of them have been dealt with. */
@@ -56,7 +56,7 @@ export function endsOf(season: Season): number[] {
 }
 
 export async function historyPage(
-  ledger: Ledger,
+  ledger: PacedLedger,
   { season, ends, limit }: PageRequest,
   playerId: string,
 ): Promise<RecordPage> {
@@ -79,7 +79,7 @@ export async function historyPage(
 }
 
 export async function adjustmentPage(
-  ledger: Ledger,
+  ledger: PacedLedger,
   request: PageRequest,
   filter: AdjustmentFilter,
 ): Promise<RecordPage> {
@@ -98,7 +98,7 @@ export async function adjustmentPage(
   return collect(ledger, { ...request, ends: searched }, search, () => true);
 }
 
-export function reviewPage(ledger: Ledger, request: PageRequest, status?: "late" | "held"): Promise<RecordPage> {
+export function reviewPage(ledger: PacedLedger, request: PageRequest, status?: "late" | "held"): Promise<RecordPage> {
   const matches = (record: LedgerRecord): boolean => (status ? record.status === status : awaitsReview(record));
   return collect(ledger, request, { tag: ROW_FOR_REVIEW, matches }, ({ record, verdicts }) =>
     verdicts.isPending(record),
@@ -112,7 +112,7 @@ function narrowestIndexKey({ kind, ruleVersion, author }: AdjustmentFilter): num
 }
 
 async function collect(
-  ledger: Ledger,
+  ledger: PacedLedger,
   { season, ends = endsOf(season), limit }: PageRequest,
   search: Search,
   isListed: (record: JudgedRecord) => boolean,
@@ -143,7 +143,7 @@ async function take<T>(source: AsyncGenerator<T, undefined>, count: number): Pro
   return taken;
 }
 
-async function judge(ledger: Ledger, season: Season, found: readonly FoundRecord[]): Promise<JudgedRecord[]> {
+async function judge(ledger: PacedLedger, season: Season, found: readonly FoundRecord[]): Promise<JudgedRecord[]> {
   const verdicts: Map<number, Verdicts>[] = [];
   for (const { number, stream, records: end } of season.partitions) {
     const players = found.flatMap(({ partition, record }) => (partition === number ? [record.player] : []));

@@ -31,7 +31,7 @@ const SKEW_RECORDS = 10_000;
 const DATABASE_WAIT_MS = 2000;
 
 export function metricFeature({ engine, placement }: Parts): Feature {
-  const reviews = new PendingReviews(engine.context.store.ledger);
+  const reviews = new PendingReviews(engine.context.ledger);
   let reading: Promise<Metric[]> | undefined;
   const metrics = async (): Promise<Metric[]> => {
     const largest = largestSeasons(engine, LABELLED_SEASONS);

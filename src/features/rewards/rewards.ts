@@ -1,5 +1,5 @@
 /** Who is in which bracket. Those in any bracket are the first of the standings, so nobody after them is read. */
-import { type Hold, pacer } from "../../engine/index.ts";
+import type { Hold } from "../../engine/index.ts";
 import { bandFinder, countReaching } from "../../index/query/bands.ts";
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import { SeasonView, type Segment } from "../../index/query/season-view.ts";
@@ -37,7 +37,7 @@ export class Rewards {
   async *pages(): AsyncGenerator<Reward[]> {
     const view = this.#view();
     const count = Math.max(0, ...this.#brackets.map((bracket) => countReaching(view, bracket)));
-    const pause = pacer();
+    const pause = this.#hold.season.pacer.start();
     for (let from = 0; from < count; from += ENTRIES_PER_PAGE) {
       yield rankedSlice(this.#view(), from, Math.min(ENTRIES_PER_PAGE, count - from)).map(this.#rewarder());
       await pause();

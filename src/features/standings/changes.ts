@@ -20,7 +20,7 @@ import type { Feature, Parts } from "../feature.ts";
 const RECORDS_PER_PAGE = 100_000;
 
 export function changeFeature({ engine }: Parts): Feature {
-  const { ledger } = engine.context.store;
+  const { ledger } = engine.context;
   return {
     handlers: {
       async changes({ params, query: { after: given, limit } }) {

@@ -1,6 +1,6 @@
 /** A version's standings as JSON Lines. A snapshot stores no rows: it is a version, and the hash of these bytes. */
 import { createHash } from "node:crypto";
-import { type Hold, pacer } from "../../engine/index.ts";
+import type { Hold } from "../../engine/index.ts";
 import { writeEntry } from "../../index/json/entry-json.ts";
 import { json, literal } from "../../index/json/json-writer.ts";
 import { rankedSlice } from "../../index/query/queries.ts";
@@ -12,7 +12,7 @@ const [OPEN, CLOSE] = ["{", "}\n"].map(literal);
 
 /** The ranked entries in order, from a position on, a page at a time. It gives way to writes between pages. */
 export async function* rankedPages(hold: Hold, segment?: Segment, start = 0): AsyncGenerator<Entry[]> {
-  const pause = pacer();
+  const pause = hold.season.pacer.start();
   const { total } = hold.view(segment);
   for (let from = start; from < total; from += ENTRIES_PER_PAGE) {
     yield rankedSlice(hold.view(segment), from, ENTRIES_PER_PAGE);

@@ -1,6 +1,6 @@
 /** Lets go of seasons and boards that are not in use. They come back from the ledger when they are asked for. */
 
-import { type Board, type Engine, PRELOAD, pacer, type Season } from "../../engine/index.ts";
+import { type Board, type Engine, PRELOAD, type Season } from "../../engine/index.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
 import type { Placement } from "../placement.ts";
 import { dropUnreadCopies } from "../standings/past-versions.ts";
@@ -21,7 +21,7 @@ const HIGH_WATER = 1.05;
 const SAMPLED_SEASONS = 1000;
 
 export function unloadIdle(engine: Engine, placement: Placement): Promise<void> {
-  return unloadUnusedSince(engine, placement, engine.context.clock() - IDLE_MS, pacer());
+  return unloadUnusedSince(engine, placement, engine.context.clock() - IDLE_MS, engine.context.pacer.start());
 }
 
 /** When there are more small seasons than fit, those go that were used longest ago. */
@@ -37,7 +37,7 @@ export async function unloadSurplus(engine: Engine, placement: Placement, memory
   const sample = [...loadedSeasons.all()].filter((_, i) => i % step === 0);
   const usedAt = Float64Array.from(sample, (season) => season.usedAt).sort();
   const cutoff = usedAt[Math.floor(usedAt.length * (1 - LOW_WATER / fullness()))];
-  const pause = pacer();
+  const pause = engine.context.pacer.start();
   const since = Math.min(cutoff, clock() - SHORTEST_STAY_MS);
   await unloadUnusedSince(engine, placement, since, () => (fullness() > HIGH_WATER ? undefined : pause()));
 }
@@ -65,7 +65,7 @@ export async function makeRoom(engine: Engine, bytes: number, loading?: Season):
   const seasons = [...(loading ? loadedSeasons.all() : home.accounting.big)].sort((a, b) => a.usedAt - b.usedAt);
   if (seasons.length === 0) return false;
   const boards = new Map(Array.from(engine.boards.inUse(), (board) => [board.id, board]));
-  const pause = pacer();
+  const pause = engine.context.pacer.start();
   let freed = 0;
   for (const season of seasons) {
     const board = boards.get(season.entry.boardId);

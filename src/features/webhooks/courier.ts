@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type Context, pacer } from "../../engine/index.ts";
+import type { Context } from "../../engine/index.ts";
 import type { Document } from "../../store/store.ts";
 import { type Delivery, deliveryKind, type Outbox, rescheduling, type Subscription, scheduledOf } from "./outbox.ts";
 import { Refused } from "./post.ts";
@@ -67,7 +67,7 @@ export class Courier {
 
   async #round(id: string): Promise<void> {
     const { store, clock } = this.#context;
-    const pause = pacer();
+    const pause = this.#context.pacer.start();
     for (let to = this.#outbox.get(id); to && this.#isOnDuty && !this.#stopping.aborted; to = this.#outbox.get(id)) {
       const queue = await this.#queueOf(to);
       if (clock() < queue.pausedUntil) return;
@@ -174,7 +174,7 @@ export class Courier {
 
   async #sweep(id: string): Promise<void> {
     const { catalog } = this.#context;
-    const pause = pacer();
+    const pause = this.#context.pacer.start();
     this.#queues.delete(id);
     this.#failed.delete(id);
     for await (const page of catalog.pages(deliveryKind(id))) {

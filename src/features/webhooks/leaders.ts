@@ -1,5 +1,5 @@
 /** Watches for new leaders from outside the write path. The last one told of is stored with the notice, by number. */
-import { type Context, pacer, readRecords, type Season } from "../../engine/index.ts";
+import { type Context, readRecords, type Season } from "../../engine/index.ts";
 import { ranks } from "../../index/query/queries.ts";
 import { scoreJson } from "../../rules/scores/score.ts";
 import type { Placement } from "../placement.ts";
@@ -33,7 +33,7 @@ export class LeaderWatch {
     const changed = [...this.#context.loadedSeasons.all()].filter(
       (season) => season.milestones.changed > (this.#seen.get(season) ?? 0),
     );
-    for (const pause = pacer(); changed.length > 0; await pause())
+    for (const pause = this.#context.pacer.start(); changed.length > 0; await pause())
       await Promise.all(changed.splice(0, SEASONS_AT_ONCE).map((season) => this.#lookAt(season, watching)));
   }
 
@@ -68,7 +68,7 @@ export class LeaderWatch {
   async #lastRecordedAt(season: Season, number: number): Promise<number> {
     const [{ index, stream }, player] = locate(season, number);
     const last = index.shape.layout.stamp(index.handleOf(player)) - 1;
-    return (await readRecords(this.#context.store.ledger, stream, [last])).get(last)?.committedAt ?? Infinity;
+    return (await readRecords(this.#context.ledger, stream, [last])).get(last)?.committedAt ?? Infinity;
   }
 }
 

@@ -1,5 +1,5 @@
 /** Subscriptions and their deliveries. A delivery is written in the same transaction as what it tells of. */
-import { type Context, pacer, type Table } from "../../engine/index.ts";
+import type { Context, Table } from "../../engine/index.ts";
 import { mayTouch } from "../../rules/access.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Document, DocumentChange } from "../../store/store.ts";
@@ -100,7 +100,7 @@ export class Outbox {
   /** Goes through a subscription's deliveries, and stores what `change` makes of them. Gives how many it changed. */
   async reschedule(id: string, change: (scheduled: Scheduled) => Scheduled | undefined): Promise<number> {
     const { catalog } = this.#context;
-    const pause = pacer();
+    const pause = this.#context.pacer.start();
     let count = 0;
     for await (const page of catalog.pages(deliveryKind(id))) {
       const writes = page.flatMap((stored) => {

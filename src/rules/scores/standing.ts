@@ -19,6 +19,8 @@ export interface Standing {
   reachedAt: number;
   /** JSON text. */
   metadata: string | undefined;
+  /** On a board where not every event counts: what the fold remembers of those that do. Kept as it is given. */
+  tally: readonly number[] | undefined;
   source: Source;
   /** One for each segment name of the rules. */
   memberships: readonly (Membership | undefined)[];
@@ -41,6 +43,7 @@ export function emptyStanding(): Standing {
     score: undefined,
     reachedAt: 0,
     metadata: undefined,
+    tally: undefined,
     source: undefined,
     memberships: NO_MEMBERSHIPS,
     scoreVersion: -1,
@@ -56,6 +59,7 @@ export function copyStanding(from: Standing): Standing {
     score: from.score,
     reachedAt: from.reachedAt,
     metadata: from.metadata,
+    tally: from.tally,
     source: from.source,
     memberships: from.memberships,
     scoreVersion: from.scoreVersion,

@@ -39,7 +39,7 @@ const START: Cursor = { partition: 0, player: -1, records: 0, players: 0, refuse
 export async function runBulk(engine: Engine, run: BulkRun): Promise<BulkCounts> {
   const { action, ends } = run.input;
   const { season } = await engine.season(run.job.seasonId);
-  const scope: BulkScope = { ledger: engine.context.store.ledger, season, action, ends };
+  const scope: BulkScope = { ledger: engine.context.ledger, season, action, ends };
   if (engine.context.store.shared) await catchUp(scope.ledger, season);
   const groups = await findPlayers(scope, () => run.report(run.job.progress));
   const total = groups.reduce((sum, group) => sum + group.players.length, 0);

@@ -1,5 +1,5 @@
 /** A bulk action's dry run: who would move, and where they would stand once everyone has. */
-import { type Hold, pacer, type Season } from "../../../engine/index.ts";
+import type { Hold, PacedLedger, Season } from "../../../engine/index.ts";
 import { setRanks } from "../../../index/query/queries.ts";
 import type { Entry, View } from "../../../index/query/view.ts";
 import { Refusal } from "../../../rules/refusal.ts";
@@ -8,7 +8,6 @@ import { looksTheSame } from "../../../rules/scores/fold.ts";
 import { type HistoryItem, isAboutBans, isBanned, refold, standingAdjustments } from "../../../rules/scores/refold.ts";
 import { compareScores } from "../../../rules/scores/score.ts";
 import { listedScore, type Standing } from "../../../rules/scores/standing.ts";
-import type { Ledger } from "../../../store/store.ts";
 import { endsOf } from "../record-pages.ts";
 import type { BulkCounts } from "./bulk-job.ts";
 import { type BulkScope, findPlayers, type PlayerGroup, readSubjects, type Subject } from "./bulk-scan.ts";
@@ -35,14 +34,19 @@ type Shift = readonly [spot: Entry, change: number];
 type Outlook = (hold: Hold) => [Standing | "overflow", Standing | "overflow"];
 
 /** It lists the `limit` moves that reach highest. */
-export async function previewBulk(ledger: Ledger, season: Season, action: BulkAction, limit: number): Promise<Preview> {
+export async function previewBulk(
+  ledger: PacedLedger,
+  season: Season,
+  action: BulkAction,
+  limit: number,
+): Promise<Preview> {
   const hold = season.hold();
   try {
     const scope = { ledger, season, action, ends: endsOf(season) };
     const groups = await findPlayers(scope);
     if (groups.reduce((sum, group) => sum + group.players.length, 0) > MOST_PLAYERS)
       throw new Refusal("too_large", `a dry run covers up to ${MOST_PLAYERS} players; narrow its filters`);
-    const pause = pacer();
+    const pause = season.pacer.start();
     const moves: Move[] = [];
     let listed: Move[] = [];
     let [records, players] = [0, 0];
@@ -132,7 +136,7 @@ async function rankMoves(hold: Hold, listed: readonly Move[], all: readonly Move
   );
   const arrivals = listed.flatMap(({ after }) => after ?? []).sort((a, b) => view.compare(a, b));
   const steps = new Float64Array(arrivals.length + 1);
-  const pause = pacer();
+  const pause = hold.season.pacer.start();
   for (const [spot, change] of ties === "dense" ? await scoreShifts(hold, all) : playerShifts(all)) {
     let low = 0;
     for (let high = arrivals.length; low < high; ) {
@@ -160,7 +164,7 @@ function* playerShifts(moves: readonly Move[]): Generator<Shift> {
 
 /** A dense rank changes only when a score gains its first player or loses its last. */
 async function scoreShifts(hold: Hold, moves: readonly Move[]): Promise<Shift[]> {
-  const pause = pacer();
+  const pause = hold.season.pacer.start();
   const byScore = new Map<string, Shift>();
   for (const [spot, change] of playerShifts(moves)) {
     byScore.set(`${spot.score}`, [spot, change + (byScore.get(`${spot.score}`)?.[1] ?? 0)]);

@@ -2,9 +2,9 @@
  * Finds what a bulk action applies to, as of given ends of the ledger, so that a job which starts over finds the same.
  * One pass flags the players that it names, in a byte each. Their records are then read a group of players at a time.
  */
+import type { PacedLedger } from "../../../engine/index.ts";
 import {
   adjustmentsOfPlayers,
-  pacer,
   ROW_FOR_REVIEW,
   readHistories,
   rowIndexKey,
@@ -15,7 +15,7 @@ import { type BulkAction, type EventFilter, isInPeriod, names, targetsOf } from 
 import type { LedgerRecord } from "../../../rules/scores/record.ts";
 import { asBuffer } from "../../../store/ledger/row-format.ts";
 import { RowReader } from "../../../store/ledger/row-reader.ts";
-import type { Ledger, LedgerRow } from "../../../store/store.ts";
+import type { LedgerRow } from "../../../store/store.ts";
 import { indexedRows } from "../indexed-records.ts";
 import type { Ends } from "../record-pages.ts";
 
@@ -25,7 +25,7 @@ const PLAYERS_PER_GROUP = 2000;
 type Depth = "adjustments" | "everything";
 
 export interface BulkScope {
-  readonly ledger: Ledger;
+  readonly ledger: PacedLedger;
   readonly season: Season;
   readonly action: BulkAction;
   readonly ends: Ends;
@@ -48,7 +48,7 @@ export interface Subject {
 export async function findPlayers(scope: BulkScope, between?: () => Promise<void>): Promise<PlayerGroup[]> {
   const { season, action } = scope;
   const groups: PlayerGroup[] = [];
-  const pause = pacer();
+  const pause = season.pacer.start();
   for (const [partition, end] of scope.ends.entries()) {
     const flags = new Uint8Array(season.indexOf(partition).playerCount);
     for await (const row of rowsToScan(scope, season.partitions[partition].stream, end, between)) {
@@ -82,7 +82,7 @@ async function* rowsToScan(
       end,
     );
   }
-  const pause = pacer();
+  const pause = ledger.pacer.start();
   const mayMatch = rowFilter(action);
   for (let from = 0; from < end; await between?.()) {
     const rows = await ledger.rows(stream, from, ROWS_PER_READ);
@@ -106,7 +106,7 @@ export async function readSubjects(
   depth: Depth = scope.action.kind === "revert" ? "adjustments" : "everything",
 ): Promise<Subject[]> {
   const { season, action } = scope;
-  const pause = pacer();
+  const pause = season.pacer.start();
   const subjects: Subject[] = [];
   for (const [i, stored] of (await historiesOf(scope, group, depth)).entries()) {
     const player = group.players[i];

@@ -19,7 +19,7 @@ import { type BulkInput, runBulk } from "./bulk-job.ts";
 import { type Preview, previewBulk } from "./bulk-preview.ts";
 
 export function bulkFeature({ engine }: Parts, jobs: JobRunner): Feature {
-  const { store } = engine.context;
+  const { ledger } = engine.context;
   jobs.register("bulk", (run: Parameters<typeof runBulk>[1]) => runBulk(engine, run));
   return {
     handlers: {
@@ -36,7 +36,7 @@ export function bulkFeature({ engine }: Parts, jobs: JobRunner): Feature {
         if (body.dry_run) {
           if (body.version !== undefined)
             throw new Refusal("invalid_request", "a dry run reads the newest version; leave version out");
-          return shownPreview(season, await previewBulk(store.ledger, season, action, LIMITS.dryRunMoves));
+          return shownPreview(season, await previewBulk(ledger, season, action, LIMITS.dryRunMoves));
         }
 
         if (action.kind === "revert")
@@ -57,7 +57,7 @@ async function endsAt({ context }: Engine, season: Season, version: number | und
   if (version === undefined) return endsOf(season);
   if (version > season.version)
     throw new Refusal("not_found", `${season.seasonId} has no version ${version}; its newest is ${season.version}`);
-  const { partitions } = await positionAt(context.store.ledger, season.entry, version, season.position);
+  const { partitions } = await positionAt(context.ledger, season.entry, version, season.position);
   return partitions.map(({ records }) => records);
 }
 

@@ -1,4 +1,4 @@
-import { type Context, pacer, SEASON, streamsOf } from "../../../engine/index.ts";
+import { type Context, SEASON, streamsOf } from "../../../engine/index.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import type { RowPlace } from "../../../store/store.ts";
 
@@ -10,7 +10,7 @@ export async function* seasonsMentioning(context: Context, playerId: string): As
   const streams = new Set(big.flatMap((season) => streamsOf(season.entry)));
   await addStreamsMentioning(context, playerId, streams);
   if (streams.size === 0) return;
-  const pause = pacer();
+  const pause = context.pacer.start();
   for await (const page of context.catalog.pages(SEASON)) {
     const seasons = page.map(({ body }) => JSON.parse(body as string) as SeasonEntry);
     yield seasons.filter((season) => streamsOf(season).some((stream) => streams.has(stream)));
@@ -19,9 +19,9 @@ export async function* seasonsMentioning(context: Context, playerId: string): As
 }
 
 /** A stream that is in the set already is read no further. */
-async function addStreamsMentioning({ store }: Context, playerId: string, streams: Set<number>): Promise<void> {
+async function addStreamsMentioning({ store, pacer }: Context, playerId: string, streams: Set<number>): Promise<void> {
   const text = Buffer.from(JSON.stringify(playerId));
-  const pause = pacer();
+  const pause = pacer.start();
   for (let from: RowPlace = { stream: 0, first: 0 }; ; await pause()) {
     const rows = await store.ledger.scanPersonal(text, from, ROWS_PER_READ);
     for (const { stream, found } of rows) if (found) streams.add(stream);

@@ -7,7 +7,6 @@ import {
   type Board,
   catchUp,
   type Engine,
-  pacer,
   partitionStream,
   readHistories,
   type Season,
@@ -113,9 +112,9 @@ export class SeasonErasure {
 
   /** A player's records from `last` back, a stretch at a time. */
   async *#history(partition: number, last: number): AsyncGenerator<StoredRecord[]> {
-    const { ledger } = this.#engine.context.store;
+    const { ledger } = this.#engine.context;
     const stream = partitionStream(this.#entry, partition);
-    const pause = pacer();
+    const pause = this.#engine.context.pacer.start();
     for (let next = last; next !== NO_RECORD; await pause()) {
       const [stretch] = await readHistories(ledger, stream, [{ last: next, limit: RECORDS_PER_REWRITE }]);
       yield stretch;

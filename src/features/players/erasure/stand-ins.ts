@@ -8,7 +8,7 @@
  *
  * It tells nothing of the erased id but its place. Only ids that differ in nothing but trailing NULs cannot be kept apart.
  */
-import { type Hold, pacer } from "../../../engine/index.ts";
+import type { Hold } from "../../../engine/index.ts";
 import type { Handle, PlayerLayout } from "../../../index/players/player-layout.ts";
 
 const STEM_BYTES = 129;
@@ -49,7 +49,7 @@ async function findNeighbours(
   const stem = stemOf(layout.id(erased));
   const leaning: Member[] = [];
   let before = 0;
-  const pause = pacer();
+  const pause = hold.season.pacer.start();
   for (const { number: partition, index } of hold.season.partitions) {
     for (let player = 0; player < index.playerCount; player++) {
       if (player % PLAYERS_PER_STEP === 0) {

@@ -1,3 +1,4 @@
+import type { PacedLedger } from "../../../engine/index.ts";
 import {
   awaitPause,
   type Content,
@@ -13,7 +14,7 @@ import { emptyStanding } from "../../../rules/scores/standing.ts";
 import { isFrozen } from "../../../rules/seasons/lifecycle.ts";
 import { sha256 } from "../../../store/ledger/row-format.ts";
 import { RowReader } from "../../../store/ledger/row-reader.ts";
-import type { DocumentChange, Ledger } from "../../../store/store.ts";
+import type { DocumentChange } from "../../../store/store.ts";
 
 /** One commit of an erasure. Both kinds give a player a stand-in for their id; `asOf` is the version it was chosen at. */
 export type ErasureStep = { readonly player: number; readonly standIn: string } & (
@@ -48,13 +49,13 @@ function isOvertaken({ milestones, entry }: Season, asOf: number): boolean {
 
 /** Undefined if the rows are as they should be already. */
 async function rewriting(
-  { store }: Context,
+  { ledger }: Context,
   partition: Partition,
   { player, standIn, records }: ErasureStep & { type: "rewrite" },
 ): Promise<Content | undefined> {
-  const stored = await store.ledger.rowsHolding(partition.stream, records);
+  const stored = await ledger.rowsHolding(partition.stream, records);
   const readers = stored.map((row) => new RowReader(partition.stream, row));
-  await refuseIfChanged(store.ledger, partition, readers);
+  await refuseIfChanged(ledger, partition, readers);
   const rewrites = readers
     .map((row) => ({ first: row.first, personal: row.personalWithout(player, standIn) }))
     .filter(({ personal }, i) => !personal.equals(stored[i].personal));
@@ -67,7 +68,7 @@ async function rewriting(
  * An erased player's last records are the steps of their erasure, whose notes have the digests.
  */
 async function refuseIfChanged(
-  ledger: Ledger,
+  ledger: PacedLedger,
   { stream, index }: Partition,
   rows: readonly RowReader[],
 ): Promise<void> {

@@ -1,0 +1,33 @@
+import { type Board, buildSeason, type Engine, type Season } from "../../engine/index.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { Damage } from "../../store/ledger/row-reader.ts";
+import { auditCounts } from "../audit/audit-counts.ts";
+import { type Agreement, compareWithLive, Mismatch, refuseIfErasedSince } from "../audit/comparison.ts";
+
+/** Rebuilds a season from its ledger alone, and holds the live index against it. Throws a `Mismatch`. */
+export async function proveStandings(
+  engine: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  stopping: AbortSignal,
+): Promise<Agreement> {
+  const tick = (): void => {
+    if (stopping.aborted) throw new Refusal("unavailable", "this node is stopping");
+  };
+  const live = await board.load(entry);
+  await engine.writer.bans.copyTo(board, live);
+  const since = live.version;
+  let copy: Season | undefined;
+  try {
+    copy = await buildSeason(engine.context, entry, live.seed, { fromCheckpoint: false, inspect: tick });
+    return await compareWithLive(engine, live, copy, tick);
+  } catch (error) {
+    if (!(error instanceof Damage || error instanceof Mismatch)) throw error;
+    refuseIfErasedSince(live, since);
+    auditCounts(engine).failures++;
+    throw new Mismatch(error.message);
+  } finally {
+    await copy?.dispose();
+  }
+}
