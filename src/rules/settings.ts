@@ -25,6 +25,14 @@ export interface Band {
   readonly score?: number;
 }
 
+/** Ranks the values of a segment by the sum of their best members' scores. */
+export interface TeamRules {
+  readonly segment: string;
+  /** Without it, all members count. */
+  readonly best?: number;
+  readonly minMembers: number;
+}
+
 /** A board as its owner wrote it, with defaults filled in. The field names are those of the API. */
 export interface BoardSettings {
   readonly order: Direction;
@@ -36,6 +44,9 @@ export interface BoardSettings {
   readonly columns?: readonly (Column & { readonly display?: Display })[];
   readonly segments: readonly string[];
   readonly partitions: number;
+  readonly max_attempts?: number;
+  readonly best_of?: number;
+  readonly window_days?: number;
   /** Bounds and review limits apply to the first column. */
   readonly min_score?: number;
   readonly max_score?: number;
@@ -53,6 +64,10 @@ export interface BoardSettings {
   /** Reward brackets and display tiers, best first. A player is in the first that they reach. */
   readonly brackets: readonly Band[];
   readonly tiers: readonly Band[];
+  /** Whole amounts, by place. */
+  readonly prizes?: readonly number[];
+  /** Makes the board a championship: the approved results of other boards are worth these points, by rank. */
+  readonly series?: { readonly sources: readonly string[]; readonly points: readonly number[] };
 }
 
 export type ReviewLimits = Pick<BoardSettings, "review_above" | "review_below">;
@@ -69,10 +84,23 @@ export interface Rules {
   readonly ties: Ties;
   readonly segments: readonly string[];
   readonly partitions: number;
+  readonly counting?: CountingRules;
+  readonly teams?: TeamRules;
 }
 
+/** Which of a player's events count, where not all do. */
+export interface CountingRules {
+  readonly maxAttempts?: number;
+  readonly bestOf?: number;
+  readonly windowDays?: number;
+}
+
+/** A rule that a board does not have is left out, so that these equal their stored form. */
 export function rulesOf(settings: BoardSettings): Rules {
   const { order, decimals, operator, ties, segments, partitions } = settings;
   const columns = settings.columns?.map(({ display: _, ...column }) => column) ?? [{ name: "score", order, decimals }];
-  return { columns, operator, ties, segments, partitions };
+  const { max_attempts: maxAttempts, best_of: bestOf, window_days: windowDays } = settings;
+  const counting = Object.entries({ maxAttempts, bestOf, windowDays }).filter(([, value]) => value !== undefined);
+  const rules = { columns, operator, ties, segments, partitions };
+  return counting.length > 0 ? { ...rules, counting: Object.fromEntries(counting) } : rules;
 }
