@@ -22,6 +22,6 @@ test.each([
         `{"rank":${i + 1},"player_id":${JSON.stringify(id)},"score":${score},"reached_at":"2024-10-18T14:00:04.904Z"${more}}`,
     );
   const written = (using) => text(writeTable(Readable.from([lines]), using, separator));
-  expect(lines.filter((line) => layout.plainRow!(line, separator)).length).toBeGreaterThan(1000);
-  expect(await written(layout)).toBe(await written({ ...layout, plainRow: undefined }));
+  expect(lines.filter((line) => layout.unparsedCells!(line)).length).toBeGreaterThan(1000);
+  expect(await written(layout)).toBe(await written({ ...layout, unparsedCells: undefined }));
 });
