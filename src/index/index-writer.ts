@@ -74,7 +74,7 @@ export class IndexWriter {
 
   /** Counts a value among the stream's segments, whether or not it has a member. */
   addSegment(name: number, value: string): void {
-    this.#segments?.numberOf(name, value);
+    if (value !== "") this.#segments?.numberOf(name, value);
   }
 
   /** For an empty index that is to hold `count` players, in these segments. */
@@ -233,7 +233,7 @@ export class IndexWriter {
     if (!segments) return NO_SEGMENTS;
     return this.#shape.rules.segments.map((_, name) => {
       const value = memberships[name]?.value;
-      return value === undefined ? 0 : segments.numberOf(name, value);
+      return value ? segments.numberOf(name, value) : 0;
     });
   }
 }

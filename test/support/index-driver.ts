@@ -50,7 +50,8 @@ export class IndexDriver {
         score: this.rules.columns.map(() => (next(4) ? next(9) - 4 : (next(2e9) - 1e9) * 9e6)),
         reachedAt: (next(5) - 2) * 1e12,
         banned: next(100) < removalShare * 100,
-        region: this.rules.segments.length > 0 && next(5) ? `r${next(3)}` : undefined,
+        region: this.rules.segments.length > 0 && next(5) ? ["r0", "r1", "r2", ""][next(4)] : undefined,
+        tally: next(5) ? undefined : Array.from({ length: next(4) ** 2 }, () => next(1e9) / 8),
         metadata: next(3) ? undefined : `{"n":${next(1000) ** next(5)}}`,
         scoreVersion: next(6) ? -1 : next(100),
         setAt: next(6) ? NEVER : next(100),
@@ -65,9 +66,20 @@ export class IndexDriver {
       const known = this.#players.get(change.id);
       const player = known?.player ?? this.#players.size;
       const { score, reachedAt = 0, banned = false, metadata, region, scoreVersion = -1, setAt = NEVER } = change;
-      const memberships = this.rules.segments.map(() => (region ? { value: region, namedAt: 0 } : undefined));
+      const memberships = this.rules.segments.map(() =>
+        region === undefined ? undefined : { value: region, namedAt: reachedAt / 2 },
+      );
       const after = emptyStanding();
-      Object.assign(after, { score, reachedAt, banned, metadata, memberships, scoreVersion, setAt });
+      Object.assign(after, {
+        score,
+        reachedAt,
+        banned,
+        metadata,
+        memberships,
+        scoreVersion,
+        setAt,
+        tally: change.tally,
+      });
       const { time = 0 } = change;
       const newest = Math.max(time, known?.newest ?? 0);
       this.#players.set(change.id, { ...change, player, record: this.#records + i, after, newest });
@@ -142,7 +154,8 @@ export function expectView(view, rows) {
     row.id,
     row.score,
     row.reachedAt,
-    row.region,
+    row.region || undefined,
+    row.scoreVersion >= 0 ? row.scoreVersion : undefined,
     row.metadata,
   ]);
   const shown = (entry) => [
@@ -151,6 +164,7 @@ export function expectView(view, rows) {
     entry.score,
     entry.reachedAt,
     entry.segments?.region,
+    entry.scoreVersion,
     entry.metadata,
   ];
   const same = (entries, wanted) => expect(JSON.stringify(entries.map(shown))).toBe(JSON.stringify(wanted));

@@ -8,6 +8,7 @@ import type { Grant } from "../auth/principal.ts";
 import { Privacy } from "./privacy.ts";
 
 const [ENTRIES, END, OPEN, CLOSE, COMMA, NULL] = ['"entries":[', "]", "{", "}", ",", "null"].map(literal);
+const SCORE_VERSION = literal(',"score_version":');
 
 interface Extra {
   readonly ranks?: readonly number[];
@@ -56,6 +57,7 @@ export class Presenter {
   #write(entry: Entry, profile: Profile | undefined, rank: number): void {
     const hidden = entry.playerId === null || this.privacy.hides(entry.playerId, profile);
     writeEntry(json, this.view.rules.columns, entry, hidden, rank);
+    if (entry.scoreVersion !== undefined && !hidden) json.put(SCORE_VERSION).integer(entry.scoreVersion);
     if (profile && !hidden) json.raw(profileField(profile));
     if (this.#tierOf) json.raw(this.tierField(entry));
   }

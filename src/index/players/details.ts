@@ -8,6 +8,7 @@
  *              score version
  *              set time
  *              when each segment was named, if the player's block cannot say
+ *              the tally
  */
 import type { Arena } from "../../memory/arena.ts";
 import { type Address, type Slabs, slabOf, WORD_BYTES, wordOf, wordsFor } from "../../memory/slabs.ts";
@@ -18,25 +19,32 @@ export const DETAILS_FORM = 3;
 const HEAD_WORDS = 2;
 const VERSIONED = 1 << 30;
 const NAMED_TIMES_SHIFT = 27;
+/** The tally's length is kept plus one, so that 0 means no tally. */
+const TALLY_SHIFT = 16;
+const TALLY_CODES = 1 << (NAMED_TIMES_SHIFT - TALLY_SHIFT);
 
-const metadataBytes = (form: number): number => form & ((1 << NAMED_TIMES_SHIFT) - 1);
+const metadataBytes = (form: number): number => form & ((1 << TALLY_SHIFT) - 1);
+const tallyCode = (form: number): number => (form >> TALLY_SHIFT) & (TALLY_CODES - 1);
 const namedTimes = (form: number): number => (form >> NAMED_TIMES_SHIFT) & 7;
 const versionWord = (form: number): number => HEAD_WORDS + wordsFor(metadataBytes(form));
 const namedTimesWord = (form: number): number => versionWord(form) + (form & VERSIONED ? 2 : 0);
+const tallyWord = (form: number): number => namedTimesWord(form) + namedTimes(form);
 
 export function detailsWords(form: number): number {
-  return namedTimesWord(form) + namedTimes(form);
+  return tallyWord(form) + Math.max(0, tallyCode(form) - 1);
 }
 
 /** A new block with no link, or 0 if the standing needs none. */
 export function writeDetails(arena: Arena, standing: Standing, withNamedTimes: boolean): Address {
-  const { scoreVersion, setAt, metadata, memberships } = standing;
+  const { scoreVersion, setAt, metadata, memberships, tally } = standing;
   const versioned = scoreVersion >= 0 || setAt !== NEVER;
-  if (!versioned && metadata === undefined && !withNamedTimes) return 0;
+  if (!versioned && metadata === undefined && tally === undefined && !withNamedTimes) return 0;
   const { slabs } = arena;
   const length = metadata === undefined ? 0 : Buffer.byteLength(metadata);
   const times = withNamedTimes ? memberships.length : 0;
-  const form = length | (versioned ? VERSIONED : 0) | (times << NAMED_TIMES_SHIFT);
+  const code = tally ? tally.length + 1 : 0;
+  if (length >> TALLY_SHIFT !== 0 || code >= TALLY_CODES) throw new RangeError("a standing is too large for the index");
+  const form = length | (code << TALLY_SHIFT) | (versioned ? VERSIONED : 0) | (times << NAMED_TIMES_SHIFT);
   const details = arena.allocate(detailsWords(form));
   slabs.setFloat(details, HEAD_WORDS + wordsFor(length) - 1, 0);
   slabs.setFloat(details, 0, Number.POSITIVE_INFINITY);
@@ -48,15 +56,28 @@ export function writeDetails(arena: Arena, standing: Standing, withNamedTimes: b
   }
   for (let name = 0; name < times; name++)
     slabs.setFloat(details, namedTimesWord(form) + name, memberships[name]?.namedAt ?? 0);
+  if (tally) slabs.floats[slabOf(details)].set(tally, wordOf(details) + tallyWord(form));
   return details;
 }
 
 export function readDetails(slabs: Slabs, details: Address, into: Standing): void {
   into.metadata = readMetadata(slabs, details);
   const form = slabs.int(details, DETAILS_FORM);
+  if (tallyCode(form) > 0) {
+    const tally: number[] = [];
+    for (let word = tallyWord(form), end = detailsWords(form); word < end; word++)
+      tally.push(slabs.float(details, word));
+    into.tally = tally;
+  }
   if ((form & VERSIONED) === 0) return;
   into.scoreVersion = slabs.float(details, versionWord(form));
   into.setAt = slabs.float(details, versionWord(form) + 1);
+}
+
+export function readScoreVersion(slabs: Slabs, details: Address): number | undefined {
+  const form = slabs.int(details, DETAILS_FORM);
+  const version = form & VERSIONED ? slabs.float(details, versionWord(form)) : -1;
+  return version < 0 ? undefined : version;
 }
 
 /** Undefined if these details, which may be 0, hold no such times. */

@@ -12,7 +12,7 @@
  *
  * A segment's word has two forms, so that a value's number can take an int and no player grows for it:
  *
- *     short    | named at, 48 bits | the value's number, up to `MOST_SHORT_NUMBER` |
+ *     short    | named at, 48 bits | the value's number, up to `MOST_SHORT_NUMBER`, or `LEFT` |
  *     long     | named at less reached at, 32 bits | the value's number, negated |
  *
  * Where 32 bits do not reach, which is after 24 days, the details say when it was named.
@@ -36,10 +36,12 @@ import type { IdBatch } from "./id-batch.ts";
 
 export type Handle = Address;
 
-export const LAYOUT = 3;
-const MOST_SHORT_NUMBER = 0x7fff;
+export const LAYOUT = 4;
+const MOST_SHORT_NUMBER = 0x7ffe;
+/** In place of a value's number: the player has left the segment. */
+const LEFT = 0x7fff;
 
-/** Whether players that were packed under a layout can be read. Layout 2 had the short form alone, and let it overflow. */
+/** Whether players that were packed under a layout can be read. Layout 2 had no tally, and the short form alone, which it let overflow. */
 export function canUnpack(layout: number, segmentCount: number): boolean {
   return layout === LAYOUT || (layout === 2 && segmentCount <= MOST_SHORT_NUMBER);
 }
@@ -199,7 +201,7 @@ export class PlayerLayout {
   /** The number of the player's value for a segment name, or 0. */
   segment(cell: Address, name: number): number {
     const upper = this.slabs.int(cell, this.#segmentInt(name) + 1);
-    return upper < 0 ? -upper : upper >>> 16;
+    return upper < 0 ? -upper : upper >>> 16 === LEFT ? 0 : upper >>> 16;
   }
 
   details(cell: Address): Address {
@@ -222,7 +224,8 @@ export class PlayerLayout {
     if (this.#segments > 0) {
       standing.memberships = Array.from({ length: this.#segments }, (_, name) => {
         const value = this.segment(cell, name);
-        return value ? { value: segmentValues[value], namedAt: this.#namedAt(cell, name) } : undefined;
+        const named = value !== 0 || this.slabs.int(cell, this.#segmentInt(name) + 1) >>> 16 === LEFT;
+        return named ? { value: segmentValues[value], namedAt: this.#namedAt(cell, name) } : undefined;
       });
     }
     return standing;
@@ -238,7 +241,8 @@ export class PlayerLayout {
     for (let name = 0; name < this.#segments; name++) {
       const at = this.#segmentInt(name);
       const namedAt = memberships[name]?.namedAt ?? 0;
-      if (segmentNumbers[name] <= MOST_SHORT_NUMBER) this.#setTime(player, at, namedAt, segmentNumbers[name]);
+      if (memberships[name]?.value === "") this.#setTime(player, at, namedAt, LEFT);
+      else if (segmentNumbers[name] <= MOST_SHORT_NUMBER) this.#setTime(player, at, namedAt, segmentNumbers[name]);
       else {
         this.slabs.setInt(player, at, namedAt - standing.reachedAt);
         this.slabs.setInt(player, at + 1, -segmentNumbers[name]);

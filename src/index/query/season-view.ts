@@ -5,6 +5,7 @@ import { compareScores, type Score } from "../../rules/scores/score.ts";
 import { isListed } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
 import { type IndexShape, VERSION } from "../index-shape.ts";
+import { readScoreVersion } from "../players/details.ts";
 import { findHandles } from "../players/directory.ts";
 import { IdBatch } from "../players/id-batch.ts";
 import type { Handle, PlayerLayout } from "../players/player-layout.ts";
@@ -198,12 +199,14 @@ export class SeasonView implements View {
     });
     for (let i = 0; i < entries.length; i++) {
       const entry = entries[i];
-      if (entry && details[i] !== 0 && !layout.isErased(players[i])) entry.metadata = layout.metadata(details[i]);
+      if (!entry || details[i] === 0 || layout.isErased(players[i])) continue;
+      entry.metadata = layout.metadata(details[i]);
+      entry.scoreVersion = readScoreVersion(layout.slabs, details[i]);
     }
     return entries;
   }
 
-  /** All but the metadata, which is behind an address. */
+  /** All but what is in the details, which are behind an address. */
   #entryIn(cell: Address, player: Handle, playerId: string | null): OpenEntry | undefined {
     const layout = this.#layout;
     if (!isListed(layout.flags(cell))) return undefined;
@@ -215,6 +218,7 @@ export class SeasonView implements View {
       playerId: layout.isErased(player) ? null : playerId,
       segments: this.rules.segments.length === 0 ? undefined : this.#segmentsIn(cell),
       metadata: undefined,
+      scoreVersion: undefined,
       handle: player,
       rank: 0,
     };
@@ -232,7 +236,7 @@ export class SeasonView implements View {
   }
 }
 
-type OpenEntry = Omit<Entry, "metadata"> & { metadata: string | undefined };
+type OpenEntry = { -readonly [Field in keyof Entry]: Entry[Field] };
 
 function unknownSegment(rules: Rules, name: string): Refusal {
   const declared = rules.segments.length > 0 ? `only ${rules.segments.join(", ")}` : "none";

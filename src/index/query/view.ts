@@ -17,6 +17,7 @@ export interface Entry extends Place {
   readonly segments: Segments | undefined;
   /** JSON text. */
   readonly metadata: string | undefined;
+  readonly scoreVersion?: number;
   /** Where the player lives in this process. Only views look inside. */
   readonly handle: number;
   /** Filled in by the queries. */
