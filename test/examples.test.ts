@@ -1,8 +1,8 @@
 // A comment after `console.log(…);` in a page, or a line that starts with `# ` in a script, is what must be printed.
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { ADMIN_KEY, scratch, startServer } from "./support/server.ts";
+import { ADMIN_KEY, event, scratch, startServer } from "./support/server.ts";
 import { ROOT, run } from "./support/shell.ts";
 
 const captures = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), (match) => match[1]);
@@ -43,3 +43,65 @@ test.each(["README.md", "docs/sdk.md", "docs/recipes.md"])(
     }
   },
 );
+
+/** Pages whose shell examples run in order, on a board `arena` with two players. */
+const SHELL_PAGES = [
+  "backups",
+  "boards",
+  "corrections",
+  "exporting",
+  "players",
+  "proxies",
+  "rewards",
+  "snapshots",
+  "webhooks",
+];
+
+test.each(SHELL_PAGES)("the commands in docs/%s.md run, and print what they say", async (page) => {
+  const server = await startServer({ env: { RANKLEDGER_ALLOW_PRIVATE_WEBHOOKS: "true" } });
+  await server.ok("PUT", "/admin/v1/boards/arena", { brackets: [{ name: "gold", max_rank: 1 }] });
+  const events = [event("ana", 900, { match_id: "m-7" }), event("bo", 750)];
+  await server.ok("POST", "/internal/v1/seasons/arena/scores:apply", { events });
+  if (page === "rewards") {
+    const season = "/admin/v1/seasons/arena.1";
+    await server.ok("POST", `${season}/close`, { grace_seconds: 0 });
+    await expect.poll(async () => (await server.ok("GET", season)).status, { timeout: 20_000 }).toBe("FROZEN");
+    await server.ok("POST", `${season}/approve`, { revision: 1 });
+  }
+
+  const scripts = captures(readFileSync(join(ROOT, `docs/${page}.md`), "utf8"), /```sh\n(.*?)```/gs);
+  expect(scripts.length).toBeGreaterThan(0);
+  const folder = scratch();
+  const env = { RANKLEDGER_URL: server.url, RANKLEDGER_KEY: ADMIN_KEY, RECEIVER_URL: `${server.url}/hook` };
+  const command = `rankledger() { "${process.execPath}" "${join(ROOT, "dist/cli/main.js")}" "$@"; }\n`;
+  for (const script of scripts) {
+    const printed = await run(folder, ["sh", "-ec", command + script], env);
+    for (const promised of captures(script, /^# (.*)$/gm)) expect(printed).toContain(promised);
+  }
+});
+
+test("every link between pages leads to a file, and to a heading in it", () => {
+  const docs = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
+  const pages = ["README.md", "CHANGELOG.md", ...docs.map((name) => `docs/${name}`)].map((page) => join(ROOT, page));
+  const anchor = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const broken = pages.flatMap((page) =>
+    captures(readFileSync(page, "utf8"), /\]\((?!https?:)([^)]+)\)/g)
+      .filter((link) => {
+        const [path, heading] = link.split("#");
+        const file = path ? join(dirname(page), path) : page;
+        if (!existsSync(file)) return true;
+        return (
+          heading &&
+          !captures(readFileSync(file, "utf8"), /^#+ (.*)$/gm)
+            .map(anchor)
+            .includes(heading)
+        );
+      })
+      .map((link) => `${page}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+});

@@ -42,8 +42,6 @@ export const LIMITS = {
   boardsPerKey: 100,
   boardsPerToken: 32,
   playersPerMatch: 200,
-  /** Node takes 16 KiB of headers in all. */
-  tokenBytes: 14_000,
   tokenSeconds: 86_400,
   /** Players listed by a dry run. Its counts cover everyone. */
   dryRunMoves: 1000,
