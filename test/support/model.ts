@@ -27,8 +27,10 @@ export class SeasonModel {
     const withheld = late ? "late" : held ? "held" : undefined;
     const before = this.standing(event.player_id);
     const time = timeOf(event.completed_at);
-    const stale = time <= before.setAt || event.score_version <= before.scoreVersion;
-    return this.#record({ ...event, time, withheld }, before, withheld ?? (stale ? "stale" : undefined));
+    const record = { ...event, time, withheld };
+    const { leftOut } = this.standing(event.player_id, [...this.records, record]);
+    const stale = time <= before.setAt || event.score_version <= before.scoreVersion || leftOut.includes(record);
+    return this.#record(record, before, withheld ?? (stale ? "stale" : undefined));
   }
 
   adjust(adjustment, now) {
@@ -68,11 +70,23 @@ export class SeasonModel {
     const counted = events.filter(
       (event, i) => !events.slice(0, i).some((e) => e.score_version >= event.score_version),
     );
-    const inOrder = [...counted, ...adjustments].sort(
-      (a, b) => a.time - b.time || (a.kind || b.kind ? !!a.kind - !!b.kind : byBytes(a.event_id, b.event_id)),
-    );
-    const state: any = { id: playerId, setAt: -Infinity, segments: {} };
-    for (const record of inOrder) this.#fold(state, record);
+    const byTime = (a, b) =>
+      a.time - b.time || (a.kind || b.kind ? !!a.kind - !!b.kind : byBytes(a.event_id, b.event_id));
+    const { max_attempts, best_of } = this.settings;
+    const attempts = counted.toSorted(byTime).slice(0, max_attempts);
+    const expiredUpTo = adjustments.findLast(({ kind }) => kind === "expire")?.up_to ?? -Infinity;
+    const setAt = Math.max(...adjustments.filter(({ kind }) => kind === "set").map(({ time }) => time));
+    const best = attempts
+      .filter(({ time }) => time > setAt && time > expiredUpTo)
+      .sort((a, b) => byScore(this.columns, tuple(a.score), tuple(b.score)))
+      .slice(0, best_of);
+    const leftOut = counted.filter((event) => !attempts.includes(event) || event.time <= expiredUpTo);
+    const state: any = { id: playerId, setAt, segments: {}, leftOut };
+    for (const record of [...attempts, ...adjustments].sort(byTime)) {
+      for (const [name, value] of Object.entries(record.segments ?? {})) state.segments[name] = value;
+      if (record.time > expiredUpTo && (record.kind || best.includes(record))) this.#fold(state, record);
+    }
+    state.segments = Object.fromEntries(Object.entries(state.segments).filter(([, value]) => value !== null));
     const declared = counted.findLast((event) => event.score_version !== undefined);
     if (declared) Object.assign(state, reached(declared));
     state.scoreVersion = declared?.score_version ?? -1;
@@ -107,8 +121,7 @@ export class SeasonModel {
   }
 
   #fold(state, record) {
-    Object.assign(state.segments, record.segments);
-    if (record.kind === "set") Object.assign(state, reached(record), { setAt: record.time });
+    if (record.kind === "set") Object.assign(state, reached(record));
     if (record.kind) return;
     const { operator } = this.settings;
     const score = tuple(record.score);

@@ -3,8 +3,9 @@
  * written so that any order gives the same result, and so an event usually folds into the stored standing alone.
  */
 
-import type { Rules } from "../settings.ts";
-import type { EventExtras, Segments } from "./commands.ts";
+import type { CountingRules, Rules } from "../settings.ts";
+import type { EventExtras } from "./commands.ts";
+import { arrivalOf, compareIds, readTally, writeTally } from "./counting.ts";
 import { compareScores, type Score } from "./score.ts";
 import { copyStanding, type Membership, type Source, type Standing } from "./standing.ts";
 
@@ -20,6 +21,28 @@ export type Unfolded = "needs history" | "overflow";
 
 /** Gives `standing` itself when the event leaves no trace. */
 export function foldEvent(rules: Rules, standing: Standing, event: FoldEvent): Standing | Unfolded {
+  return rules.counting ? foldIfCounted(rules, rules.counting, standing, event) : foldScoring(rules, standing, event);
+}
+
+function foldIfCounted(
+  rules: Rules,
+  counting: CountingRules,
+  standing: Standing,
+  event: FoldEvent,
+): Standing | Unfolded {
+  const before = readTally(standing.tally, rules.columns.length);
+  const arrival = arrivalOf(rules.columns, counting, before, standing.setAt, event);
+  if (!("tally" in arrival)) return arrival.effect === "none" ? standing : arrival.effect;
+  const { effect, tally, displaced } = arrival;
+  const next = copyStanding(standing);
+  next.tally = writeTally(tally);
+  if (displaced) next.score = standing.score?.map((value, i) => value - displaced[i]);
+  if (displaced && !next.score?.every(Number.isSafeInteger)) return "needs history";
+  return effect === "score" ? foldScoring(rules, next, event) : foldEventSegments(rules, next, event);
+}
+
+/** Folds an event that is known to count. */
+export function foldScoring(rules: Rules, standing: Standing, event: FoldEvent): Standing | Unfolded {
   if (hasOldVersion(rules, standing, event)) return standing;
   const superseded = event.time <= standing.setAt;
   let next = superseded ? standing : foldScore(rules, standing, event);
@@ -31,7 +54,15 @@ export function foldEvent(rules: Rules, standing: Standing, event: FoldEvent): S
     next = copyStanding(next);
     next.scoreVersion = version;
   }
-  return event.extras.segments ? foldSegments(rules, next, event.extras.segments, event.time, event.id) : next;
+  return foldEventSegments(rules, next, event);
+}
+
+export function foldEventSegments(
+  rules: Rules,
+  standing: Standing,
+  { extras, time, id }: FoldEvent,
+): Standing | Unfolded {
+  return extras?.segments ? foldSegments(rules, standing, extras.segments, time, id) : standing;
 }
 
 /** Takes a counted event out again. That is one step unless it is behind the standing or one of its segments. */
@@ -43,11 +74,15 @@ export function unfoldEvent(rules: Rules, standing: Standing, event: FoldEvent):
 }
 
 export function isStale(rules: Rules, standing: Standing, event: FoldEvent): boolean {
-  return event.time <= standing.setAt || hasOldVersion(rules, standing, event);
+  if (event.time <= standing.setAt || hasOldVersion(rules, standing, event)) return true;
+  if (!rules.counting) return false;
+  const { attempts, latest, expiredUpTo } = readTally(standing.tally, rules.columns.length);
+  return event.time <= expiredUpTo || (attempts >= (rules.counting.maxAttempts ?? Infinity) && event.time > latest);
 }
 
+/** A version states a whole standing, which means nothing where events are added up or chosen from. */
 function versionOf(rules: Rules, event: FoldEvent): number | undefined {
-  return rules.operator === "sum" ? undefined : event.extras?.scoreVersion;
+  return rules.operator === "sum" || rules.counting ? undefined : event.extras?.scoreVersion;
 }
 
 function hasOldVersion(rules: Rules, standing: Standing, event: FoldEvent): boolean {
@@ -107,11 +142,11 @@ function reach(standing: Standing, event: FoldEvent, score: Score): Standing {
   return next;
 }
 
-/** For each name, the last record that names it wins. */
+/** For each name, the last record that names it wins. Null leaves the segment, which is kept as an empty value. */
 export function foldSegments(
   rules: Rules,
   standing: Standing,
-  segments: Segments,
+  segments: Readonly<Record<string, string | null>>,
   namedAt: number,
   source: string | null,
 ): Standing | Unfolded {
@@ -121,10 +156,11 @@ export function foldSegments(
     const held = standing.memberships[i];
     memberships.push(held);
     if (!Object.hasOwn(segments, name)) continue;
+    const value = segments[name] ?? "";
     const order = held ? namedAt - held.namedAt || compareSources(source, held.source) : 1;
-    if (order === undefined && held?.value !== segments[name]) return "needs history";
+    if (order === undefined && held?.value !== value) return "needs history";
     if (order === undefined || order < 0) continue;
-    memberships[i] = { value: segments[name], namedAt, source };
+    memberships[i] = { value, namedAt, source };
     changed = true;
   }
   if (!changed) return standing;
@@ -136,7 +172,7 @@ export function foldSegments(
 function compareSources(arriving: string | null, held: Source): number | undefined {
   if (arriving === null) return 1;
   if (held === undefined) return undefined;
-  return held === null ? -1 : Buffer.compare(Buffer.from(arriving), Buffer.from(held));
+  return held === null ? -1 : compareIds(arriving, held);
 }
 
 /** Whether a player would notice a difference. */
@@ -145,5 +181,5 @@ export function looksTheSame(rules: Rules, a: Standing, b: Standing): boolean {
   if (a.banned !== b.banned || !a.score !== !b.score) return false;
   if (a.score && b.score && (a.reachedAt !== b.reachedAt || compareScores(rules.columns, a.score, b.score)))
     return false;
-  return rules.segments.every((_, i) => a.memberships[i]?.value === b.memberships[i]?.value);
+  return rules.segments.every((_, i) => (a.memberships[i]?.value ?? "") === (b.memberships[i]?.value ?? ""));
 }

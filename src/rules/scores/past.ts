@@ -1,7 +1,15 @@
 import type { Rules } from "../settings.ts";
 import type { Adjustment } from "./commands.ts";
 import { type FoldEvent, foldEvent, unfoldEvent } from "./fold.ts";
-import { awaitsReview, type HistoryItem, keyOf, refold, standingAdjustments, targetKeyOf } from "./refold.ts";
+import {
+  awaitsReview,
+  type HistoryItem,
+  keyOf,
+  outOfAttempts,
+  refold,
+  standingAdjustments,
+  targetKeyOf,
+} from "./refold.ts";
 import type { Standing } from "./standing.ts";
 
 type AboutEvent = Adjustment & { readonly kind: "void" | "admit" };
@@ -48,9 +56,19 @@ export class Past {
     return this.#events.get(eventId);
   }
 
+  /** Whether an event that is about to be added comes after the player's last attempt. */
+  isOutOfAttempts(event: HistoryItem): boolean {
+    return outOfAttempts(this.#rules, this.#items.concat(event)).has(event.id);
+  }
+
   /** The standing once `item` is added, given the one before it. */
   standingAfter(item: HistoryItem, before: Standing): Standing | "overflow" {
-    const stepped = this.#folded && !this.#versioned && item.adjustment && this.#step(item.adjustment, before);
+    const stepped =
+      this.#folded &&
+      !this.#versioned &&
+      !this.#rules.counting &&
+      item.adjustment &&
+      this.#step(item.adjustment, before);
     this.#folded = true;
     return stepped && typeof stepped !== "string" ? stepped : refold(this.#rules, this.#items.concat(item));
   }

@@ -1,8 +1,9 @@
 import type { Rules } from "../settings.ts";
 import type { Adjustment } from "./commands.ts";
-import { type FoldEvent, foldEvent, foldSegments } from "./fold.ts";
+import { chooseEvents, writeTally } from "./counting.ts";
+import { type FoldEvent, foldEventSegments, foldScoring, foldSegments } from "./fold.ts";
 import type { LedgerRecord } from "./record.ts";
-import { emptyStanding, type Standing } from "./standing.ts";
+import { emptyStanding, NEVER, type Standing } from "./standing.ts";
 
 /** What the fold reads of a record. */
 export type HistoryItem = Pick<LedgerRecord, "kind" | "status" | "id" | "time" | "score" | "extras" | "adjustment">;
@@ -74,18 +75,49 @@ export function awaitsReview(item: Pick<HistoryItem, "status">): boolean {
 /** A standing from a player's whole history, given in ledger order. */
 export function refold(rules: Rules, history: readonly HistoryItem[]): Standing | "overflow" {
   const adjustments = standingAdjustments(history);
-  const voided = eventIdsOf(adjustments, "void");
-  const admitted = eventIdsOf(adjustments, "admit");
+  const { events, awaitsVoid } = acceptedEvents(adjustments, history);
+  const expiredUpTo = lastExpiry(adjustments);
   let standing = adjustments.reduce((folded, item) => foldAdjustment(rules, folded, item), emptyStanding());
-  for (const item of history) {
-    if (item.kind !== "event" || voided.delete(item.id) || (awaitsReview(item) && !admitted.has(item.id))) continue;
-    const next = foldEvent(rules, standing, item as FoldEvent);
+  const choice = rules.counting && chooseEvents(rules.columns, rules.counting, events, standing.setAt, expiredUpTo);
+  // A score that was set expires like an event of its time.
+  if (expiredUpTo !== undefined && standing.setAt <= expiredUpTo)
+    standing = { ...emptyStanding(), setAt: standing.setAt, memberships: standing.memberships };
+  for (const event of choice?.attempts ?? events) {
+    const next = (choice?.scoring.has(event) === false ? foldEventSegments : foldScoring)(rules, standing, event);
     if (next === "overflow") return next;
     standing = known(next);
   }
+  standing.tally = choice && writeTally(choice.tally);
   standing.banned = isBanned(adjustments);
-  standing.awaitsVoid = voided.size > 0;
+  standing.awaitsVoid = awaitsVoid;
   return standing;
+}
+
+/** The ids of a player's events that came after their last attempt. */
+export function outOfAttempts({ columns, counting }: Rules, history: readonly HistoryItem[]): Set<string> {
+  if (!counting?.maxAttempts) return new Set();
+  const { events } = acceptedEvents(standingAdjustments(history), history);
+  const attempts = new Set(chooseEvents(columns, counting, events, NEVER).attempts);
+  return new Set(events.filter((event) => !attempts.has(event)).map(({ id }) => id));
+}
+
+/** Those that are neither void nor waiting for a moderator, in ledger order, and whether a void names none yet. */
+function acceptedEvents(
+  adjustments: readonly Correcting[],
+  history: readonly HistoryItem[],
+): { events: FoldEvent[]; awaitsVoid: boolean } {
+  const voided = eventIdsOf(adjustments, "void");
+  const admitted = eventIdsOf(adjustments, "admit");
+  const events = history.filter(
+    (item) => item.kind === "event" && !voided.delete(item.id) && (!awaitsReview(item) || admitted.has(item.id)),
+  );
+  return { events: events as FoldEvent[], awaitsVoid: voided.size > 0 };
+}
+
+/** The last one holds, and not the latest, so that one made by a clock that was ahead can be taken back. */
+function lastExpiry(adjustments: readonly Correcting[]): number | undefined {
+  const last = adjustments.findLast(({ adjustment }) => "upTo" in adjustment)?.adjustment;
+  return last && "upTo" in last ? (last.upTo as number) : undefined;
 }
 
 function foldAdjustment(rules: Rules, standing: Standing, item: Correcting): Standing {

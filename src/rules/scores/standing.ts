@@ -7,6 +7,7 @@ import type { Score } from "./score.ts";
 export type Source = string | null | undefined;
 
 export interface Membership {
+  /** Empty once the player has left the segment. */
   readonly value: string;
   readonly namedAt: number;
   readonly source?: Source;
