@@ -81,6 +81,14 @@ export const settingsFields = z.strictObject({
     .describe("Makes the score a tuple, compared column by column."),
   segments: list(segmentName, 0, LIMITS.segmentNames).refine(distinct, "repeats a name").default([]),
   partitions: z.int().min(1).max(LIMITS.partitions).default(1),
+  max_attempts: z.int().min(1).max(LIMITS.attempts).optional().describe("Only a player's first so many events count."),
+  best_of: z
+    .int()
+    .min(1)
+    .max(LIMITS.bestOf)
+    .optional()
+    .describe("With sum, only a player's best so many events count."),
+  window_days: z.int().min(1).max(LIMITS.windowDays).optional().describe("Only events of the last so many days count."),
   min_score: z.number().optional(),
   max_score: z.number().optional(),
   review_above: z.number().optional().describe("An event with a higher score is held for a moderator."),
@@ -121,6 +129,18 @@ export function checkedSettings<S extends z.ZodType<z.output<typeof settingsFiel
       .refine(
         (board) => board.ties !== "dense" || board.partitions === 1,
         "dense ties need partitions: 1, since dense ranks do not add across partitions",
+      )
+      .refine(
+        (board) => board.best_of === undefined || board.operator === "sum",
+        "best_of needs operator: sum, since it chooses the events that are added up",
+      )
+      .refine(
+        (board) => board.window_days === undefined || board.max_attempts === undefined,
+        "window_days cannot go with max_attempts, since a player whose attempts had expired could never be ranked again",
+      )
+      .refine(
+        (board) => board.window_days === undefined || !board.carry_over,
+        "window_days cannot go with carry_over, since a carried total has no events that could expire",
       ),
   );
 }

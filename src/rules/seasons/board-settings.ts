@@ -29,6 +29,9 @@ const KEPT_ONCE_ENDED: readonly SettingName[] = [
   "columns",
   "segments",
   "partitions",
+  "max_attempts",
+  "best_of",
+  "window_days",
   "schedule",
   "brackets",
 ];
