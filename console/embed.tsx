@@ -9,7 +9,7 @@ import { ScoreDisplay, useDisplays } from "./state/score-display.ts";
 import { Loaded } from "./ui/loaded.tsx";
 import "./styles/foundation.ts";
 
-// Never the console's key: any site may frame this page.
+// This client has no key, even if the console is signed in: any site may frame this page.
 const client = new Client({ url: location.origin, retries: 0 });
 const options = new URLSearchParams(location.search);
 const target = location.pathname.replace("/embed/", "");

@@ -6,13 +6,13 @@ import { hrefOf } from "../state/route.ts";
 import { api, holds } from "../state/session.ts";
 import { usePages } from "../state/use-pages.ts";
 import { Card } from "../ui/card.tsx";
+import { DataTable, type TableColumn } from "../ui/data-table.tsx";
 import { Form } from "../ui/form.tsx";
 import { Page } from "../ui/page.tsx";
 import { Paged } from "../ui/pager.tsx";
-import { type Column, Table } from "../ui/table.tsx";
 import { Tag } from "../ui/tag.tsx";
 
-const COLUMNS: readonly Column<Board>[] = [
+const COLUMNS: readonly TableColumn<Board>[] = [
   { title: "Board", cell: linkTo },
   { title: "Season", cell: (board) => board.current_season ?? "–" },
   { title: "Rules", cell: rulesOf },
@@ -48,7 +48,7 @@ export function BoardsView(): JSX.Element {
         <Paged pages={pages}>
           {({ boards }) => (
             <>
-              <Table rows={boards} columns={COLUMNS} keyOf={({ board }) => board} empty="No boards to show." />
+              <DataTable rows={boards} columns={COLUMNS} keyOf={({ board }) => board} empty="No boards to show." />
               {boards.length === 0 && !search && holds("admin") && <FirstScore />}
             </>
           )}

@@ -5,11 +5,11 @@ import { api, type Role } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
 import { Card } from "../ui/card.tsx";
 import { confirmThen } from "../ui/confirmation.tsx";
+import { DataTable, type TableColumn } from "../ui/data-table.tsx";
 import { Check, Field } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
-import { type Column, Table } from "../ui/table.tsx";
 import { Tag } from "../ui/tag.tsx";
 import { Time } from "../ui/time.tsx";
 
@@ -22,7 +22,7 @@ const ROLES: Record<Role, string> = {
   admin: "everything",
 };
 
-const COLUMNS: readonly Column<Key>[] = [
+const COLUMNS: readonly TableColumn<Key>[] = [
   { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
   { title: "Roles", cell: ({ roles }) => roles.map((role) => <Tag key={role} word={role} />) },
   { title: "Boards", cell: ({ boards }) => boards?.join(", ") ?? "All" },
@@ -55,7 +55,12 @@ export function KeysView(): JSX.Element {
         <Card title="In use">
           <Loaded answer={answer}>
             {({ keys }) => (
-              <Table rows={keys} columns={COLUMNS} keyOf={({ id }) => id} empty="Only the server's own admin key." />
+              <DataTable
+                rows={keys}
+                columns={COLUMNS}
+                keyOf={({ id }) => id}
+                empty="Only the server's own admin key."
+              />
             )}
           </Loaded>
         </Card>

@@ -31,7 +31,7 @@ export function NewBoardView(): JSX.Element {
 
 async function create(values: Values): Promise<void> {
   const name = values.required("name");
-  // The same request would replace the settings of a board that exists.
+  // Check first, since the same request would replace the settings of a board that exists.
   if (await coveredBoard(api(), name)) throw new Error(`There is already a board named ${name}.`);
   await api().putBoard(name, settingsOf(values));
   go({ view: "standings", target: name });

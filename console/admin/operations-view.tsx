@@ -5,17 +5,17 @@ import { hrefOf } from "../state/route.ts";
 import { api } from "../state/session.ts";
 import { POLL_MS, useAnswer } from "../state/use-answer.ts";
 import { Card } from "../ui/card.tsx";
+import { DataTable, type TableColumn } from "../ui/data-table.tsx";
 import { Figures } from "../ui/figures.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
-import { type Column, Table } from "../ui/table.tsx";
 import { Tag } from "../ui/tag.tsx";
 import { Time } from "../ui/time.tsx";
 import { Outcomes } from "./outcomes.tsx";
 
 const MOST_SEASONS = 50;
 
-const COLUMNS: readonly Column<Status["seasons"][number]>[] = [
+const COLUMNS: readonly TableColumn<Status["seasons"][number]>[] = [
   {
     title: "Season",
     cell: ({ season_id }) => <a href={hrefOf({ view: "standings", target: season_id })}>{season_id}</a>,
@@ -70,7 +70,7 @@ function NodeStatus({ node, database, started_at, boards, loaded_seasons, memory
         </Card>
       </div>
       <Card title={seasons.length < loaded_seasons ? `The ${seasons.length} largest loaded seasons` : "Loaded seasons"}>
-        <Table rows={seasons} columns={COLUMNS} keyOf={({ season_id }) => season_id} empty="No season is loaded." />
+        <DataTable rows={seasons} columns={COLUMNS} keyOf={({ season_id }) => season_id} empty="No season is loaded." />
         <p class="note">
           Freshness is how far this node may be behind the ledger, and lag is the commits that it has yet to apply.
           Outcomes count from when the season was loaded.

@@ -1,19 +1,19 @@
 /** What an admin changed in the settings form, as a request that leaves everything else alone. */
 import type { Board, Settings } from "../../src/client/index.ts";
 
-type Fields = Readonly<Record<string, unknown>>;
+type SettingsObject = Readonly<Record<string, unknown>>;
 
 export function presentSettings({ board: _, current_season, next, etag, ...settings }: Board): Settings {
   return settings;
 }
 
 /** The names of the settings that differ. */
-export function differing(before: Fields, after: Fields): string[] {
+export function differing(before: SettingsObject, after: SettingsObject): string[] {
   return Object.keys({ ...before, ...after }).filter((name) => !isSame(before[name], after[name]));
 }
 
 /** A JSON Merge Patch that gives the named settings their wanted values. */
-export function mergePatch(stored: Fields, wanted: Fields, names: readonly string[]): Fields {
+export function mergePatch(stored: SettingsObject, wanted: SettingsObject, names: readonly string[]): SettingsObject {
   return Object.fromEntries(
     names.map((name) => {
       const [from, to] = [stored[name], wanted[name]];
@@ -29,6 +29,6 @@ function isSame(a: unknown, b: unknown): boolean {
   return isObject(a) && isObject(b) ? differing(a, b).length === 0 : a === b;
 }
 
-function isObject(value: unknown): value is Fields {
+function isObject(value: unknown): value is SettingsObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,4 +1,4 @@
-/** Between a board's settings and the form that edits them. */
+/** Converts between a board's settings and the form that edits them. */
 import type { SentSettings, Settings } from "../../src/client/index.ts";
 import type { Values } from "../ui/form.tsx";
 
@@ -19,7 +19,7 @@ export function asInForm(settings: Settings): SentSettings {
   return { ...settings, display: settings.display === "time" ? "time" : undefined };
 }
 
-/** The server checks the result, and names what is wrong. */
+/** The settings that the form holds. They are not checked here: the server names what is wrong. */
 export function settingsOf(values: Values): SentSettings {
   const fields = Object.fromEntries([
     ...CHOICES.map((name) => [name, values.text(name)]),

@@ -38,7 +38,7 @@ export function SettingsView(context: BoardContext): JSX.Element {
 }
 
 function SettingsForm({ board }: { readonly board: Board }): JSX.Element {
-  // The form holds still while the board is read again, so that a difference from it is always this admin's own.
+  // The form keeps the board as it was opened, so that any difference from it is this admin's own edit.
   const [opened, setOpened] = useState({ board, saves: 0 });
   const seen = useRef(board);
   const shown = presentSettings(opened.board);

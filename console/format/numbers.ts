@@ -16,12 +16,12 @@ export function numberText(value: number): string {
   return exact.format(value);
 }
 
-/** For a chart's axis, where large numbers have no room. */
+/** Abbreviates a number for a chart's axis, where a large one has no room. */
 export function shortText(value: number): string {
   return (Math.abs(value) < 100_000 ? exact : compact).format(value);
 }
 
-/** In about three characters, like 42K. */
+/** Rounds a number to about three characters, like 42K. */
 export function roughText(value: number): string {
   return rough.format(value);
 }

@@ -14,7 +14,7 @@ import { ReasonField } from "./corrections.tsx";
 
 type Bulk = Sent<"bulk">["body"];
 type Action = Bulk["action"];
-type Step = { kind: "previewed"; bulk: Bulk; preview: BulkPreview } | { kind: "started"; jobId: string };
+type BulkStage = { kind: "previewed"; bulk: Bulk; preview: BulkPreview } | { kind: "started"; jobId: string };
 
 const ACTIONS: Record<Action, string> = {
   void: "Void matching events",
@@ -22,10 +22,10 @@ const ACTIONS: Record<Action, string> = {
   admit_late: "Admit all late events",
 };
 
-/** A bulk action can be applied only from its own dry run. */
+/** The form for a bulk action, which can be applied only from its own dry run. */
 export function BulkCard({ season }: { readonly season: string }): JSX.Element {
   const [action, setAction] = useState<Action>("void");
-  const [step, setStep] = useState<Step>();
+  const [step, setStep] = useState<BulkStage>();
 
   async function dryRun(values: Values): Promise<void> {
     const bulk = bulkOf(action, values);

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { BulkPreview } from "../../src/client/index.ts";
 import { countText } from "../format/numbers.ts";
 import { Change } from "../ui/change.tsx";
-import { Table } from "../ui/table.tsx";
+import { DataTable } from "../ui/data-table.tsx";
 import { PlayerLink } from "./player-link.tsx";
 
 const MOST_SHOWN = 50;
@@ -15,7 +15,7 @@ export function BulkMoves({ preview }: { readonly preview: BulkPreview }): JSX.E
         Dry run: {countText(records, "record")} of {countText(players, "player")}. Nothing has been recorded.
         {moves.length > MOST_SHOWN && ` Here are ${MOST_SHOWN} of those who would move.`}
       </p>
-      <Table
+      <DataTable
         rows={moves.slice(0, MOST_SHOWN)}
         keyOf={(move) => move.player_id}
         empty="Nobody would move."

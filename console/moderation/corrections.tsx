@@ -1,4 +1,4 @@
-/** Each correction, as the question that is put to the moderator first. */
+/** The confirmation dialog for each kind of correction. */
 import type { JSX } from "preact";
 import type { AdjustmentRecord, EventRecord, NewAdjustment } from "../../src/client/index.ts";
 import { scoreText } from "../format/numbers.ts";

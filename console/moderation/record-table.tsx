@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { AdjustmentRecord, EventRecord } from "../../src/client/index.ts";
 import { scoreText } from "../format/numbers.ts";
-import { type Column, Table } from "../ui/table.tsx";
+import { DataTable, type TableColumn } from "../ui/data-table.tsx";
 import { Tag } from "../ui/tag.tsx";
 import { Time } from "../ui/time.tsx";
 import { judge, revert } from "./corrections.tsx";
@@ -19,11 +19,11 @@ interface RecordTableProps {
 
 /** Events and adjustments, each with what can still be done to it. */
 export function RecordTable({ season, records, onePlayer, empty }: RecordTableProps): JSX.Element {
-  const player: Column<LedgerRecord> = {
+  const player: TableColumn<LedgerRecord> = {
     title: "Player",
     cell: (row) => <PlayerLink season={season} id={row.player_id} />,
   };
-  const columns: Column<LedgerRecord>[] = [
+  const columns: TableColumn<LedgerRecord>[] = [
     { title: "Recorded", cell: (row) => <Time at={row.committed_at} /> },
     ...(onePlayer ? [] : [player]),
     { title: "What", cell: (row) => wordsFor(row).map((word) => <Tag key={word} word={word} />) },
@@ -32,7 +32,7 @@ export function RecordTable({ season, records, onePlayer, empty }: RecordTablePr
     { title: "Standing", kind: "number", cell: (row) => scoreText(row.standing) },
     { title: "Actions", kind: "actions", cell: (row) => actionsOn(season, row) },
   ];
-  return <Table rows={records} columns={columns} keyOf={keyOf} empty={empty} />;
+  return <DataTable rows={records} columns={columns} keyOf={keyOf} empty={empty} />;
 }
 
 function keyOf(record: LedgerRecord): string {

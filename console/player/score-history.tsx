@@ -31,7 +31,7 @@ export function RecordedScores({ target, player }: { readonly target: string; re
   );
 }
 
-/** History needs a moderator's key, so others get what the page has seen for itself. */
+/** Charts the scores that this page has seen, for viewers without the moderator's key that history needs. */
 export function WatchedScores({ entry, asOf }: { readonly entry: Entry; readonly asOf: string }): JSX.Element {
   const [points, setPoints] = useState<Point[]>([{ at: entry.reached_at, score: entry.score }]);
   useEffect(() => setPoints((seen) => [...seen, { at: asOf, score: entry.score }].slice(-MOST_POINTS)), [asOf]);

@@ -6,9 +6,9 @@ import { api } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
 import { Card } from "../ui/card.tsx";
 import { Change } from "../ui/change.tsx";
+import { DataTable, type TableColumn } from "../ui/data-table.tsx";
 import { Choice } from "../ui/fields.tsx";
 import { Loaded } from "../ui/loaded.tsx";
-import { type Column, Table } from "../ui/table.tsx";
 
 const MOST_SHOWN = 100;
 
@@ -23,7 +23,7 @@ export function DifferencesCard({ season: { season_id, snapshots } }: { readonly
     [season_id, from, to],
   );
   const options = Object.fromEntries(snapshots.map(({ revision }) => [revision, `Revision ${revision}`]));
-  const columns: Column<Difference>[] = [
+  const columns: TableColumn<Difference>[] = [
     { title: "Player", cell: (row) => <PlayerLink season={season_id} id={row.player_id} /> },
     { title: "Rank", cell: (row) => <Change from={row.old_rank} to={row.new_rank} /> },
     { title: "Reward", cell: (row) => <Change from={row.old_bracket} to={row.new_bracket} /> },
@@ -37,7 +37,12 @@ export function DifferencesCard({ season: { season_id, snapshots } }: { readonly
       <Loaded answer={answer}>
         {(rows) => (
           <>
-            <Table rows={rows.slice(0, MOST_SHOWN)} columns={columns} keyOf={(_, i) => i} empty="No reward differs." />
+            <DataTable
+              rows={rows.slice(0, MOST_SHOWN)}
+              columns={columns}
+              keyOf={(_, i) => i}
+              empty="No reward differs."
+            />
             {rows.length > MOST_SHOWN && (
               <p class="note">
                 These are the first {MOST_SHOWN}. <code>rankledger rewards diff</code> lists them all.
@@ -50,7 +55,7 @@ export function DifferencesCard({ season: { season_id, snapshots } }: { readonly
   );
 }
 
-/** Hangs up one line after the last that is shown, since there may be millions. */
+/** Reads one more difference than is shown and then hangs up, since there may be millions. */
 async function firstDifferences(request: Sent<"rewardDifferences">, signal: AbortSignal): Promise<Difference[]> {
   const rows: Difference[] = [];
   for await (const row of api().lines("rewardDifferences", request, { signal })) {

@@ -1,4 +1,4 @@
-/** Each step of closing, as the question that is put to the admin first. */
+/** The confirmation dialog for each step of closing a season. */
 import type { Snapshot } from "../../src/client/index.ts";
 import { countText } from "../format/numbers.ts";
 import { go } from "../state/route.ts";

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Season, Snapshot } from "../../src/client/index.ts";
 import { countText, numberText } from "../format/numbers.ts";
 import { Card } from "../ui/card.tsx";
-import { Table } from "../ui/table.tsx";
+import { DataTable } from "../ui/data-table.tsx";
 import { Tag } from "../ui/tag.tsx";
 import { approve, revise } from "./season-steps.tsx";
 
@@ -24,7 +24,7 @@ export function SnapshotsCard({ season: { season_id, snapshots } }: { readonly s
   }
   return (
     <Card title="Snapshots" tools={tools}>
-      <Table
+      <DataTable
         rows={newestFirst}
         keyOf={({ revision }) => revision}
         empty="The first snapshot is made when the season freezes."

@@ -5,10 +5,10 @@ import { KeysView } from "../admin/keys-view.tsx";
 import { NewBoardView } from "../admin/new-board-view.tsx";
 import { OperationsView } from "../admin/operations-view.tsx";
 import { WallView } from "../standings/wall-view.tsx";
-import { useCell } from "../state/cell.ts";
 import { notice } from "../state/notice.ts";
-import { route as currentRoute, type Route } from "../state/route.ts";
+import { type ConsoleRoute, route as currentRoute } from "../state/route.ts";
 import { holds, isOwner, session } from "../state/session.ts";
+import { useSharedState } from "../state/shared-state.ts";
 import { ConfirmationHost } from "../ui/confirmation.tsx";
 import { BoardFrame } from "./board-frame.tsx";
 import { Home } from "./home.tsx";
@@ -17,11 +17,11 @@ import { TopBar } from "./top-bar.tsx";
 import { Welcome } from "./welcome.tsx";
 
 export function App(): JSX.Element {
-  const route = useCell(currentRoute);
-  const { holder } = useCell(session);
+  const route = useSharedState(currentRoute);
+  const { holder } = useSharedState(session);
   const main = useRef<HTMLElement>(null);
 
-  // A link that leaves the page with its view would send the keyboard back to the very top.
+  // When the focused link vanishes with its view, the keyboard's focus would otherwise return to the very top.
   useEffect(() => {
     if (location.hash && document.activeElement === document.body) main.current?.focus({ preventScroll: true });
   }, [route]);
@@ -41,7 +41,7 @@ export function App(): JSX.Element {
   );
 }
 
-function viewOf(route: Route): JSX.Element {
+function viewOf(route: ConsoleRoute): JSX.Element {
   if (route.target) return <BoardFrame route={route} />;
   switch (route.view) {
     case "sign-in":
@@ -62,7 +62,7 @@ function viewOf(route: Route): JSX.Element {
 function Notice(): JSX.Element {
   return (
     <div class="notice" aria-live="polite">
-      {useCell(notice)}
+      {useSharedState(notice)}
     </div>
   );
 }

@@ -5,7 +5,7 @@ import { ModerationView } from "../moderation/moderation-view.tsx";
 import { SeasonsView } from "../seasons/seasons-view.tsx";
 import { StandingsView } from "../standings/standings-view.tsx";
 import { type BoardContext, coveredBoard, may } from "../state/board-context.ts";
-import { hrefOf, type Route } from "../state/route.ts";
+import { type ConsoleRoute, hrefOf } from "../state/route.ts";
 import { api, type Role, session } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
 import { Loaded } from "../ui/loaded.tsx";
@@ -28,7 +28,7 @@ const TABS: readonly Tab[] = [
 ];
 
 /** A board's title and tabs, around whichever of its views the route names. */
-export function BoardFrame({ route }: { readonly route: Route }): JSX.Element {
+export function BoardFrame({ route }: { readonly route: ConsoleRoute }): JSX.Element {
   const { target, segment } = route;
   const name = boardOf(target);
   const answer = useAnswer(

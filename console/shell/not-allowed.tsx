@@ -3,7 +3,7 @@ import { session } from "../state/session.ts";
 import { Empty } from "../ui/loaded.tsx";
 import { SignInCard } from "./sign-in-card.tsx";
 
-/** Stands in for a view that needs more. Signing in here opens that view. */
+/** Stands in for a view that needs a role which the viewer lacks. Signing in here opens that view. */
 export function NotAllowed(): JSX.Element {
   const { holder } = session.value;
   return (

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import logo from "../logo.svg";
-import { useCell } from "../state/cell.ts";
 import { go, hrefOf } from "../state/route.ts";
 import { type Holder, isOwner, signOut } from "../state/session.ts";
+import { useSharedState } from "../state/shared-state.ts";
 import { theme, toggleTheme } from "../state/theme.ts";
 
 export function TopBar({ view, holder }: { readonly view: string; readonly holder?: Holder }): JSX.Element {
@@ -26,7 +26,7 @@ export function TopBar({ view, holder }: { readonly view: string; readonly holde
       <div class="row">
         {holder && <bdi class="note">{holder.name}</bdi>}
         <button type="button" onClick={toggleTheme}>
-          {useCell(theme) === "dark" ? "Light" : "Dark"}
+          {useSharedState(theme) === "dark" ? "Light" : "Dark"}
           <span class="unseen"> theme</span>
         </button>
         {holder ? (

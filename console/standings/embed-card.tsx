@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
-import type { Route } from "../state/route.ts";
+import type { ConsoleRoute } from "../state/route.ts";
 import { Card } from "../ui/card.tsx";
 
-export function EmbedCard({ target, segment }: Pick<Route, "target" | "segment">): JSX.Element {
+export function EmbedCard({ target, segment }: Pick<ConsoleRoute, "target" | "segment">): JSX.Element {
   const address = `${location.origin}/embed/${target}${segment ? `?${new URLSearchParams({ segment })}` : ""}`;
   return (
     <Card title="On your site" tools={<a href={address}>Preview</a>}>

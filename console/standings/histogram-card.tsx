@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Output } from "../../src/client/index.ts";
 import { countText, numberText } from "../format/numbers.ts";
-import type { Route } from "../state/route.ts";
+import type { ConsoleRoute } from "../state/route.ts";
 import { api } from "../state/session.ts";
 import { POLL_MS, useAnswer } from "../state/use-answer.ts";
 import { Card } from "../ui/card.tsx";
@@ -10,7 +10,7 @@ import { Empty, Loaded } from "../ui/loaded.tsx";
 
 const BUCKETS = 30;
 
-export function HistogramCard({ target, segment }: Pick<Route, "target" | "segment">): JSX.Element {
+export function HistogramCard({ target, segment }: Pick<ConsoleRoute, "target" | "segment">): JSX.Element {
   const request = { params: { season: target }, query: { segment, buckets: BUCKETS } };
   const answer = useAnswer((signal) => api().call("histogram", request, { signal }), [target, segment], POLL_MS);
   return (

@@ -5,7 +5,7 @@ import { nameOf } from "../format/names.ts";
 import { scoreText } from "../format/numbers.ts";
 import { ScoreDisplay } from "../state/score-display.ts";
 
-/** Give it at least the top two, so that it can tell a tie. */
+/** Shows who leads. Give it at least the top two, so that it can tell a tie. */
 export function Leader({ entries: [first, second] }: { readonly entries: readonly Entry[] }): JSX.Element | null {
   const displays = useContext(ScoreDisplay);
   if (!first) return null;

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import type { Reading } from "../../src/client/index.ts";
-import type { Answer } from "../state/use-answer.ts";
+import type { LoadState } from "../state/use-answer.ts";
 
 interface LivenessProps {
-  readonly answer: Answer<Reading>;
+  readonly answer: LoadState<Reading>;
   readonly paused?: boolean;
 }
 
-/** Whether what is on screen can be taken for the present. */
+/** Shows whether the ranking on screen is current. */
 export function Liveness({ answer: { data, error }, paused }: LivenessProps): JSX.Element | null {
   if (!data) return null;
   const [tone, text] = stateOf(data, error !== undefined, paused ?? false);

@@ -4,9 +4,9 @@ import type { EntryList } from "../../src/client/index.ts";
 import { numberText } from "../format/numbers.ts";
 import { PlayerSearch } from "../player/player-search.tsx";
 import { type BoardContext, may } from "../state/board-context.ts";
-import { hrefOf, type Route } from "../state/route.ts";
+import { type ConsoleRoute, hrefOf } from "../state/route.ts";
 import { api, session } from "../state/session.ts";
-import { type Answer, POLL_MS, useAnswer } from "../state/use-answer.ts";
+import { type LoadState, POLL_MS, useAnswer } from "../state/use-answer.ts";
 import { Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Pager } from "../ui/pager.tsx";
@@ -18,16 +18,16 @@ import { useCurrentNames } from "./use-current-names.ts";
 
 export const PAGE_SIZE = 15;
 
-interface Place {
+interface ShownPage {
   readonly segment: string | undefined;
   readonly offset: number;
   /** The page as it was when the viewer paused it. */
   readonly paused?: EntryList;
 }
 
-export function RankingCard({ top, route, board }: BoardContext & { readonly top: Answer<EntryList> }): JSX.Element {
+export function RankingCard({ top, route, board }: BoardContext & { readonly top: LoadState<EntryList> }): JSX.Element {
   const { target, segment } = route;
-  const [place, setPlace] = useState<Place>({ segment, offset: 0 });
+  const [place, setPlace] = useState<ShownPage>({ segment, offset: 0 });
   const { offset, paused } = place.segment === segment ? place : { offset: 0, paused: undefined };
   const lower = useLowerPage(route, offset);
   const live = offset === 0 ? top : lower;
@@ -76,8 +76,8 @@ export function RankingCard({ top, route, board }: BoardContext & { readonly top
   );
 }
 
-/** Only the top has a live stream. By offset, since a cursor would hold the page to one version. */
-function useLowerPage({ target, segment }: Route, offset: number): Answer<EntryList | undefined> {
+/** Polls a page below the top, which has no live stream. It reads by offset, since a cursor would pin one version. */
+function useLowerPage({ target, segment }: ConsoleRoute, offset: number): LoadState<EntryList | undefined> {
   const request = { params: { season: target }, query: { segment, offset, limit: PAGE_SIZE } };
   return useAnswer(
     async (signal) => (offset > 0 ? api().call("top", request, { signal }) : undefined),

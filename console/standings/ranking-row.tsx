@@ -3,7 +3,7 @@ import type { Entry } from "../../src/client/index.ts";
 import { nameOf } from "../format/names.ts";
 import { numberText, roughText } from "../format/numbers.ts";
 import { Monogram } from "./monogram.tsx";
-import type { Move } from "./movement.ts";
+import type { RankMove } from "./movement.ts";
 
 interface RankingRowProps {
   readonly entry: Entry;
@@ -11,7 +11,7 @@ interface RankingRowProps {
   readonly score: readonly { readonly text: string; readonly width: number }[];
   /** The length of the score's bar, from 0 to 1. */
   readonly share: number;
-  readonly move: Move | undefined;
+  readonly move: RankMove | undefined;
   readonly selected: boolean;
   readonly href: string | undefined;
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { LIMITS } from "../../src/client/index.ts";
-import { go, hrefOf, type Route } from "../state/route.ts";
+import { type ConsoleRoute, go, hrefOf } from "../state/route.ts";
 import { api } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
 import { Form } from "../ui/form.tsx";
@@ -8,8 +8,8 @@ import { Form } from "../ui/form.tsx";
 const MOST_LINKS = 6;
 const RESAMPLE_MS = 60_000;
 
-/** The API lists no segment values, so these are the ones found on the top page. Any other can be typed. */
-export function SegmentPicker({ route }: { readonly route: Route }): JSX.Element | null {
+/** Picks a segment. The API lists no values, so it offers those found on the top page, and any other can be typed. */
+export function SegmentPicker({ route }: { readonly route: ConsoleRoute }): JSX.Element | null {
   const { data } = useAnswer(() => api().top(route.target, { limit: LIMITS.pageSize }), [route.target], RESAMPLE_MS);
   const pairs = data?.entries.flatMap(({ segments = {} }) => Object.entries(segments)) ?? [];
   const found = [...new Set(pairs.map((pair) => pair.join(":")))].sort();

@@ -17,7 +17,7 @@ async function withCurrentNames(list: EntryList, signal: AbortSignal): Promise<E
   return { ...list, entries };
 }
 
-/** A player who has gone private, or been erased, is answered as unranked. */
+/** Looks up the entries' players as they are now. One who has gone private, or been erased, comes back as unranked. */
 async function lookUp({ season_id, entries }: EntryList, signal: AbortSignal): Promise<(Entry | null)[]> {
   const player_ids = entries.flatMap(({ player_id }) => player_id ?? []);
   if (player_ids.length === 0) return [];

@@ -1,5 +1,5 @@
 import type { Client, EntryList } from "../../src/client/index.ts";
-import { type Answer, isRefusal, useAnswer, useStream } from "../state/use-answer.ts";
+import { isRefusal, type LoadState, useAnswer, useStream } from "../state/use-answer.ts";
 
 const PULSE_MS = 5000;
 
@@ -8,10 +8,10 @@ export function useLiveTop(
   client: Client,
   target: string,
   query: { readonly segment: string | undefined; readonly limit: number },
-): Answer<EntryList> {
+): LoadState<EntryList> {
   const inputs = [client, target, query.segment, query.limit];
   const streamed = useStream((signal) => client.watchTop(target, { ...query, signal }), inputs, PULSE_MS);
-  // The stream rides out an outage in silence, so this read is what notices one.
+  // The stream reconnects without an error, so this poll is what notices an outage.
   const polled = useAnswer(
     (signal) => client.call("top", { params: { season: target }, query }, { signal }),
     inputs,

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { countText } from "../format/numbers.ts";
 import { boardOf } from "../format/season-id.ts";
-import { go, hrefOf, type Route } from "../state/route.ts";
+import { type ConsoleRoute, go, hrefOf } from "../state/route.ts";
 import { ScoreDisplay, useDisplays } from "../state/score-display.ts";
 import { session } from "../state/session.ts";
 import { Loaded } from "../ui/loaded.tsx";
@@ -12,7 +12,7 @@ import { Ranking } from "./ranking.tsx";
 import { useLiveTop } from "./use-live-top.ts";
 
 /** The top ten and nothing else, sized to a screen across a room. Private players are hidden, whoever is signed in. */
-export function WallView({ route }: { readonly route: Route }): JSX.Element {
+export function WallView({ route }: { readonly route: ConsoleRoute }): JSX.Element {
   const { target, segment } = route;
   const top = useLiveTop(session.value.onlooker, target, { segment, limit: 10 });
   const board = boardOf(target);

@@ -1,10 +1,10 @@
 import type { Board, Client } from "../../src/client/index.ts";
-import type { Route } from "./route.ts";
+import type { ConsoleRoute } from "./route.ts";
 import { holds, type Role } from "./session.ts";
 
 /** What every view of one board is given. */
 export interface BoardContext {
-  readonly route: Route;
+  readonly route: ConsoleRoute;
   /** Absent when there is no key, or the key does not cover the board. */
   readonly board: Board | undefined;
 }
@@ -13,7 +13,7 @@ export function may({ board }: Pick<BoardContext, "board">, role: Role): boolean
   return board !== undefined && holds(role);
 }
 
-/** Any key may list its boards, while only an admin may ask for one by name. */
+/** The board, if this key covers it. It is read from the list, since only an admin may ask for a board by name. */
 export async function coveredBoard(client: Client, name: string, signal?: AbortSignal): Promise<Board | undefined> {
   const { boards } = await client.call("listBoards", { query: { prefix: name, limit: 1 } }, { signal });
   return boards.find(({ board }) => board === name);

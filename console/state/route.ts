@@ -1,7 +1,7 @@
-import { Cell } from "./cell.ts";
+import { SharedState } from "./shared-state.ts";
 
 /** What the address after `#` names, as in `#/standings/arena.3?segment=region:EU&player=ana`. */
-export interface Route {
+export interface ConsoleRoute {
   readonly view: string;
   /** A board's name or a season id. Empty in a view that belongs to no board. */
   readonly target: string;
@@ -9,13 +9,13 @@ export interface Route {
   readonly player?: string;
 }
 
-function parse(hash: string): Route {
+function parse(hash: string): ConsoleRoute {
   const [, view = "", target = "", search] = /^#\/([^/?]*)\/?([^?]*)\??(.*)$/.exec(hash) ?? [];
   const query = new URLSearchParams(search);
   return { view, target, segment: query.get("segment") ?? undefined, player: query.get("player") ?? undefined };
 }
 
-export function hrefOf({ view, target, segment, player }: Partial<Route> & Pick<Route, "view">): string {
+export function hrefOf({ view, target, segment, player }: Partial<ConsoleRoute> & Pick<ConsoleRoute, "view">): string {
   const query = `${new URLSearchParams({ ...(segment && { segment }), ...(player && { player }) })}`;
   return `#/${view}${target ? `/${target}` : ""}${query && `?${query}`}`;
 }
@@ -24,5 +24,5 @@ export function go(to: Parameters<typeof hrefOf>[0]): void {
   location.hash = hrefOf(to);
 }
 
-export const route = new Cell(parse(location.hash));
+export const route = new SharedState(parse(location.hash));
 addEventListener("hashchange", () => route.set(parse(location.hash)));

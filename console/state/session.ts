@@ -1,13 +1,13 @@
 import { Client, type Output } from "../../src/client/index.ts";
-import { Cell } from "./cell.ts";
 import { announce } from "./notice.ts";
+import { SharedState } from "./shared-state.ts";
 
 const STORED_KEY = "rankledger-key";
 
 export type Holder = Output<"whoami">;
 export type Role = Holder["roles"][number];
 
-interface Session {
+interface SignIn {
   readonly client: Client;
   /** Reads the same boards with private players hidden, for a screen that others see. */
   readonly onlooker: Client;
@@ -15,12 +15,12 @@ interface Session {
   readonly holder?: Holder;
 }
 
-/** The console shows a failure at once, and its own polling is the retry. */
+/** No retries: the console shows a failure at once, and its own polling tries again. */
 const CONNECTION = { url: location.origin, retries: 0, timeoutMs: 10_000 };
 const keyless = new Client(CONNECTION);
-const ANONYMOUS: Session = { client: keyless, onlooker: keyless };
+const ANONYMOUS: SignIn = { client: keyless, onlooker: keyless };
 
-export const session = new Cell(ANONYMOUS);
+export const session = new SharedState(ANONYMOUS);
 
 export function api(): Client {
   return session.value.client;
@@ -30,7 +30,7 @@ export function holds(role: Role): boolean {
   return session.value.holder?.roles.some((held) => held === role || held === "admin") ?? false;
 }
 
-/** Keys and the node's status reach past any one board. */
+/** Whether the key is an admin's for all boards, which managing keys and reading the node's status need. */
 export function isOwner(): boolean {
   return holds("admin") && !session.value.holder?.boards;
 }

@@ -1,9 +1,9 @@
-import { Cell } from "./cell.ts";
+import { SharedState } from "./shared-state.ts";
 
 const STORED_THEME = "rankledger-theme";
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
-export const theme = new Cell("");
+export const theme = new SharedState("");
 
 function apply(): void {
   const name = localStorage.getItem(STORED_THEME) ?? (systemIsDark.matches ? "dark" : "light");

@@ -1,9 +1,12 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { RankledgerError } from "../../src/client/index.ts";
-import { Cell, useCell } from "./cell.ts";
+import { SharedState, useSharedState } from "./shared-state.ts";
 
-/** Loading while it has neither. With both, the data is the last before the error. A refusal takes it away. */
-export interface Answer<T> {
+/**
+ * The state of a read. With neither field it is loading. With both, `data` is the last value before the error. A
+ * refusal clears `data`.
+ */
+export interface LoadState<T> {
   readonly data?: T;
   readonly error?: Error;
 }
@@ -16,10 +19,10 @@ export function isRefusal(error: unknown): boolean {
 export const POLL_MS = 2000;
 
 /** Counts this tab's changes to the service. Everything on screen is read again after each. */
-export const changes = new Cell(0);
+export const changes = new SharedState(0);
 
-/** A browser opens only six connections to a server, so tabs in the background give theirs up. */
-const visible = new Cell(!document.hidden);
+/** Whether this tab is visible. Hidden tabs close their connections, since a browser opens only six to a server. */
+const visible = new SharedState(!document.hidden);
 document.addEventListener("visibilitychange", () => visible.set(!document.hidden));
 
 /** The newest value of a source. It starts afresh when `inputs` change, and starts again `everyMs` after it ends. */
@@ -27,10 +30,10 @@ export function useStream<T>(
   open: (signal: AbortSignal) => AsyncIterable<T>,
   inputs: readonly unknown[],
   everyMs?: number,
-): Answer<T> {
+): LoadState<T> {
   const question = useMemo(() => ({}), inputs);
-  const [held, hold] = useState<Answer<T> & { readonly question?: object }>({});
-  const shown = useCell(visible);
+  const [held, hold] = useState<LoadState<T> & { readonly question?: object }>({});
+  const shown = useSharedState(visible);
 
   useEffect(() => {
     if (!shown) return;
@@ -54,7 +57,7 @@ export function useStream<T>(
       stop.abort();
       clearTimeout(timer);
     };
-  }, [question, shown, everyMs, useCell(changes)]);
+  }, [question, shown, everyMs, useSharedState(changes)]);
 
   return held.question === question ? held : {};
 }
@@ -63,7 +66,7 @@ export function useAnswer<T>(
   ask: (signal: AbortSignal) => Promise<T>,
   inputs: readonly unknown[],
   everyMs?: number,
-): Answer<T> {
+): LoadState<T> {
   async function* once(signal: AbortSignal): AsyncGenerator<T> {
     yield await ask(signal);
   }

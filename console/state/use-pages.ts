@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { type Answer, useAnswer } from "./use-answer.ts";
+import { type LoadState, useAnswer } from "./use-answer.ts";
 
 const PAGE_SIZE = 20;
 
@@ -8,7 +8,7 @@ export interface PageQuery {
   readonly cursor?: string;
 }
 
-export interface Pages<T> extends Answer<T> {
+export interface Pages<T> extends LoadState<T> {
   /** Each is absent at its end of the list. */
   readonly previous?: () => void;
   readonly next?: () => void;

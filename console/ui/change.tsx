@@ -2,9 +2,9 @@ import type { JSX } from "preact";
 import type { Score } from "../../src/client/index.ts";
 import { scoreText } from "../format/numbers.ts";
 
-type Value = Score | string | null;
+type ChangedValue = Score | string | null;
 
-export function Change({ from, to }: { readonly from: Value; readonly to: Value }): JSX.Element {
+export function Change({ from, to }: { readonly from: ChangedValue; readonly to: ChangedValue }): JSX.Element {
   return (
     <span>
       <span class="note">{textOf(from)} →</span> <strong>{textOf(to)}</strong>
@@ -12,7 +12,7 @@ export function Change({ from, to }: { readonly from: Value; readonly to: Value 
   );
 }
 
-function textOf(value: Value): string {
+function textOf(value: ChangedValue): string {
   if (value === null) return "none";
   return typeof value === "string" ? value : scoreText(value);
 }

@@ -4,7 +4,7 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { numberText, shortText } from "../format/numbers.ts";
 import { tickTexts, timeText } from "../format/times.ts";
-import { useCell } from "../state/cell.ts";
+import { useSharedState } from "../state/shared-state.ts";
 import { theme } from "../state/theme.ts";
 
 const HEIGHT_PX = 160;
@@ -34,7 +34,7 @@ export function Chart({ kind, x, y, names, summary }: ChartProps): JSX.Element {
       observer.disconnect();
       made.destroy();
     };
-  }, [kind, useCell(theme)]);
+  }, [kind, useSharedState(theme)]);
 
   useLayoutEffect(() => plot.current?.setData([[...x], [...y]]));
 
@@ -42,7 +42,7 @@ export function Chart({ kind, x, y, names, summary }: ChartProps): JSX.Element {
 }
 
 function optionsOf(kind: ChartProps["kind"], names: ChartProps["names"], element: HTMLElement): uPlot.Options {
-  // A canvas cannot read the style sheet's variables, so `.chart` lends them through ordinary properties.
+  // A canvas cannot read CSS variables, so `.chart` exposes their values through ordinary properties.
   const { color, caretColor: stroke, outlineColor: wash, borderTopColor, fontFamily } = getComputedStyle(element);
   const axis = { stroke: color, font: `11px ${fontFamily}`, ticks: { show: false } };
   const values = (_: uPlot, splits: number[]): string[] => splits.map(shortText);

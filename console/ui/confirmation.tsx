@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Cell, useCell } from "../state/cell.ts";
 import { announce } from "../state/notice.ts";
+import { SharedState, useSharedState } from "../state/shared-state.ts";
 import { changes } from "../state/use-answer.ts";
 import { Field } from "./fields.tsx";
 import { Form, type Values } from "./form.tsx";
@@ -18,15 +18,15 @@ export interface Confirmation {
   readonly run: (values: Values) => Promise<string>;
 }
 
-// Kept apart from the button that asked, whose row may leave a live list while the dialog is open.
-const pending = new Cell<Confirmation | undefined>(undefined);
+// The open dialog is kept outside the button that opened it, whose row may leave a live list meanwhile.
+const pending = new SharedState<Confirmation | undefined>(undefined);
 
 export function confirmThen(confirmation: Confirmation): void {
   pending.set(confirmation);
 }
 
 export function ConfirmationHost(): JSX.Element | null {
-  const confirmation = useCell(pending);
+  const confirmation = useSharedState(pending);
   return confirmation ? <Dialog {...confirmation} /> : null;
 }
 

@@ -42,7 +42,7 @@ export class Values {
 }
 
 interface FormProps {
-  /** What it throws is shown in the form, which keeps what was typed. */
+  /** Handles the form. An error that it throws is shown in the form, which keeps what was typed. */
   readonly onSubmit: (values: Values) => unknown;
   readonly onInput?: () => void;
   readonly inline?: boolean;

@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
-import { type Answer, isRefusal } from "../state/use-answer.ts";
+import { isRefusal, type LoadState } from "../state/use-answer.ts";
 
 interface LoadedProps<T> {
-  readonly answer: Answer<T>;
+  readonly answer: LoadState<T>;
   /** Shown in place of the server's words when the caller may not see this. */
   readonly refused?: ComponentChildren;
   readonly children: (data: T) => ComponentChildren;

@@ -6,7 +6,9 @@ interface PagerProps extends Pick<Pages<unknown>, "previous" | "next"> {
   readonly children?: ComponentChildren;
 }
 
-/** A `disabled` button would drop the keyboard's focus at the end of the list. */
+/**
+ * Previous and next buttons. They are never `disabled`, which would drop the keyboard's focus at the end of the list.
+ */
 export function Pager({ previous, next, children }: PagerProps): JSX.Element {
   return (
     <div class="pager row">

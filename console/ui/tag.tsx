@@ -22,7 +22,7 @@ export function toneOf(word: string): string | undefined {
   return TONES[word.toLowerCase()];
 }
 
-/** One of the service's own words, in the colour that it has everywhere. */
+/** A status or another of the service's fixed words, in the colour that it has everywhere. */
 export function Tag({ word }: { readonly word: string }): JSX.Element {
   return (
     <span class="tag" data-tone={toneOf(word)}>

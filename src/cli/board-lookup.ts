@@ -5,7 +5,10 @@ export function boardOf(season: string): string {
   return season.split(".")[0];
 }
 
-/** Goes by the list, which more roles may read than a board itself. A name sorts before all that it is a prefix of. */
+/**
+ * Finds a board through the list of boards, which more roles may read than the board itself. One result is enough,
+ * since a name sorts before every name that it is a prefix of.
+ */
 export async function findBoard(client: Client, name: string): Promise<Board | undefined> {
   const { boards } = await client.call("listBoards", { query: { prefix: name, limit: 1 } }).catch((error) => {
     throw error.code === "invalid_request" ? new Error(error.detail.replace("prefix:", "a board's name")) : error;

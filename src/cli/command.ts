@@ -55,7 +55,7 @@ export function addCommand<Values>(parent: Command, spec: CommandSpec<Values>): 
   });
 }
 
-/** Commander knows -3 for a number, but takes -3,72 for a flag. No flag starts with a digit or a point. */
+/** Lets an argument such as -3,72 through, which Commander takes for a flag. No flag starts with a digit or a point. */
 function allowNegativeArguments(command: Command): void {
   const parse = command.parseOptions.bind(command);
   command.parseOptions = (words) => {
@@ -85,7 +85,7 @@ export interface OperationSpec<N extends Answering<"json">> extends Described {
   readonly fixed?: Record<string, unknown>;
   /** The columns to show of the answer's list. By default, all. */
   readonly columns?: readonly string[];
-  /** Takes over from printing the answer. */
+  /** Handles the answer, in place of printing it. */
   readonly finish?: (answer: Output<N>, run: Run) => Promise<void>;
 }
 
@@ -102,7 +102,7 @@ export function addOperation<const N extends Answering<"json">>(parent: Command,
         query: pick(Object.keys(query)),
         body: body && { ...pick(Object.keys(body)), ...fixed },
       };
-      // The server checks the request. Its text is kept, since a float would round a long score.
+      // The server validates the request. The answer is read as text, since a float would round a long score.
       let answer = "";
       for await (const chunk of run.client.text<Answering<"json">>(operation, request as never)) answer += chunk;
       if (finish) await finish(parseExactJson(answer) as Output<N>, run);
@@ -111,7 +111,7 @@ export function addOperation<const N extends Answering<"json">>(parent: Command,
   });
 }
 
-/** Prints an answer the way that the user asked for. */
+/** Prints an answer as a table, or as JSON with --json. */
 export function show(run: Pick<Run, "isJson">, answer: object, columns?: readonly string[]): void {
   print(run.isJson ? printable(JSON.stringify(answer)) : render(answer, columns));
 }

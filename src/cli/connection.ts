@@ -34,7 +34,7 @@ export function findServer(options: ConnectionOptions, env = process.env): { url
     throw new Error(`the server's address must look like ${DEFAULT_URL}`);
   }
   const given = options.apiKey || env.RANKLEDGER_KEY || env.RANKLEDGER_ADMIN_KEY;
-  // Nobody asked for the key in the file to be used, so it never leaves the machine.
+  // The key file is read without being asked for, so its key is sent only to a loopback address.
   const isLocal = LOOPBACK_HOST.test(new URL(url).hostname);
   return { url, key: given || (isLocal ? readIfThere(join(folder, "admin.key")) : undefined) };
 }

@@ -63,7 +63,7 @@ async function play(client: Client, signal: AbortSignal, options: DemoOptions): 
     const firstUnnamed = tick * PROFILES_PER_TICK;
     await Promise.all([
       sleep(TICK_MS, undefined, { signal }),
-      // Keenness falls off gently from the first player, so that the top is a close race.
+      // Players with low numbers play only a little more often than the next, so that the top is a close race.
       send(
         times(dueBy(tick + 1) - dueBy(tick), () =>
           matchOf(Math.floor(Math.abs(Math.random() - Math.random()) * players)),
@@ -76,7 +76,7 @@ async function play(client: Client, signal: AbortSignal, options: DemoOptions): 
   }
 }
 
-/** A real board of the same name must not be made public or filled with simulated scores. */
+/** Creates the demo board. A real board of the same name must not be made public or filled with simulated scores. */
 async function claimBoard(client: Client, board: string): Promise<void> {
   const existing = await findBoard(client, board);
   if (!existing) await client.putBoard(board, SETTINGS);

@@ -8,7 +8,7 @@ export interface Field {
   readonly help: string;
   /** What the help calls the value. A field without one is a switch. */
   readonly value?: string;
-  /** Gets what the field held before, so that it can be given many times. */
+  /** Parses the text. It also gets the field's previous value, so that a flag can be repeated. */
   readonly parse?: (text: string, before: never) => unknown;
   /** The flag's name, if it is not the field's. */
   readonly flag?: string;
@@ -47,7 +47,7 @@ export function json(help: string): Field {
   return { value: "json", help, parse: parseExactJson };
 }
 
-/** For values that may hold a comma. */
+/** A flag that is repeated for each value, for values that may hold a comma. */
 export function repeated(value: string, help: string): Field {
   return { value, help: `${help} (repeatable)`, parse: (given, before: string[] = []) => [...before, given] };
 }

@@ -42,12 +42,12 @@ addCorrectionCommands(program.commandsGroup("Corrections:"));
 addSeasonCommands(program.commandsGroup("Seasons and proof:"));
 addOperatingCommands(program.commandsGroup("Operating:"));
 
-// A reader such as `head` has what it wanted.
+// A closed pipe is no failure: a reader such as `head` has what it wanted.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code === "EPIPE") process.exit();
   fail(error);
 });
-// With nowhere to put its messages an import still goes on, and its exit code still tells.
+// An import goes on when stderr is closed, and its exit code still reports the outcome.
 process.stderr.on("error", () => {});
 
 function fail(error: unknown): never {

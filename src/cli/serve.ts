@@ -38,7 +38,7 @@ const KEEP_ALIVE_SECONDS = 620;
 /** Kubernetes sets RANKLEDGER_PORT to this for a Service named rankledger, and RANKLEDGER_PEER_PORT for rankledger-peer. */
 const SERVICE_LINK = /^(tcp|udp|sctp):\/\//;
 
-/** Each flag is also a variable: --database-url is RANKLEDGER_DATABASE_URL. */
+/** A flag that can also be set by a variable: --database-url is RANKLEDGER_DATABASE_URL. */
 function flag(flags: string, description: string): Option {
   const option = new Option(flags, description);
   const variable = `RANKLEDGER_${option.name().replaceAll("-", "_").toUpperCase()}`;
@@ -63,7 +63,7 @@ function whole(lowest: number, highest: number): (text: string) => number {
   };
 }
 
-/** A switch whose variable is off when it says so: Commander alone would take "false" for on. */
+/** A switch whose variable can also turn it off. Commander alone would take "false" for on. */
 function toggle(name: string, description: string): Option {
   return flag(`${name} [on]`, description).argParser((text) => {
     if (!/^(1|true|on|0|false|off|)$/i.test(text)) throw new InvalidArgumentError("It must be true or false.");

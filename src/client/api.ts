@@ -1,14 +1,17 @@
 import type { Answering, Output, Sent } from "../contract/operations.ts";
 import type { OperationName } from "../contract/routes.ts";
-import type { Parts } from "./request.ts";
+import type { RequestParts } from "./request.ts";
 import { backOff, mayRetry } from "./retry.ts";
 import { lineGroups, serverEvents } from "./streams.ts";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.ts";
 
-/** Three of the server's heartbeats. A connection that dies as a phone changes network gives no other sign. */
+/**
+ * A watch reconnects after this much silence, which is three of the server's heartbeats. A connection that dies as a
+ * phone changes network gives no other sign.
+ */
 const DEAD_AFTER_MS = 45_000;
 
-/** The request may be left out when it needs nothing. */
+/** A call's arguments. The request may be left out when the operation needs none. */
 export type Arguments<N extends OperationName> =
   Record<never, never> extends Sent<N>
     ? [request?: Sent<N>, options?: CallOptions]
@@ -18,7 +21,7 @@ type Paged = {
   [N in Answering<"json">]: Output<N> extends { next_cursor: string | null } ? N : never;
 }[Answering<"json">];
 
-type Untyped = [request?: Parts, options?: CallOptions];
+type Untyped = [request?: RequestParts, options?: CallOptions];
 
 /** Every operation of the API by name, exactly as the server offers it. */
 export class Api {
@@ -64,7 +67,9 @@ export class Api {
     }
   }
 
-  /** A live list, whole, each time it changes. It outlasts outages, and ends when the signal aborts. */
+  /**
+   * Yields a live list, whole, each time it changes. It reconnects after an outage, and ends when the signal aborts.
+   */
   async *watch<N extends Answering<"sse">>(name: N, ...rest: Arguments<N>): AsyncGenerator<Output<N>> {
     const [request = {}, { signal } = {}] = rest as Untyped;
     let lastId: string | undefined;

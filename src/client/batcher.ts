@@ -1,7 +1,7 @@
 import { countThatFits } from "./body-size.ts";
 import { RankledgerError } from "./error.ts";
 
-/** Under load, calls gather behind this many requests, so batches grow as the server slows. */
+/** Further calls queue once this many requests are in flight, so batches grow as the server slows. */
 const REQUESTS_IN_FLIGHT = 4;
 
 interface PendingCall<Item, Result> {
@@ -10,11 +10,11 @@ interface PendingCall<Item, Result> {
   readonly reject: (error: unknown) => void;
 }
 
-type Send<Item, Result> = (items: Item[]) => Promise<Result[]>;
+type SendBatch<Item, Result> = (items: Item[]) => Promise<Result[]>;
 
 interface BatchQueue<Item, Result> {
   readonly key: string;
-  readonly send: Send<Item, Result>;
+  readonly send: SendBatch<Item, Result>;
   readonly waiting: PendingCall<Item, Result>[];
   inFlight: number;
 }
@@ -28,8 +28,11 @@ export class Batcher<Item, Result> {
     this.#batchSize = batchSize;
   }
 
-  /** Items with one key may share a request, so their `send` must be interchangeable. It answers in order. */
-  add(key: string, item: Item, send: Send<Item, Result>): Promise<Result> {
+  /**
+   * Queues an item. Items with one key may share a request, so their `send` must be interchangeable and answer in
+   * order.
+   */
+  add(key: string, item: Item, send: SendBatch<Item, Result>): Promise<Result> {
     const queue = this.#queues.get(key) ?? { key, send, waiting: [], inFlight: 0 };
     if (queue.waiting.length === 0) {
       this.#queues.set(key, queue);
@@ -51,7 +54,7 @@ export class Batcher<Item, Result> {
   }
 }
 
-async function settle<Item, Result>(batch: PendingCall<Item, Result>[], send: Send<Item, Result>): Promise<void> {
+async function settle<Item, Result>(batch: PendingCall<Item, Result>[], send: SendBatch<Item, Result>): Promise<void> {
   try {
     const results = await send(batch.map(({ item }) => item));
     for (let i = 0; i < batch.length; i++) batch[i].resolve(results[i]);

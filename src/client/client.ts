@@ -145,7 +145,7 @@ export class Client extends Api {
     return this.watch("watchNeighbors", { params: { season, player: `${player}` }, query }, { signal });
   }
 
-  /** Filled in once, before the first try, so that every retry is the same event. */
+  /** Fills in an event's id and time. That happens before the first try, so that every retry is the same event. */
   #complete(event: NewEvent): SentEvent {
     const time = event.completed_at ?? new Date();
     const completed_at = time instanceof Date ? time.toJSON() : time;
@@ -178,7 +178,7 @@ function resultsOf<A extends object>(answer: A): Extract<A, { results: unknown }
   return (answer as Extract<A, { results: unknown }>).results;
 }
 
-/** `not_ranked` names the version that it saw, which may predate the player's first score. */
+/** The version at which a `not_ranked` error was answered, which may predate the player's first score. */
 function unrankedAt(error: unknown): Versioned {
   if (error instanceof RankledgerError && error.code === "not_ranked") return error.problem as Versioned;
   throw error;

@@ -4,7 +4,7 @@ import type { Problem } from "../contract/problem.ts";
 /** `network`: no whole answer came. `bad_response`: something other than rankledger answered, such as a proxy. */
 export type ClientErrorCode = ErrorCode | "network" | "bad_response";
 
-export interface Failure {
+export interface ErrorDetails {
   readonly code: ClientErrorCode;
   readonly detail: string;
   readonly status: number;
@@ -22,7 +22,7 @@ export class RankledgerError extends Error {
   readonly problem: Problem | undefined;
   readonly retryAfterMs: number | undefined;
 
-  constructor({ code, detail, status, problem, retryAfterMs, cause }: Failure) {
+  constructor({ code, detail, status, problem, retryAfterMs, cause }: ErrorDetails) {
     super(detail, cause === undefined ? undefined : { cause });
     this.name = "RankledgerError";
     this.code = code;

@@ -1,7 +1,7 @@
 import { type OperationName, ROUTES } from "../contract/routes.ts";
 import { refusal } from "./error.ts";
 
-export interface Parts {
+export interface RequestParts {
   readonly params?: object;
   readonly query?: object;
   readonly body?: unknown;
@@ -10,13 +10,13 @@ export interface Parts {
 
 export interface Encoded {
   readonly method: string;
-  /** With the query. */
+  /** The path, with its query string. */
   readonly path: string;
   readonly body: string | undefined;
   readonly ifMatch: string | undefined;
 }
 
-export function encode(name: OperationName, { params = {}, query = {}, body, ifMatch }: Parts): Encoded {
+export function encode(name: OperationName, { params = {}, query = {}, body, ifMatch }: RequestParts): Encoded {
   const { method, path } = ROUTES[name];
   try {
     const filled = path.replace(/\{(\w+)\}/g, (_, key) => pathPart(key, (params as Record<string, unknown>)[key]));
@@ -30,7 +30,7 @@ export function encode(name: OperationName, { params = {}, query = {}, body, ifM
   }
 }
 
-/** A URL drops the segments `.` and `..`, which would turn the request into another. */
+/** Encodes a path parameter. `.` and `..` are refused, since a URL drops them and the request would become another. */
 function pathPart(key: string, value: unknown): string {
   const text = `${value ?? ""}`;
   if (text === "" || text === "." || text === "..") throw new Error(`${key} cannot be ${JSON.stringify(text)}`);

@@ -3,10 +3,10 @@ import { RankledgerError } from "./error.ts";
 
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 5000;
-/** A caller is better told at once than kept waiting for longer than this. */
+/** A `Retry-After` longer than this fails the call at once. */
 export const LONGEST_RETRY_AFTER_MS = 60_000;
 
-/** These only read, set the same values again, or carry ids that make a second delivery harmless. */
+/** The POSTs that are safe to repeat: they only read, set the same values again, or carry idempotency ids. */
 const REPEATABLE_POSTS: ReadonlySet<OperationName> = new Set([
   "ranks",
   "friends",

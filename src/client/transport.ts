@@ -1,7 +1,7 @@
 import { MARKED_LINES, namesEndLine } from "../contract/end-line.ts";
 import type { OperationName } from "../contract/routes.ts";
 import { networkError, RankledgerError, responseError } from "./error.ts";
-import { type Encoded, encode, type Parts } from "./request.ts";
+import { type Encoded, encode, type RequestParts } from "./request.ts";
 import { backOff, isRepeatable, LONGEST_RETRY_AFTER_MS, mayRetry } from "./retry.ts";
 import { beforeEndLine } from "./streams.ts";
 
@@ -41,7 +41,7 @@ export class Transport {
     this.#options = options;
   }
 
-  async json(name: OperationName, parts: Parts, signal?: AbortSignal): Promise<unknown> {
+  async json(name: OperationName, parts: RequestParts, signal?: AbortSignal): Promise<unknown> {
     const request = encode(name, parts);
     const timeoutMs = isRepeatable(name) ? (this.#options.timeoutMs ?? 30_000) : undefined;
     return this.#retrying(name, signal, (headers) =>
@@ -54,13 +54,13 @@ export class Transport {
     );
   }
 
-  async *text(name: OperationName, parts: Parts, options?: StreamOptions): AsyncGenerator<string> {
+  async *text(name: OperationName, parts: RequestParts, options?: StreamOptions): AsyncGenerator<string> {
     const decoder = new TextDecoder();
     for await (const chunk of this.bytes(name, parts, options)) yield decoder.decode(chunk, { stream: true });
   }
 
   /** The answer as it arrives. Only its opening is retried, since a caller has seen the rest. */
-  async *bytes(name: OperationName, parts: Parts, options: StreamOptions = {}): AsyncGenerator<Uint8Array> {
+  async *bytes(name: OperationName, parts: RequestParts, options: StreamOptions = {}): AsyncGenerator<Uint8Array> {
     const { signal, headers: extra } = options;
     const request = encode(name, parts);
     const response = await this.#retrying(name, signal, (headers) =>
@@ -75,7 +75,7 @@ export class Transport {
     const reader = body.getReader();
     // Cancelling a broken stream fails with the error that its reader has already been given.
     const hangUp = (): Promise<void> => reader.cancel().catch(() => {});
-    // A body that did not come from the network knows nothing of the signal.
+    // The body from a custom `fetch` does not follow the signal, so it is cancelled here.
     signal?.addEventListener("abort", hangUp);
     try {
       for (;;) {
@@ -127,7 +127,10 @@ export class Transport {
   }
 }
 
-/** `fetch` would refuse a malformed key with an error that quotes it. */
+/**
+ * The header for a key. The key is checked here, since `fetch` would refuse a malformed one with an error that quotes
+ * it.
+ */
 function authorization(key: string | undefined): HeaderValues {
   if (!key) return {};
   if (!/^[ -~]+$/.test(key.trim())) throw new TypeError("the key has characters that a header cannot carry");

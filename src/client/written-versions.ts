@@ -1,6 +1,6 @@
 /**
- * A node that is further behind than this says so itself, with `stale`. Forgetting also bounds memory, and ends the
- * wait for a version of a board that has since been deleted and made anew.
+ * How long a write's version is remembered. A node that is further behind reports that itself, with `stale`. Forgetting
+ * also bounds memory, and ends the wait for a version of a board that has since been deleted and made anew.
  */
 const REMEMBER_MS = 30_000;
 
@@ -11,7 +11,7 @@ export interface Versioned {
 
 /** The newest version that this client has lately written to each season. */
 export class WrittenVersions {
-  /** Oldest first. */
+  /** By season id, the oldest write first. */
   readonly #seasons = new Map<string, { readonly version: number; readonly until: number }>();
 
   note({ season_id, leaderboard_version: version }: Versioned): void {

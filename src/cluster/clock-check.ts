@@ -1,10 +1,10 @@
 import type { Log } from "../engine/log.ts";
 import type { ClusterNode } from "../store/cluster.ts";
 
-/** A clock is off once it is this far from the database's, and in step again once it is a second nearer. */
+/** A clock counts as off once it is `OFF_MS` from the database's, and until it is back within `BACK_MS`. */
 const OFF_MS = 60_000;
 const BACK_MS = 59_000;
-/** After an outage, the writers whose clocks are right get this long to come back first. */
+/** How long an outvoted node waits for a writer with a good clock to return, once no other writer is alive. */
 const HEAD_START_MS = 3000;
 
 /**
@@ -22,7 +22,7 @@ export class ClockCheck {
   }
 
   /** `skewMs` is how far this node's clock is ahead of the database's. */
-  see(skewMs: number, others: readonly ClusterNode[]): void {
+  observe(skewMs: number, others: readonly ClusterNode[]): void {
     this.isOff = Math.abs(skewMs) > (this.isOff ? BACK_MS : OFF_MS);
     const writers = others.filter((node) => node.writes);
     this.#noWriterSince = writers.length > 0 ? undefined : (this.#noWriterSince ?? performance.now());
@@ -39,7 +39,10 @@ export class ClockCheck {
   }
 }
 
-/** The least that a clock can be ahead of the database's, whose time was read between two of its own readings. */
+/**
+ * How far this node's clock is ahead of the database's. The database's time was read between `askedAt` and
+ * `answeredAt`, so only a difference outside that interval counts.
+ */
 export function skewOf(askedAt: number, databaseTime: number, answeredAt: number): number {
   const [early, late] = [Math.min(askedAt, answeredAt), Math.max(askedAt, answeredAt)];
   return Math.min(Math.max(databaseTime, early), late) - databaseTime;

@@ -6,15 +6,15 @@ export const HEARTBEAT_MS = 500;
 /** How long after its last heartbeat a node is taken for dead. */
 const TTL_SECONDS = 3;
 
-/** Keeps this node alive, holds the leases that fall to it, and knows who holds the rest. */
+/** Sends this node's heartbeats, holds the leases that are assigned to it, and knows who holds the rest. */
 export class Leases {
   readonly nodeId: string;
-  /** What this node would tell the others of itself. A reader, and a node that has not caught up, tell nothing. */
-  offer: ClusterNode | undefined;
+  /** What this node publishes in its heartbeat. Undefined on a reader, and until a writer has caught up. */
+  advertised: ClusterNode | undefined;
   readonly #cluster: Cluster;
   readonly #clock: ClockCheck;
   #live = new Map<string, ClusterNode>();
-  #roster = "";
+  #nodesJson = "";
   #assigned: readonly ClusterNode[] = [];
   #holders: readonly (string | undefined)[] = [];
 
@@ -24,9 +24,9 @@ export class Leases {
     this.#clock = clock;
   }
 
-  /** This node as a writer. While its clock is outvoted it is none, and passes writes on as a reader does. */
+  /** This node as a writer. Undefined while its clock is outvoted, when it forwards writes as a reader does. */
   get self(): ClusterNode | undefined {
-    return this.#clock.isOutvoted ? undefined : this.offer;
+    return this.#clock.isOutvoted ? undefined : this.advertised;
   }
 
   get writers(): number {
@@ -37,11 +37,11 @@ export class Leases {
     return SLOT_NAMES.filter((_, slot) => this.holds(slot)).length / SLOT_NAMES.length;
   }
 
-  /** Takes in who is alive. */
-  see(nodes: readonly ClusterNode[]): void {
-    const roster = JSON.stringify(nodes);
-    if (roster === this.#roster) return;
-    this.#roster = roster;
+  /** Updates the set of live nodes, and reassigns the slots if it has changed. */
+  observe(nodes: readonly ClusterNode[]): void {
+    const nodesJson = JSON.stringify(nodes);
+    if (nodesJson === this.#nodesJson) return;
+    this.#nodesJson = nodesJson;
     this.#live = new Map(nodes.map((node) => [node.id, node]));
     this.#assigned = assignSlots(nodes);
     this.#holders = this.#holders.map((id) => this.#live.get(id ?? "")?.id);
@@ -55,7 +55,9 @@ export class Leases {
     return this.#holders[slot] === this.nodeId && !this.#clock.isOutvoted;
   }
 
-  /** A slot whose holder is gone or going is written by the node that will take it, so a handover leaves no pause. */
+  /**
+   * The node that writes a slot. If the holder is dead or leaving, that is the next holder, so writes need not pause.
+   */
   writerOf(slot: number): ClusterNode | undefined {
     const holder = this.#live.get(this.#holders[slot] ?? "");
     const writer = holder?.writes ? holder : (this.#assigned[slot] ?? holder);
@@ -71,16 +73,16 @@ export class Leases {
   }
 
   /**
-   * An outvoted node leaves only once it has been seen to be off. So when all clocks go wrong together, the last node
-   * to say so finds no writer in step, and stays.
+   * Sends the heartbeat, or leaves the cluster if this node's clock is outvoted. It leaves only after it has seen its
+   * own `clockIsOff` published. So when all clocks go wrong together, the last node finds no writer in step, and stays.
    */
   async #announce(): Promise<void> {
-    if (!this.offer) return;
+    if (!this.advertised) return;
     const { isOff, isOutvoted } = this.#clock;
     const seen = this.#live.get(this.nodeId);
     if (isOutvoted && !seen) return;
     if (isOutvoted && seen?.clockIsOff) return this.#cluster.leave(this.nodeId);
-    const { lapsed } = await this.#cluster.heartbeat({ ...this.offer, clockIsOff: isOff }, TTL_SECONDS);
+    const { lapsed } = await this.#cluster.heartbeat({ ...this.advertised, clockIsOff: isOff }, TTL_SECONDS);
     if (lapsed) this.#holders = [];
   }
 

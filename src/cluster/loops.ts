@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Log } from "../engine/log.ts";
 
-/** Work that must go on at its own pace through an outage, which it logs once, not at every attempt. */
+/** Runs periodic tasks that keep going through an outage. An outage is logged once, not at every attempt. */
 export class Loops {
   readonly #log: Log;
   readonly #stop = new AbortController();
@@ -26,7 +26,7 @@ export class Loops {
     }
   }
 
-  /** No more runs start. */
+  /** Starts no more runs. A run that is under way finishes. */
   stop(): void {
     this.#stop.abort();
   }

@@ -28,7 +28,7 @@ export interface NodeOptions {
 }
 
 const COPY_BANS_MS = 500;
-/** A node that leaves takes the others to have noticed once none has sent it anything for this long. */
+/** A leaving node assumes that the others have noticed once none has sent it a request for this long. */
 const QUIET_MS = 750;
 const LONGEST_HANDOVER_MS = 5000;
 
@@ -46,8 +46,8 @@ export class Node implements Placement {
   readonly #loops: Loops;
   readonly #renew = coalesce(() => this.#leases.renew());
   #listener: PeerListener | undefined;
-  /** When another node last sent a request. */
-  #askedAt = 0;
+  /** When another node last sent this one a request. */
+  #lastPeerRequestAt = 0;
 
   private constructor(
     engine: Engine,
@@ -63,13 +63,15 @@ export class Node implements Placement {
     this.#leases = leases;
     this.#warmStandby = warmStandby;
     this.#catchUps = new CatchUps(engine.context);
-    this.#follower = new Follower(engine, cluster, this.#catchUps, first, (seen, skewMs) => this.#see(seen, skewMs));
+    this.#follower = new Follower(engine, cluster, this.#catchUps, first, (seen, skewMs) =>
+      this.#observe(seen, skewMs),
+    );
     this.#tickets = new Tickets(engine.secret, leases.nodeId);
     this.#forwarder = new Forwarder(engine, leases, this.#follower, this.#tickets);
     this.#loops = new Loops(engine.context.log);
   }
 
-  /** Call it before any season is loaded. */
+  /** Creates the node. Call it before any season is loaded, so that no commit falls between a load and following. */
   static async open(engine: Engine, cluster: Cluster, { role }: NodeOptions): Promise<Node> {
     const clock = new ClockCheck(engine.context.log);
     const leases = new Leases(cluster, engine.context.randomBytes(12).toString("hex"), clock);
@@ -90,8 +92,8 @@ export class Node implements Placement {
 
   report(): ClusterReport {
     const { nodeId: node, writers, share: leaseShare } = this.#leases;
-    const levelAt = Math.min(this.#follower.levelAt, this.#catchUps.oldest);
-    const lagSeconds = Math.max(0, this.#engine.context.clock() - levelAt) / 1000;
+    const caughtUpAt = Math.min(this.#follower.caughtUpAt, this.#catchUps.oldest);
+    const lagSeconds = Math.max(0, this.#engine.context.clock() - caughtUpAt) / 1000;
     return { node, writers, leaseShare, lagSeconds, gaps: this.#catchUps.gaps };
   }
 
@@ -107,7 +109,7 @@ export class Node implements Placement {
         : service.callHere(operation, input, caller);
     const { documents } = this.#engine.context.store;
     if (options.role === "reader") forwarder.delegateWrites(documents);
-    // Even a read opens whichever season the clock says is current, and brings in the settings that waited for it.
+    // An outvoted node must not write the catalog either: even a read can open a season by this node's clock.
     const write = documents.write.bind(documents);
     documents.write = async (changes) => {
       this.#refuseIfOutvoted();
@@ -116,13 +118,13 @@ export class Node implements Placement {
     if (options.role === "reader") return;
     const address = { host: options.peerHost, port: options.peerPort };
     this.#listener = await listenForPeers(address, this.#tickets, (request) => {
-      this.#askedAt = performance.now();
+      this.#lastPeerRequestAt = performance.now();
       const admitted = forwarder.admit().then(() => this.#refuseIfOutvoted());
       return receiver.answer(request, admitted, describe);
     });
   }
 
-  /** Catches up, and only then asks for a share of the writing. */
+  /** Catches up with the database, and only then asks for leases. */
   async join(): Promise<void> {
     const { writer, context } = this.#engine;
     const [loops, follower] = [this.#loops, this.#follower];
@@ -132,30 +134,30 @@ export class Node implements Placement {
     void loops.repeat("renewing leases", HEARTBEAT_MS, this.#renew);
     await this.#warmStandby.preload();
     if (this.#listener) {
-      this.#leases.offer = { id: this.#leases.nodeId, url: this.#listener.url, writes: true };
+      this.#leases.advertised = { id: this.#leases.nodeId, url: this.#listener.url, writes: true };
       await this.#renew();
       await follower.follow();
       await this.#renew();
     }
     void loops.repeat("preparing big seasons", PRELOAD_MS, () => this.#warmStandby.preload());
-    void loops.repeat("checking heads", HEAD_CHECK_MS, () => headCheck.run(follower.levelAt));
-    // A wide ban reaches the seasons that only this node has loaded, and those whose writer was away.
+    void loops.repeat("checking heads", HEAD_CHECK_MS, () => headCheck.run(follower.caughtUpAt));
+    // Copies wide bans into the seasons that only this node has loaded, and those whose writer was away.
     void loops.repeat("settling bans", COPY_BANS_MS, () => writer.copyBans());
     context.log.info({ node: this.#leases.nodeId, url: this.#listener?.url }, "joined the cluster");
   }
 
-  /** Hands its leases over while it still answers, so that no write fails. */
+  /** Hands this node's leases over while it still answers requests, so that no write fails. */
   async leave(): Promise<void> {
     const { self } = this.#leases;
     try {
       if (!self || !this.#forwarder.inTouch) return;
-      this.#leases.offer = { ...self, writes: false };
+      this.#leases.advertised = { ...self, writes: false };
       await this.#renew();
       await this.#follower.follow();
       await this.#renew();
       if (this.#leases.writers > 0) await this.#untilQuiet();
       await this.#listener?.close();
-      this.#leases.offer = undefined;
+      this.#leases.advertised = undefined;
       await this.#renew();
       await this.#cluster.leave(self.id);
     } catch (error) {
@@ -166,24 +168,24 @@ export class Node implements Placement {
   }
 
   async #untilQuiet(): Promise<void> {
-    this.#askedAt = performance.now();
-    await poll(LONGEST_HANDOVER_MS, async () => performance.now() - this.#askedAt > QUIET_MS || undefined);
+    this.#lastPeerRequestAt = performance.now();
+    await poll(LONGEST_HANDOVER_MS, async () => performance.now() - this.#lastPeerRequestAt > QUIET_MS || undefined);
   }
 
   #refuseIfOutvoted(): void {
     if (this.#clock.isOutvoted) throw new Refusal("unavailable", "this node's clock is wrong; try another node");
   }
 
-  #see({ nodes, servingSince }: Observation, skewMs: number): void {
+  #observe({ nodes, servingSince }: Observation, skewMs: number): void {
     const { context } = this.#engine;
     context.servingSince = servingSince ?? context.clock();
     healthOf(this.#engine).clockSkewMs = skewMs;
     const { nodeId } = this.#leases;
     const others = nodes.filter(({ id }) => id !== nodeId);
-    this.#clock.see(skewMs, others);
-    this.#leases.see(nodes);
+    this.#clock.observe(skewMs, others);
+    this.#leases.observe(nodes);
     this.#forwarder.prune();
-    // Its writes wait until it has left, so it does not wait for the next heartbeat. The loop logs any failure.
+    // Writes to an outvoted node's slots wait until it has left, so it leaves now. The renewal loop logs any failure.
     if (this.#clock.isOutvoted && others.length < nodes.length) this.#renew().catch(() => {});
   }
 }

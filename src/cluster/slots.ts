@@ -25,7 +25,7 @@ export function choreSlot(name: string): number {
   return partitionSlot(hash("sha256", name, "buffer").readInt32LE(), 0);
 }
 
-/** The node that should hold each slot. It is empty if no node takes writes. */
+/** The node that should hold each slot. The list is empty if no node takes writes. */
 export function assignSlots(nodes: readonly ClusterNode[]): ClusterNode[] {
   const writers = nodes.filter((node) => node.writes);
   if (writers.length === 0) return [];

@@ -30,11 +30,11 @@ export interface ColumnChoices {
   readonly metadata?: readonly string[];
 }
 
-/** Positions in a row. An optional column that the file lacks is `undefined`. */
+/** The index of each column in a row. An optional column that the file lacks is `undefined`. */
 export interface Columns {
   /** One column, or a first and a last name. */
   readonly player: readonly number[];
-  /** The names for profiles. Empty if the file has none. */
+  /** The columns of the display name. Empty if the file has none. */
   readonly name: readonly number[];
   /** A bib or another number, which tells namesakes apart. */
   readonly entrant: number | undefined;
@@ -74,7 +74,7 @@ export function ownHeading(kind: "score" | "segment", name: string, board: Board
   return taken.includes(columnKey(name)) ? `${kind}_${name}` : name;
 }
 
-/** Says which columns were taken, so that one that was passed over does not go unnoticed. */
+/** Tells the user which columns are used, so that one that was passed over does not go unnoticed. */
 export function describeColumns(names: readonly string[], columns: Columns, board: BoardShape): string {
   const use = (what: string, indexes: readonly number[]): string =>
     indexes.length === 0 ? `no ${what} column` : `${what} ${indexes.map((index) => quoted(names[index])).join(" + ")}`;

@@ -2,7 +2,7 @@ import { profileChange, type SentProfileChange } from "../contract/api/players.t
 import { explain } from "../contract/parse.ts";
 import { readTable, type TableSource } from "./formats/read-table.ts";
 import { BadValue, type Block, type Cell, isBlank, quoted } from "./formats/table.ts";
-import { Header } from "./guess/header.ts";
+import { HeaderColumns } from "./guess/header.ts";
 import { HEADINGS } from "./guess/vocabulary.ts";
 import type { Fault } from "./results.ts";
 import { readId, readText } from "./values/cells.ts";
@@ -13,21 +13,21 @@ export interface ProfileBlock {
   readonly faults: readonly Fault[];
 }
 
-function findProfileColumns(header: Header): (number | undefined)[] {
+function findProfileColumns(header: HeaderColumns): (number | undefined)[] {
   const ids = [...HEADINGS.playerId, "id"];
   const usual = [ids, ["display_name", ...HEADINGS.playerName], ["avatar_url", "avatar"], ["private"]];
   return usual.map((names) => header.find(undefined, names));
 }
 
 function isProfileHeader(names: readonly string[]): boolean {
-  const [player, ...fields] = findProfileColumns(new Header(names, []));
+  const [player, ...fields] = findProfileColumns(new HeaderColumns(names, []));
   return player !== undefined && fields.some((index) => index !== undefined);
 }
 
 /** Reads a table of profiles. An empty cell leaves its field as it is. */
 export async function* readProfiles(source: TableSource): AsyncGenerator<ProfileBlock> {
   for await (const block of readTable(source, isProfileHeader)) {
-    const header = new Header(block.header, []);
+    const header = new HeaderColumns(block.header, []);
     if (!isProfileHeader(block.header)) header.lacks("found no player_id beside display_name, avatar_url or private");
     const columns = findProfileColumns(header);
     const profiles: SentProfileChange[] = [];

@@ -1,7 +1,7 @@
 import type { BoardShape } from "./columns.ts";
 import type { ExactScore } from "./results.ts";
 
-/** A server takes events that are dated up to five minutes ahead. One of those is left for the clocks to differ. */
+/** How far ahead a made-up time may run. A server accepts five minutes, and one is left for clock skew. */
 const LONGEST_OFFSET_MS = 240_000;
 const MOST_SCORES_HELD = 100_000;
 

@@ -1,5 +1,5 @@
 import type { BoardShape, ColumnChoices, Columns } from "./columns.ts";
-import { BadValue, type Block, BrokenCell, type Cell, isBlank, quoted, type Row } from "./formats/table.ts";
+import { BadValue, type Block, BrokenCell, type Cell, isBlank, quoted, type TableRow } from "./formats/table.ts";
 import { isNoResult, isOut, readPlace } from "./guess/vocabulary.ts";
 import { ScoreColumn, type ScoreHabits, type ScoreOptions } from "./score-column.ts";
 import { readId, readJson, readObject, readText } from "./values/cells.ts";
@@ -9,8 +9,8 @@ import { type TimeOptions, TimeReader } from "./values/times.ts";
 
 export type ExactScore = number | string | (number | string)[];
 
-/** One row of a file, understood. */
-export interface Result {
+/** One row of a results file, parsed. */
+export interface ResultRow {
   readonly place: number;
   readonly playerId: string;
   readonly score: ExactScore;
@@ -27,7 +27,7 @@ export interface Result {
   /** The place that the file gives the row. */
   readonly listedRank?: number;
   /** How version 0.1.0 read the row, where that differs. Its event may be in a ledger in that form. */
-  readonly earlier?: Pick<Result, "playerId" | "score" | "time" | "eventId" | "matchId">;
+  readonly earlier?: Pick<ResultRow, "playerId" | "score" | "time" | "eventId" | "matchId">;
 }
 
 export interface Fault {
@@ -37,7 +37,7 @@ export interface Fault {
 
 export interface ResultBlock {
   readonly unit: string;
-  readonly results: readonly Result[];
+  readonly results: readonly ResultRow[];
   readonly faults: readonly Fault[];
   /** How many rows are people without a result, such as those who did not finish. */
   readonly withoutResult?: number;
@@ -86,7 +86,7 @@ export class ResultReader {
     const rows = block.rows.filter((row) => row.fault || !row.cells.every(isBlank));
     const faults = rows.flatMap(({ place, fault }): Fault[] => (fault ? [{ place, message: fault }] : []));
     const sound = faults.length === 0 ? rows : rows.filter((row) => !row.fault);
-    const results: Result[] = [];
+    const results: ResultRow[] = [];
     let withoutResult = 0;
     this.#learn(sound, columns, block.separator);
     for (const row of sound) {
@@ -104,20 +104,23 @@ export class ResultReader {
     return { unit, results, faults, withoutResult };
   }
 
-  #learn(rows: readonly Row[], columns: Columns, separator: string | undefined): void {
+  #learn(rows: readonly TableRow[], columns: Columns, separator: string | undefined): void {
     const column = (index: number) => (): Cell[] => rows.map((row) => row.cells[index]);
     for (const [i, index] of columns.score.entries()) this.#scores[i]?.learn(column(index), separator);
     if (columns.time.length > 0) this.#times.learn(column(columns.time[0]));
   }
 
-  /** A golfer who missed the cut has a total, and the lowest of all. Points that a retired driver won still add up. */
+  /**
+   * Whether a row is someone who did not finish, even if it has a score: a golfer who missed the cut has the lowest
+   * total of all. On a board of summed points, a retired driver's points still count.
+   */
   #hasNoResult(cells: readonly Cell[], { score, place, status }: Columns): boolean {
     if (isNoResult(cells[score[0]]) || (score.length > 1 && score.some((index) => isOut(cells[index])))) return true;
     if (this.#board.operator === "sum" && this.#board.columns[0].order !== "asc") return false;
     return (place !== undefined && isOut(cells[place])) || (status !== undefined && isOut(cells[status]));
   }
 
-  #readRow(row: Row, columns: Columns, { format, unit }: Block): Result | undefined {
+  #readRow(row: TableRow, columns: Columns, { format, unit }: Block): ResultRow | undefined {
     const { place, cells } = row;
     const listedRank = columns.place === undefined ? undefined : readPlace(cells[columns.place]);
     const score = this.#readScore(cells, columns.score, format, listedRank);
@@ -151,8 +154,11 @@ export class ResultReader {
     return this.#scores.some((column) => column.lastGap !== undefined);
   }
 
-  /** Version 0.1.0 went by names, took gaps for scores, and knew neither number formats nor dates by their values. */
-  #readAsEarlier(row: Row, result: Result, columns: Columns, format: Block["format"]): Result["earlier"] {
+  /**
+   * The row as version 0.1.0 read it, if that differs. That version used names as ids, took gaps for scores, ignored
+   * number formats, and found dates only by their heading.
+   */
+  #readAsEarlier(row: TableRow, result: ResultRow, columns: Columns, format: Block["format"]): ResultRow["earlier"] {
     const cells = row.earlierCells ?? row.cells;
     const parts = [result.score].flat().map((part, i) => {
       const cell = cells[columns.score[i]];
@@ -168,7 +174,9 @@ export class ResultReader {
       eventId: text(columns.event),
       matchId: text(columns.match),
     };
-    const isSame = Object.entries(earlier).every(([field, value]) => `${value}` === `${result[field as keyof Result]}`);
+    const isSame = Object.entries(earlier).every(
+      ([field, value]) => `${value}` === `${result[field as keyof ResultRow]}`,
+    );
     return isSame ? undefined : earlier;
   }
 
@@ -182,7 +190,10 @@ export class ResultReader {
     throw new BadValue(`score ${quoted(parts)} is not one value for each of the board's columns: ${names}`);
   }
 
-  /** A player may be called Total, but will not also score exactly what everyone above did together. */
+  /**
+   * Whether a row is the table's total: it says so, and its score is the sum of those above. A player may be called
+   * Total.
+   */
   #isTotal(cells: readonly Cell[], score: ExactScore): boolean {
     const value = Number(Array.isArray(score) ? score[0] : score);
     const addsUp = this.#resultCount > 1 && value !== 0 && Math.abs(value - this.#scoreSum) <= Math.abs(value) * 1e-9;
@@ -205,7 +216,7 @@ export class ResultReader {
     return isBlank(cell) ? undefined : Number(this.#versions.read(cell));
   }
 
-  #readSegments(cells: readonly Cell[], columns: Columns, format: Block["format"]): Result["segments"] {
+  #readSegments(cells: readonly Cell[], columns: Columns, format: Block["format"]): ResultRow["segments"] {
     if (this.#board.segments.length === 0) return undefined;
     const { segmentsObject } = columns;
     const object = segmentsObject === undefined ? undefined : readObject(cells[segmentsObject], "segments", format);
@@ -235,7 +246,7 @@ function joined(
   return indexes.flatMap((index) => read(cells[index], what, format) ?? []).join(" ") || undefined;
 }
 
-/** As `readText`, for a cell that a result can do without. */
+/** Reads an optional cell. Unlike `readText`, it gives `undefined` for a cell that is neither text nor a number. */
 function readName(cell: Cell, what: string, format: Block["format"]): string | undefined {
   if (typeof cell === "number") return String(cell);
   return typeof cell === "string" ? readText(cell, what, format) : undefined;

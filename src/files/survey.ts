@@ -11,21 +11,21 @@ import { findColumns, hasColumns } from "./guess/find-columns.ts";
 import { findNamesakes, type Namesakes } from "./guess/namesakes.ts";
 import { inListedOrder, listsPlaces } from "./guess/places.ts";
 import { type Proposal, propose, UNKNOWN_BOARD } from "./guess/proposal.ts";
-import { type ReadOptions, type Result, type ResultBlock, ResultReader } from "./results.ts";
+import { type ReadOptions, type ResultBlock, ResultReader, type ResultRow } from "./results.ts";
 import { decimalsOf } from "./values/numbers.ts";
 import { noteCaseTwins } from "./values/spellings.ts";
 
-/** More than the largest marathon has finishers. */
+/** How many rows are studied before any is sent: more than the largest marathon has finishers. */
 const SURVEYED_ROWS = 100_000;
 
 export interface Survey {
   /** The results in the first rows. */
-  readonly results: readonly Result[];
+  readonly results: readonly ResultRow[];
   /** Whether those are all of the file's rows. */
   readonly isWhole: boolean;
   /** Whether entrants' numbers became the ids, because some share a name. */
   readonly usesNumbers: boolean;
-  /** What the user should know. Reading on may add more. */
+  /** Messages for the user. Reading the blocks may add more. */
   readonly notes: string[];
   /** The whole file. Only one survey of a file can read it. */
   readonly blocks: () => AsyncGenerator<ResultBlock>;
@@ -123,7 +123,10 @@ function describeClash({ rows: [first, second] }: Namesakes, unit: string): stri
   return `${quoted(first.playerId)} is on ${unit}s ${first.place} and ${second.place}`;
 }
 
-/** A few such rows are bad rows. Most of a file is one mistake, and importing the others would make a false ranking. */
+/**
+ * Throws if most scores have more decimals than the board. That is one mistake, and importing the few other rows would
+ * make a false ranking.
+ */
 function refuseExtraDecimals({ results, unit }: ResultBlock, board: BoardShape): void {
   const isTooFine = (part: number | string, i: number): boolean => decimalsOf(part) > board.columns[i].decimals;
   const tooFine = results.filter(({ score }) => (Array.isArray(score) ? score.some(isTooFine) : isTooFine(score, 0)));

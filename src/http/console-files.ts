@@ -22,7 +22,7 @@ export function mountConsole(router: Router, folder: string): void {
   };
   serve("/", "index.html", "no-cache", "'none'");
   serve("/embed/{board}", "embed.html", "no-cache", "*");
-  // An asset's name holds the hash of its contents.
+  // An asset's name holds the hash of its contents, so it can be cached for good.
   for (const name of readdirSync(join(folder, "assets"))) {
     serve(`/assets/${name}`, join("assets", name), "public, max-age=31536000, immutable", "'none'");
   }

@@ -23,7 +23,7 @@ export function seal(secret: Uint8Array, purpose: Purpose, text: string): string
   return Buffer.concat([hash, scramble(secret, hash, contents)]).toString("base64url");
 }
 
-/** Undefined unless this installation sealed it for this purpose. */
+/** Returns the sealed text, or undefined unless this installation sealed it for this purpose. */
 export function unseal(secret: Uint8Array, purpose: Purpose, sealed: string): string | undefined {
   const bytes = Buffer.from(sealed, "base64url");
   if (bytes.length <= HASH_BYTES) return undefined;
@@ -36,7 +36,7 @@ function keyedHash(secret: Uint8Array, purpose: Purpose, contents: Buffer): Buff
   return createHmac("sha256", deriveKey(secret, purpose)).update(contents).digest().subarray(0, HASH_BYTES);
 }
 
-/** Counter mode is its own inverse. */
+/** Encrypts or decrypts: counter mode is its own inverse. */
 function scramble(secret: Uint8Array, hash: Buffer, bytes: Buffer): Buffer {
   return createCipheriv("aes-256-ctr", deriveKey(secret, "cipher"), hash).update(bytes);
 }

@@ -3,7 +3,7 @@ export interface ClusterNode {
   /** Where the other nodes reach it. */
   readonly url: string;
   readonly writes: boolean;
-  /** Its clock is far from the database's. */
+  /** Whether its clock is far from the database's. */
   readonly clockIsOff?: boolean;
 }
 
@@ -14,23 +14,26 @@ export interface Heartbeat {
   readonly lapsed: boolean;
 }
 
-/** One of a node's writes. A source numbers its writes in the order of their commits, with no gaps. */
+/**
+ * A position in the commit feed. Each source, which is one writer on one node, gives its commits sequence numbers with
+ * no gaps.
+ */
 export interface Beat {
   readonly source: string;
   readonly number: number;
 }
 
-/** The database at one moment. */
+/** What one poll of the database saw. */
 export interface Observation {
-  /** By the database's clock. */
+  /** The time of the poll, by the database's clock. */
   readonly time: number;
   /** The live nodes, by id. */
   readonly nodes: readonly ClusterNode[];
   /** Since when some node has been alive without a break. */
   readonly servingSince: number | undefined;
-  /** The last beat of each source, the newest first. */
+  /** Each source's latest sequence number. The source that committed last comes first. */
   readonly beats: ReadonlyMap<string, number>;
-  /** The catalog's. */
+  /** The catalog's revision. */
   readonly revision: number;
   /** On a standby, how far it may be behind its primary. Otherwise 0. */
   readonly lagMs: number;
@@ -43,14 +46,14 @@ export interface Observation {
 export interface Cluster {
   /** Keeps the node alive for `ttlSeconds` from now. */
   heartbeat(node: ClusterNode, ttlSeconds: number): Promise<Heartbeat>;
-  /** Ends the node's life at once, and with it its leases. */
+  /** Marks the node as dead at once, which frees its leases. */
   leave(nodeId: string): Promise<void>;
   /** Takes the names that have no live holder, if the node is itself alive. Gives each name's holder afterwards. */
   acquire(names: readonly string[], nodeId: string): Promise<(ClusterNode | undefined)[]>;
   /** Frees those of the names that the node holds. */
   release(names: readonly string[], nodeId: string): Promise<void>;
   holders(names: readonly string[]): Promise<(ClusterNode | undefined)[]>;
-  /** One cheap read, which never queues behind others. */
+  /** Polls the cluster's state with one cheap read, which never queues behind others. */
   observe(): Promise<Observation>;
   /** The streams that other nodes appended to between two observations. Undefined if that is no longer on record. */
   appendedBetween(before: Observation, after: Observation): Promise<number[] | undefined>;
@@ -59,6 +62,9 @@ export interface Cluster {
    * cut short is visible although the standby may lack it; a later one that the standby confirms covers it.
    */
   awaitReplication(): Promise<void>;
-  /** This node's last append or `awaitReplication`. Whoever observes it can read everything that this node had by then. */
+  /**
+   * The position of this node's last append or `awaitReplication`. A node that has observed it can read everything that
+   * this node could by then.
+   */
   readonly lastBeat: Beat | undefined;
 }

@@ -5,7 +5,7 @@ import type { Database } from "./sql/database.ts";
 export class DatabaseFailure extends Error {
   override readonly name = "DatabaseFailure";
 
-  /** What a caller is told. The cause may name a host, so it is for the log alone. */
+  /** The error that a caller gets. The cause may name a host, so it goes only to the log. */
   get refusal(): Refusal {
     const full = /disk is full|no space left/i.test(this.message);
     return new Refusal("unavailable", full ? "the database's disk is full" : "the database is not available");

@@ -1,4 +1,4 @@
-// The process's size is played by the pool's: a fixed base, and every page that the index has ever touched.
+// The process's size is simulated: a fixed base, plus every page that the index's pool has ever touched.
 import { afterEach, expect, test, vi } from "vitest";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { Audit } from "../../src/features/audit/audit.ts";

@@ -95,7 +95,7 @@ export function storeSuite(open: () => Promise<Store>) {
       expect([Math.round(size / 1000), none]).toEqual([70, 0]);
     });
 
-    test("marks come in record order across tags, a page at a time", async () => {
+    test("index entries come in record order across keys, a page at a time", async () => {
       const [a, b] = [2 ** 52 - 1, 2 ** 52 - 2];
       const indexEntries = [a, b, 7, a, b].map((tag, index) => ({ tag, record: index * 2 ** 32 }));
       await start(1, [row(0)], { indexEntries: [...indexEntries, indexEntries[0]].reverse() });

@@ -109,7 +109,7 @@ function addFeeds(program: Command): void {
     async run(run) {
       const { season, player, limit, radius, segment } = run.values;
       const signal = interruption();
-      // A live list waits out an outage in silence, so a wrong address is found with an ordinary read.
+      // A watch retries through an outage without an error, so an ordinary read first checks the address.
       await run.client.top(season, { limit: 1 });
       const lists: AsyncIterable<Output<"watchTop">> =
         player === undefined

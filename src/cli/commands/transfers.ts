@@ -6,7 +6,7 @@ import { connect, RETRIES } from "../connection.ts";
 import { playDemo } from "../demo.ts";
 import { type ExportValues, exportLines, OUTPUT } from "../export.ts";
 import { choice, number, pairs, parseTime, repeated, required, SEGMENT, text, time, toggle } from "../fields.ts";
-import type { ImportValues } from "../importing/run-import.ts";
+import type { ImportValues } from "../importing/import-values.ts";
 import type { MirrorValues } from "../redis/run-mirror.ts";
 import { interruption, tell } from "../terminal/terminal.ts";
 

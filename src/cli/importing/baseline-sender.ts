@@ -1,7 +1,7 @@
 import { sendInParts } from "../../client/body-size.ts";
 import type { Client } from "../../client/index.ts";
 import { baselineOf } from "../../files/formats/records.ts";
-import type { Result } from "../../files/results.ts";
+import type { ResultRow } from "../../files/results.ts";
 import { outcomesOf, sampleOf, unless } from "./season-calls.ts";
 import { BATCHES_IN_FLIGHT, type Sender } from "./sender.ts";
 
@@ -9,10 +9,10 @@ const PLAYERS_ASKED = 32;
 
 export function baselineSender(client: Client, season: string, name: string, effectiveAt: () => number): Sender {
   /**
-   * An adjustment's id is spent on the whole board, so the season is part of it. Version 0.1.0 left the season out, and
-   * a season that holds such ids goes on with them. So does a board that this import is about to make from a template.
+   * The name that the adjustment ids derive from. An id counts once on the whole board, so the name includes the
+   * season. It does not in a season that holds ids from version 0.1.0, nor on a board that a template has yet to make.
    */
-  async function nameInSeason(results: readonly Result[]): Promise<string> {
+  async function nameInSeason(results: readonly ResultRow[]): Promise<string> {
     const asked = sampleOf(results, PLAYERS_ASKED).map(async (result) => {
       const query = { player_id: result.playerId, kind: "set", limit: 1000 } as const;
       const listing = client.call("listAdjustments", { params: { season }, query });

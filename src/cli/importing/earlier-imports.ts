@@ -4,20 +4,20 @@ import { LIMITS, type SentEvent } from "../../client/index.ts";
 import type { BoardShape } from "../../files/columns.ts";
 import { EventMaker, isDerivedId } from "../../files/formats/records.ts";
 import { chooseLabel, type ImportedEvent, labelOf } from "../../files/guess/reruns.ts";
-import type { Result } from "../../files/results.ts";
+import type { ResultRow } from "../../files/results.ts";
 import { findRecorded, sampleOf, type Target, unless } from "./season-calls.ts";
 
 const SAMPLE_ROWS = 50;
 const OWN_ROWS_ASKED = 1000;
-/** So many rows at the top of a file do not match another's by chance. */
-const TELLING_RUN = 20;
+/** This many known rows at the top of a file cannot match another file's by chance. */
+const CONCLUSIVE_ROWS = 20;
 
-function eventsOf(results: readonly Result[], board: BoardShape, label: string): SentEvent[] {
+function eventsOf(results: readonly ResultRow[], board: BoardShape, label: string): SentEvent[] {
   const maker = new EventMaker(board, label, Date.now());
   return results.map((result) => maker.make(result));
 }
 
-export function asEarlier(result: Result): Result {
+export function asEarlier(result: ResultRow): ResultRow {
   return result.earlier ? { ...result, ...result.earlier } : result;
 }
 
@@ -25,7 +25,7 @@ export function asEarlier(result: Result): Result {
 export async function startsRecorded(
   target: Target,
   board: BoardShape,
-  results: readonly Result[],
+  results: readonly ResultRow[],
   label: string,
 ): Promise<boolean> {
   const seasons = await findRecorded(target, eventsOf(results.slice(0, SAMPLE_ROWS), board, label));
@@ -36,7 +36,7 @@ export async function startsRecorded(
 export async function holdsEarlierForm(
   target: Target,
   board: BoardShape,
-  results: readonly Result[],
+  results: readonly ResultRow[],
   label: string,
 ): Promise<boolean> {
   const differing = results.filter((result) => result.earlier);
@@ -44,20 +44,20 @@ export async function holdsEarlierForm(
 }
 
 /** Whether rows are told apart by nothing but player and score, on a board where an equal row is a new result. */
-export function areKnownByContent(results: readonly Result[], board: BoardShape): boolean {
-  const isBare = (row: Result): boolean =>
+export function areKnownByContent(results: readonly ResultRow[], board: BoardShape): boolean {
+  const isBare = (row: ResultRow): boolean =>
     (row.eventId ?? row.matchId ?? row.scoreVersion) === undefined && row.time === results[0].time;
   return board.operator !== "best" && results.length > 0 && results.every(isBare);
 }
 
 /**
- * The label that keeps a file apart from others and recognises its own rerun. Throws if neither is certain, unless the
- * user has said that the file comes `again`.
+ * Chooses the label that keeps a file's events apart from other files', and makes its own rerun a duplicate. Throws if
+ * it cannot tell which this is, unless the user has said that the file comes `again`.
  */
 export async function findLabel(
   target: Target,
   board: BoardShape,
-  results: readonly Result[],
+  results: readonly ResultRow[],
   { source, again }: { source: string; again: boolean },
 ): Promise<string> {
   const seasons = await findRecorded(target, eventsOf(results, board, ""));
@@ -81,7 +81,7 @@ export async function findLabel(
 
   // Without a record of which file made which event, a long run of known rows at the top shows a file that has grown.
   const isOnRecord = history?.stored.some((event) => event.source !== "" && event.source === source);
-  const hasGrown = !isOnRecord && known.length >= TELLING_RUN && known.at(-1) === results[known.length - 1];
+  const hasGrown = !isOnRecord && known.length >= CONCLUSIVE_ROWS && known.at(-1) === results[known.length - 1];
   // On a `latest` board a corrected row replaces the old one, so nothing can count twice.
   if (again || hasGrown || board.operator === "latest") return ownSeason ? labelOf(source) : "";
   if (unknown.length === 0) return "";
@@ -91,11 +91,11 @@ export async function findLabel(
   );
 }
 
-/** What imports have recorded for some players, and for the leaders, since the file may lack those. */
+/** Reads the imported events of the sampled players, and of the leaders, since the file may lack those. */
 async function readImported(
   { client }: Target,
   seasons: readonly string[],
-  sample: readonly Result[],
+  sample: readonly ResultRow[],
 ): Promise<{ players: Set<string>; stored: ImportedEvent[] }> {
   const top = await unless(["forbidden"], client.top(seasons[0], { limit: SAMPLE_ROWS }));
   const leaders = top?.entries.flatMap((entry) => entry.player_id ?? []) ?? [];

@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Result as Outcome, SentEvent } from "../../client/index.ts";
 import type { BoardShape } from "../../files/columns.ts";
 import { EventMaker } from "../../files/formats/records.ts";
-import type { Result } from "../../files/results.ts";
+import type { ResultRow } from "../../files/results.ts";
 import { counted, tell } from "../terminal/terminal.ts";
 import { asEarlier } from "./earlier-imports.ts";
 import { findRecorded, sendEvents, type Target } from "./season-calls.ts";
@@ -22,11 +22,11 @@ const LONGEST_WAIT_MS = 2000;
 export function eventSender(target: Target, board: BoardShape, { label, source, checksEarlier }: EventPlan): Sender {
   const maker = new EventMaker(board, label, Date.now());
   const earlierMaker = new EventMaker(board, label, Date.now());
-  const isUndated = (results: readonly Result[]): boolean => results.some((result) => result.time === undefined);
+  const isUndated = (results: readonly ResultRow[]): boolean => results.some((result) => result.time === undefined);
   let keptAsEarlier = 0;
 
   /** A row that is recorded in its earlier form is sent in that form, and so comes back as a duplicate. */
-  async function sendEitherForm(results: readonly Result[], events: SentEvent[]): Promise<Outcome[]> {
+  async function sendEitherForm(results: readonly ResultRow[], events: SentEvent[]): Promise<Outcome[]> {
     const earlier = results.map((result) => earlierMaker.make(asEarlier(result)));
     const seasons = await findRecorded(target, earlier);
     const isKept = (i: number): boolean => results[i].earlier !== undefined && seasons[i] !== undefined;
@@ -41,7 +41,8 @@ export function eventSender(target: Target, board: BoardShape, { label, source, 
       if (source) for (const event of events) event.match_id ??= source;
       return checksEarlier ? sendEitherForm(results, events) : sendEvents(target, events, isUndated(results));
     },
-    // A batch that failed behind one that landed would get a later time on the rerun, and wrongly be the latest.
+    // One batch at a time here: if an earlier batch failed and a later one landed, a rerun would give the earlier rows
+    // later times, and they would wrongly be the latest.
     inFlight: (results) => (board.operator === "latest" && isUndated(results) ? 1 : BATCHES_IN_FLIGHT),
     async finish() {
       if (keptAsEarlier > 0) {

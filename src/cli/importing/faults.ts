@@ -1,8 +1,8 @@
 import type { Fault } from "../../files/results.ts";
 
-/** So many rows with one kind of fault get a message each. */
+/** Up to this many rows with one kind of fault get a message each. */
 const SHOWN_PER_KIND = 20;
-/** So many more have their places listed. */
+/** Up to this many more have only their line numbers listed. */
 const LISTED_PER_KIND = 200;
 /** The values in a message: quoted text, numbers and times. */
 const VALUES = /"(?:[^"\\]|\\.)*(?:"|…)|[-+']?\d[\d.:TZE+-]*/g;
@@ -20,7 +20,7 @@ export class Faults {
     if (kind.count++ < SHOWN_PER_KIND + LISTED_PER_KIND) kind.first.push(fault);
   }
 
-  /** In the file's order. `rowCount` is how many rows had a result, good or bad. */
+  /** The messages, in the file's order. `rowCount` is how many rows had a result, good or bad. */
   messages(unit: string, rowCount: number): string[] {
     const faults = [...this.#kinds.values()].flatMap(({ count, first }): Fault[] => {
       const [{ place, message }] = first;

@@ -8,18 +8,21 @@ import { tell } from "../terminal/terminal.ts";
 import { baselineSender } from "./baseline-sender.ts";
 import { areKnownByContent, findLabel, holdsEarlierForm, startsRecorded } from "./earlier-imports.ts";
 import { eventSender } from "./event-sender.ts";
-import type { Source } from "./import.ts";
+import type { ImportSource } from "./import.ts";
+import type { ImportValues } from "./import-values.ts";
 import { belongToOthers, withNames } from "./names.ts";
 import { openFile } from "./open-file.ts";
 import { reviewPlaces, tellProposal } from "./review.ts";
-import type { ImportValues } from "./run-import.ts";
 import type { Target } from "./season-calls.ts";
 import type { Sender } from "./sender.ts";
 
-/** A match id has 128 bytes, and a character up to four. */
+/** How much of a file's name fits in a match id, which has 128 bytes, at up to four a character. */
 const SOURCE_CHARACTERS = 32;
 
-/** The board that a file goes to. Without a shape it is to be proposed; with one it may still be only a template's. */
+/**
+ * The board that a file goes to. `shape` is undefined if its settings must be proposed, and a template's if it does not
+ * exist yet.
+ */
 export interface Destination extends Target {
   readonly name: string;
   readonly shape: BoardShape | undefined;
@@ -31,7 +34,7 @@ export interface StudiedFile {
   readonly proposal: Proposal | undefined;
   readonly survey: Survey;
   readonly places: ReturnType<typeof reviewPlaces>;
-  readonly source: Source;
+  readonly source: ImportSource;
 }
 
 export async function studyFile(destination: Destination, values: ImportValues): Promise<StudiedFile> {
@@ -59,13 +62,13 @@ export async function studyFile(destination: Destination, values: ImportValues):
   };
   tellNotes();
   const places = values.ignorePlaces ? undefined : reviewPlaces(survey, board);
-  // The survey has read ahead of what is sent.
+  // Progress counts the rows handed on, since the survey has read ahead of what is sent.
   let handedOn = 0;
   const share = (): number | undefined => {
     const read = opened.share();
     return read && read * Math.min(1, handedOn / Math.max(1, survey.results.length));
   };
-  async function* blocks(): Source["blocks"] {
+  async function* blocks(): ImportSource["blocks"] {
     for await (const block of survey.blocks()) {
       tellNotes();
       handedOn += block.results.length;
@@ -75,7 +78,7 @@ export async function studyFile(destination: Destination, values: ImportValues):
   return { board, proposal, survey, places, source: { blocks: blocks(), share } };
 }
 
-/** A rerun keeps the ids of the first run, whatever has happened to the profiles since. */
+/** Whether entrants' numbers need the board's name in front to be ids. A rerun keeps the choice of the first run. */
 async function needsPrefix(
   destination: Destination,
   board: BoardShape,
@@ -106,7 +109,7 @@ export async function fileSender(destination: Destination, file: StudiedFile, va
   const source = values.file === "-" ? "" : [...parse(values.file ?? "").name].slice(-SOURCE_CHARACTERS).join("");
   const clues = { source, again: values.again ?? false };
   const chosen = isByContent && destination.exists ? await findLabel(destination, board, survey.results, clues) : label;
-  // A long log is spared the bytes of its name on every event, unless its label depends on that name.
+  // The file's name is stored on every event, so a long log omits it unless its label depends on that name.
   const isNamed = isByContent && (survey.isWhole || chosen !== label);
   const plan = { label: chosen, source: isNamed ? source : undefined, checksEarlier };
   return withNames(client, eventSender(destination, board, plan));

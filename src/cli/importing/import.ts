@@ -5,9 +5,7 @@ import { counted, tell } from "../terminal/terminal.ts";
 import { Faults } from "./faults.ts";
 import type { Sender } from "./sender.ts";
 
-export { baselineSender } from "./baseline-sender.ts";
-
-export interface Source {
+export interface ImportSource {
   readonly blocks: AsyncIterable<ResultBlock>;
   /** How much has been read, from 0 to 1, if that is known. */
   readonly share: () => number | undefined;
@@ -19,7 +17,7 @@ export class Import {
   readonly counts: Partial<Record<Outcome["status"] | "no_result", number>> = {};
   /** Whether a score was rejected for having more decimals than the board. */
   hasExtraDecimals = false;
-  readonly #source: Source;
+  readonly #source: ImportSource;
   readonly #sender: Sender;
   readonly #pending: Promise<() => void>[] = [];
   readonly #startedAt = performance.now();
@@ -28,7 +26,7 @@ export class Import {
   #rows = 0;
   #hasLookalikes = false;
 
-  constructor(source: Source, sender: Sender) {
+  constructor(source: ImportSource, sender: Sender) {
     this.#source = source;
     this.#sender = sender;
   }
@@ -49,11 +47,11 @@ export class Import {
   async run(): Promise<void> {
     try {
       for await (const block of this.#source.blocks) {
-        await this.#settleDownTo(this.#sender.inFlight(block.results) - 1);
+        await this.#waitForBatches(this.#sender.inFlight(block.results) - 1);
         this.#pending.push(this.#start(block));
       }
     } finally {
-      await this.#settleDownTo(0).finally(() => {
+      await this.#waitForBatches(0).finally(() => {
         clearProgress();
         for (const message of this.#faults.messages(this.#unit, this.#rows - (this.counts.no_result ?? 0)))
           tell(message);
@@ -62,7 +60,10 @@ export class Import {
     await this.#sender.finish?.();
   }
 
-  /** Batches are reported in the file's order, so an answer or a failure waits as a step to be taken in its turn. */
+  /**
+   * Sends a batch, and resolves with a function that reports its outcome, so that batches are reported in the file's
+   * order.
+   */
   async #start(block: ResultBlock): Promise<() => void> {
     try {
       const outcomes = block.results.length === 0 ? [] : await this.#sender.send(block.results);
@@ -74,7 +75,7 @@ export class Import {
     }
   }
 
-  async #settleDownTo(count: number): Promise<void> {
+  async #waitForBatches(count: number): Promise<void> {
     while (this.#pending.length > count) (await this.#pending.shift())?.();
   }
 

@@ -1,13 +1,13 @@
 /** Takes the names in a file of results to the players' profiles. */
 import { type Client, LIMITS } from "../../client/index.ts";
-import type { Result } from "../../files/results.ts";
+import type { ResultRow } from "../../files/results.ts";
 import { counted, tell } from "../terminal/terminal.ts";
 import { sampleOf, unless } from "./season-calls.ts";
 import type { Sender } from "./sender.ts";
 
 const PROFILES_ASKED = 32;
 
-/** Also writes the name of each row that is accepted. The rest of a profile stays as it is. */
+/** Wraps a sender so that it also saves each accepted row's name. The rest of a profile stays as it is. */
 export function withNames(client: Client, sender: Sender): Sender {
   let mayWrite = true;
   let unfit = 0;
@@ -40,7 +40,7 @@ export function withNames(client: Client, sender: Sender): Sender {
 }
 
 /** Whether these ids belong to other people. Profiles are shared by all boards, and every race has a bib 1. */
-export async function belongToOthers(client: Client, results: readonly Result[]): Promise<boolean> {
+export async function belongToOthers(client: Client, results: readonly ResultRow[]): Promise<boolean> {
   const asked = sampleOf(results, PROFILES_ASKED).map(async ({ playerId: player, displayName }) => {
     const reading = client.call("getProfile", { params: { player } });
     const name = (await unless(["not_found", "forbidden", "invalid_request"], reading))?.display_name;

@@ -24,8 +24,8 @@ export function tellProposal(board: string, proposal: Proposal): void {
   }
 }
 
-/** Why the board is not made unasked, or `undefined` if the file settles all of it. */
-export function doubtAbout(board: string, proposal: Proposal): string | undefined {
+/** Why the user must confirm the proposed board, or `undefined` if the file settles every setting. */
+export function reasonToAsk(board: string, proposal: Proposal): string | undefined {
   const guessed = choicesOf(proposal).flatMap(([name, { isGuess }]) => (isGuess ? [name] : []));
   if (guessed.length === 0) return undefined;
   const flags = choicesOf(proposal).map(([name, { value }]) => `--${name} ${value}`);

@@ -1,4 +1,3 @@
-import type { ReadOptions } from "../../files/results.ts";
 import { boardOf, lookUpBoard, missingBoard } from "../board-lookup.ts";
 import { type Run, show } from "../command.ts";
 import { connect, RETRIES } from "../connection.ts";
@@ -6,25 +5,8 @@ import { counted, print, tell } from "../terminal/terminal.ts";
 import { Faults } from "./faults.ts";
 import { type Destination, fileSender, type StudiedFile, studyFile } from "./file-import.ts";
 import { Import } from "./import.ts";
-import type { FileValues } from "./open-file.ts";
-import { doubtAbout, firstPlaces, settingsOf } from "./review.ts";
-
-export interface ImportValues extends FileValues, Omit<ReadOptions, "decimalMark" | "time" | "name" | "numberPrefix"> {
-  readonly board: string;
-  readonly name?: string;
-  readonly unnamed?: boolean;
-  readonly time?: string;
-  readonly undated?: boolean;
-  readonly decimal?: "point" | "comma";
-  readonly label?: string;
-  readonly again?: boolean;
-  readonly create?: boolean;
-  readonly dryRun?: boolean;
-  readonly ignorePlaces?: boolean;
-  readonly baseline?: number | "now";
-  readonly redis?: string;
-  readonly key?: string;
-}
+import type { ImportValues } from "./import-values.ts";
+import { firstPlaces, reasonToAsk, settingsOf } from "./review.ts";
 
 export async function runImport(run: Run<ImportValues>): Promise<void> {
   const { values } = run;
@@ -40,9 +22,9 @@ export async function runImport(run: Run<ImportValues>): Promise<void> {
 
   const destination: Destination = { client, season: values.board, name, shape: found?.shape, exists: !!found?.exists };
   const file = await studyFile(destination, values);
-  const doubt = file.proposal && !values.create ? doubtAbout(name, file.proposal) : undefined;
-  if (values.dryRun) return dryRun(run, file, doubt);
-  if (doubt) throw new Error(doubt);
+  const question = file.proposal && !values.create ? reasonToAsk(name, file.proposal) : undefined;
+  if (values.dryRun) return dryRun(run, file, question);
+  if (question) throw new Error(question);
   const sender = await fileSender(destination, file, values);
   if (file.proposal) {
     await client.putBoard(name, settingsOf(file.proposal));
@@ -61,7 +43,7 @@ function checkFlags({ file, redis, key, dryRun, again, label }: ImportValues): v
 }
 
 /** Reads the whole file and writes nothing. Rows that only the server would reject are not found. */
-async function dryRun(run: Run<ImportValues>, file: StudiedFile, doubt: string | undefined): Promise<void> {
+async function dryRun(run: Run<ImportValues>, file: StudiedFile, question: string | undefined): Promise<void> {
   const faults = new Faults();
   let [results, no_result, unit] = [0, 0, "line"];
   for await (const block of file.source.blocks) {
@@ -71,7 +53,7 @@ async function dryRun(run: Run<ImportValues>, file: StudiedFile, doubt: string |
     for (const fault of block.faults) faults.add(fault);
   }
   for (const message of faults.messages(unit, results + faults.count)) tell(message);
-  if (doubt) tell(doubt);
+  if (question) tell(question);
   if (!file.survey.isWhole) tell(`these places are those of the first ${counted(file.survey.results.length, "row")}`);
   const counts = { rows: results + no_result + faults.count, results, no_result, rejected: faults.count };
   const more = run.isJson ? { places: file.places, proposed: file.proposal && settingsOf(file.proposal) } : {};

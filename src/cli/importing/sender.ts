@@ -1,10 +1,10 @@
 import type { Result as Outcome } from "../../client/index.ts";
-import type { Result } from "../../files/results.ts";
+import type { ResultRow } from "../../files/results.ts";
 
 /** Sends results to a season, and answers in their order. */
 export interface Sender {
-  readonly send: (results: readonly Result[]) => Promise<readonly Outcome[]>;
-  readonly inFlight: (results: readonly Result[]) => number;
+  readonly send: (results: readonly ResultRow[]) => Promise<readonly Outcome[]>;
+  readonly inFlight: (results: readonly ResultRow[]) => number;
   /** Runs once all has been sent. */
   readonly finish?: () => Promise<void>;
 }

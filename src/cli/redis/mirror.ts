@@ -9,19 +9,19 @@ import { execute } from "./redis.ts";
 const IDLE_PAUSE_MS = 200;
 
 /** The version that the sorted set shows. It is written in the same transaction as the scores. */
-interface Position {
+interface MirrorPosition {
   readonly season: string;
   readonly version: number;
   /** How many members the set should have. Without it, the set cannot be trusted. */
   readonly size?: number;
 }
 
-/** The braces keep these keys in the sorted set's hash slot. */
+/** The name of one of the mirror's own keys. The braces keep it in the sorted set's hash slot. */
 function sideKey(key: string, use: "position" | "copy"): string {
   return `${/\{.+\}/.test(key) ? key : `{${key}}`}:rankledger-${use}`;
 }
 
-export async function readPosition(redis: Redis, key: string): Promise<Position | undefined> {
+export async function readPosition(redis: Redis, key: string): Promise<MirrorPosition | undefined> {
   const stored = await redis.get(sideKey(key, "position"));
   return stored === null ? undefined : JSON.parse(stored);
 }
@@ -92,7 +92,7 @@ export class Mirror {
     return this.#client.top(this.#season, { limit: 1 });
   }
 
-  async #canResume({ season, version, size }: Position, head: Reading): Promise<boolean> {
+  async #canResume({ season, version, size }: MirrorPosition, head: Reading): Promise<boolean> {
     if (season !== head.season_id || version > head.leaderboard_version) return false;
     // The set may have been deleted or evicted, and may since have been started again by a page of changes.
     if ((await this.#redis.zcard(this.#key)) !== size) return false;
@@ -100,8 +100,8 @@ export class Mirror {
     return version < head.leaderboard_version || version === this.#copiedVersion || size === head.total_players;
   }
 
-  /** Applies one page of changes, and gives the version reached, or nothing if only a fresh copy will do. */
-  async #step({ season, version, size = 0 }: Position): Promise<number | undefined> {
+  /** Applies one page of changes and returns the version reached, or undefined if the set must be copied afresh. */
+  async #step({ season, version, size = 0 }: MirrorPosition): Promise<number | undefined> {
     const page = await this.#client.call("changes", { params: { season }, query: { after: version } });
     if (page.next_after === version) return version;
     const named = page.changes.filter((change): change is Change & { player_id: string } => change.player_id !== null);
@@ -121,8 +121,11 @@ export class Mirror {
     return (await this.#commit(transaction, { season, version: page.next_after, size })) ? page.next_after : undefined;
   }
 
-  /** False if nothing was done, because Redis has dropped the position since it was read. */
-  async #commit(transaction: ReturnType<Redis["pipeline"]>, position: Position): Promise<boolean> {
+  /**
+   * Runs a transaction that also saves the position. Returns false, with nothing done, if Redis has since dropped the
+   * position.
+   */
+  async #commit(transaction: ReturnType<Redis["pipeline"]>, position: MirrorPosition): Promise<boolean> {
     if (await execute(transaction.set(sideKey(this.#key, "position"), JSON.stringify(position)))) return true;
     if (await readPosition(this.#redis, this.#key))
       throw new Error(`another mirror is writing to ${quoted(this.#key)}`);

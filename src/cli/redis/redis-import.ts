@@ -2,9 +2,10 @@ import { isUtf8 } from "node:buffer";
 import type { Client, Result as Outcome } from "../../client/index.ts";
 import type { BoardShape } from "../../files/columns.ts";
 import { quoted } from "../../files/formats/table.ts";
-import type { Fault, Result, ResultBlock } from "../../files/results.ts";
-import { baselineSender, Import } from "../importing/import.ts";
-import type { ImportValues } from "../importing/run-import.ts";
+import type { Fault, ResultBlock, ResultRow } from "../../files/results.ts";
+import { baselineSender } from "../importing/baseline-sender.ts";
+import { Import } from "../importing/import.ts";
+import type { ImportValues } from "../importing/import-values.ts";
 import { tell } from "../terminal/terminal.ts";
 import { explained, mayReadClock, openRedis, readStillSet, type ScannedPage, scanSortedSet } from "./redis.ts";
 
@@ -45,7 +46,7 @@ export async function redisImport(client: Client, board: BoardShape, values: Imp
   const sender = baselineSender(client, season, name, () => (baseline === "now" ? scannedAt : baseline));
   return new Import(
     { blocks: blocks(key), share: () => scanned / size },
-    { ...sender, send: async (results) => (await sender.send(results)).map(firstSightingStands) },
+    { ...sender, send: async (results) => (await sender.send(results)).map(conflictAsDuplicate) },
   );
 }
 
@@ -57,7 +58,7 @@ function refuseMovingSum(): never {
 }
 
 function blockOf(page: ScannedPage, before: number): ResultBlock {
-  const results: Result[] = [];
+  const results: ResultRow[] = [];
   const faults: Fault[] = [];
   for (const [i, [member, text]] of page.members.entries()) {
     const place = before + i + 1;
@@ -70,8 +71,8 @@ function blockOf(page: ScannedPage, before: number): ResultBlock {
   return { unit: "member", results, faults };
 }
 
-/** A member seen again with another score has moved since, and the move arrives as an event. */
-function firstSightingStands(outcome: Outcome): Outcome {
+/** Counts a member that the scan returned twice, with another score, as a duplicate. The change arrives as an event. */
+function conflictAsDuplicate(outcome: Outcome): Outcome {
   const isRepeat = outcome.status === "rejected" && outcome.code === "adjustment_conflict";
   return isRepeat ? { status: "duplicate", season_id: "", leaderboard_version: 0, score: null } : outcome;
 }

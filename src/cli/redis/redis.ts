@@ -4,7 +4,7 @@ import { type ChainableCommander, Redis } from "ioredis";
 const PAGE_MEMBERS = 2000;
 const TIMEOUT_SECONDS = 10;
 
-/** What Redis's refusals mean, by their code. */
+/** Explanations of Redis's error replies, by their code. */
 const REFUSALS: Readonly<Record<string, string>> = {
   OOM: "Redis is out of memory; free some, or raise its maxmemory",
   READONLY: "Redis is a read-only replica; give --redis the primary's address",
@@ -12,7 +12,7 @@ const REFUSALS: Readonly<Record<string, string>> = {
   WRONGTYPE: "the Redis key holds something other than a sorted set",
   MOVED: "another node of the Redis cluster has the key; give --redis its address",
 };
-/** What the client's own failures mean, by their message. */
+/** Explanations of ioredis's connection errors, by their message. */
 const BREAKS: Readonly<Record<string, string>> = {
   "Command timed out": `Redis did not answer within ${TIMEOUT_SECONDS} s`,
   "Connection is closed.": "the connection to Redis broke",
@@ -26,7 +26,7 @@ export async function openRedis(url: string): Promise<Redis> {
     retryStrategy: () => null,
     maxRetriesPerRequest: 0,
     commandTimeout: TIMEOUT_SECONDS * 1000,
-    // These send INFO and CLIENT, which a user who may only read is refused.
+    // These options would send INFO and CLIENT, which a read-only user may not run.
     enableReadyCheck: false,
     disableClientInfo: true,
   });
@@ -37,7 +37,7 @@ export async function openRedis(url: string): Promise<Redis> {
   await redis.connect().catch((error: Error) => {
     failure ??= error;
   });
-  // A database number that does not exist is only an event, after which the client would go on in database 0.
+  // ioredis reports a missing database number only as an event, and would then go on in database 0.
   if (!failure) return redis;
   redis.disconnect();
   throw new Error(`cannot use Redis: ${explained(failure).message}`);
@@ -74,7 +74,7 @@ export function mayReadClock(redis: Redis): Promise<boolean> {
   );
 }
 
-/** Every member of a sorted set, some perhaps twice. */
+/** Scans every member of a sorted set. ZSCAN may return a member twice. */
 export async function* scanSortedSet(redis: Redis, key: string, byRedisClock = false): AsyncGenerator<ScannedPage> {
   let cursor = "0";
   do {
@@ -90,8 +90,8 @@ export async function* scanSortedSet(redis: Redis, key: string, byRedisClock = f
 }
 
 /**
- * Every member of a sorted set as of one moment, or `onChange` is called. It reads the set twice, and gives each page
- * that came the same both times. WATCH would need more than the right to read.
+ * Scans a sorted set as of one moment, or calls `onChange` if it is being written to. It reads the set twice, and
+ * yields each page that was the same both times. WATCH would need more than the right to read.
  */
 export async function* readStillSet(redis: Redis, key: string, onChange: () => never): AsyncGenerator<ScannedPage> {
   const read = async (page: number): Promise<ScannedPage["members"]> =>

@@ -30,7 +30,7 @@ async function* forTerminal(chunks: Chunks): AsyncGenerator<string> {
   for await (const text of decoded(chunks)) yield text.replace(/[^\t\n]+/g, printable);
 }
 
-/** UTF-8 as text. A streaming `TextDecoder` takes eight times as long. */
+/** Decodes UTF-8 with Node's own decoder. The SDK's portable `TextDecoder` takes eight times as long on a stream. */
 export async function* decoded(chunks: Chunks): AsyncGenerator<string> {
   const decoder = new StringDecoder("utf8");
   for await (const chunk of chunks) yield decoder.write(chunk);

@@ -14,7 +14,7 @@ export function drawProgress(label: string, share?: number): void {
   process.stderr.write(ERASE_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
 }
 
-/** As `drawProgress`, and where there is no terminal a line now and then, ever less often. */
+/** Draws a bar on a terminal. Elsewhere it prints a line now and then, at growing intervals. */
 export function showProgress(label: string, share?: number): void {
   drawProgress(label, share);
   const now = performance.now();

@@ -1,18 +1,18 @@
 import { isRecord } from "../../files/formats/exact-json.ts";
 import { printable } from "./terminal.ts";
 
-type Fields = Record<string, unknown>;
+type JsonObject = Record<string, unknown>;
 
-/** What every read says about its version. People get it as one line, and scripts get it with --json. */
+/** The fields that describe a read's version. They are shown as one line, or in full with --json. */
 const READING = ["season_id", "status", "leaderboard_version", "as_of", "freshness_seconds", "stale", "total_players"];
 const CURSORS = ["next_cursor", "prev_cursor"];
 const LISTS = /^(?:entries|boards|seasons|keys|templates|webhooks|deliveries|jobs|rules|changes|records|events|moves)$/;
 const ZERO_WIDTH = /[\p{M}\p{Cf}]/gu;
 const DOUBLE_WIDTH = /[\p{Emoji_Presentation}\p{sc=Han}\p{sc=Hangul}\u3000-\u30ff\uff01-\uff60]/gu;
 
-/** An answer for people: its single values, then a table for each list in it. */
+/** Formats an answer for a person: its single values, then a table for each list in it. */
 export function render(answer: object, columns?: readonly string[]): string {
-  const fields = answer as Fields;
+  const fields = answer as JsonObject;
   const isReading = "freshness_seconds" in fields;
   const shown = Object.entries(fields).filter(
     ([key]) => !CURSORS.includes(key) && !(isReading && READING.includes(key)),
@@ -22,7 +22,7 @@ export function render(answer: object, columns?: readonly string[]): string {
   const parts = [
     isReading ? readingLine(fields) : "",
     align(singles.map(([key, value]) => [printable(key), cellText(value)])),
-    ...lists.map(([key, rows]) => table(key, (rows as (Fields | null)[]).map(flatRow), columns)),
+    ...lists.map(([key, rows]) => table(key, (rows as (JsonObject | null)[]).map(flatRow), columns)),
     fields.next_cursor ? `more: --cursor ${cellText(fields.next_cursor)}` : "",
   ];
   return parts.filter((part) => part !== "").join("\n\n");
@@ -34,18 +34,18 @@ function isList(key: string, value: unknown): boolean {
   );
 }
 
-function readingLine({ season_id, status, leaderboard_version, total_players, stale }: Fields): string {
+function readingLine({ season_id, status, leaderboard_version, total_players, stale }: JsonObject): string {
   const line = `${season_id}  ${status}  version ${leaderboard_version}  players ${total_players}`;
   return printable(stale ? `${line}  STALE: this node is behind the ledger` : line);
 }
 
 /** In a list of ranks, null stands for someone who has none. */
-function flatRow(row: Fields | null): Fields {
+function flatRow(row: JsonObject | null): JsonObject {
   if (row === null) return { rank: "unranked" };
   return isRecord(row.profile) ? { ...row, name: row.profile.display_name } : row;
 }
 
-function table(name: string, rows: readonly Fields[], columns?: readonly string[]): string {
+function table(name: string, rows: readonly JsonObject[], columns?: readonly string[]): string {
   if (rows.length === 0) return `no ${name}`;
   const all = columns ?? [...new Set(rows.flatMap(Object.keys))];
   const filled = all.filter((column) => rows.some((row) => cellText(row[column]) !== ""));

@@ -3,7 +3,7 @@ export const ERASE_LINE = "\r\x1b[K";
 /** Control characters, and the marks that reorder or break a line. */
 const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 
-/** Text that cannot move the cursor or send an escape sequence. The escapes are JSON's, so JSON stays JSON. */
+/** Escapes whatever could move the cursor or start an escape sequence. The escapes are JSON's, so JSON stays JSON. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
@@ -13,7 +13,7 @@ export function print(text: string): void {
   process.stdout.write(`${text}\n`);
 }
 
-/** Tells the user something beside the output, over any progress bar. */
+/** Writes a message to stderr, over any progress bar. */
 export function tell(message: string): void {
   process.stderr.write(`${process.stderr.isTTY ? ERASE_LINE : ""}${printable(message)}\n`);
 }
@@ -22,7 +22,7 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** Aborts at the first Ctrl-C or SIGTERM. A second one ends the process. */
+/** A signal that aborts at the first Ctrl-C or SIGTERM. A second one ends the process. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());

@@ -3,24 +3,26 @@ import { catchUp } from "../../engine/ledger/replay.ts";
 import { coalesce } from "../../engine/pacer.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 
-/** A season that is further behind says so itself, and no longer holds back the freshness of the others. */
-const STRAGGLER_MS = 500;
+/** A season this far behind reports its own staleness, and stops lowering the freshness of the node's other seasons. */
+const BEHIND_AFTER_MS = 500;
 const RETRY_MS = 1000;
 
 interface PendingCatchUp {
-  /** When the season was last known to have everything. */
+  /** When the season was last known to be up to date. */
   since: number;
   readonly run: () => Promise<void>;
-  /** The run that covers the last request. */
+  /** The run that covers the most recent request. */
   latest: Promise<void>;
   failure: { at: number; damaged: boolean } | undefined;
 }
 
-/** Applies other nodes' commits to the seasons in memory. A season that cannot go on stays at its last whole version. */
+/**
+ * Applies other nodes' commits to the loaded seasons. A season that cannot catch up stays at its last whole version.
+ */
 export class CatchUps {
   readonly #context: Context;
-  readonly #backlogs = new Map<number, PendingCatchUp>();
-  /** Seasons with a partition that is missing or ahead of every version, and since when. */
+  readonly #pending = new Map<number, PendingCatchUp>();
+  /** By stream, since when a season has had a partition whose rows are missing, or are in no version yet. */
   #faulty: ReadonlyMap<number, number> = new Map();
   #marked = new Set<number>();
 
@@ -29,80 +31,82 @@ export class CatchUps {
   }
 
   get gaps(): number {
-    const damaged = [...this.#backlogs].flatMap(([stream, { failure }]) => (failure?.damaged ? [stream] : []));
+    const damaged = [...this.#pending].flatMap(([stream, { failure }]) => (failure?.damaged ? [stream] : []));
     return new Set([...damaged, ...this.#faulty.keys()]).size;
   }
 
-  /** When the season that is furthest behind last had everything. */
+  /** When the season that is furthest behind was last up to date. */
   get oldest(): number {
-    return [...this.#backlogs.values()].reduce((oldest, { since }) => Math.min(oldest, since), Infinity);
+    return [...this.#pending.values()].reduce((oldest, { since }) => Math.min(oldest, since), Infinity);
   }
 
   isDamaged(stream: number): boolean {
-    return this.#backlogs.get(stream)?.failure?.damaged ?? false;
+    return this.#pending.get(stream)?.failure?.damaged ?? false;
   }
 
-  /** Says that a stream has grown since a moment at which this node had everything. */
-  request(stream: number, levelAt: number): void {
+  /** Starts a catch-up for a stream that has grown. `caughtUpAt` is when this node was last up to date. */
+  request(stream: number, caughtUpAt: number): void {
     const { loadedSeasons } = this.#context;
     if (!loadedSeasons.peek(stream) && !loadedSeasons.loading(stream)) return;
-    const backlog = this.#backlogs.get(stream) ?? {
-      since: levelAt,
+    const pending = this.#pending.get(stream) ?? {
+      since: caughtUpAt,
       run: coalesce(() => this.#run(stream)),
       latest: Promise.resolve(),
       failure: undefined,
     };
-    this.#backlogs.set(stream, backlog);
-    if (!backlog.failure?.damaged) this.#start(stream, backlog, levelAt);
+    this.#pending.set(stream, pending);
+    if (!pending.failure?.damaged) this.#start(stream, pending, caughtUpAt);
   }
 
-  /** Settles once what has been requested so far is applied. */
+  /** Resolves once the catch-ups requested so far for this stream are applied. */
   async finished(stream: number): Promise<void> {
-    await this.#backlogs.get(stream)?.latest;
+    await this.#pending.get(stream)?.latest;
   }
 
-  /** Like `finished`, for every season. One that fails is marked as behind instead. */
+  /** Like `finished`, for every season. It never rejects: `review` marks a season that failed as behind. */
   async allFinished(): Promise<void> {
-    await Promise.allSettled([...this.#backlogs.values()].map((backlog) => backlog.latest));
+    await Promise.allSettled([...this.#pending.values()].map((pending) => pending.latest));
   }
 
   setFaulty(seasons: ReadonlyMap<number, number>): void {
     this.#faulty = seasons;
   }
 
-  /** Tries failures again and marks the seasons that are behind. Gives the time up to which the others have everything. */
+  /**
+   * Retries failed catch-ups and marks the seasons that are behind. Returns when all the others were last up to date.
+   */
   review(observedAt: number): number {
     const now = this.#context.clock();
     const behind = new Map(this.#faulty);
-    let levelAt = observedAt;
-    for (const [stream, backlog] of this.#backlogs) {
-      const { since, failure } = backlog;
+    let caughtUpAt = observedAt;
+    for (const [stream, pending] of this.#pending) {
+      const { since, failure } = pending;
       if (failure && Math.abs(now - failure.at) >= RETRY_MS) {
         failure.at = now;
-        this.#start(stream, backlog, observedAt);
+        this.#start(stream, pending, observedAt);
       }
-      if (observedAt - since < STRAGGLER_MS) levelAt = Math.min(levelAt, since);
+      if (observedAt - since < BEHIND_AFTER_MS) caughtUpAt = Math.min(caughtUpAt, since);
       else behind.set(stream, Math.min(since, behind.get(stream) ?? since));
     }
     for (const stream of [...this.#marked, ...behind.keys()]) this.#mark(stream, behind.get(stream));
     this.#marked = new Set(behind.keys());
-    return levelAt;
+    return caughtUpAt;
   }
 
-  #start(stream: number, backlog: PendingCatchUp, levelAt: number): void {
-    const run = backlog.run();
-    backlog.latest = run;
+  #start(stream: number, pending: PendingCatchUp, caughtUpAt: number): void {
+    const run = pending.run();
+    pending.latest = run;
     const succeed = (): void => {
-      backlog.failure = undefined;
-      backlog.since = Math.max(backlog.since, levelAt);
-      if (backlog.latest === run) this.#backlogs.delete(stream);
+      pending.failure = undefined;
+      pending.since = Math.max(pending.since, caughtUpAt);
+      if (pending.latest === run) this.#pending.delete(stream);
     };
     const fail = (error: Error): void => {
       const { log, loadedSeasons, clock } = this.#context;
       const damaged = error instanceof Damage;
-      if (damaged && !backlog.failure?.damaged)
+      if (damaged && !pending.failure?.damaged)
         log.error({ season: loadedSeasons.peek(stream)?.seasonId }, error.message);
-      backlog.failure = { at: clock(), damaged };
+      pending.failure = { at: clock(), damaged };
     };
     run.then(succeed, fail);
   }

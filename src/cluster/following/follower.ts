@@ -7,17 +7,17 @@ import { poll } from "../poll.ts";
 import type { CatchUps } from "./catch-ups.ts";
 
 export const FOLLOW_MS = 50;
-/** How long a forwarded write may take to show on the node that forwarded it. */
-const SHOW_MS = 10_000;
-const NOT_SHOWN = "the write was made, but this node cannot show it yet; it is safe to send it again";
+/** How long a forwarded write may take to become visible on the node that forwarded it. */
+const VISIBLE_WITHIN_MS = 10_000;
+const NOT_VISIBLE = "the write was made, but this node cannot show it yet; it is safe to send it again";
 
-/** Keeps this node level with the database, one observation at a time, and tells its readers how fresh they are. */
+/** Polls the database for other nodes' changes, and tells this node's readers how fresh they are. */
 export class Follower {
-  /** Takes in all that was committed before the call; seasons catch up in the background. */
+  /** Learns of all that was committed before the call. The seasons then catch up in the background. */
   readonly follow = coalesce(() => this.#follow());
   /** Whether the last attempt failed. */
   failing = false;
-  /** When the last observation that was taken in whole was asked for. */
+  /** When the last fully processed observation was requested. */
   observedAt: number;
   readonly #engine: Engine;
   readonly #cluster: Cluster;
@@ -40,38 +40,42 @@ export class Follower {
     this.#observed = observed;
     this.#last = first;
     this.observedAt = engine.context.clock();
-    engine.declare({ type: "confirmed", at: this.levelAt });
+    engine.declare({ type: "confirmed", at: this.caughtUpAt });
   }
 
-  /** The moment of the primary database that the last observation stands for. */
-  get levelAt(): number {
+  /** The time up to which this node knows the primary's commits: the last observation, less a standby's lag. */
+  get caughtUpAt(): number {
     return this.observedAt - this.#last.lagMs;
   }
 
-  /** Waits until this node has taken in another's beat, and a season, or else each that can, shows what came before. */
+  /**
+   * Waits until another node's commit is visible here: first until it is observed, then until the season `stream` has
+   * caught up. With no stream, it waits for every season and ignores those that fail.
+   */
   async reach(beat: Beat | undefined, stream?: number): Promise<void> {
     const seen = (): true | undefined => !beat || (this.#last.beats.get(beat.source) ?? 0) >= beat.number || undefined;
-    // A primary has it at the first look. A standby may need a few.
-    if (!(await poll(SHOW_MS, async () => seen() ?? this.follow().then(seen))))
-      throw new Refusal("unavailable", NOT_SHOWN);
-    if (stream === undefined) await within(SHOW_MS, this.#catchUps.allFinished(), NOT_SHOWN).catch(() => {});
-    else await within(SHOW_MS, this.#catchUps.finished(stream), NOT_SHOWN);
+    // A primary shows the commit in the first observation. A standby may need a few.
+    if (!(await poll(VISIBLE_WITHIN_MS, async () => seen() ?? this.follow().then(seen))))
+      throw new Refusal("unavailable", NOT_VISIBLE);
+    if (stream === undefined)
+      await within(VISIBLE_WITHIN_MS, this.#catchUps.allFinished(), NOT_VISIBLE).catch(() => {});
+    else await within(VISIBLE_WITHIN_MS, this.#catchUps.finished(stream), NOT_VISIBLE);
   }
 
   /**
-   * Waits until a season, if it is in memory, shows a version. The beat of the node that answered with that version may
-   * not cover it: it can be this node's own commit, whose confirmation is still on its way.
+   * Waits until a season, if it is loaded, shows a version. `reach` is not always enough: the version can come from
+   * this node's own commit, which the other node has seen and whose confirmation is still on its way here.
    */
   async reachVersion(stream: number, version: number): Promise<void> {
     const { loadedSeasons } = this.#engine.context;
     const shows = (): true | undefined =>
       (loadedSeasons.peek(stream)?.version ?? (loadedSeasons.loading(stream) ? 0 : version)) >= version || undefined;
     const catchUp = async (): Promise<true | undefined> => {
-      this.#catchUps.request(stream, this.levelAt);
-      await within(SHOW_MS, this.#catchUps.finished(stream), NOT_SHOWN);
+      this.#catchUps.request(stream, this.caughtUpAt);
+      await within(VISIBLE_WITHIN_MS, this.#catchUps.finished(stream), NOT_VISIBLE);
       return shows();
     };
-    if (!shows() && !(await poll(SHOW_MS, catchUp))) throw new Refusal("unavailable", NOT_SHOWN);
+    if (!shows() && !(await poll(VISIBLE_WITHIN_MS, catchUp))) throw new Refusal("unavailable", NOT_VISIBLE);
   }
 
   async #follow(): Promise<void> {
@@ -89,25 +93,28 @@ export class Follower {
     const [askedAt, knownRevision] = [clock(), Math.max(catalog.revision, this.#last.revision)];
     const next = await this.#cluster.observe();
     const skewMs = skewOf(askedAt, next.time, clock());
-    if (next.revision < knownRevision || lostBeats(this.#last, next)) stopAfterRestore(this.#engine, "writes");
+    if (next.revision < knownRevision || hasGoneBack(this.#last, next)) stopAfterRestore(this.#engine, "writes");
 
     const grown = await this.#cluster.appendedBetween(this.#last, next);
-    for (const stream of grown ?? loadedSeasons.streams()) this.#catchUps.request(stream, this.levelAt);
+    for (const stream of grown ?? loadedSeasons.streams()) this.#catchUps.request(stream, this.caughtUpAt);
     if (next.revision > this.#refreshedTo) await catalog.refresh();
     [this.#last, this.observedAt, this.#refreshedTo] = [next, askedAt, next.revision];
     this.#observed(next, skewMs);
-    this.#engine.declare({ type: "confirmed", at: this.#catchUps.review(this.levelAt) });
+    this.#engine.declare({ type: "confirmed", at: this.#catchUps.review(this.caughtUpAt) });
   }
 }
 
-/** A source that has long been silent may have been forgotten, but not the newest. */
-function lostBeats(before: Observation, after: Observation): boolean {
+/**
+ * Whether a source's sequence number has fallen, as after a restore. An idle source may have been deleted from the
+ * feed, but the newest never is.
+ */
+function hasGoneBack(before: Observation, after: Observation): boolean {
   return [...before.beats].some(([source, beat], place) => (after.beats.get(source) ?? (place ? beat : 0)) < beat);
 }
 
 /**
- * Seasons, the catalog and the ids that this node has reserved may all belong to the lost history. Only a new start is
- * sure to mix none of them with what the database holds now.
+ * Stops the process because the database has gone back in time. Loaded seasons, the catalog and reserved ids may all
+ * belong to the lost history, and only a restart is sure to mix none of them with what the database holds now.
  */
 export function stopAfterRestore({ context }: Engine, lost: string): never {
   const error = new Error(

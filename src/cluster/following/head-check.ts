@@ -15,15 +15,15 @@ export const HEAD_CHECK_MS = 1000;
 const SEASONS_PER_CHECK = 1000;
 
 /**
- * Holds the loaded seasons against their streams' heads, some at a time. It finds what no beat tells of: rows that
- * have gone, and a partition's commit whose writer died before any manifest named it.
+ * Compares the loaded seasons with the heads of their streams, a batch at a time. This finds what the commit feed
+ * cannot show: rows that have vanished, and a partition's commit whose writer died before any manifest named it.
  */
 export class HeadCheck {
   readonly #engine: Engine;
   readonly #leases: Leases;
   readonly #catchUps: CatchUps;
   #turn: Iterator<Season> | undefined;
-  /** Partitions that differed from their stream at the last check: how far each had got, and since when. */
+  /** The partitions that differed from their stream at the last check: their record count, and since when. */
   readonly #differing = new Map<Season, Map<number, { records: number; since: number }>>();
   readonly #faulty = new Map<number, number>();
 
@@ -34,9 +34,9 @@ export class HeadCheck {
     catchUps.setFaulty(this.#faulty);
   }
 
-  async run(levelAt: number): Promise<void> {
+  async run(caughtUpAt: number): Promise<void> {
     const seasons = [...new Set([...this.#differing.keys(), ...this.#nextSeasons()])];
-    // Taken before the read, since a season may move on during it.
+    // The positions are taken before the heads are read, since a season may move on meanwhile.
     const positions = seasons.map((season) => season.position);
     const streams = seasons.flatMap((season) => streamsOf(season.entry));
     const heads = await this.#engine.context.ledger.heads(streams);
@@ -45,13 +45,13 @@ export class HeadCheck {
       const { stream } = season.entry;
       const { main, partitions } = positions[i];
       const head = stored.get(stream);
-      if (head && head.first >= season.main.records) this.#catchUps.request(stream, levelAt);
+      if (head && head.first >= season.main.records) this.#catchUps.request(stream, caughtUpAt);
       // A stream that has been restored and has grown again is past this head, but does not follow from it.
       const overtaken = this.#catchUps.isDamaged(stream) && !(await isStored(this.#engine.context, stream, main));
       if (overtaken || !reaches(head, main)) await this.#stopUnlessDeleted(season);
       if (!isPartitioned(season.entry)) continue;
       const differs = ({ number, stream }: Partition): boolean => !sameRow(stored.get(stream), partitions[number].row);
-      this.#track(season, season.disposed ? [] : season.partitions.filter(differs), levelAt);
+      this.#track(season, season.disposed ? [] : season.partitions.filter(differs), caughtUpAt);
     }
   }
 
@@ -73,8 +73,11 @@ export class HeadCheck {
       stopAfterRestore(this.#engine, `commits of ${season.seasonId}`);
   }
 
-  /** A busy partition is often a commit ahead of the versions. It is at fault if it has not moved since the last check. */
-  #track(season: Season, differing: readonly Partition[], levelAt: number): void {
+  /**
+   * Marks a season as faulty if a partition differs from its stream and has not moved since the last check. A
+   * difference alone means nothing, since a busy partition is often a commit ahead of the latest version.
+   */
+  #track(season: Season, differing: readonly Partition[], caughtUpAt: number): void {
     const before = this.#differing.get(season);
     const now = new Map<number, { records: number; since: number }>();
     let since = Infinity;
@@ -82,7 +85,7 @@ export class HeadCheck {
       const { number, records } = partition;
       const earlier = before?.get(number);
       const stuck = earlier?.records === records;
-      now.set(number, stuck ? earlier : { records, since: levelAt });
+      now.set(number, stuck ? earlier : { records, since: caughtUpAt });
       if (!stuck) continue;
       since = Math.min(since, earlier.since);
       // If this fails, the season stays marked, and the next check tries again.
@@ -94,7 +97,7 @@ export class HeadCheck {
     else this.#faulty.delete(season.entry.stream);
   }
 
-  /** Has the partition's present writer name its tail in a manifest. */
+  /** If this node writes the partition, names its unlisted commits in a new manifest. */
   async #include(season: Season, { number, stream, records }: Partition): Promise<void> {
     const { boards, context } = this.#engine;
     if (!this.#leases.holds(partitionSlot(season.entry.boardId, number))) return;
@@ -105,7 +108,7 @@ export class HeadCheck {
   }
 }
 
-/** Whether a stream ends at this head or past it. Catching up checks the chain of one that is past it. */
+/** Whether the stored stream ends at this head or past it. If past it, the catch-up checks the hash chain. */
 function reaches(stored: RowId | undefined, head: Head): boolean {
   return sameRow(stored, head.row) || (stored !== undefined && stored.first >= head.records);
 }

@@ -30,7 +30,9 @@ export function parseBoardConfig(text: string): BoardConfig {
   };
 }
 
-/** `order:` with nothing after it would quietly mean the default, and rank the board upside down. */
+/**
+ * Refuses a key with no value. A bare `order:` would quietly mean the default, and could rank the board upside down.
+ */
 function refuseEmpty(key: unknown, value: unknown): unknown {
   if (key === "__proto__") throw new Error("__proto__ cannot be used as a name in this file");
   if (value !== null) return value;

@@ -1,4 +1,4 @@
-/** Spelt out, because V8 skips ahead in a search for that, and tries every digit for `{15}`. */
+/** Finds a run of 16 digits. The repeats are spelt out, since V8 then skips ahead, where `{15}` tries every digit. */
 const MANY_DIGITS = new RegExp(`\\d${"[\\d.]".repeat(15)}`);
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 

@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 import { findHeader, type HeaderTest } from "../guess/header.ts";
-import { type Block, isBlank, quoted, type Row } from "./table.ts";
+import { type Block, isBlank, quoted, type TableRow } from "./table.ts";
 import { lineEndOf, MAX_ROW_CHARACTERS } from "./text.ts";
 
 const SEPARATORS = [",", ";", "\t", "|"];
@@ -18,12 +18,12 @@ class RowCutter {
     this.#lineEnd = newline;
   }
 
-  cut(chunk: string, isLast: boolean): Row[] {
+  cut(chunk: string, isLast: boolean): TableRow[] {
     const text = this.#rest + chunk;
     const { data, errors, meta }: Papa.ParseResult<string[]> = this.#parser.parse(text, 0, !isLast);
     const misquoted = new Set(errors.map((error) => error.row));
     const hasQuotes = text.includes('"');
-    const rows = data.map((cells, index): Row => {
+    const rows = data.map((cells, index): TableRow => {
       const place = this.#line;
       this.#line += 1 + (hasQuotes ? this.#lineEndsIn(cells) : 0);
       const last = cells.length - 1;
@@ -72,13 +72,13 @@ export async function* readDelimited(
   yield block("", true);
 }
 
-/** After `a, "b"` the parser leaves the quotes on, because the space came first. */
+/** Removes the quotes that the parser leaves on when a space comes before them, as in `a, "b"`. */
 function withoutLateQuotes(cell: string): string {
   return cell[0] === " " ? (/^ +"(.*)"$/.exec(cell)?.[1].replaceAll('""', '"') ?? cell) : cell;
 }
 
-/** A cell past the header means that the cells before it may have slipped too. */
-function checkWidth(row: Row, width: number): Row {
+/** Marks a row that is wider than the header as faulty, since its other cells may have slipped too. */
+function checkWidth(row: TableRow, width: number): TableRow {
   if (row.cells.length === 1 && !row.fault && !isBlank(row.cells[0])) {
     return { ...row, fault: `${quoted(row.cells[0])} is not a row of the table: it has no separator` };
   }

@@ -1,7 +1,7 @@
 import type { HeaderTest } from "../guess/header.ts";
 import { columnKey } from "../guess/vocabulary.ts";
 import { isRecord, parseExactJson } from "./exact-json.ts";
-import { type Block, type Cell, quoted, type Row } from "./table.ts";
+import { type Block, type Cell, quoted, type TableRow } from "./table.ts";
 import { lineEndOf, MAX_ROW_CHARACTERS } from "./text.ts";
 
 const MAX_ARRAY_CHARACTERS = 256 * 1024 * 1024;
@@ -14,7 +14,7 @@ class RecordLayout {
   readonly header: string[] = [];
   readonly #indexByKey = new Map<string, number>();
 
-  row(place: number, record: unknown): Row {
+  row(place: number, record: unknown): TableRow {
     if (!isRecord(record)) return { place, cells: [], fault: "not a JSON object" };
     const cells: Cell[] = [];
     for (const key in record) cells[this.#indexByKey.get(key) ?? this.#add(key)] = record[key];
@@ -49,7 +49,7 @@ export async function* readJsonLines(head: string, rest: AsyncIterable<string>):
   yield block(lineEnd);
 }
 
-function readLine(layout: RecordLayout, place: number, line: string): Row {
+function readLine(layout: RecordLayout, place: number, line: string): TableRow {
   if (line.trim() === "") return { place, cells: [] };
   try {
     return layout.row(place, parseExactJson(line));
@@ -90,7 +90,7 @@ function findRecords(document: unknown, isHeader: HeaderTest, key: string | unde
     const paths = (fitting.length > 1 ? fitting : all).map(({ path }) => quoted(path));
     throw new Error(`choose a list of rows with --sheet: ${paths.join(", ")}`);
   }
-  // With no list that fits, the longest lets the error name the columns that are there.
+  // If no list has the needed columns, take the longest, so that the error can name the columns that are there.
   const longest = all.toSorted((a, b) => b.records.length - a.records.length)[0];
   return fits(document) || !longest ? [document] : longest.records;
 }

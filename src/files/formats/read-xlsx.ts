@@ -1,14 +1,14 @@
 import { type CellObject, read, SSF, type WorkBook } from "@e965/xlsx";
 import { findHeader, type HeaderTest } from "../guess/header.ts";
-import { type Block, BrokenCell, type Cell, type Row } from "./table.ts";
+import { type Block, BrokenCell, type Cell, type TableRow } from "./table.ts";
 
 const DAY_MS = 86_400_000;
-/** A number format without its quoted text, escaped characters, colours and locales. */
+/** The parts of a number format that say nothing of its type: quoted text, escaped characters, colours and locales. */
 const LITERALS = /"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]/gi;
 
 interface Sheet {
   readonly name: string;
-  readonly rows: readonly Row[];
+  readonly rows: readonly TableRow[];
 }
 
 /** Reads the one sheet that has a header, or the sheet named. */
@@ -46,7 +46,7 @@ async function readWorkbook(bytes: AsyncIterable<Uint8Array>): Promise<WorkBook>
 
 function sheetsOf({ SheetNames, Sheets, Workbook }: WorkBook): Sheet[] {
   const dayZero = Workbook?.WBProps?.date1904 ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, 30);
-  const rowOf = (stored: readonly (CellObject | undefined)[], index: number): Row => {
+  const rowOf = (stored: readonly (CellObject | undefined)[], index: number): TableRow => {
     const cells = Array.from(stored, (cell) => cell && shownValue(cell, dayZero));
     if (stored.every((cell, i) => cell?.t !== "n" || cell.v === cells[i])) return { place: index + 1, cells };
     const earlierCells = cells.map((shown, i) => earlierValue(stored[i], shown, dayZero));
@@ -65,7 +65,10 @@ function kindOf({ t: type, z: format = "" }: CellObject): "date" | "time" | "pad
   return /^0[0 -]*0$/.test(codes) ? "padded" : undefined;
 }
 
-/** Times and padded numbers are what the cell shows. Dates become text with no offset. Other numbers keep every digit. */
+/**
+ * A cell's value. Times and padded numbers are read as shown, dates become text with no offset, and other numbers keep
+ * every digit.
+ */
 function shownValue(cell: CellObject, dayZero: number): Cell {
   const isEmpty = cell.t === "z" || cell.v === undefined;
   if (isEmpty && cell.f !== undefined) return new BrokenCell(`=${cell.f}`);
@@ -77,7 +80,7 @@ function shownValue(cell: CellObject, dayZero: number): Cell {
   return (kind === "date" ? date.toJSON()?.slice(0, -1) : cell.w) || cell.v;
 }
 
-/** Version 0.1.0 passed over number formats, and rounded a date down unless that ended in a 9. */
+/** A cell as version 0.1.0 read it: it ignored number formats, and rounded a date down unless that ended in a 9. */
 function earlierValue(cell: CellObject | undefined, shown: Cell, dayZero: number): Cell {
   const kind = cell && kindOf(cell);
   if (kind === "time") return new Date(Math.round(Number(cell?.v) * DAY_MS));

@@ -4,11 +4,13 @@ import type { SentEvent } from "../../contract/api/writing.ts";
 import type { BoardShape } from "../columns.ts";
 import { Occurrences } from "../occurrences.ts";
 import { ReachingOrder } from "../reaching-order.ts";
-import type { Result } from "../results.ts";
+import type { ResultRow } from "../results.ts";
 
 const MINUTE_MS = 60_000;
 
-/** Derived ids are stored in ledgers. Changing how they are made would count every imported file a second time. */
+/**
+ * The hash that ids are derived from. Ledgers store those ids, so a change here would count every imported file again.
+ */
 function digest(...parts: readonly unknown[]): string {
   return hash("sha256", JSON.stringify(parts), "hex").slice(0, 24);
 }
@@ -41,7 +43,7 @@ export class EventMaker {
     return this.#order?.isSpent ?? false;
   }
 
-  make(result: Result): SentEvent {
+  make(result: ResultRow): SentEvent {
     return {
       event_id: result.eventId ?? this.#deriveId(result),
       player_id: result.playerId,
@@ -55,7 +57,7 @@ export class EventMaker {
     };
   }
 
-  #deriveId({ playerId, score, time, matchId, scoreVersion }: Result): string {
+  #deriveId({ playerId, score, time, matchId, scoreVersion }: ResultRow): string {
     const content = digest(this.#label, playerId, score, time, matchId, scoreVersion);
     switch (this.#operator) {
       case "best":
@@ -68,14 +70,17 @@ export class EventMaker {
     }
   }
 
-  /** The file's own ids cannot carry its order, so there a player's rows are spaced a millisecond apart. */
-  #makeUpTime({ playerId, eventId, score }: Result): number {
+  /**
+   * Makes up a time for an undated row. Ids from the file cannot carry its order, so a player's rows that have them are
+   * spaced a millisecond apart.
+   */
+  #makeUpTime({ playerId, eventId, score }: ResultRow): number {
     const time = this.#startedAt + (this.#order?.next(score) ?? 0);
     if (this.#operator !== "latest" || eventId === undefined) return time;
     return time + this.#occurrences.count(digest(playerId)) - 1;
   }
 
-  /** `toISOString` would be a fifth of an import's work, and rows that follow each other mostly share their minute. */
+  /** Formats a time, and caches its minute. `toISOString` on every row would be a fifth of an import's work. */
   #timeText(time: number): string {
     const minute = Math.floor(time / MINUTE_MS) * MINUTE_MS;
     if (minute !== this.#minute)
@@ -91,7 +96,7 @@ export function isDerivedId(eventId: string): boolean {
 }
 
 /** Declares a result to be the player's whole standing at a time. One baseline sets each player once. */
-export function baselineOf(result: Result, effectiveAt: number, baselineName: string): SentAdjustment {
+export function baselineOf(result: ResultRow, effectiveAt: number, baselineName: string): SentAdjustment {
   const reachedAt = result.time !== undefined && result.time < effectiveAt ? result.time : undefined;
   return {
     adjustment_id: `baseline-${digest(baselineName, result.playerId)}`,

@@ -1,7 +1,7 @@
 /** Text, or whatever JSON value or spreadsheet cell the format had. A missing cell is `undefined` or `null`. */
 export type Cell = unknown;
 
-export interface Row {
+export interface TableRow {
   /** Where people find the row: its line, spreadsheet row or place in an array, counted from 1. */
   readonly place: number;
   readonly cells: readonly Cell[];
@@ -15,7 +15,7 @@ export interface Row {
 export interface Block {
   /** A later block's header may be longer, since JSON records need not all have the same keys. */
   readonly header: readonly string[];
-  readonly rows: readonly Row[];
+  readonly rows: readonly TableRow[];
   readonly format: "delimited" | "json" | "xlsx";
   readonly unit: "line" | "row" | "item";
   /** What separated the cells, in a delimited file. */

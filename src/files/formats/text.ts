@@ -23,7 +23,7 @@ export async function* textChunks(bytes: AsyncIterable<Uint8Array>, encoding = "
   yield text + decode();
 }
 
-/** A lone carriage return ends lines only in a file that has no line feed. */
+/** The character that ends lines. It is a carriage return only in a file that has no line feed. */
 export function lineEndOf(text: string): "\n" | "\r" {
   return text.includes("\n") || !text.includes("\r") ? "\n" : "\r";
 }

@@ -1,30 +1,30 @@
 /** Decides what each column of a file is for, by its heading and, where that does not tell, by its values. */
 import { type BoardShape, type ColumnChoices, type Columns, ownHeading } from "../columns.ts";
-import { quoted, type Row } from "../formats/table.ts";
-import { Header, MissingColumn } from "./header.ts";
+import { quoted, type TableRow } from "../formats/table.ts";
+import { HeaderColumns, MissingColumn } from "./header.ts";
 import { shareOf } from "./values.ts";
 import { columnKey, HEADINGS, isHeading, OTHER_DATES, readPlace, UNIX_TIMES } from "./vocabulary.ts";
 
 const { playerId, playerName, teamId, teamName } = HEADINGS;
 const SAMPLE_ROWS = 1000;
 
-/** What there is to go by. `rows` is empty while the header is still being looked for. */
+/** The evidence for finding columns. `rows` is empty while the header is still being looked for. */
 interface Clues {
-  readonly header: Header;
-  readonly rows: readonly Row[];
+  readonly header: HeaderColumns;
+  readonly rows: readonly TableRow[];
   readonly board: BoardShape;
   readonly choices: ColumnChoices;
 }
 
 export function findColumns(
   names: readonly string[],
-  rows: readonly Row[],
+  rows: readonly TableRow[],
   board: BoardShape,
   choices: ColumnChoices,
 ): Columns {
   const { player, name, score = [], time, event, match, scoreVersion, segment = {}, metadata = [] } = choices;
   const chosen = [player, name, ...score, time, event, match, scoreVersion, ...Object.values(segment)];
-  const header = new Header(
+  const header = new HeaderColumns(
     names,
     chosen.filter((name) => typeof name === "string"),
   );
@@ -80,12 +80,12 @@ function findPlayer({ header, rows, choices }: Clues): number[] {
   return [other ?? header.lacks("found no player column; name it with --player")];
 }
 
-function findFullName(header: Header): number[] {
+function findFullName(header: HeaderColumns): number[] {
   const parts = [HEADINGS.firstName, HEADINGS.lastName].flatMap((usual) => header.peek(usual) ?? []);
   return parts.length < 2 ? [] : parts.flatMap((index) => header.take(index) ?? []);
 }
 
-/** A column of names beside a column of ids. One that gives an id several names is about something else. */
+/** Finds the column of display names beside a column of ids. A column that gives one id several names is not it. */
 function findName({ header, rows, choices }: Clues, [player]: readonly number[]): number[] {
   if (choices.name !== undefined) return choices.name === false ? [] : [header.named(choices.name)];
   const heading = header.names[player];
@@ -128,7 +128,7 @@ function findOneScore({ header, rows, board, choices }: Clues, hasPlaces: boolea
   const [{ order, display }] = board.columns;
   const mayRankTimes = order !== "desc" || display === "time";
   const raceTimes = mayRankTimes ? header.peek(HEADINGS.duration, (i) => shareOf("duration", rows, i) > 0) : undefined;
-  // A race lists the points that it awards beside the times that it was ranked by. Beside a date, `time` is a clock's.
+  // A race may list both points and times, and is ranked by the times. But beside a date, `time` is a time of day.
   const mayBeClock = choices.time !== undefined || header.peek(["date", ...HEADINGS.timestamp]) !== undefined;
   const isRace = display === "time" || (!mayBeClock && (order === "asc" || hasPlaces));
   return (

@@ -1,4 +1,4 @@
-import { isBlank, quoted, type Row } from "../formats/table.ts";
+import { isBlank, quoted, type TableRow } from "../formats/table.ts";
 import { KINDS } from "./values.ts";
 import { columnKey, HEADINGS, isHeading, isNoResult } from "./vocabulary.ts";
 
@@ -17,7 +17,7 @@ export interface HeaderChoice<Candidate> {
   readonly fits: boolean;
 }
 
-function namesIn(row: Row): string[] {
+function namesIn(row: TableRow): string[] {
   const names = Array.from(row.cells, (cell) => String(cell ?? "").trim());
   return names.slice(0, names.findLastIndex((name) => name !== "") + 1);
 }
@@ -27,11 +27,11 @@ function namesIn(row: Row): string[] {
  * the widest is chosen, so that the error can list the columns that are there. If that one is already a result, the
  * file has no header, and its columns are numbered.
  */
-export function findHeader<Candidate extends { readonly rows: readonly Row[] }>(
+export function findHeader<Candidate extends { readonly rows: readonly TableRow[] }>(
   candidates: readonly Candidate[],
   isHeader: HeaderTest,
 ): HeaderChoice<Candidate> | undefined {
-  let widest: { candidate: Candidate; row: Row; names: string[]; width: number } | undefined;
+  let widest: { candidate: Candidate; row: TableRow; names: string[]; width: number } | undefined;
   for (const candidate of candidates) {
     for (const row of candidate.rows.slice(0, PREAMBLE_ROWS)) {
       const names = namesIn(row);
@@ -62,7 +62,7 @@ export function numberedHeading(index: number): string {
 export class MissingColumn extends Error {}
 
 /** Hands out a header's columns, each to one use. */
-export class Header {
+export class HeaderColumns {
   readonly names: readonly string[];
   readonly #keys: readonly string[];
   readonly #used = new Set<number>();

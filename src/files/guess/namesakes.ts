@@ -1,17 +1,17 @@
 /** Tells a table in which two entrants share a name from a log in which a player has many rows. */
 import type { BoardShape, Columns } from "../columns.ts";
-import type { Result } from "../results.ts";
+import type { ResultRow } from "../results.ts";
 import { HEADINGS, isHeading } from "./vocabulary.ts";
 
 export interface Namesakes {
   /** Two rows that seem to be two people. */
-  readonly rows: readonly [Result, Result];
+  readonly rows: readonly [ResultRow, ResultRow];
   /** Whether the entrant column tells everyone apart. */
   readonly haveNumbers: boolean;
 }
 
-export function groupBy<Key>(results: readonly Result[], keyOf: (result: Result) => Key): Map<Key, Result[]> {
-  const groups = new Map<Key, Result[]>();
+export function groupBy<Key>(results: readonly ResultRow[], keyOf: (result: ResultRow) => Key): Map<Key, ResultRow[]> {
+  const groups = new Map<Key, ResultRow[]>();
   for (const result of results) {
     const key = keyOf(result);
     if (!groups.get(key)?.push(result)) groups.set(key, [result]);
@@ -20,7 +20,7 @@ export function groupBy<Key>(results: readonly Result[], keyOf: (result: Result)
 }
 
 export function findNamesakes(
-  results: readonly Result[],
+  results: readonly ResultRow[],
   header: readonly string[],
   columns: Columns,
   board: BoardShape,
@@ -35,7 +35,7 @@ export function findNamesakes(
     !byNumber.has(undefined) &&
     [...byNumber.values()].every((rows) => rows.every((row) => row.playerId === rows[0].playerId));
   const byName = groupBy(results, (result) => result.playerId);
-  const pair = (areTwo: (a: Result, b: Result) => boolean): Namesakes | undefined => {
+  const pair = (areTwo: (a: ResultRow, b: ResultRow) => boolean): Namesakes | undefined => {
     for (const [first, ...others] of byName.values()) {
       const second = others.find((other) => areTwo(first, other));
       if (second) return { rows: [first, second], haveNumbers };
@@ -47,15 +47,15 @@ export function findNamesakes(
   // Boards that add or replace scores expect many rows a player, unless each row has a place of its own.
   const isOneTable = columns.place !== undefined && results.filter((row) => row.listedRank === 1).length === 1;
   if (isLog(byName, results.length) || (board.operator !== "best" && !isOneTable)) return undefined;
-  const isOneOccasion = (a: Result, b: Result): boolean =>
+  const isOneOccasion = (a: ResultRow, b: ResultRow): boolean =>
     a.time === b.time && a.matchId === b.matchId && a.eventId === undefined && a.scoreVersion === b.scoreVersion;
-  const differ = (a: Result, b: Result): boolean =>
+  const differ = (a: ResultRow, b: ResultRow): boolean =>
     `${a.score}` !== `${b.score}` || a.entrant !== b.entrant || a.listedRank !== b.listedRank;
   return pair((a, b) => (isOneTable || isOneOccasion(a, b)) && differ(a, b));
 }
 
-/** Namesakes are a few among many. Two rows a name on average, or one name on many rows, make a log. */
-function isLog(byName: ReadonlyMap<string, readonly Result[]>, rowCount: number): boolean {
+/** Whether repeated names mean a log and not namesakes: two rows a name on average, or one name on many rows. */
+function isLog(byName: ReadonlyMap<string, readonly ResultRow[]>, rowCount: number): boolean {
   const mostNamesakes = Math.max(3, byName.size / 100);
   return rowCount >= 2 * byName.size || [...byName.values()].some((rows) => rows.length > mostNamesakes);
 }

@@ -1,11 +1,11 @@
 /** Ranks a file's rows as a board would, and compares that with the places that the file lists. */
 import type { BoardShape } from "../columns.ts";
-import type { Result } from "../results.ts";
+import type { ResultRow } from "../results.ts";
 import { groupBy } from "./namesakes.ts";
 
-export interface Ranked {
+export interface RankedRow {
   /** The row that gave the player their score, or on a `sum` board the last that added to it. */
-  readonly result: Result;
+  readonly result: ResultRow;
   readonly score: readonly number[];
   readonly rank: number;
 }
@@ -18,10 +18,10 @@ export interface PlaceCheck {
   /** Of neighbouring rows that differ in place and score, the share in which the better score has the worse place. */
   readonly reversed: number | undefined;
   /** The best-ranked row that disagrees by more than a tie. */
-  readonly example: Ranked | undefined;
+  readonly example: RankedRow | undefined;
 }
 
-function valuesOf({ score }: Result): number[] {
+function valuesOf({ score }: ResultRow): number[] {
   return Array.isArray(score) ? score.map(Number) : [Number(score)];
 }
 
@@ -31,14 +31,14 @@ function compare(board: BoardShape, a: readonly number[], b: readonly number[]):
   return a[i] < b[i] === (board.columns[i].order === "asc") ? -1 : 1;
 }
 
-/** Undated rows come last, and keep the order that they are given in. */
-function byTime(a: Result, b: Result): number {
+/** Orders rows by time. Undated rows come last, in the order that they are given in. */
+function byTime(a: ResultRow, b: ResultRow): number {
   return (a.time ?? Number.MAX_VALUE) - (b.time ?? Number.MAX_VALUE);
 }
 
 /** The ranking that these rows alone would make. */
-export function rankResults(results: readonly Result[], board: BoardShape): Ranked[] {
-  const standings = new Map<string, Omit<Ranked, "rank">>();
+export function rankResults(results: readonly ResultRow[], board: BoardShape): RankedRow[] {
+  const standings = new Map<string, Omit<RankedRow, "rank">>();
   for (const result of results.toSorted(byTime)) {
     const before = standings.get(result.playerId);
     let score = valuesOf(result);
@@ -61,21 +61,21 @@ export function rankResults(results: readonly Result[], board: BoardShape): Rank
 }
 
 /** Whether the rows list places, one row a player. The places in a log are those of many matches. */
-export function listsPlaces(results: readonly Result[]): boolean {
+export function listsPlaces(results: readonly ResultRow[]): boolean {
   return (
     results.some((result) => result.listedRank !== undefined) &&
     groupBy(results, (result) => result.playerId).size === results.length
   );
 }
 
-/** Rows without a place go last. */
-export function inListedOrder(results: readonly Result[]): Result[] {
+/** Sorts rows by the place that the file lists. Rows without one go last. */
+export function inListedOrder(results: readonly ResultRow[]): ResultRow[] {
   return results.toSorted((a, b) => (a.listedRank ?? Number.MAX_VALUE) - (b.listedRank ?? Number.MAX_VALUE));
 }
 
-export function checkPlaces(results: readonly Result[], board: BoardShape): PlaceCheck {
+export function checkPlaces(results: readonly ResultRow[], board: BoardShape): PlaceCheck {
   const ranking = rankResults(inListedOrder(results), board);
-  const isNearby = ({ score, result: { listedRank = 0 } }: Ranked): boolean =>
+  const isNearby = ({ score, result: { listedRank = 0 } }: RankedRow): boolean =>
     listedRank <= ranking.length && compare(board, score, ranking[listedRank - 1].score) === 0;
   const listed = ranking.filter(({ result }) => result.listedRank !== undefined);
   const differing = listed.filter(({ result, rank }) => result.listedRank !== rank);
@@ -88,8 +88,11 @@ export function checkPlaces(results: readonly Result[], board: BoardShape): Plac
   };
 }
 
-/** Goes by neighbours, so that one page of a table, or a table for each division, still shows its direction. */
-export function reversedShare(results: readonly Result[], board: BoardShape): number | undefined {
+/**
+ * The share of neighbouring rows in which the better score has the worse place. Comparing neighbours also works for one
+ * page of a table, or a table for each division.
+ */
+export function reversedShare(results: readonly ResultRow[], board: BoardShape): number | undefined {
   const listed = results.filter((result) => result.listedRank !== undefined);
   const signs = listed
     .slice(1)
@@ -101,7 +104,10 @@ export function reversedShare(results: readonly Result[], board: BoardShape): nu
   return signs.length === 0 ? undefined : signs.filter((sign) => sign < 0).length / signs.length;
 }
 
-/** An unrelated column reverses half of the neighbours, and the wrong order all of them. Penalties reverse a few. */
+/**
+ * Whether the score column or the order must be wrong. An unrelated column reverses half of the neighbouring rows, the
+ * wrong order all of them, and penalties only a few.
+ */
 export function disagreesWholesale({ listed, agreeing, withinTies, reversed = 0 }: PlaceCheck): boolean {
   return reversed > 0.8 || (reversed > 0.4 && agreeing + withinTies < listed / 2);
 }

@@ -2,7 +2,7 @@
 import { LIMITS } from "../../contract/limits.ts";
 import type { BoardShape } from "../columns.ts";
 import { quoted } from "../formats/table.ts";
-import type { Result } from "../results.ts";
+import type { ResultRow } from "../results.ts";
 import type { ScoreHabits } from "../score-column.ts";
 import { groupBy } from "./namesakes.ts";
 import { checkPlaces, listsPlaces, reversedShare } from "./places.ts";
@@ -24,14 +24,14 @@ export interface Proposal {
 }
 
 export interface Evidence {
-  readonly results: readonly Result[];
+  readonly results: readonly ResultRow[];
   /** Whether these are all of the file's rows. */
   readonly isWhole: boolean;
   readonly scoreHeading: string;
   readonly habits: ScoreHabits;
 }
 
-/** What a file is read for, until it has shown its board. */
+/** The stand-in board with which a file is read before its own board has been proposed. */
 export const UNKNOWN_BOARD: BoardShape = {
   operator: "best",
   columns: [{ name: "score", decimals: LIMITS.decimals }],

@@ -14,7 +14,7 @@ export interface ImportedEvent {
   readonly eventId: string;
   /** The name of its file, or "" if none was recorded. */
   readonly source: string;
-  /** Many files have a player on zero, so that shows nothing. */
+  /** Whether the score is zero. Many files have a player on zero, so such a match is no evidence. */
   readonly isZero: boolean;
 }
 

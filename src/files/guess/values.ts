@@ -1,6 +1,6 @@
 /** Tells what a column holds from its first values. */
 
-import { BadValue, type Cell, type Row } from "../formats/table.ts";
+import { BadValue, type Cell, type TableRow } from "../formats/table.ts";
 import { readDuration } from "../values/durations.ts";
 import { NumberReader } from "../values/numbers.ts";
 import { TimeReader } from "../values/times.ts";
@@ -9,7 +9,9 @@ import { isNoResult } from "./vocabulary.ts";
 const SAMPLE_CELLS = 200;
 const MARKS = [".", ","] as const;
 
-/** A reader throws `BadValue` for the wrong kind of value, and other errors for one that it can read in two ways. */
+/**
+ * Whether a value is of a reader's kind. Only `BadValue` says no: other errors mean that it can be read in two ways.
+ */
 function reads(read: () => unknown): boolean {
   try {
     read();
@@ -28,7 +30,7 @@ export const KINDS = {
 } as const;
 
 /** The share of a column's first values that are of a kind. It is 0 if the column is empty. */
-export function shareOf(kind: keyof typeof KINDS, rows: readonly Row[], index: number): number {
+export function shareOf(kind: keyof typeof KINDS, rows: readonly TableRow[], index: number): number {
   let [seen, fitting] = [0, 0];
   for (const { cells } of rows) {
     if (isNoResult(cells[index])) continue;

@@ -50,7 +50,7 @@ export function isOut(cell: Cell): boolean {
   return typeof cell === "string" && OUT_OF_THE_RESULTS.test(cell.trim());
 }
 
-/** Whether a score's cell stands for someone without a result. A gap in laps is no time. */
+/** Whether a score's cell stands for someone without a result. That includes a gap in laps, which gives no time. */
 export function isNoResult(cell: Cell): boolean {
   return cell === undefined || cell === null || isOut(cell) || (typeof cell === "string" && NO_SCORE.test(cell.trim()));
 }

@@ -78,7 +78,10 @@ export class NumberReader {
     return this.#decimal(text, ".", text);
   }
 
-  /** With nothing else to go by, the English reading is taken if it suits both the board and the separator. */
+  /**
+   * Chooses the decimal mark when no value has shown it. The point is taken if it suits both the board and the
+   * separator.
+   */
   #settle(text: string): DecimalMark {
     const mark = EITHER_WAY.exec(text)?.[1];
     if (mark === undefined) return ".";
@@ -123,7 +126,7 @@ export class NumberReader {
   }
 }
 
-/** Full-width digits, no-break spaces, and the ways that typographers and accountants write a minus. */
+/** Normalises full-width digits, no-break spaces, and the ways that typographers and accountants write a minus. */
 function tidy(cell: string): string {
   const text = cell.trim();
   if (/^-?[\d.,:]+$/.test(text)) return text;

@@ -1,7 +1,6 @@
 import { LIMITS } from "../../contract/limits.ts";
 import { quoted } from "../formats/table.ts";
 import { columnKey } from "../guess/vocabulary.ts";
-import type { Result } from "../results.ts";
 
 /** Notices names that look like one and count as two. They are still imported as written, since both may be meant. */
 export class Spellings {
@@ -32,7 +31,7 @@ export class Spellings {
 }
 
 /** Points out the first two ids that differ only in case. */
-export function noteCaseTwins(results: readonly Result[], note: (text: string) => void): void {
+export function noteCaseTwins(results: readonly { readonly playerId: string }[], note: (text: string) => void): void {
   const spellings = new Map<string, string>();
   for (const { playerId } of results) {
     const first = spellings.get(playerId.toLowerCase());

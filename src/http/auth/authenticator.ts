@@ -6,18 +6,18 @@ import { ANONYMOUS, type Principal } from "./principal.ts";
 import { RateLimit } from "./rate-limit.ts";
 import type { Tokens, VerifiedToken } from "./tokens.ts";
 
-/** Requests a second on one thread. */
+/** Limits in requests per second, on one thread. */
 export interface RateLimits {
   /** For each key, and each writer that uses tokens. */
   readonly key: number;
   /** For each player who uses tokens. */
   readonly player: number;
-  /** For each address, of requests with no credential or one not seen before. A proxy that is not trusted is one. */
+  /** For each address, on requests with no credential or a new one. An untrusted proxy counts as one address. */
   readonly address: number;
 }
 
 export const DEFAULT_RATE_LIMITS: RateLimits = { key: 200_000, player: 2000, address: 50_000 };
-/** Counted in characters of header, since a match token may be a hundred times as long as a key. */
+/** The size of the credential cache, in characters of header: a match token may be a hundred times as long as a key. */
 const REMEMBERED_CHARACTERS = 16_000_000;
 
 /**
@@ -46,7 +46,7 @@ export class Authenticator {
     return header === undefined ? ANONYMOUS : this.#meet(header);
   }
 
-  /** For a request that lasts: a way to ask later whether its credential still holds. Call it once identified. */
+  /** Returns a check of whether a long request's credential still holds. Call it once the request is identified. */
   async validity(request: HttpRequest): Promise<() => boolean> {
     const header = request.header("authorization");
     if (header === undefined) return () => true;
@@ -65,7 +65,7 @@ export class Authenticator {
     return this.#admit(credential);
   }
 
-  /** A key's hash, or what a token says. */
+  /** Resolves with the hash of an API key, or with a verified token. */
   async #verify(header: string): Promise<string | VerifiedToken> {
     const secret = /^Bearer +(.+)$/i.exec(header)?.[1];
     if (!secret) throw new Refusal("unauthorized", "the Authorization header must be Bearer, then a key or token");

@@ -13,7 +13,7 @@ interface TokenRequest {
   readonly player_ids?: string[];
 }
 
-/** Who a key is, and the tokens that it can mint. */
+/** The handlers that describe the calling key and mint tokens. */
 export function identityHandlers(tokens: Tokens): Handlers {
   return {
     whoami({ principal }) {

@@ -23,7 +23,7 @@ export class IssuerKeys {
     this.#report = report;
   }
 
-  /** A key counts as unknown only if a fetch that began after the token arrived does not have it. */
+  /** Finds a token's signing key. It is unknown only if a fetch that began after the token arrived does not have it. */
   readonly find: JWTVerifyGetKey = async (header, token) => {
     try {
       return await this.#keys(header, token).catch(async (error) => {
@@ -39,7 +39,7 @@ export class IssuerKeys {
     }
   };
 
-  /** All who ask during a pause share the fetch that follows it. */
+  /** Fetches the keys again after the pause. All callers during one pause share one fetch. */
   #refetch(): Promise<void> {
     this.#nextFetch ??= this.#pause.then(() => {
       this.#nextFetch = undefined;
@@ -53,7 +53,7 @@ export class IssuerKeys {
   #reportFailure({ message, cause }: Error): void {
     if (performance.now() - this.#reportedAt < REPORT_PAUSE_MS) return;
     this.#reportedAt = performance.now();
-    // The URL's query may hold a secret.
+    // The message leaves out the URL's query, which may hold a secret.
     const source = this.#url.origin + this.#url.pathname;
     const reason = cause instanceof Error ? `${message}: ${cause.message}` : message;
     this.#report(new Error(`the keys for workload tokens could not be fetched from ${source}: ${reason}`));

@@ -6,7 +6,7 @@ import { createHmac } from "node:crypto";
 import { deriveKey } from "../seal.ts";
 import type { PlayerSet } from "./principal.ts";
 
-/** The most that lets a token with every claim at its limit stay under 8,000 bytes. */
+/** The longest digest with which a token that has every claim at its limit stays under 8,000 bytes. */
 const DIGEST_BYTES = 7;
 
 export function packPlayers(secret: Uint8Array, playerIds: readonly string[]): string {

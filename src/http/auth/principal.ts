@@ -16,8 +16,8 @@ export type Principal = Caller &
 export const ANONYMOUS: Principal = { kind: "anonymous", name: "anonymous" };
 
 /**
- * On what footing a request goes ahead: with the operation's role, as one player, or as anyone would, in which case
- * the board has yet to prove public.
+ * Why a request is allowed: by the operation's role, as one player, or as the public. In the last case the board must
+ * still turn out to be public.
  */
 export type Grant =
   { readonly kind: "full" } | { readonly kind: "player"; readonly playerId: string } | { readonly kind: "public" };
@@ -25,7 +25,7 @@ export type Grant =
 const FULL: Grant = { kind: "full" };
 const PUBLIC: Grant = { kind: "public" };
 
-/** `board` and `player` are those that the request names, if it names any. */
+/** Decides whether a caller may run an operation. `board` and `player` are those that the request names, if any. */
 export function authorize(principal: Principal, access: Access, board?: string, player?: string): Grant {
   const denial = denialOf(principal, access, player) ?? boardDenial(principal, board);
   if (denial === undefined) return principal.kind === "player" ? principal : FULL;
@@ -56,7 +56,7 @@ export function boardDenial(principal: Principal, board: string | undefined): st
   return board === undefined || mayTouch(principal, board) ? undefined : `this credential does not cover ${board}`;
 }
 
-/** The engine refuses a board that is not public with 401, which is 403 to a caller who did say who they are. */
+/** Turns the engine's 401 for a board that is not public into 403, if the caller did send a credential. */
 export function asToldTo(principal: Principal, error: unknown): unknown {
   if (principal.kind === "anonymous" || !(error instanceof Refusal) || error.code !== "unauthorized") return error;
   return new Refusal("forbidden", "this credential may not read this board, and the board is not public");

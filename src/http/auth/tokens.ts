@@ -51,7 +51,7 @@ export class Tokens {
     const secret = this.#gateway.secret();
     const { player_ids: players = [] } = claims;
     const isLong = Buffer.byteLength(JSON.stringify(players)) > LISTED_PLAYERS_BYTES;
-    // The empty list makes a node that does not know `player_digests` refuse every player, where none would allow all.
+    // A node that does not know `player_digests` sees the empty list and refuses every player. No list would allow all.
     const packed = isLong ? { player_ids: [], player_digests: packPlayers(secret, players) } : {};
     return new SignJWT({ ...claims, ...packed, iss: OWN_ISSUER, aud: audience, minter: seal(secret, "minter", minter) })
       .setProtectedHeader({ alg: "HS256", typ: "JWT" })

@@ -13,7 +13,7 @@ export async function* backupLines(chunks: AsyncIterable<Uint8Array>): AsyncGene
   }
 }
 
-/** Whatever is not a backup's line becomes bytes that fail its checks. */
+/** Decodes a backup's lines. Any other line becomes bytes that fail the backup's checksums. */
 export async function* backupBytes(lines: AsyncIterable<string>): AsyncGenerator<Uint8Array> {
   for await (const line of lines) yield Buffer.from(line.slice(1, -1), "base64");
 }

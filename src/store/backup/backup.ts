@@ -38,8 +38,8 @@ export async function restoreStore(store: Store, chunks: AsyncIterable<Uint8Arra
 }
 
 /**
- * Shows each ledger row of a backup, and then each mark, in order. Gives the catalog's revision and the installation's secret as the
- * backup has them, once it has proved whole.
+ * Visits each ledger row of a backup, and then each index entry, in order. Once the backup has proved whole, it returns
+ * the catalog revision and the installation's secret that are in it.
  */
 export async function ledgerOfBackup(
   chunks: AsyncIterable<Uint8Array>,
@@ -90,7 +90,7 @@ function rowsAfter(table: SqlTable, last: Row | undefined, limit: number): SqlWo
   return query(sql, ...(last?.slice(0, key.length) ?? []));
 }
 
-/** Holding the counters keeps out a second restore. */
+/** Throws unless the store is empty. Locking the counters keeps out a second restore. */
 function* claimEmptyStore(): SqlWork<void> {
   yield* reserve("id", 0);
   yield* reserve("revision", 0);

@@ -26,7 +26,7 @@ export function packValues(header: Uint8Array, values: Row): Buffer {
   return buffer;
 }
 
-/** Gives undefined unless the bytes are whole rows of these columns. */
+/** Decodes packed rows. Returns undefined unless the bytes are whole rows of these columns. */
 export function unpackRows(packed: Buffer, columns: readonly ColumnType[]): Row[] | undefined {
   const rows: Row[] = [];
   for (let at = 0; at < packed.length; ) {

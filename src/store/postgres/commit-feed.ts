@@ -8,21 +8,21 @@ import type { Beat } from "../cluster.ts";
 import { failAsOutage } from "../failure.ts";
 import { type Database, lookup, query, type SqlWork } from "../sql/database.ts";
 
-const KEPT_BEATS = 1024;
-/** Well within the hour after which a silent source may be forgotten. */
+const KEPT_COMMITS = 1024;
+/** A feed that is idle for this long takes a new source id, well before the hour after which the old may be deleted. */
 const LONGEST_SILENCE_MS = 10 * 60_000;
 
-const BEAT = `WITH pulse AS (
+const RECORD_COMMIT = `WITH pulse AS (
     INSERT INTO rankledger_pulses AS pulse VALUES ($1, 1, clock_timestamp())
     ON CONFLICT (source) DO UPDATE SET beat = pulse.beat + 1, at = excluded.at RETURNING beat),
   noted AS (INSERT INTO rankledger_beats SELECT $1, beat, $2 FROM pulse),
-  dropped AS (DELETE FROM rankledger_beats WHERE source = $1 AND beat = (SELECT beat FROM pulse) - ${KEPT_BEATS})
+  dropped AS (DELETE FROM rankledger_beats WHERE source = $1 AND beat = (SELECT beat FROM pulse) - ${KEPT_COMMITS})
   SELECT beat FROM pulse`;
 
 export class CommitFeed {
-  /** It changes after a failure, so that this node follows a write that did commit as it would another node's. */
+  /** This feed's id. It changes after a failure, so that a write that did commit is followed like another node's. */
   source: string = randomUUID();
-  /** The last beat that was confirmed. */
+  /** The position of the last commit that the database confirmed. */
   last: Beat | undefined;
   readonly #write: Database["write"];
   #usedAt = Date.now();
@@ -31,7 +31,7 @@ export class CommitFeed {
     this.#write = write;
   }
 
-  /** One transaction that ends with a beat. */
+  /** Runs one transaction, and records it in the feed with the streams that it `reached`. */
   async write<Result>(start: () => SqlWork<Result>, reached: (result: Result) => number[] = () => []): Promise<Result> {
     if (Math.abs(Date.now() - this.#usedAt) > LONGEST_SILENCE_MS) this.source = randomUUID();
     this.#usedAt = Date.now();
@@ -40,8 +40,8 @@ export class CommitFeed {
     try {
       const [result, number] = await this.#write(function* (): SqlWork<[Result, number]> {
         const result = yield* start();
-        const [[number]] = yield* query<[number]>(BEAT, source, JSON.stringify(reached(result)));
-        // Committing would count up again, and hide the fall from other nodes.
+        const [[number]] = yield* query<[number]>(RECORD_COMMIT, source, JSON.stringify(reached(result)));
+        // The database has gone back in time. Committing would raise the number again, and hide that from other nodes.
         if (number <= confirmed) throw new Error("The database has lost a commit that it had confirmed.");
         return [result, number];
       });
@@ -58,7 +58,7 @@ export class CommitFeed {
   }
 }
 
-/** The streams that these spans of beats reached, or undefined if some of the beats are no longer kept. */
+/** The streams that these ranges of commits appended to, or undefined if the feed no longer keeps them all. */
 export function* streamsBetween(
   spans: readonly (readonly [source: string, after: number, last: number])[],
 ): SqlWork<number[] | undefined> {
@@ -68,7 +68,10 @@ export function* streamsBetween(
   return [...new Set(found.flat().flatMap(([streams]) => JSON.parse(streams) as number[]))];
 }
 
-/** The newest stay whatever their age, so that a long outage does not look like a restore. */
+/**
+ * Deletes the sources that have been idle for an hour. The newest 64 stay, so a long outage does not look like a
+ * restore.
+ */
 export function* forgetSilentSources(): SqlWork<void> {
   yield* query(`WITH silent AS (
       DELETE FROM rankledger_pulses WHERE at < clock_timestamp() - interval '1 hour'

@@ -5,7 +5,7 @@ import { PostgresDatabase } from "./postgres-database.ts";
 const SETTINGS = `SELECT pg_is_in_recovery()::int, current_setting('synchronous_standby_names'),
   current_setting('fsync'), current_setting('server_encoding')`;
 
-/** Connects, and says what about the server's settings could lose an answered write. */
+/** Connects, and warns of any server setting that could lose an acknowledged write. */
 export async function connectPostgres(
   url: string,
   readOnly: boolean,

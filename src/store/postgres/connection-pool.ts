@@ -18,7 +18,9 @@ export interface Loan {
 export interface PoolOptions {
   readonly size: number;
   readonly queryTimeoutMilliseconds: number;
-  /** For statements outside a transaction, which can have no `statement_timeout` of their own behind a pooler. */
+  /**
+   * Cancels a statement that times out. Outside a transaction, a pooler allows it no `statement_timeout` of its own.
+   */
   readonly cancelsOnTimeout?: boolean;
 }
 
@@ -31,10 +33,10 @@ export class ConnectionPool {
   readonly #connector: Connector;
   readonly #options: PoolOptions;
   readonly #open = new Set<pg.Client>();
-  /** The connections that are not lent, the last used last, each with the timer that closes it. */
+  /** Idle connections, the most recently used last, each with the timer that closes it. */
   #idle: { client: pg.Client; timer: NodeJS.Timeout }[] = [];
   readonly #waiting: PoolWaiter[] = [];
-  /** Waiters who are next, in reverse: shifting a long array would cost its length each time. */
+  /** The front of the queue of waiters, in reverse: shifting a long array would cost its length each time. */
   #front: PoolWaiter[] = [];
   #free: number;
   #isClosed = false;
@@ -75,7 +77,7 @@ export class ConnectionPool {
     }
   }
 
-  /** Lent connections have a moment to finish. */
+  /** Closes every connection. Those in use get a second to finish. */
   async close(): Promise<void> {
     this.#isClosed = true;
     this.#failWaiting(closedError());
@@ -130,7 +132,9 @@ export class ConnectionPool {
   }
 }
 
-/** These classes of SQLSTATE are bad data, a broken constraint and a lost race. */
+/**
+ * Whether only one statement failed, and not the database: bad data (22), a broken constraint (23) or a lost race (40).
+ */
 function isAboutOneStatement(error: unknown): boolean {
   return error instanceof pg.DatabaseError && /^(22|23|40)/.test(error.code ?? "");
 }
@@ -140,7 +144,7 @@ export function isTimeout(error: unknown): boolean {
   return error instanceof Error && error.message === "Query read timeout";
 }
 
-/** A database that is cut off never answers a goodbye, and its sockets would keep the process alive. */
+/** Destroys the socket unless it closes in time. An unreachable database would otherwise keep the process alive. */
 function destroySoon({ connection }: pg.Client): void {
   setTimeout(() => connection.stream.destroy(), CLOSE_TIMEOUT_MILLISECONDS).unref();
 }

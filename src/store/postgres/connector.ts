@@ -8,7 +8,7 @@ const STARTING_OR_STOPPING = "57P03";
 const CANCEL_TIMEOUT_MILLISECONDS = 3000;
 const CANCEL_REQUEST = 80_877_102;
 
-/** For each value of `target_session_attrs`, what a server must say yes to. */
+/** For each value of `target_session_attrs`, the condition that a server must meet. */
 const CONDITIONS = {
   any: undefined,
   "read-write": "current_setting('transaction_read_only') = 'off'",
@@ -16,18 +16,18 @@ const CONDITIONS = {
   primary: "NOT pg_is_in_recovery()",
   standby: "pg_is_in_recovery()",
 };
-type Target = keyof typeof CONDITIONS;
+type ServerKind = keyof typeof CONDITIONS;
 
-/** The server is there, and it or its certificate is at fault. libpq then tries no other host. */
+/** The server answered, but the login or its certificate failed. Like libpq, we then try no other host. */
 class LoginFailure extends Error {}
 
 /**
- * Opens connections to the first server of a URL that suits. It stays with that server for as long as it does, since
- * reading from two would show the database going back and forth in time.
+ * Opens connections to the first suitable server of a URL, and stays with it while it is suitable. Reading from two
+ * servers would show the database going back and forth in time.
  */
 export class Connector {
   readonly #settings: ConnectionSettings;
-  readonly #targets: readonly Target[];
+  readonly #targets: readonly ServerKind[];
   #current: DatabaseHost | undefined;
 
   constructor(url: string, readOnly: boolean) {
@@ -38,7 +38,7 @@ export class Connector {
     else this.#targets = [target === "any" && !readOnly && servers.length > 1 ? "read-write" : target];
   }
 
-  /** False for a connection to a server that has since been left for another. */
+  /** Whether a connection is to the server that is now in use. */
   isCurrent({ host, port }: pg.Client): boolean {
     return host === this.#current?.host && port === this.#current.port;
   }
@@ -47,9 +47,9 @@ export class Connector {
     const { servers } = this.#settings;
     const current = this.#current;
     const candidates = this.#targets.flatMap((target) =>
-      servers.filter((server) => server !== current).map((server): [DatabaseHost, Target] => [server, target]),
+      servers.filter((server) => server !== current).map((server): [DatabaseHost, ServerKind] => [server, target]),
     );
-    if (current) candidates.unshift([current, this.#targets.at(-1) as Target]);
+    if (current) candidates.unshift([current, this.#targets.at(-1) as ServerKind]);
     const failures = new Map<DatabaseHost, string>();
     for (const [server, target] of candidates) {
       try {
@@ -64,11 +64,11 @@ export class Connector {
     throw new Error([...failures.values()].join("; "));
   }
 
-  async #connectTo(server: DatabaseHost, target: Target, queryTimeoutMilliseconds: number): Promise<pg.Client> {
+  async #connectTo(server: DatabaseHost, target: ServerKind, queryTimeoutMilliseconds: number): Promise<pg.Client> {
     const failures: string[] = [];
     for (const ssl of tlsAttempts(this.#settings, server.host)) {
       try {
-        return await suiting(target, await logIn(this.#settings, server, ssl, queryTimeoutMilliseconds));
+        return await requireKind(target, await logIn(this.#settings, server, ssl, queryTimeoutMilliseconds));
       } catch (error) {
         if (!(error instanceof LoginFailure)) throw error;
         failures.push(error.message);
@@ -114,7 +114,7 @@ async function logIn(
   }
 }
 
-/** `pg` binds the login to the TLS channel if the server offers to. This hangs up on any other way to log in. */
+/** Enforces `channel_binding=require`. `pg` binds only if the server offers to, so this hangs up on any other login. */
 function requireChannelBinding({ connection }: pg.Client, isEncrypted: boolean): void {
   let isProved = false;
   const refuse = (): void => {
@@ -132,7 +132,7 @@ function requireChannelBinding({ connection }: pg.Client, isEncrypted: boolean):
   connection.on("readyForQuery", () => isProved || refuse());
 }
 
-async function suiting(target: Target, client: pg.Client): Promise<pg.Client> {
+async function requireKind(target: ServerKind, client: pg.Client): Promise<pg.Client> {
   try {
     const condition = CONDITIONS[target];
     if (!condition || (await client.query(`SELECT WHERE ${condition}`)).rows.length > 0) return client;

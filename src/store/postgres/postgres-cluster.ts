@@ -15,12 +15,15 @@ type Observed = [
   lagMs: number | null,
 ];
 
-/** Follows the URL of a node whose clock is off. A fragment is never sent, so nodes of any release can share the table. */
+/**
+ * Appended to the stored URL of a node whose clock is off. HTTP never sends a fragment, so nodes of any release can
+ * share the table.
+ */
 const CLOCK_IS_OFF = "#clock-is-off";
 
 const LIVE = "FROM rankledger_nodes WHERE expires_at > clock_timestamp()";
 const milliseconds = (time: string): string => `(extract(epoch FROM ${time}) * 1000)::int8`;
-// Live nodes beat twice a second, so the newest beat that a standby has tells how far behind it is.
+// Live nodes send two heartbeats a second, so the age of the newest commit on a standby tells how far behind it is.
 const OBSERVE = `SELECT
   ${milliseconds("clock_timestamp()")},
   (SELECT json_agg(json_build_array(id, url, writes::int, life) ORDER BY id COLLATE "C") ${LIVE}),
@@ -32,9 +35,12 @@ const OBSERVE = `SELECT
 
 const NAMES = "ANY (ARRAY(SELECT json_array_elements_text($1)))";
 
-/** A lease names one life of a node. A node that comes back after a lapse starts another, which frees them all. */
+/**
+ * Membership and leases in PostgreSQL. A lease names a `life`: a random id that lasts while a node's heartbeats are
+ * unbroken. A node that comes back after a lapse gets a new one, which frees all its old leases.
+ */
 export class PostgresCluster implements Cluster {
-  /** The ledger appends through it. */
+  /** The feed that the ledger's appends go through. */
   readonly appends: CommitFeed;
   readonly #heartbeats: CommitFeed;
   readonly #database: PostgresDatabase;
@@ -52,7 +58,7 @@ export class PostgresCluster implements Cluster {
 
   async heartbeat(node: ClusterNode, ttlSeconds: number): Promise<Heartbeat> {
     if (!this.#lives.has(node.id)) await this.#database.writeUrgently(forgetSilentSources);
-    const [life, nodes] = await this.#heartbeats.write(() => beat(node, ttlSeconds));
+    const [life, nodes] = await this.#heartbeats.write(() => recordHeartbeat(node, ttlSeconds));
     const lapsed = (this.#lives.get(node.id) ?? life) !== life;
     this.#lives.set(node.id, life);
     return { nodes, lapsed };
@@ -102,7 +108,7 @@ export class PostgresCluster implements Cluster {
   }
 }
 
-function* beat(node: ClusterNode, ttlSeconds: number): SqlWork<[life: string, nodes: ClusterNode[]]> {
+function* recordHeartbeat(node: ClusterNode, ttlSeconds: number): SqlWork<[life: string, nodes: ClusterNode[]]> {
   const url = node.clockIsOff ? node.url + CLOCK_IS_OFF : node.url;
   const sql = `INSERT INTO rankledger_nodes AS node (id, url, writes, life, expires_at, serving_since)
     VALUES ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5),
@@ -117,7 +123,7 @@ function* beat(node: ClusterNode, ttlSeconds: number): SqlWork<[life: string, no
 
 function* acquire(names: readonly string[], nodeId: string): SqlWork<(ClusterNode | undefined)[]> {
   const list = JSON.stringify(names);
-  // Deleting the row waits for a heartbeat in flight, so no node is both told that it lived and robbed of its leases.
+  // The delete waits for a heartbeat in flight, so a node whose heartbeat succeeds never loses its leases here.
   yield* query("DELETE FROM rankledger_nodes WHERE expires_at <= clock_timestamp()");
   const free = `DELETE FROM rankledger_leases
     WHERE name = ${NAMES} AND life NOT IN (SELECT life FROM rankledger_nodes)`;
@@ -136,7 +142,7 @@ function* holders(names: readonly string[]): SqlWork<(ClusterNode | undefined)[]
   return names.map((name) => nodes.get(lives.get(name)));
 }
 
-/** By life. */
+/** The live nodes, keyed by their `life`. */
 function* liveNodes(): SqlWork<Map<string | undefined, ClusterNode>> {
   const found = yield* query<StoredNode>(`SELECT id, url, writes::int, life ${LIVE} ORDER BY id COLLATE "C"`);
   return new Map(found.map((stored) => [stored[3], toNode(stored)]));

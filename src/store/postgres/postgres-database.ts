@@ -35,7 +35,7 @@ export class PostgresDatabase implements Database {
     return this.#pools.reads.use((client) => runSteps(client, work));
   }
 
-  /** Never queues behind ordinary reads. */
+  /** Reads on a connection of its own, so it never queues behind ordinary reads. */
   readUrgently<Result>(work: SqlWork<Result>): Promise<Result> {
     return this.#pools.urgentReads.use((client) => runSteps(client, work));
   }
@@ -45,7 +45,7 @@ export class PostgresDatabase implements Database {
     return this.#transact(this.#pools.writes, start);
   }
 
-  /** Never queues behind other writes. */
+  /** Writes on a connection of its own, so it never queues behind ordinary writes. */
   writeUrgently<Result>(start: () => SqlWork<Result>): Promise<Result> {
     return this.#transact(this.#pools.urgentWrites, start);
   }
@@ -68,7 +68,9 @@ export class PostgresDatabase implements Database {
     return { run: (work) => runSteps(client, work), commit: () => commit(client), close };
   }
 
-  /** No client can reach PostgreSQL's dead rows, WAL or archives. They go as it vacuums and reuses them. */
+  /**
+   * Does nothing: no client can reach PostgreSQL's dead rows, WAL or archives. They go as it vacuums and reuses them.
+   */
   async scrub(): Promise<void> {}
 
   async close(): Promise<void> {

@@ -16,7 +16,7 @@ const ARRAY_TYPES = {
   bytes: { name: "bytea[]", elementOid: pg.types.builtins.BYTEA },
 };
 
-/** Every integer that the store keeps is safe in a number. */
+/** Reads `int8` as a number, since every integer that the store keeps is below 2^53. */
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
@@ -70,7 +70,7 @@ function asArrays(rows: readonly Row[], columns: readonly ColumnType[]): { array
   };
 }
 
-/** `pg` would send an array as text, with bytes in hex. It sends a Buffer as it is. */
+/** Encodes an array in PostgreSQL's binary format. `pg` would send it as text, with bytes in hex. */
 function binaryArray(type: ColumnType, values: Row): Buffer {
   const [dimensions, hasNulls, lowerBound] = [1, 1, 1];
   const fields = [dimensions, hasNulls, ARRAY_TYPES[type].elementOid, values.length, lowerBound];

@@ -37,7 +37,10 @@ export function tlsAttempts(settings: ConnectionSettings, host: string): (Connec
   return mode === "prefer" ? [tls, false] : [tls];
 }
 
-/** Unlike Node, libpq also finds an address among the names, and in the common name if no address is listed. */
+/**
+ * Checks the host's name as libpq does. Unlike Node, it also looks for an IP address among the DNS names, and in the
+ * common name if the certificate lists no address.
+ */
 function checkName(host: string, { raw }: PeerCertificate): Error | undefined {
   const certificate = new X509Certificate(raw);
   const subject = certificate.subjectAltName?.includes("IP Address:") ? "never" : "always";

@@ -3,7 +3,7 @@ import pg from "pg";
 import type { SqlWork } from "../sql/database.ts";
 import { runSteps } from "./steps.ts";
 
-/** Settings are local to the transaction, so they work through a pooler and whatever the server's defaults are. */
+/** Makes a commit synchronous whatever the server's defaults are. Local settings also work through a pooler. */
 export const DURABLE = `
   SET LOCAL client_min_messages = warning;
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
@@ -19,15 +19,15 @@ const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED;
 const OWN_WRITES = `FROM pg_stat_activity
   WHERE datname = current_database() AND usename = current_user AND application_name = 'rankledger write'`;
 /**
- * No server timeout ends a transaction whose client froze half way through sending a statement. So whoever is kept
- * waiting ends those of our own writes that have not been heard from for two seconds.
+ * Ends our own write transactions whose client has been silent for two seconds. A writer that is kept waiting runs it,
+ * because no server timeout ends a transaction whose client froze half way through sending a statement.
  */
 const END_FROZEN_WRITES = `SELECT pg_terminate_backend(pid) ${OWN_WRITES}
   AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '2s'`;
 const POLL_MS = 50;
 
 const LOCK_TIMEOUT = "55P03";
-/** A duplicate key, a deadlock, and a table or its type that another node created first. */
+/** The errors that are retried: a duplicate key, a deadlock, and a table or type that another node created first. */
 const LOST_RACES = ["23505", "40P01", "42P07", "42710"];
 const MOST_ATTEMPTS = 10;
 
@@ -58,15 +58,18 @@ export async function outlastWrites(client: pg.ClientBase): Promise<void> {
 }
 
 /**
- * No timeout ends a commit's wait for a synchronous standby, and cancelling it would show readers what the standby
- * lacks. So such commits are left waiting, and no more are added to them, since each holds a connection.
+ * Throws while earlier commits still wait for a synchronous standby, since each holds a connection. No timeout ends
+ * that wait, and cancelling it would show readers what the standby lacks.
  */
 export async function refuseWhileCommitsHang(client: pg.ClientBase): Promise<void> {
   const hanging = `SELECT 1 ${OWN_WRITES} AND wait_event = 'SyncRep' AND state_change < clock_timestamp() - interval '2s'`;
   if ((await client.query(hanging)).rows.length > 0) throw new Error("No synchronous standby confirms commits.");
 }
 
-/** When its wait for a synchronous standby is cancelled, PostgreSQL reports success, and adds only a warning. */
+/**
+ * Commits, and treats a warning as a failure: PostgreSQL only warns when its wait for a synchronous standby is
+ * cancelled.
+ */
 export async function commit(client: pg.ClientBase): Promise<void> {
   const warnings: unknown[] = [];
   const listener = (notice: { message?: string }): void => void warnings.push(notice.message);

@@ -31,13 +31,13 @@ const parameters = z.strictObject({
   ssl_min_protocol_version: tlsVersion,
   ssl_max_protocol_version: tlsVersion,
   channel_binding: z.enum(["disable", "prefer", "require"]).default("prefer"),
-  // These are taken only with the values that say what is done anyway.
+  // These are accepted only with the values that describe what happens anyway.
   sslsni: z.literal("1").optional(),
   keepalives: z.literal("1").optional(),
   gssencmode: z.enum(["disable", "prefer"]).optional(),
 });
 
-/** The variables that stand in for what the URL leaves out. `pg` reads those for the user, password and database. */
+/** The environment variables that fill in what the URL omits. `pg` reads those for the user, password and database. */
 const VARIABLES = {
   host: "PGHOST",
   port: "PGPORT",
@@ -62,7 +62,7 @@ export interface DatabaseHost {
 
 export type ConnectionSettings = z.output<typeof parameters> & { readonly servers: readonly DatabaseHost[] };
 
-/** Its errors quote no value, since the URL may hold a password. */
+/** Parses and checks a database URL. Errors quote no value, since the URL may hold a password. */
 export function parseUrl(url: string): ConnectionSettings {
   const fromVariables = Object.entries(VARIABLES).map(([name, variable]) => [name, process.env[variable]]);
   const given = [...fromVariables, ...parametersIn(url)].filter(([, value]) => value);
@@ -78,7 +78,7 @@ export function parseUrl(url: string): ConnectionSettings {
   return { ...data, servers };
 }
 
-/** A later one overrides an earlier one. */
+/** The URL's parameters as name and value, in order. A later one overrides an earlier one. */
 function parametersIn(url: string): string[][] {
   const parts = URL_PARTS.exec(url);
   if (!parts) throw new Error("The database URL must start with postgres://.");

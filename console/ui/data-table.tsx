@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { Empty } from "./loaded.tsx";
 
-export interface Column<T> {
+export interface TableColumn<T> {
   readonly title: string;
   readonly cell: (row: T) => ComponentChildren;
   readonly kind?: "number" | "actions";
@@ -9,13 +9,13 @@ export interface Column<T> {
 
 interface TableProps<T> {
   readonly rows: readonly T[];
-  readonly columns: readonly Column<T>[];
+  readonly columns: readonly TableColumn<T>[];
   readonly keyOf: (row: T, index: number) => string | number;
   readonly empty: string;
 }
 
-/** On a phone each row becomes a block, and `data-title` labels its cells. */
-export function Table<T>({ rows, columns, keyOf, empty }: TableProps<T>): JSX.Element {
+/** A table of rows. On a phone each row becomes a block, and `data-title` labels its cells. */
+export function DataTable<T>({ rows, columns, keyOf, empty }: TableProps<T>): JSX.Element {
   if (rows.length === 0) return <Empty>{empty}</Empty>;
   return (
     <div class="table">

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
 /** A value that lives outside the component tree, and redraws the components that read it. */
-export class Cell<T> {
+export class SharedState<T> {
   #value: T;
   readonly #listeners = new Set<() => void>();
 
@@ -24,8 +24,8 @@ export class Cell<T> {
   }
 }
 
-export function useCell<T>(cell: Cell<T>): T {
+export function useSharedState<T>(state: SharedState<T>): T {
   const [, redraw] = useState({});
-  useLayoutEffect(() => cell.subscribe(() => redraw({})), [cell]);
-  return cell.value;
+  useLayoutEffect(() => state.subscribe(() => redraw({})), [state]);
+  return state.value;
 }
