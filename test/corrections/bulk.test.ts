@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { openNode, START } from "../support/engine.ts";
+import { faultyStore } from "../support/faulty-store.ts";
 import { random } from "../support/naive.ts";
 import { ban, bulk, DAY, ended, id, listed, revert, set, startBulk, table, voided } from "./moderator.ts";
 
@@ -194,17 +195,22 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
       "b",
       range(4500).map((i) => node.event("e", `p${i}`, i, 0, { match_id: "m" })),
     );
-    const { writer } = node.engine;
-    const adjust = writer.adjust.bind(writer);
+    const { stream } = (await node.engine.season("b")).season.entry;
     let commits = 0;
     const { promise: cutShort, resolve } = signal();
-    writer.adjust = async (...request) => {
-      const outcomes = await adjust(...request);
-      return ++commits < fatal ? outcomes : new Promise(resolve);
-    };
-    const job = await startBulk(node, "b", { action: "void", match_id: "m" });
+    const store = faultyStore(node.store, {
+      async "ledger.append"({ args: [appends], proceed }) {
+        const appended = await proceed();
+        if (appends.some((append) => append.stream === stream)) commits++;
+        return commits < fatal ? appended : new Promise(resolve);
+      },
+    });
+    const job = await startBulk(await openNode({ store, time: node.time }), "b", { action: "void", match_id: "m" });
     await cutShort;
     const next = await openNode({ store: node.store, time: node.time });
+    const voidedBefore = (await listed(next, "seasons/b/adjustments", "adjustments")).length;
+    expect(voidedBefore).toBeGreaterThan(0);
+    if (fatal === 1) expect(voidedBefore).toBeLessThan(4500);
     await next.apply("b", [next.event("afterwards", "p4499", 1, 0, { match_id: "m" })]);
     await next.chores();
     expect(await ended(next, job)).toMatchObject({

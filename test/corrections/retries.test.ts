@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { openMemoryStore } from "../../src/store/open.ts";
 import { openNode } from "../support/engine.ts";
+import { asShared, faultyStore } from "../support/faulty-store.ts";
 import { closeNow, DAY, pass, places, play } from "../support/seasons.ts";
 
 const refund = { adjustment_id: "refund", kind: "set", player_id: "a", score: 50, reason: "refund" };
@@ -66,17 +67,18 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
 });
 
 test("a writer that stood still cannot record an id that its successor has spent in another season", async () => {
-  const store = Object.assign(Object.create(await openMemoryStore()), { shared: true });
+  const store = asShared(await openMemoryStore());
   let stall: Promise<void> | undefined;
   let resume = () => {};
   let stalled = false;
-  const append = async (appends) => {
-    stalled = stall !== undefined;
-    await stall;
-    return store.ledger.append(appends);
-  };
-  const ledger = new Proxy(store.ledger, { get: (real, name) => (name === "append" ? append : real[name].bind(real)) });
-  const old = await openNode({ store: Object.assign(Object.create(store), { ledger }) });
+  const stalling = faultyStore(store, {
+    async "ledger.append"({ proceed }) {
+      stalled = stall !== undefined;
+      await stall;
+      return proceed();
+    },
+  });
+  const old = await openNode({ store: stalling });
   await old.board("cup");
   await closeNow(old, "cup.1");
   const successor = await openNode({ store, time: old.time });

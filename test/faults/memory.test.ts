@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { beforeAll, expect, test, vi } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { ALONE } from "../../src/features/placement.ts";
 import { unloadSurplus } from "../../src/features/upkeep/unloading.ts";
+import { Pool } from "../../src/memory/pool.ts";
 import { openNode } from "../support/engine.ts";
 import { event, startServer, until } from "../support/server.ts";
 import { troubledServer } from "./troubled-server.ts";
@@ -116,9 +117,13 @@ test("a board that is let go of while a request holds it still opens its next se
 });
 
 test("writes stop before the index runs out of addresses", async () => {
-  const node = await openNode();
+  class NearlyFullPool extends Pool {
+    override get spareBytes() {
+      return 2 ** 29;
+    }
+  }
+  const node = await openNode({ pool: new NearlyFullPool(true) });
   await node.board("arena");
-  vi.spyOn(node.engine.context.home.pool, "spareBytes", "get").mockReturnValue(2 ** 29);
   await node.chores();
   expect((await node.call("POST", APPLY, node.event("e", "ana", 1))).body.detail).toMatch(/nearly out of memory/);
 });

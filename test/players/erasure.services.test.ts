@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { openStore } from "../../src/store/open.ts";
 import { openNode } from "../support/engine.ts";
 import { anonymised, erase, expectVerified, plant, revisionsOf, TRACE, VICTIM } from "../support/erasure.ts";
+import { faultyStore } from "../support/faulty-store.ts";
 import { Postgres, sql } from "../support/postgres.ts";
 
 let postgres: Postgres;
@@ -55,29 +56,39 @@ test.each([1, 3])("no row keeps the player, whichever node is asked, with %i par
   for (const season of ["cup.1", "cup.2"]) await expectVerified(writer, season);
 });
 
-test.each([
-  ["before its transaction", (ledger, stall) => stallOnce(ledger, "append", stall)],
-  ["before its commit", (_, stall) => stallOnce(pg.Client.prototype, "query", stall, (sql) => sql === "COMMIT")],
-])("a writer that stands still %s does not bring an erased player back", async (_, holdUp) => {
-  const url = await postgres.createDatabase();
-  const writer = await openNode({ store: await connect(url) });
-  await writer.board("cup");
-  await writer.apply("cup", [writer.event("e", "a", 1)]);
-  const worker = await openNode({ store: await connect(url), time: writer.time });
+test.each(["transaction", "commit"])(
+  "a writer that stalls before its %s brings no erased player back",
+  async (moment) => {
+    const url = await postgres.createDatabase();
+    const stalls: (() => Promise<unknown>)[] = [];
+    const store = faultyStore(await connect(url), {
+      async "ledger.append"({ proceed }) {
+        await stalls.pop()?.();
+        return proceed();
+      },
+    });
+    const writer = await openNode({ store });
+    await writer.board("cup");
+    await writer.apply("cup", [writer.event("e", "a", 1)]);
+    const worker = await openNode({ store: await connect(url), time: writer.time });
 
-  const send = () => writer.call("POST", "/internal/v1/seasons/cup/scores:apply", writer.event(TRACE, VICTIM, 5));
-  let erased;
-  holdUp(writer.store.ledger, async () => (erased = await erase(worker)));
-  await send();
-  expect(erased).toEqual({ erased: true, seasons: 0 });
-  expect((await send()).body.code).toBe("player_erased");
-  expect(await tablesWith(url, TRACE)).toEqual([]);
-});
+    const send = () => writer.call("POST", "/internal/v1/seasons/cup/scores:apply", writer.event(TRACE, VICTIM, 5));
+    let erased;
+    const stall = async () => (erased = await erase(worker));
+    if (moment === "transaction") stalls.push(stall);
+    else stallNextCommit(stall);
+    await send();
+    expect(erased).toEqual({ erased: true, seasons: 0 });
+    expect((await send()).body.code).toBe("player_erased");
+    expect(await tablesWith(url, TRACE)).toEqual([]);
+  },
+);
 
-function stallOnce(owner, method, stall, applies = (_) => true) {
-  const real = owner[method];
-  const spy = vi.spyOn(owner, method).mockImplementation(function (this: unknown, ...args) {
-    if (!applies(args[0])) return real.apply(this, args);
+/** This moment lies inside one call to the store, so the stall goes in the database driver. */
+function stallNextCommit(stall) {
+  const real: any = pg.Client.prototype.query;
+  const spy = vi.spyOn(pg.Client.prototype, "query").mockImplementation(function (this: unknown, ...args: unknown[]) {
+    if (args[0] !== "COMMIT") return real.apply(this, args);
     spy.mockRestore();
     return stall().then(() => real.apply(this, args));
   });

@@ -1,21 +1,22 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { openStore } from "../../src/store/open.ts";
 import { openNode, type TestNode } from "../support/engine.ts";
 import { anonymised, erase, expectVerified, plant, revisionsOf, TRACE, VICTIM } from "../support/erasure.ts";
+import { faultyStore } from "../support/faulty-store.ts";
 import { adjustment, revise } from "../support/revisions.ts";
 import { admin, closeNow, pass } from "../support/seasons.ts";
 import { scratch } from "../support/server.ts";
 
-async function openInFolder() {
+async function openInFolder(faults = {}) {
   const folder = scratch();
   const store = await openStore({ folder }, () => {});
   onTestFinished(() => store.close());
   const filesWith = (text) => readdirSync(folder).filter((name) => readFileSync(join(folder, name)).includes(text));
-  return { node: await openNode({ store }), filesWith };
+  return { node: await openNode({ store: faultyStore(store, faults) }), filesWith };
 }
 
 const restart = ({ store, time }: TestNode) => openNode({ store, time });
@@ -153,45 +154,35 @@ test("results that arrive meanwhile are kept for others, and leave no trace of t
 });
 
 test("a season that cannot be written leaves the erasure pending, and holds up nothing else", async () => {
-  const { node, filesWith } = await openInFolder();
+  let badStream: number | undefined;
+  const { node, filesWith } = await openInFolder({
+    "ledger.rowsHolding": ({ args: [stream], proceed }) =>
+      stream === badStream ? Promise.reject(new Error("bad disk")) : proceed(),
+  });
   for (const board of ["broken", "sound"]) {
     await node.board(board);
     await node.apply(board, [node.event("e", VICTIM, 1), node.event("e", `${board} player`, 1)]);
   }
-  const { stream } = (await node.engine.season("broken")).season.entry;
-  const { ledger } = node.store;
-  const rowsHolding = ledger.rowsHolding.bind(ledger);
-  const fault = vi
-    .spyOn(ledger, "rowsHolding")
-    .mockImplementation((read, records) =>
-      read === stream ? Promise.reject(new Error("bad disk")) : rowsHolding(read, records),
-    );
+  badStream = (await node.engine.season("broken")).season.entry.stream;
   const { status, body } = await node.call("DELETE", `/admin/v1/players/${VICTIM}`);
   expect([status, body.detail]).toEqual([503, expect.stringContaining("bad disk")]);
   expect(await erase(node, "sound player")).toEqual({ erased: true, seasons: 1 });
   expect(await node.top("sound")).toEqual([]);
 
-  fault.mockRestore();
+  badStream = undefined;
   await pass(node, 30_000);
   expect(filesWith(TRACE)).toEqual([]);
 });
 
 /** The same store, until its `steps`th change: that one and everything after it fails. */
 function dyingAfter(store, steps) {
-  const changes = ["append", "write", "purge", "drop", "scrub"];
-  const mortal = (part) =>
-    new Proxy(part, {
-      get(target, name) {
-        if (["ledger", "documents", "checkpoints"].includes(name as string)) return mortal(target[name]);
-        if (typeof target[name] !== "function") return target[name];
-        return async (...given) => {
-          if (changes.includes(name as string)) steps--;
-          if (steps < 0) throw new Error("dead");
-          return target[name](...given);
-        };
-      },
-    });
-  return mortal(store);
+  return faultyStore(store, {
+    "*"({ method, proceed }) {
+      if (/\b(append|write|purge|drop|scrub)$/.test(method)) steps--;
+      if (steps < 0) throw new Error("dead");
+      return proceed();
+    },
+  });
 }
 
 test.each([1, 2])(
