@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { RankledgerError } from "../client/index.ts";
+import { adviceFor } from "./advice.ts";
 import { examplesText } from "./command.ts";
 import { addBoardCommands } from "./commands/boards.ts";
 import { addCorrectionCommands } from "./commands/corrections.ts";
@@ -13,14 +13,6 @@ import { addSeasonCommands } from "./commands/seasons.ts";
 import { addTransferCommands } from "./commands/transfers.ts";
 import { addServeCommands } from "./serve.ts";
 import { tell } from "./terminal/terminal.ts";
-
-const ADVICE: Partial<Record<RankledgerError["code"], string>> = {
-  network: "start a server with `rankledger serve`, or name one with --url",
-  unauthorized: "pass --api-key or set RANKLEDGER_KEY; for a local server, name its folder with --data",
-  board_not_found: "create it with `rankledger boards create`",
-  rules_locked: "to wait for the next season, add --from next",
-  confirmation_required: "add --confirm and the board's name",
-};
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
 
@@ -50,8 +42,13 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 // An import goes on when stderr is closed, and its exit code still reports the outcome.
 process.stderr.on("error", () => {});
 
+let running = program;
+program.hook("preAction", (_, command) => {
+  running = command;
+});
+
 function fail(error: unknown): never {
-  const advice = error instanceof RankledgerError ? ADVICE[error.code] : undefined;
+  const advice = adviceFor(error, running);
   tell(`error: ${error instanceof Error ? error.message : error}${advice ? ` (${advice})` : ""}`);
   process.exit(1);
 }
