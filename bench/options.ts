@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { WORKLOADS, type WorkloadName } from "./model/workloads.ts";
-import type { Launch } from "./servers/rankledger.ts";
+import { type Launch, MAIN, ROOT } from "./servers/rankledger.ts";
 
 export interface Options extends Launch {
   readonly players: number;
@@ -8,9 +11,12 @@ export interface Options extends Launch {
   readonly workload: WorkloadName;
   readonly seconds: number;
   readonly sustainSeconds: number;
+  readonly offerSeconds: number;
   readonly soakMinutes: number;
   readonly peers: boolean;
   readonly peerRuntime?: string;
+  /** The folder of another build, which runs each scenario too. */
+  readonly beside?: string;
   readonly out?: string;
 }
 
@@ -25,6 +31,11 @@ function count(lowest: number): (text: string) => number {
   };
 }
 
+function builtCheckout(folder: string): string {
+  if (existsSync(resolve(folder, MAIN))) return resolve(folder);
+  throw new InvalidArgumentError(`It has no ${MAIN}: name a checkout that has been built.`);
+}
+
 const gather = (flag: string, earlier: string[]): string[] => [...earlier, flag];
 
 export function parseOptions(
@@ -36,21 +47,28 @@ export function parseOptions(
     .addArgument(
       new Argument("[scenarios...]", "what to run").choices([...names, ...Object.keys(groups)]).default(["core"]),
     )
-    .option("--players <count>", "players on the board", count(2000), 10_000_000)
-    .option("--boards <count>", "boards in the `boards` scenario", count(20), 100_000)
+    .option(
+      "--players <count>",
+      "players on the board; scenarios with servers of their own may take fewer",
+      count(2000),
+      10_000_000,
+    )
+    .option("--boards <count>", "boards in the `many-boards` scenarios", count(20), 100_000)
     .addOption(
       new Option("--workload <name>", "ids, scores and ties").choices(Object.keys(WORKLOADS)).default("skewed"),
     )
     .option("--seconds <count>", "how long each side is measured", count(1), 3)
-    .option("--sustain-seconds <count>", "the length of the `sustained` scenario", count(1), 180)
+    .option("--sustain-seconds <count>", "the length of the `sustained` scenario", count(1), 600)
+    .option("--offer-seconds <count>", "the length of the `visible` scenario", count(1), 180)
     .option("--soak-minutes <count>", "the length of the `soak` scenario", count(1), 20)
     .option("--runtime <path>", "the node or bun that runs the servers", process.execPath)
     .option("--peer-runtime <path>", "another one for the Fastify front")
     .option("--runtime-flag <flag>", "passed to rankledger's runtime, as in --runtime-flag=--cpu-prof", gather, [])
     .option("--serve-flag <flag>", "passed to `rankledger serve`, as in --serve-flag=--threads=2", gather, [])
+    .option("--beside <folder>", "a built checkout that runs each scenario just before this one does", builtCheckout)
     .option("--no-peers", "leave out Redis and Fastify")
     .option("--out <file>", "merge each result into this JSON file as it comes")
     .parse();
   const picked = (program.processedArgs[0] as string[]).flatMap((name) => groups[name] ?? name);
-  return [names.filter((name) => picked.includes(name)), program.opts<Options>()];
+  return [names.filter((name) => picked.includes(name)), { ...program.opts<Options>(), build: fileURLToPath(ROOT) }];
 }

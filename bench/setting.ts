@@ -22,6 +22,11 @@ export function settingOf(options: Options): Setting {
   };
 }
 
+/** The commit that a checkout is at. */
+export function buildName(folder: string): string {
+  return execFileSync("git", ["-C", folder, "describe", "--always", "--dirty"], { encoding: "utf8" }).trim();
+}
+
 /** Of the two, only Node puts a v before its version. */
 export function runtimeName(path: string): string {
   const version = versionOf(path);

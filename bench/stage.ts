@@ -68,7 +68,7 @@ export async function smallBoard(server: Rankledger, options: Options, partition
 async function startPeers(sandbox: Sandbox, options: Options): Promise<{ set: SortedSet; front: Board }> {
   const standings = new Standings(WORKLOADS[options.workload], options.players);
   const redis = await Redis.start(sandbox, standings.workload);
-  const { port, pid } = await redis.startFront(options.peerRuntime ?? options.runtime);
+  const { port, pid } = await redis.startFront(options.peerRuntime ?? options.runtime, "front");
   const front = { name: "Fastify + Redis", port, pids: [pid, redis.pid], season: BOARD, standings };
   return { set: { redis, standings }, front };
 }

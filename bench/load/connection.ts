@@ -18,6 +18,8 @@ const landing = Buffer.allocUnsafeSlow(256 * 1024);
 /** A keep-alive socket with one request in flight. It connects when first used, and again if the server hung up. */
 export class Connection {
   readonly request = new Bytes();
+  /** When the latest request was sent. */
+  sentAt = 0;
   readonly #port: number;
   #socket: Socket | undefined;
   #waiter: Waiter | undefined;
@@ -33,6 +35,7 @@ export class Connection {
     return new Promise((resolve, reject) => {
       this.#waiter = { isWhole, resolve, reject };
       this.#length = 0;
+      this.sentAt = performance.now();
       if (!this.#socket?.writable) this.#socket = this.#open();
       this.#socket.write(this.request.written);
     });

@@ -46,6 +46,7 @@ async function send(connection: Connection): Promise<Buffer> {
     const status = answer.toString("latin1", 9, 12);
     if (status === "200") return answer;
     if (status !== "429") throw new Error(`answered ${status}: ${JSON.stringify(parseAnswer(answer))}`);
+    if (!/^retry-after: \d/im.test(answer.toString("latin1"))) throw new Error("wrong answer: 429 with no Retry-After");
   }
 }
 

@@ -50,6 +50,8 @@ export const WORKLOADS = {
   earliest: { ...SKEWED, ties: "earliest" },
   "one-score-prefix": { ...SKEWED, playerIds: COMMON_PREFIX, firstScore: crowded },
   "uuid-earliest": { ...SKEWED, playerIds: UUID, ties: "earliest" },
+  /** 17-digit ids, and points that add up. */
+  game: { ...SKEWED, playerIds: numbered("7656119"), operator: "sum" },
   /** For reporting only. Tuning on it would spoil it. */
   "held-out": {
     playerIds: numbered("7656", ["", "_pc", "_console", "_mobile_guest_account"]),

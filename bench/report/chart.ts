@@ -30,7 +30,7 @@ function bar(row: Row, y: number, x: (ratio: number) => number): string {
     `<text x="${LABELS - 8}" y="${y + 14}" text-anchor="end">${escaped(row.name)}</text>`,
     `<rect x="${LABELS}" y="${y}" width="${x(ratioOf(row) ?? 0) - LABELS}" height="18" fill="${colour}"/>`,
     target === undefined ? "" : `<path d="M${x(target)} ${y - 2}v22" stroke="${INK}" stroke-width="3"/>`,
-    `<text x="${WIDTH - 12}" y="${y + 14}" text-anchor="end">${ratioText(row)}</text>`,
+    `<text x="${WIDTH - 12}" y="${y + 14}" text-anchor="end">${ratioText(ratioOf(row))}</text>`,
   ].join("");
 }
 

@@ -10,7 +10,8 @@ export interface Figure {
 }
 
 export interface Target {
-  readonly of: "value" | "ratio";
+  /** The figure itself, its ratio to what it is compared with, or its ratio to another build's. */
+  readonly of: "value" | "ratio" | "build";
   readonly is: "at least" | "at most";
   readonly bound: number;
 }
@@ -25,6 +26,8 @@ export interface Finding extends Figure {
   readonly moreIsBetter?: boolean;
   /** What it is compared with: a peer, or rankledger doing something else. */
   readonly against?: Figure & { readonly name: string; readonly isPeer: boolean };
+  /** The same figure from the build that `--beside` names. */
+  readonly otherBuild?: Figure & { readonly name: string };
   readonly target?: Target;
   /** If it is not the run's own count. */
   readonly players?: number;
@@ -39,6 +42,7 @@ export interface Row extends Finding {
 }
 
 export const timesBetter = (bound: number): Target => ({ of: "ratio", is: "at least", bound });
+export const timesOtherBuild = (bound: number): Target => ({ of: "build", is: "at least", bound });
 export const atLeast = (bound: number): Target => ({ of: "value", is: "at least", bound });
 export const atMost = (bound: number): Target => ({ of: "value", is: "at most", bound });
 
@@ -47,10 +51,16 @@ export function ratioOf({ value, against, moreIsBetter }: Finding): number | und
   return against && (moreIsBetter ? value / against.value : against.value / value);
 }
 
-/** There is no verdict without a target, nor on a ratio whose peer was not run. */
+/** Above 1, this build is better than the other. */
+export function buildRatioOf(finding: Finding): number | undefined {
+  const { otherBuild } = finding;
+  return ratioOf({ ...finding, against: otherBuild && { ...otherBuild, isPeer: false } });
+}
+
+/** There is no verdict without a target, nor on a ratio whose other side was not run. */
 export function isMet(finding: Finding): boolean | undefined {
   const { target } = finding;
-  const figure = target?.of === "ratio" ? ratioOf(finding) : finding.value;
+  const figure = target && { value: finding.value, ratio: ratioOf(finding), build: buildRatioOf(finding) }[target.of];
   if (!target || figure === undefined) return undefined;
   return target.is === "at least" ? figure >= target.bound : figure <= target.bound;
 }

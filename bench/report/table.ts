@@ -1,4 +1,4 @@
-import { atMost, CPU, type Finding, type Row } from "./row.ts";
+import { atMost, CPU, type Finding, type Row, ratioOf } from "./row.ts";
 import { exact, pace, ratioText, rounded, title, verdict } from "./wording.ts";
 
 const HEAD = ["", "rankledger", "rate, latency", "compared with", "its rate, latency", "ratio", "target"];
@@ -58,5 +58,12 @@ function section(heading: string, findings: readonly Finding[]): string {
 function cellsOf(finding: Finding): string[] {
   const { value, unit, against } = finding;
   const other = against ? [`${against.name}: ${rounded(against.value)}`, pace(against)] : ["", ""];
-  return [title(finding), `${rounded(value)} ${unit}`, pace(finding), ...other, ratioText(finding), verdict(finding)];
+  return [
+    title(finding),
+    `${rounded(value)} ${unit}`,
+    pace(finding),
+    ...other,
+    ratioText(ratioOf(finding)),
+    verdict(finding),
+  ];
 }

@@ -1,7 +1,8 @@
 /** How a row reads, on a terminal and on the page. */
-import { type Figure, type Finding, isMet, ratioOf } from "./row.ts";
+import { buildRatioOf, type Figure, type Finding, isMet, ratioOf } from "./row.ts";
 
 const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const BOUND_UNITS = { value: "", ratio: "x", build: "x the other build" };
 
 export function rounded(value: number): string {
   return THREE_DIGITS.format(value);
@@ -17,8 +18,7 @@ export function pace({ perSecond, latencyMs }: Figure): string {
   return [...rate, ...times].join(", ");
 }
 
-export function ratioText(finding: Finding): string {
-  const ratio = ratioOf(finding);
+export function ratioText(ratio: number | undefined): string {
   return ratio === undefined ? "" : `${rounded(ratio)}x`;
 }
 
@@ -26,7 +26,7 @@ export function verdict(finding: Finding): string {
   const { target } = finding;
   const met = isMet(finding);
   if (!target || met === undefined) return "";
-  const bound = `${target.is === "at least" ? "≥" : "≤"} ${rounded(target.bound)}${target.of === "ratio" ? "x" : ""}`;
+  const bound = `${target.is === "at least" ? "≥" : "≤"} ${rounded(target.bound)}${BOUND_UNITS[target.of]}`;
   return `${bound}: ${met ? "met" : "MISSED"}`;
 }
 
@@ -35,11 +35,16 @@ export function title({ name, note }: Finding): string {
 }
 
 export function terminalText(finding: Finding): string {
-  const { unit, against } = finding;
+  const { unit, against, otherBuild } = finding;
   const line = (label: string, figure: Figure, ...rest: string[]): string =>
     [label.padEnd(58), `${rounded(figure.value).padStart(9)} ${unit.padEnd(9)}`, pace(figure).padEnd(38), ...rest]
       .join(" ")
       .trimEnd();
-  const ours = line(title(finding), finding, ratioText(finding).padStart(6), verdict(finding));
-  return against ? `${ours}\n${line(`    against ${against.name}`, against)}` : ours;
+  return [
+    line(title(finding), finding, ratioText(ratioOf(finding)).padStart(6), verdict(finding)),
+    against && line(`    against ${against.name}`, against),
+    otherBuild && line(`    beside ${otherBuild.name}`, otherBuild, ratioText(buildRatioOf(finding)).padStart(6)),
+  ]
+    .filter(Boolean)
+    .join("\n");
 }

@@ -60,7 +60,7 @@ async function* exported({ stage }: Context, format: "jsonl" | "csv", parse: (li
   new Audit(board.standings).add({ kind: "page", offset: 0, limit: CHECKED_ROWS }, { total_players, entries }).verify();
   if (format === "jsonl") assert.equal(output.hash.digest("hex"), snapshot.sha256, "wrong answer: the export's hash");
   const name = `snapshot export by the CLI, as ${format === "csv" ? "CSV" : "JSON Lines"}`;
-  yield { name, unit: "rows/s", value: total_players / seconds, target: atLeast(1_000_000) };
+  yield { name, unit: "rows/s", moreIsBetter: true, value: total_players / seconds, target: atLeast(1_000_000) };
 }
 
 /** Closing a season that is closed already changes nothing. */

@@ -21,7 +21,14 @@ export async function* csvImport({ options, sandbox }: Context): Findings {
   writeResults(file, board.standings);
   const seconds = await secondsFor(() => server.command(["import", board.season, file]).succeeded());
   await verifyBoard(board);
-  yield { name: "CSV import by the CLI", unit: "rows/s", value: players / seconds, players, target: atLeast(150_000) };
+  yield {
+    name: "CSV import by the CLI",
+    unit: "rows/s",
+    moreIsBetter: true,
+    value: players / seconds,
+    players,
+    target: atLeast(150_000),
+  };
 }
 
 function writeResults(file: string, standings: Standings): void {

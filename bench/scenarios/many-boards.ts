@@ -3,16 +3,14 @@ import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { secondsFor, until } from "../load/clock.ts";
-import { compare, settle } from "../load/compare.ts";
+import { compare, type Measured, metered, settle } from "../load/compare.ts";
 import { atRate, flatOut, forSeconds, warmUp } from "../load/loops.ts";
-import { atMost, p99, rateAgainstItself, timesBetter } from "../report/row.ts";
+import { atMost, CPU, p99, timesOtherBuild } from "../report/row.ts";
 import { exact } from "../report/wording.ts";
-import { Rankledger } from "../servers/rankledger.ts";
+import type { Rankledger } from "../servers/rankledger.ts";
 import { peakBytes, residentBytes } from "../servers/usage.ts";
-import { writes } from "../sides/http-writes.ts";
-import { Levels, PLAYERS_PER_BOARD } from "../sides/levels.ts";
-import { smallBoard } from "../stage.ts";
-import { type Context, type Findings, READS_PER_SECOND } from "./scenario.ts";
+import { type Levels, PLAYERS_PER_BOARD } from "../sides/levels.ts";
+import { type Context, type Findings, READS_PER_SECOND, type Scenario } from "./scenario.ts";
 
 const SHIFTED_CLOCK = fileURLToPath(new URL("../servers/shifted-clock.cjs", import.meta.url));
 /** Time to warm up between the start and midnight. */
@@ -30,47 +28,46 @@ const MEMORY_LIMITS: readonly MemoryLimit[] = [
   { name: "1.5 GB", bytes: FIT_MB * 1e6 },
 ];
 
-export async function* manyBoards(context: Context): Findings {
-  const { boards } = context.options;
-  for await (const finding of measure(context)) {
-    yield { ...finding, name: `${exact(boards)} boards: ${finding.name}`, players: boards * PLAYERS_PER_BOARD };
-  }
-}
-
-async function* measure(context: Context): Findings {
-  const { options, sandbox } = context;
-  const levels = new Levels(await Rankledger.start(sandbox, options), options);
-  const { server } = levels;
-  await levels.create();
+export const loadedBoards = onLevels(async function* (_, { server }) {
   await settle([server.pid]);
   const megabytes = residentBytes(server.pid) / 1e6;
   yield { name: "the process, with all of them loaded", unit: "MB", value: megabytes, target: atMost(FIT_MB) };
-  yield* spreadWrites(context, levels);
-  yield { name: "the process, after those writes", unit: "MB", value: residentBytes(server.pid) / 1e6 };
-  for (const limit of MEMORY_LIMITS) yield* withinMemory(context, levels, limit);
+});
 
-  await server.stop("SIGTERM");
-  const startSeconds = await secondsFor(() => server.resume());
+export const spreadWrites = onLevels(async function* ({ options }, levels) {
+  const [alone, inMatches] = await compare([levels.writes(1), levels.writes(MATCH_SIZE)], options.seconds * 3);
+  const rate = ({ perSecond, latencyMs }: Measured) => ({
+    unit: "events/s",
+    moreIsBetter: true,
+    value: perSecond,
+    latencyMs,
+  });
+  yield { name: "one event a board", ...rate(alone), target: timesOtherBuild(2.5) };
+  yield { name: "one event a board, cost of each", unit: CPU, value: alone.cpuMicroseconds };
+  yield { name: `a match of ${MATCH_SIZE} a board`, ...rate(inMatches) };
+  yield { name: "the process, after those writes", unit: "MB", value: residentBytes(levels.server.pid) / 1e6 };
+});
+
+export const limitedMemory = onLevels(async function* (context, levels) {
+  for (const limit of MEMORY_LIMITS) yield* withinMemory(context, levels, limit);
+});
+
+export const midnight = onLevels(async function* ({ options }, levels) {
+  await levels.server.stop("SIGTERM");
+  const startSeconds = await secondsFor(() => levels.server.resume());
   await levels.verify();
   yield { name: "start until ready", unit: "s", value: startSeconds, target: atMost(5) };
-  yield* rollOver(levels, startSeconds);
-}
+  yield* rollOver(levels, options.boards, startSeconds);
+});
 
-async function* spreadWrites({ options, sandbox }: Context, levels: Levels): Findings {
-  const other = await Rankledger.start(sandbox, options);
-  const single = { ...writes(await smallBoard(other, options)), name: "one board" };
-  const [alone, inMatches, baseline] = await compare(
-    [levels.writes(1), levels.writes(MATCH_SIZE), single],
-    options.seconds * 3,
-  );
-  await other.stop("SIGKILL");
-  yield rateAgainstItself("writes spread over all, one event a board", alone, baseline, timesBetter(1 / 3));
-  yield rateAgainstItself(
-    `writes spread over all, in matches of ${MATCH_SIZE}`,
-    inMatches,
-    baseline,
-    timesBetter(1 / 3),
-  );
+/** A scenario on the shared server of many boards, whose findings say how many there are. */
+function onLevels(measure: (context: Context, levels: Levels) => Findings): Scenario {
+  return async function* (context) {
+    const { boards } = context.options;
+    for await (const finding of measure(context, await context.levels())) {
+      yield { ...finding, name: `${exact(boards)} boards: ${finding.name}`, players: boards * PLAYERS_PER_BOARD };
+    }
+  };
 }
 
 /** Every board is written once, which loads it. Then come the spread writes, to boards that may have left since. */
@@ -85,11 +82,16 @@ async function* withinMemory({ options }: Context, levels: Levels, limit: Memory
   const name = `held to ${limit.name}`;
   const target = atMost(Math.floor(limit.bytes / 1e6));
   yield { name: `${name}: the process's peak`, unit: "MB", value: peakBytes(server.pid) / 1e6, target };
-  yield { name: `${name}: still loaded`, unit: "boards", value: loaded_seasons };
-  yield { name: `${name}: writes, one event a board`, unit: "events/s", value: operations / seconds };
+  yield { name: `${name}: still loaded`, unit: "boards", moreIsBetter: true, value: loaded_seasons };
+  yield {
+    name: `${name}: writes, one event a board`,
+    unit: "events/s",
+    moreIsBetter: true,
+    value: operations / seconds,
+  };
 }
 
-async function* rollOver(levels: Levels, startSeconds: number): Findings {
+async function* rollOver(levels: Levels, boards: number, startSeconds: number): Findings {
   const { server } = levels;
   const seasons = await levels.sampledSeasons();
   await server.stop("SIGTERM");
@@ -99,9 +101,10 @@ async function* rollOver(levels: Levels, startSeconds: number): Findings {
   assert(Date.now() < midnightAt, "the server was not ready by midnight");
   await setTimeout(midnightAt - Date.now());
   const freezing = secondsFor(() => untilFrozen(server, [...seasons]));
-  const read = await atRate(levels.reads(), READS_PER_SECOND, freezing);
+  const read = await metered([server.pid], () => atRate(levels.reads(), READS_PER_SECOND, freezing));
   await levels.verify(seasons);
-  yield { name: "midnight until the old seasons are frozen", unit: "s", value: await freezing };
+  yield { name: "midnight until the old seasons are frozen", unit: "s", value: await freezing, target: atMost(60) };
+  yield { name: "that rollover, for each board, with the reads", unit: CPU, value: (1e6 * read.cpuSeconds) / boards };
   yield p99("read meanwhile", read.latenciesMs, atMost(100));
 }
 

@@ -1,5 +1,5 @@
 import { settle } from "../load/compare.ts";
-import { atMost } from "../report/row.ts";
+import { atMost, timesBetter } from "../report/row.ts";
 import { residentBytes } from "../servers/usage.ts";
 import { type Context, type Findings, isFullScale } from "./scenario.ts";
 
@@ -15,6 +15,7 @@ export async function* memory({ options, stage }: Context): Findings {
     unit: "bytes",
     value: residentBytes(server.pid) / players,
     against: redis && redisWith(residentBytes(redis.pid)),
+    target: players >= 1_000_000 ? timesBetter(1) : undefined,
   };
   const { memory, seasons } = await server.client.call("status");
   yield {

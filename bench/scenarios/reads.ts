@@ -63,7 +63,14 @@ export async function* readsByPartitions({ options, sandbox }: Context): Finding
 
 async function* overHttp(context: Context, name: string, read: (board: Board) => Side, bound: number): Findings {
   const { board, fronts } = await context.stage();
-  yield cpuAgainstPeer(name, await compare([board, ...fronts].map(read), context.options.seconds), timesBetter(bound));
+  yield cpuAgainstPeer(
+    name,
+    await compare(
+      [board, ...fronts].map((one) => read(one)),
+      context.options.seconds,
+    ),
+    timesBetter(bound),
+  );
 }
 
 function redisWays(sets: readonly SortedSet[], size: number): Side[] {

@@ -1,6 +1,7 @@
 import type { Options } from "../options.ts";
 import type { Finding } from "../report/row.ts";
 import type { Sandbox } from "../servers/sandbox.ts";
+import type { Levels } from "../sides/levels.ts";
 import type { Stage } from "../stage.ts";
 
 export interface Context {
@@ -9,6 +10,8 @@ export interface Context {
   readonly sandbox: Sandbox;
   /** The shared servers, which are filled when they are first asked for. */
   stage(): Promise<Stage>;
+  /** The shared server of many small boards, likewise. */
+  levels(): Promise<Levels>;
 }
 
 export type Findings = AsyncGenerator<Finding>;

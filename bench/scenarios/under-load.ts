@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { compare, metered, settle, summary } from "../load/compare.ts";
-import { atRate, flatOut, unsampled, warmUp } from "../load/loops.ts";
+import { compare, type Measured, metered, type Side, settle, summary } from "../load/compare.ts";
+import { atRate, flatOut, forSeconds, type Tally, unsampled, warmUp } from "../load/loops.ts";
 import { atLeast, atMost, CPU, cpuAgainstItself, p99, timesBetter } from "../report/row.ts";
 import { exact } from "../report/wording.ts";
 import type { Board } from "../sides/board.ts";
@@ -15,9 +15,8 @@ import { type Context, type Findings, READS_PER_SECOND } from "./scenario.ts";
 
 const WRITES_PER_SECOND = 100_000;
 const VERSION_AGE_SECONDS = 5;
-const SUSTAINED_TARGET = 200_000;
-/** A little is offered on top, or a server that keeps up would miss by its last batch. */
-const SUSTAINED_OFFER = SUSTAINED_TARGET * 1.01;
+const SUSTAINED_TARGET = 250_000;
+const OFFERED_PER_SECOND = 200_000;
 
 export async function* readLatency({ options, stage }: Context): Findings {
   const { board } = await stage();
@@ -35,6 +34,7 @@ export async function* readLatency({ options, stage }: Context): Findings {
   yield {
     name: "writes taken during those reads",
     unit: "events/s",
+    moreIsBetter: true,
     value: rate,
     target: atLeast(0.97 * WRITES_PER_SECOND),
   };
@@ -56,7 +56,31 @@ export async function* oldVersion({ options, stage }: Context): Findings {
   );
 }
 
-export async function* sustainedWrites({ options, stage }: Context): Findings {
+export async function* sustainedWrites(context: Context): Findings {
+  const seconds = context.options.sustainSeconds;
+  const { note, perSecond, cpuMicroseconds, latencyMs } = await sustain(context, seconds, (writer) =>
+    flatOut(writer, forSeconds(seconds)),
+  );
+  const target = atLeast(SUSTAINED_TARGET);
+  yield { name: "sustained writes", note, unit: "events/s", moreIsBetter: true, value: perSecond, latencyMs, target };
+  yield { name: "sustained writes: cost of each", unit: CPU, value: cpuMicroseconds };
+}
+
+export async function* timeToVisible(context: Context): Findings {
+  const seconds = context.options.offerSeconds;
+  const { note, perSecond, latencyMs } = await sustain(context, seconds, (writer) =>
+    atRate(writer, OFFERED_PER_SECOND, setTimeout(seconds * 1000)),
+  );
+  const name = `event to visible, at an offered ${exact(OFFERED_PER_SECOND)}/s`;
+  yield { name, note, unit: "ms at p99", value: latencyMs.p99, perSecond, latencyMs, target: atMost(250) };
+}
+
+/** Times each batch until a read shows it. The note says whether a checkpoint fell into the run. */
+async function sustain(
+  { stage }: Context,
+  seconds: number,
+  run: (writer: Side) => Promise<Tally>,
+): Promise<Measured & { note: string }> {
   const { server, board } = await stage();
   const writer = writes(board, {
     async afterwards(connection, answer) {
@@ -64,19 +88,13 @@ export async function* sustainedWrites({ options, stage }: Context): Findings {
       assert((await versionRead(connection, board.season)) >= written, "wrong answer: a read missed an answered write");
     },
   });
-  await bringCheckpointNear(board, server.location, (SUSTAINED_OFFER * options.sustainSeconds) / 3);
+  await bringCheckpointNear(board, server.location, (OFFERED_PER_SECOND * seconds) / 2);
   await settle(board.pids);
   const checkpointed = newestCheckpoint(server.location);
-  const round = await metered(board.pids, () =>
-    atRate(writer, SUSTAINED_OFFER, setTimeout(options.sustainSeconds * 1000)),
-  );
+  const round = await metered(board.pids, () => run(writer));
   const checkpoints = newestCheckpoint(server.location) > checkpointed ? "with checkpoints" : "no checkpoint fell due";
   await writer.verify();
-  const { perSecond, cpuMicroseconds } = summary(board.name, [round]);
-  const note = `${options.sustainSeconds} s, ${checkpoints}`;
-  yield { name: "sustained writes", note, unit: "events/s", value: perSecond, target: atLeast(SUSTAINED_TARGET) };
-  yield { name: "sustained writes: cost of each", unit: CPU, value: cpuMicroseconds };
-  yield p99("sustained writes: event to visible", round.latenciesMs, atMost(250));
+  return { ...summary(board.name, [round]), note: `${seconds} s, ${checkpoints}` };
 }
 
 /** Writes until a checkpoint is this many events away, so that one falls into the run however large the board is. */

@@ -1,16 +1,24 @@
-/**
- * The peer for HTTP reads, a process of its own: Fastify with compiled serializers, and ioredis with auto-pipelining.
- * Each read is one round trip. Answers have rankledger's shape, but Redis is spared keeping times and metadata.
- */
-import { fastify } from "fastify";
-import { Redis } from "ioredis";
-import { LOOPBACK } from "../load/connection.ts";
-import type { Workload } from "../model/workloads.ts";
+/** The peer for HTTP reads of a plain board. Redis is spared keeping times and metadata. */
+import {
+  app,
+  array,
+  redis as client,
+  entriesOf,
+  type Listing,
+  listen,
+  NOT_RANKED,
+  number,
+  type OfPlayer,
+  object,
+  reading,
+  TIME,
+  text,
+  ties,
+  whole,
+} from "./front-parts.ts";
 import { BOARD_KEY, scoreOf, scripts, VERSION_KEY } from "./redis-layout.ts";
 
 type Ranks = [total: number, version: number, keys: (string | null)[], before: number[]];
-type Listing = [total: number, version: number, position: number, before: number, rows: string[]];
-type OfPlayer = { Params: { player: string } };
 
 interface Scripted {
   ranks(key: string, players: string[]): Promise<Ranks>;
@@ -18,19 +26,11 @@ interface Scripted {
   neighbors(key: string, player: string, radius: number): Promise<Listing | null>;
 }
 
-const [port, redisPort] = process.argv.slice(2, 4).map(Number);
-const ties = process.argv[4] as Workload["ties"];
-const authorization = `Bearer ${process.env.FRONT_KEY}`;
-const TIME = new Date().toISOString();
-const NOT_RANKED = { code: "not_ranked" };
-
-const redis = new Redis({ host: LOOPBACK, port: redisPort, enableAutoPipelining: true }) as Redis & Scripted;
+const redis = client as typeof client & Scripted;
 for (const [name, lua] of Object.entries(scripts({ ties, operator: "best" }))) {
   redis.defineCommand(name, { numberOfKeys: 1, lua });
 }
 
-const [text, whole, number] = [{ type: "string" }, { type: "integer" }, { type: "number" }];
-const object = (properties: object): object => ({ type: "object", properties });
 const ENTRY = { rank: whole, player_id: text, score: whole, reached_at: text, global_rank: whole };
 const READING = {
   season_id: text,
@@ -42,37 +42,11 @@ const READING = {
   total_players: whole,
 };
 const RANK = { 200: object({ ...READING, ...ENTRY, percentile: number }) };
-const LIST = { 200: object({ ...READING, entries: { type: "array", items: object(ENTRY) } }) };
+const LIST = { 200: object({ ...READING, entries: array(object(ENTRY)) }) };
 
-function reading(total: number, version: number): Record<string, unknown> {
-  return {
-    season_id: "arena.1",
-    status: "OPEN",
-    leaderboard_version: version,
-    as_of: TIME,
-    freshness_seconds: 0,
-    stale: false,
-    total_players: total,
-  };
+function listed(listing: Listing): Record<string, unknown> {
+  return Object.assign(reading(listing[0], listing[1]), { entries: entriesOf(listing) });
 }
-
-/** Only the first entry's rank needs counting. The others follow from their positions. */
-function listed([total, version, position, before, rows]: Listing): Record<string, unknown> {
-  const entries = [];
-  for (let i = 0, rank = before + 1; i < rows.length; i += 2) {
-    if (i > 0 && (ties === "earliest" || rows[i + 1] !== rows[i - 1])) rank = position + i / 2 + 1;
-    entries.push({ rank, player_id: rows[i], score: scoreOf(ties, Number(rows[i + 1])), reached_at: TIME });
-  }
-  return Object.assign(reading(total, version), { entries });
-}
-
-const app = fastify();
-app.addHook("onRequest", (request, reply, done) => {
-  if (request.headers.authorization === authorization) done();
-  else reply.code(401).send({ code: "unauthorized" });
-});
-
-app.get("/readyz", () => redis.ping());
 
 app.get<OfPlayer>(
   "/v1/seasons/:season/players/:player/rank",
@@ -117,7 +91,7 @@ app.get<{ Querystring: { offset: number; limit: number } }>(
 
 app.post<OfPlayer & { Body: { friend_ids: string[] } }>(
   "/v1/seasons/:season/players/:player/friends",
-  { schema: { body: object({ friend_ids: { type: "array", items: text } }), response: LIST } },
+  { schema: { body: object({ friend_ids: array(text) }), response: LIST } },
   async (request) => {
     const players = [...new Set(request.body.friend_ids).add(request.params.player)];
     const [total, version, keys, before] = await redis.ranks(BOARD_KEY, players);
@@ -135,4 +109,4 @@ app.post<OfPlayer & { Body: { friend_ids: string[] } }>(
   },
 );
 
-await app.listen({ host: LOOPBACK, port });
+await listen();

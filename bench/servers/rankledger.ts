@@ -1,4 +1,4 @@
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { Client } from "../../src/client/index.ts";
 import { LOOPBACK, withConnection } from "../load/connection.ts";
 import { get, KEY } from "../load/http.ts";
@@ -7,9 +7,11 @@ import { freePort, type Sandbox } from "./sandbox.ts";
 
 /** The repository, seen from where this file is compiled to. */
 export const ROOT = new URL("../../../../", import.meta.url);
-const MAIN = fileURLToPath(new URL("dist/cli/main.js", ROOT));
+export const MAIN = "dist/cli/main.js";
 
 export interface Launch {
+  /** The folder of a built checkout. */
+  readonly build: string;
   readonly runtime: string;
   /** For the runtime, such as --cpu-prof. */
   readonly runtimeFlag: readonly string[];
@@ -56,9 +58,9 @@ export class Rankledger {
 
   /** Starts the process on whatever its store holds, and waits until it is ready. */
   async resume(moreFlags: readonly string[] = [], variables: NodeJS.ProcessEnv = {}): Promise<void> {
-    const { runtime, runtimeFlag, serveFlag } = this.#launch;
+    const { build, runtime, runtimeFlag, serveFlag } = this.#launch;
     const serve = ["serve", ...this.#store, "--host", LOOPBACK, "--port", `${this.port}`, ...serveFlag];
-    this.#child = this.#sandbox.spawn(runtime, [...runtimeFlag, ...moreFlags, MAIN, ...serve], {
+    this.#child = this.#sandbox.spawn(runtime, [...runtimeFlag, ...moreFlags, join(build, MAIN), ...serve], {
       env: environment({ ...variables, RANKLEDGER_ADMIN_KEY: KEY }),
       // A profiler writes its file only on an orderly exit.
       endWith: runtimeFlag.length > 0 ? "SIGTERM" : "SIGKILL",
@@ -73,7 +75,7 @@ export class Rankledger {
   /** Runs a command of the CLI against this server. */
   command(args: readonly string[]): Child {
     const env = environment({ RANKLEDGER_URL: this.#url, RANKLEDGER_KEY: KEY });
-    return this.#sandbox.spawn(this.#launch.runtime, [MAIN, ...args], { env });
+    return this.#sandbox.spawn(this.#launch.runtime, [join(this.#launch.build, MAIN), ...args], { env });
   }
 }
 

@@ -9,8 +9,6 @@ import { answers } from "./rankledger.ts";
 import { type Scripts, scripts } from "./redis-layout.ts";
 import { freePort, type Sandbox } from "./sandbox.ts";
 
-const FRONT = fileURLToPath(new URL("./front.js", import.meta.url));
-
 /** The system's redis-server. It saves nothing unless told to, so durability costs it nothing. */
 export class Redis {
   readonly port: number;
@@ -61,10 +59,15 @@ export class Redis {
     return createHash("sha1").update(scripts(this.#workload)[script]).digest("hex");
   }
 
-  /** Starts the Fastify server that answers HTTP from this Redis. */
-  async startFront(runtime: string): Promise<{ port: number; pid: number }> {
+  /** Starts a Fastify server that answers HTTP from this Redis. */
+  async startFront(runtime: string, front: "front" | "game-front"): Promise<{ port: number; pid: number }> {
     const port = await freePort();
-    const args = [FRONT, `${port}`, `${this.port}`, this.#workload.ties];
+    const args = [
+      fileURLToPath(new URL(`./${front}.js`, import.meta.url)),
+      `${port}`,
+      `${this.port}`,
+      this.#workload.ties,
+    ];
     const child = this.#sandbox.spawn(runtime, args, { env: { ...process.env, FRONT_KEY: KEY } });
     await child.ready(() => answers(port, "/readyz"));
     return { port, pid: child.pid };

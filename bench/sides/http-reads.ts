@@ -1,6 +1,7 @@
 /** Reads over HTTP. rankledger and the Fastify front are sent the same bytes. */
 
 import type { Client } from "../../src/client/index.ts";
+import type { Entry } from "../../src/contract/api/reading.ts";
 import type { Bytes } from "../load/bytes.ts";
 import type { Side } from "../load/compare.ts";
 import type { Connection } from "../load/connection.ts";
@@ -12,7 +13,7 @@ import type { Span, Standings } from "../model/standings.ts";
 import type { Board } from "./board.ts";
 
 export const FRIENDS = 200;
-const RADIUS = 10;
+export const RADIUS = 10;
 const PAGE = 100;
 const SMALL_READ_CONNECTIONS = 64;
 const BATCH_CONNECTIONS = 16;
@@ -20,6 +21,8 @@ const BATCH_CONNECTIONS = 16;
 interface Read<Q extends Question> {
   readonly connections: number;
   readonly size?: number;
+  /** Checks what the audit does not, on each entry of a sampled answer. */
+  readonly checkEntry?: (entry: Entry) => void;
   pick(): Q;
   ask(connection: Connection, question: Q): Promise<Buffer>;
 }
@@ -32,10 +35,11 @@ export function singleRanks(board: Board): Side {
   });
 }
 
-export function neighbors(board: Board): Side {
+export function neighbors(board: Board, checkEntry?: (entry: Entry) => void): Side {
   const rest = `/neighbors?radius=${RADIUS}`;
   return reads(board, {
     connections: SMALL_READ_CONNECTIONS,
+    checkEntry,
     pick: () => ({ kind: "neighbors", player: board.standings.anyPlayer(), radius: RADIUS }),
     ask: (connection, { player }) => get(connection, (out) => playerPath(out, board, player).ascii(rest)),
   });
@@ -107,6 +111,7 @@ function reads<Q extends Question>({ name, port, pids, standings }: Board, read:
     const bytes = await read.ask(connection, question);
     if (!sampled) return;
     const answer = parseAnswer<Answer | (Shown & Omit<Answer, "entries">)>(bytes);
+    if (read.checkEntry) parseAnswer<{ entries: Entry[] }>(bytes).entries.forEach(read.checkEntry);
     audit.add(question, "entries" in answer ? answer : { total_players: answer.total_players, entries: [answer] });
   }
   return { name, port, pids, connections: read.connections, size: read.size ?? 1, send, verify: () => audit.verify() };

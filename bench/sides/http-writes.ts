@@ -6,6 +6,7 @@ import type { Side } from "../load/compare.ts";
 import type { Connection } from "../load/connection.ts";
 import { parseAnswer, post } from "../load/http.ts";
 import { flatOut, type Load, times } from "../load/loops.ts";
+import { metadataOf } from "../model/game.ts";
 import { type Batch, playersIn, type Standings } from "../model/standings.ts";
 import type { Workload } from "../model/workloads.ts";
 import type { Board } from "./board.ts";
@@ -14,11 +15,13 @@ import { verifyBoard } from "./http-reads.ts";
 /** Enough to keep the server's group commit busy. */
 const EVENTS_IN_FLIGHT = 32_000;
 const FILL_BATCH = 2000;
-const EVENT_ROOM = 320;
+const EVENT_ROOM = 400;
 const [PLAYER_ID, SCORE] = [Buffer.from('","player_id":"'), Buffer.from('","score":')];
 const REJECTED = Buffer.from("rejected");
 
-/** Sends a batch, and gives the answer's bytes. */
+type Result = Receipt | { boards: Receipt[] };
+
+/** Sends a batch, or a single event by itself, and gives the answer's bytes. */
 export type Submit = (connection: Connection, batch: Batch) => Promise<Buffer>;
 
 export function toBoard({ season, standings }: Board): Submit {
@@ -28,9 +31,10 @@ export function toBoard({ season, standings }: Board): Submit {
 export function submitter(path: string, workload: Workload, moreFields?: (out: Bytes, player: number) => void): Submit {
   return async (connection, { players, scores, firstEvent, completedAt }) => {
     const opening = `{"completed_at":"${new Date(completedAt).toISOString()}","event_id":"`;
+    const isSingle = players.length === 1;
     const between = Buffer.from(`},${opening}`);
     const answer = await post(connection, path, players.length * EVENT_ROOM, (out) => {
-      out.ascii(`{"events":[${opening}`);
+      out.ascii(isSingle ? opening : `{"events":[${opening}`);
       for (let i = 0; i < players.length; i++) {
         workload.eventIds.write(i === 0 ? out : out.copy(between), firstEvent + i);
         workload.playerIds.write(out.copy(PLAYER_ID), players[i]);
@@ -38,7 +42,7 @@ export function submitter(path: string, workload: Workload, moreFields?: (out: B
         if (workload.extras) out.ascii(",").ascii(extrasOf(firstEvent + i));
         moreFields?.(out, players[i]);
       }
-      out.ascii("}]}");
+      out.ascii(isSingle ? "}" : "}]}");
     });
     const rejected = answer.indexOf(REJECTED);
     if (rejected >= 0) throw new Error(`an event was ${answer.toString("utf8", rejected, rejected + 200)}`);
@@ -48,7 +52,7 @@ export function submitter(path: string, workload: Workload, moreFields?: (out: B
 
 /** Fields of JSON. Ten events share a match. */
 export function extrasOf(event: number): string {
-  return `"match_id":"match-${Math.floor(event / 10)}","metadata":{"map":"harbor","kills":${event % 31}}`;
+  return `"match_id":"match-${Math.floor(event / 10)}","metadata":${metadataOf(event)}`;
 }
 
 /** Gives every player their first score. */
@@ -106,13 +110,15 @@ export function versionIn(answer: Buffer): number {
 }
 
 function checkMoved({ workload }: Standings, batch: Batch, answer: Buffer): void {
-  const { results } = parseAnswer<{ results: (Receipt | { boards: Receipt[] })[] }>(answer);
+  const parsed = parseAnswer<Result | { results: Result[] }>(answer);
+  const results = "results" in parsed ? parsed.results : [parsed];
   assert.equal(results.length, batch.players.length, "wrong answer: a batch's results do not match its events");
   for (const [i, result] of results.entries()) {
-    const { status, score } = "boards" in result ? result.boards[0] : result;
     const sent = batch.scores[i];
-    const applied = status === "applied" && (workload.operator === "sum" ? Number(score) >= sent : score === sent);
-    const overtaken = status === "unchanged" && Number(score) > sent;
-    if (!applied && !overtaken) assert.fail(`wrong answer: a score of ${sent} gave ${JSON.stringify(result)}`);
+    for (const { status, score } of "boards" in result ? result.boards : [result]) {
+      const applied = status === "applied" && (workload.operator === "sum" ? Number(score) >= sent : score === sent);
+      const overtaken = status === "unchanged" && Number(score) > sent;
+      if (!applied && !overtaken) assert.fail(`wrong answer: a score of ${sent} gave ${JSON.stringify(result)}`);
+    }
   }
 }

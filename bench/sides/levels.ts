@@ -4,7 +4,8 @@ import type { Load } from "../load/loops.ts";
 import { Standings } from "../model/standings.ts";
 import { rulesOf, WORKLOADS } from "../model/workloads.ts";
 import type { Options } from "../options.ts";
-import type { Rankledger } from "../servers/rankledger.ts";
+import { Rankledger } from "../servers/rankledger.ts";
+import type { Sandbox } from "../servers/sandbox.ts";
 import type { Board } from "./board.ts";
 import { verifyTop } from "./http-reads.ts";
 import { fill, inBatches, type Submit, submitter, writes } from "./http-writes.ts";
@@ -25,7 +26,7 @@ export class Levels {
   readonly #count: number;
   readonly #standings: Standings;
 
-  constructor(server: Rankledger, { boards, workload }: Options) {
+  private constructor(server: Rankledger, { boards, workload }: Options) {
     this.server = server;
     this.#count = boards;
     this.#standings = new Standings(WORKLOADS[workload], boards * PLAYERS_PER_BOARD);
@@ -41,13 +42,20 @@ export class Levels {
     );
   }
 
+  /** A server of its own, with every board filled. */
+  static async start(sandbox: Sandbox, options: Options): Promise<Levels> {
+    const levels = new Levels(await Rankledger.start(sandbox, options), options);
+    await levels.#create();
+    return levels;
+  }
+
   /** For writing only, and only with `submit`. */
   asBoard(): Board {
     const { port, pid } = this.server;
     return { name: "rankledger", port, pids: [pid], season: PREFIX, standings: this.#standings };
   }
 
-  async create(): Promise<void> {
+  async #create(): Promise<void> {
     const hoursBehind = ((new Date(this.midnight).getUTCHours() + 12) % 24) - 12;
     const schedule = { every: "day", timezone: `Etc/GMT${hoursBehind < 0 ? "" : "+"}${hoursBehind}` } as const;
     const body = { ...rulesOf(this.#standings.workload), schedule, grace_seconds: 0 };
