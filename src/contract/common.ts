@@ -34,6 +34,8 @@ export const playerIdText = idText.refine(
 );
 export const id = idFrom(idText);
 export const playerId = idFrom(playerIdText);
+/** Many serialisers write null or an empty text for a field that was never set. */
+export const optionalId = prepared((value) => (value === "" ? undefined : value), id.nullish()).optional();
 
 const NAME = `[A-Za-z0-9_-]{1,${LIMITS.nameBytes}}`;
 const NAME_RULE = `1 to ${LIMITS.nameBytes} letters, digits, - or _`;
@@ -71,15 +73,16 @@ export const reason = text(LIMITS.reasonBytes);
 // Segments are kept as the keys of plain objects, which already have these.
 export const segmentName = name.refine((value) => !(value in Object.prototype), "is a reserved word");
 export const sentSegments = z.preprocess(
-  (value: Record<string, string | number>, context) => {
+  (value: Record<string, string | number | null>, context) => {
     const names = typeof value === "object" && value !== null ? Object.keys(value) : [];
     if (names.length > LIMITS.segmentNames)
       context.addIssue(`must be an object with up to ${LIMITS.segmentNames} names`);
     // A record schema would skip this key in silence.
     if (names.includes("__proto__")) context.addIssue("__proto__ is a reserved word");
-    return value;
+    if (!names.some((key) => value[key] === "")) return value;
+    return Object.fromEntries(Object.entries(value).filter(([, given]) => given !== ""));
   },
-  z.record(segmentName, id),
+  z.record(segmentName, id.nullable()),
 );
 export const segments = z.record(z.string(), z.string());
 

@@ -20,6 +20,10 @@ export interface WriteOptions {
   readonly rank?: boolean;
   /** The times may differ from those of a first delivery, so they cannot rule out an old duplicate. */
   readonly replay?: boolean;
+  /** If any event is rejected, none is recorded. */
+  readonly atomic?: boolean;
+  /** Decides the events, and records nothing. */
+  readonly dryRun?: boolean;
 }
 
 export interface ReadTarget {

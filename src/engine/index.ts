@@ -35,4 +35,3 @@ export { PRELOAD, PRELOAD_RECORDS, SEASON, seasonKey, seasonPrefix } from "./sea
 export { EVERY_BOARD, WIDE_BAN } from "./wide-bans.ts";
 export { awaitPause, type Content, commit } from "./write/commit.ts";
 export type { PartitionWriter } from "./write/partition-writer.ts";
-export { QUEUE_LIMIT } from "./write/writer.ts";

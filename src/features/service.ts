@@ -1,8 +1,7 @@
 import { setTimeout } from "node:timers/promises";
-import { type Engine, type Gateway, QUEUE_LIMIT, type Write, type WriteOptions } from "../engine/index.ts";
+import type { Engine, Gateway } from "../engine/index.ts";
 import type { Caller } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
-import type { Outcome } from "../rules/scores/commands.ts";
 import type { Chore, Feature, ServiceOptions } from "./feature.ts";
 import { createFeatures } from "./features.ts";
 import type { Placement } from "./placement.ts";
@@ -10,13 +9,8 @@ import { preloadSeasons, writeCheckpoints } from "./upkeep/checkpoints.ts";
 
 type AnyHandler = (input: unknown, caller: Caller) => unknown;
 
-/** A request for many boards can hold more than the whole queue, so it enters in waves of about this many events. */
-const EVENTS_PER_WAVE = QUEUE_LIMIT / 4;
-/** A board that must be created or loaded takes about as much memory as this many events. */
-const BOARD_WEIGHT = 10;
-
 /** Answers the operations of the contract that need the engine's thread, and runs the background work. */
-export class Service implements Pick<Gateway, "submit" | "call"> {
+export class Service implements Pick<Gateway, "call"> {
   readonly engine: Engine;
   readonly chores: readonly Chore[];
   readonly #placement: Placement;
@@ -60,17 +54,6 @@ export class Service implements Pick<Gateway, "submit" | "call"> {
     await Promise.all(this.#running);
     await Promise.all(this.#features.map((feature) => feature.finish?.()));
     await this.#attempt({ name: "checkpoints", run: () => writeCheckpoints(this.engine, this.#placement, true) });
-  }
-
-  async submit(writes: readonly Write[], options: WriteOptions): Promise<(Outcome[] | Error)[]> {
-    let results: (Outcome[] | Error)[] = [];
-    while (results.length < writes.length) {
-      let end = results.length;
-      for (let weight = 0; end < writes.length && weight < EVENTS_PER_WAVE; end++)
-        weight += Math.max(BOARD_WEIGHT, writes[end].events.length);
-      results = results.concat(await this.engine.writer.submitAll(writes.slice(results.length, end), options));
-    }
-    return results;
   }
 
   /** A cluster replaces it, to have some operations answered by another node. */

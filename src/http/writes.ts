@@ -1,11 +1,11 @@
 import { type ParsedEvent, type ParsedMultiEvent, receipt } from "../contract/api/writing.ts";
 import { ERROR_STATUS } from "../contract/errors.ts";
 import type { Rejected } from "../contract/problem.ts";
-import type { Gateway, WriteOptions } from "../engine/gateway.ts";
+import type { Gateway } from "../engine/gateway.ts";
 import { writeScore } from "../index/json/entry-json.ts";
 import { type JsonWriter, json, literal } from "../index/json/json-writer.ts";
 import { isRejection, Refusal, type Rejection, reject } from "../rules/refusal.ts";
-import type { Outcome, ScoreEvent } from "../rules/scores/commands.ts";
+import { BATCH_ABORTED, type Outcome, type ScoreEvent } from "../rules/scores/commands.ts";
 import { boardOf } from "../rules/seasons/season-id.ts";
 import { boardDenial, type Principal } from "./auth/principal.ts";
 import type { Call, Handlers } from "./handler.ts";
@@ -41,10 +41,15 @@ function applyScores(intake: Intake, call: Call<"applyScores">): Promise<Reply> 
     events.push(event);
     return undefined;
   });
-  intake.countRejected?.(rejections.length - events.length);
+  const { rank, replay, atomic, dry_run: dryRun } = query;
+  if (atomic && events.length < rejections.length) {
+    events.length = 0;
+    for (const i of rejections.keys()) rejections[i] ??= BATCH_ABORTED;
+  }
+  if (!dryRun) intake.countRejected?.(rejections.length - events.length);
   if (body.single && rejections[0]) throw refusalOf(rejections[0]);
   return answerScores(
-    intake.submit([{ target: params.season, events }], optionsOf(call)),
+    intake.submit([{ target: params.season, events }], { writer: call.principal.name, rank, replay, atomic, dryRun }),
     rejections,
     body.single,
     query.rank,
@@ -99,8 +104,9 @@ function applyScoresToBoards(intake: Intake, call: Call<"applyScoresToBoards">):
   const denials = targets.map((target) => boardDenial(call.principal, boardOf(target)));
   for (const write of writes.filter((_, i) => denials[i])) intake.countRejected?.(write.events.length);
   const allowed = writes.filter((_, i) => !denials[i]);
+  const options = { writer: call.principal.name, rank: query.rank, replay: query.replay };
   const layout = { single: body.single, events, places, targets, denials };
-  return answerBoards(intake.submit(allowed, optionsOf(call)), layout, query.rank);
+  return answerBoards(intake.submit(allowed, options), layout, query.rank);
 }
 
 async function answerBoards(
@@ -132,10 +138,6 @@ function answerOf(result: Outcome[] | Error | undefined): Outcome[] | Rejection 
   if (Array.isArray(result)) return result;
   if (!(result instanceof Refusal) || ERROR_STATUS[result.code] >= ERROR_STATUS.queue_full) throw result;
   return reject(result.code, result.message);
-}
-
-function optionsOf({ principal, input }: Call<"applyScores"> | Call<"applyScoresToBoards">): WriteOptions {
-  return { writer: principal.name, rank: input.query.rank, replay: input.query.replay };
 }
 
 function admit(principal: Principal, item: ParsedEvent | Rejected): ScoreEvent | Rejection {
@@ -174,6 +176,7 @@ function writeOutcome(outcome: Outcome, withRank: boolean): JsonWriter {
   json.put(STARTS[status]).string(season.seasonId).put(VERSION).integer(version).put(SCORE);
   if (score) writeScore(json, season.columns, score);
   else json.raw("null");
+  if (outcome.banned) json.raw(',"banned":true');
   return withRank ? json.raw(`,"rank":${rank ?? null}`) : json;
 }
 

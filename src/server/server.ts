@@ -19,11 +19,11 @@ export function startEngine(
   supervision: Supervision,
 ): { started: Promise<Thread<void>>; channels: Channel[] } {
   const pairs = Array.from({ length: readers }, (): [Channel, Channel] => {
-    const [main, slabs, parking] = [new MessageChannel(), new MessageChannel(), new MessageChannel()];
+    const [main, slabs] = [new MessageChannel(), new MessageChannel()];
     const acknowledged = new BigInt64Array(new SharedArrayBuffer(8));
     return [
-      { port: main.port1, slabPort: slabs.port1, parkingPort: parking.port1, acknowledged },
-      { port: main.port2, slabPort: slabs.port2, parkingPort: parking.port2, acknowledged },
+      { port: main.port1, slabPort: slabs.port1, acknowledged },
+      { port: main.port2, slabPort: slabs.port2, acknowledged },
     ];
   });
   const ends = pairs.map(([end]) => end);
@@ -66,7 +66,7 @@ export async function startServer(config: ServerConfig, supervision: Supervision
 }
 
 function portsOf(channel: Channel): Channel["port"][] {
-  return [channel.port, channel.slabPort, channel.parkingPort];
+  return [channel.port, channel.slabPort];
 }
 
 function canSharePort(): boolean {

@@ -13,22 +13,21 @@ const VERSIONS = 1200;
 test("a second thread reads whole versions while the writer reuses memory", async () => {
   const node = await openNode({ keptVersionBytes: 0, time: { now: Date.now() } });
   await node.board("arena", { operator: "latest" });
-  const [main, slabs, parking] = [new MessageChannel(), new MessageChannel(), new MessageChannel()];
+  const [main, slabs] = [new MessageChannel(), new MessageChannel()];
   const acknowledged = new BigInt64Array(new SharedArrayBuffer(8));
   const end = new EngineChannel(node.service, {
     port: main.port1,
     slabPort: slabs.port1,
-    parkingPort: parking.port1,
     acknowledged,
   });
   const { pool } = node.engine.context.home;
   pool.onSlab = (slab) => end.postSlab(slab);
 
-  const channel = { port: main.port2, slabPort: slabs.port2, parkingPort: parking.port2, acknowledged };
+  const channel = { port: main.port2, slabPort: slabs.port2, acknowledged };
   const workerData = { channel, players: PLAYERS, versions: VERSIONS };
   const worker = new Worker(new URL("../support/reading-thread.mjs", import.meta.url), {
     workerData,
-    transferList: [channel.port, channel.slabPort, channel.parkingPort],
+    transferList: [channel.port, channel.slabPort],
   });
   await once(worker, "message");
   const finished = once(worker, "message");

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { LIMITS } from "../../src/contract/limits.ts";
 import { MOST_BOARDS } from "../../src/engine/seasons/boards.ts";
-import { QUEUE_LIMIT } from "../../src/engine/write/writer.ts";
+import { QUEUE_LIMIT } from "../../src/engine/write/write-queue.ts";
 import { openNode } from "../support/engine.ts";
 import { ADMIN_KEY, event, startServer } from "../support/server.ts";
 
@@ -136,11 +136,22 @@ test("a full queue refuses at once, and takes the write when it has drained", as
     drain = () => resolve([]);
   });
   writer.dispatch = () => slowDisk;
-  const waiting = writer.submit("arena", Array(QUEUE_LIMIT).fill({ completedAt: node.time.now }), { writer: "test" });
-  expect((await write()).body).toMatchObject({ status: 429, code: "queue_full" });
+  const waiting = writer.submit(
+    "arena",
+    Array(QUEUE_LIMIT).fill({ playerId: "p", eventId: "e", score: 1, completedAt: node.time.now }),
+    { writer: "test" },
+  );
+  const refused = await write();
+  expect([refused.body.status, refused.body.code, refused.headers.get("retry-after")]).toEqual([
+    429,
+    "queue_full",
+    "1",
+  ]);
+  writer.dispatch = dispatch;
+  await node.board("quiet");
+  expect((await node.apply("quiet", [node.event("e", "ana", 1)]))[0].status).toBe("applied");
   drain();
   await waiting;
-  writer.dispatch = dispatch;
   expect((await write()).body.status).toBe("applied");
 });
 

@@ -101,7 +101,7 @@ export class Clients {
 
   #submit(target: string, events: any[]) {
     return this.#send(target, events, async (life, commands) => {
-      const [outcomes] = await life.service.submit([{ target, events: commands.map(eventOf) }], { writer: "match" });
+      const [outcomes] = await life.submit([{ target, events: commands.map(eventOf) }], { writer: "match" });
       if (outcomes instanceof Error) throw outcomes;
       return outcomes.map(resultOf);
     });

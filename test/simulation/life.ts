@@ -2,7 +2,7 @@
 import { Node } from "../../src/cluster/node.ts";
 import { parseInput } from "../../src/contract/parse.ts";
 import { Engine } from "../../src/engine/engine.ts";
-import type { Reading, ReadTarget } from "../../src/engine/gateway.ts";
+import type { Gateway, Reading, ReadTarget } from "../../src/engine/gateway.ts";
 import { Reader } from "../../src/engine/publish/reader.ts";
 import { ALONE } from "../../src/features/placement.ts";
 import { Service } from "../../src/features/service.ts";
@@ -12,6 +12,7 @@ import { failureOf } from "../../src/server/channel/engine-channel.ts";
 import { DatabaseFailure, namingFailures } from "../../src/store/failure.ts";
 import { SqlStore } from "../../src/store/sql-store.ts";
 import { TINY_LIMITS } from "../support/naive.ts";
+import { connectWrites } from "../support/write-channel.ts";
 import { SimulatedCluster } from "./cluster.ts";
 import { DatabaseLink } from "./database.ts";
 import { Process } from "./scheduler.ts";
@@ -30,6 +31,7 @@ export class Life extends Process {
   beforeNextWrite: (() => void) | undefined;
   engine!: Engine;
   service!: Service;
+  submit!: Gateway["submit"];
   readonly #world: World;
   readonly #callers = new Set<(error) => void>();
   /** For each read under way, the last bulletin that its thread had taken in. */
@@ -134,6 +136,7 @@ export class Life extends Process {
     this.service = await Service.create(this.engine, this.#node ?? ALONE, { allowPrivateWebhooks: false });
     await this.#node?.attach(this.service, options, (error) => this.#describe(error));
     this.#addReader();
+    this.submit = connectWrites(this.engine, (error) => this.#describe(error));
     await this.#node?.join();
     await this.service.start();
     this.ready = true;

@@ -7,8 +7,10 @@ import { Service } from "../../src/features/service.ts";
 import { createApp } from "../../src/http/app.ts";
 import { fetchHandler } from "../../src/http/transport/fetch-transport.ts";
 import { Pool } from "../../src/memory/pool.ts";
+import { failureOf } from "../../src/server/channel/engine-channel.ts";
 import { openMemoryStore } from "../../src/store/open.ts";
 import { TINY_LIMITS } from "./naive.ts";
+import { connectWrites } from "./write-channel.ts";
 
 export const START = Date.parse("2027-03-10T12:00:00Z");
 const KEY = "in-process-admin-key";
@@ -37,7 +39,7 @@ export async function openNode({ store = undefined as any, time = { now: START }
   const { publisher, pool } = engine.context.home;
   const reader: Reader = new Reader(
     {
-      submit: (writes, options) => service.submit(writes, options),
+      submit: connectWrites(engine, (error) => failureOf(error, engine.context.log)),
       call: (operation, input, caller) => service.call(operation, input, caller),
       async stream(operation, input, caller) {
         const rest = service.stream(operation, input, caller);

@@ -2,9 +2,6 @@
 import { sendInParts } from "../../client/body-size.ts";
 import { type Client, type Result as Outcome, RankledgerError, type SentEvent } from "../../client/index.ts";
 
-/** No board declares this segment. */
-const NEVER_ACCEPTED = { "rankledger-import-only-asks-whether-this-event-is-recorded": "-" };
-
 export interface Target {
   readonly client: Client;
   readonly season: string;
@@ -15,25 +12,31 @@ export function outcomesOf(answer: object): Outcome[] {
 }
 
 /** `replay` is for events whose times were made up, and so differ from those of a first delivery. */
-export function sendEvents(
-  { client, season }: Target,
-  events: readonly SentEvent[],
-  replay: boolean,
-): Promise<Outcome[]> {
-  const request = { params: { season }, query: { replay: replay || undefined } };
-  return sendInParts(events, (part) =>
-    client.call("applyScores", { ...request, body: { events: part } }).then(outcomesOf),
-  );
+export function sendEvents(target: Target, events: readonly SentEvent[], replay: boolean): Promise<Outcome[]> {
+  return apply(target, events, { replay: replay || undefined });
 }
 
-/**
- * Asks which events are recorded already, and gives the season of each. It records nothing, and a key that may only
- * write can ask: a repeat is answered as `duplicate` before its segments are checked, and any other event fails there.
- */
+/** Asks which events are recorded already, and gives the season of each. It records nothing. */
 export async function findRecorded(target: Target, events: readonly SentEvent[]): Promise<(string | undefined)[]> {
-  const questions = events.map((event) => ({ ...event, metadata: undefined, segments: NEVER_ACCEPTED }));
-  const outcomes = await sendEvents(target, questions, true);
-  return outcomes.map((outcome) => (outcome.status === "duplicate" ? outcome.season_id : undefined));
+  // A dry run would call the second of two equal events a duplicate of the first, so each is asked about once.
+  const keyOf = ({ player_id, event_id }: SentEvent): string => JSON.stringify([`${player_id}`, `${event_id}`]);
+  const questions = new Map(events.toReversed().map((event) => [keyOf(event), { ...event, metadata: undefined }]));
+  const outcomes = await apply(target, [...questions.values()].reverse(), { replay: true, dry_run: true });
+  const answers = new Map([...questions.keys()].reverse().map((key, i) => [key, outcomes[i]]));
+  return events.map((event) => {
+    const outcome = answers.get(keyOf(event));
+    return outcome?.status === "duplicate" ? outcome.season_id : undefined;
+  });
+}
+
+function apply(
+  { client, season }: Target,
+  events: readonly SentEvent[],
+  query: { replay?: boolean; dry_run?: boolean },
+): Promise<Outcome[]> {
+  return sendInParts(events, (part) =>
+    client.call("applyScores", { params: { season }, query, body: { events: part } }).then(outcomesOf),
+  );
 }
 
 /** Gives `undefined` in place of the errors with these codes. */

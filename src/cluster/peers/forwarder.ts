@@ -14,7 +14,7 @@ import type { Leases } from "../leases.ts";
 import { poll } from "../poll.ts";
 import { choreSlot, partitionSlot } from "../slots.ts";
 import type { Tickets } from "./envelope.ts";
-import { lengthen, type PeerRequest, type ShortOutcomes } from "./messages.ts";
+import { decodeOutcomes, encodeWork, type PeerRequest } from "./messages.ts";
 import { type Done, Peer } from "./peer.ts";
 import type { Receiver } from "./receiver.ts";
 
@@ -53,11 +53,13 @@ export class Forwarder {
 
   dispatchWith(receiver: Receiver): Dispatch {
     return async (board, season, partition, work) => {
-      const peerRequest: PeerRequest = { type: "work", board: board.name, stream: season.stream, partition, work };
-      const done = await this.#deliver(partitionSlot(board.id, partition), peerRequest);
+      const done = await this.#deliver(partitionSlot(board.id, partition), () => {
+        const address = { board: board.name, stream: season.stream, partition };
+        return { type: "write", ...address, count: work.items.length, work: encodeWork(work) };
+      });
       if (done === HERE) return receiver.write(board, season, partition, work);
       await this.#follower.reach(done.beat, season.stream);
-      const outcomes = lengthen(done.value as ShortOutcomes);
+      const outcomes = decodeOutcomes(done.value);
       await this.#follower.reachVersion(season.stream, newestVersion(outcomes, season.seasonId));
       return outcomes;
     };
@@ -65,12 +67,12 @@ export class Forwarder {
 
   /** Gives the way to end the loan. */
   async borrow(board: Board, { stream }: SeasonEntry, partition: number): Promise<() => void> {
-    const done = await this.#deliver(partitionSlot(board.id, partition), {
+    const done = await this.#deliver(partitionSlot(board.id, partition), () => ({
       type: "borrow",
       board: board.name,
       stream,
       partition,
-    });
+    }));
     if (done === HERE) return () => {};
     await this.#follower.reach(done.beat, stream);
     return () => void done.peer.send({ type: "give back", loan: done.value as number }).catch(() => {});
@@ -90,7 +92,7 @@ export class Forwarder {
     if (boardId === undefined && this.#leases.self) return receiver.call(operation, input, caller);
 
     const slot = boardId === undefined ? choreSlot(operation) : partitionSlot(boardId, 0);
-    const done = await this.#deliver(slot, { type: "call", operation, input, caller });
+    const done = await this.#deliver(slot, () => ({ type: "call", operation, input, caller }));
     if (done === HERE) return receiver.call(operation, input, caller);
     await this.#follower.reach(done.beat);
     return done.value;
@@ -99,7 +101,7 @@ export class Forwarder {
   /** For a reader. Reading a board may open its next season, and that change to the catalog is left to a writer. */
   delegateWrites(documents: Documents): void {
     const delegate = async <T>(peerRequest: PeerRequest): Promise<T> => {
-      const done = (await this.#deliver(choreSlot("catalog"), peerRequest)) as Done;
+      const done = (await this.#deliver(choreSlot("catalog"), () => peerRequest)) as Done;
       await this.#follower.reach(done.beat);
       return done.value as T;
     };
@@ -112,11 +114,12 @@ export class Forwarder {
     for (const [id, peer] of this.#peers) if (!this.#leases.isAlive(id) && this.#peers.delete(id)) peer.close();
   }
 
-  async #deliver(slot: number, peerRequest: PeerRequest): Promise<Done | typeof HERE> {
+  /** The request is made only if it has to travel. */
+  async #deliver(slot: number, request: () => PeerRequest): Promise<Done | typeof HERE> {
     const done = await poll(SUCCESSION_MS, async () => {
       await this.admit();
       const writer = this.#leases.writerOf(slot);
-      return writer?.id === this.#leases.nodeId ? HERE : writer && this.#peerOf(writer).send(peerRequest);
+      return writer?.id === this.#leases.nodeId ? HERE : writer && this.#peerOf(writer).send(request());
     });
     if (!done) throw new Refusal("unavailable", "no node that could write this can be reached");
     return done;

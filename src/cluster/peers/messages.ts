@@ -1,9 +1,10 @@
 /** What one node asks of another, as JSON. */
+import { EventBatch, type PackedEvents, packEvents } from "../../engine/write/event-batch.ts";
+import { type PackedOutcomes, packOutcomes, unpackOutcomes } from "../../engine/write/outcome-batch.ts";
 import type { Work } from "../../engine/write/work.ts";
 import type { Caller } from "../../rules/access.ts";
-import type { Failure, Rejection } from "../../rules/refusal.ts";
-import type { Outcome, Receipt, SeasonRef } from "../../rules/scores/commands.ts";
-import type { Score } from "../../rules/scores/score.ts";
+import { type Failure, Refusal } from "../../rules/refusal.ts";
+import type { Outcome } from "../../rules/scores/commands.ts";
 import type { Beat } from "../../store/cluster.ts";
 import type { DocumentChange } from "../../store/store.ts";
 
@@ -16,8 +17,8 @@ export interface PartitionAddress {
 }
 
 export type PeerRequest =
-  | ({ readonly type: "work"; readonly work: Work } & PartitionAddress)
-  /** Answered with a loan's number once the lane stands still. */
+  | ({ readonly type: "write"; readonly count: number; readonly work: SentWork } & PartitionAddress)
+  /** Answered with a loan's number once the partition's writer stands still. */
   | ({ readonly type: "borrow" } & PartitionAddress)
   | { readonly type: "give back"; readonly loan: number }
   | { readonly type: "call"; readonly operation: string; readonly input: unknown; readonly caller: Caller }
@@ -36,30 +37,48 @@ export interface PeerReply {
   readonly beat: Beat | undefined;
 }
 
-type ShortReceipt = [status: Receipt["status"], season: number, version: number, score: Score | null, rank: number];
+/** A packed batch in JSON, with its columns of numbers as base64. */
+type Sent<Packed> = { readonly [Key in keyof Packed]: string };
 
-/** Each season is named once. */
-export interface ShortOutcomes {
-  readonly seasons: readonly SeasonRef[];
-  readonly outcomes: readonly (ShortReceipt | Rejection)[];
+type SentWork =
+  | Extract<Work, { kind: "adjustments" }>
+  | (Omit<Extract<Work, { kind: "events" }>, "items"> & { readonly items: Sent<PackedEvents> });
+
+export const OTHER_VERSION: Refusal = new Refusal(
+  "unavailable",
+  "the node that writes this runs another version of rankledger; try again once every node is upgraded",
+);
+
+export function encodeWork(work: Work): SentWork {
+  if (work.kind === "adjustments") return work;
+  const packed = packEvents(work.items);
+  return { ...work, items: { ...packed, numbers: textOf(packed.numbers), extras: textOf(packed.extras) } };
 }
 
-export function shorten(outcomes: readonly Outcome[]): ShortOutcomes {
-  const seasons: SeasonRef[] = [];
-  const short = outcomes.map((outcome): ShortReceipt | Rejection => {
-    if (outcome.status === "rejected") return outcome;
-    const { seasonId, columns } = outcome.season;
-    let season = seasons.findIndex((known) => known.seasonId === seasonId);
-    if (season < 0) season = seasons.push({ seasonId, columns }) - 1;
-    return [outcome.status, season, outcome.version, outcome.score ?? null, outcome.rank ?? 0];
-  });
-  return { seasons, outcomes: short };
+export function decodeWork(work: SentWork): Work {
+  if (work.kind === "adjustments") return work;
+  const { items } = work;
+  const batch = new EventBatch({ ...items, numbers: floatsOf(items.numbers), extras: floatsOf(items.extras) });
+  return { ...work, items: batch.all() };
 }
 
-export function lengthen({ seasons, outcomes }: ShortOutcomes): Outcome[] {
-  return outcomes.map((outcome) => {
-    if (!Array.isArray(outcome)) return outcome;
-    const [status, season, version, score, rank] = outcome;
-    return { status, season: seasons[season], version, score: score ?? undefined, rank: rank || undefined };
-  });
+export function encodeOutcomes(outcomes: Outcome[]): Sent<PackedOutcomes> {
+  const { numbers, texts } = packOutcomes([outcomes]);
+  return { numbers: textOf(numbers), texts };
+}
+
+/** A node of 0.1.0 does nothing with a request of a type that it does not know, and answers with no value. */
+export function decodeOutcomes(value: unknown): Outcome[] {
+  if (value === undefined) throw OTHER_VERSION;
+  const { numbers, texts } = value as Sent<PackedOutcomes>;
+  return unpackOutcomes({ numbers: floatsOf(numbers), texts })[0] as Outcome[];
+}
+
+function textOf(floats: Float64Array): string {
+  return Buffer.from(floats.buffer, floats.byteOffset, floats.byteLength).toString("base64");
+}
+
+/** It copies the bytes, since floats must start at a multiple of 8. */
+function floatsOf(text: string): Float64Array {
+  return new Float64Array(new Uint8Array(Buffer.from(text, "base64")).buffer);
 }

@@ -12,7 +12,7 @@ const ITEMS_PER_BATCH = 10_000;
 const BATCHES_IN_FLIGHT = 16;
 /** A node that has died is given up on sooner, when its heartbeats stop. An operation may have a season to load. */
 const TIMEOUT_MS = { batch: 15_000, call: 300_000 };
-/** After a refused connection, errands are not even packed for this long. */
+/** After a refused connection, requests are not even packed for this long. */
 const REST_MS = 200;
 /** A node that left in good order has answered everything, but its answers may still be on their way. */
 const LAST_ANSWERS_MS = 500;
@@ -26,12 +26,12 @@ export interface Done {
 
 interface Waiting {
   readonly peerRequest: PeerRequest;
-  /** Undefined if the errand surely did not arrive, so that it can go elsewhere. */
+  /** Undefined if the request surely did not arrive, so that it can go elsewhere. */
   resolve(done: Done | undefined): void;
   reject(error: unknown): void;
 }
 
-/** The line to one other node. Errands that come together travel together. */
+/** The connection to one other node. Requests that come together travel together. */
 export class Peer {
   readonly #node: ClusterNode;
   readonly #tickets: Tickets;
@@ -53,8 +53,8 @@ export class Peer {
     if (performance.now() - this.#refusedAt < REST_MS) return undefined;
     return new Promise((resolve, reject) => {
       const waiting = { peerRequest, resolve, reject };
-      // A batch is answered whole. An operation may take long, and work waits for a lane that is on loan.
-      if (peerRequest.type !== "work")
+      // A batch is answered whole. An operation may take long, and work waits for a partition writer that is on loan.
+      if (peerRequest.type !== "write")
         void this.#deliver([waiting], peerRequest.type === "call" ? TIMEOUT_MS.call : TIMEOUT_MS.batch);
       else if (this.#waiting.push(waiting) === 1) void nextTurn().then(() => this.#flush());
     });
@@ -73,7 +73,7 @@ export class Peer {
     while (this.#waiting.length > 0 && this.#batches < BATCHES_IN_FLIGHT) {
       let room = ITEMS_PER_BATCH;
       const last = this.#waiting.findIndex(({ peerRequest }) => {
-        room -= peerRequest.type === "work" ? Math.max(1, peerRequest.work.items.length) : 1;
+        room -= peerRequest.type === "write" ? Math.max(1, peerRequest.count) : 1;
         return room <= 0;
       });
       this.#batches++;

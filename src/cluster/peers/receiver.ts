@@ -7,22 +7,30 @@ import type { Failure } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Cluster } from "../../store/cluster.ts";
-import { type PartitionAddress, type PeerMessage, type PeerReply, type PeerRequest, shorten } from "./messages.ts";
+import {
+  decodeWork,
+  encodeOutcomes,
+  OTHER_VERSION,
+  type PartitionAddress,
+  type PeerMessage,
+  type PeerReply,
+  type PeerRequest,
+} from "./messages.ts";
 
-/** A borrower that takes longer, or has died, must race the lane like any second writer. */
+/** A borrower that takes longer, or has died, must race the partition's writer like any second writer. */
 const LONGEST_LOAN_MS = 2000;
 
 /**
- * Does the writing that falls to this node, for itself or for another. It never passes an errand on: if the lease has
+ * Does the writing that falls to this node, for itself or for another. It never passes a request on: if the lease has
  * just moved, the ledger's fence keeps the two writers apart.
  *
- * An answer that appended nothing rests on what was read, which may have yet to reach the standby: it is vouched for.
+ * An answer that appended nothing rests on what was read, which may have yet to reach the standby: so it waits for that.
  */
 export class Receiver {
   readonly #service: Service;
   readonly #cluster: Cluster;
   readonly #awaitReplication: () => Promise<void>;
-  /** For each lane that stands still for another node, the way to let it go on. */
+  /** For each partition writer that stands still for another node, the way to let it go on. */
   readonly #loans = new Map<number, () => void>();
   #lent = 0;
 
@@ -64,12 +72,14 @@ export class Receiver {
   async #run(peerRequest: PeerRequest): Promise<unknown> {
     const { boards, writer, context } = this.#service.engine;
     switch (peerRequest.type) {
-      case "work": {
+      case "write": {
         const board = await boards.get(peerRequest.board);
         const season = board.seasonOfStream(peerRequest.stream);
-        if (!season) return shorten(peerRequest.work.items.map(() => SEASON_REPLACED));
-        return shorten(
-          await this.#onceReplicated(await writer.accept(board, season, peerRequest.partition, peerRequest.work)),
+        if (!season) return encodeOutcomes(Array(peerRequest.count).fill(SEASON_REPLACED));
+        return encodeOutcomes(
+          await this.#onceReplicated(
+            await writer.accept(board, season, peerRequest.partition, decodeWork(peerRequest.work)),
+          ),
         );
       }
       case "borrow":
@@ -85,6 +95,8 @@ export class Receiver {
       }
       case "ids":
         return context.store.documents.reserveIds(peerRequest.count);
+      default:
+        throw OTHER_VERSION;
     }
   }
 

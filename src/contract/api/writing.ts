@@ -3,6 +3,7 @@ import {
   id,
   jsonText,
   list,
+  optionalId,
   playerId,
   score,
   seasonTarget,
@@ -21,9 +22,9 @@ const event = z.strictObject({
   player_id: playerId,
   score: sentScore,
   completed_at: time,
-  match_id: id.nullish(),
+  match_id: optionalId,
   score_version: version.nullish().describe("Declares the score to be the player's whole standing at this number."),
-  ruleset: id.nullish(),
+  ruleset: optionalId,
   segments: sentSegments.nullish(),
   metadata: jsonText(LIMITS.metadataBytes),
 });
@@ -40,6 +41,7 @@ export const receipt = z.object({
   leaderboard_version: version,
   score: score.nullable().describe("The player's standing, or null if they have none."),
   rank: z.int().nullish().describe("With `rank=true`."),
+  banned: z.literal(true).optional().describe("The player is banned, so no board lists the score."),
   approved_seasons: z
     .array(z.string())
     .optional()
@@ -70,7 +72,10 @@ export const writingOperations = {
     summary: "Record one event, or a batch",
     access,
     params: seasonParams,
-    query,
+    query: query.extend({
+      atomic: flag.describe("Records all of the events, or none if any is rejected."),
+      dry_run: flag.describe("Answers as the write would, and records nothing."),
+    }),
     body: z.union([event, z.strictObject({ events: z.array(event).max(events.limit) })]),
     batch: { ...events, item: event },
     response: writeAnswer,

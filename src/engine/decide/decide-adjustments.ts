@@ -7,29 +7,29 @@ import { awaitsReview, mayBeAboutBans } from "../../rules/scores/refold.ts";
 import { type Score, scaleScore } from "../../rules/scores/score.ts";
 import { FUTURE_MS } from "../../rules/seasons/board.ts";
 import { revertTarget } from "../ledger/ledger-index.ts";
-import { type Case, datedAhead, idTaken, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
+import { datedAhead, idTaken, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
 import { fileWideBan, inheritBans, recordAdjustment } from "./decide-bans.ts";
 import type { Draft } from "./draft.ts";
+import type { LedgerReads } from "./ledger-reads.ts";
 
 export function decideAdjustments(
   draft: Draft,
-  inquiry: Case,
+  reads: LedgerReads,
   adjustments: readonly Adjustment[],
   author: string,
 ): Outcome[] {
-  return adjustments.map((adjustment) => decide(draft, inquiry, adjustment, author));
+  return adjustments.map((adjustment) => decide(draft, reads, adjustment, author));
 }
 
-function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): Outcome {
+function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: string): Outcome {
   const { season, context } = draft;
   if (season.entry.life.discarded) return SEASON_REPLACED;
-  const { dossier } = inquiry;
-  const namesakes = dossier.adjustments(season, sent.adjustmentId);
-  const targets = sent.kind === "revert" ? dossier.adjustments(season, sent.targetId) : [];
-  // Asking now, and not once the ids are known, saves the request a round.
+  const namesakes = reads.adjustments(season, sent.adjustmentId);
+  const targets = sent.kind === "revert" ? reads.adjustments(season, sent.targetId) : [];
+  // Asking now, and not once the ids are known, saves the request a second wait.
   if (sent.playerId !== undefined && !namesakes) {
-    if (mayBeAboutBans(sent)) draft.adjustmentsOf(draft.player(sent.playerId), dossier);
-    else draft.pastOf(draft.player(sent.playerId), dossier);
+    if (mayBeAboutBans(sent)) draft.adjustmentsOf(draft.player(sent.playerId), reads);
+    else draft.pastOf(draft.player(sent.playerId), reads);
   }
   if (!namesakes || !targets) return UNDECIDED;
 
@@ -38,7 +38,7 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   const drafted = draft.draftedAdjustments(sent.adjustmentId).find(isFirst);
   if (drafted) return conflict(sent, drafted.record) ?? draft.receipt(drafted.record, "duplicate");
   const stored = namesakes.find(isFirst);
-  if (stored) return conflict(sent, stored.record) ?? inquiry.repeat(season.entry, stored.partition, stored);
+  if (stored) return conflict(sent, stored.record) ?? reads.repeat(season.entry, stored.partition, stored);
   if (namesakes.some(({ record }) => record.erased)) return PLAYER_ERASED;
 
   const mode = sent.ruleVersion === undefined ? undefined : context.ruleSwitches.get(sent.ruleVersion)?.mode;
@@ -48,14 +48,14 @@ function decide(draft: Draft, inquiry: Case, sent: Adjustment, author: string): 
   const { playerId } = adjustment;
   if (playerId === undefined) return noTarget(season.seasonId, sent);
   const player = draft.player(playerId);
-  const terms = termsOf(draft, adjustment, () => draft.pastOf(player, dossier));
+  const terms = termsOf(draft, adjustment, () => draft.pastOf(player, reads));
   if (isRejection(terms)) return terms;
   if (context.players.isErased(playerId, terms.time)) return PLAYER_ERASED;
 
-  if (player.number < 0) inheritBans(draft, player, inquiry);
-  const record = recordAdjustment(draft, player, inquiry, { ...terms, adjustment, author, shadow: mode === "shadow" });
+  if (player.number < 0) inheritBans(draft, player, reads);
+  const record = recordAdjustment(draft, player, reads, { ...terms, adjustment, author, shadow: mode === "shadow" });
   if (isRejection(record)) return record;
-  if (mode !== "shadow") fileWideBan(draft, player, inquiry, record);
+  if (mode !== "shadow") fileWideBan(draft, player, reads, record);
   return draft.receipt(record);
 }
 

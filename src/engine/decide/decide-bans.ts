@@ -1,4 +1,4 @@
-/** Puts adjustments into a draft, and carries bans between a season and the catalog: see sanctions.ts. */
+/** Puts adjustments into a draft, and carries bans between a season and the catalog: see wide-bans.ts. */
 
 import { isRejection, type Rejection, reject } from "../../rules/refusal.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
@@ -18,8 +18,9 @@ import type { Score } from "../../rules/scores/score.ts";
 import type { Standing } from "../../rules/scores/standing.ts";
 import { adjustmentFingerprint } from "../ledger/ledger-index.ts";
 import { EVERY_BOARD, reaches, takesBans, WIDE_BAN, type WideBan } from "../wide-bans.ts";
-import { type Case, UNDECIDED } from "../write/work.ts";
+import { UNDECIDED } from "../write/work.ts";
 import type { Decision, Draft, DraftPlayer } from "./draft.ts";
+import type { LedgerReads } from "./ledger-reads.ts";
 
 /** Writes wait while these are copied, so a commit takes only so many. */
 const COPIES_PER_COMMIT = 2000;
@@ -35,7 +36,7 @@ interface Ruling {
 export function recordAdjustment(
   draft: Draft,
   player: DraftPlayer,
-  inquiry: Case,
+  reads: LedgerReads,
   ruling: Ruling,
 ): LedgerRecord | Rejection {
   const { adjustment, author: writer, time, score } = ruling;
@@ -56,7 +57,7 @@ export function recordAdjustment(
   const before = player.standing;
   if (ruling.shadow) return draft.add(player, decision, before);
 
-  const after = standingAfter(draft, player, inquiry, { ...decision, status: "applied" }, adjustment);
+  const after = standingAfter(draft, player, reads, { ...decision, status: "applied" }, adjustment);
   if (!after) return UNDECIDED;
   if (after === "overflow") return reject("score_out_of_range", "the player's total would pass ±(2^53 − 1)");
   const superseded = adjustment.kind === "set" && time < before.setAt;
@@ -68,28 +69,25 @@ export function recordAdjustment(
 function standingAfter(
   draft: Draft,
   player: DraftPlayer,
-  { dossier }: Case,
+  reads: LedgerReads,
   item: HistoryItem,
   adjustment: Adjustment,
 ): Standing | "overflow" | undefined {
   if (mayBeAboutBans(adjustment)) {
-    const earlier = draft.adjustmentsOf(player, dossier);
+    const earlier = draft.adjustmentsOf(player, reads);
     if (!earlier) return undefined;
     const root = rootOf(adjustment, earlier);
     if (!root || isAboutBans(root))
       return { ...player.standing, banned: isBanned(standingAdjustments([...earlier, item])) };
   }
-  return draft.pastOf(player, dossier)?.standingAfter(item, player.standing);
+  return draft.pastOf(player, reads)?.standingAfter(item, player.standing);
 }
 
 /** If the record just added reaches past its season, the catalog gets it in the same transaction. */
-export function fileWideBan(draft: Draft, player: DraftPlayer, inquiry: Case, record: LedgerRecord): void {
+export function fileWideBan(draft: Draft, player: DraftPlayer, reads: LedgerReads, record: LedgerRecord): void {
   if (!mayBeAboutBans(record.adjustment as Adjustment)) return;
   const { entry } = draft.season;
-  const root = rootOf(
-    record.adjustment as Adjustment,
-    draft.adjustmentsOf(player, inquiry.dossier)?.slice(0, -1) ?? [],
-  );
+  const root = rootOf(record.adjustment as Adjustment, draft.adjustmentsOf(player, reads)?.slice(0, -1) ?? []);
   const scope = root?.kind === "ban" || root?.kind === "unban" ? (root.scope ?? "board") : "season";
   if (scope === "season") return;
   const made = record.adjustment as Adjustment;
@@ -111,16 +109,16 @@ export function fileWideBan(draft: Draft, player: DraftPlayer, inquiry: Case, re
 }
 
 /** Gives a player who is new to the season the bans that it has passed over so far. */
-export function inheritBans(draft: Draft, player: DraftPlayer, inquiry: Case): void {
+export function inheritBans(draft: Draft, player: DraftPlayer, reads: LedgerReads): void {
   const { boardId, life } = draft.season.entry;
   for (const wideBan of draft.context.wideBans.ofPlayer(player.id)) {
     const inScope = wideBan.boardId === boardId || wideBan.boardId === EVERY_BOARD;
-    if (inScope && wideBan.revision <= draft.wideBans && reaches(wideBan, life)) copy(draft, player, inquiry, wideBan);
+    if (inScope && wideBan.revision <= draft.wideBans && reaches(wideBan, life)) copy(draft, player, reads, wideBan);
   }
 }
 
 /** Copies the bans that are new to the season, for the players it knows. It comes first in a draft. */
-export function copyBans(draft: Draft, inquiry: Case): void {
+export function copyBans(draft: Draft, reads: LedgerReads): void {
   const { wideBans } = draft.context;
   const { boardId, life, stream } = draft.season.entry;
   const latest = wideBans.latest(boardId);
@@ -134,18 +132,18 @@ export function copyBans(draft: Draft, inquiry: Case): void {
     if (handles[i] === 0) continue;
     // Documents of one transaction may share a revision, and the cursor cannot stop between those.
     if (copies++ >= COPIES_PER_COMMIT && wideBan.revision > draft.wideBans) return;
-    copy(draft, draft.player(wideBan.playerId, handles[i]), inquiry, wideBan);
+    copy(draft, draft.player(wideBan.playerId, handles[i]), reads, wideBan);
     draft.wideBans = wideBan.revision;
   }
   draft.wideBans = latest;
 }
 
-function copy(draft: Draft, player: DraftPlayer, inquiry: Case, { adjustment: filed, author }: WideBan): void {
+function copy(draft: Draft, player: DraftPlayer, reads: LedgerReads, { adjustment: filed, author }: WideBan): void {
   const comesHome = filed.kind === "revert" && filed.targetFrom === draft.season.seasonId;
   // A deleted board's season of the same name may be the one that made the target.
   const isInherited = (item: LedgerRecord): boolean => comesHome && keyOf(item) === targetKeyOf(filed);
-  const isOwn = comesHome && !draft.adjustmentsOf(player, inquiry.dossier)?.some(isInherited);
+  const isOwn = comesHome && !draft.adjustmentsOf(player, reads)?.some(isInherited);
   const adjustment = isOwn ? { ...filed, targetFrom: undefined } : filed;
-  const record = recordAdjustment(draft, player, inquiry, { adjustment, author, time: draft.now });
+  const record = recordAdjustment(draft, player, reads, { adjustment, author, time: draft.now });
   if (isRejection(record) && record !== UNDECIDED) throw new Error(`a ban could not be copied: ${record.detail}`);
 }

@@ -10,14 +10,14 @@ import { endOf, graceEndOf, holds, isFrozen, type SeasonEntry } from "../../rule
 import { type Column, needsReview } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Coverage, Duplicates } from "../duplicates/duplicates.ts";
-import type { WriteOptions } from "../gateway.ts";
 import type { Board } from "../seasons/board.ts";
-import { type Case, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
+import { PLAYER_ERASED, SEASON_REPLACED, UNDECIDED, type Work } from "../write/work.ts";
 import { inheritBans } from "./decide-bans.ts";
 import { type Decision, type Draft, type DraftPlayer, playerIds } from "./draft.ts";
+import type { LedgerReads } from "./ledger-reads.ts";
 
-/** What a lane remembers of the board's events. */
-export interface Memory {
+/** What a partition's writer knows of the board's recent events. */
+export interface DuplicateCheck {
   readonly duplicates: Duplicates;
   readonly coverage: Coverage;
   readonly board: Pick<Board, "seasonOfStream">;
@@ -30,26 +30,24 @@ const eventIds = new IdBatch();
 const NONE: readonly LedgerRecord[] = [];
 const OVERFLOW = reject("score_out_of_range", "the player's total would pass ±(2^53 − 1), the largest that is exact");
 
-export function decideEvents(
-  draft: Draft,
-  memory: Memory,
-  inquiry: Case,
-  events: readonly ScoreEvent[],
-  options: WriteOptions,
-): Outcome[] {
-  const judge = new EventJudge(draft, memory, inquiry, options);
-  const outcomes: Outcome[] = [];
-  for (let start = 0; start < events.length; start += CHUNK) {
-    const chunk = events.slice(start, start + CHUNK);
+type EventWork = Work & { readonly kind: "events" };
+
+export function decideEvents(draft: Draft, check: DuplicateCheck, reads: LedgerReads, work: EventWork): Outcome[] {
+  const judge = new EventJudge(draft, check, reads, work);
+  const { items } = work;
+  const outcomes = Array<Outcome>(items.length);
+  for (let start = 0; start < items.length; start += CHUNK) {
+    const chunk = Array<ScoreEvent>(Math.min(CHUNK, items.length - start));
+    for (let i = 0; i < chunk.length; i++) chunk[i] = items.at(start + i);
     const handles = draft.handlesOf(chunk.map((event) => event.playerId));
     eventIds.encode(chunk.map((event) => event.eventId));
     for (let i = 0; i < chunk.length; i++) {
       eventIds.hash(i, playerIds.hashes[i * 2], playerIds.hashes[i * 2 + 1]);
       fingerprints[i] = eventIds.fingerprint(i);
     }
-    memory.duplicates.prefetch(fingerprints, chunk.length);
+    check.duplicates.prefetch(fingerprints, chunk.length);
     for (let i = 0; i < chunk.length; i++) {
-      outcomes.push(judge.decide(chunk[i], draft.player(chunk[i].playerId, handles[i]), fingerprints[i]));
+      outcomes[start + i] = judge.decide(chunk[i], draft.player(chunk[i].playerId, handles[i]), fingerprints[i]);
     }
   }
   return outcomes;
@@ -57,22 +55,23 @@ export function decideEvents(
 
 class EventJudge {
   readonly #draft: Draft;
-  readonly #memory: Memory;
-  readonly #case: Case;
-  readonly #options: WriteOptions;
+  readonly #check: DuplicateCheck;
+  readonly #reads: LedgerReads;
+  readonly #options: EventWork;
   readonly #late: boolean;
 
-  constructor(draft: Draft, memory: Memory, inquiry: Case, options: WriteOptions) {
+  constructor(draft: Draft, check: DuplicateCheck, reads: LedgerReads, options: EventWork) {
     this.#draft = draft;
-    this.#memory = memory;
-    this.#case = inquiry;
+    this.#check = check;
+    this.#reads = reads;
     this.#options = options;
     const { entry } = draft.season;
     const graceEnd = graceEndOf(entry, draft.settings.grace_seconds, draft.context.servingSince);
     this.#late = isFrozen(entry.life) || draft.now >= (graceEnd ?? Infinity);
   }
 
-  decide(event: ScoreEvent, player: DraftPlayer, fingerprint: number): Outcome {
+  decide(sent: ScoreEvent, player: DraftPlayer, fingerprint: number): Outcome {
+    const event = this.#options.sharedSegments ? this.#withOwnSegments(sent, this.#options.sharedSegments) : sent;
     const draft = this.#draft;
     if (draft.context.players.isErased(event.playerId, event.completedAt)) return PLAYER_ERASED;
     const repeat = this.#findRepeat(event, player, fingerprint);
@@ -81,9 +80,9 @@ class EventJudge {
     if (isRejection(score)) return score;
     const refusal = this.#refuse(event, score);
     if (refusal) return refusal;
-    if (player.number < 0) inheritBans(draft, player, this.#case);
+    if (player.number < 0) inheritBans(draft, player, this.#reads);
 
-    const { eventId: id, completedAt: time, extras } = event;
+    const { eventId: id, completedAt: time, extras, extrasJson } = event;
     const { writer } = this.#options;
     const status = this.#withheld(score) ?? "applied";
     const decision = {
@@ -95,6 +94,7 @@ class EventJudge {
       time,
       score,
       extras,
+      extrasJson,
       adjustment: undefined,
     };
     const before = player.standing;
@@ -105,17 +105,28 @@ class EventJudge {
     return draft.receipt(draft.add(player, decision, after));
   }
 
-  /** Undefined until the dossier has what it takes. */
+  /** The event without the segments that only the request's other boards declare. */
+  #withOwnSegments(event: ScoreEvent, shared: readonly string[]): ScoreEvent {
+    const named = event.extras?.segments;
+    const own = this.#draft.season.rules.segments;
+    const isForeign = (name: string): boolean => !own.includes(name) && shared.includes(name);
+    if (!named || !shared.some((name) => isForeign(name) && Object.hasOwn(named, name))) return event;
+    const kept = Object.entries(named).filter(([name]) => !isForeign(name));
+    const segments = kept.length > 0 ? Object.fromEntries(kept) : undefined;
+    return { ...event, extras: { ...event.extras, segments }, extrasJson: undefined };
+  }
+
+  /** Returns undefined while the player's history is still being read. */
   #fold(player: DraftPlayer, event: Decision & FoldEvent): Standing | "overflow" | undefined {
     const draft = this.#draft;
     const { standing } = player;
-    const adjustments = standing.awaitsVoid ? draft.adjustmentsOf(player, this.#case.dossier) : NONE;
+    const adjustments = standing.awaitsVoid ? draft.adjustmentsOf(player, this.#reads) : NONE;
     if (!adjustments) return undefined;
     if (adjustments === NONE || !eventIdsOf(standingAdjustments(adjustments), "void").has(event.id)) {
       const after = event.status === "applied" ? foldEvent(draft.season.rules, standing, event) : standing;
       if (after !== "needs history") return after;
     }
-    return draft.pastOf(player, this.#case.dossier)?.standingAfter(event, standing);
+    return draft.pastOf(player, this.#reads)?.standingAfter(event, standing);
   }
 
   #effect(before: Standing, after: Standing, event: FoldEvent): RecordedStatus {
@@ -158,17 +169,17 @@ class EventJudge {
     const drafted = draft.draftedEvent(player, event.eventId);
     if (drafted) return conflict(entry.rules.columns, event, drafted) ?? draft.receipt(drafted, "duplicate");
 
-    const candidates = this.#memory.duplicates.find(fingerprint);
+    const candidates = this.#check.duplicates.find(fingerprint);
     const known = candidates && this.#confirm(event, player, fingerprint, candidates);
     if (known || player.handle === 0) return known;
 
-    const { forgottenUpTo } = this.#memory.coverage;
+    const { forgottenUpTo } = this.#check.coverage;
     const mayBeForgotten = this.#options.replay
       ? forgottenUpTo !== NEVER
       : event.completedAt <= forgottenUpTo &&
         event.completedAt <= draft.partition.index.shape.layout.newestTime(player.handle);
     if (!mayBeForgotten) return undefined;
-    const stored = this.#case.dossier.forgotten({
+    const stored = this.#reads.forgotten({
       player: player.number,
       eventId: event.eventId,
       fingerprint,
@@ -177,7 +188,7 @@ class EventJudge {
     });
     if (!stored) return stored === null ? undefined : UNDECIDED;
     return (
-      conflict(entry.rules.columns, event, stored.record) ?? this.#case.repeat(entry, draft.partition.number, stored)
+      conflict(entry.rules.columns, event, stored.record) ?? this.#reads.repeat(entry, draft.partition.number, stored)
     );
   }
 
@@ -187,20 +198,20 @@ class EventJudge {
     fingerprint: number,
     candidates: readonly { stream: number; record: number }[],
   ): Outcome | undefined {
-    const { dossier } = this.#case;
+    const reads = this.#reads;
     const { partition } = this.#draft;
     for (const { stream, record } of candidates) {
-      const season = this.#memory.board.seasonOfStream(stream);
+      const season = this.#check.board.seasonOfStream(stream);
       if (!season) continue;
       const here = stream === partition.stream;
-      const [stored, owner] = [dossier.record(stream, record), here ? "" : dossier.owner(stream, record)];
+      const [stored, owner] = [reads.record(stream, record), here ? "" : reads.owner(stream, record)];
       if (!stored || owner === undefined) return UNDECIDED;
       if (stored.record.kind !== "event" || stored.record.fingerprint !== fingerprint) continue;
       if (stored.record.erased) return PLAYER_ERASED;
       if (stored.record.id !== event.eventId || (here ? stored.record.player !== player.number : owner !== player.id))
         continue;
       return (
-        conflict(season.rules.columns, event, stored.record) ?? this.#case.repeat(season, partition.number, stored)
+        conflict(season.rules.columns, event, stored.record) ?? this.#reads.repeat(season, partition.number, stored)
       );
     }
     return undefined;

@@ -3,7 +3,7 @@ import type { Handle } from "../../index/players/player-layout.ts";
 import { type Rejection, reject } from "../../rules/refusal.ts";
 import type { Receipt, Segments } from "../../rules/scores/commands.ts";
 import { Past } from "../../rules/scores/past.ts";
-import { type LedgerRecord, NO_RECORD, scoreAfter } from "../../rules/scores/record.ts";
+import { bannedAfter, type LedgerRecord, NO_RECORD, scoreAfter } from "../../rules/scores/record.ts";
 import { awaitsReview } from "../../rules/scores/refold.ts";
 import { emptyStanding, type Standing } from "../../rules/scores/standing.ts";
 import type { BoardSettings } from "../../rules/settings.ts";
@@ -35,7 +35,7 @@ export interface DraftPlayer {
 /** The fields of a record that deciding fills in. */
 export type Decision = Pick<
   LedgerRecord,
-  "kind" | "status" | "id" | "fingerprint" | "writer" | "time" | "score" | "extras" | "adjustment"
+  "kind" | "status" | "id" | "fingerprint" | "writer" | "time" | "score" | "extras" | "extrasJson" | "adjustment"
 >;
 
 /** The last ids that a draft looked up, with their hashes. */
@@ -52,10 +52,10 @@ export class Draft {
   readonly records: LedgerRecord[] = [];
   readonly documents: DocumentChange[] = [];
   wideBans: number;
-  /** Whether any record must be filed under a mark. */
-  marked = false;
+  /** Whether any record must be filed in the ledger index. */
+  indexed = false;
   /** The answers whose version is this commit's, which is known only once it is made. */
-  readonly #receipts: Receipt[] = [];
+  readonly receipts: Receipt[] = [];
   #adjustments: Map<string, { record: LedgerRecord }[]> | undefined;
   readonly #players = new Map<Handle | string, DraftPlayer>();
   #refolded: Set<DraftPlayer> | undefined;
@@ -114,10 +114,10 @@ export class Draft {
     return this.#adjustments?.get(adjustmentId) ?? [];
   }
 
-  /** All the player's records; undefined until the dossier has them. */
-  pastOf(player: DraftPlayer, dossier: LedgerReads): Past | undefined {
+  /** All the player's records; undefined while they are still being read. */
+  pastOf(player: DraftPlayer, reads: LedgerReads): Past | undefined {
     if (player.past) return player.past;
-    const stored = player.handle === 0 ? [] : dossier.history(player.number, player.lastStored);
+    const stored = player.handle === 0 ? [] : reads.history(player.number, player.lastStored);
     if (!stored) return undefined;
     this.#trace(player);
     player.past = new Past(this.season.rules, stored.concat(this.#draftedRecords(player)));
@@ -125,8 +125,8 @@ export class Draft {
   }
 
   /** Like `pastOf`, for the adjustments alone, which are cheap to find however many events there are. */
-  adjustmentsOf(player: DraftPlayer, dossier: LedgerReads): readonly LedgerRecord[] | undefined {
-    const stored = player.handle === 0 ? [] : dossier.adjustmentsOf(this.season, player.number);
+  adjustmentsOf(player: DraftPlayer, reads: LedgerReads): readonly LedgerRecord[] | undefined {
+    const stored = player.handle === 0 ? [] : reads.adjustmentsOf(this.season, player.number);
     return stored && player.adjusted ? stored.concat(player.adjusted) : stored;
   }
 
@@ -135,7 +135,7 @@ export class Draft {
    * spares a busy player another walk through theirs at the next tie.
    */
   land(version: number): void {
-    for (const receipt of this.#receipts) receipt.version = version;
+    for (const receipt of this.receipts) receipt.version = version;
     if (!this.#refolded) return;
     this.partition.refolded ??= new Map();
     const { refolded } = this.partition;
@@ -166,11 +166,12 @@ export class Draft {
       before: player.standing,
       after: after === player.standing ? undefined : after,
       extras: decision.extras,
+      extrasJson: decision.extrasJson,
       adjustment: decision.adjustment,
     };
     player.last = this.partition.records + this.records.push(record) - 1;
     player.standing = after;
-    this.marked ||= record.adjustment !== undefined || awaitsReview(record);
+    this.indexed ||= record.adjustment !== undefined || awaitsReview(record);
     player.past?.add(record);
     if (record.kind === "event") player.drafted?.set(record.id, record);
     else {
@@ -184,8 +185,15 @@ export class Draft {
 
   /** The answer for a record of this draft. */
   receipt(record: LedgerRecord, status: Receipt["status"] = record.status): Receipt {
-    const receipt = { status, season: this.season, version: 0, score: scoreAfter(record), rank: undefined };
-    this.#receipts.push(receipt);
+    const receipt = {
+      status,
+      season: this.season,
+      version: 0,
+      score: scoreAfter(record),
+      rank: undefined,
+      banned: bannedAfter(record),
+    };
+    this.receipts.push(receipt);
     return receipt;
   }
 
@@ -196,9 +204,11 @@ export class Draft {
   admitSegments(segments: Segments, code: "invalid_event" | "invalid_adjustment"): Rejection | undefined {
     const declared = this.season.rules.segments;
     this.#newValues ??= declared.map(() => new Set());
-    for (const [name, value] of Object.entries(segments)) {
+    for (const name in segments) {
+      const value = segments[name];
       const index = declared.indexOf(name);
       if (index < 0) return reject(code, `the board declares no segment ${JSON.stringify(name)}`);
+      if (value === null) continue;
       const known = this.partition.index.shape.valuesOf(index);
       if (known.has(value) || this.#newValues[index].has(value)) continue;
       if (known.size + this.#newValues[index].size >= SEGMENT_VALUES_PER_NAME) {

@@ -1,6 +1,8 @@
 import { Refusal } from "../../rules/refusal.ts";
-import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
+import type { Receipt } from "../../rules/scores/commands.ts";
+import { bannedAfter, type LedgerRecord, NO_RECORD, scoreAfter } from "../../rules/scores/record.ts";
 import type { HistoryItem } from "../../rules/scores/refold.ts";
+import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { RowReader } from "../../store/ledger/row-reader.ts";
 import { findForgotten, type Sought } from "../duplicates/forgotten.ts";
 import { follow, readRecords, type StoredRecord } from "../ledger/history.ts";
@@ -17,47 +19,62 @@ import type { Season } from "../seasons/season.ts";
 /** The records of whole histories that one request may hold in memory. */
 export const HISTORY_LIMIT = 5_000_000;
 
+interface Repeat {
+  readonly receipt: Receipt;
+  readonly season: SeasonEntry;
+  readonly partition: number;
+  readonly record: number;
+}
+
+/** What has been asked for, each with its answer once that has been read. */
+class Lookups {
+  readonly records = new Map<number, Map<number, StoredRecord | undefined>>();
+  /** For a record of another season, by stream and number: the id of its player. */
+  readonly owners = new Map<number, Map<number, string | undefined>>();
+  readonly histories = new Map<number, { items: HistoryItem[]; last: number; wanted: number }>();
+  readonly sought = new Map<number, Sought>();
+  readonly byId = new Map<number, { id: string; found: FoundRecord[] | undefined }>();
+  readonly byPlayer = new Map<number, LedgerRecord[] | undefined>();
+}
+
 /**
  * What one request has read from the ledger. Deciding is synchronous: it asks here, gets undefined for whatever is
  * missing, and that is noted. The request is then set aside until `fetch` has it, while other players' writes go on.
  */
 export class LedgerReads {
-  readonly #records = new Map<number, Map<number, StoredRecord | undefined>>();
-  /** For a record of another season, by stream and number: the id of its player. */
-  readonly #owners = new Map<number, Map<number, string | undefined>>();
-  readonly #histories = new Map<number, { items: HistoryItem[]; last: number; wanted: number }>();
-  readonly #sought = new Map<number, Sought>();
-  readonly #byId = new Map<number, { id: string; found: FoundRecord[] | undefined }>();
-  readonly #byPlayer = new Map<number, LedgerRecord[] | undefined>();
-  /** The season's last adjusted version, when those two were read. */
+  /** Most requests read nothing, so this is made on first use. */
+  #lookups: Lookups | undefined;
+  /** Answers that repeat a record of a partitioned season, whose version has yet to be looked up. */
+  repeats: Repeat[] | undefined;
+  /** The season's last adjusted version, when adjustments were last read. */
   #adjustedAt = -1;
   #historyRecords = 0;
   wanting = false;
 
   record(stream: number, number: number): StoredRecord | undefined {
-    return this.#ask(inner(this.#records, stream), number);
+    return this.#ask(inner(this.#asked.records, stream), number);
   }
 
   owner(stream: number, number: number): string | undefined {
-    return this.#ask(inner(this.#owners, stream), number);
+    return this.#ask(inner(this.#asked.owners, stream), number);
   }
 
   /** All the records, oldest first, of a player whose last is `last`. */
   history(player: number, last: number): readonly HistoryItem[] | undefined {
-    const history = this.#histories.get(player) ?? { items: [], last: NO_RECORD, wanted: last };
-    this.#histories.set(player, history);
+    const history = this.#asked.histories.get(player) ?? { items: [], last: NO_RECORD, wanted: last };
+    this.#asked.histories.set(player, history);
     history.wanted = last;
     return history.last === last ? history.items : this.#want();
   }
 
   /** The player's event with this id, or null if they have none. */
   forgotten(event: Omit<Sought, "searched" | "found">): StoredRecord | null | undefined {
-    const known = this.#sought.get(event.fingerprint);
+    const known = this.#asked.sought.get(event.fingerprint);
     if (known && (known.player !== event.player || known.eventId !== event.eventId)) {
       throw new Refusal("conflict", "two events of this batch have one fingerprint; send them apart");
     }
     const sought = known ?? { ...event, searched: NO_RECORD, found: undefined };
-    this.#sought.set(event.fingerprint, sought);
+    this.#asked.sought.set(event.fingerprint, sought);
     sought.last = event.last;
     return sought.found ?? (sought.searched === event.last ? null : this.#want());
   }
@@ -65,46 +82,68 @@ export class LedgerReads {
   /** The stored adjustments that have this id's fingerprint. */
   adjustments(season: Season, id: string): readonly FoundRecord[] | undefined {
     this.#forgetIfAdjusted(season);
-    const tag = adjustmentFingerprint(id, season.seed);
-    if (!this.#byId.has(tag)) this.#byId.set(tag, { id, found: undefined });
-    return this.#byId.get(tag)?.found ?? this.#want();
+    const key = adjustmentFingerprint(id, season.seed);
+    if (!this.#asked.byId.has(key)) this.#asked.byId.set(key, { id, found: undefined });
+    return this.#asked.byId.get(key)?.found ?? this.#want();
   }
 
   /** A player's stored adjustments, oldest first. */
   adjustmentsOf(season: Season, player: number): readonly LedgerRecord[] | undefined {
     this.#forgetIfAdjusted(season);
-    return this.#ask(this.#byPlayer, player);
+    return this.#ask(this.#asked.byPlayer, player);
+  }
+
+  /** The first answer to a stored record, again. */
+  repeat(season: SeasonEntry, partition: number, { record, version, number }: StoredRecord): Receipt {
+    const receipt: Receipt = {
+      status: "duplicate",
+      season: { seasonId: season.seasonId, columns: season.rules.columns },
+      version,
+      score: scoreAfter(record),
+      rank: undefined,
+      banned: bannedAfter(record),
+    };
+    if (season.rules.partitions > 1) {
+      this.repeats ??= [];
+      this.repeats.push({ receipt, season, partition, record: number });
+    }
+    return receipt;
   }
 
   async fetch(ledger: PacedLedger, season: Season, { stream, records: end }: Partition): Promise<void> {
     this.wanting = false;
-    for (const [other, records] of this.#records) {
+    for (const [other, records] of this.#asked.records) {
       for (const [number, stored] of await readRecords(ledger, other, missing(records))) records.set(number, stored);
     }
-    for (const [other, owners] of this.#owners) await this.#fetchOwners(ledger, other, owners);
-    await findForgotten(ledger, stream, [...this.#sought.values()]);
+    for (const [other, owners] of this.#asked.owners) await this.#fetchOwners(ledger, other, owners);
+    await findForgotten(ledger, stream, [...this.#asked.sought.values()]);
     await this.#fetchHistories(ledger, stream);
 
-    const ids = [...this.#byId.values()].flatMap(({ id, found }) => (found ? [] : [id]));
+    const ids = [...this.#asked.byId.values()].flatMap(({ id, found }) => (found ? [] : [id]));
     const byId = await findAdjustments(ledger, season.entry, season.seed, ids);
-    for (const [tag, wanted] of this.#byId) wanted.found ??= byId.get(tag);
-    for (const [player, stored] of await adjustmentsOfPlayers(ledger, stream, missing(this.#byPlayer), end)) {
-      this.#byPlayer.set(
+    for (const [key, wanted] of this.#asked.byId) wanted.found ??= byId.get(key);
+    for (const [player, stored] of await adjustmentsOfPlayers(ledger, stream, missing(this.#asked.byPlayer), end)) {
+      this.#asked.byPlayer.set(
         player,
         stored.map(({ record }) => record),
       );
     }
   }
 
+  get #asked(): Lookups {
+    this.#lookups ??= new Lookups();
+    return this.#lookups;
+  }
+
   #forgetIfAdjusted(season: Season): void {
     if (this.#adjustedAt === season.milestones.adjusted) return;
     this.#adjustedAt = season.milestones.adjusted;
-    this.#byId.clear();
-    this.#byPlayer.clear();
+    this.#asked.byId.clear();
+    this.#asked.byPlayer.clear();
   }
 
   async #fetchHistories(ledger: PacedLedger, stream: number): Promise<void> {
-    const walks = [...this.#histories.values()].map((history) => {
+    const walks = [...this.#asked.histories.values()].map((history) => {
       const newer: HistoryItem[] = [];
       const visit = (row: RowReader, index: number): boolean => {
         if (++this.#historyRecords > HISTORY_LIMIT) {

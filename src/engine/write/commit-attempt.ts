@@ -1,24 +1,26 @@
 import { ranks } from "../../index/query/queries.ts";
-import { Refusal } from "../../rules/refusal.ts";
-import type { Outcome } from "../../rules/scores/commands.ts";
+import { isRejection, Refusal } from "../../rules/refusal.ts";
+import { BATCH_ABORTED, type Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { IndexEntry } from "../../store/store.ts";
 import { decideAdjustments } from "../decide/decide-adjustments.ts";
 import { copyBans } from "../decide/decide-bans.ts";
-import { decideEvents, type Memory } from "../decide/decide-events.ts";
+import { type DuplicateCheck, decideEvents } from "../decide/decide-events.ts";
 import { Draft } from "../decide/draft.ts";
+import { LedgerReads } from "../decide/ledger-reads.ts";
 import { indexEntriesOf } from "../ledger/ledger-index.ts";
 import { versionOfRecord } from "../ledger/season-log.ts";
 import type { Season } from "../seasons/season.ts";
 import { commit } from "./commit.ts";
 import type { PartitionWriter } from "./partition-writer.ts";
-import { Case, type Waiter, type Work } from "./work.ts";
+import { playerIdsOf, type Waiter, type Work } from "./work.ts";
 
-export interface Request {
+export interface QueuedWork {
   readonly entry: SeasonEntry;
   readonly waiter: Waiter<Outcome[]>;
+  readonly slot: number;
   readonly work: Work;
-  readonly inquiry: Case;
+  readonly reads: LedgerReads;
   /** How often it has been set aside to read the ledger. */
   fetches: number;
 }
@@ -28,23 +30,23 @@ export class CommitAttempt {
   answered = false;
   readonly #partitionWriter: PartitionWriter;
   readonly #entry: SeasonEntry;
-  readonly #requests: Request[];
-  readonly #wideBans = new Case();
+  readonly #requests: QueuedWork[];
+  readonly #wideBans = new LedgerReads();
 
   /** `requests` loses those that are set aside, so that a failure does not reach them. */
-  constructor(partitionWriter: PartitionWriter, entry: SeasonEntry, requests: Request[]) {
+  constructor(partitionWriter: PartitionWriter, entry: SeasonEntry, requests: QueuedWork[]) {
     this.#partitionWriter = partitionWriter;
     this.#entry = entry;
     this.#requests = requests;
   }
 
-  /** Call it until the round is answered: it may have to load or read something first, or lose to another writer. */
+  /** Call it until it is `answered`: it may have to load or read something first, or lose to another writer. */
   attempt(): Promise<void> | undefined {
     const [partitionWriter, requests] = [this.#partitionWriter, this.#requests];
     const { context } = partitionWriter.board;
     const season = context.loadedSeasons.use(this.#entry.stream);
-    const memory = season && partitionWriter.memoryIfReady(season);
-    if (!season || !memory) return partitionWriter.getReady(this.#entry);
+    const check = season && partitionWriter.checkIfReady(season);
+    if (!season || !check) return partitionWriter.getReady(this.#entry);
     this.#refuseOldTokens();
     const draft = new Draft(
       context,
@@ -54,19 +56,30 @@ export class CommitAttempt {
     );
     copyBans(draft, this.#wideBans);
     const spent: IndexEntry[] = [];
-    const outcomes = requests.map((request) => decide(draft, memory, request, spent));
+    const outcomes: Outcome[][] = [];
+    let isDiscarded = false;
+    while (outcomes.length < requests.length && !isDiscarded) {
+      const request = requests[outcomes.length];
+      const decided = decide(draft, check, request, spent);
+      isDiscarded = mustDiscard(request, decided);
+      outcomes.push(decided);
+    }
     if (this.#wideBans.wanting || requests.some(isWanting)) return this.#fetch(draft);
+    if (isDiscarded) return this.#discard(draft, outcomes);
 
     const { partition, records, documents, wideBans } = draft;
-    if (records.length === 0) return this.#answer(draft, outcomes);
-    const indexEntries = draft.marked ? indexEntriesOf(records, partition.records).concat(spent) : undefined;
+    if (records.length === 0) {
+      partition.wideBans = Math.max(partition.wideBans, wideBans);
+      return this.#answer(season, outcomes);
+    }
+    const indexEntries = draft.indexed ? indexEntriesOf(records, partition.records).concat(spent) : undefined;
     const revision = context.players.erasedRevision;
     return commit(context, season, partition, { records, documents, wideBans, indexEntries, revision }).then(
       (version) => {
         if (version === undefined) return context.catalog.refresh();
         draft.land(version);
-        memory.duplicates.add(memory.coverage, records);
-        return this.#answer(draft, outcomes);
+        check.duplicates.add(check.coverage, records);
+        return this.#answer(season, outcomes);
       },
     );
   }
@@ -76,60 +89,81 @@ export class CommitAttempt {
     const { board } = this.#partitionWriter;
     const { adjusters, store } = board.context;
     if (!store.shared) return;
-    const isOld = ({ work }: Request): boolean =>
+    const isOld = ({ work }: QueuedWork): boolean =>
       work.kind === "adjustments" && work.token !== undefined && work.token !== adjusters.revisionOf(`${board.id}`);
     for (const request of this.#requests.filter(isOld)) {
       this.#requests.splice(this.#requests.indexOf(request), 1);
-      request.waiter.reject(new Refusal("unavailable", `the writer of ${board.name} has just changed`));
+      request.waiter.reject(new Refusal("unavailable", `the writer of ${board.name} has just changed`), request.slot);
     }
   }
 
-  #answer({ season, partition, wideBans }: Draft, outcomes: readonly Outcome[][]): Promise<void> | undefined {
+  /**
+   * The last request that was decided must leave no records, and a draft cannot take any back. So the requests before it
+   * are decided again without it. Once it comes first, it is answered from a draft that is thrown away.
+   */
+  #discard(draft: Draft, outcomes: readonly Outcome[][]): Promise<void> | undefined {
+    const place = outcomes.length - 1;
+    this.#partitionWriter.putBack(this.#requests.splice(Math.max(place, 1)));
+    if (place > 0) return undefined;
+    const [{ work }] = this.#requests;
+    let [decided] = outcomes;
+    if (work.atomic && decided.some(isRejection)) {
+      const drafted = new Set<Outcome>(draft.receipts);
+      decided = decided.map((outcome) => (drafted.has(outcome) ? BATCH_ABORTED : outcome));
+    }
+    for (const receipt of draft.receipts) receipt.version = draft.season.version;
+    return this.#answer(draft.season, [decided]);
+  }
+
+  #answer(season: Season, outcomes: readonly Outcome[][]): Promise<void> | undefined {
     this.answered = true;
-    partition.wideBans = Math.max(partition.wideBans, wideBans);
     const requests = this.#requests;
     for (let i = 0; i < requests.length; i++) {
-      const { work, inquiry, waiter } = requests[i];
+      const { work, reads, waiter, slot } = requests[i];
       if (work.rank) addRanks(season, work, outcomes[i]);
-      if (!inquiry.repeats) waiter.resolve(outcomes[i]);
+      if (!reads.repeats) waiter.resolve(outcomes[i], slot);
     }
-    return requests.some(({ inquiry }) => inquiry.repeats) ? this.#answerRepeats(outcomes) : undefined;
+    return requests.some(({ reads }) => reads.repeats) ? this.#answerRepeats(outcomes) : undefined;
   }
 
   async #answerRepeats(outcomes: readonly Outcome[][]): Promise<void> {
     const { ledger } = this.#partitionWriter.board.context;
-    for (const [i, { inquiry, waiter }] of this.#requests.entries()) {
-      if (!inquiry.repeats) continue;
-      for (const { receipt, season, partition, record } of inquiry.repeats)
+    for (const [i, { reads, waiter, slot }] of this.#requests.entries()) {
+      if (!reads.repeats) continue;
+      for (const { receipt, season, partition, record } of reads.repeats)
         receipt.version = await versionOfRecord(ledger, season, partition, record, receipt.version);
-      waiter.resolve(outcomes[i]);
+      waiter.resolve(outcomes[i], slot);
     }
   }
 
-  /** A request reads the ledger outside the lane. One that keeps being overtaken reads the little that is new inside it. */
+  /** A request reads the ledger while other commits go on. One that keeps being overtaken by them holds them up instead. */
   async #fetch({ context, season, partition }: Draft): Promise<void> {
     const requests = this.#requests;
-    const fetch = ({ dossier }: Case): Promise<void> => dossier.fetch(context.ledger, season, partition);
+    const fetch = (reads: LedgerReads): Promise<void> => reads.fetch(context.ledger, season, partition);
     for (const request of requests.filter((request) => isWanting(request) && request.fetches < 2)) {
       requests.splice(requests.indexOf(request), 1);
       request.fetches++;
-      this.#partitionWriter.setAside(request, fetch(request.inquiry));
+      this.#partitionWriter.setAside(request, fetch(request.reads));
     }
-    for (const inquiry of [this.#wideBans, ...requests.map((request) => request.inquiry)])
-      if (inquiry.wanting) await fetch(inquiry);
+    for (const reads of [this.#wideBans, ...requests.map((request) => request.reads)])
+      if (reads.wanting) await fetch(reads);
   }
 }
 
-function isWanting({ inquiry }: Request): boolean {
-  return inquiry.wanting;
+function mustDiscard({ work }: QueuedWork, outcomes: readonly Outcome[]): boolean {
+  return work.dryRun === true || (work.atomic === true && outcomes.some(isRejection));
 }
 
-/** Adds to `spent` the marks that file a caller's adjustment ids under the board. */
-function decide(draft: Draft, memory: Memory, { work, inquiry }: Request, spent: IndexEntry[]): Outcome[] {
-  inquiry.repeats = undefined;
-  if (work.kind === "events") return decideEvents(draft, memory, inquiry, work.items, work);
+function isWanting({ reads }: QueuedWork): boolean {
+  return reads.wanting;
+}
+
+/** Adds to `spent` the index entries that file a caller's adjustment ids under the board. */
+function decide(draft: Draft, check: DuplicateCheck, { work, reads }: QueuedWork, spent: IndexEntry[]): Outcome[] {
+  reads.repeats = undefined;
+  if (work.kind === "events") return decideEvents(draft, check, reads, work);
   const first = draft.records.length;
-  const outcomes = decideAdjustments(draft, inquiry, work.items, work.writer);
+  const outcomes = decideAdjustments(draft, reads, work.items, work.writer);
   if (work.token === undefined) return outcomes;
   const { boardId, stream } = draft.season.entry;
   for (const { adjustment, fingerprint } of draft.records.slice(first))
@@ -138,11 +172,8 @@ function decide(draft: Draft, memory: Memory, { work, inquiry }: Request, spent:
   return outcomes;
 }
 
-function addRanks(season: Season, { items }: Work, outcomes: readonly Outcome[]): void {
-  const entries = ranks(
-    season.view(),
-    items.map((item) => item.playerId ?? ""),
-  );
+function addRanks(season: Season, work: Work, outcomes: readonly Outcome[]): void {
+  const entries = ranks(season.view(), playerIdsOf(work));
   for (const [i, outcome] of outcomes.entries()) {
     if (outcome.status !== "rejected" && outcome.season.seasonId === season.seasonId) outcome.rank = entries[i]?.rank;
   }

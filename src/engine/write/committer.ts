@@ -2,8 +2,10 @@ import type { Append, Ledger } from "../../store/store.ts";
 
 /** Bounds how long one transaction keeps the engine's thread. */
 const APPENDS_PER_GROUP = 4000;
-/** With more, their drafts would leave the cache and the young generation before they were applied. */
-const WRITERS_PER_TURN = 1000;
+/** More would save little on the sync, and their objects would outlive the young generation. */
+export const RECORDS_PER_TURN = 6000;
+/** A commit's own objects take as much room as this many records. */
+const COMMIT_WEIGHT = 5;
 
 interface Waiting {
   readonly append: Append;
@@ -14,7 +16,7 @@ interface Waiting {
 interface Turn {
   readonly started: Promise<void>;
   readonly start: () => void;
-  partitionWriters: number;
+  records: number;
 }
 
 /** Gathers the appends of many streams into one transaction, and so one sync. When idle, it adds no delay. */
@@ -24,24 +26,26 @@ export class Committer {
   readonly #turns: Turn[] = [];
   #committing = false;
   #scheduled = false;
-  #last: Promise<unknown> = Promise.resolve();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
   }
 
-  /** Resolves in a later turn of the event loop. What the lanes of that turn append is committed straight after. */
-  turn(): Promise<void> {
+  /**
+   * Resolves in a later turn of the event loop, and what the writers of that turn append is committed straight after.
+   * A writer asks again after each commit and goes to the back, so busy boards take turns with all the others.
+   */
+  turn(records: number): Promise<void> {
     let turn = this.#turns.at(-1);
-    if (!turn || turn.partitionWriters === WRITERS_PER_TURN) {
+    if (!turn || turn.records >= RECORDS_PER_TURN) {
       let start = (): void => {};
       const started = new Promise<void>((resolve) => {
         start = resolve;
       });
-      turn = { started, start, partitionWriters: 0 };
+      turn = { started, start, records: 0 };
       this.#turns.push(turn);
     }
-    turn.partitionWriters++;
+    turn.records += records + COMMIT_WEIGHT;
     this.#schedule();
     return turn.started;
   }
@@ -49,15 +53,7 @@ export class Committer {
   /** False if the parent was not the stream's head. After a throw, the append may or may not have happened. */
   append(append: Append): Promise<boolean> {
     this.#schedule();
-    const appended = new Promise<boolean>((resolve, reject) => this.#waiting.push({ append, resolve, reject }));
-    this.#last = appended;
-    return appended;
-  }
-
-  /** Resolves once the lanes that wait have had their turn, and every append that was asked for by then has ended. */
-  async flush(): Promise<void> {
-    await this.#turns.at(-1)?.started;
-    await Promise.allSettled([this.#last]);
+    return new Promise((resolve, reject) => this.#waiting.push({ append, resolve, reject }));
   }
 
   #schedule(): void {

@@ -1,7 +1,8 @@
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Context } from "../context.ts";
-import type { Memory } from "../decide/decide-events.ts";
+import type { DuplicateCheck } from "../decide/decide-events.ts";
+import { LedgerReads } from "../decide/ledger-reads.ts";
 import { type Coverage, Duplicates } from "../duplicates/duplicates.ts";
 import { refill, refillFromSeasons } from "../duplicates/refill.ts";
 import { isPartitioned, type StreamCommit } from "../ledger/season-log.ts";
@@ -9,15 +10,14 @@ import type { Board } from "../seasons/board.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
 import { awaitPause, recover } from "./commit.ts";
-import { CommitAttempt, type Request } from "./commit-attempt.ts";
-import { Case, type Waiter, type Work } from "./work.ts";
-
-/** More would save little on the sync, and their objects would outlive the young generation. */
-export const RECORDS_PER_COMMIT = 6000;
+import { CommitAttempt, type QueuedWork } from "./commit-attempt.ts";
+import { RECORDS_PER_TURN } from "./committer.ts";
+import type { Waiter, Work } from "./work.ts";
 
 interface Task {
   readonly entry: SeasonEntry;
   readonly waiter: Waiter<unknown>;
+  readonly slot: number;
   run(season: Season): Promise<unknown>;
 }
 
@@ -29,7 +29,7 @@ export class PartitionWriter {
   readonly board: Board;
   readonly partition: number;
   /** Set while it is at work. */
-  #queue: (Request | Task)[] | undefined;
+  #queue: (QueuedWork | Task)[] | undefined;
   #duplicates: Duplicates | undefined;
   #setAside = 0;
 
@@ -50,17 +50,17 @@ export class PartitionWriter {
   }
 
   submit(entry: SeasonEntry, work: Work): Promise<Outcome[]> {
-    return new Promise((resolve, reject) => this.send(entry, work, { resolve, reject }));
+    return new Promise((resolve, reject) => this.send(entry, work, { resolve, reject }, 0));
   }
 
   /** Like `submit`, without the promise. */
-  send(entry: SeasonEntry, work: Work, waiter: Waiter<Outcome[]>): void {
-    this.#enqueue({ entry, waiter, work, inquiry: new Case(), fetches: 0 });
+  send(entry: SeasonEntry, work: Work, waiter: Waiter<Outcome[]>, slot: number): void {
+    this.#enqueue({ entry, waiter, slot, work, reads: new LedgerReads(), fetches: 0 });
   }
 
   /** Runs something between two commits. */
   exclusively<T>(entry: SeasonEntry, run: (season: Season) => Promise<T>): Promise<T> {
-    return new Promise<T>((resolve, reject) => this.#enqueue({ entry, run, waiter: { resolve, reject } }));
+    return new Promise<T>((resolve, reject) => this.#enqueue({ entry, run, waiter: { resolve, reject }, slot: 0 }));
   }
 
   /** Fills the duplicate table ahead of time, so that taking over from another node need not. */
@@ -68,13 +68,13 @@ export class PartitionWriter {
     await this.exclusively(entry, (season) => this.#refill(season.partitions[this.partition]));
   }
 
-  /** Keeps a prepared table level with a commit of another node's. */
+  /** Keeps a prepared table up to date with a commit of another node's. */
   addCommit({ stream, first, records }: StreamCommit): void {
     const coverage = this.idle ? this.#duplicates?.coverageOf(stream) : undefined;
     if (coverage?.end === first) this.#duplicates?.add(coverage, records);
   }
 
-  /** One that is at work does this when it is done, if its board has been let go of. */
+  /** Frees the duplicate table. A busy writer defers this until its queue is empty. */
   dispose(): void {
     if (this.#queue) return;
     this.#duplicates?.dispose();
@@ -83,7 +83,7 @@ export class PartitionWriter {
   }
 
   /** Undefined if anything must be read or waited for before a commit can be decided. */
-  memoryIfReady(season: Season): Memory | undefined {
+  checkIfReady(season: Season): DuplicateCheck | undefined {
     const { caughtUp, stream, records } = season.partitions[this.partition];
     const duplicates = this.#duplicates;
     const coverage = duplicates?.coverageOf(stream);
@@ -100,37 +100,42 @@ export class PartitionWriter {
   }
 
   /** Queues a request again once what it waits for has been read. */
-  setAside(request: Request, read: Promise<void>): void {
+  setAside(request: QueuedWork, read: Promise<void>): void {
     this.#setAside++;
     read
       .then(() => this.#enqueue(request))
-      .catch((error) => request.waiter.reject(error))
+      .catch((error) => request.waiter.reject(error, request.slot))
       .finally(() => this.#setAside--);
+  }
+
+  /** Returns requests that were taken for a commit to the head of the queue. */
+  putBack(requests: readonly QueuedWork[]): void {
+    this.#queue?.unshift(...requests);
   }
 
   get #context(): Context {
     return this.board.context;
   }
 
-  #enqueue(item: Request | Task): void {
+  #enqueue(item: QueuedWork | Task): void {
     if (this.#queue) this.#queue.push(item);
     else void this.#run([item]);
   }
 
-  async #run(queue: (Request | Task)[]): Promise<void> {
+  async #run(queue: (QueuedWork | Task)[]): Promise<void> {
     this.#queue = queue;
     while (queue.length > 0) {
-      await this.#context.committer.turn();
+      await this.#context.committer.turn(recordsAhead(queue));
       const taken = take(queue);
       const [first] = taken;
       try {
-        if ("run" in first) first.waiter.resolve(await first.run(await this.#season(first.entry)));
+        if ("run" in first) first.waiter.resolve(await first.run(await this.#season(first.entry)), first.slot);
         else
-          for (const round = new CommitAttempt(this, first.entry, taken as Request[]); !round.answered; )
-            await round.attempt();
+          for (const commit = new CommitAttempt(this, first.entry, taken as QueuedWork[]); !commit.answered; )
+            await commit.attempt();
       } catch (error) {
         this.#markUnsynced(first.entry);
-        for (const item of taken) item.waiter.reject(error);
+        for (const item of taken) item.waiter.reject(error, item.slot);
       }
     }
     this.#queue = undefined;
@@ -180,12 +185,22 @@ export class PartitionWriter {
   }
 }
 
+/** About how many records the next commit will have. */
+function recordsAhead(queue: readonly (QueuedWork | Task)[]): number {
+  let records = 0;
+  for (let i = 0; i < queue.length && records < RECORDS_PER_TURN; i++) {
+    const item = queue[i];
+    if ("work" in item) records += item.work.items.length;
+  }
+  return records;
+}
+
 /** Takes out one task, or else the requests for one season that come before the next task. */
-function take(queue: (Request | Task)[]): (Request | Task)[] {
-  if (queue.length === 1) return [queue.pop() as Request | Task];
+function take(queue: (QueuedWork | Task)[]): (QueuedWork | Task)[] {
+  if (queue.length === 1) return [queue.pop() as QueuedWork | Task];
   const [first] = queue;
-  const taken: (Request | Task)[] = [];
-  let room = RECORDS_PER_COMMIT;
+  const taken: (QueuedWork | Task)[] = [];
+  let room = RECORDS_PER_TURN;
   for (const item of queue.splice(0)) {
     if ("run" in item) room = 0;
     if (item === first || (room > 0 && item.entry.stream === first.entry.stream)) {

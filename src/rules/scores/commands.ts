@@ -1,8 +1,9 @@
-import type { Rejection } from "../refusal.ts";
+import { type Rejection, reject } from "../refusal.ts";
 import type { Column } from "../settings.ts";
 import type { Score, SentScore } from "./score.ts";
 
-export type Segments = Readonly<Record<string, string>>;
+/** Null leaves the segment. */
+export type Segments = Readonly<Record<string, string | null>>;
 
 /** One match result for one player, well-formed but not yet held against a board's rules. */
 export interface ScoreEvent {
@@ -12,6 +13,8 @@ export interface ScoreEvent {
   /** Milliseconds since 1970, like every time in the domain. */
   readonly completedAt: number;
   readonly extras: EventExtras | undefined;
+  /** `extras` as the ledger stores them, if they are in that form already. */
+  readonly extrasJson?: string;
 }
 
 export interface EventExtras {
@@ -74,6 +77,13 @@ export interface Receipt {
   readonly score: Score | undefined;
   /** Present when asked for and the player is ranked. */
   rank: number | undefined;
+  readonly banned: boolean;
 }
 
 export type Outcome = Receipt | Rejection;
+
+/** The answer for the sound events of an atomic batch in which another was rejected. */
+export const BATCH_ABORTED: Rejection = reject(
+  "conflict",
+  "not recorded: another event of this atomic batch was rejected",
+);

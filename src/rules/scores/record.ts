@@ -38,10 +38,16 @@ export interface LedgerRecord extends Effect {
   readonly score: Score | undefined;
   readonly before: Pick<Standing, "score" | "banned">;
   readonly extras: EventExtras | undefined;
+  /** `extras` as JSON, where the writer has that at hand. */
+  readonly extrasJson?: string;
   readonly adjustment: Adjustment | undefined;
 }
 
 /** The player's score once the record was made. */
 export function scoreAfter(record: LedgerRecord): Score | undefined {
   return (record.after ?? record.before).score;
+}
+
+export function bannedAfter(record: LedgerRecord): boolean {
+  return (record.after ?? record.before).banned;
 }

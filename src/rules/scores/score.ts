@@ -53,7 +53,16 @@ function scaleNumber(value: number, decimals: number): number | Rejection {
   if (decimals > 0 && Math.abs(scaled) >= 1e15 && Number.isSafeInteger(scaled)) return scaleLongNumber(value, decimals);
   const noise = Math.min(Math.max(Math.abs(scaled), 1) * RELATIVE_NOISE, LARGEST_NOISE);
   const exact = scaled / power === value || Math.abs(product - scaled) <= noise;
-  return exact || !Number.isSafeInteger(scaled) ? scaled : extraDigit(value, decimals);
+  if (exact || !Number.isSafeInteger(scaled) || rendersFloat32(value, scaled, power)) return scaled;
+  return extraDigit(value, decimals);
+}
+
+/** Whether `value` is how the 32-bit float for this score, and for no other, prints with 9 digits or more. */
+function rendersFloat32(value: number, scaled: number, power: number): boolean {
+  const [below, float, above] = [scaled - 1, scaled, scaled + 1].map((score) => Math.fround(score / power));
+  if (float === below || float === above) return false;
+  for (let digits = 9; digits <= 17; digits++) if (Number(float.toPrecision(digits)) === value) return true;
+  return false;
 }
 
 /** From 16 digits on, two scores can arrive as one float, and then nobody knows which was sent. */

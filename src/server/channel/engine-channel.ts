@@ -1,13 +1,11 @@
-import type { WriteOptions } from "../../engine/gateway.ts";
 import type { Log } from "../../engine/log.ts";
 import type { ReaderLink } from "../../engine/publish/notices.ts";
 import type { Service } from "../../features/service.ts";
 import { type Failure, Refusal } from "../../rules/refusal.ts";
 import { DatabaseFailure } from "../../store/failure.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
-import type { Channel, NumberedQuestion } from "./messages.ts";
-import { type PackedOutcomes, type PackedWrites, packOutcomes, unpackWrites } from "./packing.ts";
-import { Parking } from "./parking.ts";
+import type { Channel, NumberedQuestion, WriteBatch } from "./messages.ts";
+import { WriteReceiver } from "./write-receiver.ts";
 
 /** A stream holds a version, so one that nobody pulls from is ended. */
 const ABANDONED_MS = 60_000;
@@ -18,21 +16,27 @@ interface OpenStream {
   timer: NodeJS.Timeout | undefined;
 }
 
-/** The engine's end of the line to one serving thread. */
+/** The engine's end of the channel to one serving thread. */
 export class EngineChannel implements ReaderLink {
   readonly #service: Service;
   readonly #channel: Channel;
-  readonly #parking: Parking;
   readonly #streams = new Map<number, OpenStream>();
 
   constructor(service: Service, channel: Channel) {
     this.#service = service;
     this.#channel = channel;
-    this.#parking = new Parking(channel.parkingPort);
     const { engine } = service;
     for (const slab of engine.context.home.pool.slabs.buffers) this.postSlab(slab);
     engine.addReader(this);
-    channel.port.on("message", (asked: NumberedQuestion) => void this.#answer(asked));
+    const writes = new WriteReceiver(
+      engine,
+      (answers) => channel.port.postMessage(answers),
+      (error) => failureOf(error, engine.context.log),
+    );
+    channel.port.on("message", (message: NumberedQuestion | WriteBatch) => {
+      if (message.type === "writes") writes.take(message);
+      else void this.#answer(message);
+    });
     channel.port.on("close", () => engine.context.home.publisher.removeReader(this));
   }
 
@@ -60,9 +64,6 @@ export class EngineChannel implements ReaderLink {
     const service = this.#service;
     const { context } = service.engine;
     switch (asked.type) {
-      case "submit":
-        await service.engine.writer.admit(asked.events, asked.boards);
-        return this.#submit(asked.writes ?? this.#parking.collect(asked.id), asked.options);
       case "call":
         return service.call(asked.operation, asked.input, asked.caller);
       case "stream":
@@ -80,13 +81,6 @@ export class EngineChannel implements ReaderLink {
       case "touch":
         return void context.loadedSeasons.use(asked.stream);
     }
-  }
-
-  /** Apart from the wait to be admitted: a frame that has grown old would keep the events alive long after it has ended. */
-  async #submit(writes: PackedWrites, options: WriteOptions): Promise<PackedOutcomes> {
-    const { log } = this.#service.engine.context;
-    const results = await this.#service.submit(unpackWrites(writes), options);
-    return packOutcomes(results.map((result) => (result instanceof Error ? failureOf(result, log) : result)));
   }
 
   async #pull(id: number): Promise<IteratorResult<string | Uint8Array>> {

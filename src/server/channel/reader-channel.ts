@@ -3,18 +3,14 @@ import { type EngineLink, Reader } from "../../engine/publish/reader.ts";
 import { Slabs } from "../../memory/slabs.ts";
 import { refusalOf } from "../../rules/refusal.ts";
 import type { Channel, EngineMessage, Question } from "./messages.ts";
-import { eventsIn, type PackedOutcomes, packWrites, unpackOutcomes } from "./packing.ts";
-import { Parking } from "./parking.ts";
-
-/** Fewer are not worth a second message. */
-const PARKED_EVENTS = 200;
+import { WriteSender } from "./write-sender.ts";
 
 type Chunk = IteratorResult<string | Uint8Array>;
 
-/** A serving thread's end of its line to the engine. It resolves once the engine has greeted it. */
-export async function connectReader({ port, slabPort, parkingPort, acknowledged }: Channel): Promise<Reader> {
+/** A serving thread's end of its channel to the engine. It resolves once the engine has greeted it. */
+export async function connectReader({ port, slabPort, acknowledged }: Channel): Promise<Reader> {
   const waiting = new Map<number, { resolve(value: unknown): void; reject(error: unknown): void }>();
-  const parking = new Parking(parkingPort);
+  const writes = new WriteSender((batch) => port.postMessage(batch));
   let lastId = 0;
   const ask = <T>(question: Question): Promise<T> =>
     new Promise<T>((resolve, reject) => {
@@ -28,6 +24,10 @@ export async function connectReader({ port, slabPort, parkingPort, acknowledged 
       Atomics.store(acknowledged, 0, BigInt(message.sequence));
       return;
     }
+    if ("answered" in message) {
+      writes.take(message);
+      return;
+    }
     const waiter = waiting.get(message.id);
     waiting.delete(message.id);
     if (message.failure) waiter?.reject(refusalOf(message.failure));
@@ -35,13 +35,7 @@ export async function connectReader({ port, slabPort, parkingPort, acknowledged 
   };
 
   const link: EngineLink = {
-    submit(unpacked, options) {
-      const packed = packWrites(unpacked);
-      const [events, boards] = [eventsIn(packed), unpacked.length];
-      const writes = events < PARKED_EVENTS ? packed : undefined;
-      if (!writes) parking.park(lastId + 1, packed);
-      return ask<PackedOutcomes>({ type: "submit", events, boards, writes, options }).then(unpackOutcomes);
-    },
+    submit: (list, options) => writes.submit(list, options),
     call: (operation, input, caller) => ask({ type: "call", operation, input, caller }),
     async stream(operation, input, caller) {
       const stream = lastId + 1;

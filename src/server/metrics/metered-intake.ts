@@ -22,6 +22,7 @@ export class MeteredIntake implements Intake {
   }
 
   submit(writes: readonly Write[], options: WriteOptions): Promise<Results> {
+    if (options.dryRun) return this.#gateway.submit(writes, options);
     const sizes = writes.map((write) => write.events.length);
     return this.#meter(performance.now(), this.#gateway.submit(writes, options), sizes);
   }

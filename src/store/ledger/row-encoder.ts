@@ -17,7 +17,6 @@ import {
   HEADER,
   HEADER_BYTES,
   hashText,
-  type Personal,
   type PersonalMore,
   RECORD,
   recordBytes,
@@ -202,22 +201,26 @@ function putFloats(view: DataView, at: number, count: number, floats: Score | un
   return at + count * 8;
 }
 
+/** The JSON of a `Personal`. Extras that came as JSON are copied as they are. */
 function personalText(records: readonly LedgerRecord[]): string {
-  const personal: Personal = { ids: records.map((record) => record.id) };
-  if (records.some((record) => record.newPlayerId !== undefined)) {
-    personal.players = records.map((record) => record.newPlayerId ?? 0);
-  }
-  if (records.some(hasMore)) personal.more = records.map((record) => (hasMore(record) ? moreOf(record) : 0));
-  return JSON.stringify(personal);
+  let text = `{"ids":${JSON.stringify(records.map((record) => record.id))}`;
+  if (records.some((record) => record.newPlayerId !== undefined))
+    text += `,"players":${JSON.stringify(records.map((record) => record.newPlayerId ?? 0))}`;
+  if (records.some(hasMore)) text += `,"more":[${records.map(moreText).join()}]`;
+  return `${text}}`;
 }
 
 function hasMore(record: LedgerRecord): boolean {
   return Boolean(record.extras || record.adjustment || record.erased || record.after?.metadata);
 }
 
-function moreOf({ extras, adjustment, after, erased, standIn }: LedgerRecord): PersonalMore {
+function moreText(record: LedgerRecord): string {
+  if (!hasMore(record)) return "0";
+  const { extras, extrasJson, adjustment, after, erased, standIn } = record;
   const metadata = !after || after.metadata === extras?.metadata ? undefined : (after.metadata ?? null);
-  return { extras, adjustment, metadata, erased: erased || undefined, standIn };
+  if (extras && extrasJson && !adjustment && !erased)
+    return `{"extras":${extrasJson}${metadata === undefined ? "" : `,"metadata":${JSON.stringify(metadata)}`}}`;
+  return JSON.stringify({ extras, adjustment, metadata, erased: erased || undefined, standIn } satisfies PersonalMore);
 }
 
 /** Texts that many records of a row repeat, each kept once. */

@@ -1,0 +1,50 @@
+/** The engine's end of the write path. Requests come in batches, end one by one, and are answered in batches again. */
+import type { Engine } from "../../engine/engine.ts";
+import type { WriteOptions } from "../../engine/gateway.ts";
+import { EventBatch, EventList } from "../../engine/write/event-batch.ts";
+import { packOutcomes, type Result } from "../../engine/write/outcome-batch.ts";
+import type { ListedWrite } from "../../engine/write/writer.ts";
+import type { Failure } from "../../rules/refusal.ts";
+import type { Outcome } from "../../rules/scores/commands.ts";
+import type { AnswerBatch, WriteBatch } from "./messages.ts";
+
+export class WriteReceiver {
+  readonly #engine: Engine;
+  readonly #post: (answers: AnswerBatch) => void;
+  readonly #describe: (error: unknown) => Failure;
+  #answered: number[] = [];
+  #results: (Outcome[] | Failure)[] = [];
+
+  constructor(engine: Engine, post: (answers: AnswerBatch) => void, describe: (error: unknown) => Failure) {
+    this.#engine = engine;
+    this.#post = post;
+    this.#describe = describe;
+  }
+
+  take({ firstRequest, events, layout, names }: WriteBatch): void {
+    const batch = new EventBatch(events);
+    const [targets, allOptions] = JSON.parse(names) as [string[], WriteOptions[]];
+    for (let at = 0, target = 0, next = firstRequest; at < layout.length; ) {
+      const request = next++;
+      const options = allOptions[layout[at++]];
+      const writes: ListedWrite[] = [];
+      for (let left = layout[at++]; left > 0; left--, at += 1 + layout[at])
+        writes.push({ target: targets[target++], events: new EventList(batch, layout, at + 1, layout[at]) });
+      void this.#engine.writer.write(writes, options).then((results) => this.#answer(request, results));
+    }
+  }
+
+  /** The next tick comes once every request of the same commit has ended. */
+  #answer(request: number, results: readonly Result[]): void {
+    if (this.#answered.push(request) === 1) process.nextTick(() => this.#flush());
+    for (const result of results) this.#results.push(Array.isArray(result) ? result : this.#describe(result));
+  }
+
+  #flush(): void {
+    const answers = { answered: this.#answered, outcomes: packOutcomes(this.#results) };
+    this.#answered = [];
+    this.#results = [];
+    this.#engine.context.home.publisher.flush();
+    this.#post(answers);
+  }
+}
