@@ -84,7 +84,9 @@ export const sentSegments = z.preprocess(
   },
   z.record(segmentName, id.nullable()),
 );
-export const segments = z.record(z.string(), z.string());
+export const segments = z
+  .record(z.string(), z.string().nullable())
+  .describe("Only an event or adjustment has a null value: it left the segment.");
 
 function jsonFault(value: unknown, levels: number): string | undefined {
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {

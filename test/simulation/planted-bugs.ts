@@ -13,7 +13,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
   "ignores the parent fence": ["engine/write/committer.ts", "waiting.resolve(won[i])", "waiting.resolve(true)"],
   "skips the duplicate table": [
     "engine/decide/decide-events.ts",
-    "this.#memory.duplicates.find(fingerprint)",
+    "this.#check.duplicates.find(fingerprint)",
     "undefined",
   ],
   "skips the history check": ["engine/decide/decide-events.ts", "if (!mayBeForgotten)", "if (true)"],
@@ -51,10 +51,10 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     'if (comparison === 0) return keepOne("first"',
     'if (comparison === 0) return keepOne("last"',
   ],
-  "a newcomer escapes a wide ban": ["engine/decide/decide-events.ts", "inheritBans(draft, player, this.#case)", "{}"],
+  "a newcomer escapes a wide ban": ["engine/decide/decide-events.ts", "inheritBans(draft, player, this.#reads)", "{}"],
   "a forwarded write is answered before it shows": [
     "cluster/peers/forwarder.ts",
     "if (done === HERE) return receiver.write(",
-    "if (done !== HERE) return lengthen(done.value); return receiver.write(",
+    "if (done !== HERE) return decodeOutcomes(done.value); return receiver.write(",
   ],
 };

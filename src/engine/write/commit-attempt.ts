@@ -11,7 +11,7 @@ import { LedgerReads } from "../decide/ledger-reads.ts";
 import { indexEntriesOf } from "../ledger/ledger-index.ts";
 import { versionOfRecord } from "../ledger/season-log.ts";
 import type { Season } from "../seasons/season.ts";
-import { commit } from "./commit.ts";
+import { commit, recover } from "./commit.ts";
 import type { PartitionWriter } from "./partition-writer.ts";
 import { playerIdsOf, type Waiter, type Work } from "./work.ts";
 
@@ -127,11 +127,16 @@ export class CommitAttempt {
   }
 
   async #answerRepeats(outcomes: readonly Outcome[][]): Promise<void> {
-    const { ledger } = this.#partitionWriter.board.context;
+    const { context } = this.#partitionWriter.board;
     for (const [i, { reads, waiter, slot }] of this.#requests.entries()) {
       if (!reads.repeats) continue;
-      for (const { receipt, season, partition, record } of reads.repeats)
-        receipt.version = await versionOfRecord(ledger, season, partition, record, receipt.version);
+      for (const { receipt, season, partition, record } of reads.repeats) {
+        // The record may be in a tail that another writer left, which has no version until a manifest names it.
+        const loaded = context.loadedSeasons.peek(season.stream);
+        if (loaded && record >= loaded.partitions[partition].records)
+          await recover(context, loaded, loaded.partitions[partition]);
+        receipt.version = await versionOfRecord(context.ledger, season, partition, record, receipt.version);
+      }
       waiter.resolve(outcomes[i], slot);
     }
   }

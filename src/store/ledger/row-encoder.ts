@@ -4,15 +4,18 @@ import type { Score } from "../../rules/scores/score.ts";
 import { flagsOf, NEVER, type Standing } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
 import type { LedgerRow, RowId } from "../store.ts";
+import { fitsFirstFormat } from "./first-format.ts";
 import {
   type CommitHeader,
   ENDS_COMMIT,
   EXTENDED,
   type FactTexts,
+  FIRST_FORMAT,
   FORMAT,
   HAD_SCORE,
   HAS_AFTER,
   HAS_SCORE,
+  HAS_TALLIES,
   HASH_BYTES,
   HEADER,
   HEADER_BYTES,
@@ -102,6 +105,8 @@ class Facts {
   readonly #endsCommit: boolean;
   readonly #extended: boolean;
   readonly #recordBytes: number;
+  readonly #format: number;
+  readonly #tallyBytes: number;
   readonly #writers = new Dictionary();
   readonly #values = new Dictionary();
   readonly #texts: Uint8Array;
@@ -114,18 +119,23 @@ class Facts {
     this.#endsCommit = first + records.length === commit.first + commit.records.length;
     this.#extended = records.some(({ after }) => after && (after.scoreVersion >= 0 || after.setAt !== NEVER));
     this.#recordBytes = recordBytes(rules.columns.length, rules.segments.length, this.#extended);
+    let tallyBytes = 0;
     for (const { writer, after } of records) {
       this.#writers.add(writer);
+      if (after?.tally) tallyBytes += 8 * (1 + after.tally.length);
       if (rules.segments.length === 0 || !after) continue;
       for (const held of after.memberships) if (held) this.#values.add(held.value);
     }
-    this.#texts = encodeTexts({
+    this.#tallyBytes = tallyBytes && tallyBytes + 4 * (1 + records.length);
+    const texts = {
       writers: this.#writers.texts,
       values: this.#values.texts,
       opening: this.#endsCommit ? commit.opening : undefined,
       note: this.#endsCommit ? commit.note : undefined,
-    });
-    this.length = HEADER_BYTES + records.length * this.#recordBytes + this.#texts.length;
+    };
+    this.#texts = encodeTexts(texts);
+    this.#format = fitsFirstFormat(texts, records) ? FIRST_FORMAT : FORMAT;
+    this.length = HEADER_BYTES + records.length * this.#recordBytes + this.#tallyBytes + this.#texts.length;
   }
 
   write(bytes: Uint8Array, start: number): void {
@@ -133,8 +143,9 @@ class Facts {
     const columns = this.#rules.columns.length;
     const segments = this.#rules.segments.length;
     const view = new DataView(bytes.buffer, bytes.byteOffset + start, this.length);
-    view.setUint8(HEADER.format, FORMAT);
-    view.setUint8(HEADER.flags, (this.#endsCommit ? ENDS_COMMIT : 0) | (this.#extended ? EXTENDED : 0));
+    view.setUint8(HEADER.format, this.#format);
+    const flags = (this.#endsCommit ? ENDS_COMMIT : 0) | (this.#extended ? EXTENDED : 0);
+    view.setUint8(HEADER.flags, flags | (this.#tallyBytes > 0 ? HAS_TALLIES : 0));
     view.setUint8(HEADER.columns, columns);
     view.setUint8(HEADER.segments, segments);
     view.setUint32(HEADER.count, records.length, true);
@@ -146,6 +157,7 @@ class Facts {
       const next = putRecord(view, at, records[i], columns);
       putStanding(view, next, records[i].after, columns, segments, this.#extended, this.#values);
     }
+    if (this.#tallyBytes > 0) putTallies(view, HEADER_BYTES + records.length * this.#recordBytes, records);
     bytes.set(this.#texts, start + this.length - this.#texts.length);
   }
 }
@@ -196,6 +208,17 @@ function putStanding(
   }
 }
 
+function putTallies(view: DataView, start: number, records: readonly LedgerRecord[]): void {
+  let at = start + 4 * (1 + records.length);
+  for (const [i, { after }] of records.entries()) {
+    view.setUint32(start + 4 * (1 + i), after?.tally ? at : 0, true);
+    if (!after?.tally) continue;
+    view.setFloat64(at, after.tally.length, true);
+    at = putFloats(view, at + 8, after.tally.length, after.tally);
+  }
+  view.setUint32(start, at - start, true);
+}
+
 function putFloats(view: DataView, at: number, count: number, floats: Score | undefined): number {
   for (let i = 0; i < count; i++) view.setFloat64(at + i * 8, floats ? floats[i] : 0, true);
   return at + count * 8;
@@ -226,13 +249,15 @@ function moreText(record: LedgerRecord): string {
 /** Texts that many records of a row repeat, each kept once. */
 class Dictionary {
   texts: string[] | undefined;
-  #last = 0;
+  /** Made at the second text: most rows have one writer. */
+  #places: Map<string, number> | undefined;
 
   add(text: string): number {
     this.texts ??= [text];
-    if (this.texts[this.#last] === text) return this.#last;
-    const index = this.texts.indexOf(text);
-    this.#last = index < 0 ? this.texts.push(text) - 1 : index;
-    return this.#last;
+    if (this.texts[0] === text) return 0;
+    this.#places ??= new Map();
+    const known = this.#places.get(text);
+    if (known === undefined) this.#places.set(text, this.texts.length);
+    return known ?? this.texts.push(text) - 1;
   }
 }

@@ -2,28 +2,35 @@
  * A ledger row has two parts. The facts are numbers, and name players by number only:
  *
  *     header    | format, flags, columns, segment names, record count | stream | first record | version |
- *               | committed at | newest event | sanctions |
+ *               | committed at | newest event | wide bans |
  *     a record  | player, kind and status, flags, writer | previous | fingerprint | time |
  *               | score sent | score before | reached at | score after |      a score is a float for each column
  *               | score version | set at |                                    only in an extended row
  *               | value | named at |                                          for each segment name
+ *     tallies   | their length in bytes | where each record's starts, or 0 |    only in a row that has any
+ *               | count | numbers |                                           for each tally
  *     then JSON | writers, segment values, the season's opening, a note |
  *
  * The personal part is JSON, and holds every text that is about a player. The row's hash covers its parent's hash, the
  * digest of the personal part, and the facts, so erasure can replace the personal part and leave the chain whole.
+ *
+ * Format 2 is laid out as format 1 is. A row has it only if it holds something that 0.1.0 would misread, which that
+ * release then refuses. New kinds of adjustment and note, and new rules, are JSON and need no further format.
  */
 import { hash } from "node:crypto";
 import type { Adjustment, EventExtras } from "../../rules/scores/commands.ts";
 import type { Note, Opening } from "../../rules/seasons/lifecycle.ts";
 import type { LedgerRow, RowId } from "../store.ts";
 
-export const FORMAT = 1;
+export const FIRST_FORMAT = 1;
+export const FORMAT = 2;
 export const HASH_BYTES = 32;
 export const HEADER_BYTES = 56;
 /** Offsets in bytes. */
 export const HEADER = { format: 0, flags: 1, columns: 2, segments: 3, count: 4, floats: 8 } as const;
 export const ENDS_COMMIT = 1;
 export const EXTENDED = 2;
+export const HAS_TALLIES = 4;
 
 export const RECORD = {
   player: 0,

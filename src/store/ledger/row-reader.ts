@@ -10,10 +10,12 @@ import {
   ENDS_COMMIT,
   EXTENDED,
   type FactTexts,
+  FIRST_FORMAT,
   FORMAT,
   HAD_SCORE,
   HAS_AFTER,
   HAS_SCORE,
+  HAS_TALLIES,
   HEADER,
   HEADER_BYTES,
   type Personal,
@@ -59,6 +61,7 @@ export class RowReader implements CommitHeader {
   readonly #segments: number;
   readonly #extended: boolean;
   readonly #size: number;
+  readonly #tallyBytes: number;
   #texts: FactTexts | undefined;
   #personal: Personal | undefined;
   #digest: Buffer | undefined;
@@ -70,7 +73,8 @@ export class RowReader implements CommitHeader {
     if (!sameHash(chainHash(row.parentHash, row.digest, facts), row.hash)) throw this.#damage("breaks the hash chain");
     if (facts.length < HEADER_BYTES) throw new Damage("a ledger row is shorter than its header");
     const format = facts[HEADER.format];
-    if (format !== FORMAT) throw new Damage(`a ledger row has format ${format}, and this version reads ${FORMAT}`);
+    if (format < FIRST_FORMAT || format > FORMAT)
+      throw new Damage(`a ledger row has format ${format}, and this version reads up to ${FORMAT}`);
     this.#facts = facts;
     this.#view = new DataView(facts.buffer, facts.byteOffset, facts.length);
     this.#columns = facts[HEADER.columns];
@@ -84,6 +88,7 @@ export class RowReader implements CommitHeader {
     const agrees = header[0] === stream && this.first === row.first && this.version === row.version;
     if (!agrees || this.committedAt !== row.committedAt) throw this.#damage("is filed wrongly");
     if (this.#at(this.count) > facts.length) throw new Damage("a ledger row is shorter than its records");
+    this.#tallyBytes = facts[HEADER.flags] & HAS_TALLIES ? this.#measureTallies() : 0;
   }
 
   /** The number of the first record of the next row. */
@@ -92,7 +97,7 @@ export class RowReader implements CommitHeader {
   }
 
   get texts(): FactTexts {
-    this.#texts ??= parse(this.#facts.subarray(this.#at(this.count))) as FactTexts;
+    this.#texts ??= parse(this.#facts.subarray(this.#at(this.count) + this.#tallyBytes)) as FactTexts;
     return this.#texts;
   }
 
@@ -153,7 +158,7 @@ export class RowReader implements CommitHeader {
         score: flags & HAD_SCORE ? this.#floats(at + RECORD.scores + scoreBytes, this.#columns) : undefined,
         banned: (flags & WAS_BANNED) !== 0,
       },
-      after: flags & HAS_AFTER ? this.#standing(at + RECORD.scores + scoreBytes * 2, flags, more) : undefined,
+      after: flags & HAS_AFTER ? this.#standing(index, flags, more) : undefined,
       extras: more.extras,
       adjustment: more.adjustment,
     };
@@ -188,8 +193,28 @@ export class RowReader implements CommitHeader {
     return this.#damage("has changed, and no erasure says so");
   }
 
-  #standing(start: number, flags: number, more: PersonalMore): Standing {
+  #measureTallies(): number {
+    const start = this.#at(this.count);
+    const [least, most] = [4 * (1 + this.count), this.#facts.length - start];
+    const bytes = most < least ? 0 : this.#view.getUint32(start, true);
+    if (bytes < least || bytes > most) throw new Damage("a ledger row is shorter than its tallies");
+    return bytes;
+  }
+
+  #tally(index: number): number[] | undefined {
+    const start = this.#at(this.count);
+    const at = this.#view.getUint32(start + 4 * (1 + index), true);
+    if (at === 0) return undefined;
+    const room = (start + this.#tallyBytes - at) / 8 - 1;
+    const length = room < 0 ? -1 : this.#float(at);
+    if (!(length >= 0 && length <= room)) throw new Damage("a ledger row is shorter than its tallies");
+    return Array.from({ length }, (_, i) => this.#float(at + 8 * (1 + i)));
+  }
+
+  #standing(index: number, flags: number, more: PersonalMore): Standing {
+    const start = this.#at(index) + RECORD.scores + this.#columns * 16;
     const standing = standingWithFlags(flags);
+    if (this.#tallyBytes > 0) standing.tally = this.#tally(index);
     standing.reachedAt = this.#float(start);
     if (flags & SCORED) standing.score = this.#floats(start + 8, this.#columns);
     standing.metadata = more.metadata === undefined ? more.extras?.metadata : (more.metadata ?? undefined);
