@@ -4,7 +4,7 @@ const { syncBuiltinESMExports } = require("node:module");
 const os = require("node:os");
 const { isMainThread, workerData } = require("node:worker_threads");
 
-const thread = isMainThread ? "main" : workerData?.lines ? "engine" : "http";
+const thread = isMainThread ? "main" : workerData?.channels ? "engine" : "http";
 const read = () => JSON.parse(readFileSync(process.env.TROUBLE, "utf8"));
 
 function override(owner, name, change) {

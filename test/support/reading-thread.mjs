@@ -10,10 +10,10 @@ export function scoreAt(player, version) {
   return posted < 1 ? undefined : { score: (player * 31 + posted * 17) % 53, metadata };
 }
 
-async function readUntilDone({ line, players, versions }) {
+async function readUntilDone({ channel, players, versions }) {
   const { connectReader } = await import("../../dist/server/channel/reader-channel.js");
   const { page, ranks } = await import("../../dist/index/query/queries.js");
-  const reader = await connectReader(line);
+  const reader = await connectReader(channel);
   const ids = Array.from({ length: players }, (_, player) => `p${`${player}`.padStart(3, "0")}`);
   const check = ({ view, version }) => {
     const rows = ids.flatMap((id, player) => (scoreAt(player, version) ? [{ id, ...scoreAt(player, version) }] : []));
@@ -41,4 +41,4 @@ async function readUntilDone({ line, players, versions }) {
   return seen.size;
 }
 
-if (workerData?.line) parentPort.postMessage(await readUntilDone(workerData));
+if (workerData?.channel) parentPort.postMessage(await readUntilDone(workerData));
