@@ -14,7 +14,7 @@ import {
 import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry, Snapshot } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
-import type { Progress } from "../jobs/job-runner.ts";
+import type { JobProgress } from "../jobs/job-runner.ts";
 import { REMAINDER } from "../players/erasure/season-erasure.ts";
 import { hashStandings } from "../standings/standings.ts";
 import { auditCounts } from "./audit-counts.ts";
@@ -35,14 +35,14 @@ export class Audit {
   readonly #engine: Engine;
   readonly #board: Board;
   readonly #entry: SeasonEntry;
-  readonly #report: (progress: Progress) => Promise<void>;
+  readonly #report: (progress: JobProgress) => Promise<void>;
   readonly #progress = { done: 0, total: 0 };
   readonly #differences: string[] = [];
   #reached = { version: 0, totalPlayers: 0 };
   #copy: Season | undefined;
 
   /** `report` throws when the audit must stop. */
-  constructor(engine: Engine, board: Board, entry: SeasonEntry, report: (progress: Progress) => Promise<void>) {
+  constructor(engine: Engine, board: Board, entry: SeasonEntry, report: (progress: JobProgress) => Promise<void>) {
     this.#engine = engine;
     this.#board = board;
     this.#entry = entry;
@@ -87,7 +87,7 @@ export class Audit {
     }
   }
 
-  /** Gives the copy, unless the fault lies elsewhere than in the live index. */
+  /** Runs every check. Gives the replayed copy if it is sound, even if the live index is not. */
   async #examine(live: Season | undefined): Promise<Season | undefined> {
     const since = live?.version ?? 0;
     const { documents, ledger } = this.#engine.context.store;
@@ -174,16 +174,16 @@ export class Audit {
     }
   }
 
-  /** Between two commits of every lane, so that no write is left holding the old index. */
+  /** Swaps in the rebuilt index while every partition writer is between commits, so that none holds the old one. */
   async #swap(copy: Season, serving: boolean): Promise<void> {
     const { store, loadedSeasons } = this.#engine.context;
     const entry = this.#entry;
     // A checkpoint is a copy of the old index, and would bring its faults back.
     await store.checkpoints.drop(entry.stream);
     await catchUp(store.ledger, copy);
-    const swapFrom = (partitionWriter: number): Promise<void> => {
-      if (serving && partitionWriter < entry.rules.partitions)
-        return this.#board.partitionWriter(partitionWriter).exclusively(entry, () => swapFrom(partitionWriter + 1));
+    const swapFrom = (partition: number): Promise<void> => {
+      if (serving && partition < entry.rules.partitions)
+        return this.#board.partitionWriter(partition).exclusively(entry, () => swapFrom(partition + 1));
       Object.assign(copy.outcomes, loadedSeasons.peek(entry.stream)?.outcomes);
       return loadedSeasons.swap(copy);
     };
@@ -209,7 +209,7 @@ export class Audit {
   }
 }
 
-/** A job that is unavailable is tried again in silence. Whoever waits for this one must hear that it does not fit. */
+/** Makes a lack of memory fail the job. As `unavailable`, it would be retried without a word to whoever waits. */
 function finalIfNoRoom(error: unknown): unknown {
   return error instanceof NoRoom ? new Refusal("conflict", error.message) : error;
 }

@@ -39,7 +39,7 @@ export async function changeBoard(engine: Engine, name: string, change: BoardCha
   }
 }
 
-/** False if the board changed meanwhile. */
+/** Makes one attempt at a change. False if the board changed meanwhile. */
 async function tryChange(engine: Engine, board: Board, { ifMatch, edit }: BoardChange): Promise<boolean> {
   const { entry, plan: before } = board;
   refuseIfChanged(board, ifMatch);
@@ -126,7 +126,7 @@ export function etagOf({ id, plan }: Board): string {
   return `"${hash("sha256", JSON.stringify([id, plan]), "base64url").slice(0, 22)}"`;
 }
 
-/** A proxy that compresses an answer marks its tag as weak, so that mark is passed over. */
+/** Enforces `If-Match`. A `W/` prefix is ignored, since a proxy that compresses an answer adds one. */
 function refuseIfChanged(board: Board, ifMatch: string | undefined): void {
   if (ifMatch === undefined || ifMatch.trim() === "*" || ifMatch.includes(etagOf(board))) return;
   throw new Refusal("precondition_failed", `board ${board.name} has changed since it was read; read it again`);

@@ -31,7 +31,7 @@ export async function carriedStandings(
   count: number,
 ): Promise<(Carried | undefined)[]> {
   const { season, version } = hold;
-  // It refuses if the standings of the held version are gone.
+  // Throws if the held version could not be kept.
   hold.view();
   const views = season.partitions.map(({ index, number }) => new SeasonView(index.shape, version.addresses[number]));
   const ends = views.map((view) => view.records);

@@ -81,13 +81,13 @@ export async function awaitsCorrection(engine: Engine, board: Board, { startsAt 
   return false;
 }
 
-/** Judges without opening the next season. */
+/** Whether the next season has carry_over, judged without opening it. */
 function mayCarry(board: Board, entry: SeasonEntry): boolean {
   const later = board.seasons.findLast((season) => (season.startsAt ?? -Infinity) >= (endOf(entry) as number));
   return (later ? board.settingsOf(later) : (board.entry.next ?? board.entry.settings)).carry_over;
 }
 
-/** Whether nobody has a record in it, not even a banned player. */
+/** Whether nobody has a record in a season, not even a banned player. */
 async function isBlank({ context }: Engine, board: Board, entry: SeasonEntry): Promise<boolean> {
   if (entry.life.snapshots.some(({ totalPlayers }) => totalPlayers > 0)) return false;
   return (context.loadedSeasons.peek(entry.stream) ?? (await board.load(entry))).playerCount === 0;

@@ -92,7 +92,7 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
       { name: "retention", everyMs: 60_000, run: () => retention.run(stopping) },
       { name: "drop past versions", everyMs: 5000, run: () => dropIdleCopies(engine) },
     ],
-    // Once the node is stopping a round does nothing, so this only waits for the one under way.
+    // The closer does no new work once the node is stopping, so this only waits for what is under way.
     finish: () => closer.run().catch(() => {}),
   };
 }

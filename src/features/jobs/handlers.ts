@@ -38,7 +38,7 @@ export function jobFeature({ engine }: Parts, jobs: JobRunner): Feature {
   };
 }
 
-/** Sorts as the time does. */
+/** A job's cursor, which sorts by the time that the job started. */
 function placeOf(job: Job): string {
   return `${`${job.startedAt}`.padStart(15, "0")}-${job.id}`;
 }

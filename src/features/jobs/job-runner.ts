@@ -14,7 +14,7 @@ const JOBS_AT_ONCE = 4;
 const KEPT_MS = 7 * 86_400_000;
 const REPORT_EVERY_MS = 250;
 
-export interface Progress {
+export interface JobProgress {
   readonly done: number;
   readonly total: number;
 }
@@ -28,10 +28,10 @@ export interface Job {
   readonly author: string;
   readonly startedAt: number;
   readonly state: "running" | "done" | "failed";
-  readonly progress: Progress;
-  /** The hash of what was asked for, which outlasts the input. */
+  readonly progress: JobProgress;
+  /** A hash of the request, to recognise a retry after `input` has been dropped. */
   readonly gist: string;
-  /** Dropped at the end with the cursor, since it may hold evidence. */
+  /** The request. It is dropped with the cursor when the job ends, since it may hold evidence. */
   readonly input?: unknown;
   readonly cursor?: unknown;
   readonly finishedAt?: number;
@@ -53,12 +53,12 @@ export interface JobRun<Input, Cursor> {
   readonly job: Job;
   readonly board: Board;
   readonly input: Input;
-  /** The last one saved, when the job is being resumed. */
+  /** The last cursor that was saved, if the job is being resumed. */
   readonly cursor: Cursor | undefined;
-  /** Cheap enough to call often: it is stored a few times a second. */
-  report(progress: Progress): Promise<void>;
-  /** Stored before it returns. */
-  save(progress: Progress, cursor: Cursor): Promise<void>;
+  /** Reports progress. It may be called often, since it is stored only a few times a second. */
+  report(progress: JobProgress): Promise<void>;
+  /** Stores the progress and the cursor before it returns. */
+  save(progress: JobProgress, cursor: Cursor): Promise<void>;
 }
 
 /** Gives the job's result, as JSON data. Whatever it did since its last save may be done again. */
@@ -70,7 +70,7 @@ export class JobRunner {
   readonly #stopping: AbortSignal;
   readonly #jobs: Table<Job>;
   readonly #kinds = new Map<string, JobKind<never, never>>();
-  /** By kind and stream: a season runs one job of a kind at a time. */
+  /** The jobs running here, by kind and stream. A season runs one job of a kind at a time. */
   readonly #running = new Map<string, Promise<void>>();
 
   private constructor(engine: Engine, placement: Placement, stopping: AbortSignal, jobs: Table<Job>) {
@@ -124,7 +124,7 @@ export class JobRunner {
     return job;
   }
 
-  /** Takes up the jobs that are this node's and that nobody here is running, and drops the old ones. */
+  /** Resumes this node's jobs that are not running, and deletes those that ended long ago. */
   async tend(): Promise<void> {
     const { catalog, clock } = this.#engine.context;
     await this.#launchWaiting();

@@ -6,12 +6,12 @@ import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Document } from "../../store/store.ts";
 
 export const MOST_NAMED = 50;
-/** More are kept than named, since some leave the list when they are deleted. */
+/** More seasons are kept than an answer names, since some leave the list when they are deleted. */
 const MOST_KEPT = 1000;
 
 export class ApprovedSeasons {
   readonly #engine: Engine;
-  /** The newest of all boards, by key. They are read when first asked for, and then kept up to date. */
+  /** The newest approved seasons of all boards, by key. They are read when first asked for, and then kept up to date. */
   readonly #newest = new Map<string, SeasonEntry>();
   #reading: Promise<void> | undefined;
   #sorted: SeasonEntry[] | undefined;

@@ -83,7 +83,7 @@ export function historyFeature({ engine }: Parts): Feature {
   };
 }
 
-/** It names its season, so that a list of a bare board name goes on where it was when the next season opens. */
+/** A cursor names its season, so that a list of a bare board name goes on where it was when the next season opens. */
 function cursorText({ seasonId, entry }: Season, ends: Ends): string {
   return [seasonId, entry.stream, ...ends].join("~");
 }

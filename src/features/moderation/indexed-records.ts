@@ -1,4 +1,4 @@
-/** Reads a season's ledger backwards through its marks, so that a page costs the same however much lies before it. */
+/** Reads a season's ledger backwards through the ledger index, so that a page costs the same however much lies before it. */
 import type { PacedLedger } from "../../engine/index.ts";
 import { type FoundRecord, partitionStream } from "../../engine/index.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
@@ -12,7 +12,7 @@ export interface Search {
   matches(record: LedgerRecord): boolean;
 }
 
-/** The rows that hold a marked record before `end`, newest first. */
+/** The rows that hold an indexed record before `end`, newest first. */
 export async function* indexedRows(
   ledger: PacedLedger,
   stream: number,
@@ -21,14 +21,14 @@ export async function* indexedRows(
 ): AsyncGenerator<RowReader> {
   const pause = ledger.pacer.start();
   for (let before = end, limit = 2; before > 0; limit = Math.min(limit * 2, MOST_ENTRIES_PER_READ)) {
-    const marked = await ledger.indexedBefore(stream, tag, before, limit);
-    if (marked.length === 0) return;
-    for (const row of (await ledger.rowsHolding(stream, marked)).reverse()) {
+    const indexed = await ledger.indexedBefore(stream, tag, before, limit);
+    if (indexed.length === 0) return;
+    for (const row of (await ledger.rowsHolding(stream, indexed)).reverse()) {
       yield new RowReader(stream, row);
       before = row.first;
       await pause();
     }
-    if (marked.length < limit) return;
+    if (indexed.length < limit) return;
   }
 }
 

@@ -2,7 +2,7 @@ import type { PacedLedger, Season } from "../../engine/index.ts";
 import { reviewPage } from "./record-pages.ts";
 
 const MOST_COUNTED_PER_SEASON = 1000;
-/** After a start with very many seasons, the first few counts share out the reading. */
+/** One count reads at most this many seasons. After a start with very many, the next counts read the rest. */
 const SEASONS_READ_PER_COUNT = 1000;
 
 /** Counts the events that wait for a moderator. A season's queue is read again only when it may have changed. */
@@ -35,7 +35,7 @@ function hasHadArrivals({ outcomes }: Season): boolean {
   return outcomes.late > 0 || outcomes.held > 0;
 }
 
-/** Every part only rises, so the sum changes when any does. */
+/** A number that changes whenever a season's review queue may have: a sum of counters that only rise. */
 function stampOf({ outcomes: { late = 0, held = 0 }, milestones }: Season): number {
   return late + held + milestones.adjusted + milestones.erased;
 }

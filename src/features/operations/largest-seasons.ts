@@ -13,7 +13,7 @@ export function largestSeasons({ context }: Engine, limit: number): Season[] {
   return largest.map(({ season }) => season);
 }
 
-/** Of a season's own stream, and those of its partitions. */
+/** The bytes of a season's own stream, and of its partitions' streams. */
 export async function ledgerBytesOf(store: Store, { entry, partitions }: Season): Promise<number> {
   const streams = new Set([entry.stream, ...partitions.map((partition) => partition.stream)]);
   return (await store.ledgerBytes([...streams])).reduce((total, bytes) => total + bytes, 0);

@@ -14,7 +14,7 @@ export interface Sample {
   readonly value: number;
 }
 
-/** As prom-client aggregates it. */
+/** A metric in the form that prom-client aggregates. */
 export interface Metric {
   readonly name: string;
   readonly help: string;
@@ -45,7 +45,7 @@ export function metricFeature({ engine, placement }: Parts): Feature {
     reading ??= ledgerMetrics(engine, reviews, largest).finally(() => {
       reading = undefined;
     });
-    // The rest are needed most when the database is away.
+    // The metrics in memory are given even if the database does not answer, which is when they are needed most.
     return [...inMemory, ...(await within(DATABASE_WAIT_MS, reading, "").catch(() => []))];
   };
   return { handlers: { metrics } };

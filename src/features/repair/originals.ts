@@ -6,7 +6,7 @@ import type { IndexEntry, LedgerRow, StoredRow } from "../../store/store.ts";
 import { isBroken, type StreamScan } from "./scan.ts";
 import type { Tombstones } from "./tombstones.ts";
 
-/** The rows are held in memory until the chain has vouched for them. */
+/** The limit on a backup's rows that are held in memory while they are checked against the hash chain. */
 const MOST_BYTES = 2 ** 30;
 
 /** A row of the backup that follows from the backup's row before it. */
@@ -17,7 +17,7 @@ export interface Original extends WholeRow, StoredRow {
 }
 
 export interface StreamOriginals {
-  /** In order. */
+  /** The backup's rows that the store lacks or has damaged, in order. */
   readonly rows: Original[];
   /** The stream's last row in the backup. */
   last: Pick<LedgerRow, "first" | "hash">;
@@ -28,8 +28,8 @@ export interface StreamOriginals {
 export interface Originals {
   readonly streams: Map<number, StreamOriginals>;
   /**
-   * The marks that file adjustment ids under a board, by the stream of the season that they point to. Unlike a season's
-   * own marks, they cannot be worked out from its rows.
+   * The index entries that file adjustment ids under a board, by the stream of the season that they point to. Unlike a season's
+   * own entries, they cannot be worked out from its rows.
    */
   readonly boardIndexEntries: Map<number, IndexEntry[]>;
   /** The catalog's revision and the installation's secret, as the backup has them. */
@@ -68,11 +68,11 @@ export async function readOriginals(
     own.rows.push({ ...stored, ...last, digest, facts, personal, end: reader.end, endsCommit: reader.endsCommit });
   };
   const boardIndexEntries = new Map<number, IndexEntry[]>();
-  const takeMark = (stream: number, mark: IndexEntry): void => {
+  const takeIndexEntry = (stream: number, entry: IndexEntry): void => {
     if (!boardIds.has(stream)) return;
-    const indexEntries = boardIndexEntries.get(mark.record) ?? [];
-    boardIndexEntries.set(mark.record, indexEntries);
-    indexEntries.push(mark);
+    const indexEntries = boardIndexEntries.get(entry.record) ?? [];
+    boardIndexEntries.set(entry.record, indexEntries);
+    indexEntries.push(entry);
   };
-  return { streams, boardIndexEntries, ...(await ledgerOfBackup(chunks, { row: takeRow, mark: takeMark })) };
+  return { streams, boardIndexEntries, ...(await ledgerOfBackup(chunks, { row: takeRow, mark: takeIndexEntry })) };
 }

@@ -18,7 +18,7 @@ import { Tombstones } from "./tombstones.ts";
 export interface RepairFinding {
   readonly seasonId: string;
   readonly stream: number;
-  /** In a dry run, whether it would be. */
+  /** Whether it was mended, or in a dry run would be. */
   readonly mended: boolean;
   readonly what: string;
 }

@@ -33,7 +33,7 @@ export interface StreamScan {
   readonly unsound: Map<number, Uint8Array>;
   /** The rows whose texts are not what the ledger says that they are, each with the digest that they had (hex). */
   readonly wrongTexts: Map<number, string | undefined>;
-  /** By row, oldest first. */
+  /** Each row's rewrites by erasures, oldest first. */
   readonly rewrites: Map<number, Rewrite[]>;
   lostIndexEntries: IndexEntry[];
   /** The records in each partition, as the stream's last manifest counts them. */
@@ -57,7 +57,7 @@ export async function scanStream(
     partitionEnds: [],
   };
   const changed = new Map<number, string>();
-  const lost: { readonly row: number; readonly mark: IndexEntry }[] = [];
+  const lost: { readonly row: number; readonly entry: IndexEntry }[] = [];
   let parentHash: Uint8Array | undefined;
   let endsWhole = true;
   for await (const row of rowsOf(store, stream, changes)) {
@@ -76,14 +76,14 @@ export async function scanStream(
     const records = recordsIfReadable(reader);
     takeNote(scan, reader, reader.texts.note, records);
     const indexEntries = indexEntriesFor(records, row.first);
-    for (const mark of await absentIndexEntries(store.database, stream, indexEntries))
-      lost.push({ row: row.first, mark });
+    for (const entry of await absentIndexEntries(store.database, stream, indexEntries))
+      lost.push({ row: row.first, entry });
   }
   if (!endsWhole) scan.broken.push({ from: scan.end, to: Infinity });
   for (const first of new Set([...changed.keys(), ...scan.rewrites.keys()])) {
     if (changed.get(first) !== scan.rewrites.get(first)?.at(-1)?.digest) scan.wrongTexts.set(first, changed.get(first));
   }
-  scan.lostIndexEntries = lost.filter(({ row }) => !scan.wrongTexts.has(row)).map(({ mark }) => mark);
+  scan.lostIndexEntries = lost.filter(({ row }) => !scan.wrongTexts.has(row)).map(({ entry }) => entry);
   return scan;
 }
 
@@ -110,7 +110,7 @@ async function* rowsOf(store: SqlStore, stream: number, changes: readonly RowCha
   yield* added.reverse();
 }
 
-/** None if the row's texts have been changed into something that does not decode. */
+/** A row's records, or none if its texts have been changed into something that does not decode. */
 function recordsIfReadable(reader: RowReader): LedgerRecord[] {
   try {
     return reader.records();
@@ -129,7 +129,7 @@ function takeNote(scan: StreamScan, row: RowReader, note: Note | undefined, reco
   }
 }
 
-/** An erased adjustment has lost its texts, so only the marks that follow from its facts are known. */
+/** An erased adjustment has lost its texts, so only the index entries that follow from its facts are known. */
 function indexEntriesFor(records: readonly LedgerRecord[], first: number): IndexEntry[] {
   const indexEntries = indexEntriesOf(records, first);
   for (const [i, { kind, adjustment, fingerprint, player }] of records.entries()) {

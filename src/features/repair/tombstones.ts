@@ -1,5 +1,5 @@
 /**
- * The catalog's word on who has been erased. The ledger's own notes usually say so too, but they may be lost with the
+ * Who has been erased, according to the catalog. The ledger's own notes usually say so too, but they may be lost with the
  * damage, and an erasure passes over a season in which the only row with the player's id was missing.
  */
 import { Catalog, ERASED } from "../../engine/index.ts";
@@ -11,7 +11,7 @@ const ids = new IdBatch();
 
 export class Tombstones {
   readonly #seed: Seed;
-  /** By the player's key. One whose erasure is still under way is left out: it waits for the very rows that are mended. */
+  /** By player key. An erasure that is still under way is left out, since it is waiting for these rows to be mended. */
   readonly #erasedUpTo = new Map<string, number>();
 
   private constructor(seed: Seed) {

@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { Context } from "../../engine/index.ts";
 import type { Document } from "../../store/store.ts";
-import { type Delivery, deliveryKind, type Outbox, rescheduling, type Subscription, scheduledOf } from "./outbox.ts";
+import type { Delivery, Scheduled } from "./delivery.ts";
+import { deliveryKind, type Outbox, rescheduling, type Subscription, scheduledOf } from "./outbox.ts";
 import { Refused } from "./post.ts";
 import * as schedule from "./schedule.ts";
 
@@ -9,7 +10,7 @@ export const TIMEOUT_MS = 15_000;
 const POSTS_AT_ONCE = 8;
 const REVIEW_MS = 3_600_000;
 const GONE = 410;
-/** With these, `Retry-After` speaks of the receiver, and not of one notice. */
+/** With these statuses, `Retry-After` holds back all of a webhook's notices, and not just one. */
 const OVERLOADED = [429, 503];
 
 export type Send = (subscription: Subscription, delivery: Delivery) => Promise<void>;
@@ -18,12 +19,12 @@ export type Send = (subscription: Subscription, delivery: Delivery) => Promise<v
 interface Queue {
   readonly subscription: Subscription;
   readonly reviewedAt: number;
-  /** The latest time that the clock has shown since. */
+  /** The latest time that the clock has shown since that reading. */
   latest: number;
   pausedUntil: number;
 }
 
-/** Works through the outbox. Each subscription has a round of its own, which nothing else waits for. */
+/** Sends what is in the outbox. Each subscription is served on its own, so a slow receiver delays no other. */
 export class Courier {
   readonly #context: Context;
   readonly #outbox: Outbox;
@@ -41,7 +42,7 @@ export class Courier {
     this.#send = send;
     this.#stopping = stopping;
     this.#failed = failed;
-    // Every post under way listens to it, which is no leak.
+    // Every post under way listens to this signal, so many listeners are no leak.
     setMaxListeners(0, stopping);
   }
 
@@ -58,7 +59,7 @@ export class Courier {
     }
   }
 
-  /** Another node delivers now, so what this one knows goes out of date. */
+  /** Forgets the queues when another node takes over delivering, since they would go out of date. */
   standDown(): void {
     this.#isOnDuty = false;
     this.#queues.clear();
@@ -78,7 +79,7 @@ export class Courier {
     }
   }
 
-  /** Reviews the deliveries first: at the start, when the clock has gone back, after a resend, and now and then. */
+  /** A webhook's queue. Its deliveries are reviewed at the start, when the clock has gone back, after a resend, and now and then. */
   async #queueOf(subscription: Subscription): Promise<Queue> {
     const now = this.#context.clock();
     const known = this.#queues.get(subscription.id);
@@ -126,7 +127,7 @@ export class Courier {
     if (outcome) await this.#finish(queue, { ...stored, revision }, outcome);
   }
 
-  async #afterFailure(queue: Queue, attempt: Delivery, error: NodeJS.ErrnoException): Promise<schedule.Scheduled> {
+  async #afterFailure(queue: Queue, attempt: Delivery, error: NodeJS.ErrnoException): Promise<Scheduled> {
     const now = this.#context.clock();
     const { status = 0, retryAfterMs = 0 } = error instanceof Refused ? error : {};
     if (status === GONE) {
@@ -147,7 +148,7 @@ export class Courier {
       log.warn({ webhook: id }, "a webhook answered 410 Gone, and is disabled until `webhooks resend`");
   }
 
-  async #finish({ subscription }: Queue, stored: Document, outcome: schedule.Scheduled): Promise<void> {
+  async #finish({ subscription }: Queue, stored: Document, outcome: Scheduled): Promise<void> {
     const { id, state, lastError } = outcome.delivery;
     if ((await this.#save(stored, outcome)) === undefined || state !== "failed") return;
     this.#countFailed(subscription.id, 1);
@@ -163,7 +164,7 @@ export class Courier {
     if (scheduled.delivery.state === "failed") this.#countFailed(subscription.id, -1);
   }
 
-  async #save(stored: Document, scheduled: schedule.Scheduled): Promise<number | undefined> {
+  async #save(stored: Document, scheduled: Scheduled): Promise<number | undefined> {
     return (await this.#context.store.documents.write([rescheduling(stored, scheduled)]))?.[0];
   }
 

@@ -1,10 +1,11 @@
-/** Watches for new leaders from outside the write path. The last one told of is stored with the notice, by number. */
+/** Watches for new leaders from outside the write path. The number of the last leader announced is stored with the notice. */
 import { type Context, readRecords, type Season } from "../../engine/index.ts";
 import { ranks } from "../../index/query/queries.ts";
 import { scoreJson } from "../../rules/scores/score.ts";
 import type { Placement } from "../placement.ts";
 import { locate } from "../standings/player-numbers.ts";
-import { type LeaderNews, type Outbox, type Subscription, wants } from "./outbox.ts";
+import type { LeaderNews } from "./delivery.ts";
+import { type Outbox, type Subscription, wants } from "./outbox.ts";
 
 const LEADER = "leader";
 const SEASONS_AT_ONCE = 256;
@@ -44,7 +45,7 @@ export class LeaderWatch {
     if (wanting.length === 0 || (await this.#tell(season, wanting))) this.#seen.set(season, changed);
   }
 
-  /** False if it must be looked at again. */
+  /** Announces a season's leader if they are new. False if the season must be looked at again. */
   async #tell(season: Season, wanting: readonly Subscription[]): Promise<boolean> {
     const { documents } = this.#context.store;
     const key = `${season.entry.stream}`;
@@ -53,7 +54,7 @@ export class LeaderWatch {
     if (season.disposed || season.version < (told?.version ?? 0)) return false;
     const news = leaderNews(season, told);
     if (!news) return true;
-    // Someone who led before a webhook was made is no news to it. One made in the future had a wrong clock.
+    // A webhook is not told of a leader from before it was made. One dated in the future was made by a wrong clock.
     const since = told ? Infinity : await this.#lastRecordedAt(season, news.player);
     const deliveries = this.#outbox.deliveries(
       news,
@@ -72,7 +73,7 @@ export class LeaderWatch {
   }
 }
 
-/** To draw level with the leader is not to take the lead. */
+/** The news of a new leader, if there is one. A player who only ties with the leader has not taken the lead. */
 function leaderNews(season: Season, told: LastLeader | undefined): LeaderNews | undefined {
   const view = season.view();
   const [first] = view.slice(0, 1);

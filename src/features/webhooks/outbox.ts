@@ -3,33 +3,10 @@ import type { Context, Table } from "../../engine/index.ts";
 import { mayTouch } from "../../rules/access.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Document, DocumentChange } from "../../store/store.ts";
-import type { Scheduled } from "./schedule.ts";
+import type { Delivery, News, Scheduled } from "./delivery.ts";
 
 export const WEBHOOK = "webhook";
 const KEY_DIGITS = 16;
-
-interface About {
-  readonly seasonId: string;
-  readonly version: number;
-}
-
-export interface SnapshotNews extends About {
-  readonly type: "season.frozen" | "season.final" | "season.revised";
-  readonly revision: number;
-  readonly totalPlayers: number;
-  readonly sha256: string;
-}
-
-/** It has the player's number only. Who that is, is looked up when it is sent. */
-export interface LeaderNews extends About {
-  readonly type: "leader.changed";
-  readonly stream: number;
-  readonly player: number;
-  /** JSON text. */
-  readonly score: string;
-}
-
-export type News = SnapshotNews | LeaderNews;
 
 export interface Subscription {
   readonly id: string;
@@ -45,20 +22,6 @@ export interface Subscription {
 /** All that is left of a deleted subscription, until its deliveries have been swept up. */
 interface Deleted {
   readonly deleted: true;
-}
-
-/** Its document falls due for the next attempt while it is pending, and afterwards for removal. */
-export interface Delivery {
-  readonly id: string;
-  readonly news: News;
-  readonly state: "pending" | "delivered" | "failed";
-  readonly attempts: number;
-  /** Those of the attempts that were made before its retries last started over. */
-  readonly earlierAttempts?: number;
-  readonly createdAt: number;
-  /** When it was last attempted, finished or started over. */
-  readonly changedAt?: number;
-  readonly lastError?: string;
 }
 
 export class Outbox {
@@ -127,7 +90,7 @@ export function scheduledOf({ body, dueAt }: Document): Scheduled {
   return { delivery: JSON.parse(body as string) as Delivery, dueAt: dueAt as number };
 }
 
-/** It takes effect only if the document has not changed since it was read. */
+/** The change that stores a delivery's new schedule. It takes effect only if the document has not changed since it was read. */
 export function rescheduling({ kind, key, revision }: Document, { delivery, dueAt }: Scheduled): DocumentChange {
   return { kind, key, body: JSON.stringify(delivery), dueAt, expect: revision };
 }

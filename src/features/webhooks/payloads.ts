@@ -2,9 +2,9 @@ import { catchUp, type Engine } from "../../engine/index.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import { timeText } from "../../rules/time.ts";
 import { locate } from "../standings/player-numbers.ts";
-import type { Delivery, LeaderNews, SnapshotNews } from "./outbox.ts";
+import type { Delivery, LeaderNews, SnapshotNews } from "./delivery.ts";
 
-/** It is put together as text, since a score may have more digits than a float prints. */
+/** A notice's body. It is put together as text, since a score may have more digits than a float prints. */
 export async function payloadOf(engine: Engine, { news, createdAt }: Delivery): Promise<string> {
   const about = { board: boardOf(news.seasonId), season_id: news.seasonId, leaderboard_version: news.version };
   const data =
@@ -18,7 +18,7 @@ function snapshotFields({ revision, totalPlayers, sha256 }: SnapshotNews): objec
   return { revision, total_players: totalPlayers, sha256 };
 }
 
-/** Null if by now the player is private or erased, or their season has been deleted. */
+/** The leader's id, or null if by now the player is private or erased, or their season has been deleted. */
 async function leaderId({ boards, context }: Engine, news: LeaderNews): Promise<string | null> {
   const { catalog, store, players } = context;
   if (store.shared) await catalog.refresh();

@@ -2,7 +2,7 @@
  * What becomes of a delivery, and when it is next due. Due times are on the wall clock, since they outlast the process.
  * So whatever a wrong clock did can be undone, and nothing that was not delivered is dropped on its word.
  */
-import type { Delivery } from "./outbox.ts";
+import type { Delivery, Scheduled } from "./delivery.ts";
 
 /** After the first attempt, the second, and so on: about three days in all. */
 const RETRY_SECONDS = [5, 30, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400];
@@ -12,11 +12,6 @@ const KEPT_MS = 7 * 86_400_000;
 export const CLOCK_SLACK_MS = 60_000;
 /** Work that is overdue by more than this may only seem so, to a clock that has jumped. */
 const ON_TIME_MS = 3_600_000;
-
-export interface Scheduled {
-  readonly delivery: Delivery;
-  readonly dueAt: number;
-}
 
 export function dueIn(milliseconds: number, delivery: Delivery, now: number): Scheduled {
   return { delivery: { ...delivery, changedAt: now }, dueAt: now + milliseconds };

@@ -1,7 +1,7 @@
 import type { Season } from "../../engine/index.ts";
 import { lifecycleAfter } from "../../rules/seasons/lifecycle.ts";
 import type { SnapshotNote } from "../closing/announcements.ts";
-import type { SnapshotNews } from "./outbox.ts";
+import type { SnapshotNews } from "./delivery.ts";
 
 /** What there will be to tell once the season has this note. */
 export function snapshotNews({ seasonId, entry }: Season, note: SnapshotNote): SnapshotNews {

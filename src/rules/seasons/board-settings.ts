@@ -9,7 +9,35 @@
  */
 import { isDeepStrictEqual } from "node:util";
 import { type BoardSettings, rulesOf } from "../settings.ts";
-import type { BoardEntry, EarlierSettings } from "./board.ts";
+
+/** A board as the catalog stores it. */
+export interface BoardEntry {
+  /** Never reused, so a deleted board's name inherits nothing. */
+  readonly id: number;
+  readonly name: string;
+  readonly seed: readonly [number, number];
+  readonly createdAt: number;
+  /** The settings of the newest season. */
+  readonly settings: BoardSettings;
+  /** Takes over when the next season opens. */
+  readonly next?: BoardSettings;
+  /** Oldest first. */
+  readonly earlier?: readonly EarlierSettings[];
+  /** The last change was for now and left `next` waiting, so the same settings again are its retry. */
+  readonly keptNext?: true;
+  /** Retention has hidden a season, which must come back if `retention_days` is taken away. */
+  readonly hasHidden?: true;
+  /** An admin's choice of current season. It lapses when the board's own choice moves on from `instead`. */
+  readonly pointer?: { readonly seasonId: string; readonly instead: string };
+}
+
+export interface EarlierSettings {
+  /** The start of the last season that has them. */
+  readonly through: number | null;
+  /** When the next season took over, if that is what ended them. */
+  readonly until?: number;
+  readonly settings: BoardSettings;
+}
 
 /** A board's settings as an admin sees them. */
 export interface SettingsPlan {
@@ -20,7 +48,7 @@ export interface SettingsPlan {
 
 type SettingName = keyof BoardSettings;
 
-/** No change reaches these in a season that has ended. The rest, such as `auto_approve`, can still be useful there. */
+/** The settings that an ended season keeps. A change to any other, such as `auto_approve`, reaches it too. */
 const KEPT_ONCE_ENDED: readonly SettingName[] = [
   "order",
   "operator",
@@ -86,7 +114,7 @@ export function changedSettings(before: BoardSettings, after: BoardSettings): Se
   return names.filter((name) => !isDeepStrictEqual(before[name], after[name]));
 }
 
-/** Takes some settings from others. One that `from` lacks is left out. */
+/** Copies the named settings from `from` onto `base`. One that `from` lacks is removed. */
 export function withSettings(base: BoardSettings, from: BoardSettings, names: readonly SettingName[]): BoardSettings {
   return JSON.parse(JSON.stringify({ ...base, ...Object.fromEntries(names.map((name) => [name, from[name]])) }));
 }

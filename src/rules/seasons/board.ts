@@ -1,38 +1,12 @@
 /** Which of a board's seasons a time or the board's own name stands for, and which season to open when none does. */
 
 import type { BoardSettings, Schedule } from "../settings.ts";
-import { settingsAt } from "./board-settings.ts";
+import { type BoardEntry, settingsAt } from "./board-settings.ts";
 import { type Period, periodAfter, periodAt, periodOfLabel } from "./calendar.ts";
 import { endOf, holds, isFrozen, type SeasonEntry, type ShownStatus, scheduledEndOf } from "./lifecycle.ts";
 import { labelOf } from "./season-id.ts";
 
-export interface BoardEntry {
-  /** Never reused, so a deleted board's name inherits nothing. */
-  readonly id: number;
-  readonly name: string;
-  readonly seed: readonly [number, number];
-  readonly createdAt: number;
-  /** Those of the newest season. */
-  readonly settings: BoardSettings;
-  /** Takes over when the next season opens. */
-  readonly next?: BoardSettings;
-  /** Oldest first. */
-  readonly earlier?: readonly EarlierSettings[];
-  /** The last change was for now and left `next` waiting, so the same settings again are its retry. */
-  readonly keptNext?: true;
-  /** Retention has hidden a season, which must come back if `retention_days` is taken away. */
-  readonly hasHidden?: true;
-  /** An admin's choice of current season. It lapses when the board's own choice moves on from `instead`. */
-  readonly pointer?: { readonly seasonId: string; readonly instead: string };
-}
-
-export interface EarlierSettings {
-  /** The start of the last season that has them. */
-  readonly through: number | null;
-  /** When the next season took over, if that is what ended them. */
-  readonly until?: number;
-  readonly settings: BoardSettings;
-}
+export type { BoardEntry };
 
 export interface SeasonPlan {
   readonly label: string;
@@ -161,7 +135,7 @@ export function currentSeason(board: BoardEntry, seasons: readonly SeasonEntry[]
   return own && pointed ? { season: pointed, until: own.until } : own;
 }
 
-/** The current season, but for an admin's pointer. */
+/** The season that the board's name would read if no admin had set a pointer. */
 export function ownChoice(board: BoardEntry, seasons: readonly SeasonEntry[], now: number): Current | undefined {
   if (seasons.length === 0) return undefined;
   const switchesAt = (i: number): number => takesOverAt(seasons[i], seasons[i + 1]);

@@ -44,7 +44,7 @@ export interface Closing {
 /** Where a season stands: a fold over the notes in its stream. */
 export interface Lifecycle {
   readonly status: SeasonStatus;
-  /** Takes the place of the end that it opened with. */
+  /** A new scheduled end, in place of the one that the season opened with. */
   readonly endsAt?: number;
   readonly closing?: Closing;
   readonly snapshots: readonly Snapshot[];

@@ -15,7 +15,7 @@ export async function firstUse({ context }: Engine, board: Board, bulkId: string
   return stored?.body ? (JSON.parse(stored.body) as Use) : undefined;
 }
 
-/** Gives the first use, which is this one unless another came at the same time. */
+/** Records the use of a bulk id, and gives its first use: this one, unless another request came first. */
 export async function spend(engine: Engine, board: Board, bulkId: string, use: Use): Promise<Use> {
   const change = { kind: BULK_ID, key: keyOf(board, bulkId), body: JSON.stringify(use), expect: 0 };
   if (await engine.context.store.documents.write([change])) return use;

@@ -75,7 +75,7 @@ async function correct(
   let { records } = cursor;
   for (const batch of batchesOf(run, cursor.partition, subjects)) {
     await between();
-    // The name may have passed to a new board.
+    // The board may have been deleted, and its name given to a new one.
     if (engine.boards.entries.get(run.board.name)?.id !== run.job.boardId) throw noSuchBoard(run.board.name);
     for (const [i, outcome] of (await engine.writer.adjust(seasonId, batch, { writer: author })).entries()) {
       if (outcome.status !== "rejected") {
@@ -89,7 +89,7 @@ async function correct(
 
 function* batchesOf({ job, input }: BulkRun, partition: number, subjects: readonly Subject[]): Generator<Adjustment[]> {
   const { action, reason, evidence } = input;
-  // As their rule, the job can be listed, switched off and reverted like any other.
+  // The job is the rule of its adjustments, so they can be listed, switched off and reverted together.
   const ruleVersion = `bulk-${job.id}`;
   let batch: Adjustment[] = [];
   let folded = 0;

@@ -12,10 +12,10 @@ import { endsOf } from "../record-pages.ts";
 import type { BulkCounts } from "./bulk-job.ts";
 import { type BulkScope, findPlayers, type PlayerGroup, readSubjects, type Subject } from "./bulk-scan.ts";
 
-/** Each is an object in memory until the ranks are known. */
+/** The limit on players in a dry run. Each is an object in memory until the ranks are known. */
 export const MOST_PLAYERS = 1_000_000;
 
-/** A side is missing where the player is unranked. */
+/** A player's entry before and after. A side is missing where the player is unranked. */
 export interface Move {
   readonly playerId: string;
   readonly before: Entry | undefined;
@@ -33,7 +33,7 @@ type Shift = readonly [spot: Entry, change: number];
 /** Works out a player's standing before and after. */
 type Outlook = (hold: Hold) => [Standing | "overflow", Standing | "overflow"];
 
-/** It lists the `limit` moves that reach highest. */
+/** Counts what a bulk action would change, and lists the `limit` moves nearest the top. */
 export async function previewBulk(
   ledger: PacedLedger,
   season: Season,
@@ -78,7 +78,7 @@ async function outlooksOf(scope: BulkScope, group: PlayerGroup): Promise<[Subjec
   const rebanned = (subject: Subject): [Subject, Outlook] => [
     subject,
     (hold) => {
-      // It refuses if the standings of the held version are gone.
+      // Throws if the held version could not be kept.
       hold.view();
       const index = season.indexOf(partition);
       const was = index.standingOf(index.shape.layout.cellAt(index.handleOf(subject.player), ends[partition]));

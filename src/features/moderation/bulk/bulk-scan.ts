@@ -99,7 +99,7 @@ function rowFilter({ matchId, ruleset, writer }: EventFilter): (row: LedgerRow) 
   return ({ personal, facts }) => has(personal, match) && has(personal, rules) && has(facts, author);
 }
 
-/** Those of a group who have something left to correct. With "adjustments", their histories leave events out. */
+/** The players of a group who have something left to correct. With "adjustments", their histories leave events out. */
 export async function readSubjects(
   scope: BulkScope,
   group: PlayerGroup,

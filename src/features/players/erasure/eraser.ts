@@ -137,7 +137,7 @@ function requestChange(key: string, request: PendingErasure | undefined, dueAt: 
   return { kind: ERASURE, key, body: request ? JSON.stringify(request) : null, dueAt: request ? dueAt : null };
 }
 
-/** It comes to nothing if the erasure has been asked for again meanwhile, which then starts over. */
+/** Moves a request to another stage, unless the erasure has been asked for again meanwhile and so starts over. */
 function advance(stored: Document, request: PendingErasure | undefined, dueAt = 0): DocumentChange {
   return { ...requestChange(stored.key, request, dueAt), expect: stored.revision };
 }

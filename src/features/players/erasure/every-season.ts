@@ -5,7 +5,7 @@ import { boardOf } from "../../../rules/seasons/season-id.ts";
 import { seasonsMentioning } from "./search.ts";
 import { type ErasureRequest, REMAINDER, type Remainder, SeasonErasure } from "./season-erasure.ts";
 
-/** Their commits share transactions. */
+/** Seasons are erased from this many at a time, so that their commits share transactions. */
 const SEASONS_AT_ONCE = 64;
 
 /** Gives the number of seasons that knew the player. If one fails, the others are still done before it throws. */

@@ -32,7 +32,7 @@ export interface ErasureRequest {
   readonly author: string;
 }
 
-/** A season has at most one, filed under its stream. */
+/** What is left of an erasure in one season. A season has at most one, filed under its stream. */
 export interface Remainder {
   readonly seasonId: string;
   readonly stream: number;
@@ -95,14 +95,14 @@ export class SeasonErasure {
     await store.documents.write([{ kind: REMAINDER, key: `${this.#entry.stream}`, body: null }]);
   }
 
-  /** Newest first, so that a replay meets the stand-in on the first record only once all metadata has gone. */
+  /** Rewrites a player's rows, newest first, so that their first record gets the stand-in only once all metadata has gone. */
   async #rewrite({ partition, player, standIn }: Renaming): Promise<void> {
     const { index } = (await this.#caughtUp(partition)).partitions[partition];
     for await (const stretch of this.#history(partition, index.shape.layout.stamp(index.handleOf(player)) - 1))
       await this.#commit(partition, { type: "rewrite", player, standIn, records: stretch.map(({ number }) => number) });
   }
 
-  /** The index knows it only to the second, which would refuse a new result that follows the erasure at once. */
+  /** The exact time of a player's newest record. The index rounds it up, which would refuse a result just after the erasure. */
   async #newestTime(partition: number, last: number): Promise<number> {
     let newest = NEVER;
     for await (const stretch of this.#history(partition, last))
@@ -122,7 +122,7 @@ export class SeasonErasure {
     }
   }
 
-  /** Going through the lane also takes in a tail that a partition's last writer left. */
+  /** The season with all its commits. Going through the partition's writer also includes any that a dead writer left. */
   #caughtUp(partition: number): Promise<Season> {
     const { store } = this.#engine.context;
     return this.#board.partitionWriter(partition).exclusively(this.#entry, async (season) => {

@@ -22,7 +22,7 @@ export type ErasureStep = { readonly player: number; readonly standIn: string } 
   | { readonly type: "rewrite"; readonly records: readonly number[] }
 );
 
-/** The caller holds the partition's lane. */
+/** Commits one step of an erasure. The caller has the partition's writer to itself. */
 export async function commitStep(
   context: Context,
   season: Season,
@@ -47,7 +47,7 @@ function isOvertaken({ milestones, entry }: Season, asOf: number): boolean {
   return milestones.erased > asOf || entry.life.snapshots.some(({ version }) => version > asOf);
 }
 
-/** Undefined if the rows are as they should be already. */
+/** The rewritten rows of a step, and their note. Undefined if the rows have been rewritten already. */
 async function rewriting(
   { ledger }: Context,
   partition: Partition,
