@@ -11,6 +11,7 @@ import { emptyStanding, NEVER } from "../rules/scores/standing.ts";
 import type { Rules } from "../rules/settings.ts";
 import type { Document, DocumentChange } from "../store/store.ts";
 import { type Notice, PROFILES } from "./publish/notices.ts";
+import { parseProfile, profileText } from "./publish/profile-text.ts";
 import { Versions } from "./publish/versions.ts";
 import type { IndexHome } from "./seasons/season.ts";
 
@@ -84,7 +85,7 @@ export class Players {
     return playerIds.map((_, i) => {
       const standing = players[i] === 0 ? undefined : this.#index.standingOf(players[i]);
       if (standing?.metadata === undefined) return NO_PROFILE;
-      return { profile: JSON.parse(standing.metadata) as Profile, revision: standing.scoreVersion };
+      return { profile: parseProfile(standing.metadata), revision: standing.scoreVersion };
     });
   }
 
@@ -137,7 +138,7 @@ export class Players {
         erased: false,
         standIn: undefined,
         time: 0,
-        after: { ...emptyStanding(), metadata: profile && JSON.stringify(profile), scoreVersion: revision },
+        after: { ...emptyStanding(), metadata: profile && profileText(profile), scoreVersion: revision },
       }),
     );
     const writer = this.#index.edit();

@@ -1,4 +1,3 @@
-import type { Arena } from "../memory/arena.ts";
 import { isListed } from "../rules/scores/standing.ts";
 import type { IndexShape } from "./index-shape.ts";
 import { type Directory, tagOf } from "./players/directory.ts";
@@ -6,17 +5,20 @@ import { IdBatch } from "./players/id-batch.ts";
 import type { Handle } from "./players/player-layout.ts";
 import { PlayerPacker } from "./players/player-packer.ts";
 import type { Roster } from "./players/roster.ts";
-import type { Ranking } from "./query/ranking.ts";
-import type { SegmentRankings } from "./segment-rankings.ts";
+import type { Ranking } from "./set/ranking.ts";
+import type { RankingContext } from "./set/sorted-ranking.ts";
+import { learnIdCode } from "./set/id-code.ts";
+import { type Preface, unpackPreface } from "./preface.ts";
+import type { SegmentWriter } from "./groups/segment-writer.ts";
 import { Bins, ENTRY_INTS } from "./set/bins.ts";
 
 export interface IndexParts {
-  readonly arena: Arena;
+  readonly context: RankingContext;
   readonly shape: IndexShape;
   readonly directory: Directory;
   readonly roster: Roster;
   readonly everyone: Ranking;
-  readonly segments: SegmentRankings | undefined;
+  readonly segments: SegmentWriter | undefined;
 }
 
 const HASH_PLACE_BITS = 16;
@@ -44,10 +46,34 @@ export class IndexLoader {
     yield* this.#parts.roster.reserve(this.#count);
   }
 
-  /** Takes the next players, of whom the listed must come in rank order. False if these ints are not such players. */
+  /** Takes the next part: of the preface, or players, of whom the listed must come in rank order. False if it is neither. */
   add(packed: Int32Array): boolean {
-    const { arena, shape } = this.#parts;
-    const { layout } = shape;
+    const preface = unpackPreface(packed);
+    if (preface) this.#takePreface(preface);
+    return preface !== undefined || this.#takePlayers(packed);
+  }
+
+  finish(): void {
+    this.#byId.flush();
+    this.#byNumber.flush();
+    this.#parts.everyone.endRestore();
+    this.#parts.segments?.endRestore();
+  }
+
+  /** After `finish`: lists the values and ranks the teams, pausing now and then. Publishing does what is left at once. */
+  *derive(): Generator<void> {
+    yield* this.#parts.segments?.deriveAll() ?? [];
+  }
+
+  #takePreface({ ids: sample, values }: Preface): void {
+    const { context, segments } = this.#parts;
+    if (sample) context.idCode ||= learnIdCode(context.arena, sample);
+    if (values) segments?.addValues(values);
+  }
+
+  #takePlayers(packed: Int32Array): boolean {
+    const { arena } = this.#parts.context;
+    const { layout } = this.#parts.shape;
     const packer = new PlayerPacker(layout);
     for (let at = 0; at < packed.length; ) {
       const end = at + packer.packedInts(packed, at);
@@ -60,13 +86,6 @@ export class IndexLoader {
       at = end;
     }
     return true;
-  }
-
-  finish(): void {
-    this.#byId.flush();
-    this.#byNumber.flush();
-    this.#parts.everyone.endRestore();
-    this.#parts.segments?.endRestore();
   }
 
   #file(player: Handle): void {
@@ -83,16 +102,16 @@ export class IndexLoader {
     if (!everyone.restore(player)) return false;
     for (let name = 0; name < shape.rules.segments.length; name++) {
       const segment = shape.layout.segment(player, name);
-      if (segment > shape.segmentCount) return false;
-      if (segment !== 0) segments?.edit(segment).restore(player);
+      if (segment > (segments?.names.count ?? 0)) return false;
+      if (segment !== 0) segments?.restore(segment, player);
     }
     return true;
   }
 }
 
-function insertAll({ arena, directory }: IndexParts, entries: Int32Array): void {
+function insertAll({ context, directory }: IndexParts, entries: Int32Array): void {
   for (let at = 0; at < entries.length; at += ENTRY_INTS) directory.want(entries[at]);
-  arena.slabs.fetch();
+  context.arena.slabs.fetch();
   for (let at = 0; at < entries.length; at += ENTRY_INTS)
     directory.insert(entries[at], entries[at + 1], entries[at + 2]);
 }

@@ -1,28 +1,20 @@
-import type { Slabs } from "../memory/slabs.ts";
+import type { Address, Slabs } from "../memory/slabs.ts";
 import type { Rules } from "../rules/settings.ts";
+import { type SegmentValue, VALUE_RULES, ValueNames } from "./groups/value-names.ts";
 import type { Seed } from "./players/id-batch.ts";
 import { PlayerLayout } from "./players/player-layout.ts";
 import { KeyFormat } from "./set/key-batch.ts";
 import type { IndexLimits } from "./set/range.ts";
-
-/** The index of a segment's name, and its value. */
-export type SegmentValue = readonly [name: number, value: string];
+import { fieldOf, tablesOf, VERSION } from "./version.ts";
 
 /** What a thread must be told to read a season's index. */
 export interface ShapeDescription {
   readonly rules: Rules;
   readonly seed: Seed;
   readonly limits: IndexLimits;
-  /** Segments in the order they were first seen. */
+  /** Always empty: a stream's values are in shared memory. */
   readonly segments: readonly SegmentValue[];
 }
-
-/**
- * A version is one block of ints. Only a season that declares segments has the last word.
- *
- *     | records (a float) | directory, roster | players, segments | members, different scores | segment table |
- */
-export const VERSION = { directory: 2, roster: 3, players: 4, segments: 5, roots: 6, segmentTable: 8 } as const;
 
 interface Formats {
   readonly layout: PlayerLayout;
@@ -51,21 +43,16 @@ function formatsFor(slabs: Slabs, rules: Rules): Formats {
   return formats;
 }
 
-interface Segments {
-  readonly values: string[];
-  readonly seen: SegmentValue[];
-  /** For each name. */
-  readonly numbers: readonly Map<string, number>[];
+/** The values that one name has had, with or without players. */
+export interface KnownValues {
+  readonly size: number;
+  has(value: string): boolean;
+  keys(): string[];
 }
 
-function noSegmentsYet(names: readonly string[]): Segments {
-  return { values: [""], seen: [], numbers: names.map(() => new Map()) };
-}
+let serials = 0;
 
-/** Shared by all seasons that declare none. */
-const NO_SEGMENTS = noSegmentsYet([]);
-
-/** How one season's index is laid out. */
+/** How one season's index is laid out. On the writing thread, it also knows the segment values of the newest version. */
 export class IndexShape {
   readonly rules: Rules;
   readonly seed: Seed;
@@ -73,9 +60,16 @@ export class IndexShape {
   readonly layout: PlayerLayout;
   readonly playerKey: KeyFormat;
   readonly scoreKey: KeyFormat;
-  readonly #segments: Segments;
+  /** No other shape on this thread has it. */
+  readonly serial: number = ++serials;
+  /** The shapes of the nested indexes, where the rules call for them. */
+  readonly valueShape: IndexShape | undefined;
+  readonly teamShape: IndexShape | undefined;
+  /** The newest version, on the writing thread. It is 0 once the index has been disposed of. */
+  newest: Address = 0;
 
-  constructor(slabs: Slabs, { rules, seed, limits, segments }: ShapeDescription) {
+  constructor(slabs: Slabs, description: ShapeDescription) {
+    const { rules, seed, limits } = description;
     this.rules = rules;
     this.seed = seed;
     this.limits = limits;
@@ -83,44 +77,41 @@ export class IndexShape {
     this.layout = formats.layout;
     this.playerKey = formats.playerKey;
     this.scoreKey = formats.scoreKey;
-    this.#segments = rules.segments.length === 0 ? NO_SEGMENTS : noSegmentsYet(rules.segments);
-    for (const [name, value] of segments) this.addSegment(name, value);
-  }
-
-  /** By segment number. */
-  get segmentValues(): readonly string[] {
-    return this.#segments.values;
-  }
-
-  get segmentCount(): number {
-    return this.#segments.seen.length;
+    if (rules.segments.length > 0) this.valueShape = new IndexShape(slabs, { ...description, rules: VALUE_RULES });
+    if (rules.teams)
+      this.teamShape = new IndexShape(slabs, { ...description, rules: { ...rules, segments: [], teams: undefined } });
   }
 
   describe(): ShapeDescription {
-    return { rules: this.rules, seed: this.seed, limits: this.limits, segments: this.segmentsAfter(0) };
+    return { rules: this.rules, seed: this.seed, limits: this.limits, segments: [] };
+  }
+
+  /** The segment values of a version. Undefined if the season declares no segments. */
+  valuesAt(version: Address): ValueNames | undefined {
+    const { slabs } = this.layout;
+    return this.valueShape && new ValueNames(this.valueShape, tablesOf(slabs, fieldOf(slabs, version, VERSION.values)));
+  }
+
+  get segmentCount(): number {
+    return this.valuesAt(this.newest)?.count ?? 0;
   }
 
   /** The segments with a number above `count`, in order. */
   segmentsAfter(count: number): SegmentValue[] {
-    return this.#segments.seen.slice(count);
+    return this.valuesAt(this.newest)?.slice(count + 1, Infinity) ?? [];
   }
 
   segmentAt(number: number): SegmentValue {
-    return this.#segments.seen[number - 1];
+    return (this.valuesAt(this.newest) as ValueNames).at(number);
   }
 
-  segmentNumber(name: number, value: string): number | undefined {
-    return this.#segments.numbers[name].get(value);
-  }
-
-  valuesOf(name: number): ReadonlyMap<string, number> {
-    return this.#segments.numbers[name];
-  }
-
-  addSegment(name: number, value: string): number {
-    const { values, seen, numbers } = this.#segments;
-    numbers[name].set(value, values.length);
-    seen.push([name, value]);
-    return values.push(value) - 1;
+  /** For use before the next version. */
+  valuesOf(name: number): KnownValues {
+    const names = this.valuesAt(this.newest) as ValueNames;
+    return {
+      size: fieldOf(this.layout.slabs, this.newest, VERSION.valueCounts + name),
+      has: (value) => names.numberOf(name, value) !== 0,
+      keys: () => this.segmentsAfter(0).flatMap((segment) => (segment[0] === name ? [segment[1]] : [])),
+    };
   }
 }

@@ -3,17 +3,19 @@ import type { Address } from "../memory/slabs.ts";
 import type { Effect } from "../rules/scores/record.ts";
 import { emptyStanding, isListed, type Standing } from "../rules/scores/standing.ts";
 import { IndexLoader } from "./index-loader.ts";
-import { type IndexShape, type ShapeDescription, VERSION } from "./index-shape.ts";
+import type { IndexShape } from "./index-shape.ts";
+import { SegmentWriter } from "./groups/segment-writer.ts";
+import type { SegmentValue } from "./groups/value-names.ts";
 import { Directory, tagOf } from "./players/directory.ts";
 import { IdBatch } from "./players/id-batch.ts";
 import type { Handle, PlayerLayout } from "./players/player-layout.ts";
 import { Roster } from "./players/roster.ts";
-import { Ranking } from "./query/ranking.ts";
-import { SegmentRankings } from "./segment-rankings.ts";
+import { Ranking } from "./set/ranking.ts";
+import type { RankingContext } from "./set/sorted-ranking.ts";
+import { fieldOf, type PlayerTables, VERSION, versionWords } from "./version.ts";
 
 /** Records are applied this many at a time, so that their players stay in the cache and the TLB through every step. */
 const CHUNK = 128;
-const FEW_RANKINGS = 16;
 const NO_SEGMENTS: readonly number[] = [];
 const newIds = new IdBatch();
 const superseded = new Int32Array(CHUNK);
@@ -24,35 +26,49 @@ export type CountCorrection<Applied> = (record: Applied, before: Standing, after
 const isArrival = (effect: Effect): boolean => effect.newPlayerId !== undefined;
 
 /** Changes one stream's index: its players, and the rankings over them. */
-export class IndexWriter {
+export class IndexWriter implements PlayerTables {
   readonly arena: Arena;
   readonly #shape: IndexShape;
   readonly #layout: PlayerLayout;
   readonly #directory: Directory;
   readonly #roster: Roster;
+  readonly #context: RankingContext;
   readonly #everyone: Ranking;
   /** Only a season that declares segments has these. */
-  readonly #segments: SegmentRankings | undefined;
+  readonly #segments: SegmentWriter | undefined;
   #renamed: Handle[] | undefined;
   #version: Address;
 
   /** It goes on from a version that a `dispensable` writer published, or from nothing if that is 0. */
   constructor(arena: Arena, shape: IndexShape, version: Address) {
-    const field = (index: number): number => (version === 0 ? 0 : arena.slabs.int(version, index));
+    const field = (index: number): number => fieldOf(arena.slabs, version, index);
     this.arena = arena;
     this.#shape = shape;
     this.#layout = shape.layout;
     this.#version = version;
     this.#directory = new Directory(arena, shape, field(VERSION.directory), field(VERSION.players));
     this.#roster = new Roster(arena, field(VERSION.roster), field(VERSION.players));
-    this.#everyone = new Ranking(arena, shape, field(VERSION.roots), field(VERSION.roots + 1));
-    if (shape.rules.segments.length > 0)
-      this.#segments = new SegmentRankings(arena, shape, field(VERSION.segmentTable), field(VERSION.segments));
+    this.#context = { arena, shape, idCode: field(VERSION.idCode) };
+    this.#everyone = new Ranking(this.#context, { members: field(VERSION.members), scores: field(VERSION.scores) });
+    if (shape.valueShape)
+      this.#segments = new SegmentWriter(this.#context, shape, version, (inner, at) => new IndexWriter(arena, inner, at));
   }
 
   /** Whether a new writer could take over from the version that this one has just published, and quickly. */
   get dispensable(): boolean {
-    return this.#directory.isOnePage && (this.#segments?.openCount ?? 0) < FEW_RANKINGS && !this.#renamed;
+    return this.#directory.isOnePage && (this.#segments?.dispensable ?? true) && !this.#renamed;
+  }
+
+  get directory(): Address {
+    return this.#directory.table();
+  }
+
+  get roster(): Address {
+    return this.#roster.table;
+  }
+
+  get playerCount(): number {
+    return this.#roster.size;
   }
 
   /**
@@ -78,10 +94,10 @@ export class IndexWriter {
   }
 
   /** For an empty index that is to hold `count` players, in these segments. */
-  loader(count: number, segments: ShapeDescription["segments"]): IndexLoader {
-    for (const [name, value] of segments) this.addSegment(name, value);
-    const [arena, shape, directory, roster] = [this.arena, this.#shape, this.#directory, this.#roster];
-    const parts = { arena, shape, directory, roster, everyone: this.#everyone, segments: this.#segments };
+  loader(count: number, segments: readonly SegmentValue[]): IndexLoader {
+    this.#segments?.addValues(segments);
+    const [context, shape, directory, roster] = [this.#context, this.#shape, this.#directory, this.#roster];
+    const parts = { context, shape, directory, roster, everyone: this.#everyone, segments: this.#segments };
     return new IndexLoader(parts, count);
   }
 
@@ -89,17 +105,16 @@ export class IndexWriter {
   publish(records: number): Address {
     const { arena } = this;
     const { slabs } = arena;
-    const segments = this.#segments;
-    segments?.publish();
-    const version = arena.allocate(VERSION.segmentTable / 2 + (segments ? 1 : 0));
+    const { members, scores } = this.#everyone.publish();
+    const version = arena.allocate(versionWords(this.#shape.rules.segments.length));
     slabs.setFloat(version, 0, records);
-    slabs.setInt(version, VERSION.directory, this.#directory.table());
-    slabs.setInt(version, VERSION.roster, this.#roster.table);
-    slabs.setInt(version, VERSION.players, this.#roster.size);
-    slabs.setInt(version, VERSION.segments, segments?.table.count ?? 0);
-    slabs.setInt(version, VERSION.roots, this.#everyone.publishMembers());
-    slabs.setInt(version, VERSION.roots + 1, this.#everyone.publishScores());
-    if (segments) slabs.setInt(version, VERSION.segmentTable, segments.table.address);
+    slabs.setInt(version, VERSION.directory, this.directory);
+    slabs.setInt(version, VERSION.roster, this.roster);
+    slabs.setInt(version, VERSION.players, this.playerCount);
+    slabs.setInt(version, VERSION.idCode, this.#context.idCode);
+    slabs.setInt(version, VERSION.members, members);
+    slabs.setInt(version, VERSION.scores, scores);
+    this.#segments?.publishInto(version);
     arena.retire(this.#version);
     this.#version = version;
     return version;
@@ -107,6 +122,7 @@ export class IndexWriter {
 
   /** Retires everything, pausing now and then so that the caller can free it and let other work run. */
   *dispose(): Generator<void> {
+    this.#shape.newest = 0;
     for (let number = 0; number < this.#roster.size; number++) {
       const player = this.#roster.get(number);
       if (player !== 0) this.arena.retire(this.#layout.details(player));
@@ -115,7 +131,7 @@ export class IndexWriter {
     }
     if (this.#segments) yield* this.#segments.dispose();
     for (const part of [this.#everyone, this.#directory, this.#roster]) part.dispose();
-    for (const block of [...(this.#renamed ?? []), this.#version]) this.arena.retire(block);
+    for (const block of [...(this.#renamed ?? []), this.#context.idCode, this.#version]) this.arena.retire(block);
   }
 
   #handlesOf(effects: readonly Effect[]): Handle[] {
@@ -177,7 +193,7 @@ export class IndexWriter {
     const layout = this.#layout;
     const newest = Math.max(time, layout.newestTime(player));
     let { after } = effect;
-    if (after && correct) after = correct(effect, layout.standing(player, this.#shape.segmentValues), after);
+    if (after && correct) after = correct(effect, layout.standing(player, this.#segments?.names), after);
     if (erased) layout.markErased(player);
     if (after) this.#change(player, after);
     layout.setNewestTime(standIn === undefined ? player : this.#rename(player, standIn), newest);
@@ -187,7 +203,7 @@ export class IndexWriter {
   #rename(player: Handle, standIn: string): Handle {
     const layout = this.#layout;
     if (layout.id(player) === standIn) return player;
-    const standing = { ...layout.standing(player, this.#shape.segmentValues), metadata: undefined };
+    const standing = { ...layout.standing(player, this.#segments?.names), metadata: undefined };
     this.#change(player, emptyStanding());
     newIds.encode([standIn]);
     const renamed = layout.create(this.arena, layout.number(player), newIds, 0);
@@ -202,22 +218,39 @@ export class IndexWriter {
 
   #change(player: Handle, after: Standing): void {
     const layout = this.#layout;
-    const segments = this.#segmentNumbers(after);
     const stays = this.#keepsPlace(player, after);
     const wasListed = isListed(layout.flags(player));
     const listed = after.score !== undefined && !after.banned;
-    if (wasListed && !stays) this.#everyone.remove(player);
+    const moves = !stays && !(wasListed && listed && this.#everyone.isList);
+    if (wasListed && moves) this.#everyone.remove(player);
+    if (this.#segments) this.#changeWithSegments(this.#segments, player, after, stays);
+    else layout.setStanding(this.arena, player, after, NO_SEGMENTS);
+    if (listed && moves) this.#everyone.add(player);
+  }
+
+  /** Sets the standing, with the player out of their segments and their team meanwhile wherever it matters to those. */
+  #changeWithSegments(segments: SegmentWriter, player: Handle, after: Standing, stays: boolean): void {
+    const layout = this.#layout;
+    const wasListed = isListed(layout.flags(player));
+    const listed = after.score !== undefined && !after.banned;
+    const numbers: number[] = [];
     let joins = 0;
-    for (let name = 0; name < segments.length; name++) {
+    for (let name = 0; name < this.#shape.rules.segments.length; name++) {
       const held = layout.segment(player, name);
-      if (stays && held === segments[name]) continue;
-      if (wasListed && held !== 0) this.#segments?.edit(held).remove(player);
-      if (listed && segments[name] !== 0) joins |= 1 << name;
+      const value = after.memberships[name]?.value;
+      const number = !value ? 0 : value === segments.names.textOf(held) ? held : segments.numberOf(name, value);
+      numbers.push(number);
+      if (wasListed && listed && held === number && (stays || segments.isList(held))) continue;
+      if (wasListed && held !== 0) segments.remove(held, player);
+      if (listed && number !== 0) joins |= 1 << name;
     }
-    layout.setStanding(this.arena, player, after, segments);
-    if (listed && !stays) this.#everyone.add(player);
-    for (let name = 0; name < segments.length; name++)
-      if (joins & (1 << name)) this.#segments?.edit(segments[name]).add(player);
+    const sameResult = stays && after.reachedAt === layout.reachedAt(player);
+    let { teams } = segments;
+    if (teams && sameResult && numbers[teams.name] === layout.segment(player, teams.name)) teams = undefined;
+    if (wasListed) teams?.remove(player);
+    layout.setStanding(this.arena, player, after, numbers);
+    if (listed) teams?.add(player);
+    for (let name = 0; name < numbers.length; name++) if (joins & (1 << name)) segments.add(numbers[name], player);
   }
 
   /** Whether the player is listed before and after, under the same key. */
@@ -226,14 +259,5 @@ export class IndexWriter {
     if (!score || banned || !isListed(layout.flags(player))) return false;
     for (let i = 0; i < score.length; i++) if (score[i] !== layout.column(player, i)) return false;
     return this.#shape.rules.ties !== "earliest" || reachedAt === layout.reachedAt(player);
-  }
-
-  #segmentNumbers({ memberships }: Standing): readonly number[] {
-    const segments = this.#segments;
-    if (!segments) return NO_SEGMENTS;
-    return this.#shape.rules.segments.map((_, name) => {
-      const value = memberships[name]?.value;
-      return value ? segments.numberOf(name, value) : 0;
-    });
   }
 }

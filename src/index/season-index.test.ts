@@ -92,5 +92,5 @@ test("1,000,000 players on one score: a move, a rank and a window each compare a
   const view = driver.view(driver.versions.at(-1));
   expect(ranks(view, [id(500_000), id(999_999)]).map((entry) => entry?.rank)).toEqual([1, 2]);
   expect(neighbors(view, id(499_999), 1)?.map((entry) => entry.playerId)).toEqual([499_998, 499_999, 500_001].map(id));
-  expect(comparisons).toBeLessThan(3000);
+  expect(comparisons).toBeLessThan(20);
 });

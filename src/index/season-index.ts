@@ -2,13 +2,15 @@ import { Arena } from "../memory/arena.ts";
 import type { Pool } from "../memory/pool.ts";
 import type { Address } from "../memory/slabs.ts";
 import type { Standing } from "../rules/scores/standing.ts";
+import type { SegmentValue } from "./groups/value-names.ts";
 import type { IndexLoader } from "./index-loader.ts";
-import { IndexShape, type ShapeDescription, VERSION } from "./index-shape.ts";
+import { IndexShape, type ShapeDescription } from "./index-shape.ts";
 import { IndexWriter } from "./index-writer.ts";
 import { candidatesIn, findHandles } from "./players/directory.ts";
 import type { IdBatch } from "./players/id-batch.ts";
 import type { Handle } from "./players/player-layout.ts";
 import { handleOfNumber } from "./players/roster.ts";
+import { VERSION } from "./version.ts";
 
 /**
  * One stream's index at its newest version, on the writing thread. A small one keeps no writer between two commits: its
@@ -19,7 +21,7 @@ export class SeasonIndex {
   /** Everyone with a record, ranked or not. */
   playerCount = 0;
   readonly #pool: Pool;
-  #version: Address = 0;
+  #edition = 0;
   #bytes = 0;
   #writer: IndexWriter | undefined;
 
@@ -49,30 +51,31 @@ export class SeasonIndex {
   }
 
   standingOf(cell: Address): Standing {
-    return this.shape.layout.standing(cell, this.shape.segmentValues);
+    return this.shape.layout.standing(cell, this.shape.valuesAt(this.shape.newest));
   }
 
   /** What it changes must be published, or disposed of, before the next await. */
   edit(): IndexWriter {
-    return this.#writer ?? new IndexWriter(new Arena(this.#pool, this.bytes), this.shape, this.#version);
+    return this.#writer ?? new IndexWriter(new Arena(this.#pool, this.bytes, this.#edition), this.shape, this.shape.newest);
   }
 
   /** For an empty index that is to hold `count` players. Until the next version, `edit` gives the loader's writer. */
-  loader(count: number, segments: ShapeDescription["segments"]): IndexLoader {
+  loader(count: number, segments: readonly SegmentValue[] = []): IndexLoader {
     this.#writer = this.edit();
     return this.#writer.loader(count, segments);
   }
 
   /** Makes the version that holds the first `records` records, and gives its address. */
   publish(writer: IndexWriter, records: number): Address {
-    this.#version = writer.publish(records);
+    this.shape.newest = writer.publish(records);
+    writer.arena.edition = ++this.#edition;
     this.#writer = writer.dispensable ? undefined : writer;
     this.playerCount = this.#field(VERSION.players);
     this.#bytes = writer.arena.liveBytes;
-    return this.#version;
+    return this.shape.newest;
   }
 
   #field(index: number): number {
-    return this.#pool.slabs.int(this.#version, index);
+    return this.#pool.slabs.int(this.shape.newest, index);
   }
 }

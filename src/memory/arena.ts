@@ -10,13 +10,16 @@ export interface Retired {
 /** One index's share of the pool. It gathers what each version retires; when to free that is up to the owner. */
 export class Arena {
   readonly slabs: Slabs;
+  /** Numbers the version that is being made. The owner raises it with each one that it publishes. */
+  edition: number;
   readonly #pool: Pool;
   #retired: Address[] = [];
   #retiredBytes = 0;
   #drafts: Set<Address> | undefined;
   #liveBytes: number;
 
-  constructor(pool: Pool, liveBytes: number) {
+  constructor(pool: Pool, liveBytes: number, edition: number) {
+    this.edition = edition;
     this.#liveBytes = liveBytes;
     this.#pool = pool;
     this.slabs = pool.slabs;
@@ -58,6 +61,12 @@ export class Arena {
       this.#retired.push(address);
       this.#retiredBytes += bytes;
     }
+  }
+
+  /** For a block that no reader can have reached, and that `allocateDraft` did not give. */
+  free(address: Address): void {
+    this.#liveBytes -= this.#pool.bytesAt(address);
+    this.#pool.free(address);
   }
 
   /** Ends a version. */

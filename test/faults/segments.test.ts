@@ -83,7 +83,7 @@ test("a ledger with 140,000 values opens with each player in their own segment",
   ]);
   node.engine.context.home.publisher.flush();
   expect(pool.usedBytes - usedBefore).toBeLessThan(2 ** 20);
-  expect(told.filter(({ type }) => type === "segments")).toMatchObject([{ added: [[0, "c140000"]] }]);
+  expect(told.filter(({ type }) => type === "segments")).toEqual([]);
 
   const expectRight = async (opened) => {
     const { index } = (await opened.engine.season("arena")).season.partitions[0];

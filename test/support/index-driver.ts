@@ -1,6 +1,7 @@
 // Drives a SeasonIndex with random standings, beside a plain sorted array that says what it should answer.
 import { expect } from "vitest";
 import { PlayerPacker } from "../../src/index/players/player-packer.ts";
+import { packPreface } from "../../src/index/preface.ts";
 import { neighbors, page, ranks } from "../../src/index/query/queries.ts";
 import { SeasonView } from "../../src/index/query/season-view.ts";
 import { SeasonIndex } from "../../src/index/season-index.ts";
@@ -34,15 +35,18 @@ export class IndexDriver {
   #players = new Map();
   #records = 0;
 
-  constructor(rules, next, { limits = TINY_LIMITS, players = 300, modelled = true } = {}) {
+  constructor(rules, next, { limits = TINY_LIMITS, players = 300, modelled = true, regions = 3 } = {}) {
     this.rules = rules;
     this.#next = next;
-    this.#options = { players, modelled };
+    this.#options = { players, modelled, regions };
     this.index = new SeasonIndex(this.pool, { rules, seed: [next(1e9), 7], limits, segments: [] });
   }
 
   commitRandom(count, removalShare) {
     const next = this.#next;
+    // Squaring makes a few regions large and most of them small. An empty value leaves the segment.
+    const { regions } = this.#options;
+    const someRegion = () => (next(5) ? `r${Math.floor(next(regions * 10) ** 2 / (regions * 100))}` : "");
     const change = () => {
       const n = next(this.#options.players);
       return {
@@ -50,7 +54,7 @@ export class IndexDriver {
         score: this.rules.columns.map(() => (next(4) ? next(9) - 4 : (next(2e9) - 1e9) * 9e6)),
         reachedAt: (next(5) - 2) * 1e12,
         banned: next(100) < removalShare * 100,
-        region: this.rules.segments.length > 0 && next(5) ? ["r0", "r1", "r2", ""][next(4)] : undefined,
+        region: this.rules.segments.length > 0 && next(5) ? someRegion() : undefined,
         tally: next(5) ? undefined : Array.from({ length: next(4) ** 2 }, () => next(1e9) / 8),
         metadata: next(3) ? undefined : `{"n":${next(1000) ** next(5)}}`,
         scoreVersion: next(6) ? -1 : next(100),
@@ -112,15 +116,16 @@ export class IndexDriver {
   /** Goes back to a version, in a new index that is loaded from these parts. Gives whether that took them all. */
   restore(version, parts = this.pack(version)) {
     const description = this.index.shape.describe();
+    const preface = Array.from(packPreface(this.index.shape, version.address), (part) => new Int32Array(new Uint8Array(part).buffer));
     const count = version.everyone.length;
     this.#records = this.view(version).records;
     this.#players = new Map(version.everyone.map((row) => [row.id, row]));
     this.dispose();
     this.versions = [];
-    this.index = new SeasonIndex(this.pool, { ...description, segments: [] });
-    const loader = this.index.loader(count, description.segments);
+    this.index = new SeasonIndex(this.pool, description);
+    const loader = this.index.loader(count);
     Array.from(loader.prepare());
-    const sound = parts.every((part) => loader.add(part));
+    const sound = [...preface, ...parts].every((part) => loader.add(part));
     loader.finish();
     this.#publish();
     return sound;

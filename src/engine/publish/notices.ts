@@ -1,5 +1,6 @@
 /** What the engine tells the threads that read its memory. */
-import type { SegmentValue, ShapeDescription } from "../../index/index-shape.ts";
+import type { SegmentValue } from "../../index/groups/value-names.ts";
+import type { ShapeDescription } from "../../index/index-shape.ts";
 import type { ApiKey } from "../../rules/access.ts";
 import type { SeasonStatus } from "../../rules/seasons/lifecycle.ts";
 import type { BoardSettings } from "../../rules/settings.ts";
@@ -21,7 +22,7 @@ export type Notice =
   | { readonly type: "season"; readonly season: SeasonDescription; readonly versions: readonly Version[] }
   /** Updates the description of a season that was announced before. */
   | { readonly type: "status"; readonly season: Omit<SeasonDescription, "shapes"> }
-  /** The segments that a partition has gained. It comes before the first version that has them. */
+  /** Never sent: readers find a stream's values in shared memory. */
   | {
       readonly type: "segments";
       readonly stream: number;

@@ -14,6 +14,12 @@ const KEEP_MS = 60_000;
 const OVERHEAD_BYTES = 512;
 /** Holds break when they keep this many budgets' worth of memory from reuse. */
 const HELD_BUDGETS = 8;
+/** A budget that follows the data is this share of the memory in use, and no less than the floor. */
+const BUDGET_SHARE = 1 / 8;
+const BUDGET_FLOOR_BYTES = 16 * 2 ** 20;
+
+/** The room for superseded versions: so many bytes, or an amount that follows the size of the data up to a limit. */
+export type KeptBudget = number | { readonly atMost: number };
 
 /** The versions that were superseded between two flushes. They expire together. */
 class Generation {
@@ -40,7 +46,8 @@ class Generation {
 
 export class Publisher {
   readonly #pool: Pool;
-  readonly #budgetBytes: number;
+  readonly #mostBytes: number;
+  readonly #followsData: boolean;
   readonly #clock: () => number;
   readonly #readers = new Set<ReaderLink>();
   /** Oldest first. */
@@ -53,9 +60,10 @@ export class Publisher {
   #keptBytes = 0;
   #flushQueued = false;
 
-  constructor(pool: Pool, budgetBytes: number, clock: () => number) {
+  constructor(pool: Pool, budget: KeptBudget, clock: () => number) {
     this.#pool = pool;
-    this.#budgetBytes = budgetBytes;
+    this.#mostBytes = typeof budget === "number" ? budget : budget.atMost;
+    this.#followsData = typeof budget !== "number";
     this.#clock = clock;
   }
 
@@ -165,10 +173,12 @@ export class Publisher {
 
   #expireOldest(): void {
     const oldest = this.#clock() - KEEP_MS;
+    const share = Math.max(BUDGET_FLOOR_BYTES, (this.#pool.usedBytes - this.#keptBytes) * BUDGET_SHARE);
+    const budgetBytes = this.#followsData ? Math.min(share, this.#mostBytes) : this.#mostBytes;
     const announced = new Set<Versions>();
     let count = 0;
     for (const generation of this.#generations) {
-      if (generation.endedAt >= oldest && this.#keptBytes <= this.#budgetBytes) break;
+      if (generation.endedAt >= oldest && this.#keptBytes <= budgetBytes) break;
       this.#expire(generation, announced);
       count++;
     }
@@ -186,7 +196,7 @@ export class Publisher {
       for (const into = holds?.blocks ?? this.#expired; at < ends[i]; at++) into.push(blocks[at]);
       if (!holds) continue;
       holds.bytes += bytes[i];
-      if (holds.bytes > this.#budgetBytes * HELD_BUDGETS + this.#pool.usedBytes / 4) this.#breakHolds(owners[i]);
+      if (holds.bytes > this.#mostBytes * HELD_BUDGETS + this.#pool.usedBytes / 4) this.#breakHolds(owners[i]);
     }
   }
 

@@ -2,7 +2,7 @@ import { IndexShape } from "../../index/index-shape.ts";
 import { viewOf } from "../../index/query/merged-view.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
 import type { Slabs } from "../../memory/slabs.ts";
-import type { ApiKey, Profile } from "../../rules/access.ts";
+import type { ApiKey } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { BoardSettings } from "../../rules/settings.ts";
@@ -11,6 +11,7 @@ import type { Gateway, Reading, ReadTarget } from "../gateway.ts";
 import { STALE_SECONDS } from "../gateway.ts";
 import { shared } from "../sharing.ts";
 import { type Notice, PROFILES, type SeasonDescription, secondsBehind, type UpdateBatch } from "./notices.ts";
+import { type ShownProfile, shownProfile } from "./profile-text.ts";
 import type { Version } from "./versions.ts";
 
 /** A reader's line to the engine. */
@@ -93,14 +94,14 @@ export class Reader implements Gateway {
     };
   }
 
-  profiles(playerIds: readonly (string | null)[]): (Profile | undefined)[] | undefined {
+  profiles(playerIds: readonly (string | null)[]): (ShownProfile | undefined)[] | undefined {
     this.#drain();
     const { shapes, versions } = this.#seasons.get(PROFILES) as Known;
     const view = new SeasonView(shapes[0], versions[versions.length - 1].addresses[0]);
     if (view.playerCount === 0) return undefined;
     return view
       .metadataOf(playerIds.map((id) => id ?? ""))
-      .map((text) => (text ? (JSON.parse(text) as Profile) : undefined));
+      .map((text) => (text ? shownProfile(text) : undefined));
   }
 
   displayRevision(): number {
@@ -208,11 +209,6 @@ export class Reader implements Gateway {
       case "status": {
         const season = this.#seasons.get(notice.season.stream);
         if (season) season.description = notice.season;
-        break;
-      }
-      case "segments": {
-        const shape = this.#seasons.get(notice.stream)?.shapes[notice.partition];
-        for (const [name, value] of notice.added) shape?.addSegment(name, value);
         break;
       }
       case "gone":

@@ -3,9 +3,8 @@ import type { LoadGuard } from "./load-meter.ts";
 import type { Season } from "./season.ts";
 import { PRELOAD_RECORDS } from "./season-documents.ts";
 
-/** What a small season, its board and its lane take on the engine's JavaScript heap, and what each segment adds. */
+/** What a small season, its board and its writer take on the engine's JavaScript heap. */
 const SEASON_OBJECT_BYTES = 2400;
-const SEGMENT_OBJECT_BYTES = 500;
 /** A thread that reads the season has objects of its own, which take this much beside the engine's. */
 const READER_SHARE = 0.5;
 
@@ -29,7 +28,7 @@ export class MemoryAccounting {
     const big = season.records >= PRELOAD_RECORDS;
     if (big && serves) this.big.add(season);
     else if (big) this.big.delete(season);
-    const heapBytes = serves && !big ? SEASON_OBJECT_BYTES + season.segmentCount * SEGMENT_OBJECT_BYTES : 0;
+    const heapBytes = serves && !big ? SEASON_OBJECT_BYTES : 0;
     const readers = season.versions.announced ? this.#publisher.readerCount : 0;
     const bytes = heapBytes && season.memoryBytes + Math.ceil(heapBytes * (1 + readers * READER_SHARE));
     this.smallBytes += bytes - season.countedBytes;

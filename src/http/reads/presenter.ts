@@ -3,11 +3,12 @@ import { writeEntry } from "../../index/json/entry-json.ts";
 import { type JsonWriter, json, literal } from "../../index/json/json-writer.ts";
 import { bandFinder } from "../../index/query/bands.ts";
 import type { Entry, View } from "../../index/query/view.ts";
-import type { Profile } from "../../rules/access.ts";
+import type { ShownProfile } from "../../engine/publish/profile-text.ts";
 import type { Grant } from "../auth/principal.ts";
 import { Privacy } from "./privacy.ts";
 
 const [ENTRIES, END, OPEN, CLOSE, COMMA, NULL] = ['"entries":[', "]", "{", "}", ",", "null"].map(literal);
+const PROFILE = literal(',"profile":');
 const SCORE_VERSION = literal(',"score_version":');
 
 interface Extra {
@@ -54,11 +55,11 @@ export class Presenter {
     this.#write(entry, this.#gateway.profiles([entry.playerId])?.[0], entry.rank);
   }
 
-  #write(entry: Entry, profile: Profile | undefined, rank: number): void {
+  #write(entry: Entry, profile: ShownProfile | undefined, rank: number): void {
     const hidden = entry.playerId === null || this.privacy.hides(entry.playerId, profile);
     writeEntry(json, this.view.rules.columns, entry, hidden, rank);
     if (entry.scoreVersion !== undefined && !hidden) json.put(SCORE_VERSION).integer(entry.scoreVersion);
-    if (profile && !hidden) json.raw(profileField(profile));
+    if (profile?.json && !hidden) json.put(PROFILE).raw(profile.json);
     if (this.#tierOf) json.raw(this.tierField(entry));
   }
 
@@ -67,8 +68,4 @@ export class Presenter {
     const tier = this.#tierOf?.(entry);
     return tier ? `,"tier":${JSON.stringify(tier.name)}` : "";
   }
-}
-
-function profileField({ display_name, avatar_url }: Profile): string {
-  return (display_name ?? avatar_url) ? `,"profile":${JSON.stringify({ display_name, avatar_url })}` : "";
 }

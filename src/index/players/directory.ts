@@ -9,8 +9,8 @@
  */
 import type { Arena } from "../../memory/arena.ts";
 import { type Address, type Slabs, slabOf, wordOf } from "../../memory/slabs.ts";
-import type { IndexShape } from "../index-shape.ts";
-import { IdBatch } from "./id-batch.ts";
+import type { IndexLimits } from "../set/range.ts";
+import { IdBatch, type Seed } from "./id-batch.ts";
 import type { Handle, PlayerLayout } from "./player-layout.ts";
 
 const FIRST_SLOTS = 8;
@@ -93,7 +93,13 @@ function isPlayer(layout: PlayerLayout, handle: Handle, ids: IdBatch, index: num
   return layout.hasId(handle, ids, index) && !layout.isErased(handle);
 }
 
-interface Page {
+interface DirectoryShape {
+  readonly layout: PlayerLayout;
+  readonly seed: Seed;
+  readonly limits: IndexLimits;
+}
+
+interface DirectoryPage {
   readonly address: Address;
   readonly depth: number;
   count: number;
@@ -101,14 +107,14 @@ interface Page {
 
 export class Directory {
   readonly #arena: Arena;
-  readonly #shape: IndexShape;
-  #pages: Page[];
+  readonly #shape: DirectoryShape;
+  #pages: DirectoryPage[];
   #depth = 0;
   #slots: number;
   #table: Address;
 
   /** It goes on from a table of one page, with at most `count` players; or from nothing, if that is 0. */
-  constructor(arena: Arena, shape: IndexShape, table: Address, count: number) {
+  constructor(arena: Arena, shape: DirectoryShape, table: Address, count: number) {
     const { slabs } = arena;
     this.#arena = arena;
     this.#shape = shape;
@@ -162,7 +168,7 @@ export class Directory {
     this.#arena.retire(this.#table);
   }
 
-  #pageOf(hash: number): Page {
+  #pageOf(hash: number): DirectoryPage {
     return this.#pages[pageIndex(hash, this.#depth)];
   }
 
@@ -218,7 +224,7 @@ export class Directory {
     }
   }
 
-  #newPage(depth: number): Page {
+  #newPage(depth: number): DirectoryPage {
     const words = tagsAt(this.#slots) / 2;
     const address = this.#arena.allocateDraft(words);
     this.#arena.slabs.fill(address, words, 0);

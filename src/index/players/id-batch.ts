@@ -21,7 +21,20 @@ export class IdBatch {
     }
   }
 
-  /** The other way, also in one call if it can be. */
+  /** Makes the batch one short id: a byte, then text. ASCII is copied here, which is quicker than a call to convert it. */
+  encodeTagged(tag: number, text: string): void {
+    this.reserve(1, 1 + text.length * 3);
+    const { bytes } = this;
+    let all = 0;
+    bytes[0] = tag;
+    for (let i = 0; i < text.length; i++) {
+      bytes[1 + i] = text.charCodeAt(i);
+      all |= text.charCodeAt(i);
+    }
+    this.starts[1] = 1 + (all < 0x80 ? text.length : bytes.write(text, 1));
+  }
+
+  /** The reverse of `encode`, also in one call if it can be. */
   decode(count: number): string[] {
     const { bytes, starts } = this;
     const joined = bytes.toString("utf8", 0, starts[count]);

@@ -28,7 +28,7 @@
 import type { Arena } from "../../memory/arena.ts";
 import { type Address, type Slabs, slabOf, WORD_BYTES, wordOf, wordsFor } from "../../memory/slabs.ts";
 import type { Score } from "../../rules/scores/score.ts";
-import { flagsOf, SCORED, type Standing, standingWithFlags } from "../../rules/scores/standing.ts";
+import { flagsOf, type Membership, SCORED, type Standing, standingWithFlags } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
 import { decodeGap, encodeGap, GAP_CODES } from "../set/gap.ts";
 import { readDetails, readMetadata, readNamedTime, writeDetails } from "./details.ts";
@@ -87,7 +87,7 @@ export class PlayerLayout {
     ints[at + FLAGS] = length << 24;
     ints[at + NUMBER] = number;
     const bytes = this.slabs.bytes[slabOf(player)];
-    const idAt = this.#idByte(player);
+    const idAt = this.idByte(player);
     const source = ids.bytes;
     for (let i = 0; i < length; i++) bytes[idAt + i] = source[start + i];
     return player;
@@ -95,7 +95,7 @@ export class PlayerLayout {
 
   /** Adds a player's id to a batch. */
   copyId(player: Handle, ids: IdBatch, index: number): void {
-    ids.put(index, this.slabs.ints[slabOf(player)], this.#idByte(player) >> 2, this.idLength(player));
+    ids.put(index, this.slabs.ints[slabOf(player)], this.idByte(player) >> 2, this.idLength(player));
   }
 
   /** Fetches players' blocks, as far as the start of the id. A handle of 0 is passed over. */
@@ -214,7 +214,7 @@ export class PlayerLayout {
   }
 
   /** For the writing thread only: nothing here guards against a change under way. */
-  standing(cell: Address, segmentValues: readonly string[]): Standing {
+  standing(cell: Address, values: { textOf(number: number): string } | undefined): Standing {
     const flags = this.flags(cell);
     const standing = standingWithFlags(flags);
     if (flags & SCORED) standing.score = this.score(cell);
@@ -222,11 +222,13 @@ export class PlayerLayout {
     const details = this.details(cell);
     if (details !== 0) readDetails(this.slabs, details, standing);
     if (this.#segments > 0) {
-      standing.memberships = Array.from({ length: this.#segments }, (_, name) => {
-        const value = this.segment(cell, name);
-        const named = value !== 0 || this.slabs.int(cell, this.#segmentInt(name) + 1) >>> 16 === LEFT;
-        return named ? { value: segmentValues[value], namedAt: this.#namedAt(cell, name) } : undefined;
-      });
+      const memberships: (Membership | undefined)[] = [];
+      for (let name = 0; name < this.#segments; name++) {
+        const number = this.segment(cell, name);
+        const named = number !== 0 || this.slabs.int(cell, this.#segmentInt(name) + 1) >>> 16 === LEFT;
+        memberships.push(named ? { value: values?.textOf(number) ?? "", namedAt: this.#namedAt(cell, name) } : undefined);
+      }
+      standing.memberships = memberships;
     }
     return standing;
   }
@@ -251,7 +253,7 @@ export class PlayerLayout {
   }
 
   id(player: Handle): string {
-    const start = this.#idByte(player);
+    const start = this.idByte(player);
     return this.slabs.bytes[slabOf(player)].toString("utf8", start, start + this.idLength(player));
   }
 
@@ -260,27 +262,28 @@ export class PlayerLayout {
   }
 
   hasId(player: Handle, ids: IdBatch, index: number): boolean {
-    return ids.equals(index, this.slabs.ints[slabOf(player)], this.#idByte(player) >> 2, this.idLength(player));
+    return ids.equals(index, this.slabs.ints[slabOf(player)], this.idByte(player) >> 2, this.idLength(player));
   }
 
-  /** The id's first 31 bits. UTF-8 has no byte 0xFF, so as the high half of a float they never make a NaN. */
-  idPrefix(player: Handle): number {
-    const bytes = this.slabs.bytes[slabOf(player)];
-    const at = this.#idByte(player);
-    return ((bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8) | bytes[at + 3]) >>> 1;
+  /** Where the id starts among the bytes of the player's slab. It starts a word, and is padded with zeros. */
+  idByte(player: Handle): number {
+    return (wordOf(player) + this.standingWords) * WORD_BYTES;
   }
 
   /** Byte order. Two players have the same id only if one is erased. */
   compareIds(a: Handle, b: Handle): number {
-    const bytesA = this.slabs.bytes[slabOf(a)];
-    const bytesB = this.slabs.bytes[slabOf(b)];
-    const atA = this.#idByte(a);
-    const atB = this.#idByte(b);
+    const intsA = this.slabs.ints[slabOf(a)];
+    const intsB = this.slabs.ints[slabOf(b)];
+    const atA = this.idByte(a) >> 2;
+    const atB = this.idByte(b) >> 2;
     const lengthA = this.idLength(a);
     const lengthB = this.idLength(b);
-    for (let i = 0, shared = Math.min(lengthA, lengthB); i < shared; i++) {
-      const difference = bytesA[atA + i] - bytesB[atB + i];
-      if (difference !== 0) return difference;
+    for (let i = 0, shared = (Math.min(lengthA, lengthB) + 3) >> 2; i < shared; i++) {
+      const differing = intsA[atA + i] ^ intsB[atB + i];
+      if (differing === 0) continue;
+      // The first byte that differs is the one with the lowest differing bit.
+      const shift = (31 - Math.clz32(differing & -differing)) & 24;
+      return ((intsA[atA + i] >> shift) & 0xff) - ((intsB[atB + i] >> shift) & 0xff);
     }
     return lengthA - lengthB || this.number(a) - this.number(b);
   }
@@ -291,10 +294,6 @@ export class PlayerLayout {
 
   #setFlag(cell: Address, flag: number): void {
     this.slabs.setInt(cell, FLAGS, this.slabs.int(cell, FLAGS) | (flag << 16));
-  }
-
-  #idByte(player: Handle): number {
-    return (wordOf(player) + this.standingWords) * WORD_BYTES;
   }
 
   #segmentInt(name: number): number {

@@ -1,6 +1,7 @@
 import { Refusal } from "../../rules/refusal.ts";
 import { compareScores } from "../../rules/scores/score.ts";
 import type { Rules } from "../../rules/settings.ts";
+import { nameIndex, type Segment } from "./season-view.ts";
 import type { Entry, Place, View } from "./view.ts";
 
 export type PageStart = { readonly offset: number } | { readonly after: Place } | { readonly before: Place };
@@ -56,6 +57,13 @@ export function ranks(view: View, playerIds: readonly string[]): (Entry | undefi
     entries.filter((entry) => entry !== undefined),
   );
   return entries;
+}
+
+/** The segment of this name that a ranked player is in. `view` is of the whole season. */
+export function ownSegment(view: View, playerId: string, name: string): Segment | undefined {
+  nameIndex(view.rules, name);
+  const segments = view.find([playerId])[0]?.segments;
+  return segments && Object.hasOwn(segments, name) ? { name, value: segments[name] } : undefined;
 }
 
 /** 100 × the players not ranked above ÷ all. */

@@ -4,15 +4,17 @@ import type { Segments } from "../../rules/scores/commands.ts";
 import { compareScores, type Score } from "../../rules/scores/score.ts";
 import { isListed } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
-import { type IndexShape, VERSION } from "../index-shape.ts";
+import type { IndexShape } from "../index-shape.ts";
+import type { ValueNames } from "../groups/value-names.ts";
+import { recordsOf, VERSION } from "../version.ts";
 import { readScoreVersion } from "../players/details.ts";
 import { findHandles } from "../players/directory.ts";
 import { IdBatch } from "../players/id-batch.ts";
 import type { Handle, PlayerLayout } from "../players/player-layout.ts";
 import { handleOfNumber } from "../players/roster.ts";
-import { rootsAt } from "../segment-table.ts";
-import { merger } from "../set/merge.ts";
-import { probes, SetRoot } from "../set/set-root.ts";
+import { rootsAt } from "../groups/segment-table.ts";
+import { type Order, openOrder } from "../set/order.ts";
+import { probes } from "../set/set-root.ts";
 import type { Entry, Place, View } from "./view.ts";
 
 export interface Segment {
@@ -32,23 +34,29 @@ export class SeasonView implements View {
   readonly #shape: IndexShape;
   readonly #layout: PlayerLayout;
   readonly #version: Address;
-  readonly #members: SetRoot;
+  readonly #members: Order;
+  readonly #values: ValueNames | undefined;
   /** The index of the segment's name, or -1. */
   readonly #segmentName: number = -1;
-  readonly #ranking: number = 0;
+  /** The number of the segment's value, or 0 if the version has none such. */
+  readonly #segmentNumber: number = 0;
 
   constructor(shape: IndexShape, version: Address, segment?: Segment) {
     this.rules = shape.rules;
     this.#shape = shape;
     this.#layout = shape.layout;
     this.#version = version;
+    this.#values = shape.valuesAt(version);
+    const { slabs } = shape.layout;
+    this.records = recordsOf(slabs, version);
     if (segment) {
-      this.#segmentName = shape.rules.segments.indexOf(segment.name);
-      if (this.#segmentName < 0) throw unknownSegment(shape.rules, segment.name);
-      this.#ranking = shape.segmentNumber(this.#segmentName, segment.value) ?? Number.MAX_SAFE_INTEGER;
+      this.#segmentName = nameIndex(shape.rules, segment.name);
+      this.#segmentNumber = (this.#values as ValueNames).numberOf(this.#segmentName, segment.value);
+      this.#members = segmentOrder(shape, version, this.#segmentNumber);
+    } else {
+      const roots = { members: slabs.int(version, VERSION.members), scores: slabs.int(version, VERSION.scores) };
+      this.#members = openOrder(shape, roots, this.records, slabs.int(version, VERSION.idCode));
     }
-    this.records = shape.layout.slabs.float(version, 0);
-    this.#members = this.#manifest(0);
     this.total = this.#members.total;
   }
 
@@ -86,17 +94,13 @@ export class SeasonView implements View {
 
   /** The players from a position on, with their blocks fetched. */
   handles(from: number, count: number): Handle[] {
-    const key = this.#shape.playerKey;
-    const handles: Handle[] = [];
-    this.#members.visit(key, from, count, (word) => handles.push(key.handleAt(merger.ints, word)));
-    this.#layout.fetch(handles);
-    return handles;
+    return this.#members.handles(from, count);
   }
 
   positionOf(entry: Entry): number {
-    return this.#members.countBefore(
-      probes.clear(this.#shape.playerKey).addPlace(entry.score, entry.reachedAt, entry.handle),
-    )[0];
+    const { score, reachedAt, handle } = entry;
+    const members = this.#members;
+    return members.countBefore(probes.clear(this.#shape.playerKey).addPlace(score, reachedAt, handle, members.prefixOf(handle)))[0];
   }
 
   around(place: Place): { before: number; through: number } | undefined {
@@ -119,7 +123,7 @@ export class SeasonView implements View {
       probes.clear(this.#shape.playerKey);
       for (let i = above.length; i < entries.length && probes.size < probes.capacity; i++) {
         const { score, reachedAt, handle } = entries[i];
-        if (this.rules.ties === "earliest") probes.addPlace(score, reachedAt, handle);
+        if (this.rules.ties === "earliest") probes.addPlace(score, reachedAt, handle, this.#members.prefixOf(handle));
         else probes.addScore(score, "before");
       }
       const counts = this.#members.countBefore(probes);
@@ -137,34 +141,16 @@ export class SeasonView implements View {
   }
 
   countBetterScores(score: Score): number {
-    return this.#manifest(1).countBefore(probes.clear(this.#shape.scoreKey).addScore(score, "before"))[0];
+    return this.#members.countBetterScores(score);
   }
 
   scoreOfDenseRank(rank: number): Score | undefined {
-    const key = this.#shape.scoreKey;
-    let score: Score | undefined;
-    this.#manifest(1).visit(key, rank - 1, 1, (word) => {
-      score = key.scoreAt(merger.floats, word);
-    });
-    return score;
+    return this.#members.scoreOfDenseRank(rank);
   }
 
   compare(a: Entry, b: Entry): number {
     const byTime = this.rules.ties === "earliest" ? a.reachedAt - b.reachedAt : 0;
     return compareScores(this.rules.columns, a.score, b.score) || byTime || this.#layout.compareIds(a.handle, b.handle);
-  }
-
-  #manifest(set: 0 | 1): SetRoot {
-    const { slabs } = this.#layout;
-    const root = this.#ranking === 0 ? slabs.int(this.#version, VERSION.roots + set) : this.#segmentRoot(set);
-    return new SetRoot(slabs, root, this.#shape.limits);
-  }
-
-  #segmentRoot(set: 0 | 1): Address {
-    const { slabs } = this.#layout;
-    const table = slabs.int(this.#version, VERSION.segmentTable);
-    const roots = rootsAt(slabs, table, slabs.int(this.#version, VERSION.segments), this.#ranking);
-    return roots === 0 ? 0 : slabs.int(roots, set);
   }
 
   #handlesOf(playerIds: readonly string[]): Handle[] {
@@ -210,7 +196,7 @@ export class SeasonView implements View {
   #entryIn(cell: Address, player: Handle, playerId: string | null): OpenEntry | undefined {
     const layout = this.#layout;
     if (!isListed(layout.flags(cell))) return undefined;
-    if (this.#segmentName >= 0 && layout.segment(cell, this.#segmentName) !== this.#ranking) return undefined;
+    if (this.#segmentName >= 0 && (layout.segment(cell, this.#segmentName) || -1) !== this.#segmentNumber) return undefined;
     return {
       score: layout.score(cell),
       reachedAt: layout.reachedAt(cell),
@@ -230,7 +216,7 @@ export class SeasonView implements View {
       const number = this.#layout.segment(cell, name);
       if (number === 0) continue;
       segments ??= {};
-      segments[this.rules.segments[name]] = this.#shape.segmentValues[number];
+      segments[this.rules.segments[name]] = (this.#values as ValueNames).textOf(number);
     }
     return segments;
   }
@@ -238,7 +224,17 @@ export class SeasonView implements View {
 
 type OpenEntry = { -readonly [Field in keyof Entry]: Entry[Field] };
 
-function unknownSegment(rules: Rules, name: string): Refusal {
-  const declared = rules.segments.length > 0 ? `only ${rules.segments.join(", ")}` : "none";
-  return new Refusal("invalid_request", `the board has no segment ${JSON.stringify(name)}; it declares ${declared}`);
+/** The members of a segment at a version, by its number. */
+export function segmentOrder(shape: IndexShape, version: Address, number: number): Order {
+  const { slabs } = shape.layout;
+  const count = slabs.int(slabs.int(version, VERSION.values), VERSION.players);
+  const roots = rootsAt(slabs, slabs.int(version, VERSION.segmentTable), count, number);
+  return openOrder(shape, roots, recordsOf(slabs, version), slabs.int(version, VERSION.idCode));
+}
+
+/** The index of a segment's name. It refuses one that the board does not declare. */
+export function nameIndex({ segments }: Rules, name: string): number {
+  if (segments.includes(name)) return segments.indexOf(name);
+  const declared = segments.length > 0 ? `only ${segments.join(", ")}` : "none";
+  throw new Refusal("invalid_request", `the board has no segment ${JSON.stringify(name)}; it declares ${declared}`);
 }

@@ -1,8 +1,7 @@
-import type { KeyBatch } from "./key-batch.ts";
+import { type KeyBatch, WIDEST_KEY } from "./key-batch.ts";
 import type { Lengths } from "./range.ts";
 
 const CAPACITY = 2 ** 14;
-const WIDEST_KEY = 7;
 /** Pages beyond this many share a bin. */
 const BINS = 1024;
 

@@ -3,7 +3,7 @@
  *
  *     | score columns, negated where higher is better | reached at, if ties go to the earliest | handle, id prefix |
  *
- * The prefix settles most ties without a cache miss on the player's block. It is the high half of its word, so as a
+ * The prefix (see id-code.ts) settles most ties without a cache miss on the player's block. It is the high half of its word, so as a
  * float that word sorts by prefix, and most comparisons take two floats and no branch.
  */
 import { type Address, slabOf, wordOf } from "../../memory/slabs.ts";
@@ -11,6 +11,8 @@ import type { Score } from "../../rules/scores/score.ts";
 import type { Rules } from "../../rules/settings.ts";
 import type { Handle, PlayerLayout } from "../players/player-layout.ts";
 
+/** The words of the longest stored key. */
+export const WIDEST_KEY = 7;
 const HANDLE = 0;
 const PREFIX = 1;
 
@@ -88,19 +90,19 @@ export class KeyBatch {
     return this;
   }
 
-  /** The key of a player's standing as it is in their block now. */
-  addPlayer(player: Handle): this {
+  /** The key of a player's standing, as it is in their block or in one of their undo cells. */
+  addStanding(cell: Address, player: Handle, prefix: number): this {
     const { signs, layout, stride } = this.format;
     const at = this.size * WORDS;
-    for (let i = 0; i < signs.length; i++) this.#floats[at + i] = signs[i] * layout.column(player, i) + 0;
-    if (stride - 1 > signs.length) this.#floats[at + signs.length] = layout.reachedAt(player);
-    return this.#finish(stride - 1, player, layout.idPrefix(player), 0);
+    for (let i = 0; i < signs.length; i++) this.#floats[at + i] = signs[i] * layout.column(cell, i) + 0;
+    if (stride - 1 > signs.length) this.#floats[at + signs.length] = layout.reachedAt(cell);
+    return this.#finish(stride - 1, player, prefix, 0);
   }
 
-  addPlace(score: Score, reachedAt: number, player: Handle): this {
+  addPlace(score: Score, reachedAt: number, player: Handle, prefix: number): this {
     this.#putScore(score);
     this.#floats[this.size * WORDS + score.length] = reachedAt;
-    return this.#finish(this.format.stride - 1, player, this.format.layout.idPrefix(player), 0);
+    return this.#finish(this.format.stride - 1, player, prefix, 0);
   }
 
   /** A key just before or after all that have this score, or the key of the score itself. */
@@ -127,9 +129,12 @@ export class KeyBatch {
 
   /** Negative when the key stored at an address comes before this one. */
   #compareAt(key: number, address: Address): number {
-    const floats = this.format.layout.slabs.floats[slabOf(address)];
-    const ints = this.format.layout.slabs.ints[slabOf(address)];
-    const word = wordOf(address);
+    const { floats, ints } = this.format.layout.slabs;
+    return this.compareStored(key, floats[slabOf(address)], ints[slabOf(address)], wordOf(address));
+  }
+
+  /** Negative when the key stored at a word comes before this one. */
+  compareStored(key: number, floats: Float64Array, ints: Int32Array, word: number): number {
     const own = this.#floats;
     const at = key * WORDS;
     const length = own[at + LENGTH] | 0;

@@ -1,6 +1,6 @@
 /** Puts a range's base and log together in order: all of it to fold the log away, or a stretch of it for a read. */
 import { type Address, slabOf, wordOf } from "../../memory/slabs.ts";
-import { KeyBatch, type KeyFormat } from "./key-batch.ts";
+import { KeyBatch, type KeyFormat, WIDEST_KEY } from "./key-batch.ts";
 import {
   addsOf,
   baseOf,
@@ -18,7 +18,7 @@ const USED = -1;
 
 /** Merging is synchronous, so one thread needs one of these. Two full ranges of the widest keys fit. */
 class Merger {
-  readonly floats = new Float64Array(7 * 2 * (INDEX_LIMITS.baseKeys + LOG_KEYS));
+  readonly floats = new Float64Array(WIDEST_KEY * 2 * (INDEX_LIMITS.baseKeys + LOG_KEYS));
   readonly ints = new Int32Array(this.floats.buffer);
   /** The last merge wrote `count` keys, the first of which has `skipped` members before it. */
   count = 0;

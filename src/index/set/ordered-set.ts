@@ -61,6 +61,10 @@ export class OrderedSet {
     this.#size = root === 0 ? 0 : slabs.int(root, ROOT.total);
   }
 
+  get size(): number {
+    return this.#size;
+  }
+
   /**
    * Queues an add (of a key that is no member) or a remove (of one that is), and gives the batch to put its key in.
    * Changes are made a batch at a time, whichever sets they are for, so that their cache misses overlap.

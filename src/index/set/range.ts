@@ -20,6 +20,11 @@ export interface IndexLimits {
 
 export const INDEX_LIMITS: IndexLimits = { baseKeys: 1024, logKeys: 128, pageRanges: 128, directorySlots: 4096 };
 
+/** A ranking with up to this many members is a list, and has no ranges. */
+export function longestList(limits: IndexLimits): number {
+  return Math.max(4, limits.baseKeys >> 4);
+}
+
 /** The three lengths in one int: base, adds, removes. */
 export type Lengths = number;
 export const ONE_ADD = 1 << 8;
