@@ -1,16 +1,16 @@
 import { isListed } from "../rules/scores/standing.ts";
+import type { SegmentWriter } from "./groups/segment-writer.ts";
 import type { IndexShape } from "./index-shape.ts";
 import { type Directory, tagOf } from "./players/directory.ts";
 import { IdBatch } from "./players/id-batch.ts";
 import type { Handle } from "./players/player-layout.ts";
 import { PlayerPacker } from "./players/player-packer.ts";
 import type { Roster } from "./players/roster.ts";
+import { type Preface, unpackPreface } from "./preface.ts";
+import { Bins, ENTRY_INTS } from "./set/bins.ts";
+import { learnIdCode } from "./set/id-code.ts";
 import type { Ranking } from "./set/ranking.ts";
 import type { RankingContext } from "./set/sorted-ranking.ts";
-import { learnIdCode } from "./set/id-code.ts";
-import { type Preface, unpackPreface } from "./preface.ts";
-import type { SegmentWriter } from "./groups/segment-writer.ts";
-import { Bins, ENTRY_INTS } from "./set/bins.ts";
 
 export interface IndexParts {
   readonly context: RankingContext;

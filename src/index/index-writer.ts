@@ -2,10 +2,10 @@ import type { Arena } from "../memory/arena.ts";
 import type { Address } from "../memory/slabs.ts";
 import type { Effect } from "../rules/scores/record.ts";
 import { emptyStanding, isListed, type Standing } from "../rules/scores/standing.ts";
-import { IndexLoader } from "./index-loader.ts";
-import type { IndexShape } from "./index-shape.ts";
 import { SegmentWriter } from "./groups/segment-writer.ts";
 import type { SegmentValue } from "./groups/value-names.ts";
+import { IndexLoader } from "./index-loader.ts";
+import type { IndexShape } from "./index-shape.ts";
 import { Directory, tagOf } from "./players/directory.ts";
 import { IdBatch } from "./players/id-batch.ts";
 import type { Handle, PlayerLayout } from "./players/player-layout.ts";
@@ -51,7 +51,12 @@ export class IndexWriter implements PlayerTables {
     this.#context = { arena, shape, idCode: field(VERSION.idCode) };
     this.#everyone = new Ranking(this.#context, { members: field(VERSION.members), scores: field(VERSION.scores) });
     if (shape.valueShape)
-      this.#segments = new SegmentWriter(this.#context, shape, version, (inner, at) => new IndexWriter(arena, inner, at));
+      this.#segments = new SegmentWriter(
+        this.#context,
+        shape,
+        version,
+        (inner, at) => new IndexWriter(arena, inner, at),
+      );
   }
 
   /** Whether a new writer could take over from the version that this one has just published, and quickly. */

@@ -56,7 +56,9 @@ export class SeasonIndex {
 
   /** What it changes must be published, or disposed of, before the next await. */
   edit(): IndexWriter {
-    return this.#writer ?? new IndexWriter(new Arena(this.#pool, this.bytes, this.#edition), this.shape, this.shape.newest);
+    return (
+      this.#writer ?? new IndexWriter(new Arena(this.#pool, this.bytes, this.#edition), this.shape, this.shape.newest)
+    );
   }
 
   /** For an empty index that is to hold `count` players. Until the next version, `edit` gives the loader's writer. */

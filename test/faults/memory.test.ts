@@ -85,7 +85,7 @@ test("more small boards than fit take turns in memory, and still count each even
   ]);
 });
 
-test("a small season counts for more once it has segments, and again once it is read", async () => {
+test("a small season's segments take no objects, and it counts for more once it is read", async () => {
   const node = await openNode();
   const { accounting } = node.engine.context.home;
   await node.board("arena", { segments: ["region"] });
@@ -101,7 +101,7 @@ test("a small season counts for more once it has segments, and again once it is 
       Array.from({ length: 50 }, (_, i) => inRegion(i)),
     ),
   );
-  expect(segmented).toBeGreaterThan(5 * plain);
+  expect(segmented).toBe(plain);
   expect(await objectBytesAfter(node.top("arena"))).toBeGreaterThan(segmented);
   expect(accounting.smallHeapBytes).toBe(segmented);
 });

@@ -116,7 +116,10 @@ export class IndexDriver {
   /** Goes back to a version, in a new index that is loaded from these parts. Gives whether that took them all. */
   restore(version, parts = this.pack(version)) {
     const description = this.index.shape.describe();
-    const preface = Array.from(packPreface(this.index.shape, version.address), (part) => new Int32Array(new Uint8Array(part).buffer));
+    const preface = Array.from(
+      packPreface(this.index.shape, version.address),
+      (part) => new Int32Array(new Uint8Array(part).buffer),
+    );
     const count = version.everyone.length;
     this.#records = this.view(version).records;
     this.#players = new Map(version.everyone.map((row) => [row.id, row]));

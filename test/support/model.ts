@@ -106,6 +106,7 @@ export class SeasonModel {
       reached_at: new Date(row.reachedAt).toISOString(),
       ...(Object.keys(row.segments).length > 0 && { segments: row.segments }),
       ...(row.metadata && { metadata: row.metadata }),
+      ...(row.scoreVersion >= 0 && { score_version: row.scoreVersion }),
     }));
   }
 

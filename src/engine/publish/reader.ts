@@ -99,9 +99,7 @@ export class Reader implements Gateway {
     const { shapes, versions } = this.#seasons.get(PROFILES) as Known;
     const view = new SeasonView(shapes[0], versions[versions.length - 1].addresses[0]);
     if (view.playerCount === 0) return undefined;
-    return view
-      .metadataOf(playerIds.map((id) => id ?? ""))
-      .map((text) => (text ? shownProfile(text) : undefined));
+    return view.metadataOf(playerIds.map((id) => id ?? "")).map((text) => (text ? shownProfile(text) : undefined));
   }
 
   displayRevision(): number {

@@ -1,9 +1,9 @@
 import type { Gateway, Reading } from "../../engine/gateway.ts";
+import type { ShownProfile } from "../../engine/publish/profile-text.ts";
 import { writeEntry } from "../../index/json/entry-json.ts";
 import { type JsonWriter, json, literal } from "../../index/json/json-writer.ts";
 import { bandFinder } from "../../index/query/bands.ts";
 import type { Entry, View } from "../../index/query/view.ts";
-import type { ShownProfile } from "../../engine/publish/profile-text.ts";
 import type { Grant } from "../auth/principal.ts";
 import { Privacy } from "./privacy.ts";
 

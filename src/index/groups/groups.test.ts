@@ -45,7 +45,9 @@ test.each(Array.from({ length: 18 }, (_, seed) => seed))("seed %i: values and te
     const after = `r${next(40)}`;
     expect(new ValueList(shape, address, "region").count).toBe(values.length);
     expect(valuePage([shape], [address], "region", "", 100)).toEqual(values);
-    expect(valuePage([shape], [address], "region", after, 3)).toEqual(values.filter(({ value }) => value > after).slice(0, 3));
+    expect(valuePage([shape], [address], "region", after, 3)).toEqual(
+      values.filter(({ value }) => value > after).slice(0, 3),
+    );
     expectView(driver.view(version, { name: "region", value: after }), inRegion(model, after));
     for (const { id, region } of model.slice(0, 3))
       expect(ownSegment(driver.view(version), id, "region")?.value).toBe(region || undefined);
@@ -58,7 +60,10 @@ test.each(Array.from({ length: 18 }, (_, seed) => seed))("seed %i: values and te
 
 test("a page of values adds up the partitions, and keeps each name's values apart", () => {
   const rules = { ...someRules(0), segments: ["region", "clan"] };
-  const parts = [["b", "\u{1F600}", "a", "b"], ["\uFF5E", "b"]].map((regions) => {
+  const parts = [
+    ["b", "\u{1F600}", "a", "b"],
+    ["\uFF5E", "b"],
+  ].map((regions) => {
     const driver = new IndexDriver(rules, random(1));
     driver.commit(regions.map((region, i) => ({ id: `p${i}`, score: [1], region })));
     return driver;

@@ -64,7 +64,8 @@ export class NestedIndex {
 
   /** Versions of the outer index share one of this for as long as it is unchanged. */
   publish(): Address {
-    if (this.#version === 0 || this.#records > this.#publishedRecords) this.#version = this.writer.publish(this.#records);
+    if (this.#version === 0 || this.#records > this.#publishedRecords)
+      this.#version = this.writer.publish(this.#records);
     this.#publishedRecords = this.#records;
     return this.#version;
   }

@@ -73,7 +73,8 @@ export class SegmentTable {
     const { slabs } = this.#arena;
     const slot = slotOf(number, shift);
     const array = editArray(this.#arena, old, Math.max(lengthOf(slabs, old), slot + (shift === 0 ? 2 : 1)));
-    if (shift > 0) setItem(slabs, array, slot, this.#setIn(itemOf(slabs, array, slot), shift - LEVEL_BITS, number, roots));
+    if (shift > 0)
+      setItem(slabs, array, slot, this.#setIn(itemOf(slabs, array, slot), shift - LEVEL_BITS, number, roots));
     else {
       setItem(slabs, array, slot, roots.members);
       setItem(slabs, array, slot + 1, roots.scores);

@@ -226,7 +226,9 @@ export class PlayerLayout {
       for (let name = 0; name < this.#segments; name++) {
         const number = this.segment(cell, name);
         const named = number !== 0 || this.slabs.int(cell, this.#segmentInt(name) + 1) >>> 16 === LEFT;
-        memberships.push(named ? { value: values?.textOf(number) ?? "", namedAt: this.#namedAt(cell, name) } : undefined);
+        memberships.push(
+          named ? { value: values?.textOf(number) ?? "", namedAt: this.#namedAt(cell, name) } : undefined,
+        );
       }
       standing.memberships = memberships;
     }

@@ -63,7 +63,7 @@ export function ranks(view: View, playerIds: readonly string[]): (Entry | undefi
 export function ownSegment(view: View, playerId: string, name: string): Segment | undefined {
   nameIndex(view.rules, name);
   const segments = view.find([playerId])[0]?.segments;
-  return segments && Object.hasOwn(segments, name) ? { name, value: segments[name] } : undefined;
+  return segments && Object.hasOwn(segments, name) ? { name, value: segments[name] as string } : undefined;
 }
 
 /** 100 × the players not ranked above ÷ all. */

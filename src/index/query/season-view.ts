@@ -4,17 +4,17 @@ import type { Segments } from "../../rules/scores/commands.ts";
 import { compareScores, type Score } from "../../rules/scores/score.ts";
 import { isListed } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
-import type { IndexShape } from "../index-shape.ts";
+import { rootsAt } from "../groups/segment-table.ts";
 import type { ValueNames } from "../groups/value-names.ts";
-import { recordsOf, VERSION } from "../version.ts";
+import type { IndexShape } from "../index-shape.ts";
 import { readScoreVersion } from "../players/details.ts";
 import { findHandles } from "../players/directory.ts";
 import { IdBatch } from "../players/id-batch.ts";
 import type { Handle, PlayerLayout } from "../players/player-layout.ts";
 import { handleOfNumber } from "../players/roster.ts";
-import { rootsAt } from "../groups/segment-table.ts";
 import { type Order, openOrder } from "../set/order.ts";
 import { probes } from "../set/set-root.ts";
+import { recordsOf, VERSION } from "../version.ts";
 import type { Entry, Place, View } from "./view.ts";
 
 export interface Segment {
@@ -100,7 +100,9 @@ export class SeasonView implements View {
   positionOf(entry: Entry): number {
     const { score, reachedAt, handle } = entry;
     const members = this.#members;
-    return members.countBefore(probes.clear(this.#shape.playerKey).addPlace(score, reachedAt, handle, members.prefixOf(handle)))[0];
+    return members.countBefore(
+      probes.clear(this.#shape.playerKey).addPlace(score, reachedAt, handle, members.prefixOf(handle)),
+    )[0];
   }
 
   around(place: Place): { before: number; through: number } | undefined {
@@ -196,7 +198,8 @@ export class SeasonView implements View {
   #entryIn(cell: Address, player: Handle, playerId: string | null): OpenEntry | undefined {
     const layout = this.#layout;
     if (!isListed(layout.flags(cell))) return undefined;
-    if (this.#segmentName >= 0 && (layout.segment(cell, this.#segmentName) || -1) !== this.#segmentNumber) return undefined;
+    if (this.#segmentName >= 0 && (layout.segment(cell, this.#segmentName) || -1) !== this.#segmentNumber)
+      return undefined;
     return {
       score: layout.score(cell),
       reachedAt: layout.reachedAt(cell),

@@ -18,7 +18,8 @@ test.each(Array.from({ length: 30 }, (_, seed) => seed))("seed %i: prefixes neve
   const text = (length, kinds) => Array.from({ length }, () => letters[next(kinds)]).join("");
   const stem = text(next(12), letters.length);
   const sample = Array.from({ length: 1 + next(20) }, () => stem + text(1 + next(12), 2 + (seed % 5)));
-  const someId = () => [...stem].slice(0, next(3) ? 99 : next(12)).join("") + text(1 + next(12), 1 + next(letters.length));
+  const someId = () =>
+    [...stem].slice(0, next(3) ? 99 : next(12)).join("") + text(1 + next(12), 1 + next(letters.length));
   const codes = prefixes(sample, [...new Set(Array.from({ length: 300 }, someId))].sort(byBytes));
   expect(codes).toEqual(codes.toSorted((a, b) => a - b));
   expect([codes[0] >= 0, codes.at(-1) < 0x7ff00000]).toEqual([true, true]);

@@ -78,7 +78,10 @@ export function learnIdCode(arena: Arena, sample: readonly string[]): Address {
   const [first, last] = [usual[0], usual[usual.length - 1]];
   let stemLength = 0;
   while (stemLength < first.length && first[stemLength] === last[stemLength]) stemLength++;
-  const alphabet = new Set([...DECIMAL, ...usual.flatMap((id) => [...id.subarray(stemLength, stemLength + ALPHABET_SPAN)])]);
+  const alphabet = new Set([
+    ...DECIMAL,
+    ...usual.flatMap((id) => [...id.subarray(stemLength, stemLength + ALPHABET_SPAN)]),
+  ]);
   let digits = 0;
   while (alphabet.size ** (digits + 1) <= NUMBERS) digits++;
   // Serial numbers outgrow their sample, so the stem gives up its last digit, and as many more as there is room for.

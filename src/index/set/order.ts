@@ -200,7 +200,9 @@ class ListOrder implements Order {
       for (let left = key; left > 0; left >>= 1) {
         const word = inOrder[low + (left >> 1)] * stride;
         const tied = floats[word] === floats[key * stride];
-        const before = tied ? +(listKeys.compareStored(key, floats, ints, word) < 0) : +(floats[word] < floats[key * stride]);
+        const before = tied
+          ? +(listKeys.compareStored(key, floats, ints, word) < 0)
+          : +(floats[word] < floats[key * stride]);
         low += -before & (left - (left >> 1));
       }
       for (let i = key; i > low; i--) inOrder[i] = inOrder[i - 1];

@@ -76,7 +76,10 @@ export class Ranking {
     }
     const members = [...itemsOf(arena.slabs, this.#list), player];
     this.#list = editArray(arena, this.#list, 0);
-    context.idCode ||= learnIdCode(arena, members.map((member) => shape.layout.id(member)));
+    context.idCode ||= learnIdCode(
+      arena,
+      members.map((member) => shape.layout.id(member)),
+    );
     this.#sorted = new SortedRanking(context, { members: 0, scores: 0 });
     return members;
   }

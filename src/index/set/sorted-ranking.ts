@@ -53,7 +53,9 @@ export class SortedRanking {
     const { layout, limits, playerKey, scoreKey } = shape;
     this.#runs ??= { members: new SortedRun(arena, playerKey, limits), scores: new SortedRun(arena, scoreKey, limits) };
     if (this.#dense) this.#runs.scores.append(restored.clear(scoreKey).addScore(layout.score(player), "at"));
-    return this.#runs.members.append(restored.clear(playerKey).addStanding(player, player, idPrefix(layout, idCode, player)));
+    return this.#runs.members.append(
+      restored.clear(playerKey).addStanding(player, player, idPrefix(layout, idCode, player)),
+    );
   }
 
   endRestore(): void {
