@@ -172,7 +172,8 @@ export class SeasonCheck {
     const { how, seasonId, version, segment, total, runs, lookups, at } = sighting;
     const where = `${how} of ${seasonId} at version ${version}`;
     insist(syncedAt <= at, `${where} came before that was synced`);
-    const expected = this.#model.entries(segment);
+    // Downloads have no score versions, so no sighting keeps them.
+    const expected = this.#model.entries(segment).map(({ score_version: _, ...entry }) => entry);
     // An erasure also hides the player in the versions before it.
     const mayBeHidden = (id) => isErased(id) || (this.#history.erasures.get(id) ?? Infinity) <= at;
     const matches = (seen, entry) => {

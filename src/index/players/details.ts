@@ -13,6 +13,7 @@
 import type { Arena } from "../../memory/arena.ts";
 import { type Address, type Slabs, slabOf, WORD_BYTES, wordOf, wordsFor } from "../../memory/slabs.ts";
 import { NEVER, type Standing } from "../../rules/scores/standing.ts";
+import { IdBatch } from "./id-batch.ts";
 
 /** The offset, in ints, of the int that gives the block's size. */
 export const DETAILS_FORM = 3;
@@ -22,6 +23,7 @@ const NAMED_TIMES_SHIFT = 27;
 /** The tally's length is kept plus one, so that 0 means no tally. */
 const TALLY_SHIFT = 16;
 const TALLY_CODES = 1 << (NAMED_TIMES_SHIFT - TALLY_SHIFT);
+const texts = new IdBatch();
 
 const metadataBytes = (form: number): number => form & ((1 << TALLY_SHIFT) - 1);
 const tallyCode = (form: number): number => (form >> TALLY_SHIFT) & (TALLY_CODES - 1);
@@ -86,7 +88,23 @@ export function readNamedTime(slabs: Slabs, details: Address, name: number): num
   return name < namedTimes(form) ? slabs.float(details, namedTimesWord(form) + name) : undefined;
 }
 
-export function readMetadata(slabs: Slabs, details: Address): string | undefined {
+/** The metadata of many details, some of which may be 0. Their cache misses overlap, and one call decodes them all. */
+export function readAllMetadata(slabs: Slabs, all: readonly Address[]): (string | undefined)[] {
+  for (const details of all) if (details !== 0) slabs.want(details);
+  slabs.fetch();
+  const lengths = all.map((details) => (details === 0 ? 0 : metadataBytes(slabs.int(details, DETAILS_FORM))));
+  for (let i = 0; i < all.length; i++) if (lengths[i] > 0) slabs.want(all[i] + HEAD_WORDS + ((lengths[i] - 1) >> 3));
+  slabs.fetch();
+  texts.reserve(
+    all.length,
+    lengths.reduce((total, length) => total + length, 0),
+  );
+  for (let i = 0; i < all.length; i++)
+    texts.put(i, slabs.ints[slabOf(all[i])], (wordOf(all[i]) + HEAD_WORDS) * 2, lengths[i]);
+  return texts.decode(all.length).map((text) => text || undefined);
+}
+
+function readMetadata(slabs: Slabs, details: Address): string | undefined {
   const length = metadataBytes(slabs.int(details, DETAILS_FORM));
   if (length === 0) return undefined;
   const start = (wordOf(details) + HEAD_WORDS) * WORD_BYTES;

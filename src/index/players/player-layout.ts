@@ -31,7 +31,7 @@ import type { Score } from "../../rules/scores/score.ts";
 import { flagsOf, type Membership, SCORED, type Standing, standingWithFlags } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
 import { decodeGap, encodeGap, GAP_CODES } from "../set/gap.ts";
-import { readDetails, readMetadata, readNamedTime, writeDetails } from "./details.ts";
+import { readDetails, readNamedTime, writeDetails } from "./details.ts";
 import type { IdBatch } from "./id-batch.ts";
 
 export type Handle = Address;
@@ -207,10 +207,6 @@ export class PlayerLayout {
   details(cell: Address): Address {
     const flags = this.flags(cell);
     return flags & DETAILED ? this.slabs.int(cell, flags & IS_CELL ? CELL_DETAILS : LINK) : 0;
-  }
-
-  metadata(details: Address): string | undefined {
-    return details === 0 ? undefined : readMetadata(this.slabs, details);
   }
 
   /** For the writing thread only: nothing here guards against a change under way. */

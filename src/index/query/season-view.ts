@@ -7,7 +7,7 @@ import type { Rules } from "../../rules/settings.ts";
 import { rootsAt } from "../groups/segment-table.ts";
 import type { ValueNames } from "../groups/value-names.ts";
 import type { IndexShape } from "../index-shape.ts";
-import { readScoreVersion } from "../players/details.ts";
+import { readAllMetadata, readScoreVersion } from "../players/details.ts";
 import { findHandles } from "../players/directory.ts";
 import { IdBatch } from "../players/id-batch.ts";
 import type { Handle, PlayerLayout } from "../players/player-layout.ts";
@@ -23,7 +23,6 @@ export interface Segment {
 }
 
 const askedIds = new IdBatch();
-let detailsRead = new Int32Array(128);
 
 /** One version of a stream's index, or of one of its segments. Any thread may read it while the writer goes on. */
 export class SeasonView implements View {
@@ -80,7 +79,10 @@ export class SeasonView implements View {
     const layout = this.#layout;
     const players = this.#handlesOf(playerIds);
     const details = this.#stable(players, (cell) => layout.details(cell));
-    return details.map((address) => layout.metadata(address ?? 0));
+    return readAllMetadata(
+      layout.slabs,
+      details.map((address) => address ?? 0),
+    );
   }
 
   slice(from: number, count: number): Entry[] {
@@ -179,19 +181,29 @@ export class SeasonView implements View {
 
   #entries(players: readonly Handle[], playerIds: readonly (string | null)[]): (Entry | undefined)[] {
     const layout = this.#layout;
-    if (detailsRead.length < players.length) detailsRead = new Int32Array(players.length * 2);
-    const details = detailsRead;
+    // Most boards have no details, and then no list of them is made.
+    let details: Address[] | undefined;
     const entries = this.#stable(players, (cell, i) => {
-      details[i] = layout.details(cell);
+      const address = layout.details(cell);
+      if (address !== 0) details ??= players.map(() => 0);
+      if (details) details[i] = address;
       return this.#entryIn(cell, players[i], playerIds[i]);
     });
+    if (details) this.#addDetails(entries, details);
+    return entries;
+  }
+
+  /** `details` were read with the entries, and count only where there is one. */
+  #addDetails(entries: readonly (OpenEntry | undefined)[], details: Address[]): void {
+    const layout = this.#layout;
+    for (const [i, entry] of entries.entries()) if (!entry || layout.isErased(entry.handle)) details[i] = 0;
+    const metadata = readAllMetadata(layout.slabs, details);
     for (let i = 0; i < entries.length; i++) {
       const entry = entries[i];
-      if (!entry || details[i] === 0 || layout.isErased(players[i])) continue;
-      entry.metadata = layout.metadata(details[i]);
+      if (!entry || details[i] === 0) continue;
+      entry.metadata = metadata[i];
       entry.scoreVersion = readScoreVersion(layout.slabs, details[i]);
     }
-    return entries;
   }
 
   /** All but what is in the details, which are behind an address. */
