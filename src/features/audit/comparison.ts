@@ -28,24 +28,35 @@ export interface Agreement {
 
 /** Compares the two at the newest version that both have, and leaves the copy at it. Throws a `Mismatch`. */
 export async function compareWithLive(engine: Engine, live: Season, copy: Season, tick: Tick): Promise<Agreement> {
-  const served = await holdLevel(engine, live, copy);
+  const served = await holdSameVersion(engine, live, copy);
   const rebuilt = copy.hold();
   try {
     if (served.version.tag !== rebuilt.version.tag) {
       throw new Mismatch(`version ${copy.version} has another hash in the live index than in the ledger`);
     }
-    const sha256 = await hashStandings(rebuilt, agreedPages(served, rebuilt, tick));
-    for (const segment of segmentsOf(live, copy)) {
-      for await (const _ of agreedPages(served, rebuilt, tick, segment));
-    }
-    return { version: copy.version, totalPlayers: rebuilt.view().total, sha256 };
+    return await compareVersions(served, rebuilt, tick);
   } finally {
     served.release();
     rebuilt.release();
   }
 }
 
-async function holdLevel({ context }: Engine, live: Season, copy: Season): Promise<Hold> {
+/** For a season that is itself a replay of the ledger: its order, its counts and its lookups by id must agree. */
+export function compareWithItself(replayed: Season, tick: Tick): Promise<Agreement> {
+  const hold = replayed.hold();
+  return compareVersions(hold, hold, tick).finally(hold.release);
+}
+
+async function compareVersions(served: Hold, rebuilt: Hold, tick: Tick): Promise<Agreement> {
+  const sha256 = await hashStandings(rebuilt, agreedPages(served, rebuilt, tick));
+  for (const segment of segmentsOf(served.season, rebuilt.season)) {
+    for await (const _ of agreedPages(served, rebuilt, tick, segment));
+  }
+  return { version: rebuilt.version.number, totalPlayers: rebuilt.view().total, sha256 };
+}
+
+/** Brings whichever is behind up to the other, and holds the live index at that version. */
+async function holdSameVersion({ context }: Engine, live: Season, copy: Season): Promise<Hold> {
   const { ledger } = context;
   for (;;) {
     const applied = live.version;
@@ -83,7 +94,7 @@ async function* agreedPages(served: Hold, rebuilt: Hold, tick: Tick, segment?: S
   insist(segment, () => countsDiffer(served.view(segment), rebuilt.view(segment)));
   let from = 0;
   for await (const page of rankedPages(rebuilt, segment)) {
-    insist(segment, () => pageDiffers(served.view(segment), page, from));
+    if (served !== rebuilt) insist(segment, () => pageDiffers(served.view(segment), page, from));
     from += page.length;
     yield page;
     await tick();

@@ -28,6 +28,9 @@ const MISMATCH_RETRY_MS = 5 * 60_000;
 interface Due {
   readonly document: Document;
   readonly entry: SeasonEntry;
+  readonly ledgerBytes: number;
+  /** The season was not in memory when its batch began. */
+  readonly wasUnloaded: boolean;
 }
 
 export class Closer {
@@ -76,46 +79,75 @@ export class Closer {
       const crowded = fresh.length >= CROWD;
       while (fresh.length > 0 && !this.#stopping.aborted) {
         const batch = await this.#ownAndSmall(fresh.splice(0, SEASONS_PER_BATCH));
-        const idle = batch.filter(({ entry }) => !this.#engine.context.loadedSeasons.peek(entry.stream));
-        await this.#advance(batch);
-        if (crowded) await this.#unload(batch, new Set(idle));
+        // A batch takes every step that it can before the next begins, so each season is loaded once.
+        for (let due = batch; due.length > 0 && !this.#stopping.aborted; )
+          due = await this.#dueAgain(await this.#advance(due));
+        if (crowded) await this.#unload(batch);
       }
     }
   }
 
   async #ownAndSmall(documents: readonly Document[]): Promise<Due[]> {
-    const all = documents.map((document) => ({ document, entry: JSON.parse(document.body as string) as SeasonEntry }));
+    const { store, loadedSeasons } = this.#engine.context;
+    const all = documents.map((document) => ({ document, entry: entryOf(document) }));
     const owned = await Promise.all(all.map(({ entry }) => this.#placement.ownsBoard(entry.boardId)));
     const own = all.filter((_, i) => owned[i]);
-    const sizes = await this.#engine.context.store.ledgerBytes(own.flatMap(({ entry }) => streamsOf(entry)));
-    return own.filter((due) => {
-      const bytes = sizes.splice(0, streamsOf(due.entry).length).reduce((total, size) => total + size, 0);
-      const isBig = bytes >= BIG_LEDGER_BYTES && due.entry.life.status !== "OPEN";
-      if (isBig) this.#big.set(due.document.key, due);
+    const sizes = await store.ledgerBytes(own.flatMap(({ entry }) => streamsOf(entry)));
+    const sized = own.map(({ document, entry }) => ({
+      document,
+      entry,
+      ledgerBytes: sizes.splice(0, streamsOf(entry).length).reduce((total, size) => total + size, 0),
+      wasUnloaded: !loadedSeasons.peek(entry.stream) && !loadedSeasons.loading(entry.stream),
+    }));
+    return this.#withoutBig(sized);
+  }
+
+  /** Moves the big seasons to their own queue. Closing one is as cheap as closing any, so an open one stays. */
+  #withoutBig(batch: readonly Due[]): Due[] {
+    return batch.filter((due) => {
+      const isBig = due.ledgerBytes >= BIG_LEDGER_BYTES && due.entry.life.status !== "OPEN";
+      // It may wait long in that queue, and be loaded and used meanwhile.
+      if (isBig) this.#big.set(due.document.key, { ...due, wasUnloaded: false });
       return !isBig;
     });
   }
 
-  async #advance(batch: readonly Due[]): Promise<void> {
+  /** Of seasons that have taken a step, those that a new note has made due again. */
+  async #dueAgain(advanced: readonly Due[]): Promise<Due[]> {
+    const { store, clock } = this.#engine.context;
+    const documents = await Promise.all(advanced.map(({ document }) => store.documents.get(SEASON, document.key)));
+    const again = advanced.flatMap((due, i) => {
+      const document = documents[i];
+      if (!document || document.revision === due.document.revision || (document.dueAt ?? Infinity) > clock()) return [];
+      const entry = entryOf(document);
+      return entry.stream === due.entry.stream ? { ...due, document, entry } : [];
+    });
+    return this.#withoutBig(again);
+  }
+
+  /** Takes one step for each season, and gives those that were not put off until later. */
+  async #advance(batch: readonly Due[]): Promise<Due[]> {
     const steps: Step[] = [];
     for (let start = 0; start < batch.length; start += PREPARED_AT_ONCE) {
       const some = batch.slice(start, start + PREPARED_AT_ONCE);
-      steps.push(...(await Promise.all(some.map(({ entry }) => this.#prepare(entry)))));
+      steps.push(...(await Promise.all(some.map((due) => this.#prepare(due)))));
       await nextTurn();
     }
-    const take = async ({ document, entry }: Due, i: number): Promise<void> => {
-      const dueAt = await steps[i]().catch((error) => this.#putOff(entry, error));
-      if (dueAt !== undefined) await reschedule(this.#engine, document, dueAt);
+    const take = async (due: Due, i: number): Promise<Due[]> => {
+      const dueAt = await steps[i]().catch((error) => this.#putOff(due.entry, error));
+      if (dueAt === undefined) return [due];
+      await reschedule(this.#engine, due.document, dueAt);
+      return [];
     };
-    await Promise.all(batch.map(take));
+    return (await Promise.all(batch.map(take))).flat();
   }
 
-  async #prepare(entry: SeasonEntry): Promise<Step> {
+  async #prepare({ entry, wasUnloaded }: Due): Promise<Step> {
     const { boards } = this.#engine;
     const name = boardOf(entry.seasonId);
     if (boards.entries.get(name)?.id !== entry.boardId) return async () => null;
     try {
-      return await prepareStep(this.#engine, await boards.get(name), entry, this.#stopping);
+      return await prepareStep(this.#engine, await boards.get(name), entry, this.#stopping, wasUnloaded);
     } catch (error) {
       return () => this.#putOff(entry, error);
     }
@@ -136,17 +168,21 @@ export class Closer {
   }
 
   /** When many boards roll over, their old seasons leave memory at once. A small one is quick to load again. */
-  async #unload(batch: readonly Due[], unused: ReadonlySet<Due>): Promise<void> {
+  async #unload(batch: readonly Due[]): Promise<void> {
     const { boards, context } = this.#engine;
     for (const due of batch) {
       const season = context.loadedSeasons.peek(due.entry.stream);
       const name = boardOf(due.entry.seasonId);
-      if (!season || !boards.entries.get(name) || !(unused.has(due) || isFrozen(season.entry.life))) continue;
+      if (!season || !boards.entries.get(name) || !(due.wasUnloaded || isFrozen(season.entry.life))) continue;
       const { partitionWriters } = await boards.get(name);
       if (!season.versions.holds && partitionWriters.every((partitionWriter) => partitionWriter.idle))
         await context.loadedSeasons.unload(due.entry.stream);
     }
   }
+}
+
+function entryOf({ body }: Document): SeasonEntry {
+  return JSON.parse(body as string);
 }
 
 /** Forgets what blocked a season's freeze, and makes it due now. */

@@ -3,14 +3,26 @@ import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import { auditCounts } from "../audit/audit-counts.ts";
-import { type Agreement, compareWithLive, Mismatch, refuseIfErasedSince } from "../audit/comparison.ts";
+import {
+  type Agreement,
+  compareWithItself,
+  compareWithLive,
+  Mismatch,
+  refuseIfErasedSince,
+} from "../audit/comparison.ts";
 
-/** Rebuilds a season from its ledger alone, and holds the live index against it. Throws a `Mismatch`. */
+/**
+ * Rebuilds a season from its ledger alone, and compares the live index with it. Throws a `Mismatch`.
+ *
+ * `justLoaded` says that the season was not in memory when the caller began. Its load was then that rebuild, unless it
+ * used a checkpoint or a record has been applied since, and a second one would only repeat it.
+ */
 export async function proveStandings(
   engine: Engine,
   board: Board,
   entry: SeasonEntry,
   stopping: AbortSignal,
+  justLoaded = false,
 ): Promise<Agreement> {
   const tick = (): void => {
     if (stopping.aborted) throw new Refusal("unavailable", "this node is stopping");
@@ -20,6 +32,7 @@ export async function proveStandings(
   const since = live.version;
   let copy: Season | undefined;
   try {
+    if (justLoaded && isPureReplay(live)) return await compareWithItself(live, tick);
     copy = await buildSeason(engine.context, entry, live.seed, { fromCheckpoint: false, inspect: tick });
     return await compareWithLive(engine, live, copy, tick);
   } catch (error) {
@@ -30,4 +43,8 @@ export async function proveStandings(
   } finally {
     await copy?.dispose();
   }
+}
+
+function isPureReplay({ checkpointed, outcomes }: Season): boolean {
+  return checkpointed === 0 && Object.keys(outcomes).length === 0;
 }

@@ -16,11 +16,13 @@ const TURN_WAIT_MS = 1000;
  */
 export type Step = () => Promise<number | null | undefined>;
 
+/** `justLoaded` is as for `proveStandings`. */
 export async function prepareStep(
   engine: Engine,
   board: Board,
   entry: SeasonEntry,
   stopping: AbortSignal,
+  justLoaded: boolean,
 ): Promise<Step> {
   const { clock, servingSince, loadedSeasons, store } = engine.context;
   const { grace_seconds, auto_approve, carry_over } = board.settingsOf(entry);
@@ -29,6 +31,10 @@ export async function prepareStep(
     (time: number | null): Step =>
     async () =>
       time;
+  const prepareFreeze = async (): Promise<Step> => {
+    const proved = await proveStandings(engine, board, entry, stopping, justLoaded);
+    return async () => void (await freeze(engine, board, entry, proved));
+  };
 
   // A note whose append threw may have been committed all the same, and no write need ever follow to find that out.
   const loaded = loadedSeasons.peek(entry.stream);
@@ -43,19 +49,14 @@ export async function prepareStep(
     const graceEnd = graceEndOf(entry, grace_seconds, servingSince) as number;
     if (graceEnd > clock()) return waitUntil(graceEnd);
     if (carry_over && (await awaitsCarryOver(engine, board, entry))) return waitUntil(clock() + TURN_WAIT_MS);
-    return prepareFreeze(engine, board, entry, stopping);
+    return prepareFreeze();
   }
   if (auto_approve && !snapshots[snapshots.length - 1].approval) {
     const snapshot = currentSnapshot(await board.load(entry));
-    if (!snapshot) return prepareFreeze(engine, board, entry, stopping);
+    if (!snapshot) return prepareFreeze();
     return async () => void (await approve(engine, board, entry, snapshot.revision, AUTO_APPROVER));
   }
   return () => carryOver(engine, board, entry, stopping);
-}
-
-async function prepareFreeze(engine: Engine, board: Board, entry: SeasonEntry, stopping: AbortSignal): Promise<Step> {
-  const proved = await proveStandings(engine, board, entry, stopping);
-  return async () => void (await freeze(engine, board, entry, proved));
 }
 
 /** The season before stays due for as long as it may have standings to hand on. */
