@@ -13,7 +13,7 @@ export function parseBoardEntry(body: string): BoardEntry {
 
 export function parseSeasonEntry(body: string): SeasonEntry {
   const entry = JSON.parse(body) as SeasonEntry;
-  const isNew = isDeepStrictEqual(entry.life, NEW_LIFECYCLE);
+  const isNew = entry.life.status === "OPEN" && isDeepStrictEqual(entry.life, NEW_LIFECYCLE);
   return Object.assign(entry, { rules: shared(entry.rules), life: isNew ? NEW_LIFECYCLE : entry.life });
 }
 

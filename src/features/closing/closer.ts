@@ -2,7 +2,7 @@
  * Takes the seasons that are due through their steps. Small ones go in batches that share their commits. Big ones go
  * one at a time in a line of their own, so that they hold up no others and only one is ever in memory twice.
  */
-import { coalesce, type Engine, nextTurn, SEASON, seasonKey, streamsOf } from "../../engine/index.ts";
+import { coalesce, type Engine, SEASON, seasonKey, streamsOf } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
@@ -16,7 +16,7 @@ export const MISMATCH = "mismatch";
 
 const DUE_PER_READ = 512;
 /** A batch's notes are committed in one turn, and the first read of each board's new season waits for several turns. */
-const SEASONS_PER_BATCH = 32;
+const SEASONS_PER_BATCH = 64;
 /** So many seasons that fall due together are a rollover. */
 const CROWD = 250;
 /** Enough to overlap the round trips to a database, and few enough to keep each turn short. */
@@ -127,11 +127,12 @@ export class Closer {
 
   /** Takes one step for each season, and gives those that were not put off until later. */
   async #advance(batch: readonly Due[]): Promise<Due[]> {
+    const pause = this.#engine.context.pacer.start();
     const steps: Step[] = [];
     for (let start = 0; start < batch.length; start += PREPARED_AT_ONCE) {
       const some = batch.slice(start, start + PREPARED_AT_ONCE);
       steps.push(...(await Promise.all(some.map((due) => this.#prepare(due)))));
-      await nextTurn();
+      await pause();
     }
     const take = async (due: Due, i: number): Promise<Due[]> => {
       const dueAt = await steps[i]().catch((error) => this.#putOff(due.entry, error));
