@@ -29,10 +29,13 @@ export function profileFeature({ engine }: Parts): Feature {
       const profiles = Array.from(byPlayer, ([playerId, own], i) => {
         const { profile: before, revision } = stored[i];
         const after = own.reduce(merge, before ?? { private: false });
-        if (!before || !isSame(before, after))
-          writes.push({ ...players.profileChange(playerId, after), expect: revision });
+        if (before && isSame(before, after)) return after;
+        const { kind, key, body } = players.profileChange(playerId, after);
+        writes.push({ kind, key, body, expect: revision });
         return after;
       });
+      // Keys are hashes. In their order, the database visits each page of its index once.
+      writes.sort((a, b) => (a.key < b.key ? -1 : 1));
       if (writes.length === 0 || (await catalog.write(writes))) return profiles;
     }
   }

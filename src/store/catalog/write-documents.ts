@@ -53,38 +53,53 @@ export class DocumentWriter {
 
 /** Makes each of the writes, in order, whole or not at all. Each is checked against what those before it left. */
 export function* writeDocuments(writes: readonly Changes[]): SqlWork<Revisions[]> {
-  const all = writes.flat();
-  if (all.length === 0) return writes.map(() => []);
+  const slots = new Map<string, Map<string, Slot>>();
+  const slotted = writes.map((changes) => changes.map((change) => slotOf(slots, change)));
+  const count = writes.reduce((total, changes) => total + changes.length, 0);
+  if (count === 0) return writes.map(() => []);
   // With the counter locked, revisions become visible in order, and what is read next stays true.
-  let next = yield* reserve("revision", all.length);
-  const revisions = yield* currentRevisions(all.filter((change) => change.expect !== undefined));
-  const isMet = (change: DocumentChange): boolean =>
-    change.expect === undefined || change.expect === revisions.get(nameOf(change));
-  const rows = new Map<string, Row>();
-  const stage = (change: DocumentChange): number => {
-    if (change.checkOnly) return change.expect as number;
-    const name = nameOf(change);
-    rows.set(name, toRow(change, next));
-    revisions.set(name, change.body === null ? 0 : next);
-    return next++;
-  };
-  const outcomes = writes.map((changes) => (changes.every(isMet) ? changes.map(stage) : undefined));
-  yield* insert(DOCUMENTS, [...rows.values()]);
+  let next = yield* reserve("revision", count);
+  const all = [...slots.values()].flatMap((ofKind) => [...ofKind.values()]);
+  yield* readRevisions(all.filter((slot) => slot.isChecked));
+  const outcomes = writes.map((changes, write) => {
+    if (changes.some(({ expect }, i) => expect !== undefined && expect !== slotted[write][i].revision)) return undefined;
+    return changes.map(({ body, dueAt = null, checkOnly, expect }, i) => {
+      const slot = slotted[write][i];
+      if (checkOnly) return expect as number;
+      slot.row = [slot.kind, slot.key, next, body === null || dueAt === null ? null : Math.ceil(dueAt), body];
+      slot.revision = body === null ? 0 : next;
+      return next++;
+    });
+  });
+  yield* insert(DOCUMENTS, all.map(({ row }) => row).filter((row) => row !== undefined));
   return outcomes;
 }
 
-function* currentRevisions(changes: Changes): SqlWork<Map<string, number>> {
+/** One document, as the writes of a transaction find it and leave it. */
+interface Slot {
+  readonly kind: string;
+  readonly key: Buffer;
+  /** Some change expects a revision of it, so that must be read. */
+  isChecked: boolean;
+  /** 0 while there is no such document. */
+  revision: number;
+  row: Row | undefined;
+}
+
+function slotOf(slots: Map<string, Map<string, Slot>>, { kind, key, expect }: DocumentChange): Slot {
+  const ofKind = slots.get(kind) ?? new Map<string, Slot>();
+  if (ofKind.size === 0) slots.set(kind, ofKind);
+  // Keys that differ only in lone surrogates are stored as the same bytes.
+  const name = key.toWellFormed();
+  const slot = ofKind.get(name) ?? { kind, key: Buffer.from(name), isChecked: false, revision: 0, row: undefined };
+  ofKind.set(name, slot);
+  slot.isChecked ||= expect !== undefined;
+  return slot;
+}
+
+function* readRevisions(slots: readonly Slot[]): SqlWork<void> {
   // LIMIT keeps PostgreSQL to the index, whatever it believes about the table's size.
   const sql = "SELECT revision FROM rankledger_documents WHERE kind = $1 AND key = $2 AND body IS NOT NULL LIMIT 1";
-  const keys = changes.map(({ kind, key }) => [kind, Buffer.from(key)]);
-  const found = yield* lookup<[number]>(sql, keys);
-  return new Map(changes.map((change, index) => [nameOf(change), found[index][0]?.[0] ?? 0]));
-}
-
-function nameOf({ kind, key }: DocumentChange): string {
-  return `${kind}\0${key.toWellFormed()}`;
-}
-
-function toRow({ kind, key, body, dueAt = null }: DocumentChange, revision: number): Row {
-  return [kind, Buffer.from(key), revision, body === null || dueAt === null ? null : Math.ceil(dueAt), body];
+  const found = yield* lookup<[number]>(sql, slots.map(({ kind, key }) => [kind, key]));
+  for (const [i, slot] of slots.entries()) slot.revision = found[i][0]?.[0] ?? 0;
 }
