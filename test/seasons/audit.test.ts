@@ -7,6 +7,7 @@ import { commit } from "../../src/engine/write/commit.ts";
 import { auditCounts } from "../../src/features/audit/audit-counts.ts";
 import { query } from "../../src/store/sql/database.ts";
 import { openNode } from "../support/engine.ts";
+import { plant } from "../support/planting.ts";
 import { admin, audit, ban, closeNow, MINUTE, parseLines, pass, places, play, standings } from "../support/seasons.ts";
 
 const crowd = (count, score) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`player-${i}`, score(i)]));
@@ -31,16 +32,6 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     );
     const { season } = await node.engine.season("arena.1");
     return { node, season, partition: season.partitions[0] };
-  }
-
-  /** Changes the first player of a partition in the index alone, as a bug would. */
-  function plant({ season, partition: { index, head, number: partition } }, change) {
-    const after = { ...index.standingOf(index.handleOf(0)), ...change };
-    const writers = season.edit();
-    writers[partition].apply([{ player: 0, previous: -1, time: 0, after }], head.records - 1);
-    const { number, committedAt } = season.versions.newest;
-    season.versions.restart(season.versions.at(number - 1));
-    season.publish(number, committedAt, writers);
   }
 
   /** Appends a well-chained copy of a partition's first record, changed, as a faulty writer would. */

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { addAnnouncer } from "../../src/features/closing/announcements.ts";
-import { freeze, proveStandings } from "../../src/features/closing/snapshots.ts";
+import { proveStandings } from "../../src/features/closing/proof.ts";
+import { freeze } from "../../src/features/closing/snapshots.ts";
 import { openNode, START } from "../support/engine.ts";
 import {
   admin,

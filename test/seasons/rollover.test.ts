@@ -2,6 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { proveStandings } from "../../src/features/closing/proof.ts";
 import { openNode } from "../support/engine.ts";
+import { plant } from "../support/planting.ts";
 import { admin, audit, MINUTE, parseLines, pass, play, sha256, standings } from "../support/seasons.ts";
 
 const DAY = 24 * 60 * MINUTE;
@@ -16,13 +17,8 @@ describe.each([1, 3])("a season of %i partitions that is not in memory when it e
     return { node, season, id: season.seasonId };
   }
 
-  /** Changes a score in the index alone, as a bug would. */
   function plantWrongScore(season) {
-    const { index, head, number } = season.partitions.find(({ index }) => index.playerCount > 0);
-    const after = { ...index.standingOf(index.handleOf(0)), score: [5000] };
-    const writers = season.edit();
-    writers[number].apply([{ player: 0, previous: -1, time: 0, after }], head.records - 1);
-    season.publish(season.version, season.versions.newestCommittedAt, writers);
+    plant({ season, partition: season.partitions.find(({ index }) => index.playerCount > 0) }, { score: [5000] });
   }
 
   test("is closed, frozen and approved from one replay of its ledger", async () => {
@@ -35,7 +31,7 @@ describe.each([1, 3])("a season of %i partitions that is not in memory when it e
     const { snapshots } = await restarted.ok("GET", admin(id));
     const lines = await standings(restarted, id, 1);
     expect(parseLines(lines)).toEqual(truth);
-    expect(snapshots).toMatchObject([{ sha256: sha256(lines), approved_by: "auto_approve" }]);
+    expect(snapshots).toMatchObject([{ sha256: sha256(lines), approved: true }]);
     expect(await audit(restarted, id)).toMatchObject({ ok: true });
   });
 

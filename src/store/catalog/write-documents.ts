@@ -62,7 +62,8 @@ export function* writeDocuments(writes: readonly Changes[]): SqlWork<Revisions[]
   const all = [...slots.values()].flatMap((ofKind) => [...ofKind.values()]);
   yield* readRevisions(all.filter((slot) => slot.isChecked));
   const outcomes = writes.map((changes, write) => {
-    if (changes.some(({ expect }, i) => expect !== undefined && expect !== slotted[write][i].revision)) return undefined;
+    if (changes.some(({ expect }, i) => expect !== undefined && expect !== slotted[write][i].revision))
+      return undefined;
     return changes.map(({ body, dueAt = null, checkOnly, expect }, i) => {
       const slot = slotted[write][i];
       if (checkOnly) return expect as number;
@@ -71,7 +72,10 @@ export function* writeDocuments(writes: readonly Changes[]): SqlWork<Revisions[]
       return next++;
     });
   });
-  yield* insert(DOCUMENTS, all.map(({ row }) => row).filter((row) => row !== undefined));
+  yield* insert(
+    DOCUMENTS,
+    all.map(({ row }) => row).filter((row) => row !== undefined),
+  );
   return outcomes;
 }
 
@@ -100,6 +104,9 @@ function slotOf(slots: Map<string, Map<string, Slot>>, { kind, key, expect }: Do
 function* readRevisions(slots: readonly Slot[]): SqlWork<void> {
   // LIMIT keeps PostgreSQL to the index, whatever it believes about the table's size.
   const sql = "SELECT revision FROM rankledger_documents WHERE kind = $1 AND key = $2 AND body IS NOT NULL LIMIT 1";
-  const found = yield* lookup<[number]>(sql, slots.map(({ kind, key }) => [kind, key]));
+  const found = yield* lookup<[number]>(
+    sql,
+    slots.map(({ kind, key }) => [kind, key]),
+  );
   for (const [i, slot] of slots.entries()) slot.revision = found[i][0]?.[0] ?? 0;
 }
