@@ -11,7 +11,7 @@ export type Listener = (documents: readonly Document[]) => void;
  */
 export class Catalog {
   readonly documents: Documents;
-  /** Takes in everything that was committed before this call. Calls that come together share one read. */
+  /** Reads everything that was committed before this call. Calls that come together share one read. */
   readonly refresh = coalesce(() => this.#read());
   readonly #listeners = new Map<string, Listener[]>();
   #revision: number;
@@ -25,18 +25,18 @@ export class Catalog {
     return this.#revision;
   }
 
-  /** Hears of every change to a kind from now on. */
+  /** Calls the listener with every later change to a kind. */
   listen(kind: string, listener: Listener): void {
     this.#listeners.set(kind, [...(this.#listeners.get(kind) ?? []), listener]);
   }
 
-  /** Hears of a kind's documents, and then of every change. For use at start, before anything else runs. */
+  /** Calls the listener with a kind's documents, and then with every change. For use at start, before anything else runs. */
   async replicate(kind: string, listener: Listener): Promise<void> {
     for await (const page of this.pages(kind)) listener(page);
     this.listen(kind, listener);
   }
 
-  /** A kind that is small enough to keep as objects. */
+  /** Keeps a parsed, current copy of a kind that is small enough for the heap. */
   async table<T>(kind: string, parse: (body: string) => T = JSON.parse): Promise<Table<T>> {
     const table = new Table<T>(kind, parse);
     await this.replicate(kind, (documents) => table.take(documents));
@@ -114,7 +114,7 @@ export class Table<T> {
     return { ...this.change(key, value), expect: this.revisionOf(key) };
   }
 
-  /** Holds back the changes that it goes with, if the key has changed since this copy saw it. */
+  /** Changes nothing, but fails the write that it is part of if the key has changed since this copy saw it. */
   check(key: string): DocumentChange {
     return { ...this.swap(key, undefined), checkOnly: true };
   }

@@ -33,20 +33,20 @@ export interface BoardHome {
 /** Only a `write` of scores or adjustments opens a season from before the board was made. */
 type SeasonUse = "read" | "change" | "write";
 
-/** A board in use on this node: its list of seasons, which are opened when first needed, and its lanes. */
+/** A board in use on this node: its list of seasons, which are opened when first needed, and its partition writers. */
 export class Board {
   readonly id: number;
   readonly name: string;
   /** Newest first. */
   seasons: readonly SeasonEntry[] = [];
   usedAt = 0;
-  /** Until its seasons have been read. */
+  /** Set while its list of seasons is being read. */
   listing: Promise<Board> | undefined;
-  /** Its entry, for as long as the collection keeps that up to date. */
+  /** Its catalog entry. Undefined once the board has been released, and is no longer kept up to date. */
   latest: BoardEntry | undefined;
   readonly #home: BoardHome;
   /** While its seasons are being listed, the keys of those that have changed. */
-  #heard: Set<string> | undefined;
+  #changedKeys: Set<string> | undefined;
   #partitionWriters: readonly PartitionWriter[] = [];
   #opening: Promise<unknown> | undefined;
 
@@ -132,26 +132,26 @@ export class Board {
   }
 
   /**
-   * A change that is heard of meanwhile stands, since the list may have been read before it. If it was the older of the
-   * two, the refresh brings the newer.
+   * Reads the list of seasons. A change that arrives during the read wins over the list, which may be older. If the list
+   * was in fact newer, the next refresh of the catalog corrects it.
    */
   async readSeasons(): Promise<void> {
     const { catalog, store } = this.#home.context;
-    const heard = new Set<string>();
-    this.#heard = heard;
+    const changed = new Set<string>();
+    this.#changedKeys = changed;
     const documents: Document[] = [];
     for await (const page of catalog.pages(SEASON, seasonPrefix(this.id))) documents.push(...page);
-    this.#heard = undefined;
+    this.#changedKeys = undefined;
     const listed = documents.flatMap(({ key, body }) =>
-      body === null || heard.has(key) ? [] : parseSeasonEntry(body),
+      body === null || changed.has(key) ? [] : parseSeasonEntry(body),
     );
-    this.seasons = listed.concat(this.seasons.filter((season) => heard.has(seasonKey(season)))).toSorted(newestFirst);
+    this.seasons = listed.concat(this.seasons.filter((season) => changed.has(seasonKey(season)))).toSorted(newestFirst);
     if (store.shared) await catalog.refresh();
   }
 
   /** Takes in a change to a season's document, and gives the stream that has left the board, if one has. */
   take({ key, body }: Document): number | undefined {
-    this.#heard?.add(key);
+    this.#changedKeys?.add(key);
     const old = this.seasons.find((season) => seasonKey(season) === key);
     const entry = body === null ? undefined : parseSeasonEntry(body);
     const others = this.seasons.filter((season) => season !== old);
@@ -188,7 +188,7 @@ export class Board {
     return seasonBefore(this.seasons, current);
   }
 
-  /** Opens seasons until `plan` asks for none. Its label is the key, so two nodes cannot both open one. */
+  /** Opens seasons until `plan` asks for none. A season's label is its key, so two nodes cannot both open one. */
   async #open(plan: () => SeasonPlan | undefined): Promise<void> {
     for (let planned = plan(); planned; planned = plan()) {
       this.#opening ??= this.#write(planned).finally(() => {
@@ -205,11 +205,11 @@ export class Board {
     const takesNext = plan.settings === entry.next;
     const first = { ...entry, settings: plan.settings, next: undefined };
     const opened = !takesNext ? entry : newest ? promoted(entry, newest.startsAt, takesOverAt(plan, newest)) : first;
-    // The board is named in any case, so that a season cannot open under settings that have just been replaced.
+    // The write checks the board's revision in any case, so that a season cannot open under settings that have just been replaced.
     const unchanged = entries.swap(this.name, opened);
     const season = await newSeason(this.#home, entry, plan);
     await context.catalog.write([{ ...seasonChange(season), expect: 0 }, unchanged]);
-    // It may have been let go of while a request was using it, and then hears of no change.
+    // A board that was released while a request was using it gets no changes from the catalog.
     if (!this.latest) await this.readSeasons();
   }
 }

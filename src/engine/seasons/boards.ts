@@ -64,7 +64,7 @@ export class Boards implements BoardHome {
     return catalog.write([{ ...this.entries.change(name, entry), expect: 0 }, ...seasons]);
   }
 
-  /** Lets go of a board's lanes and list of seasons. */
+  /** Drops a board's partition writers and list of seasons from memory. */
   release(board: Board): void {
     if (this.#inUse.get(board.name) !== board) return;
     board.latest = undefined;

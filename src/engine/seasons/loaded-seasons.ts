@@ -8,7 +8,7 @@ import type { Season } from "./season.ts";
 
 /** A damaged season is not read again for this long, so that each request does not replay it up to the damage. */
 const DAMAGE_PAUSE_MS = 30_000;
-/** Loads advance in step, so with more of them their records would outlive the young generation. */
+/** Concurrent loads advance together. With more than this, their records would outlive the heap's young generation. */
 const LOADS_AT_ONCE = 64;
 
 /** The seasons in memory. One is loaded when first asked for, and serves only once it is whole. */
@@ -17,7 +17,7 @@ export class LoadedSeasons {
   readonly #clock: () => number;
   readonly #loaded = new Map<number, Season>();
   readonly #loading = new Map<number, Promise<Season>>();
-  readonly #inTurn = pLimit(LOADS_AT_ONCE);
+  readonly #limited = pLimit(LOADS_AT_ONCE);
   readonly #damaged = new Map<number, { refusal: Refusal; at: number }>();
 
   constructor(sources: Sources, clock: () => number) {
@@ -33,7 +33,7 @@ export class LoadedSeasons {
     return this.#loaded.values();
   }
 
-  /** Of the seasons that are loaded or being loaded. */
+  /** The streams of the seasons that are loaded or being loaded. */
   streams(): number[] {
     return [...this.#loaded.keys(), ...this.#loading.keys()];
   }
@@ -47,7 +47,7 @@ export class LoadedSeasons {
     return this.#loading.get(stream);
   }
 
-  /** The season if it is loaded, which then stays so for a while. */
+  /** Gives the season if it is loaded, and marks it as used so that it stays loaded. */
   use(stream: number): Season | undefined {
     const season = this.#loaded.get(stream);
     if (season) season.usedAt = this.#clock();
@@ -89,7 +89,7 @@ export class LoadedSeasons {
 
   async #load(entry: SeasonEntry, seed: Seed): Promise<Season> {
     try {
-      return this.#serve(await this.#inTurn(buildSeason, this.#sources, entry, seed, { fromCheckpoint: true }));
+      return this.#serve(await this.#limited(buildSeason, this.#sources, entry, seed, { fromCheckpoint: true }));
     } catch (error) {
       if (!(error instanceof Damage)) throw error;
       this.#sources.log.error({ season: entry.seasonId }, error.message);

@@ -15,7 +15,7 @@ export function seasonKey(entry: Pick<SeasonEntry, "boardId" | "seasonId">): str
   return seasonPrefix(entry.boardId) + labelOf(entry.seasonId);
 }
 
-/** A season falls due for the background jobs at once after each note, and otherwise at its end. They put off the rest. */
+/** The change that stores a season's entry. `dueAt` is when the closer next looks at it: by default, at its end. */
 export function seasonChange(entry: SeasonEntry, dueAt: number | null = endOf(entry)): DocumentChange {
   return { kind: SEASON, key: seasonKey(entry), body: entry.life.discarded ? null : JSON.stringify(entry), dueAt };
 }

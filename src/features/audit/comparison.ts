@@ -1,4 +1,4 @@
-/** Holds the index that serves against one rebuilt from the ledger. What it reports names players by number only. */
+/** Compares the live index with one rebuilt from the ledger. What it reports names players by number only. */
 import { catchUp, type Engine, type Hold, type Season } from "../../engine/index.ts";
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
@@ -17,7 +17,7 @@ export class Mismatch extends Error {
   override readonly name = "Mismatch";
 }
 
-/** Called between the steps of long work, which it ends by throwing. */
+/** Called between the steps of long work. It cancels the work by throwing. */
 export type Tick = () => Promise<void> | void;
 
 export interface Agreement {
@@ -80,7 +80,7 @@ export function cutShort(applied: number, copy: Season): Mismatch {
   return new Mismatch(`the live index is at version ${applied}, but the ledger ends at ${copy.version}`);
 }
 
-/** Every segment that any of these has seen. */
+/** Every segment that any of these seasons has seen. */
 export function segmentsOf(...seasons: Season[]): Segment[] {
   return seasons[0].rules.segments.flatMap((name, index) => {
     const shapes = seasons.flatMap((season) => season.partitions.map((partition) => partition.index.shape));
@@ -89,7 +89,7 @@ export function segmentsOf(...seasons: Season[]): Segment[] {
   });
 }
 
-/** The ledger's pages, each once the live index has given the same. */
+/** Yields the rebuilt index's pages, each after checking it against the live index. */
 async function* agreedPages(served: Hold, rebuilt: Hold, tick: Tick, segment?: Segment): AsyncGenerator<Entry[]> {
   insist(segment, () => countsDiffer(served.view(segment), rebuilt.view(segment)));
   let from = 0;
@@ -113,7 +113,7 @@ export function insist(segment: Segment | undefined, find: () => string | undefi
   if (fault) throw new Mismatch(segment ? `in segment ${segment.name}:${segment.value}, ${fault}` : fault);
 }
 
-/** What listing cannot show: the counts by score range, and the ranks of players who are looked up by id. */
+/** Compares what a listing does not use: the counts by score range, and the ranks of players who are looked up by id. */
 function countsDiffer(served: View, rebuilt: View): string | undefined {
   const { total, rules } = rebuilt;
   if (served.total !== total) return `the live index has ${served.total} players, and the ledger ${total}`;

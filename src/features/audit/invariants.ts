@@ -1,4 +1,4 @@
-/** Checks an index against itself: its order, its table of players and its counts must all tell the same story. */
+/** Checks an index against itself: its order, its table of players and its counts must all agree. */
 import type { Engine, Hold, Season } from "../../engine/index.ts";
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
@@ -6,7 +6,7 @@ import type { Entry, View } from "../../index/query/view.ts";
 import { auditCounts } from "./audit-counts.ts";
 import { describeEntry, insist, Mismatch, sameEntry, segmentsOf, type Tick } from "./comparison.ts";
 
-const ENTRIES_PER_STRETCH = 500;
+const ENTRIES_PER_PAGE = 500;
 const ENTRIES_PER_SAMPLE = 32;
 
 /** Checks every entry of the season and of each segment. Throws a `Mismatch`. */
@@ -30,13 +30,13 @@ async function checkVersion(hold: Hold, tick: Tick): Promise<void> {
     const { total } = hold.view(segment);
     const named = segment ? (members.get(`${segment.name}:${segment.value}`) ?? 0) : total;
     insist(segment, () => (named === total ? undefined : `${total} players are listed, but ${named} belong there`));
-    for (let from = 0; from < total; from += ENTRIES_PER_STRETCH) {
+    for (let from = 0; from < total; from += ENTRIES_PER_PAGE) {
       insist(segment, () => {
         const view = hold.view(segment);
-        // With the first of the next stretch, so that the order is checked across the seam.
-        const entries = rankedSlice(view, from, ENTRIES_PER_STRETCH + 1);
-        if (!segment) countMembers(entries.slice(0, ENTRIES_PER_STRETCH));
-        return faultIn(view, entries, from, ENTRIES_PER_STRETCH + 1);
+        // One entry more than a page, so that the order is also checked between pages.
+        const entries = rankedSlice(view, from, ENTRIES_PER_PAGE + 1);
+        if (!segment) countMembers(entries.slice(0, ENTRIES_PER_PAGE));
+        return faultIn(view, entries, from, ENTRIES_PER_PAGE + 1);
       });
       await tick();
       await pause();
@@ -44,7 +44,7 @@ async function checkVersion(hold: Hold, tick: Tick): Promise<void> {
   }
 }
 
-/** `entries` is what the view gave for `count` entries from a position. */
+/** Describes the first fault in `entries`, which the view gave when asked for `count` from a position. */
 function faultIn(view: View, entries: readonly Entry[], from: number, count: number): string | undefined {
   const { rules, total } = view;
   if (entries.length !== Math.min(count, total - from)) return `${total} players are counted, but not that many listed`;

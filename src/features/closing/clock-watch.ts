@@ -1,8 +1,8 @@
 /**
- * Tells how much of the time that the wall clock shows has certainly passed. A stop and a clock that jumps look the same:
- * the wall clock moves, and the service has not been running meanwhile. Such leaps are in doubt until the service has
- * run for a week with nothing taking them back. Seasons close by the wall clock, since that can be undone. Deleting
- * waits for `trusted`.
+ * Tells how much of the time that the wall clock shows has certainly passed. An outage and a clock that jumps look the
+ * same: the wall clock moves further than the service has run. Such a leap is doubted until the service has run for a
+ * week without the clock going back. Seasons close by the wall clock, since that can be undone. Deleting waits for
+ * `trusted`.
  */
 import type { Engine } from "../../engine/index.ts";
 import type { Placement } from "../placement.ts";
@@ -19,8 +19,9 @@ interface State {
   seenAt: number;
   /** The sum of the leaps in doubt. It is negative while the clock is behind. */
   doubtMs: number;
-  /** The part of that which is believed once `ranMs` reaches a week. */
+  /** The part of `doubtMs` from before this week, which is trusted once `ranMs` reaches a week. */
   olderDoubtMs: number;
+  /** How long the service has run in this week of running time. */
   ranMs: number;
   /** The clock has gone back, and what it did while it was ahead has yet to be undone. */
   wentBack: boolean;
@@ -39,7 +40,7 @@ export class ClockWatch {
     this.#state = state;
     this.#uptime = engine.context.uptime();
     this.#savedAt = saved ? state.seenAt : -Infinity;
-    this.#look();
+    this.#measureLeap();
   }
 
   static async open(engine: Engine, placement: Placement): Promise<ClockWatch> {
@@ -52,15 +53,15 @@ export class ClockWatch {
     return new ClockWatch(engine, placement, state, false);
   }
 
-  /** The time is at least this. */
+  /** The wall clock less the leaps in doubt: the true time is at least this. */
   get trusted(): number {
-    this.#look();
+    this.#measureLeap();
     return this.#state.seenAt - this.#state.doubtMs;
   }
 
-  /** Call it before acting on the clock, so that a restart still knows of a leap. */
+  /** Records any leap. Call it before acting on the clock, so that the leap is still known after a restart. */
   async observe(): Promise<void> {
-    this.#look();
+    this.#measureLeap();
     const moved = this.#state.seenAt - this.#savedAt;
     if (moved >= SAVE_MS || moved < -SKEW_MS) await this.#save();
   }
@@ -74,7 +75,7 @@ export class ClockWatch {
     await this.#save();
   }
 
-  #look(): void {
+  #measureLeap(): void {
     const { context } = this.#engine;
     const state = this.#state;
     const [now, uptime] = [context.clock(), context.uptime()];

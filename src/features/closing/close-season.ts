@@ -7,9 +7,9 @@ import { replan } from "../boards/replan.ts";
 import { isApprovedByPerson } from "./snapshots.ts";
 
 /** For this long after a board's name has moved on, a close or an approval by that name means the season before. */
-const RETRY_MS = 5 * 60_000;
+const RETRY_WINDOW_MS = 5 * 60_000;
 
-/** Ends a season at its cutoff. Until that has passed, it can be given another. */
+/** Ends a season at its cutoff. The cutoff can be changed until it has passed. */
 export async function closeSeason(
   engine: Engine,
   board: Board,
@@ -76,16 +76,16 @@ export async function seasonToClose(board: Board, { cutoff }: CloseRequest): Pro
   if (!previous || hasEnded(current, board.context.clock())) return current;
   // Whoever has approved a season has seen it closed.
   const seenClosed = previous.life.snapshots.some(isApprovedByPerson);
-  const justMoved = board.context.clock() - takesOverAt(current, previous) < RETRY_MS;
+  const justMoved = board.context.clock() - takesOverAt(current, previous) < RETRY_WINDOW_MS;
   const isRetry = cutoff === endOf(previous) || (justMoved && !seenClosed);
   return isRetry && endOf(previous) === current.startsAt ? previous : current;
 }
 
-/** The same for an approval, which moves the name on where `switch_on` says so. */
+/** The season that an approval by the board's name means. Under `switch_on: approval`, its first try moved the name on. */
 export async function seasonToApprove(board: Board): Promise<SeasonEntry> {
   const current = await board.resolve(undefined);
   const previous = seasonBefore(board.seasons, current);
   const approvedAt = previous?.life.snapshots.find(({ approval }) => approval)?.approval?.at ?? -Infinity;
-  const isRetry = board.plan.present.switch_on === "approval" && board.context.clock() - approvedAt < RETRY_MS;
+  const isRetry = board.plan.present.switch_on === "approval" && board.context.clock() - approvedAt < RETRY_WINDOW_MS;
   return isRetry && previous ? previous : current;
 }

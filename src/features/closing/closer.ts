@@ -1,6 +1,6 @@
 /**
  * Takes the seasons that are due through their steps. Small ones go in batches that share their commits. Big ones go
- * one at a time in a line of their own, so that they hold up no others and only one is ever in memory twice.
+ * one at a time in a queue of their own, so that they hold up no others and only one is ever in memory twice.
  */
 import { coalesce, type Engine, SEASON, seasonKey, streamsOf } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
@@ -15,10 +15,10 @@ import { prepareStep, type Step } from "./season-steps.ts";
 export const MISMATCH = "mismatch";
 
 const DUE_PER_READ = 512;
-/** A batch's notes are committed in one turn, and the first read of each board's new season waits for several turns. */
+/** A batch is committed in one turn of the event loop, so a larger one would delay the first read of each new season. */
 const SEASONS_PER_BATCH = 64;
-/** So many seasons that fall due together are a rollover. */
-const CROWD = 250;
+/** When at least this many seasons are due together, each is unloaded once it has taken its steps. */
+const ROLLOVER_SEASONS = 250;
 /** Enough to overlap the round trips to a database, and few enough to keep each turn short. */
 const PREPARED_AT_ONCE = 8;
 const BIG_LEDGER_BYTES = 2 ** 21;
@@ -39,8 +39,8 @@ export class Closer {
   readonly #clockWatch: ClockWatch;
   readonly #stopping: AbortSignal;
   readonly #big = new Map<string, Due>();
-  /** Does everything that is due, but for the big seasons. Calls that come together share one round. */
-  readonly run: () => Promise<void> = coalesce(() => this.#round());
+  /** Advances every due season except the big ones. Concurrent calls share one pass. */
+  readonly run: () => Promise<void> = coalesce(() => this.#advanceAllDue());
 
   constructor(engine: Engine, placement: Placement, clockWatch: ClockWatch, stopping: AbortSignal) {
     this.#clockWatch = clockWatch;
@@ -49,7 +49,7 @@ export class Closer {
     this.#stopping = stopping;
   }
 
-  /** If this round fails, the next regular one meets the same failure and reports it. */
+  /** Starts a pass now. If it fails, the next scheduled pass meets the same failure and reports it. */
   wake(): void {
     this.run().catch(() => {});
   }
@@ -66,7 +66,7 @@ export class Closer {
     }
   }
 
-  async #round(): Promise<void> {
+  async #advanceAllDue(): Promise<void> {
     const { store, catalog, clock } = this.#engine.context;
     const seen = new Set<number>();
     while (!this.#stopping.aborted) {
@@ -76,13 +76,13 @@ export class Closer {
       await this.#clockWatch.observe();
       await catalog.refresh();
       for (const { revision } of fresh) seen.add(revision);
-      const crowded = fresh.length >= CROWD;
+      const isRollover = fresh.length >= ROLLOVER_SEASONS;
       while (fresh.length > 0 && !this.#stopping.aborted) {
         const batch = await this.#ownAndSmall(fresh.splice(0, SEASONS_PER_BATCH));
         // A batch takes every step that it can before the next begins, so each season is loaded once.
         for (let due = batch; due.length > 0 && !this.#stopping.aborted; )
           due = await this.#dueAgain(await this.#advance(due));
-        if (crowded) await this.#unload(batch);
+        if (isRollover) await this.#unload(batch);
       }
     }
   }
@@ -125,7 +125,7 @@ export class Closer {
     return this.#withoutBig(again);
   }
 
-  /** Takes one step for each season, and gives those that were not put off until later. */
+  /** Takes one step for each season, and gives those that were not rescheduled. */
   async #advance(batch: readonly Due[]): Promise<Due[]> {
     const pause = this.#engine.context.pacer.start();
     const steps: Step[] = [];
@@ -135,7 +135,7 @@ export class Closer {
       await pause();
     }
     const take = async (due: Due, i: number): Promise<Due[]> => {
-      const dueAt = await steps[i]().catch((error) => this.#putOff(due.entry, error));
+      const dueAt = await steps[i]().catch((error) => this.#postpone(due.entry, error));
       if (dueAt === undefined) return [due];
       await reschedule(this.#engine, due.document, dueAt);
       return [];
@@ -150,11 +150,11 @@ export class Closer {
     try {
       return await prepareStep(this.#engine, await boards.get(name), entry, this.#stopping, wasUnloaded);
     } catch (error) {
-      return () => this.#putOff(entry, error);
+      return () => this.#postpone(entry, error);
     }
   }
 
-  async #putOff({ seasonId, stream }: SeasonEntry, error: unknown): Promise<number | undefined> {
+  async #postpone({ seasonId, stream }: SeasonEntry, error: unknown): Promise<number | undefined> {
     const { store, log, clock } = this.#engine.context;
     const { message } = error as Error;
     // A conflict means that an adjustment came first, which the next step takes into account.
@@ -194,7 +194,7 @@ export async function unblock(engine: Engine, entry: SeasonEntry): Promise<void>
   if (document) await reschedule(engine, document, clock());
 }
 
-/** A note that came meanwhile has made the season due again, and wins. */
+/** Sets when a season is next due, unless a note has rewritten its document meanwhile and so made it due again. */
 export async function reschedule(
   { context }: Engine,
   { kind, key, body, revision }: Document,

@@ -28,7 +28,7 @@ export async function undoEarlyClosing(engine: Engine): Promise<void> {
       const entry = JSON.parse(document.body as string) as SeasonEntry;
       const [name, now] = [boardOf(entry.seasonId), context.clock()];
       if (boards.entries.get(name)?.id !== entry.boardId) continue;
-      // A step that was put off is due by the clock as it was then.
+      // A postponed step was scheduled by the wrong clock, and could be due far in the future.
       if (entry.life.closing && (document.dueAt ?? now) > now) await reschedule(engine, document, now);
       if (closedEarly(entry, now) || (entry.startsAt ?? now) > now) names.add(name);
     }
@@ -37,7 +37,7 @@ export async function undoEarlyClosing(engine: Engine): Promise<void> {
   for (const name of names) await reopenBoard(engine, await boards.get(name));
 }
 
-/** A revision that a person has approved stands: that is more than the clock's word. */
+/** Whether the clock closed a season whose end has not come. One that a person has approved stays closed. */
 function closedEarly({ life }: SeasonEntry, now: number): boolean {
   const { closing, snapshots } = life;
   if (!closing || closing.switchAt <= now + SKEW_MS || !(closing.scheduled || isFrozen(life))) return false;
@@ -48,7 +48,7 @@ async function reopenBoard(engine: Engine, board: Board): Promise<void> {
   const { writer, context } = engine;
   await discardUnplayed(engine, board);
   for (const entry of board.seasons.filter((season) => closedEarly(season, context.clock()))) {
-    // Before as well as after: once it is open, nothing says that it was closed.
+    // Late results are admitted before reopening too: after a crash, an open season would not be visited again.
     await admitLateResults(engine, board, entry);
     await writer.annotate(board, entry, (season) =>
       closedEarly(season.entry, context.clock()) ? { note: { type: "reopen" } } : undefined,
@@ -58,7 +58,7 @@ async function reopenBoard(engine: Engine, board: Board): Promise<void> {
   }
 }
 
-/** Seasons that have yet to start, and hold nothing but what was carried into them, open again when their time comes. */
+/** Discards future seasons that hold only what was carried into them. They open again when their time comes. */
 async function discardUnplayed(engine: Engine, board: Board): Promise<void> {
   for (;;) {
     const unplayed = new Map<number, number>();
@@ -82,7 +82,7 @@ async function isUnplayed({ context }: Engine, season: Season): Promise<boolean>
   return (await found.next()).done === true;
 }
 
-/** The season is still running, so these came in time. */
+/** Admits the results that were recorded as late. The season was really still running, so they came in time. */
 async function admitLateResults({ context, writer }: Engine, board: Board, entry: SeasonEntry): Promise<void> {
   let ends: Ends | undefined;
   do {

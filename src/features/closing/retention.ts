@@ -27,7 +27,7 @@ export class Retention {
     this.#placement = placement;
   }
 
-  /** Has the next run look at every board. */
+  /** Makes the next run check every board. */
   forgetChecks(): void {
     this.#checkedAt = new WeakMap();
   }
@@ -55,14 +55,14 @@ export class Retention {
   async #trim(board: BoardEntry): Promise<void> {
     const { catalog, clock } = this.#engine.context;
     const { trusted } = this.#clockWatch;
-    const seasons: { entry: SeasonEntry; busy: boolean }[] = [];
+    const seasons: { entry: SeasonEntry; isDue: boolean }[] = [];
     for await (const page of catalog.pages(SEASON, seasonPrefix(board.id)))
-      for (const { body, dueAt } of page) seasons.push({ entry: JSON.parse(body as string), busy: dueAt !== null });
-    for (const { entry, busy } of seasons.sort((a, b) => newestFirst(b.entry, a.entry))) {
+      for (const { body, dueAt } of page) seasons.push({ entry: JSON.parse(body as string), isDue: dueAt !== null });
+    for (const { entry, isDue } of seasons.sort((a, b) => newestFirst(b.entry, a.entry))) {
       const end = Math.max(endOf(entry) ?? Infinity, scheduledEndOf(entry) ?? -Infinity);
       const expired = hasExpired(board.settings, end, clock());
-      const settled = !busy && entry.life.snapshots.at(-1)?.approval;
-      if (expired && settled) await this.#expire(board.name, entry, hasExpired(board.settings, end, trusted));
+      const isFinal = !isDue && entry.life.snapshots.at(-1)?.approval;
+      if (expired && isFinal) await this.#expire(board.name, entry, hasExpired(board.settings, end, trusted));
       if (!expired && entry.life.expired) await this.#restore(board.name, entry);
     }
   }

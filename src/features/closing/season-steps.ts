@@ -8,7 +8,7 @@ import { closeOnSchedule } from "./close-season.ts";
 import { proveStandings } from "./proof.ts";
 import { AUTO_APPROVER, approve, currentSnapshot, freeze } from "./snapshots.ts";
 
-const TURN_WAIT_MS = 1000;
+const CARRY_OVER_POLL_MS = 1000;
 
 /**
  * The writing half of a step, which is kept apart from the computing half so that many seasons can share one commit.
@@ -36,7 +36,7 @@ export async function prepareStep(
     return async () => void (await freeze(engine, board, entry, proved));
   };
 
-  // A note whose append threw may have been committed all the same, and no write need ever follow to find that out.
+  // An append that threw may have committed its note anyway. With no later write, only this would bring it into memory.
   const loaded = loadedSeasons.peek(entry.stream);
   if (loaded && loaded.entry.life.status !== status) await catchUp(store.ledger, loaded);
 
@@ -48,7 +48,7 @@ export async function prepareStep(
   if (status === "CLOSING") {
     const graceEnd = graceEndOf(entry, grace_seconds, servingSince) as number;
     if (graceEnd > clock()) return waitUntil(graceEnd);
-    if (carry_over && (await awaitsCarryOver(engine, board, entry))) return waitUntil(clock() + TURN_WAIT_MS);
+    if (carry_over && (await awaitsCarryOver(engine, board, entry))) return waitUntil(clock() + CARRY_OVER_POLL_MS);
     return prepareFreeze();
   }
   if (auto_approve && !snapshots[snapshots.length - 1].approval) {
@@ -59,7 +59,7 @@ export async function prepareStep(
   return () => carryOver(engine, board, entry, stopping);
 }
 
-/** The season before stays due for as long as it may have standings to hand on. */
+/** Whether the previous season may still carry standings into this one. It stays due until it has. */
 async function awaitsCarryOver({ context }: Engine, board: Board, entry: SeasonEntry): Promise<boolean> {
   const previous = seasonBefore(board.seasons, entry);
   const document = previous && (await context.store.documents.get(SEASON, seasonKey(previous)));

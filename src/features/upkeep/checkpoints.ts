@@ -1,11 +1,11 @@
-/** Looks after what is in memory: loads the big seasons at start, and writes their checkpoints. */
+/** Loads the big seasons at start, and writes their checkpoints. */
 
 import { type Engine, PRELOAD, PRELOAD_RECORDS, type Season, writeCheckpoint } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Placement } from "../placement.ts";
 
 const QUIET_MS = 30_000;
-/** About ten seconds of replay. */
+/** A busy season gets no checkpoint for fewer new records than this, which replay in about ten seconds. */
 const BUSY_RECORDS = 4_000_000;
 
 export async function preloadSeasons(engine: Engine): Promise<void> {

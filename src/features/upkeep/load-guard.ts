@@ -8,7 +8,7 @@ const RESERVE_SHARE = 0.5;
 /** Freed memory can be reused once every reading thread has heard, which takes a moment. */
 const RECLAIM_WAITS = 10;
 const RECLAIM_WAIT_MS = 50;
-/** For this long, a season that did not fit must have room for more than it reached before it goes on again. */
+/** For this long after a load ran out of room, another try starts only with more room than that load had taken. */
 const REMEMBER_MS = 30_000;
 const RETRY_GROWTH = 1.25;
 

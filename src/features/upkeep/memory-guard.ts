@@ -11,7 +11,7 @@ const MOST_RESERVE_BYTES = 128 * MIB;
 const INDEX_RESERVE_BYTES = 1024 * MIB;
 /** Only the index can reuse what it has freed, so this much of the reserve must be left whatever is idle. */
 const UNTOUCHED_SHARE = 0.5;
-/** Less than this is not worth a full collection on every thread. */
+/** Releasing less than this is not worth a full collection on every thread. */
 const LEAST_RELEASE_BYTES = 16 * MIB;
 /** V8 collects before garbage takes half of the room that is left, so most of a heap this full is alive. */
 const FULLEST_HEAP = 0.85;
@@ -25,7 +25,7 @@ export function memoryLimitBytes(givenBytes = Infinity): number {
   return Math.min(totalmem(), process.constrainedMemory() || Infinity, givenBytes);
 }
 
-/** Of the old generation, which is the one that runs out. Bun has no such limit, and reports a made-up one. */
+/** The limit of the heap's old generation, which is the one that runs out. Bun has no such limit, and reports a made-up one. */
 export function heapLimitBytes(): number {
   if (process.versions.bun) return Infinity;
   return getHeapStatistics().heap_size_limit - (resourceLimits.maxYoungGenerationSizeMb ?? 0) * MIB;
@@ -45,14 +45,14 @@ export function guardMemory({ writer, context }: Engine, limitBytes: number): vo
   } else if (bytes >= 0 && writer.refusal === OUT_OF_MEMORY) writer.refusal = undefined;
 }
 
-/** Gives a chore. When the process is near its limit and the index has shrunk, it gives back what it can. */
+/** Makes the chore that returns freed index memory to the system when the process is near its limit. */
 export function memoryReleaser({ context: { home } }: Engine, limitBytes: () => number): () => void {
   let leastIdleBytes = 0;
   return () => {
     const { idleBytes } = home.pool;
     leastIdleBytes = Math.min(leastIdleBytes, idleBytes);
     if (idleBytes - leastIdleBytes < LEAST_RELEASE_BYTES) return;
-    // As if the index had taken all that is idle again.
+    // Nothing is released if there would be room even after the index reused all that is idle.
     if (roomLeft(home, limitBytes(), 1, idleBytes).bytes >= 0) return;
     home.publisher.releaseMemory();
     leastIdleBytes = home.pool.idleBytes;

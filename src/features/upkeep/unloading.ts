@@ -1,4 +1,4 @@
-/** Lets go of seasons and boards that are not in use. They come back from the ledger when they are asked for. */
+/** Unloads seasons and boards that are not in use. They come back from the ledger when they are asked for. */
 
 import { type Board, type Engine, PRELOAD, type Season } from "../../engine/index.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
@@ -7,16 +7,16 @@ import { dropUnreadCopies } from "../standings/past-versions.ts";
 import { heapLimitBytes, roomLeft } from "./memory-guard.ts";
 
 const IDLE_MS = 10 * 60_000;
-/** Whoever has just asked for a season may not have begun to use it. */
+/** A season stays loaded at least this long, since whoever asked for it may not have begun to use it. */
 const SHORTEST_STAY_MS = 500;
 /** What a busy process takes whatever it holds: code, young generations, caches and requests. */
 const BASE_BYTES = 640 * 2 ** 20;
-/** The most that small seasons take of what all else leaves, and their objects of the heap. The rest is for garbage. */
+/** Small seasons' share of the memory that all else leaves, and their objects' share of the heap. The rest is for garbage. */
 const MEMORY_SHARE = 0.8;
 const HEAP_SHARE = 0.4;
-/** How far below that a round of unloading goes, so that rounds are rare. */
+/** Unloading goes on down to this fraction of those shares, so that it runs rarely. */
 const LOW_WATER = 0.85;
-/** Beyond this, loading is outrunning unloading, which then gives way to nothing. */
+/** Above this fraction, loading is outrunning unloading, so unloading stops pausing for other work. */
 const HIGH_WATER = 1.05;
 const SAMPLED_SEASONS = 1000;
 
@@ -24,7 +24,7 @@ export function unloadIdle(engine: Engine, placement: Placement): Promise<void> 
   return unloadUnusedSince(engine, placement, engine.context.clock() - IDLE_MS, engine.context.pacer.start());
 }
 
-/** When there are more small seasons than fit, those go that were used longest ago. */
+/** Unloads the least recently used small seasons when there are more than fit. */
 export async function unloadSurplus(engine: Engine, placement: Placement, memoryBytes: number): Promise<void> {
   const { home, loadedSeasons, duplicateBudget, clock } = engine.context;
   const usable = Math.min(memoryBytes, home.pool.usedBytes + home.pool.spareBytes);

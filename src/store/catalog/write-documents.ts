@@ -43,7 +43,7 @@ export class DocumentWriter {
         const outcomes = await this.#database.write(() => writeDocuments(group.map((write) => write.changes)));
         for (const [index, write] of group.entries()) write.resolve(outcomes[index]);
       } catch (error) {
-        // Otherwise a long queue would wait out a dead database one group at a time.
+        // The whole queue fails, or each of its groups would wait in turn for a dead database to time out.
         for (const write of group.concat(this.#pending.splice(0))) write.reject(error);
       }
     } while (this.#pending.length > 0);
