@@ -1,3 +1,4 @@
+import { roundSize } from "./sizes.ts";
 import { type Address, addressOf, MAX_SLABS, newSlab, SLAB_WORDS, Slabs, WORD_BYTES } from "./slabs.ts";
 
 /**
@@ -25,11 +26,7 @@ interface Span {
 }
 
 /** Exact up to 32 words, then in steps of a sixteenth. */
-function classWords(words: number): number {
-  if (words <= EXACT_WORDS) return words;
-  const step = 1 << (27 - Math.clz32(words - 1));
-  return (words + step - 1) & -step;
-}
+const classWords = (words: number): number => roundSize(words, 4);
 
 /** Numbers the sizes that `classWords` gives. */
 function classOf(blockWords: number): number {

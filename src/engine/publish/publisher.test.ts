@@ -8,8 +8,8 @@ const MIB = 2 ** 20;
 
 test.each([
   [{ atMost: 60 * MIB }, 10, 16],
-  [{ atMost: 60 * MIB }, 320, 40],
-  [{ atMost: 30 * MIB }, 320, 30],
+  [{ atMost: 60 * MIB }, 400, 25],
+  [{ atMost: 20 * MIB }, 400, 20],
   [60 * MIB, 10, 60],
 ])("a budget of %j beside %i MiB of data keeps %i MiB of versions", (budget, dataMib, keptMib) => {
   const pool = new Pool();

@@ -15,7 +15,7 @@ const OVERHEAD_BYTES = 512;
 /** Holds break when they keep this many budgets' worth of memory from reuse. */
 const HELD_BUDGETS = 8;
 /** A budget that follows the data is this share of the memory in use, and no less than the floor. */
-const BUDGET_SHARE = 1 / 8;
+const BUDGET_SHARE = 1 / 16;
 const BUDGET_FLOOR_BYTES = 16 * 2 ** 20;
 
 /** The room for superseded versions: so many bytes, or an amount that follows the size of the data up to a limit. */

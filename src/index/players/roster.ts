@@ -1,5 +1,6 @@
 /** Player number → handle: a table of pages, of which the first starts small and grows. */
 import type { Arena } from "../../memory/arena.ts";
+import { roundSize } from "../../memory/sizes.ts";
 import type { Address, Slabs } from "../../memory/slabs.ts";
 import type { Handle } from "./player-layout.ts";
 
@@ -10,11 +11,8 @@ export function handleOfNumber(slabs: Slabs, table: Address, number: number): Ha
   return slabs.reach(slabs.int(slabs.int(table, number >>> PAGE_SHIFT), number & (PAGE_SIZE - 1)));
 }
 
-/** Rounds up to the next step of an eighth. */
-function roomFor(size: number): number {
-  const step = 1 << (28 - Math.clz32(size | 64));
-  return (size + step - 1) & -step;
-}
+/** The first page grows by an eighth at a time, and by at least eight players. */
+const roomFor = (size: number): number => roundSize((size + 7) & -8, 3);
 
 export class Roster {
   readonly #arena: Arena;

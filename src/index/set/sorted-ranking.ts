@@ -25,6 +25,9 @@ export class SortedRanking {
   readonly #context: RankingContext;
   readonly #members: OrderedSet;
   readonly #dense: { readonly scores: OrderedSet; readonly touched: Map<number | string, Score> } | undefined;
+  /** The player whose key was made last, and its id prefix: a move makes two keys of one player. */
+  #keyed: Handle = 0;
+  #prefix = 0;
   #runs: { readonly members: SortedRun; readonly scores: SortedRun } | undefined;
 
   constructor(context: RankingContext, { members, scores }: Roots) {
@@ -87,7 +90,9 @@ export class SortedRanking {
 
   #change(change: Lengths, player: Handle): void {
     const { shape, idCode } = this.#context;
-    this.#members.change(change).addStanding(player, player, idPrefix(shape.layout, idCode, player));
+    if (player !== this.#keyed) this.#prefix = idPrefix(shape.layout, idCode, player);
+    this.#keyed = player;
+    this.#members.change(change).addStanding(player, player, this.#prefix);
     if (!this.#dense) return;
     const score = shape.layout.score(player);
     this.#dense.touched.set(score.length === 1 ? score[0] : score.join(), score);
