@@ -50,6 +50,6 @@ describe.each([1, 3])("a season of %i partitions that is not in memory when it e
     const { board, season } = await node.engine.season("arena");
     plantWrongScore(season);
     const proving = proveStandings(node.engine, board, season.entry, new AbortController().signal, true);
-    await expect(proving).rejects.toThrow("in the ledger");
+    await expect(proving).rejects.toThrow(/the live index.* the ledger/);
   });
 });
