@@ -60,7 +60,7 @@ export class Players {
     this.#publish(this.#index.edit());
   }
 
-  /** What a new reader is told. From then on it hears of each change. */
+  /** The notice that tells a new reader of the profiles. From then on it hears of each change. */
   greeting(): Notice {
     this.#versions.announced = true;
     const shapes: ShapeDescription[] = [this.#index.shape.describe()];
@@ -94,7 +94,7 @@ export class Players {
   }
 
   /**
-   * From then on, the player's results completed up to `upTo` are refused. Each time has a document of its own, since
+   * The tombstone that has a player's results completed up to `upTo` refused. Each time has a document of its own, since
    * several seasons file theirs at once, and an earlier time must not replace a later one.
    */
   erasureChange(playerId: string, upTo: number): DocumentChange {

@@ -1,7 +1,7 @@
 import { isListed } from "../rules/scores/standing.ts";
 import type { SegmentWriter } from "./groups/segment-writer.ts";
 import type { IndexShape } from "./index-shape.ts";
-import { type Directory, tagOf } from "./players/directory.ts";
+import { checkByteOf, type Directory } from "./players/directory.ts";
 import { IdBatch } from "./players/id-batch.ts";
 import type { Handle } from "./players/player-layout.ts";
 import { PlayerPacker } from "./players/player-packer.ts";
@@ -28,7 +28,7 @@ const ids = new IdBatch();
 export class IndexLoader {
   readonly #parts: IndexParts;
   readonly #count: number;
-  /** Entries of hash, tag and handle. */
+  /** Entries of hash, check and handle. */
   readonly #byId: Bins;
   /** Entries of number and handle. */
   readonly #byNumber: Bins;
@@ -93,7 +93,7 @@ export class IndexLoader {
     layout.copyId(player, ids, 0);
     ids.hash(0, seed[0], seed[1]);
     const hash = ids.hashes[0];
-    this.#byId.add(hash >>> (32 - HASH_PLACE_BITS), hash, tagOf(ids, 0), player);
+    this.#byId.add(hash >>> (32 - HASH_PLACE_BITS), hash, checkByteOf(ids, 0), player);
   }
 
   /** Adds a player to the season's ranking and their segments'. False if one has no place for them. */

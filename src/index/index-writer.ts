@@ -6,7 +6,7 @@ import { SegmentWriter } from "./groups/segment-writer.ts";
 import type { SegmentValue } from "./groups/value-names.ts";
 import { IndexLoader } from "./index-loader.ts";
 import type { IndexShape } from "./index-shape.ts";
-import { Directory, tagOf } from "./players/directory.ts";
+import { checkByteOf, Directory } from "./players/directory.ts";
 import { IdBatch } from "./players/id-batch.ts";
 import type { Handle, PlayerLayout } from "./players/player-layout.ts";
 import { Roster } from "./players/roster.ts";
@@ -39,7 +39,7 @@ export class IndexWriter implements PlayerTables {
   #renamed: Handle[] | undefined;
   #version: Address;
 
-  /** It goes on from a version that a `dispensable` writer published, or from nothing if that is 0. */
+  /** Continues from a version that a `dispensable` writer published, or from nothing if that is 0. */
   constructor(arena: Arena, shape: IndexShape, version: Address) {
     const field = (index: number): number => fieldOf(arena.slabs, version, index);
     this.arena = arena;
@@ -159,11 +159,11 @@ export class IndexWriter implements PlayerTables {
     );
     const players = arriving.map((effect, i) => this.#layout.create(this.arena, effect.player, newIds, i));
     for (let i = 0; i < arriving.length; i++) if (arriving[i].erased) this.#layout.markErased(players[i]);
-    this.#enrol(players);
+    this.#register(players);
   }
 
   /** Makes new players findable by number and by id. `newIds` holds their hashes. */
-  #enrol(players: readonly Handle[]): void {
+  #register(players: readonly Handle[]): void {
     const { slabs } = this.#layout;
     for (let i = 0; i < players.length; i++) {
       slabs.want(this.#roster.slotOf(this.#layout.number(players[i])));
@@ -174,11 +174,11 @@ export class IndexWriter implements PlayerTables {
     slabs.fence();
     for (let i = 0; i < players.length; i++) {
       if (!this.#layout.isErased(players[i]))
-        this.#directory.insert(newIds.hashes[i * 2], tagOf(newIds, i), players[i]);
+        this.#directory.insert(newIds.hashes[i * 2], checkByteOf(newIds, i), players[i]);
     }
   }
 
-  /** The cells are retired as they are made: only older versions need them. */
+  /** Copies the standings that are about to be replaced. The cells are retired as they are made: only older versions need them. */
   #saveUndoCells(effects: readonly Effect[], players: readonly Handle[], first: number): void {
     const layout = this.#layout;
     let count = 0;

@@ -47,7 +47,7 @@ describe("the index against a sorted array", () => {
     for (const version of driver.versions.slice(-2)) expectView(driver.view(version), version.model);
   });
 
-  test("with commits that overflow the backlog of changes", () => {
+  test("with commits that overflow the deferred changes", () => {
     const driver = new IndexDriver(someRules(8), random(3), { players: 3000 });
     for (const size of [3000, 12_000]) driver.commitRandom(size, 0.1);
     for (const version of driver.versions.slice(-2)) expectView(driver.view(version), version.model);

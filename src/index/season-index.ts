@@ -25,7 +25,7 @@ export class SeasonIndex {
   #bytes = 0;
   #writer: IndexWriter | undefined;
 
-  /** It can be read once it has been published. */
+  /** Makes an empty index, which can be read once it has been published. */
   constructor(pool: Pool, description: ShapeDescription) {
     this.#pool = pool;
     this.shape = new IndexShape(pool.slabs, description);
@@ -54,7 +54,7 @@ export class SeasonIndex {
     return this.shape.layout.standing(cell, this.shape.valuesAt(this.shape.newest));
   }
 
-  /** What it changes must be published, or disposed of, before the next await. */
+  /** Gives the writer. What that changes must be published, or disposed of, before the next await. */
   edit(): IndexWriter {
     return (
       this.#writer ?? new IndexWriter(new Arena(this.#pool, this.bytes, this.#edition), this.shape, this.shape.newest)

@@ -25,7 +25,7 @@ export class Arena {
     this.slabs = pool.slabs;
   }
 
-  /** What the newest version takes. */
+  /** The memory that the newest version takes. */
   get liveBytes(): number {
     return this.#liveBytes;
   }
@@ -36,7 +36,7 @@ export class Arena {
     return address;
   }
 
-  /** For a block that no reader can reach before the next version: retiring it sooner frees it at once. */
+  /** Allocates a block that no reader can reach before the next version. Retiring it sooner frees it at once. */
   allocateDraft(words: number): Address {
     const address = this.allocate(words);
     this.#drafts ??= new Set();
@@ -63,13 +63,13 @@ export class Arena {
     }
   }
 
-  /** For a block that no reader can have reached, and that `allocateDraft` did not give. */
+  /** Frees at once a block that no reader can have reached, and that `allocateDraft` did not give. */
   free(address: Address): void {
     this.#liveBytes -= this.#pool.bytesAt(address);
     this.#pool.free(address);
   }
 
-  /** Ends a version. */
+  /** Ends a version, and gives the blocks that it retired. */
   takeRetired(): Retired {
     const retired = { blocks: this.#retired, bytes: this.#retiredBytes };
     this.#retired = [];

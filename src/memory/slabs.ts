@@ -62,7 +62,7 @@ export class Slabs {
     for (let buffer = this.#nextSlab?.(); buffer; buffer = this.#nextSlab?.()) this.add(buffer);
   }
 
-  /** For an address that the writer may have stored since this thread last caught up. */
+  /** Makes sure that this thread has an address's slab, which the writer may have added since it last caught up. */
   reach(address: Address): Address {
     if (slabOf(address) >= this.ints.length) this.catchUp();
     return address;

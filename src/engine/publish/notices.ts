@@ -63,10 +63,10 @@ export interface UpdateBatch {
   readonly notices: readonly Notice[];
 }
 
-/** The engine's end of the line to one reading thread. */
+/** The engine's end of the channel to one reading thread. */
 export interface ReaderLink {
   post(updates: UpdateBatch): void;
-  /** The sequence of the last bulletin that the reader has taken in, between two reads. */
+  /** The sequence of the last update batch that the reader has taken in, between two reads. */
   acknowledged(): number;
 }
 

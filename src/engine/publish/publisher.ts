@@ -30,7 +30,7 @@ class Generation {
   readonly bytes: number[] = [];
   readonly blocks: Address[] = [];
 
-  /** Gives the size of the blocks. */
+  /** Adds a version's retired blocks, and returns their size. */
   add(owner: Versions, retired: readonly Retired[]): number {
     let bytes = 0;
     for (const part of retired) {
@@ -82,7 +82,7 @@ export class Publisher {
     reader.post({ sequence: this.#sequence, notices: greeting() });
   }
 
-  /** Only once the reader's thread has stopped. */
+  /** Call it only once the reader's thread has stopped: what that could reach may be freed. */
   removeReader(reader: ReaderLink): void {
     this.#readers.delete(reader);
   }

@@ -14,24 +14,24 @@ import { type Notice, PROFILES, type SeasonDescription, secondsBehind, type Upda
 import { type ShownProfile, shownProfile } from "./profile-text.ts";
 import type { Version } from "./versions.ts";
 
-/** A reader's line to the engine. */
+/** How a reader reaches the engine. */
 export interface EngineLink extends Pick<Gateway, "submit" | "call" | "stream"> {
   /** Has the target loaded and announced; waits a little for `minVersion`. */
   open(target: string, publicOnly: boolean, minVersion: number): Promise<void>;
   /** Says that a season is being read, so that it stays in memory. */
   touch(stream: number): void;
-  /** Hands the reader every bulletin that has been posted. */
+  /** Hands the reader every update batch that has been posted. */
   drain(): void;
 }
 
-interface Known {
+interface KnownSeason {
   description: Omit<SeasonDescription, "shapes">;
   readonly shapes: IndexShape[];
   readonly versions: Version[];
   touchedAt: number;
 }
 
-interface Route {
+interface TargetRoute {
   readonly stream: number;
   readonly settings: BoardSettings;
   readonly upcoming: boolean;
@@ -45,7 +45,7 @@ const TOUCH_MS = 60_000;
 const OPEN_ATTEMPTS = 5;
 
 /**
- * Reads the engine's memory from any thread. It takes in the engine's bulletins before each read and never during one,
+ * Reads the engine's memory from any thread. It takes in the engine's updates before each read and never during one,
  * and a read is synchronous, so nothing that it can reach is freed under it.
  */
 export class Reader implements Gateway {
@@ -55,8 +55,8 @@ export class Reader implements Gateway {
   readonly #link: EngineLink;
   readonly #slabs: Slabs;
   readonly #clock: () => number;
-  readonly #seasons = new Map<number, Known>();
-  readonly #routes = new Map<string, Route>();
+  readonly #seasons = new Map<number, KnownSeason>();
+  readonly #routes = new Map<string, TargetRoute>();
   readonly #targetsOfBoard = new Map<string, string[]>();
   readonly #watchers = new Map<string, Set<() => void>>();
   #keys = new Map<string, ApiKey>();
@@ -96,7 +96,7 @@ export class Reader implements Gateway {
 
   profiles(playerIds: readonly (string | null)[]): (ShownProfile | undefined)[] | undefined {
     this.#drain();
-    const { shapes, versions } = this.#seasons.get(PROFILES) as Known;
+    const { shapes, versions } = this.#seasons.get(PROFILES) as KnownSeason;
     const view = new SeasonView(shapes[0], versions[versions.length - 1].addresses[0]);
     if (view.playerCount === 0) return undefined;
     return view.metadataOf(playerIds.map((id) => id ?? "")).map((text) => (text ? shownProfile(text) : undefined));
@@ -152,7 +152,7 @@ export class Reader implements Gateway {
     throw new Refusal("unavailable", `${target.target} keeps changing its season`);
   }
 
-  /** Undefined when the engine must be asked first. */
+  /** Finds the version that a read asks for. Returns undefined when the engine must be asked first. */
   #locate(target: ReadTarget, waited: boolean): Reading | undefined {
     this.#drain();
     const route = this.#routes.get(target.target);
@@ -270,7 +270,11 @@ export class Reader implements Gateway {
   }
 }
 
-function chooseVersion({ versions, description }: Known, target: ReadTarget, waited: boolean): Version | undefined {
+function chooseVersion(
+  { versions, description }: KnownSeason,
+  target: ReadTarget,
+  waited: boolean,
+): Version | undefined {
   const newest = versions[versions.length - 1];
   const needed = Math.max(target.version ?? 0, target.minVersion ?? 0);
   if (needed > newest.number && !waited) return undefined;
@@ -293,7 +297,7 @@ function chooseVersion({ versions, description }: Known, target: ReadTarget, wai
   );
 }
 
-/** The same whether the board is private or absent, so that a stranger cannot tell. */
+/** The refusal is the same whether the board is private or absent, so that a stranger cannot tell. */
 export function notPublic(): Refusal {
   return new Refusal("unauthorized", "this needs a key or a token, unless the board is public");
 }

@@ -22,7 +22,7 @@ export class Versions {
   readonly stream: number;
   /** Whether readers have been told of this index. */
   announced = false;
-  /** While there are any, long work on this thread is reading a version that may have expired. */
+  /** Set while long work on this thread is reading a version that may have expired. */
   holds: Holds | undefined;
   #numbers: number[] = [];
   #width = ADDRESSES;
@@ -58,7 +58,7 @@ export class Versions {
     return Array.from({ length: this.#newest - this.#oldest + 1 }, (_, i) => this.#read(this.#oldest + i));
   }
 
-  /** Keeps this one alone. */
+  /** Forgets every version, and starts again from this one. */
   restart({ number, committedAt, tag, addresses }: Version): void {
     this.#numbers = [committedAt, tag].concat(addresses);
     this.#width = this.#numbers.length;
@@ -66,7 +66,7 @@ export class Versions {
     this.#newest = number;
   }
 
-  /** Adds the one that follows the newest. */
+  /** Adds the version that follows the newest. */
   add({ committedAt, tag, addresses }: Version): void {
     // Pushing would leave a board that is seldom written with room for five more.
     if (this.#newest === this.#oldest) this.#numbers = this.#numbers.concat(committedAt, tag, addresses);

@@ -28,7 +28,7 @@ export class LoadMeter {
     this.#guard = guard;
   }
 
-  /** Await it between the steps of the work. `comingBytes` is what the season is already known to need beyond its size. */
+  /** Asks the guard for more memory if the season needs it. Await it between the steps of the work. `comingBytes` is what the season is already known to need beyond its size. */
   step(comingBytes = 0): Promise<void> | undefined {
     const bytes = this.#season.memoryBytes;
     if (bytes + comingBytes <= this.#allowedBytes) return undefined;

@@ -11,11 +11,11 @@ const READER_SHARE = 0.5;
 /** The serving seasons by size, kept up to date so that background work need not go through 100,000 of them. */
 export class MemoryAccounting {
   readonly big: Set<Season> = new Set();
-  /** What all the others take, with their objects on every thread. */
+  /** The memory that the small seasons take, with their objects on every thread. */
   smallBytes = 0;
   /** The part of that on the engine's heap. */
   smallHeapBytes = 0;
-  /** Has the say over each season that is being built. Without one, loads are not bounded. */
+  /** Decides whether a season that is being built may take more memory. Without one, loads are not bounded. */
   loadGuard: LoadGuard | undefined;
   readonly #publisher: Pick<Publisher, "readerCount">;
 

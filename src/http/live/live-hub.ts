@@ -1,6 +1,6 @@
 /**
- * Brings every watcher up to date in rounds. However many versions came since the last round, a watcher gets one
- * event, and those who are shown the same share it. A round gives way to other requests as it goes, and the pause
+ * Brings every watcher up to date in passes. However many versions came since the last pass, a watcher gets one
+ * event, and those who are shown the same share it. A pass gives way to other requests as it goes, and the pause
  * after it grows with its cost, so many watchers get fewer events and never take the thread.
  */
 
@@ -28,7 +28,7 @@ interface WatchedBoard {
   changes: number;
 }
 
-type Reply = Frame | "loading" | "refused";
+type ReadResult = Frame | "loading" | "refused";
 
 const SHORTEST_PAUSE_MILLISECONDS = 100;
 const LONGEST_PAUSE_MILLISECONDS = 1000;
@@ -77,19 +77,19 @@ export class LiveHub {
       for (let cost = 0; this.#watchers > 0; ) {
         const pause = Math.min(Math.max(cost, SHORTEST_PAUSE_MILLISECONDS), LONGEST_PAUSE_MILLISECONDS);
         await setTimeout(pause, undefined, { ref: false });
-        cost = await this.#round();
+        cost = await this.#pass();
       }
     } finally {
       this.#running = false;
     }
   }
 
-  /** Returns the milliseconds that it took. */
-  async #round(): Promise<number> {
+  /** Serves every watcher once, and returns the milliseconds that it took. */
+  async #pass(): Promise<number> {
     const startedAt = performance.now();
     let sliceStartedAt = startedAt;
     for (const [name, board] of this.#boards) {
-      const replies = new Map<string, Reply>();
+      const replies = new Map<string, ReadResult>();
       for (const watcher of board.watchers.keys()) {
         const now = performance.now();
         this.#serve(board, watcher, replies, now);
@@ -103,7 +103,7 @@ export class LiveHub {
     return performance.now() - startedAt;
   }
 
-  #serve(board: WatchedBoard, watcher: Watcher, replies: Map<string, Reply>, now: number): void {
+  #serve(board: WatchedBoard, watcher: Watcher, replies: Map<string, ReadResult>, now: number): void {
     const { stream } = watcher;
     if (!watcher.allowed()) stream.end();
     if (!stream.ended) stream.tend(now);
@@ -121,9 +121,9 @@ export class LiveHub {
     board.watchers.set(watcher, state);
   }
 
-  /** Nobody waits for a season to load: the read starts it, and a later round finds it ready. */
-  #read(watcher: Watcher): Reply {
-    const refused = (error: unknown): Reply => {
+  /** Nobody waits for a season to load: the read starts it, and a later pass finds it ready. */
+  #read(watcher: Watcher): ReadResult {
+    const refused = (error: unknown): ReadResult => {
       if (!(error instanceof Refusal)) this.#log(error);
       return "refused";
     };

@@ -11,7 +11,7 @@ const [ENTRIES, END, OPEN, CLOSE, COMMA, NULL] = ['"entries":[', "]", "{", "}", 
 const PROFILE = literal(',"profile":');
 const SCORE_VERSION = literal(',"score_version":');
 
-interface Extra {
+interface ListExtras {
   readonly ranks?: readonly number[];
   write?(entry: Entry): void;
 }
@@ -34,7 +34,7 @@ export class Presenter {
   }
 
   /** The `entries` field, with null for each that is undefined. `extra` writes more fields, or gives another rank. */
-  list(entries: readonly (Entry | undefined)[], extra: Extra = {}): JsonWriter {
+  list(entries: readonly (Entry | undefined)[], extra: ListExtras = {}): JsonWriter {
     const profiles = this.#gateway.profiles(entries.map((entry) => entry?.playerId ?? null));
     json.put(ENTRIES);
     for (let i = 0; i < entries.length; i++) {

@@ -1,7 +1,7 @@
 /** Where do I stand: reads that start from a score, a rank or a percent. */
 import type { Gateway } from "../../engine/gateway.ts";
 import { json } from "../../index/json/json-writer.ts";
-import { countAboveNewcomer, type Line, rankOfScore, rankOnLine, scoreOnLine } from "../../index/query/bands.ts";
+import { type BandEdge, countAboveNewcomer, rankOfScore, rankOnLine, scoreOnLine } from "../../index/query/bands.ts";
 import { histogram } from "../../index/query/histogram.ts";
 import type { View } from "../../index/query/view.ts";
 import { isRejection, Refusal } from "../../rules/refusal.ts";
@@ -33,7 +33,7 @@ function rankOfScoreFields(shown: Presenter, sent: SentScore): string {
   return fields + shown.tierField({ rank, score });
 }
 
-function lineFields(view: View, line: Line): string {
+function lineFields(view: View, line: BandEdge): string {
   const score = scoreOnLine(view, line);
   return `"rank":${rankOnLine(view, line)},"score":${score ? scoreJson(view.rules.columns, score) : null}`;
 }

@@ -6,7 +6,7 @@ import { Refusal } from "../../rules/refusal.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Call, Handlers } from "../handler.ts";
 import type { Answer } from "../transport/exchange.ts";
-import { type Cursor, cursorText, parseCursor } from "./cursor.ts";
+import { cursorText, type PageCursor, parseCursor } from "./cursor.ts";
 import { PageCache } from "./page-cache.ts";
 import { Presenter } from "./presenter.ts";
 import { answerRead, readReply, targetOf } from "./reads.ts";
@@ -26,7 +26,7 @@ export function topHandlers(gateway: Gateway): Handlers {
   };
 }
 
-function resume(gateway: Gateway, call: Call<"top">, cursor: Cursor): Answer {
+function resume(gateway: Gateway, call: Call<"top">, cursor: PageCursor): Answer {
   const { seasonId, segment, version, tag, place } = cursor;
   checkAgrees(call, cursor);
   const { min_version, limit } = call.input.query;
@@ -42,7 +42,7 @@ function resume(gateway: Gateway, call: Call<"top">, cursor: Cursor): Answer {
 }
 
 /** It is the path's board that was authorised, so a cursor may lead nowhere else. */
-function checkAgrees({ input: { params, query } }: Call<"top">, cursor: Cursor): void {
+function checkAgrees({ input: { params, query } }: Call<"top">, cursor: PageCursor): void {
   const refuse = (what: string): never => {
     throw new Refusal("invalid_cursor", `the cursor is for another ${what}`);
   };
@@ -64,7 +64,7 @@ function writePage(
 ): void {
   const { seasonId, stream, version, tag, view } = shown.reading;
   const { offset, entries } = page(view, start, limit);
-  const link = (direction: Cursor["direction"], place: Place | undefined): string =>
+  const link = (direction: PageCursor["direction"], place: Place | undefined): string =>
     place ? `"${cursorText(gateway.secret(), { seasonId, stream, segment, version, tag, direction, place })}"` : "null";
   const next = link("after", offset + entries.length < view.total ? entries.at(-1) : undefined);
   const previous = link("before", offset > 0 ? entries[0] : undefined);

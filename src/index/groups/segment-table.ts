@@ -40,7 +40,7 @@ export class SegmentTable {
   address: Address;
   count: number;
 
-  /** It goes on from a published table, or from nothing if `count` is 0. */
+  /** Continues from a published table, or from nothing if `count` is 0. */
   constructor(arena: Arena, address: Address, count: number) {
     this.#arena = arena;
     this.address = address;

@@ -20,7 +20,7 @@ export class TeamTotal {
   /** Whether it began with nobody, and nobody has been taken out. Otherwise there may be times that it never saw. */
   #sawAll: boolean;
 
-  /** It goes on from the numbers of another, or from nobody. */
+  /** Continues from the numbers of another, or from nobody. */
   constructor(layout: PlayerLayout, columns: number, numbers?: readonly number[]) {
     this.#layout = layout;
     this.#timesAt = columns * 2;

@@ -18,7 +18,7 @@ import type { ValueNames } from "./value-names.ts";
 
 const MEMBERS_PER_READ = 512;
 
-interface Segments {
+interface TeamMembers {
   readonly names: ValueNames;
   orderOf(number: number): Order;
 }
@@ -37,11 +37,11 @@ export class Teams {
   readonly #shape: IndexShape;
   readonly #rules: TeamRules;
   readonly #index: NestedIndex;
-  readonly #segments: Segments;
+  readonly #segments: TeamMembers;
   readonly #touched = new Map<number, TouchedTeam>();
 
   /** `shape` is that of the members' index. */
-  constructor(shape: IndexShape, index: NestedIndex, segments: Segments) {
+  constructor(shape: IndexShape, index: NestedIndex, segments: TeamMembers) {
     this.#shape = shape;
     this.#rules = shape.rules.teams as TeamRules;
     this.#index = index;

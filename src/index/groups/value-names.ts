@@ -57,7 +57,7 @@ export class ValueNames {
   /** 0 for a value that is not known. */
   numberOf(name: number, value: string): number {
     const { layout, seed } = this.#shape;
-    asked.encodeTagged(DIGIT_ZERO + name, value);
+    asked.encodePrefixed(DIGIT_ZERO + name, value);
     asked.hash(0, seed[0], seed[1]);
     const [handle] = findHandles(layout, this.#tables.directory, asked, 1);
     // The directory's pages are shared with later versions.

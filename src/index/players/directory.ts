@@ -1,8 +1,8 @@
 /**
  * Player id → handle, by extendible hashing: a hash's top bits pick a page, and its low bits a slot. A slot holds a
- * handle and a tag, which is another byte of the hash and spares most looks at other players. Slots come in fours:
+ * handle and a check, which is another byte of the hash and spares most looks at other players. Slots come in fours:
  *
- *     | four tags | handle | handle | handle | handle |
+ *     | four checks | handle | handle | handle | handle |
  *
  * A full page splits alone, so growing never stalls a season. Slots are only ever filled, so readers share the
  * writer's pages; a player who is newer than a reader's version has no standing in it.
@@ -27,11 +27,11 @@ const MASK = 1;
 const PAGES = 2;
 
 const pageIndex = (hash: number, depth: number): number => (hash >>> 1) >>> (31 - depth);
-export const tagOf = (ids: IdBatch, index: number): number => ids.hashes[index * 2 + 1] & 0xff;
-// Offsets in a page, in ints; and where a slot's tag is in its int.
-const tagsAt = (slot: number): number => (slot >> 2) * GROUP_INTS;
+export const checkByteOf = (ids: IdBatch, index: number): number => ids.hashes[index * 2 + 1] & 0xff;
+// Offsets in a page, in ints; and where a slot's check is in its int.
+const checksAt = (slot: number): number => (slot >> 2) * GROUP_INTS;
 const handleAt = (slot: number): number => slot + (slot >> 2) + 1;
-const tagShift = (slot: number): number => (slot & 3) << 3;
+const checkShift = (slot: number): number => (slot & 3) << 3;
 
 /**
  * The handles of the batch's ids, 0 for the unknown. It goes stage by stage over all of them, so that the cache misses
@@ -70,20 +70,20 @@ export function candidatesIn(slabs: Slabs, table: Address, hash: number): Handle
 
 /** A group of slots may lie across two cache lines. */
 function wantSlot(slabs: Slabs, page: Address, slot: number): void {
-  slabs.want(page + (tagsAt(slot) >> 1));
+  slabs.want(page + (checksAt(slot) >> 1));
   slabs.want(page + (handleAt(slot | 3) >> 1));
 }
 
-/** The first player with an id's tag; or, if `exact`, with the id itself. */
+/** The first player with an id's check byte; or, if `exact`, with the id itself. */
 function probe(layout: PlayerLayout, page: Address, mask: number, ids: IdBatch, index: number, exact: boolean): Handle {
   const { slabs } = layout;
   const ints = slabs.ints[slabOf(page)];
   const first = wordOf(page) * 2;
-  const tag = tagOf(ids, index);
+  const check = checkByteOf(ids, index);
   for (let slot = ids.hashes[index * 2] & mask; ; slot = (slot + 1) & mask) {
     const handle = ints[first + handleAt(slot)];
     if (handle === 0) return 0;
-    if (((ints[first + tagsAt(slot)] >>> tagShift(slot)) & 0xff) !== tag) continue;
+    if (((ints[first + checksAt(slot)] >>> checkShift(slot)) & 0xff) !== check) continue;
     slabs.reach(handle);
     if (!exact || isPlayer(layout, handle, ids, index)) return handle;
   }
@@ -113,7 +113,7 @@ export class Directory {
   #slots: number;
   #table: Address;
 
-  /** It goes on from a table of one page, with at most `count` players; or from nothing, if that is 0. */
+  /** Continues from a table of one page, with at most `count` players; or from nothing, if that is 0. */
   constructor(arena: Arena, shape: DirectoryShape, table: Address, count: number) {
     const { slabs } = arena;
     this.#arena = arena;
@@ -127,7 +127,7 @@ export class Directory {
     return this.#depth === 0;
   }
 
-  /** What `findHandles` reads. It lasts until the next insert, or as long as the version that it is published in. */
+  /** The table that `findHandles` reads. It lasts until the next insert, or as long as the version that it is published in. */
   table(): Address {
     if (this.#table !== 0) return this.#table;
     const { slabs } = this.#arena;
@@ -157,10 +157,10 @@ export class Directory {
     wantSlot(this.#arena.slabs, this.#pageOf(hash).address, hash & (this.#slots - 1));
   }
 
-  /** The player's block must be whole, and fenced: readers can reach it from now on. */
-  insert(hash: number, tag: number, player: Handle): void {
+  /** Makes a player findable. Their block must be whole, and fenced: readers can reach it from now on. */
+  insert(hash: number, check: number, player: Handle): void {
     while (this.#pageOf(hash).count >= this.#slots * MAX_LOAD) this.#grow(hash);
-    this.#put(hash, tag, player);
+    this.#put(hash, check, player);
   }
 
   dispose(): void {
@@ -172,14 +172,14 @@ export class Directory {
     return this.#pages[pageIndex(hash, this.#depth)];
   }
 
-  #put(hash: number, tag: number, player: Handle): void {
+  #put(hash: number, check: number, player: Handle): void {
     const page = this.#pageOf(hash);
     const ints = this.#arena.slabs.ints[slabOf(page.address)];
     const first = wordOf(page.address) * 2;
     const mask = this.#slots - 1;
     let slot = hash & mask;
     while (ints[first + handleAt(slot)] !== 0) slot = (slot + 1) & mask;
-    ints[first + tagsAt(slot)] |= tag << tagShift(slot);
+    ints[first + checksAt(slot)] |= check << checkShift(slot);
     ints[first + handleAt(slot)] = player;
     page.count++;
   }
@@ -220,12 +220,12 @@ export class Directory {
     for (const player of players) {
       layout.copyId(player, movedId, 0);
       movedId.hash(0, seed[0], seed[1]);
-      this.#put(movedId.hashes[0], tagOf(movedId, 0), player);
+      this.#put(movedId.hashes[0], checkByteOf(movedId, 0), player);
     }
   }
 
   #newPage(depth: number): DirectoryPage {
-    const words = tagsAt(this.#slots) / 2;
+    const words = checksAt(this.#slots) / 2;
     const address = this.#arena.allocateDraft(words);
     this.#arena.slabs.fill(address, words, 0);
     return { address, depth, count: 0 };

@@ -1,7 +1,7 @@
 /** Two int32s of key. It stays secret, so that nobody can choose ids that collide. */
 export type Seed = readonly [number, number];
 
-/** Many ids as UTF-8, with a 64-bit keyed hash of each. It is reused, so its contents last until the next `encode`. */
+/** Many ids, or other short texts, as UTF-8, with a 64-bit keyed hash of each. It is reused, so its contents last until the next `encode`. */
 export class IdBatch {
   bytes: Buffer = Buffer.alloc(4096);
   /** Id `i` is `bytes[starts[i] .. starts[i + 1]]`. */
@@ -22,11 +22,11 @@ export class IdBatch {
   }
 
   /** Makes the batch one short id: a byte, then text. ASCII is copied here, which is quicker than a call to convert it. */
-  encodeTagged(tag: number, text: string): void {
+  encodePrefixed(first: number, text: string): void {
     this.reserve(1, 1 + text.length * 3);
     const { bytes } = this;
     let all = 0;
-    bytes[0] = tag;
+    bytes[0] = first;
     for (let i = 0; i < text.length; i++) {
       bytes[1 + i] = text.charCodeAt(i);
       all |= text.charCodeAt(i);

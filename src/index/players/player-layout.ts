@@ -161,12 +161,12 @@ export class PlayerLayout {
     return this.slabs.int(player, NUMBER);
   }
 
-  /** No record of the player's is later than this. For the writing thread only. */
+  /** A time that no record of the player's is later than. For the writing thread only. */
   newestTime(player: Handle): number {
     return (secondOf(this.reachedAt(player)) + decodeGap(this.#gapCode(player))) * 1000 + 999;
   }
 
-  /** It is counted from "reached at", so it must be set again whenever the standing is. */
+  /** The newest time is kept as a gap after "reached at", so it must be set again whenever the standing is. */
   setNewestTime(player: Handle, time: number): void {
     const code = encodeGap(secondOf(time) - secondOf(this.reachedAt(player)));
     this.slabs.setFloat(player, STAMP_WORD, this.stamp(player) * GAP_CODES + code);
@@ -209,7 +209,7 @@ export class PlayerLayout {
     return flags & DETAILED ? this.slabs.int(cell, flags & IS_CELL ? CELL_DETAILS : LINK) : 0;
   }
 
-  /** For the writing thread only: nothing here guards against a change under way. */
+  /** Copies a standing out. For the writing thread only: nothing here guards against a change under way. */
   standing(cell: Address, values: { textOf(number: number): string } | undefined): Standing {
     const flags = this.flags(cell);
     const standing = standingWithFlags(flags);

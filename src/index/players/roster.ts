@@ -21,7 +21,7 @@ export class Roster {
   /** One more than the highest number. */
   size: number;
 
-  /** It goes on from a table of one page, or from nothing if that is 0. */
+  /** Continues from a table of one page, or from nothing if that is 0. */
   constructor(arena: Arena, table: Address, size: number) {
     this.#arena = arena;
     this.table = table;

@@ -7,7 +7,7 @@ import { compareScores, leadingValue, type Score } from "../../rules/scores/scor
 import type { Band, Column } from "../../rules/settings.ts";
 import type { Entry, View } from "./view.ts";
 
-export type Line = Omit<Band, "name">;
+export type BandEdge = Omit<Band, "name">;
 type Ranked = Pick<Entry, "rank" | "score">;
 
 /** Finds the first band that an entry reaches. The entry's `rank` must be its rank in this view. */
@@ -16,7 +16,7 @@ export function bandFinder(view: View, bands: readonly Band[]): (entry: Ranked) 
   return (entry) => bands.find((_, i) => tests[i](entry));
 }
 
-function lineTest(view: View, { max_rank, top_percent = 100, score }: Line): (entry: Ranked) => boolean {
+function lineTest(view: View, { max_rank, top_percent = 100, score }: BandEdge): (entry: Ranked) => boolean {
   const { columns, ties } = view.rules;
   if (max_rank !== undefined) return (entry) => entry.rank <= max_rank;
   if (score !== undefined) return (entry) => meets(columns, entry.score, score);
@@ -27,7 +27,7 @@ function lineTest(view: View, { max_rank, top_percent = 100, score }: Line): (en
 }
 
 /** How many entries reach a line. They are the first of the view. */
-export function countReaching(view: View, line: Line): number {
+export function countReaching(view: View, line: BandEdge): number {
   const { columns, ties } = view.rules;
   if (line.score !== undefined) return view.countAtLeast(worstMeeting(columns, line.score));
   if (ties === "earliest") return Math.min(placesOf(view, line), view.total);
@@ -36,13 +36,13 @@ export function countReaching(view: View, line: Line): number {
 }
 
 /** The score that holds the last place of a rank or a top percent. Undefined while that place is free. */
-export function scoreOnLine(view: View, line: Omit<Line, "score">): Score | undefined {
+export function scoreOnLine(view: View, line: Omit<BandEdge, "score">): Score | undefined {
   if (line.max_rank !== undefined && view.rules.ties === "dense") return view.scoreOfDenseRank(line.max_rank);
   return scoreAtPlace(view, placesOf(view, line));
 }
 
 /** The worst rank that is inside a rank or a top percent. */
-export function rankOnLine(view: View, line: Omit<Line, "score">): number {
+export function rankOnLine(view: View, line: Omit<BandEdge, "score">): number {
   if (line.max_rank !== undefined || view.rules.ties !== "dense") return placesOf(view, line);
   const last = scoreOnLine(view, line);
   return last ? rankOfScore(view, last) : 1;
@@ -59,7 +59,7 @@ export function countAboveNewcomer(view: View, score: Score): number {
   return view.rules.ties === "earliest" ? view.countAtLeast(score) : view.countBetter(score);
 }
 
-function placesOf(view: View, line: Line): number {
+function placesOf(view: View, line: BandEdge): number {
   return line.max_rank ?? placesInTop(view, line.top_percent ?? 100);
 }
 

@@ -6,13 +6,13 @@ import type { Entry, Place, View } from "./view.ts";
 
 export type PageStart = { readonly offset: number } | { readonly after: Place } | { readonly before: Place };
 
-export interface Page {
+export interface RankedPage {
   /** The position of the first entry, counted from 0. */
   readonly offset: number;
   readonly entries: Entry[];
 }
 
-export function page(view: View, start: PageStart, limit: number): Page {
+export function page(view: View, start: PageStart, limit: number): RankedPage {
   if ("offset" in start) return { offset: start.offset, entries: rankedSlice(view, start.offset, limit) };
   const spot = view.around("after" in start ? start.after : start.before);
   if (!spot) throw new Refusal("invalid_cursor", "the cursor names no place in this season");

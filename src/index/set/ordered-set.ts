@@ -1,6 +1,6 @@
 import type { Arena } from "../../memory/arena.ts";
 import { type Address, slabOf, wordOf } from "../../memory/slabs.ts";
-import { Backlog } from "./backlog.ts";
+import { DeferredChanges } from "./deferred-changes.ts";
 import { KeyBatch, type KeyFormat } from "./key-batch.ts";
 import { merger } from "./merge.ts";
 import {
@@ -28,10 +28,10 @@ const queue = {
   changes: new Int32Array(32),
   pages: new Int32Array(32),
   cuts: new Int32Array(32),
-  /** While the backlog is made, its keys' pages are known, until a page splits or joins another. */
+  /** While the deferred changes are made, their keys' pages are known, until a page splits or joins another. */
   pagesKnown: false,
 };
-const backlog = new Backlog<OrderedSet>();
+const deferred = new DeferredChanges<OrderedSet>();
 
 /**
  * The writer's side of an ordered set. A change is an append to one range's log. A full log is folded into a new base,
@@ -49,7 +49,7 @@ export class OrderedSet {
   /** Rises whenever ranges are cut anew, which makes a place that was found before it wrong. */
   #cuts = 0;
 
-  /** It goes on from a manifest. A root of 0 is the empty set. */
+  /** Continues from a published root. A root of 0 is the empty set. */
   constructor(arena: Arena, format: KeyFormat, limits: IndexLimits, root: Address) {
     const { slabs } = arena;
     this.#format = format;
@@ -74,8 +74,8 @@ export class OrderedSet {
       OrderedSet.flush();
       queue.keys.clear(this.#format);
     } else if (queue.keys.size === queue.keys.capacity) {
-      if (backlog.room < 2 * queue.keys.capacity) OrderedSet.flush();
-      else if (backlog.size > 0 || this.#isLarge) OrderedSet.#putOff();
+      if (deferred.room < 2 * queue.keys.capacity) OrderedSet.flush();
+      else if (deferred.size > 0 || this.#isLarge) OrderedSet.#defer();
       else OrderedSet.#makeQueued();
     }
     if (this.#pages.length === 0) {
@@ -88,7 +88,7 @@ export class OrderedSet {
     return queue.keys;
   }
 
-  /** Whether its pages' boundaries are too many to stay in the cache. */
+  /** Whether the set's page boundaries are too many to stay in the cache. */
   get #isLarge(): boolean {
     return this.#pages.length > this.#limits.pageRanges / 4;
   }
@@ -100,29 +100,29 @@ export class OrderedSet {
   }
 
   static flush(): void {
-    if (backlog.size > 0) OrderedSet.#makeBacklog();
+    if (deferred.size > 0) OrderedSet.#makeDeferred();
     OrderedSet.#makeQueued();
   }
 
-  /** Moves the queue to the backlog. */
-  static #putOff(): void {
+  /** Defers the queued changes. */
+  static #defer(): void {
     const { keys, sets, changes, pages } = queue;
     OrderedSet.#findPages(0, keys.size);
-    for (let i = 0; i < keys.size; i++) backlog.add(keys, i, sets[i], changes[i], pages[i]);
+    for (let i = 0; i < keys.size; i++) deferred.add(keys, i, sets[i], changes[i], pages[i]);
     keys.size = 0;
   }
 
-  static #makeBacklog(): void {
+  static #makeDeferred(): void {
     const { keys, sets, changes, pages } = queue;
-    OrderedSet.#putOff();
-    const order = backlog.drain();
+    OrderedSet.#defer();
+    const order = deferred.drain();
     queue.pagesKnown = true;
     for (let i = 0; i < order.length; i++) {
       if (keys.size === keys.capacity) OrderedSet.#makeQueued();
-      sets[keys.size] = backlog.owners[order[i]];
-      changes[keys.size] = backlog.changes[order[i]];
-      pages[keys.size] = backlog.pages[order[i]];
-      backlog.addKeyTo(keys, order[i]);
+      sets[keys.size] = deferred.owners[order[i]];
+      changes[keys.size] = deferred.changes[order[i]];
+      pages[keys.size] = deferred.pages[order[i]];
+      deferred.addKeyTo(keys, order[i]);
     }
     queue.pagesKnown = false;
   }
@@ -174,7 +174,7 @@ export class OrderedSet {
     for (let i = from; i < to; i++) pages[i] = keys.found[i];
   }
 
-  /** The root of a manifest with all changes so far. */
+  /** The root of a version with all changes so far. */
   publish(): Address {
     OrderedSet.flush();
     if (!this.#changed) return this.#root;

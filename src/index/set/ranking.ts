@@ -17,7 +17,7 @@ export class Ranking {
   #list: Address = 0;
   #sorted: SortedRanking | undefined;
 
-  /** It goes on from the roots that it last published, which are 0 at first. */
+  /** Continues from the roots that it last published, which are 0 at first. */
   constructor(context: RankingContext, roots: Roots) {
     this.#context = context;
     if (isList(roots)) this.#list = roots.members;

@@ -1,5 +1,5 @@
 /**
- * A manifest is one version of an ordered set: a root, over pages of ranges. The root's boundaries are the first key of
+ * One version of an ordered set is a root, over pages of ranges. The root's boundaries are the first key of
  * each page.
  *
  *     root    | pages, total, boundaries | then for each page:  bounds, bases, logs, ranges, members before |
@@ -15,7 +15,7 @@ import { blockAt, lengthsAt, membersBefore, RangePage } from "./range-page.ts";
 export const ROOT = { pages: 0, total: 1, bounds: 2, ints: 3 } as const;
 const PAGE = { bounds: 0, bases: 1, logs: 2, length: 3, before: 4, ints: 5 } as const;
 
-/** The pages belong to this version from now on. */
+/** Writes the root of a new version, which the pages belong to from now on. */
 export function writeRoot(arena: Arena, pages: readonly RangePage[], bounds: Address): Address {
   const root = arena.allocate((ROOT.ints + pages.length * PAGE.ints + 1) >> 1);
   const ints = arena.slabs.ints[slabOf(root)];
@@ -125,7 +125,7 @@ export class SetRoot {
       const inRange = inPage - membersBefore(slabs, bases, logs, range);
       const parts: Lengths = lengthsAt(slabs, bases, logs, range);
       const taken = Math.min(end - position, sizeOf(parts) - inRange);
-      if (taken <= 0) throw new Error("a manifest's counts do not match its ranges");
+      if (taken <= 0) throw new Error("a set's counts do not match its ranges");
       merger.merge(format, blockAt(slabs, bases, range), parts, this.#limits, inRange, inRange + taken);
       for (let i = inRange - merger.skipped, last = i + taken; i < last; i++) visitor(i * format.stride);
       position += taken;

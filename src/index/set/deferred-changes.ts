@@ -9,7 +9,7 @@ const BINS = 1024;
  * Changes to large ordered sets, put off so that they can be made page by page. In the order that they come, each finds
  * its page's boundaries gone from the cache. Changes to one key share a page, and keep their order.
  */
-export class Backlog<Owner> {
+export class DeferredChanges<Owner> {
   readonly owners: Owner[] = [];
   readonly changes: Int32Array = new Int32Array(CAPACITY);
   readonly pages: Int32Array = new Int32Array(CAPACITY);
