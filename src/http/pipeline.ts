@@ -78,7 +78,12 @@ export class Pipeline {
           return this.#later(name, startedAt, identified, (who) => step(request, who, params));
         principal = identified;
         const answer = step(request, principal, params);
-        if (answer instanceof Promise) return this.#later(name, startedAt, principal, () => answer);
+        if (answer instanceof Promise) {
+          return answer.then(
+            (reply) => this.#observed(name, startedAt, reply),
+            (error) => this.#observed(name, startedAt, this.problem(asToldTo(identified, error), name)),
+          );
+        }
         return this.#observed(name, startedAt, answer);
       } catch (error) {
         return this.#observed(name, startedAt, this.problem(asToldTo(principal, error), name));
@@ -89,7 +94,7 @@ export class Pipeline {
   async #later(
     name: string,
     startedAt: number,
-    identified: Principal | Promise<Principal>,
+    identified: Promise<Principal>,
     answer: (principal: Principal) => Answer,
   ): Promise<Reply> {
     let principal = ANONYMOUS;

@@ -16,7 +16,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "this.#check.duplicates.find(fingerprint)",
     "undefined",
   ],
-  "skips the history check": ["engine/decide/decide-events.ts", "if (!mayBeForgotten)", "if (true)"],
+  "skips the history check": ["engine/decide/decide-events.ts", "if (!mayBeForgotten && !isTraced)", "if (true)"],
   "frees memory before readers acknowledge": ["engine/publish/publisher.ts", "reader.acknowledged()", "Infinity"],
   "freezes past a racing write": ["features/closing/snapshots.ts", "Math.max(changed, adjusted) > horizon", "false"],
   "approves past an adjustment": ["features/closing/snapshots.ts", "snapshot === currentSnapshot(season)", "true"],

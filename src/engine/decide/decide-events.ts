@@ -10,6 +10,7 @@ import { endOf, graceEndOf, holds, isFrozen, type SeasonEntry } from "../../rule
 import { type Column, needsReview } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Coverage, Duplicates } from "../duplicates/duplicates.ts";
+import { TRACED_EVENTS } from "../duplicates/last-events.ts";
 import type { Board } from "../seasons/board.ts";
 import { PLAYER_ERASED, SEASON_REPLACED, UNDECIDED, type Work } from "../write/work.ts";
 import { inheritBans } from "./decide-bans.ts";
@@ -174,16 +175,21 @@ class EventJudge {
     if (known || player.handle === 0) return known;
 
     const { forgottenUpTo } = this.#check.coverage;
-    const mayBeForgotten = this.#options.replay
-      ? forgottenUpTo !== NEVER
-      : event.completedAt <= forgottenUpTo &&
-        event.completedAt <= draft.partition.index.shape.layout.newestTime(player.handle);
-    if (!mayBeForgotten) return undefined;
+    if (forgottenUpTo === NEVER) return undefined;
+    const { replay } = this.#options;
+    const { index, lastEvents } = draft.partition;
+    const mayBeForgotten =
+      replay ||
+      (event.completedAt <= forgottenUpTo && event.completedAt <= index.shape.layout.newestTime(player.handle));
+    const isTraced = lastEvents.mayHave(player.number, fingerprint);
+    if (!mayBeForgotten && !isTraced) return undefined;
     const stored = this.#reads.forgotten({
       player: player.number,
       eventId: event.eventId,
       fingerprint,
-      notBefore: this.#options.replay ? NEVER : event.completedAt,
+      notBefore: replay || isTraced ? NEVER : event.completedAt,
+      // Twice as many, since an event whose trace equals a later one's takes no place of its own.
+      depth: mayBeForgotten ? Infinity : 2 * TRACED_EVENTS,
       last: player.lastStored,
     });
     if (!stored) return stored === null ? undefined : UNDECIDED;

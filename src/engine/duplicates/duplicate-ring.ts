@@ -52,11 +52,24 @@ const ALWAYS_ALLOWED = 4096;
 const highOf = (fingerprint: number): number => (fingerprint / 2 ** 32) | 0;
 const filterBits = (high: number): number => (high < 0 ? FILTER_MASK : 1 << (high % FILTER_BITS));
 
+/** Whatever a board's size, its table may hold this many events. Past that, it follows the number of players. */
+const LEAST_REMEMBERED = 2 ** 20;
+const PLAYERS_PER_EVENT = 4;
+
+/** How many events the table of a partition with this many players may hold. It moves in doublings. */
+export function rememberedEvents(budget: DuplicateBudget, players: number): number {
+  let events = LEAST_REMEMBERED;
+  while (2 * events * PLAYERS_PER_EVENT <= players) events *= 2;
+  return Math.min(events, budget.eventsPerBoard);
+}
+
 /** Stands for every fingerprint with this low half. */
 export const halfKnown = (low: number): number => (low >>> 0) - 2 ** 34;
 
 export class DuplicateRing {
   stretches: readonly Stretch[];
+  /** It grows no further than this. Raising it later is fine. */
+  mostEvents: number;
   readonly #budget: DuplicateBudget;
   #entries = new Int32Array(0);
   #heads = new Int32Array(1);
@@ -66,7 +79,8 @@ export class DuplicateRing {
   #next = 0;
   #ordinal = 1;
 
-  constructor(budget: DuplicateBudget, stretches: readonly Stretch[]) {
+  constructor(budget: DuplicateBudget, stretches: readonly Stretch[], mostEvents: number) {
+    this.mostEvents = mostEvents;
     this.stretches = stretches;
     this.#budget = budget;
   }
@@ -172,10 +186,10 @@ export class DuplicateRing {
   /** Called when the ring is full and in order. Big steps cost little, since untouched pages take no memory. */
   #grow(): void {
     const budget = this.#budget;
-    const capacity = Math.min(Math.max(ALWAYS_ALLOWED, this.#capacity * 4), budget.eventsPerBoard);
+    const capacity = Math.min(Math.max(ALWAYS_ALLOWED, this.#capacity * 4), this.mostEvents);
     const buckets = 1 << (32 - Math.clz32(capacity - 1));
     const bytes = (capacity * INTS + buckets) * 4;
-    if (capacity === this.#capacity || (capacity > ALWAYS_ALLOWED && budget.usedBytes + bytes > budget.bytes)) return;
+    if (capacity <= this.#capacity || (capacity > ALWAYS_ALLOWED && budget.usedBytes + bytes > budget.bytes)) return;
     this.#count(-1);
     const memory = new Int32Array(bytes / 4);
     memory.set(this.#entries);

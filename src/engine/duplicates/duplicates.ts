@@ -13,6 +13,7 @@ import {
   DuplicateRing,
   type Fingerprinted,
   halfKnown,
+  rememberedEvents,
   type Stretch,
 } from "./duplicate-ring.ts";
 
@@ -33,10 +34,19 @@ export class Duplicates {
   readonly #budget: DuplicateBudget;
   #coverages: readonly Coverage[] = [];
   #ring: DuplicateRing | undefined;
+  /** How many events it may hold. */
+  mostEvents: number;
 
   constructor(pool: Pool, budget: DuplicateBudget) {
     this.#pool = pool;
     this.#budget = budget;
+    this.mostEvents = rememberedEvents(budget, 0);
+  }
+
+  /** Lets the table grow with a season of this many players. It never shrinks. */
+  fit(players: number): void {
+    this.mostEvents = Math.max(this.mostEvents, rememberedEvents(this.#budget, players));
+    if (this.#ring) this.#ring.mostEvents = this.mostEvents;
   }
 
   coverageOf(stream: number): Coverage | undefined {
@@ -110,7 +120,7 @@ export class Duplicates {
   }
 
   #moveToRing(): void {
-    this.#ring = new DuplicateRing(this.#budget, this.#coverages);
+    this.#ring = new DuplicateRing(this.#budget, this.#coverages, this.mostEvents);
     for (const coverage of this.#coverages) {
       const { start, end, list, latest } = coverage;
       for (let record = start; record < end; record++)

@@ -10,6 +10,8 @@ export interface Sought {
   readonly fingerprint: number;
   /** No row that was written before an event of this time existed can hold it. */
   readonly notBefore: number;
+  /** It can only be among this many of the player's newest events. */
+  readonly depth: number;
   /** The player's last record. */
   last: number;
   /** Their records up to this one have been searched. */
@@ -65,17 +67,19 @@ async function readAhead(ledger: PacedLedger, stream: number, from: number, all:
 
 async function walk(ledger: PacedLedger, stream: number, all: readonly Sought[]): Promise<void> {
   const wanted = byFingerprint(all);
-  const walks = new Map<number, Walk & { left: number; notBefore: number }>();
-  for (const { player, last, searched, notBefore } of all) {
+  const walks = new Map<number, Walk & { left: number; notBefore: number; depth: number }>();
+  for (const { player, last, searched, notBefore, depth } of all) {
     const known = walks.get(player);
     const own = {
       next: Math.max(last, known?.next ?? last),
       stop: Math.min(searched, known?.stop ?? searched),
       notBefore: Math.min(notBefore, known?.notBefore ?? notBefore),
+      depth: Math.max(depth, known?.depth ?? depth),
       left: (known?.left ?? 0) + 1,
       visit(row: RowReader, index: number): boolean {
         if (match(wanted, row, index)) own.left--;
-        return own.left > 0 && row.newestEventAt >= own.notBefore;
+        if (row.kind(index) === "event") own.depth--;
+        return own.left > 0 && own.depth > 0 && row.newestEventAt >= own.notBefore;
       },
     };
     walks.set(player, own);

@@ -1,5 +1,5 @@
 /**
- * Fills a lane's duplicate table from the ledger, so that it survives a restart or a change of writer. The events of a
+ * Fills a partition's duplicate table from the ledger, so that it survives a restart or a change of writer. The events of a
  * damaged row count as forgotten, so a retry of one is looked for in its player's history, and only that is refused.
  */
 
@@ -18,20 +18,19 @@ const ROWS_PER_READ = 64;
 /** Holds the place of a record that cannot be read. The table files events only. */
 const UNREADABLE: Fingerprinted = { kind: "adjustment", fingerprint: 0, time: NEVER };
 
-/** Takes in up to `limit` of the newest records of a partition of these seasons, which are given newest first. */
+/** Takes in as many of a partition's newest records as the table may hold. The seasons are given newest first. */
 export async function refillFromSeasons(
   ledger: PacedLedger,
   duplicates: Duplicates,
   seasons: readonly SeasonEntry[],
   partition: number,
-  limit: number,
 ): Promise<void> {
   const streams = seasons
     .slice(0, REFILLED_SEASONS)
     .filter((season) => partition < season.rules.partitions)
     .map((season) => partitionStream(season, partition));
   const stretches: { stream: number; from: number; forgottenUpTo: number }[] = [];
-  let left = limit;
+  let left = duplicates.mostEvents;
   for (const [i, head] of (await ledger.heads(streams)).entries()) {
     if (!head || left <= 0) continue;
     const [row] = head.first <= left ? [] : await ledger.rowsHolding(streams[i], [head.first - left]);

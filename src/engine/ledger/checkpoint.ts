@@ -40,6 +40,8 @@ interface Header {
   readonly partitions: readonly PartitionHeader[];
   /** For each part, its partition and its digest (base64). */
   readonly parts: [partition: number, digest: string][];
+  /** The parts after those: the traces of players' last events, from a player on. 0.1.0 wrote none. */
+  readonly lastEvents?: [partition: number, digest: string, firstPlayer: number][];
 }
 type StoredHead = readonly [records: number, hash: string];
 
@@ -47,7 +49,7 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
   const hold = season.hold();
   const { stream } = season.entry;
   const [key, records] = [season.main.records, season.records];
-  const header: Header = {
+  const header: Required<Header> = {
     layout: LAYOUT,
     version: hold.version.number,
     committedAt: hold.version.committedAt,
@@ -62,13 +64,21 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
       segments: index.shape.segmentsAfter(0),
     })),
     parts: [],
+    lastEvents: [],
   };
+  const pause = season.pacer.start();
   const overtaken = (): boolean => season.milestones.erased !== header.milestones.erased;
   try {
     for await (const [partition, part] of packParts(hold)) {
       if (overtaken()) break;
       await store.checkpoints.putPart(stream, key, header.parts.length, part);
       header.parts.push([partition, sha256(part).toString("base64")]);
+    }
+    for (const [partition, first, part] of lastEventParts(hold, header)) {
+      if (overtaken()) break;
+      await store.checkpoints.putPart(stream, key, header.parts.length + header.lastEvents.length, part);
+      header.lastEvents.push([partition, sha256(part).toString("base64"), first]);
+      await pause();
     }
     const text = Buffer.from(JSON.stringify(header));
     if (!overtaken()) await store.checkpoints.seal(stream, key, Buffer.concat([sha256(text), text]));
@@ -103,6 +113,20 @@ async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: 
       await pause();
     }
     if (at > 0) yield [partition.number, new Uint8Array(part.buffer, 0, at * 4)];
+  }
+}
+
+function* lastEventParts(hold: Hold, header: Header): Generator<[partition: number, first: number, part: Uint8Array]> {
+  for (const { number, lastEvents } of hold.season.partitions) {
+    const { players } = header.partitions[number];
+    for (let first = 0; first < players; first += INTS_PER_PART / 2) {
+      hold.view();
+      yield [
+        number,
+        first,
+        new Uint8Array(lastEvents.read(first, Math.min(INTS_PER_PART / 2, players - first)).buffer),
+      ];
+    }
   }
 }
 
@@ -168,14 +192,23 @@ async function loadParts(
   readPart: (number: number) => Promise<Uint8Array | undefined>,
 ): Promise<void> {
   const pause = season.pacer.start();
+  const damaged = (number: number): Damage => new Damage(`part ${number} is missing or damaged`);
+  const intsOfPart = async (number: number, digest: string): Promise<Int32Array> => {
+    const stored = await readPart(number);
+    if (!stored || sha256(stored).toString("base64") !== digest) throw damaged(number);
+    return intsOf(stored);
+  };
   await meter.step(header.partitions.reduce((total, { players }) => total + players, 0) * LEAST_PLAYER_BYTES);
   const loaders = header.partitions.map(({ players, segments }, i) => season.indexOf(i).loader(players, segments));
   try {
     for (const loader of loaders) for (const _ of loader.prepare()) await pause();
     for (const [number, [partition, digest]] of header.parts.entries()) {
-      const stored = await readPart(number);
-      const whole = stored !== undefined && sha256(stored).toString("base64") === digest;
-      if (!whole || !loaders[partition].add(intsOf(stored))) throw new Damage(`part ${number} is missing or damaged`);
+      if (!loaders[partition].add(await intsOfPart(number, digest))) throw damaged(number);
+      await meter.step();
+      await pause();
+    }
+    for (const [i, [partition, digest, first]] of (header.lastEvents ?? []).entries()) {
+      season.partitions[partition].lastEvents.write(first, await intsOfPart(header.parts.length + i, digest));
       await meter.step();
       await pause();
     }

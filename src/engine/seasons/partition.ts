@@ -1,5 +1,6 @@
 import type { SeasonIndex } from "../../index/season-index.ts";
 import { NEVER, type Standing } from "../../rules/scores/standing.ts";
+import type { LastEvents } from "../duplicates/last-events.ts";
 import { type Head, NO_HEAD } from "../ledger/season-log.ts";
 
 /** How far a season has got in one of its streams. */
@@ -32,15 +33,17 @@ export class StreamProgress {
 export class Partition extends StreamProgress {
   readonly number: number;
   readonly index: SeasonIndex;
+  readonly lastEvents: LastEvents;
   /** By player number, standings that were folded from whole histories, each good while its record is their last. */
   refolded: Map<number, { readonly last: number; readonly standing: Standing }> | undefined;
   /** Whether this node's writer knows that it has seen the stream's tail. */
   caughtUp = false;
 
-  constructor(number: number, stream: number, index: SeasonIndex) {
+  constructor(number: number, stream: number, index: SeasonIndex, lastEvents: LastEvents) {
     super(stream);
     this.number = number;
     this.index = index;
+    this.lastEvents = lastEvents;
   }
 }
 

@@ -12,6 +12,7 @@ import type { SeasonRef } from "../../rules/scores/commands.ts";
 import { lifecycleAfter, NEW_LIFECYCLE, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Column, Rules } from "../../rules/settings.ts";
 import { tagOf } from "../../store/ledger/row-format.ts";
+import { LastEvents } from "../duplicates/last-events.ts";
 import { MOST_VALUES_NEVER_MISREAD, withTrueSegments } from "../ledger/misread-segments.ts";
 import {
   isPartitioned,
@@ -79,7 +80,7 @@ export class Season implements SeasonRef {
   /** The newest wide ban that its writers are known to have taken into account. */
   settled = 0;
   usedAt = 0;
-  /** Its shares of the census's totals. */
+  /** Its shares of the totals in `MemoryAccounting`. */
   countedBytes = 0;
   countedHeapBytes = 0;
   /** Hears of each version as it is applied. */
@@ -98,7 +99,13 @@ export class Season implements SeasonRef {
     const shape = { rules: entry.rules, seed, limits: home.limits, segments: [] };
     this.partitions = Array.from(
       { length: entry.rules.partitions },
-      (_, number) => new Partition(number, partitionStream(entry, number), new SeasonIndex(home.pool, shape)),
+      (_, number) =>
+        new Partition(
+          number,
+          partitionStream(entry, number),
+          new SeasonIndex(home.pool, shape),
+          new LastEvents(home.pool),
+        ),
     );
     this.main = isPartitioned(entry) ? new StreamProgress(entry.stream) : this.partitions[0];
     this.publish(0, entry.openedAt);
@@ -139,7 +146,7 @@ export class Season implements SeasonRef {
   }
 
   get memoryBytes(): number {
-    return this.partitions.reduce((total, partition) => total + partition.index.bytes, 0);
+    return this.partitions.reduce((total, partition) => total + partition.index.bytes + partition.lastEvents.bytes, 0);
   }
 
   /** Applies the next version. One that has been applied already, by another route, is passed over. */
@@ -163,6 +170,7 @@ export class Season implements SeasonRef {
       const target = this.partitions[partition];
       if (this.rules.segments.length === 0) writers[partition].apply(commit.records, commit.first);
       else this.#applyWithSegments(target, writers[partition], commit);
+      target.lastEvents.add(commit.records);
       target.head = commit.head;
       target.newestEventAt = commit.newestEventAt;
       target.wideBans = Math.max(target.wideBans, commit.wideBans);
@@ -281,6 +289,7 @@ export class Season implements SeasonRef {
     const { publisher, accounting } = this.#home;
     accounting.update(this);
     publisher.withdraw(this.versions);
+    for (const { lastEvents } of this.partitions) lastEvents.dispose();
     const pause = this.pacer.start();
     for (const writer of this.edit()) {
       for (const _ of writer.dispose()) {

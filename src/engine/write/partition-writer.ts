@@ -84,10 +84,11 @@ export class PartitionWriter {
 
   /** Undefined if anything must be read or waited for before a commit can be decided. */
   checkIfReady(season: Season): DuplicateCheck | undefined {
-    const { caughtUp, stream, records } = season.partitions[this.partition];
+    const { caughtUp, stream, records, index } = season.partitions[this.partition];
     const duplicates = this.#duplicates;
     const coverage = duplicates?.coverageOf(stream);
     if (!caughtUp || season.milestones.paused || !duplicates || coverage?.end !== records) return undefined;
+    duplicates.fit(index.playerCount);
     return { duplicates, coverage, board: this.board };
   }
 
@@ -162,17 +163,12 @@ export class PartitionWriter {
   }
 
   /** Brings the duplicate table up to a partition's head. */
-  async #refill({ stream, records, newestEventAt }: Partition): Promise<Coverage> {
+  async #refill({ stream, records, newestEventAt, index }: Partition): Promise<Coverage> {
     const { ledger, home, duplicateBudget } = this.#context;
     const duplicates = this.#duplicates ?? new Duplicates(home.pool, duplicateBudget);
+    duplicates.fit(index.playerCount);
     if (!this.#duplicates) {
-      await refillFromSeasons(
-        ledger,
-        duplicates,
-        this.board.seasons,
-        this.partition,
-        duplicateBudget.eventsPerBoard,
-      ).catch((error) => {
+      await refillFromSeasons(ledger, duplicates, this.board.seasons, this.partition).catch((error) => {
         duplicates.dispose();
         throw error;
       });

@@ -22,10 +22,16 @@ export class BodyReader {
   }
 
   /** Hands the parsed body to `use`, undefined if it is empty. A large body counts as waiting until `use` is done. */
-  async read<T>(request: HttpRequest, use: (body: unknown) => T | Promise<T>): Promise<T> {
+  read<T>(request: HttpRequest, use: (body: unknown) => T | Promise<T>): T | Promise<T> {
     const encoding = request.header("content-encoding") ?? "identity";
     if (encoding !== "identity") throw new Refusal("invalid_request", `send the body as it is, not as ${encoding}`);
-    if (Number(request.header("content-length")) > this.#maxBytes) throw this.#tooLarge();
+    const length = Number(request.header("content-length"));
+    if (length > this.#maxBytes) throw this.#tooLarge();
+    const arrived = length <= SMALL_BYTES ? request.arrivedBody?.() : undefined;
+    return arrived ? use(parseJson(arrived)) : this.#stream(request, use);
+  }
+
+  async #stream<T>(request: HttpRequest, use: (body: unknown) => T | Promise<T>): Promise<T> {
     let heldBytes = 0;
     try {
       const chunks = await collect(request, (size) => {

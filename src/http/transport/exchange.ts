@@ -21,6 +21,8 @@ export interface HttpRequest {
   header(name: HeaderName): string | undefined;
   address(): string;
   body(): Readable;
+  /** Takes the whole body, if it has all arrived. That spares a small request the cost of a stream. */
+  arrivedBody?(): Buffer | undefined;
   /** Frees the connection of a client that has stopped reading, which a polite end would wait for. */
   hangUp(): void;
 }

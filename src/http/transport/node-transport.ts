@@ -6,6 +6,7 @@ import { withoutOrigin } from "./url.ts";
 const REQUESTS_PER_BURST = 64;
 /** Closing a socket with bytes unread resets it, and the client may then never see why it was refused. */
 const LINGER_MS = 500;
+const NO_BYTES = Buffer.alloc(0);
 
 /** Finds the address of a request's sender. */
 export type AddressReader = (message: IncomingMessage) => string;
@@ -60,13 +61,18 @@ class NodeExchange implements HttpRequest {
     return this.#message;
   }
 
+  arrivedBody(): Buffer | undefined {
+    if (!this.#message.complete) return undefined;
+    return this.#message.read() ?? NO_BYTES;
+  }
+
   hangUp(): void {
     this.#response.destroy();
   }
 
   send({ status, headers, body }: Reply): void {
     const response = this.#response;
-    if (this.method !== "GET" && !this.#message.readableEnded) response.once("finish", () => this.#discardBody());
+    if (this.method !== "GET" && !this.#message.complete) response.once("finish", () => this.#discardBody());
     if (body === null) response.writeHead(status, headers).end();
     else if (typeof body === "string" || body instanceof Uint8Array) {
       headers["content-length"] = `${Buffer.byteLength(body)}`;
