@@ -6,6 +6,8 @@ const APPENDS_PER_GROUP = 4000;
 export const RECORDS_PER_TURN = 6000;
 /** A commit's own objects take as much room as this many records. */
 const COMMIT_WEIGHT = 5;
+/** A commit of fewer records is small. Turns of small commits and of large ones alternate. */
+const SMALL_COMMIT = 1000;
 
 interface Waiting {
   readonly append: Append;
@@ -23,7 +25,9 @@ interface Turn {
 export class Committer {
   readonly #ledger: Ledger;
   readonly #waiting: Waiting[] = [];
-  readonly #turns: Turn[] = [];
+  readonly #smallTurns: Turn[] = [];
+  readonly #largeTurns: Turn[] = [];
+  #lastWasSmall = false;
   #committing = false;
   #scheduled = false;
 
@@ -33,17 +37,19 @@ export class Committer {
 
   /**
    * Resolves in a later turn of the event loop, and what the writers of that turn append is committed straight after.
-   * A writer asks again after each commit and goes to the back, so busy boards take turns with all the others.
+   * A writer asks again after each commit and goes to the back, so busy boards take turns, and a quiet board waits for
+   * one large turn at most, however many boards are flooded.
    */
   turn(records: number): Promise<void> {
-    let turn = this.#turns.at(-1);
+    const turns = records < SMALL_COMMIT ? this.#smallTurns : this.#largeTurns;
+    let turn = turns.at(-1);
     if (!turn || turn.records >= RECORDS_PER_TURN) {
       let start = (): void => {};
       const started = new Promise<void>((resolve) => {
         start = resolve;
       });
       turn = { started, start, records: 0 };
-      this.#turns.push(turn);
+      turns.push(turn);
     }
     turn.records += records + COMMIT_WEIGHT;
     this.#schedule();
@@ -61,8 +67,10 @@ export class Committer {
     this.#scheduled = true;
     setImmediate(() => {
       this.#scheduled = false;
-      this.#turns.shift()?.start();
-      if (this.#turns.length > 0) this.#schedule();
+      const [small, large] = [this.#smallTurns, this.#largeTurns];
+      this.#lastWasSmall = small.length > 0 && (large.length === 0 || !this.#lastWasSmall);
+      (this.#lastWasSmall ? small : large).shift()?.start();
+      if (small.length + large.length > 0) this.#schedule();
     });
     setImmediate(() => this.#commit());
   }

@@ -2,10 +2,12 @@
  * Events in columns. This is how they cross between threads and between nodes, and how they wait in the queue: a few
  * long values cost nothing to clone or to collect, where an object for each event would cost more than writing it.
  *
- *     text     | player id | event id | match id | ruleset | metadata | extras as the ledger stores them |  each event
+ *     text     | player id | event id | match id | ruleset | metadata |                          for each event
  *     numbers  | start in text | player id length | event id length | completed at | score | place in extras |
- *     extras   | score | segments | score version | lengths of the four texts after the ids |  only events with any
- *     values   JSON: the scores that are not one number, and each distinct set of segments. `extras` points into it.
+ *     extras   | score | start and end in stored | score version | lengths of the three texts after the ids |
+ *              | count of segments | name | value | …                                only for events with any of these
+ *     stored   the events' extras in the JSON that a ledger row holds, which the engine only copies
+ *     values   JSON: segment names and values, each once, and scores that are not one number. `extras` points into it.
  *
  * An event that goes to several boards is packed once.
  */
@@ -16,13 +18,15 @@ export interface PackedEvents {
   readonly text: string;
   readonly numbers: Float64Array;
   readonly extras: Float64Array;
+  readonly stored: string;
   readonly values: string;
 }
 
 const [START, PLAYER_LENGTH, EVENT_LENGTH, COMPLETED_AT, SCORE, EXTRAS, NUMBERS] = [0, 1, 2, 3, 4, 5, 6];
-const [LONG_SCORE, SEGMENTS, SCORE_VERSION, MATCH_LENGTH, RULESET_LENGTH, METADATA_LENGTH, JSON_LENGTH] = [
-  0, 1, 2, 3, 4, 5, 6,
-];
+const [LONG_SCORE, STORED_START, STORED_END, SCORE_VERSION] = [0, 1, 2, 3];
+const [MATCH_LENGTH, RULESET_LENGTH, METADATA_LENGTH, SEGMENT_COUNT, SEGMENTS] = [4, 5, 6, 7, 8];
+/** An empty text between two items of a JSON array. It cannot occur inside a text, where a quote is escaped. */
+const SEPARATOR = ',"",';
 const NONE = -1;
 const NO_EXTRAS: EventExtras = {};
 
@@ -31,11 +35,14 @@ export class EventPacker {
   readonly #texts: string[] = [];
   readonly #numbers: number[] = [];
   readonly #extras: number[] = [];
-  readonly #values = new Map<string, number>();
+  readonly #values = new Map<unknown, number>();
+  /** Each event's extras and then an empty text, and where each has its place in `#extras`. */
+  readonly #toStore: (EventExtras | "")[] = [];
+  readonly #storedAt: number[] = [];
   #length = 0;
 
   /** Gives the event's index in the batch. */
-  add({ playerId, eventId, completedAt, score, extras, extrasJson }: ScoreEvent): number {
+  add({ playerId, eventId, completedAt, score, extras }: ScoreEvent): number {
     const isNumber = typeof score === "number";
     const place = isNumber && !extras ? NONE : this.#extras.length;
     const start = this.#length;
@@ -43,26 +50,33 @@ export class EventPacker {
     if (place === NONE) return this.count++;
 
     const { matchId, ruleset, metadata, segments, scoreVersion = NONE } = extras ?? NO_EXTRAS;
-    const segmentsJson = segments && JSON.stringify(segments);
-    this.#extras.push(
-      isNumber ? NONE : this.#placeOf(JSON.stringify(score)),
-      segmentsJson ? this.#placeOf(segmentsJson) : NONE,
-      scoreVersion,
-      this.#put(matchId),
-      this.#put(ruleset),
-      this.#put(metadata),
-      this.#put(extrasJson ?? (extras && jsonOf(extras, segmentsJson))),
-    );
+    const column = this.#extras;
+    column.push(isNumber ? NONE : this.#placeOf(score), NONE, NONE, scoreVersion);
+    column.push(this.#put(matchId), this.#put(ruleset), this.#put(metadata), segments ? 0 : NONE);
+    for (const name in segments) {
+      column.push(this.#placeOf(name), this.#placeOf(segments[name]));
+      column[place + SEGMENT_COUNT]++;
+    }
+    if (extras) {
+      this.#toStore.push(extras, "");
+      this.#storedAt.push(place);
+    }
     return this.count++;
   }
 
   finish(): PackedEvents {
-    return {
-      text: this.#texts.join(""),
-      numbers: new Float64Array(this.#numbers),
-      extras: new Float64Array(this.#extras),
-      values: `[${[...this.#values.keys()]}]`,
-    };
+    const extras = new Float64Array(this.#extras);
+    // One call for the whole batch takes less than half the time of a call for each event.
+    const stored = JSON.stringify([...this.#toStore, 0]);
+    let start = 1;
+    for (const place of this.#storedAt) {
+      const end = stored.indexOf(SEPARATOR, start);
+      extras[place + STORED_START] = start;
+      extras[place + STORED_END] = end;
+      start = end + SEPARATOR.length;
+    }
+    const values = JSON.stringify([...this.#values.keys()]);
+    return { text: this.#texts.join(""), numbers: new Float64Array(this.#numbers), extras, stored, values };
   }
 
   #put(text: string | undefined): number {
@@ -72,21 +86,11 @@ export class EventPacker {
     return text.length;
   }
 
-  #placeOf(json: string): number {
-    const known = this.#values.get(json);
-    if (known === undefined) this.#values.set(json, this.#values.size);
+  #placeOf(value: unknown): number {
+    const known = this.#values.get(value);
+    if (known === undefined) this.#values.set(value, this.#values.size);
     return known ?? this.#values.size - 1;
   }
-}
-
-/** What `JSON.stringify` gives for the extras, without going through the segments again. */
-function jsonOf({ matchId, scoreVersion, ruleset, metadata }: EventExtras, segmentsJson: string | undefined): string {
-  let fields = matchId === undefined ? "" : `,"matchId":${JSON.stringify(matchId)}`;
-  if (scoreVersion !== undefined) fields += `,"scoreVersion":${scoreVersion}`;
-  if (ruleset !== undefined) fields += `,"ruleset":${JSON.stringify(ruleset)}`;
-  if (segmentsJson !== undefined) fields += `,"segments":${segmentsJson}`;
-  if (metadata !== undefined) fields += `,"metadata":${JSON.stringify(metadata)}`;
-  return `{${fields.slice(1)}}`;
 }
 
 export function packEvents(events: Iterable<ScoreEvent>): PackedEvents {
@@ -95,7 +99,7 @@ export function packEvents(events: Iterable<ScoreEvent>): PackedEvents {
   return packer.finish();
 }
 
-/** Reads packed events by index. Every text that it gives is a slice, which keeps the whole batch's text alive. */
+/** Reads packed events by index. The ids and metadata that it gives are slices, which keep the whole batch's text alive. */
 export class EventBatch {
   readonly #packed: PackedEvents;
   #values: readonly unknown[] | undefined;
@@ -122,11 +126,11 @@ export class EventBatch {
 
   hasSegments(index: number): boolean {
     const place = this.#packed.numbers[index * NUMBERS + EXTRAS] | 0;
-    return place !== NONE && this.#packed.extras[place + SEGMENTS] !== NONE;
+    return place !== NONE && this.#packed.extras[place + SEGMENT_COUNT] > 0;
   }
 
   event(index: number): ScoreEvent {
-    const { text, numbers, extras } = this.#packed;
+    const { text, numbers, extras, stored } = this.#packed;
     const at = index * NUMBERS;
     const start = numbers[at + START] | 0;
     const playerEnd = start + (numbers[at + PLAYER_LENGTH] | 0);
@@ -142,8 +146,8 @@ export class EventBatch {
     };
     if (place === NONE) return event;
 
-    event.score = this.#value<SentScore>(extras[place + LONG_SCORE]) ?? event.score;
-    if (extras[place + JSON_LENGTH] === NONE) return event;
+    if (extras[place + LONG_SCORE] !== NONE) event.score = this.#value(extras[place + LONG_SCORE]);
+    if (extras[place + STORED_START] === NONE) return event;
     let end = eventEnd;
     const next = (length: number): string | undefined => {
       if (length === NONE) return undefined;
@@ -154,15 +158,23 @@ export class EventBatch {
       matchId: next(extras[place + MATCH_LENGTH] | 0),
       scoreVersion: extras[place + SCORE_VERSION] === NONE ? undefined : extras[place + SCORE_VERSION],
       ruleset: next(extras[place + RULESET_LENGTH] | 0),
-      segments: this.#value<Segments>(extras[place + SEGMENTS]),
+      segments: this.#segments(place),
       metadata: next(extras[place + METADATA_LENGTH] | 0),
     };
-    event.extrasJson = next(extras[place + JSON_LENGTH] | 0);
+    event.extrasJson = stored.slice(extras[place + STORED_START] | 0, extras[place + STORED_END] | 0);
     return event;
   }
 
-  #value<T>(place: number): T | undefined {
-    if (place === NONE) return undefined;
+  #segments(place: number): Segments | undefined {
+    const { extras } = this.#packed;
+    if (extras[place + SEGMENT_COUNT] === NONE) return undefined;
+    const segments: Record<string, string | null> = {};
+    for (let i = 0, at = place + SEGMENTS; i < extras[place + SEGMENT_COUNT]; i++, at += 2)
+      segments[this.#value<string>(extras[at])] = this.#value(extras[at + 1]);
+    return segments;
+  }
+
+  #value<T>(place: number): T {
     this.#values ??= JSON.parse(this.#packed.values) as unknown[];
     return this.#values[place | 0] as T;
   }

@@ -198,11 +198,10 @@ function take(queue: (QueuedWork | Task)[]): (QueuedWork | Task)[] {
   const taken: (QueuedWork | Task)[] = [];
   let room = RECORDS_PER_TURN;
   for (const item of queue.splice(0)) {
-    if ("run" in item) room = 0;
-    if (item === first || (room > 0 && item.entry.stream === first.entry.stream)) {
-      taken.push(item);
-      if ("work" in item) room -= Math.max(1, item.work.items.length);
-    } else queue.push(item);
+    const isSameSeason = item.entry.stream === first.entry.stream;
+    if ("run" in item) room = -1;
+    else if (isSameSeason) room -= Math.max(1, item.work.items.length);
+    (item === first || (isSameSeason && room >= 0) ? taken : queue).push(item);
   }
   return taken;
 }

@@ -204,7 +204,9 @@ function putStanding(
   if (extended) at = putFloats(view, at, 2, after && [after.scoreVersion, after.setAt]);
   for (let name = 0; name < segments; name++) {
     const held = after?.memberships[name];
-    at = putFloats(view, at, 2, held && [values.add(held.value) + 1, held.namedAt]);
+    view.setFloat64(at, held ? values.add(held.value) + 1 : 0, true);
+    view.setFloat64(at + 8, held ? held.namedAt : 0, true);
+    at += 16;
   }
 }
 

@@ -1,0 +1,172 @@
+import { expect, test } from "vitest";
+import { emptyStanding } from "../../src/rules/scores/standing.ts";
+import { encodeCommit } from "../../src/store/ledger/row-encoder.ts";
+import { RowReader } from "../../src/store/ledger/row-reader.ts";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { openNode } from "../support/engine.ts";
+
+const gist = (results) => results.map((result) => result.code ?? result.status);
+const post = (node, query, events, season = "arena") =>
+  node.call("POST", `/internal/v1/seasons/${season}/scores:apply?${query}`, { events });
+const send = async (node, query, events) => gist((await post(node, query, events)).body.results);
+const scores = async (node, board = "arena") =>
+  Object.fromEntries((await node.top(board)).map((entry) => [entry.player_id, entry.score]));
+
+async function arena(settings = {}, options = {}) {
+  const node = await openNode(options);
+  await node.board("arena", { operator: "sum", ...settings });
+  return node;
+}
+
+test("an atomic batch is recorded whole or not at all, whatever shares its commit", async () => {
+  const node = await arena({ max_score: 100 });
+  const { event } = node;
+  await node.apply("arena", [event("old", "ana", 1)]);
+  const answers = await Promise.all([
+    send(node, "", [event("a", "ana", 2)]),
+    send(node, "atomic=true", [event("old", "ana", 1), event("b", "bo", 4), event("b", "bo", 4), event("b", "cy", 101)]),
+    send(node, "atomic=true", [event("c", "bo", 8), event("c", "di", 16)]),
+    send(node, "atomic=true", [event("d", "ed", 1), { event_id: "d" }]),
+    send(node, "atomic=true", [event("e", "ed", 1), event("e", "flo", 1, 3_600_000)]),
+    send(node, "", [event("b", "bo", 32)]),
+  ]);
+  expect(answers).toEqual([
+    ["applied"],
+    ["duplicate", "conflict", "conflict", "score_out_of_range"],
+    ["applied", "applied"],
+    ["conflict", "invalid_event"],
+    ["conflict", "invalid_event"],
+    ["applied"],
+  ]);
+  expect(await scores(node)).toEqual({ ana: 3, bo: 40, di: 16 });
+});
+
+test.each([
+  [{ partitions: 2 }, /partitions/],
+  [{ schedule: "daily" }, /one season/],
+])("an atomic batch that would take several commits is refused: %o", async (settings, detail) => {
+  const node = await arena(settings);
+  node.time.now += 86_400_000;
+  const { body } = await post(node, "atomic=true", [node.event("a", "ana", 1), node.event("b", "bo", 1, -86_400_000)]);
+  expect(body).toMatchObject({ status: 400, detail: expect.stringMatching(detail) });
+  expect(await scores(node)).toEqual({});
+});
+
+test.each([1, 2])("a dry run answers as the write would, and records nothing: %i partitions", async (partitions) => {
+  const node = await arena({ partitions });
+  const events = [node.event("a", "ana", 1), node.event("b", "ana", 2), node.event("c", "ana", 0.5)];
+  const [{ leaderboard_version }] = await node.apply("arena", events.slice(0, 1));
+  expect((await post(node, "dry_run=true", events)).body.results).toMatchObject([
+    { status: "duplicate", score: 1 },
+    { status: "applied", score: 3, leaderboard_version },
+    { code: "invalid_event" },
+  ]);
+  expect(await scores(node)).toEqual({ ana: 1 });
+  expect(await send(node, "", events)).toEqual(["duplicate", "applied", "invalid_event"]);
+});
+
+test("a receipt says when the player is banned, and so does its repeat", async () => {
+  const node = await arena();
+  await node.adjust("arena", [{ adjustment_id: "b", kind: "ban", player_id: "ana", reason: "test" }]);
+  for (const _ of ["first", "repeat"]) {
+    const results = await node.apply("arena", [node.event("a", "ana", 1), node.event("a", "bo", 1)]);
+    expect(results.map((result) => result.banned)).toEqual([true, undefined]);
+  }
+});
+
+test.each([
+  [81.0719985961914, 81.072],
+  [81.0719986, 81.072],
+  [-0.10000000149011612, -0.1],
+  [81.0721, null],
+  [81.071999, null],
+  // The same 32-bit float stands for 100000.004 to 100000.011.
+  [100000.0078125, null],
+])("on a board with three decimals, %d is %s", async (sent, score) => {
+  const node = await arena({ decimals: 3 });
+  const [result] = await node.apply("arena", [node.event("a", "ana", sent)]);
+  expect(result).toMatchObject(score === null ? { code: "invalid_event" } : { score });
+});
+
+test("an empty optional text is absent, and null leaves a segment, also after a restart", async () => {
+  const node = await arena({ segments: ["clan"] });
+  const clans = async (one) => (await one.top("arena")).map((entry) => entry.segments?.clan);
+  await node.apply("arena", [node.event("a", "ana", 1, -2, { segments: { clan: "red" } })]);
+  const empty = { match_id: "", ruleset: "", segments: { clan: "" } };
+  expect(await send(node, "", [node.event("b", "ana", 1, -1, empty)])).toEqual(["applied"]);
+  expect(await clans(node)).toEqual(["red"]);
+  await node.apply("arena", [node.event("c", "ana", 1, 0, { segments: { clan: null } })]);
+  expect(await clans(await openNode({ store: node.store, time: node.time }))).toEqual([undefined]);
+
+  const { stream } = (await node.engine.season("arena")).season.entry;
+  const rows = await node.store.ledger.rows(stream, 0, 10);
+  expect(rows.map((row) => row.facts[0])).toEqual([1, 1, 2]);
+});
+
+test("in a write to several boards, each passes over the others' segments, but not one that nobody declares", async () => {
+  const node = await arena({ segments: ["region"] });
+  await node.ok("PUT", "/admin/v1/templates/war-", { segments: ["clan"] });
+  const boards = ["arena", "war-1"];
+  const { results } = await node.ok("POST", "/internal/v1/scores:apply", {
+    events: [
+      node.event("a", "ana", 1, 0, { boards, segments: { region: "eu", clan: "red" } }),
+      node.event("a", "bo", 1, 0, { boards, segments: { regoin: "eu" } }),
+    ],
+  });
+  expect(results.flatMap((result) => gist(result.boards))).toEqual(["applied", "applied", "invalid_event", "invalid_event"]);
+  const entries = [...(await node.top("arena")), ...(await node.top("war-1"))];
+  expect(entries.map((entry) => entry.segments)).toEqual([{ region: "eu" }, { clan: "red" }]);
+});
+
+test.each(["the same node", "a replay", "a checkpoint"])(
+  "a retry with a new time is caught among its player's last three events, after %s",
+  async (after) => {
+    let node = await arena({}, { rememberedEvents: 8 });
+    const round = (id) => Array.from({ length: 1100 }, (_, player) => node.event(id, `p${player}`, 1));
+    for (const id of ["a", "b", "c"]) await node.apply("arena", round(id));
+    if (after === "a checkpoint") await writeCheckpoint(node.store, (await node.engine.season("arena")).season);
+    if (after !== "the same node") node = await openNode({ store: node.store, time: node.time, rememberedEvents: 8 });
+    node.time.now += 60_000;
+    for (const id of ["a", "b", "c"]) expect(new Set(await send(node, "", round(id)))).toEqual(new Set(["duplicate"]));
+    expect(new Set(await send(node, "", round("d")))).toEqual(new Set(["applied"]));
+    expect(node.logged).toEqual([]);
+  },
+);
+
+test("a write to a quiet board overtakes the backlog of flooded ones", async () => {
+  const node = await arena();
+  const finished: string[] = [];
+  const submit = async (board, id, count) => {
+    const events = Array.from({ length: count }, (_, i) => ({
+      playerId: `p${i % 50}`,
+      eventId: `${id} ${i}`,
+      score: 1,
+      completedAt: node.time.now + i,
+      extras: undefined,
+    }));
+    await node.engine.writer.submit(board, events, { writer: "test" });
+    finished.push(board);
+  };
+  const flooded = ["a", "b", "c", "d"];
+  for (const board of flooded) await node.board(board);
+  for (const board of [...flooded, "arena"]) await submit(board, "first", 1);
+  const flood = [1, 2].flatMap((id) => flooded.map((board) => submit(board, id, 6000)));
+  await flood[0];
+  finished.length = 0;
+  await Promise.all([submit("arena", "lone", 1), ...flood]);
+  expect(finished.indexOf("arena")).toBeLessThan(2);
+});
+
+test("a row gives back each record's tally", () => {
+  const tallies = [[1, -2.5, -Infinity], undefined, [], Array.from({ length: 500 }, (_, i) => i)];
+  const records: any[] = tallies.map((tally, player) => ({
+    ...{ kind: "event", status: "applied", player, previous: -1, id: "e", fingerprint: 1, writer: "w", time: 1 },
+    ...{ score: [1], before: emptyStanding(), after: { ...emptyStanding(), score: [1], tally } },
+  }));
+  const rules: any = { columns: [{}], segments: [] };
+  const commit = { stream: 1, version: 1, committedAt: 1, newestEventAt: 1, wideBans: 0, first: 0, records };
+  const [row] = encodeCommit(rules, commit, undefined).rows;
+  const read = new RowReader(1, { ...row, parentHash: undefined }).records();
+  expect(read.map(({ after, writer }) => [after?.tally, writer])).toEqual(tallies.map((tally) => [tally, "w"]));
+  expect(row.facts[0]).toBe(2);
+});
