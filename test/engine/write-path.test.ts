@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { emptyStanding } from "../../src/rules/scores/standing.ts";
 import { encodeCommit } from "../../src/store/ledger/row-encoder.ts";
 import { RowReader } from "../../src/store/ledger/row-reader.ts";
-import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { openNode } from "../support/engine.ts";
 
 const gist = (results) => results.map((result) => result.code ?? result.status);
@@ -24,11 +24,16 @@ test("an atomic batch is recorded whole or not at all, whatever shares its commi
   await node.apply("arena", [event("old", "ana", 1)]);
   const answers = await Promise.all([
     send(node, "", [event("a", "ana", 2)]),
-    send(node, "atomic=true", [event("old", "ana", 1), event("b", "bo", 4), event("b", "bo", 4), event("b", "cy", 101)]),
+    send(node, "atomic=true", [
+      event("old", "ana", 1),
+      event("b", "bo", 4),
+      event("b", "bo", 4),
+      event("b", "cy", 101),
+    ]),
     send(node, "atomic=true", [event("c", "bo", 8), event("c", "di", 16)]),
     send(node, "atomic=true", [event("d", "ed", 1), { event_id: "d" }]),
     send(node, "atomic=true", [event("e", "ed", 1), event("e", "flo", 1, 3_600_000)]),
-    send(node, "", [event("b", "bo", 32)]),
+    send(node, "", [event("f", "bo", 32)]),
   ]);
   expect(answers).toEqual([
     ["applied"],
@@ -43,7 +48,7 @@ test("an atomic batch is recorded whole or not at all, whatever shares its commi
 
 test.each([
   [{ partitions: 2 }, /partitions/],
-  [{ schedule: "daily" }, /one season/],
+  [{ schedule: { every: "day" } }, /one season/],
 ])("an atomic batch that would take several commits is refused: %o", async (settings, detail) => {
   const node = await arena(settings);
   node.time.now += 86_400_000;
@@ -113,7 +118,12 @@ test("in a write to several boards, each passes over the others' segments, but n
       node.event("a", "bo", 1, 0, { boards, segments: { regoin: "eu" } }),
     ],
   });
-  expect(results.flatMap((result) => gist(result.boards))).toEqual(["applied", "applied", "invalid_event", "invalid_event"]);
+  expect(results.flatMap((result) => gist(result.boards))).toEqual([
+    "applied",
+    "applied",
+    "invalid_event",
+    "invalid_event",
+  ]);
   const entries = [...(await node.top("arena")), ...(await node.top("war-1"))];
   expect(entries.map((entry) => entry.segments)).toEqual([{ region: "eu" }, { clan: "red" }]);
 });

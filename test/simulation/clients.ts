@@ -65,6 +65,20 @@ export class Clients {
     return this.#submit(world.next(6) ? this.board.name : this.someSeason(), events);
   }
 
+  /** Sends events that must leave no record: as a dry run, or in an atomic batch with one that is rejected. */
+  async rehearse() {
+    const world = this.#world;
+    const event = eventOf(this.#workload.event(world.scheduler.clock()));
+    const sound = { ...event, eventId: "never recorded" };
+    const atomic = this.board.settings.partitions === 1 && world.next(2) === 0;
+    const events = atomic ? [sound, { ...event, eventId: "unsound", score: "none" }] : [sound];
+    await persist(world, async (life) => {
+      const options = { writer: "match", atomic, dryRun: !atomic };
+      const [outcomes] = await life.submit([{ target: this.board.name, events }], options);
+      if (outcomes instanceof Error) throw outcomes;
+    });
+  }
+
   /** A queue delivers some of the past again, all of it if `everything`. */
   redeliver(everything = false) {
     const events = this.#workload.sent.filter(() => everything || this.#world.next(6) === 0);

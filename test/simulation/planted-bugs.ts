@@ -35,6 +35,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
   ],
   "the queue keeps an answered request's place": ["engine/write/write-queue.ts", "this.waiting -= count;", ""],
   "a dry run is recorded": ["engine/write/commit-attempt.ts", "work.dryRun === true ||", ""],
+  "half an atomic batch is recorded": ["engine/write/commit-attempt.ts", "work.atomic === true &&", "false &&"],
   "frees memory before readers acknowledge": ["engine/publish/publisher.ts", "reader.acknowledged()", "Infinity"],
   "freezes past a racing write": ["features/closing/snapshots.ts", "Math.max(changed, adjusted) > horizon", "false"],
   "approves past an adjustment": ["features/closing/snapshots.ts", "snapshot === currentSnapshot(season)", "true"],

@@ -18,6 +18,7 @@ type Cast = { clients: Clients; readers: Readers; operator: Operator };
 const ACTIONS: [number, (cast: Cast, world: World) => unknown][] = [
   [14, ({ clients }) => clients.play()],
   [1, ({ clients }) => clients.redeliver()],
+  [1, ({ clients }) => clients.rehearse()],
   [7, ({ clients }) => clients.adjust()],
   [7, ({ readers }) => readers.look()],
   [1, ({ readers }) => readers.exportPast()],
@@ -73,6 +74,8 @@ async function play(world: World, history: History) {
   giveUpAfter(world, "it did not settle once the faults had ended");
   await Promise.all(pending);
   await Promise.all(casts.map((cast) => settle(world, cast)));
+  // Every request gives its place in the queue back.
+  while (world.machines.some(({ life }) => life.ready && life.engine.writer.queued > 0)) await scheduler.sleep(200);
 }
 
 function castOf(world: World, history: History, name: string): Cast {
