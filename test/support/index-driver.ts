@@ -96,6 +96,16 @@ export class IndexDriver {
     this.#publish(writer);
   }
 
+  /** Gives a player a stand-in for an id. The model lists them under it, though views show no id. */
+  erase(id, standIn) {
+    const row = this.#players.get(id);
+    this.#players.delete(id);
+    this.#players.set(standIn, { ...row, id: standIn, record: this.#records });
+    const writer = this.index.edit();
+    writer.apply([{ player: row.player, previous: row.record, erased: true, standIn, time: 0 }], this.#records++);
+    this.#publish(writer);
+  }
+
   #publish(writer = this.index.edit()) {
     const address = this.index.publish(writer, this.#records);
     const everyone = this.#options.modelled ? [...this.#players.values()] : [];

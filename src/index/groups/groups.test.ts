@@ -102,3 +102,15 @@ test("a change of score among 5,000 cohorts copies nothing of theirs", () => {
   const cohort = driver.view(version, { name: "region", value: "cohort-7" });
   expect(cohort.slice(0, 5).map((entry) => entry.playerId)).toEqual(["p7", "p10007", "p5007"]);
 });
+
+test.each([0, 1, 2, 3, 4, 5])("seed %i: teams follow erasures, which can change who counts among ties", (seed) => {
+  const next = random(seed);
+  const rules = { ...someRules(8 + seed), teams: { segment: "region", best: seed % 2 ? 2 : undefined, minMembers: 1 } };
+  const driver = new IndexDriver(rules, next, { players: 60, regions: 8 });
+  driver.commitRandom(100, 0.1);
+  for (const [i, { id }] of driver.versions[0].everyone.slice(0, 30).entries()) driver.erase(id, `${next(10)}-${i}`);
+  const check = ({ address, model }) => expectView(new TeamView(driver.index.shape, address), naiveTeams(rules, model));
+  driver.versions.forEach(check);
+  expect(driver.restore(driver.versions[30])).toBe(true);
+  driver.versions.forEach(check);
+});

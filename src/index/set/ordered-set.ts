@@ -20,6 +20,7 @@ import { pagesOf, ROOT, writeRoot } from "./set-root.ts";
 
 /** So few cache misses are not worth a pass to overlap them. */
 const FEW_CHANGES = 2;
+const FIRST_PIECE_SHARE = 0.41;
 
 /** The changes that are waiting, with the page that each key was found in and its set's count of cuts at the time. */
 const queue = {
@@ -238,7 +239,7 @@ export class OrderedSet {
     for (const { block, lengths } of ranges.slice(index, index + count)) {
       size += this.#mergeAndRetire(block, lengths, size);
     }
-    const pieces = cut(size, this.#limits.baseKeys).map(([from, to]): Range => {
+    const pieces = cutRange(size, this.#limits.baseKeys).map(([from, to]): Range => {
       const block = this.#writeBlock(from, to);
       return { block, lengths: lengthsOfBase(to - from), bound: from === 0 ? ranges[index].bound : block };
     });
@@ -284,6 +285,19 @@ export class OrderedSet {
     const firstKeys = this.#pages.map((page) => page.bounds);
     this.#bounds = writeBounds(arena, firstKeys, stride);
   }
+}
+
+/**
+ * Two pieces are cut unevenly. Halves would all grow in step and split at once, and each size that they passed through
+ * together would leave the pool with spans that are nearly empty.
+ */
+function cutRange(size: number, most: number): [from: number, to: number][] {
+  if (size <= most || size > most * 2) return cut(size, most);
+  const middle = Math.max(size - most, Math.floor(size * FIRST_PIECE_SHARE));
+  return [
+    [0, middle],
+    [middle, size],
+  ];
 }
 
 /** The fewest even pieces of `size` items with at most `most` in each; one piece if there are none. */
