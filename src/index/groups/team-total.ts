@@ -20,11 +20,11 @@ export class TeamTotal {
   /** Whether it began with nobody, and nobody has been taken out. Otherwise there may be times that it never saw. */
   #sawAll: boolean;
 
-  /** Continues from the numbers of another, or from nobody. */
-  constructor(layout: PlayerLayout, columns: number, numbers?: readonly number[]) {
+  /** Continues from the numbers of another, which it takes over, or from nobody. */
+  constructor(layout: PlayerLayout, columns: number, numbers?: number[]) {
     this.#layout = layout;
     this.#timesAt = columns * 2;
-    this.numbers = numbers?.slice() ?? new Array(this.#timesAt).fill(0);
+    this.numbers = numbers ?? new Array(this.#timesAt).fill(0);
     this.#sawAll = numbers === undefined;
   }
 

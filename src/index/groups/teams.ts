@@ -1,10 +1,12 @@
 /**
  * Teams are the values of one segment name, ranked as the players of a nested index. A team's standing follows from its
  * members' alone, so the ledger and checkpoints hold nothing of it: its score is the sum of theirs, and it was reached
- * when the last of those was. Its tally spares most changes a look at the other members:
+ * when the last of those was. A ranked team's tally spares most changes a look at the other members:
  *
- *     where all members count      their `TeamTotal`, which each change updates
- *     where the best count         the first column of the last who counts; a change behind that alters nothing
+ *     | the `TeamTotal` of those who count | the bar: the first column of the last who counts, or infinity if all do |
+ *
+ * A change behind the bar alters nothing, and one that stays ahead of it updates the total. Only when a member crosses
+ * or touches the bar is the team counted afresh. Columns are compared as keys hold them, with the best lowest.
  */
 import type { Address } from "../../memory/slabs.ts";
 import { emptyStanding, type Standing } from "../../rules/scores/standing.ts";
@@ -26,9 +28,11 @@ interface TeamMembers {
 /** A team that has had a change of members since it was last derived. */
 interface TouchedTeam {
   readonly before: Standing | undefined;
-  readonly total: TeamTotal | undefined;
-  /** The best first column among the standings that came or went, negated where higher is better. */
-  leading: number;
+  readonly bar: number;
+  /** Undefined if the team must be counted afresh. */
+  total: TeamTotal | undefined;
+  /** How many more members are ahead of the bar than were. Undefined while nothing ahead of it has changed. */
+  gained: number | undefined;
 }
 
 export class Teams {
@@ -55,17 +59,17 @@ export class Teams {
 
   /** Counts a listed player's standing, as their block holds it, towards their team. */
   add(player: Handle): void {
-    this.#touch(player)?.total?.add(player);
+    this.#totalFor(player, 1)?.add(player);
   }
 
   /** Takes a listed player's standing out again, before their block changes. */
   remove(player: Handle): void {
-    this.#touch(player)?.total?.remove(player);
+    this.#totalFor(player, -1)?.remove(player);
   }
 
   /** Has a team counted from its members at the next `derive`. */
   recount(number: number): void {
-    this.#touched.set(number, { before: undefined, total: undefined, leading: -Infinity });
+    this.#touched.set(number, { before: undefined, bar: Infinity, total: undefined, gained: undefined });
   }
 
   /** Gives the touched teams their new standings. */
@@ -87,34 +91,36 @@ export class Teams {
     return this.#index.writer.dispose();
   }
 
-  #touch(player: Handle): TouchedTeam | undefined {
-    const { layout, rules } = this.#shape;
-    const number = layout.segment(player, this.name);
+  /** Notes that a standing comes to a team or goes, and gives the total that it counts in, if any. */
+  #totalFor(player: Handle, gain: 1 | -1): TeamTotal | undefined {
+    const number = this.#shape.layout.segment(player, this.name);
     if (number === 0) return undefined;
-    let team = this.#touched.get(number);
-    if (!team) {
-      const before = this.#index.standingOf(number);
-      const tally = this.#rules.best === undefined ? before?.tally : undefined;
-      team = { before, total: tally && new TeamTotal(layout, rules.columns.length, tally), leading: Infinity };
-      this.#touched.set(number, team);
-    }
-    team.leading = Math.min(team.leading, this.#leadingOf(player));
+    const team = this.#touched.get(number) ?? this.#touch(number);
+    const leading = this.#leadingOf(player);
+    if (leading > team.bar) return undefined;
+    if (leading === team.bar) team.total = undefined;
+    team.gained = (team.gained ?? 0) + gain;
+    return team.total;
+  }
+
+  #touch(number: number): TouchedTeam {
+    const { layout, rules } = this.#shape;
+    const before = this.#index.standingOf(number);
+    const total = before?.tally && new TeamTotal(layout, rules.columns.length, before.tally.slice(0, -1));
+    const team = { before, bar: before?.tally?.at(-1) ?? Infinity, total, gained: undefined };
+    this.#touched.set(number, team);
     return team;
   }
 
-  /** Undefined if it is as it was. */
-  #standingOf({ before, total: running, leading }: TouchedTeam, members: Order): Standing | undefined {
-    const { best, minMembers } = this.#rules;
-    const ranked = members.total >= Math.max(1, minMembers);
-    if (best !== undefined && ranked && before?.score && before.tally && leading > before.tally[0]) return undefined;
-    const after = emptyStanding();
-    if (!ranked) return after;
-    const total = running?.reachedAt === undefined ? this.#totalOf(members, best ?? members.total) : running;
-    after.score = total.score;
-    after.reachedAt = total.reachedAt as number;
-    if (best === undefined) after.tally = total.numbers;
-    else if (members.total >= best) after.tally = [this.#leadingOf(members.handles(best - 1, 1)[0])];
-    return after;
+  /** The team's new standing, or undefined if it is as it was. */
+  #standingOf({ before, bar, total, gained }: TouchedTeam, members: Order): Standing | undefined {
+    const { best = Infinity, minMembers } = this.#rules;
+    if (members.total < Math.max(1, minMembers)) return before && !before.score ? undefined : emptyStanding();
+    if (total && gained === undefined) return undefined;
+    const barHolds = bar === Infinity ? members.total <= best : gained === 0;
+    if (barHolds && total?.reachedAt !== undefined) return standingWith(total, bar);
+    const newBar = members.total > best ? this.#leadingOf(members.handles(best - 1, 1)[0]) : Infinity;
+    return standingWith(this.#totalOf(members, best), newBar);
   }
 
   #totalOf(members: Order, count: number): TeamTotal {
@@ -127,4 +133,12 @@ export class Teams {
   #leadingOf(player: Handle): number {
     return this.#shape.playerKey.signs[0] * this.#shape.layout.column(player, 0);
   }
+}
+
+function standingWith(total: TeamTotal, bar: number): Standing {
+  const standing = emptyStanding();
+  standing.score = total.score;
+  standing.reachedAt = total.reachedAt as number;
+  standing.tally = [...total.numbers, bar];
+  return standing;
 }
