@@ -1,12 +1,14 @@
 import { constants } from "node:os";
-import { type Options, parseOptions } from "./options.ts";
-import { saveRow } from "./report/results.ts";
+import { parseOptions } from "./command-line.ts";
+import type { Options } from "./options.ts";
+import { KEPT_RESULTS, readRows, saveRow } from "./report/results.ts";
 import type { Finding } from "./report/row.ts";
+import { tables } from "./report/table.ts";
 import { terminalText } from "./report/wording.ts";
-import { GROUPS, SCENARIOS } from "./scenarios/index.ts";
+import { SCENARIOS } from "./scenarios/index.ts";
 import { Sandbox } from "./servers/sandbox.ts";
 import { buildName, settingOf } from "./setting.ts";
-import { Levels } from "./sides/levels.ts";
+import { ManyBoards } from "./sides/many-boards.ts";
 import { type Stage, setStage } from "./stage.ts";
 
 /** Runs scenarios on one build, and keeps the servers that they share. */
@@ -14,7 +16,7 @@ class Runner {
   readonly shared = new Sandbox();
   readonly #options: Options;
   #stage: Promise<Stage> | undefined;
-  #levels: Promise<Levels> | undefined;
+  #manyBoards: Promise<ManyBoards> | undefined;
 
   constructor(options: Options) {
     this.#options = options;
@@ -24,9 +26,10 @@ class Runner {
   async run(name: string, report: (finding: Finding) => void): Promise<void> {
     const [options, sandbox] = [this.#options, new Sandbox()];
     const stage = (): Promise<Stage> => (this.#stage ??= setStage(this.shared, options));
-    const levels = (): Promise<Levels> => (this.#levels ??= Levels.start(this.shared, options));
+    const manyBoards = (): Promise<ManyBoards> => (this.#manyBoards ??= ManyBoards.start(this.shared, options));
     try {
-      for await (const finding of SCENARIOS[name]({ options, sandbox, stage, levels })) report(finding);
+      const [scenario] = SCENARIOS[name];
+      for await (const finding of scenario({ options, sandbox, stage, manyBoards })) report(finding);
     } catch (error) {
       const crashes = [...this.shared.crashes, ...sandbox.crashes].map(({ message }) => message);
       console.error(`${name} FAILED on the build in ${options.build}:`, error, ...crashes);
@@ -37,7 +40,11 @@ class Runner {
   }
 }
 
-const [picked, options] = parseOptions(Object.keys(SCENARIOS), GROUPS);
+const [picked, options] = parseOptions();
+if (options.results) {
+  await new Promise((written) => process.stdout.write(`${tables(readRows(KEPT_RESULTS))}\n`, written));
+  process.exit();
+}
 const setting = settingOf(options);
 const ours = new Runner(options);
 const other = options.beside && {
@@ -61,7 +68,7 @@ for (const name of picked) {
   await ours.run(name, (found) => {
     const finding = { ...found, otherBuild: others.get(found.name) };
     console.log(terminalText(finding));
-    if (options.out) saveRow(options.out, { ...setting, ...finding });
+    if (options.out) saveRow(options.out, { ...setting, ...finding, measuredAt: new Date().toISOString() });
   });
 }
 await ours.shared.close();

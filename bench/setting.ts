@@ -1,11 +1,11 @@
 /** What a result was measured on. */
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { arch, availableParallelism, release, totalmem } from "node:os";
 import { basename, isAbsolute } from "node:path";
 import type { Options } from "./options.ts";
 import type { Row } from "./report/row.ts";
 
-export type Setting = Pick<Row, "players" | "workload" | "runtime" | "command" | "machine">;
+export type Setting = Pick<Row, "players" | "workload" | "runtime" | "command" | "machine" | "build">;
 
 export function settingOf(options: Options): Setting {
   const { players, workload, peers } = options;
@@ -14,6 +14,7 @@ export function settingOf(options: Options): Setting {
   const words = process.argv.slice(2).map((word) => (isAbsolute(word) ? `PATH/${basename(word)}` : word));
   const front = options.peerRuntime ? [`(Fastify on ${runtimeName(options.peerRuntime)})`] : [];
   return {
+    build: buildName(options.build),
     players,
     workload,
     runtime: [runtimeName(options.runtime), ...options.serveFlag, ...front].join(" "),
@@ -22,9 +23,12 @@ export function settingOf(options: Options): Setting {
   };
 }
 
-/** The commit that a checkout is at. */
+/** The last commit that changed a checkout's source, so that a commit of docs or results is not another build. */
 export function buildName(folder: string): string {
-  return execFileSync("git", ["-C", folder, "describe", "--always", "--dirty"], { encoding: "utf8" }).trim();
+  const git = (...args: string[]): string =>
+    spawnSync("git", ["-C", folder, ...args, "--", "src"], { encoding: "utf8" }).stdout?.trim();
+  const commit = git("log", "-1", "--format=%h") || "unknown";
+  return git("status", "--porcelain") ? `${commit}-dirty` : commit;
 }
 
 /** Of the two, only Node puts a v before its version. */

@@ -1,9 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { percentiles } from "../bench/load/latencies.ts";
 import { Audit, type Question } from "../bench/model/audit.ts";
+import { SEGMENT_NAMES, segmentSpan, segmentValue } from "../bench/model/game.ts";
 import { idText } from "../bench/model/ids.ts";
 import { playersIn, Standings } from "../bench/model/standings.ts";
 import { WORKLOADS } from "../bench/model/workloads.ts";
+import { resultsText, select } from "../bench/report/page.ts";
+import { merged } from "../bench/report/results.ts";
 
 const PLAYERS = 3000;
 
@@ -73,4 +76,49 @@ describe.each(Object.entries(WORKLOADS))("the benchmark's audit of the %s worklo
 
 test("the benchmark's percentiles are by nearest rank", () => {
   expect(percentiles(Array.from({ length: 1000 }, (_, i) => 1000 - i))).toEqual({ p50: 500, p99: 990, p999: 999 });
+});
+
+describe("the benchmarks page", () => {
+  const result = (name, build, day, more = {}) => ({
+    name,
+    build,
+    measuredAt: `2030-01-0${day}T00:00:00.000Z`,
+    value: day,
+    unit: "s",
+    players: 100_000,
+    workload: "game",
+    runtime: "Node 20.19.0",
+    machine: "a machine",
+    command: "",
+    ...more,
+  });
+  const [single, lone] = ["one plain event a request", "a lone write on an idle server"];
+
+  test("sets apart a row that was not rerun, and names its build", () => {
+    const text = resultsText(select([result(single, "new", 2), result(lone, "old", 1)]), "chart.svg");
+    const [current, earlier] = text.split("### Not rerun");
+    expect(current).toMatch(/Build `new`.*One event a request/s);
+    expect(current).not.toContain("A lone write");
+    expect(earlier).toMatch(/A lone write.*`old`.*Not measured yet: A match of 10/s);
+  });
+
+  test("takes neither an older file, a smaller run nor another runtime for the current figure", () => {
+    const others = [
+      result(single, "old", 1),
+      result(single, "new", 3, { players: 2000 }),
+      result(single, "new", 4, { runtime: "Bun 1.5.0" }),
+    ];
+    expect(select(merged([result(single, "new", 2), ...others])).current).toMatchObject([{ value: 2 }]);
+  });
+});
+
+test("the benchmark's segments are the runs of players that it audits", () => {
+  const players = playersIn({ from: 0, to: 2003 });
+  for (const name of SEGMENT_NAMES) {
+    for (const player of [0, 250, 251, 667, 668, 2002]) {
+      const valueFor = (one) => segmentValue(name, one, players.length);
+      const sharing = players.filter((other) => valueFor(other) === valueFor(player));
+      expect(playersIn(segmentSpan(name, player, players.length))).toEqual(sharing);
+    }
+  }
 });

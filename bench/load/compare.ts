@@ -7,7 +7,7 @@ import { flatOut, forSeconds, type Load, type Tally, warmUp } from "./loops.ts";
 export interface Side extends Load {
   readonly name: string;
   readonly pids: readonly number[];
-  /** Holds the sampled answers, or the board that the writes left, against brute force. */
+  /** Checks the sampled answers, or the board that the writes left, by brute force. */
   verify(): Promise<void> | void;
 }
 
@@ -33,7 +33,7 @@ export async function compare(sides: readonly Side[], seconds: number): Promise<
   for (const side of sides) await warmUp(side);
   for (let turn = 0; turn < ROUNDS; turn++) {
     for (const [i, side] of sides.entries()) {
-      await settle(sides.flatMap(({ pids }) => pids));
+      await untilIdle(sides.flatMap(({ pids }) => pids));
       rounds[i].push(await metered(side.pids, () => flatOut(side, forSeconds(seconds / ROUNDS))));
     }
   }
@@ -59,7 +59,7 @@ export function summary(name: string, rounds: readonly Round[]): Measured {
 }
 
 /** Waits out background work, such as a checkpoint of an earlier scenario's writes. */
-export async function settle(pids: readonly number[]): Promise<void> {
+export async function untilIdle(pids: readonly number[]): Promise<void> {
   for (const patient = forSeconds(IDLE_PATIENCE_SECONDS); patient(); ) {
     const before = cpuSeconds(pids);
     await setTimeout(IDLE_CHECK_MS);

@@ -113,7 +113,7 @@ class Run {
   }
 }
 
-/** For load on a board that is moving, whose answers have no one state to be held against. */
+/** For load on a board that is moving, whose answers have no one state to be checked against. */
 export function unsampled(load: Load): Load {
   return { ...load, send: (connection) => load.send(connection, false) };
 }

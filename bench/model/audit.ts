@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { census, type Place } from "./census.ts";
+import { countPlaces, type Place } from "./brute-force.ts";
 import { idText } from "./ids.ts";
 import type { Span, Standings } from "./standings.ts";
 
@@ -23,7 +23,7 @@ export interface Answer {
 
 type PlaceOf = (player: number) => Place;
 
-/** Keeps sampled answers until the clock has stopped, then holds them against brute force. */
+/** Keeps sampled answers until the clock has stopped, then checks them by brute force. */
 export class Audit {
   readonly #standings: Standings;
   readonly #span: Span;
@@ -46,7 +46,7 @@ export class Audit {
       ...askedAbout(question),
       ...this.#playersIn(answer),
     ]);
-    const places = census(this.#standings, this.#span, named);
+    const places = countPlaces(this.#standings, this.#span, named);
     const placeOf = (player: number): Place => places.get(player) as Place;
     for (const { question, answer } of this.#samples) {
       assert.equal(

@@ -50,7 +50,6 @@ export const WORKLOADS = {
   earliest: { ...SKEWED, ties: "earliest" },
   "one-score-prefix": { ...SKEWED, playerIds: COMMON_PREFIX, firstScore: crowded },
   "uuid-earliest": { ...SKEWED, playerIds: UUID, ties: "earliest" },
-  /** 17-digit ids, and points that add up. */
   game: { ...SKEWED, playerIds: numbered("7656119"), operator: "sum" },
   /** For reporting only. Tuning on it would spoil it. */
   "held-out": {
@@ -66,6 +65,23 @@ export const WORKLOADS = {
 } satisfies Record<string, Workload>;
 
 export type WorkloadName = keyof typeof WORKLOADS;
+
+const DESCRIPTIONS: Record<WorkloadName, string> = {
+  skewed: "random 16-byte ids, and half of the players in the lowest eighth of the scores",
+  "one-score": "a fifth of the players on one score",
+  uuid: "player ids that are UUIDs",
+  prefix: "player ids that share their first 30 bytes",
+  earliest: "ties go to whoever was first",
+  "one-score-prefix": "one-score and prefix at once",
+  "uuid-earliest": "uuid and earliest at once",
+  game: "17-digit player ids, on a sum board",
+  "held-out": "never tuned for: mixed ids, bell-shaped scores, sum, smaller batches, match ids and metadata",
+};
+
+export function describeWorkloads(): string {
+  const lines = Object.entries(DESCRIPTIONS).map(([name, description]) => `  ${name.padEnd(20)}${description}`);
+  return ["Workloads: UUID event ids, best scores and shared ties, unless it says otherwise", ...lines].join("\n");
+}
 
 /** The settings of a board for this workload. */
 export function rulesOf({ operator, ties }: Workload): Pick<Workload, "operator" | "ties"> {

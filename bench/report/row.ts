@@ -29,8 +29,9 @@ export interface Finding extends Figure {
   /** The same figure from the build that `--beside` names. */
   readonly otherBuild?: Figure & { readonly name: string };
   readonly target?: Target;
-  /** If it is not the run's own count. */
+  /** Set where a scenario does not use the run's own. */
   readonly players?: number;
+  readonly workload?: string;
 }
 
 export interface Row extends Finding {
@@ -39,6 +40,10 @@ export interface Row extends Finding {
   readonly runtime: string;
   readonly command: string;
   readonly machine: string;
+  /** What was measured: a commit, or a release. */
+  readonly build: string;
+  /** In ISO 8601, in UTC. */
+  readonly measuredAt: string;
 }
 
 export const timesBetter = (bound: number): Target => ({ of: "ratio", is: "at least", bound });

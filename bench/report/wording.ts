@@ -8,6 +8,10 @@ export function rounded(value: number): string {
   return THREE_DIGITS.format(value);
 }
 
+export function compact(value: number): string {
+  return value.toLocaleString("en", { notation: "compact" });
+}
+
 export function exact(value: number): string {
   return value.toLocaleString("en");
 }

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Client } from "../../src/client/index.ts";
 import type { Snapshot } from "../../src/contract/api/seasons.ts";
 import { secondsFor, until } from "../load/clock.ts";
-import { settle } from "../load/compare.ts";
+import { untilIdle } from "../load/compare.ts";
 import { atRate, warmUp } from "../load/loops.ts";
 import { Audit, type Shown } from "../model/audit.ts";
 import { atLeast, atMost, p99 } from "../report/row.ts";
@@ -19,7 +19,7 @@ const NEWLINE = 10;
 export async function* closing({ options, stage }: Context): Findings {
   const { server, board } = await stage();
   const reader = singleRanks({ ...board, season: FIRST_SEASON });
-  await settle(board.pids);
+  await untilIdle(board.pids);
   await warmUp(reader);
   const freezing = secondsFor(() => freeze(server.client));
   const read = await atRate(reader, READS_PER_SECOND, freezing);
@@ -44,7 +44,7 @@ export function exportCsv(context: Context): Findings {
 async function* exported({ stage }: Context, format: "jsonl" | "csv", parse: (line: string) => Shown): Findings {
   const { server, board } = await stage();
   const snapshot = await freeze(server.client);
-  await settle(board.pids);
+  await untilIdle(board.pids);
   const output = new Output();
   const seconds = await secondsFor(() => {
     const child = server.command(["export", FIRST_SEASON, "--revision", `${snapshot.revision}`, "--format", format]);

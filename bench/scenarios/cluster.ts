@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import { secondsFor, until } from "../load/clock.ts";
-import { compare, settle } from "../load/compare.ts";
+import { compare, untilIdle } from "../load/compare.ts";
 import { withConnection } from "../load/connection.ts";
 import { atRate, warmUp } from "../load/loops.ts";
 import { atMost, p99, rateAgainstItself, timesBetter } from "../report/row.ts";
@@ -40,7 +40,7 @@ export async function* followerLag({ options, sandbox }: Context): Findings {
     url,
   );
   await warmUp(writes(board));
-  await settle([...board.pids, pid]);
+  await untilIdle([...board.pids, pid]);
   const lagsMs: number[] = [];
   async function afterwards(_: unknown, answer: Buffer): Promise<void> {
     const [version, answeredAt] = [versionIn(answer), performance.now()];

@@ -1,10 +1,19 @@
 /** Writes and reads as games send them, on servers of their own, beside Fastify + Redis. */
 import { setTimeout } from "node:timers/promises";
-import { compare, type Measured, type Side, settle } from "../load/compare.ts";
+import { compare, type Measured, type Side, untilIdle } from "../load/compare.ts";
 import { withConnection } from "../load/connection.ts";
 import { percentiles } from "../load/latencies.ts";
 import { atRate, flatOut, forSeconds, times, warmUp } from "../load/loops.ts";
-import { atMost, cpuAgainstPeer, type Figure, p99, type Target, timesBetter, timesOtherBuild } from "../report/row.ts";
+import {
+  atMost,
+  cpuAgainstPeer,
+  type Figure,
+  type Finding,
+  p99,
+  type Target,
+  timesBetter,
+  timesOtherBuild,
+} from "../report/row.ts";
 import { Game, type GameServer, type GameShape, startGameServers } from "../sides/game.ts";
 import type { Context, Findings, Scenario } from "./scenario.ts";
 
@@ -23,6 +32,11 @@ const QUIET_WRITES_PER_SECOND = 20;
 /** Long enough for a server to go idle between two writes. */
 const LONE_PAUSE_MS = 5;
 
+/** These scenarios have a workload and a size of their own. */
+function settingOf(context: Context): Pick<Finding, "players" | "workload"> {
+  return { players: playersOf(context), workload: "game" };
+}
+
 export const singleEvents = writeCost("one plain event a request", PLAIN, 1, timesBetter(1.5));
 export const matches = writeCost(
   "a match of 10 with two segments, a match id and metadata",
@@ -37,7 +51,7 @@ function writeCost(name: string, shape: GameShape, size: number, target: Target)
   return async function* (context) {
     const sides = (await games(context, shape)).map((game) => game.writes(size, CONNECTIONS));
     const measured = await compareWarm(sides, context);
-    yield { ...cpuAgainstPeer(name, measured, target), players: playersOf(context) };
+    yield { ...cpuAgainstPeer(name, measured, target), ...settingOf(context) };
   };
 }
 
@@ -47,7 +61,7 @@ export async function* detailedNeighbors(context: Context): Findings {
   const sides = all.map((game) => game.detailedNeighbors());
   const measured = await compareWarm(sides, context);
   const name = "21 neighbours, each with a profile and metadata";
-  yield { ...cpuAgainstPeer(name, measured, atMost(60)), players: playersOf(context) };
+  yield { ...cpuAgainstPeer(name, measured, atMost(60)), ...settingOf(context) };
 }
 
 export async function* loneWrite(context: Context): Findings {
@@ -55,7 +69,7 @@ export async function* loneWrite(context: Context): Findings {
   const sides = (await games(context, PLAIN)).map((game) => game.writes(1, 1));
   for (const side of sides) {
     await warmUp(side);
-    await settle(side.pids);
+    await untilIdle(side.pids);
     timed.push(median(await oneAtATime(side, context.options.seconds)));
     await side.verify();
   }
@@ -65,7 +79,7 @@ export async function* loneWrite(context: Context): Findings {
     ...timed[0],
     against: timed[1] && { name: sides[1].name, isPeer: true, ...timed[1] },
     target: timesOtherBuild(1),
-    players: playersOf(context),
+    ...settingOf(context),
   };
 }
 
@@ -85,10 +99,10 @@ export async function* fairQueue(context: Context): Findings {
   const [ours, peer] = await startGameServers(context.sandbox, context.options);
   const { quietMs, floodMs, floodPerSecond } = await flood(context, ours);
   const name = "a write to a quiet board while another is flooded";
-  const common = { unit: "ms at p50", ...median(quietMs), players: playersOf(context) };
+  const common = { unit: "ms at p50", ...median(quietMs), ...settingOf(context) };
   const flooded = { name: "the flooded board", isPeer: false, ...median(floodMs), perSecond: floodPerSecond };
   yield { ...common, name, against: flooded, target: timesBetter(10) };
-  yield { ...p99("the flooded board's backlog", floodMs, atMost(2000)), players: common.players };
+  yield { ...p99("the flooded board's backlog", floodMs, atMost(2000)), ...settingOf(context) };
   if (!peer) return;
   const against = { name: peer.name, isPeer: true, ...median((await flood(context, peer)).quietMs) };
   yield { ...common, name: `${name}, against the peer`, against };
@@ -105,7 +119,7 @@ async function flood(context: Context, server: GameServer): Promise<Flooded> {
   const flooder = (await Game.create(server, PLAIN, playersOf(context))).writes(FLOOD_BATCH, FLOOD_CONNECTIONS);
   const quiet = (await Game.create(server, QUIET_BOARD, QUIET_PLAYERS)).writes(1, CONNECTIONS);
   await warmUp(quiet);
-  await settle(server.pids);
+  await untilIdle(server.pids);
   const floodMs: number[] = [];
   const send: Side["send"] = async (connection, sampled) => {
     await flooder.send(connection, sampled);

@@ -1,4 +1,4 @@
-import { settle } from "../load/compare.ts";
+import { untilIdle } from "../load/compare.ts";
 import { atMost, timesBetter } from "../report/row.ts";
 import { residentBytes } from "../servers/usage.ts";
 import { type Context, type Findings, isFullScale } from "./scenario.ts";
@@ -9,7 +9,7 @@ export async function* memory({ options, stage }: Context): Findings {
   const { players } = options;
   const redis = sets.at(0)?.redis;
   const redisWith = (bytes: number) => ({ name: "Redis", isPeer: true, value: bytes / players });
-  await settle(board.pids);
+  await untilIdle(board.pids);
   yield {
     name: "memory a player: the whole process",
     unit: "bytes",

@@ -1,7 +1,7 @@
 import type { Options } from "../options.ts";
 import type { Finding } from "../report/row.ts";
 import type { Sandbox } from "../servers/sandbox.ts";
-import type { Levels } from "../sides/levels.ts";
+import type { ManyBoards } from "../sides/many-boards.ts";
 import type { Stage } from "../stage.ts";
 
 export interface Context {
@@ -11,7 +11,7 @@ export interface Context {
   /** The shared servers, which are filled when they are first asked for. */
   stage(): Promise<Stage>;
   /** The shared server of many small boards, likewise. */
-  levels(): Promise<Levels>;
+  manyBoards(): Promise<ManyBoards>;
 }
 
 export type Findings = AsyncGenerator<Finding>;

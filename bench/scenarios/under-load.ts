@@ -1,12 +1,11 @@
 /** Scenarios with writes at a fixed rate. */
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { DatabaseSync } from "@photostructure/sqlite";
-import { compare, type Measured, metered, type Side, settle, summary } from "../load/compare.ts";
+import { compare, type Measured, metered, type Side, summary, untilIdle } from "../load/compare.ts";
 import { atRate, flatOut, forSeconds, type Tally, unsampled, warmUp } from "../load/loops.ts";
 import { atLeast, atMost, CPU, cpuAgainstItself, p99, timesBetter } from "../report/row.ts";
 import { exact } from "../report/wording.ts";
+import { readNumber } from "../servers/data-folder.ts";
 import type { Board } from "../sides/board.ts";
 import { batchedRanks, singleRanks, versionRead } from "../sides/http-reads.ts";
 import { versionIn, writes } from "../sides/http-writes.ts";
@@ -21,7 +20,7 @@ const OFFERED_PER_SECOND = 200_000;
 export async function* readLatency({ options, stage }: Context): Findings {
   const { board } = await stage();
   const [writer, reader] = [writes(board), unsampled(singleRanks(board))];
-  await settle(board.pids);
+  await untilIdle(board.pids);
   await Promise.all([warmUp(writer), warmUp(reader)]);
   const finished = setTimeout(3 * options.seconds * 1000);
   const [written, read] = await Promise.all([
@@ -89,7 +88,7 @@ async function sustain(
     },
   });
   await bringCheckpointNear(board, server.location, (OFFERED_PER_SECOND * seconds) / 2);
-  await settle(board.pids);
+  await untilIdle(board.pids);
   const checkpointed = newestCheckpoint(server.location);
   const round = await metered(board.pids, () => run(writer));
   const checkpoints = newestCheckpoint(server.location) > checkpointed ? "with checkpoints" : "no checkpoint fell due";
@@ -99,18 +98,13 @@ async function sustain(
 
 /** Writes until a checkpoint is this many events away, so that one falls into the run however large the board is. */
 async function bringCheckpointNear(board: Board, folder: string, events: number): Promise<void> {
-  await settle(board.pids);
+  await untilIdle(board.pids);
   const { standings } = board;
   const dueAt = newestCheckpoint(folder) + standings.players;
   await flatOut(writes(board), () => standings.events < dueAt - events);
 }
 
-/** The API does not tell of checkpoints, so this looks in the database for the newest one begun. */
+/** The records that the newest checkpoint covers, even one that has only been begun. */
 function newestCheckpoint(folder: string): number {
-  const database = new DatabaseSync(join(folder, "rankledger.db"), { readOnly: true, timeout: 5000 });
-  try {
-    return database.prepare("SELECT COALESCE(MAX(records), 0) AS newest FROM rankledger_checkpoints").get().newest;
-  } finally {
-    database.close();
-  }
+  return readNumber(folder, "SELECT COALESCE(MAX(records), 0) FROM rankledger_checkpoints");
 }

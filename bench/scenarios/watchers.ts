@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
-import { metered, settle } from "../load/compare.ts";
+import { metered, untilIdle } from "../load/compare.ts";
 import { atRate, type Load } from "../load/loops.ts";
 import { Watcher } from "../load/watcher.ts";
 import { Audit } from "../model/audit.ts";
-import { highest } from "../model/census.ts";
+import { highest } from "../model/brute-force.ts";
 import { idText } from "../model/ids.ts";
 import { atLeast, p99 } from "../report/row.ts";
 import { exact } from "../report/wording.ts";
@@ -41,7 +41,7 @@ export async function* liveWatchers({ options, stage }: Context): Findings {
       watchers.push(...opening);
       await Promise.all(opening.map((watcher) => watcher.opened));
     }
-    await settle(pids);
+    await untilIdle(pids);
     const leads: Lead[] = [];
     const finished = setTimeout(2 * options.seconds * 1000);
     const [written] = await Promise.all([

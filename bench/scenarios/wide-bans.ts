@@ -1,7 +1,7 @@
 /** Bans of scope `all` should cost what their players have, however many other boards there are. */
 import pLimit from "p-limit";
 import { until } from "../load/clock.ts";
-import { settle } from "../load/compare.ts";
+import { untilIdle } from "../load/compare.ts";
 import { idText } from "../model/ids.ts";
 import { playersIn } from "../model/standings.ts";
 import { CPU, timesBetter } from "../report/row.ts";
@@ -10,7 +10,7 @@ import { Rankledger } from "../servers/rankledger.ts";
 import { cpuSeconds } from "../servers/usage.ts";
 import { verifyTop } from "../sides/http-reads.ts";
 import { fill } from "../sides/http-writes.ts";
-import { Levels } from "../sides/levels.ts";
+import { ManyBoards } from "../sides/many-boards.ts";
 import { createBoard } from "../stage.ts";
 import type { Context, Findings } from "./scenario.ts";
 
@@ -24,9 +24,13 @@ export async function* wideBans(context: Context): Findings {
   for (const [how, size] of Object.entries(BANS_PER_REQUEST)) {
     const alone = await costOfBan(context, await Rankledger.start(context.sandbox, context.options), size);
     // The other boards' ids have another shape, so none of them knows a banned player.
-    const levels = await Levels.start(context.sandbox, { ...context.options, workload: "uuid", boards: OTHER_BOARDS });
-    const value = await costOfBan(context, levels.server, size);
-    await levels.verify();
+    const manyBoards = await ManyBoards.start(context.sandbox, {
+      ...context.options,
+      workload: "uuid",
+      boards: OTHER_BOARDS,
+    });
+    const value = await costOfBan(context, manyBoards.server, size);
+    await manyBoards.verify();
     const name = `each of ${exact(BANS)} bans of scope all, ${how}`;
     yield { name, unit: CPU, value: alone, players: PLAYERS };
     yield {
@@ -59,14 +63,14 @@ async function costOfBan({ options }: Context, server: Rankledger, size: number)
   const requests = Array.from({ length: BANS / size }, (_, i) => ({
     adjustments: bans.slice(i * size, (i + 1) * size),
   }));
-  await settle(pids);
+  await untilIdle(pids);
   const before = cpuSeconds(pids);
   await pLimit(REQUESTS_AT_ONCE).map(requests, (body) => server.client.call("adjust", { params: { season }, body }));
   await until("the bans to reach the other board", async () => {
     const { total_players } = await server.client.top("unnamed", { limit: 1 });
     return total_players <= PLAYERS - BANS;
   });
-  await settle(pids);
+  await untilIdle(pids);
   const spent = cpuSeconds(pids) - before;
   for (const board of boards)
     await verifyTop(server.client, board.season, board.standings, { from: BANS, to: PLAYERS });

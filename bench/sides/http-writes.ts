@@ -60,7 +60,7 @@ export function fill(board: Board, submit = toBoard(board)): Promise<void> {
   return inBatches(board, submit, board.standings.players, (players) => board.standings.join(players));
 }
 
-/** Sends a batch for each stretch of the numbers below `count`. */
+/** Sends a batch for each run of the numbers below `count`. */
 export async function inBatches(
   { port }: Board,
   submit: Submit,

@@ -16,7 +16,7 @@ const SAMPLED_BOARDS = 20;
 const HOUR_MS = 3_600_000;
 
 /** One set of standings stands for all the boards: each has the next hundred players. */
-export class Levels {
+export class ManyBoards {
   readonly server: Rankledger;
   readonly submit: Submit;
   /** The boards keep a time zone in which it is now about noon. */
@@ -43,10 +43,10 @@ export class Levels {
   }
 
   /** A server of its own, with every board filled. */
-  static async start(sandbox: Sandbox, options: Options): Promise<Levels> {
-    const levels = new Levels(await Rankledger.start(sandbox, options), options);
-    await levels.#create();
-    return levels;
+  static async start(sandbox: Sandbox, options: Options): Promise<ManyBoards> {
+    const manyBoards = new ManyBoards(await Rankledger.start(sandbox, options), options);
+    await manyBoards.#create();
+    return manyBoards;
   }
 
   /** For writing only, and only with `submit`. */

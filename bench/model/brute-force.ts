@@ -14,7 +14,7 @@ interface Tie {
   readonly gaps: number[];
 }
 
-export function census(standings: Standings, span: Span, wanted: readonly number[]): Map<number, Place> {
+export function countPlaces(standings: Standings, span: Span, wanted: readonly number[]): Map<number, Place> {
   const better = countBetter(standings.scores.subarray(span.from, span.to));
   const places = new Map<number, Place>();
   for (const [score, tie] of countTies(standings, span, wanted, better.length)) {
