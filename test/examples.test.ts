@@ -53,6 +53,7 @@ const SHELL_PAGES = [
   "players",
   "proxies",
   "rewards",
+  "series",
   "snapshots",
   "webhooks",
 ];

@@ -38,6 +38,9 @@ export const LIMITS = {
   bestOf: 100,
   windowDays: 3650,
   bands: 100,
+  /** Places with a prize, and ranks with points in a series. */
+  places: 10_000,
+  seriesSources: 100,
   rulesets: 100,
   windows: 1000,
   graceSeconds: 30 * 86_400,

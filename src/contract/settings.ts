@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { idText, list, name, nullsAbsent, segmentName, text, timeText } from "./common.ts";
+import { boardPattern, idText, list, name, nullsAbsent, segmentName, text, timeText } from "./common.ts";
 import { LIMITS } from "./limits.ts";
 import { parseTime } from "./time.ts";
 
@@ -69,6 +69,15 @@ const tier = band.extend({ score: z.number().optional() }).refine(...exactlyOne(
 
 export const brackets = list(nullsAbsent(bracket), 0, LIMITS.bands).refine(namedOnce, "repeats a name");
 
+export const prizes = list(z.int().min(0), 0, LIMITS.places);
+
+const series = z.strictObject({
+  sources: list(boardPattern, 1, LIMITS.seriesSources).describe("Board names, or prefixes that end in *."),
+  points: list(z.number().min(0), 1, LIMITS.places).describe(
+    "By rank. Tied players each get the points of their rank.",
+  ),
+});
+
 export const settingsFields = z.strictObject({
   order,
   operator: z.enum(["best", "latest", "sum"]).default("best").describe("How a player's events make one score."),
@@ -102,11 +111,38 @@ export const settingsFields = z.strictObject({
   carry_over: z.boolean().default(false).describe("Starts each season from the standings of the last."),
   retention_days: z.int().min(1).max(LIMITS.retentionDays).optional().describe("How long past seasons are kept."),
   brackets: brackets.default([]).describe("Rewards, best first. A player gets the first that they reach."),
+  prizes: prizes.optional().describe("Whole amounts by place. Tied players share the places that they cover."),
+  series: series.optional().describe("Makes the board a championship, fed by the approved results of others."),
   tiers: list(nullsAbsent(tier), 0, LIMITS.bands)
     .refine(namedOnce, "repeats a name")
     .default([])
     .describe("Labels shown on entries, best first."),
 });
+
+type Fields = z.output<typeof settingsFields>;
+
+const ALTERS_POINTS = "it would hold back or refuse points that a source has awarded";
+/** The settings that a series cannot have, each with the reason. */
+const NOT_WITH_SERIES: Partial<Record<keyof Fields, string>> = {
+  columns: "points are one number",
+  window_days: "a later revision could bring back points that had expired",
+  min_score: ALTERS_POINTS,
+  max_score: ALTERS_POINTS,
+  review_above: ALTERS_POINTS,
+  review_below: ALTERS_POINTS,
+  rulesets: ALTERS_POINTS,
+};
+
+function seriesProblem(board: Fields): string | undefined {
+  if (!board.series) return undefined;
+  if (board.operator !== "sum") return "series needs operator: sum, since it adds up points";
+  const clash = Object.entries(NOT_WITH_SERIES).find(([field]) => board[field as keyof Fields] !== undefined);
+  if (clash) return `series cannot go with ${clash[0]}, since ${clash[1]}`;
+  const fits = (points: number): boolean =>
+    Number(points.toFixed(board.decimals)) === points && points * 10 ** board.decimals <= Number.MAX_SAFE_INTEGER;
+  const unfit = board.series.points.find((points) => !fits(points));
+  return unfit === undefined ? undefined : `series: ${unfit} points is not a score with ${board.decimals} decimals`;
+}
 
 /** Adds the checks that span several settings. */
 export function checkedSettings<S extends z.ZodType<z.output<typeof settingsFields>>>(
@@ -141,7 +177,11 @@ export function checkedSettings<S extends z.ZodType<z.output<typeof settingsFiel
       .refine(
         (board) => board.window_days === undefined || !board.carry_over,
         "window_days cannot go with carry_over, since a carried total has no events that could expire",
-      ),
+      )
+      .superRefine((board, context) => {
+        const problem = seriesProblem(board);
+        if (problem) context.addIssue(problem);
+      }),
   );
 }
 

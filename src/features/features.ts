@@ -14,6 +14,7 @@ import { statusFeature } from "./operations/status.ts";
 import { erasureFeature } from "./players/erasure/handlers.ts";
 import { profileFeature } from "./players/profiles.ts";
 import { rewardFeature } from "./rewards/handlers.ts";
+import { seriesFeature } from "./series/feeder.ts";
 import { changeFeature } from "./standings/changes.ts";
 import { upkeepFeature } from "./upkeep/chores.ts";
 import { webhookFeature } from "./webhooks/handlers.ts";
@@ -30,6 +31,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
     profileFeature(parts),
     changeFeature(parts),
     await seasonFeature(parts),
+    seriesFeature(parts),
     rewardFeature(parts),
     await webhookFeature(parts),
     erasureFeature(parts),

@@ -15,6 +15,7 @@ describe("every route with every kind of credential", () => {
   const MODERATORS_LISTS = ["listJobs", "getJob", "listRuleSwitches", "listBoards"];
   const SCORES = ["applyScores", "applyScoresToBoards"];
   const ANY_KEY = ["listBoards", "showBoard", "playerRanks", "whoami"];
+  const REWARDS = ["rewards", "playerReward", "rewardDifferences", "claimReward", "listClaims", "listPlayerRewards"];
   const SECRETS = /ghost|Ghostly/;
   const credentials: Record<string, string | null> = { anonymous: null };
   let closed;
@@ -94,11 +95,16 @@ describe("every route with every kind of credential", () => {
     ],
     ["moderate", 403, [...MODERATE, ...MODERATORS_LISTS, "showBoard", "getProfile", "playerRanks", "whoami"], false],
     ["monitor", 403, ["status", ...ANY_KEY], false],
-    ["rewards", 403, ["rewards", "playerReward", "rewardDifferences", ...ANY_KEY], false],
-    ["adminElsewhere", 403, ["applyScoresToBoards", ...TOKENS, ...MODERATORS_LISTS, "playerRanks", "whoami"], false],
-    ["ownToken", 403, [...PUBLIC, "friends", "playerRanks"], true],
+    ["rewards", 403, [...REWARDS, ...ANY_KEY], false],
+    [
+      "adminElsewhere",
+      403,
+      ["applyScoresToBoards", ...TOKENS, ...MODERATORS_LISTS, "playerRanks", "listPlayerRewards", "whoami"],
+      false,
+    ],
+    ["ownToken", 403, [...PUBLIC, "friends", "playerRanks", "listPlayerRewards"], true],
     ["otherToken", 403, [...PUBLIC, "playerRanks"], false],
-    ["tokenElsewhere", 403, ["playerRanks"], false],
+    ["tokenElsewhere", 403, ["playerRanks", "listPlayerRewards"], false],
     ["matchToken", 403, [...SCORES, "playerRanks"], false],
   ])("%s", async (who, refusal, allowed: string[], seesGhost) => {
     const entitled = [...(who === "moderate" ? MODERATE : []), "getProfile"];

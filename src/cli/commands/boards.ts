@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { parseExactJson } from "../../files/formats/exact-json.ts";
 import type { ApplyValues, BoardValues, SettingsValues } from "../board-changes.ts";
 import { addCommand, addOperation, show } from "../command.ts";
 import { choice, type Field, type Fields, json, list, number, PAGE, text, toggle } from "../fields.ts";
@@ -11,6 +12,12 @@ const COLUMN: Field = {
     const [name, order, decimals = 0, display] = given.split(":");
     return [...before, { name, order, decimals: Number(decimals), display }];
   },
+};
+
+export const PRIZES: Field = {
+  value: "n,...",
+  help: "whole amounts by place, such as 1000,500,250",
+  parse: (given) => parseExactJson(given.startsWith("[") ? given : `[${given}]`),
 };
 
 const SETTINGS: Fields<keyof SettingsValues> = {
@@ -40,6 +47,8 @@ const SETTINGS: Fields<keyof SettingsValues> = {
   carry_over: toggle("start each season from the standings of the last"),
   retention_days: number("how long past seasons are kept"),
   brackets: json('rewards, best first, such as [{"name":"gold","max_rank":10}]'),
+  prizes: PRIZES,
+  series: json('make it a championship, such as {"sources":["gp-*"],"points":[25,18,15]}'),
   tiers: json('labels on entries, best first, such as [{"name":"elite","top_percent":1}]'),
   partitions: number("spread a season's writes over this many writers"),
 };

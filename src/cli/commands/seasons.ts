@@ -3,8 +3,9 @@ import { DIFFERENCES_LAYOUT, rewardsLayout } from "../../files/formats/write-tab
 import { findShape } from "../board-lookup.ts";
 import { addCommand, addOperation } from "../command.ts";
 import { type ExportValues, exportLines, OUTPUT } from "../export.ts";
-import { type Field, json, number, PAGE, SEGMENT, text, time } from "../fields.ts";
+import { type Field, json, number, PAGE, SEGMENT, text, time, toggle } from "../fields.ts";
 import { followJob } from "../follow-job.ts";
+import { PRIZES } from "./boards.ts";
 
 const REVISION = number("a snapshot's revision");
 const READ_REVISION: Field = {
@@ -15,7 +16,7 @@ const READ_REVISION: Field = {
 
 export function addSeasonCommands(program: Command): void {
   addSeasons(program.command("seasons").description("List, close and approve seasons"));
-  addRewards(program.command("rewards").description("List who is paid what"));
+  addRewards(program.command("rewards").description("List who is paid what, and claim it"));
   addOperation(program, {
     usage: "verify <season>",
     summary: "Replay a season's ledger and compare; exits 1 on any difference",
@@ -55,7 +56,7 @@ function addSeasons(seasons: Command): void {
     usage: "snapshot <season>",
     summary: "Gather adjustments made since the last snapshot into a new revision",
     operation: "createSnapshot",
-    body: { brackets: json('pay by these instead, such as [{"name":"gold","max_rank":10}]') },
+    body: { brackets: json('pay by these instead, such as [{"name":"gold","max_rank":10}]'), prizes: PRIZES },
   });
   addOperation(seasons, {
     usage: "pointer <board> <season_id>",
@@ -74,7 +75,7 @@ interface RewardValues extends ExportValues {
 function addRewards(rewards: Command): void {
   addCommand<RewardValues>(rewards, {
     usage: "list <season> <revision>",
-    summary: "Write out every player who reaches a bracket in an approved revision",
+    summary: "Write out every player who has a bracket or a prize in an approved revision",
     examples: ["rewards list arena.1 1 --output payouts.csv"],
     fields: { revision: READ_REVISION, segment: SEGMENT, ...OUTPUT },
     run(run) {
@@ -85,19 +86,37 @@ function addRewards(rewards: Command): void {
   });
   addOperation(rewards, {
     usage: "show <season> <revision> <player>",
-    summary: "Show one player's bracket",
+    summary: "Show one player's bracket and prize",
     operation: "playerReward",
     query: { segment: SEGMENT },
   });
   addCommand<RewardValues>(rewards, {
     usage: "diff <season> <from> <revision>",
-    summary: "Write out who gains and who loses a bracket between two revisions",
+    summary: "Write out whose bracket or prize differs between two revisions",
     examples: ["rewards diff arena.1 1 2"],
     fields: { from: number("the earlier revision"), revision: READ_REVISION, segment: SEGMENT, ...OUTPUT },
     run(run) {
       const { season, revision, from, segment } = run.values;
       const lines = run.client.bytes("rewardDifferences", { params: { season, revision }, query: { from, segment } });
       return exportLines(run, lines, async () => DIFFERENCES_LAYOUT);
+    },
+  });
+  addOperation(rewards, {
+    usage: "claims <season>",
+    summary: "List a season's claims",
+    examples: ["rewards claims arena.1 --differing"],
+    operation: "listClaims",
+    query: { differing: toggle("only those that the newest approved revision would pay differently"), ...PAGE },
+  });
+  addOperation(rewards, {
+    usage: "player <player>",
+    summary: "List a player's rewards in all seasons",
+    examples: ["rewards player ana --unclaimed"],
+    operation: "listPlayerRewards",
+    query: {
+      unclaimed: toggle("only what is still owed"),
+      board: text("board", "only this board; the name may end in *"),
+      ...PAGE,
     },
   });
 }

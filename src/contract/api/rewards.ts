@@ -1,14 +1,39 @@
 import { z } from "zod";
-import { score } from "../common.ts";
+import { boardPattern, count, score, timeText } from "../common.ts";
 import { JSON_OK, LINES, type Operations, REWARDS } from "../operation.ts";
-import { numeric, playerParams, revision, segmentQuery, snapshotParams } from "../parameters.ts";
+import {
+  flag,
+  nextCursor,
+  numeric,
+  pageQuery,
+  playerParams,
+  revision,
+  seasonParams,
+  segmentQuery,
+  snapshotParams,
+} from "../parameters.ts";
 
-const reward = z.object({ player_id: z.string().nullable(), rank: z.int(), score, bracket: z.string() });
+const bracket = z.string().nullable();
+const prize = count.optional().describe("Present if there are prizes.");
+const reward = z.object({ player_id: z.string().nullable(), rank: z.int(), score, bracket, amount: prize });
+const payment = z.object({ revision, rank: z.int(), bracket, amount: count });
+
+const claim = z.object({
+  player_id: z.string().nullable(),
+  claim_id: z.string().nullable().describe("Null, like `player_id`, once the player is erased."),
+  ...payment.shape,
+  claimed_at: timeText,
+  author: z.string(),
+  new_revision: revision.nullable().optional().describe("With `differing`: the newest approved revision."),
+  new_rank: z.int().nullable().optional(),
+  new_bracket: bracket.optional(),
+  new_amount: count.optional(),
+});
 
 export const rewardOperations = {
   rewards: {
     ...LINES,
-    summary: "Stream every player who reaches a bracket in an approved revision",
+    summary: "Stream every player who has a bracket or a prize in an approved revision",
     access: REWARDS,
     params: snapshotParams,
     query: segmentQuery,
@@ -16,24 +41,52 @@ export const rewardOperations = {
   },
   playerReward: {
     ...JSON_OK,
-    summary: "Read one player's bracket in an approved revision",
+    summary: "Read one player's bracket and prize in an approved revision",
     access: REWARDS,
     params: snapshotParams.extend(playerParams.shape),
     query: segmentQuery,
-    response: reward.extend({ season_id: z.string(), revision, bracket: z.string().nullable() }),
+    response: reward.extend({ season_id: z.string(), revision }),
   },
   rewardDifferences: {
     ...LINES,
-    summary: "Stream the players whose bracket differs from another revision's",
+    summary: "Stream the players whose bracket or prize differs from another revision's",
     access: REWARDS,
     params: snapshotParams,
     query: segmentQuery.extend({ from: numeric(revision).describe("The revision to compare with.") }),
     response: z.object({
       player_id: z.string().nullable(),
-      old_bracket: z.string().nullable(),
-      new_bracket: z.string().nullable(),
+      old_bracket: bracket,
+      new_bracket: bracket,
       old_rank: z.int().nullable(),
       new_rank: z.int().nullable(),
+      old_amount: prize,
+      new_amount: prize,
+    }),
+  },
+  listClaims: {
+    ...JSON_OK,
+    summary: "List a season's claims",
+    access: REWARDS,
+    params: seasonParams,
+    query: pageQuery.extend({
+      differing: flag.describe("Only those that the newest approved revision would pay differently."),
+    }),
+    response: z.object({ season_id: z.string(), claims: z.array(claim), next_cursor: nextCursor }),
+  },
+  listPlayerRewards: {
+    ...JSON_OK,
+    summary: "List a player's rewards in all seasons, newest first",
+    access: { ...REWARDS, playerToken: "own" },
+    params: playerParams,
+    query: pageQuery.extend({
+      unclaimed: flag.describe("Only what is still owed."),
+      board: boardPattern.default("*").describe("A board's name, or a prefix that ends in *."),
+    }),
+    response: z.object({
+      rewards: z.array(
+        z.object({ season_id: z.string(), ...payment.shape, claimed: z.boolean(), claimed_at: timeText.nullable() }),
+      ),
+      next_cursor: nextCursor,
     }),
   },
 } satisfies Operations;

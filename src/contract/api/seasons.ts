@@ -10,7 +10,7 @@ import {
   segmentQuery,
   snapshotParams,
 } from "../parameters.ts";
-import { brackets, graceSeconds } from "../settings.ts";
+import { brackets, graceSeconds, prizes } from "../settings.ts";
 import { storedEntry } from "./reading.ts";
 
 const seasonSummary = z.object({
@@ -28,6 +28,7 @@ const snapshot = z.object({
   sha256: z.string().describe("The hash of the bytes that its standings stream."),
   approved: z.boolean(),
   brackets: brackets.describe("Those that it pays by, or that approving it would pin."),
+  prizes: prizes.optional(),
   withdrawn: z.literal(true).optional().describe("It was made while the clock was ahead, and cannot be approved."),
   created_at: timeText.optional(),
   erasures: z.array(z.object({ erased_at: timeText, sha256_before: z.string(), sha256_after: z.string() })).optional(),
@@ -70,8 +71,8 @@ export const seasonOperations = {
   },
   createSnapshot: {
     ...onSeason,
-    summary: "Gather later adjustments, or other brackets, into a new revision",
-    body: nullsAbsent(z.strictObject({ brackets: brackets.optional() })),
+    summary: "Gather later adjustments, or other brackets or prizes, into a new revision",
+    body: nullsAbsent(z.strictObject({ brackets: brackets.optional(), prizes: prizes.optional() })),
     response: snapshot,
   },
   snapshotStandings: {

@@ -18,6 +18,7 @@ import type { JobProgress } from "../jobs/job-runner.ts";
 import { REMAINDER } from "../players/erasure/season-erasure.ts";
 import { hashStandings } from "../standings/standings.ts";
 import { auditCounts } from "./audit-counts.ts";
+import { ClaimCheck } from "./claim-check.ts";
 import { compareWithLive, cutShort, Mismatch, refuseIfErasedSince } from "./comparison.ts";
 import { checkInvariants } from "./invariants.ts";
 import { LedgerInspector } from "./ledger-inspector.ts";
@@ -92,14 +93,17 @@ export class Audit {
     const since = live?.version ?? 0;
     const { documents, ledger } = this.#engine.context.store;
     const erasing = (await documents.get(REMAINDER, `${this.#entry.stream}`)) !== undefined;
+    const claimsUpTo = await documents.latestRevision();
     const copy = (await this.#passes(() => this.#replay(since))) ? this.#copy : undefined;
     if (!copy) return undefined;
     const verdicts = [await this.#passes(() => this.#checkCatalog(copy))];
     if (live) await this.#passes(() => this.#checkLive(live, copy));
     this.#reached = { version: copy.version, totalPlayers: copy.view().total };
     verdicts.push(await this.#passes(() => checkInvariants(copy, this.#tick)));
+    const claims = new ClaimCheck(this.#engine.context, copy, claimsUpTo, this.#tick);
+    verdicts.push(await this.#passes(() => claims.checkAll()));
     for (const snapshot of copy.entry.life.snapshots) {
-      verdicts.push(await this.#passes(() => this.#checkSnapshot(copy, snapshot)));
+      verdicts.push(await this.#passes(() => this.#checkSnapshot(copy, snapshot, claims)));
       // An erasure changes a snapshot's bytes before it records their new hash.
       if (erasing && !verdicts.at(-1))
         throw new Refusal("unavailable", `an erasure has yet to end in ${copy.seasonId}`);
@@ -153,7 +157,8 @@ export class Audit {
     await checkInvariants(live, this.#tick);
   }
 
-  async #checkSnapshot(copy: Season, { revision, version, totalPlayers, sha256 }: Snapshot): Promise<void> {
+  async #checkSnapshot(copy: Season, snapshot: Snapshot, claims: ClaimCheck): Promise<void> {
+    const { revision, version, totalPlayers, sha256 } = snapshot;
     const past = copy.inMemory(version)
       ? copy
       : await buildSeason(this.#engine.context, this.#entry, copy.seed, {
@@ -164,7 +169,7 @@ export class Audit {
     const hold = past.hold();
     try {
       const [hash, { total }] = [await hashStandings(hold), hold.view()];
-      if (hash === sha256 && total === totalPlayers) return;
+      if (hash === sha256 && total === totalPlayers) return await claims.checkRevision(hold, snapshot);
       throw new Mismatch(
         `revision ${revision} was frozen with ${totalPlayers} players and the hash ${sha256}, but the ledger gives ${total} and ${hash}`,
       );

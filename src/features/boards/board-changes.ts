@@ -2,15 +2,18 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { type Board, type Engine, noSuchBoard, type Season, streamsOf } from "../../engine/index.ts";
+import { type Caller, mayTouch } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { type BoardEntry, seasonBefore } from "../../rules/seasons/board.ts";
 import { ranksAlike, type SettingsPlan } from "../../rules/seasons/board-settings.ts";
 import { type Period, periodOfLabel } from "../../rules/seasons/calendar.ts";
 import { endOf, hasEnded, type Note, type SeasonEntry, scheduledEndOf } from "../../rules/seasons/lifecycle.ts";
 import { labelOf } from "../../rules/seasons/season-id.ts";
+import { patternsIn, refuseCircle } from "../../rules/seasons/series.ts";
 import { refuseAmbiguous, refuseLostCarry } from "../../rules/seasons/settings-changes.ts";
 import { type BoardSettings, rulesOf } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
+import { seriesBoardsOf } from "../series/series-boards.ts";
 import { isEmpty, type Replan, replan, runningSeason } from "./replan.ts";
 import { trashBoard } from "./trash.ts";
 
@@ -18,6 +21,7 @@ export interface BoardChange {
   /** The settings of a new board, if the change may create one. */
   readonly create?: BoardSettings;
   readonly ifMatch: string | undefined;
+  readonly caller: Caller;
   edit(plan: SettingsPlan, entry: BoardEntry): SettingsPlan;
 }
 
@@ -29,6 +33,7 @@ export async function changeBoard(engine: Engine, name: string, change: BoardCha
       if (change.ifMatch !== undefined) throw new Refusal("precondition_failed", `board ${name} does not exist`);
       if (!change.create) throw noSuchBoard(name);
       refuseAmbiguous(change.create, []);
+      refuseNewSources(engine, name, [change.create], change.caller);
       if (await boards.create(name, change.create)) return;
       continue;
     }
@@ -40,13 +45,14 @@ export async function changeBoard(engine: Engine, name: string, change: BoardCha
 }
 
 /** Makes one attempt at a change. False if the board changed meanwhile. */
-async function tryChange(engine: Engine, board: Board, { ifMatch, edit }: BoardChange): Promise<boolean> {
+async function tryChange(engine: Engine, board: Board, { ifMatch, edit, caller }: BoardChange): Promise<boolean> {
   const { entry, plan: before } = board;
   refuseIfChanged(board, ifMatch);
   const plan = edit(before, entry);
   if (isDeepStrictEqual(plan, before)) return true;
   const kept = [before.present, before.waiting ?? before.present];
   for (const settings of [plan.present, plan.waiting ?? plan.present]) refuseAmbiguous(settings, kept);
+  refuseNewSources(engine, board.name, [plan.present, plan.waiting], caller);
   const now = engine.context.clock();
   refuseEndedWindows(board, plan.waiting ?? plan.present, kept, now);
   const running = runningSeason(board, now);
@@ -54,6 +60,15 @@ async function tryChange(engine: Engine, board: Board, { ifMatch, edit }: BoardC
   await refuseLostCarries(board, before, plan, step?.discards ? running : undefined, now);
   const keptNext = plan.waiting && before.waiting && !isDeepStrictEqual(plan.present, before.present);
   return replan(engine, board, { entry, plan, keptNext: keptNext || undefined, running: step });
+}
+
+/** A series shows who placed where in its sources, so a key that is limited to boards may add only those. */
+function refuseNewSources(engine: Engine, name: string, settings: (BoardSettings | undefined)[], caller: Caller): void {
+  const series = seriesBoardsOf(engine);
+  const added = patternsIn(settings).filter((pattern) => !series.get(name)?.includes(pattern));
+  const foreign = added.find((pattern) => !mayTouch(caller, pattern));
+  if (foreign) throw new Refusal("forbidden", `series: this key does not cover the source ${foreign}`);
+  if (added.length > 0) refuseCircle(series, name, added);
 }
 
 /** A season's rules never change. An empty one opens again under the new ones, and a window's end can move. */

@@ -24,11 +24,12 @@ export function boardFeature({ engine }: Parts): Feature {
       getBoard: ({ params }) => describeBoard(engine, params.board),
       showBoard: async ({ params }) => showBoard(await engine.boards.get(params.board)),
 
-      async putBoard({ params, query, body, ifMatch }) {
+      async putBoard({ params, query, body, ifMatch }, caller) {
         const { board: _, current_season, etag, next, ...sent } = body;
         const settings = checked(sent);
         await changeBoard(engine, params.board, {
           create: settings,
+          caller,
           ifMatch,
           edit(plan, { keptNext }) {
             if (query.from === "next") return replacedNext(plan, settings);
@@ -41,10 +42,11 @@ export function boardFeature({ engine }: Parts): Feature {
         return describeBoard(engine, params.board);
       },
 
-      async patchBoard({ params, query, body, ifMatch }) {
+      async patchBoard({ params, query, body, ifMatch }, caller) {
         const { board: _, current_season, etag, next, ...patch } = body;
         await changeBoard(engine, params.board, {
           ifMatch,
+          caller,
           edit: ({ present, waiting }) =>
             query.from === "next"
               ? planWith(present, checked(mergePatch(waiting ?? present, patch)))
@@ -56,8 +58,12 @@ export function boardFeature({ engine }: Parts): Feature {
         return describeBoard(engine, params.board);
       },
 
-      async cancelNextSettings({ params, ifMatch }) {
-        await changeBoard(engine, params.board, { ifMatch, edit: ({ present }) => planWith(present, undefined) });
+      async cancelNextSettings({ params, ifMatch }, caller) {
+        await changeBoard(engine, params.board, {
+          ifMatch,
+          caller,
+          edit: ({ present }) => planWith(present, undefined),
+        });
         return describeBoard(engine, params.board);
       },
 
@@ -104,6 +110,11 @@ export function boardFeature({ engine }: Parts): Feature {
       },
       async putTemplate({ params: { prefix }, body }) {
         await catalog.refresh();
+        if (body.series)
+          throw new Refusal(
+            "invalid_request",
+            "series: a template cannot have one, since a series takes no first write",
+          );
         refuseAmbiguous(body, [templates.get(prefix) ?? []].flat());
         if (!templates.get(prefix) && templates.size >= LIMITS.templates)
           throw new Refusal("conflict", `there are ${LIMITS.templates} templates, which is the limit`);

@@ -1,9 +1,11 @@
 /** What has been deleted is out of reach at once, and its rows are swept up here, a little at a time. */
-import { type Engine, PRELOAD, SEASON, seasonPrefix, streamsOf, WIDE_BAN } from "../../engine/index.ts";
+import { type Context, type Engine, PRELOAD, SEASON, seasonPrefix, streamsOf, WIDE_BAN } from "../../engine/index.ts";
 import type { Opening, SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { DocumentChange } from "../../store/store.ts";
 import { BULK_ID } from "../moderation/bulk/bulk-ids.ts";
+import { CLAIM, CLAIMED_SEASON, claimPrefix } from "../rewards/claim-documents.ts";
+import { FEED } from "../series/feeds.ts";
 
 const TRASH = "trash";
 
@@ -30,10 +32,21 @@ export async function emptyTrash(engine: Engine): Promise<void> {
     for (const { key, body } of page.filter(({ dueAt }) => (dueAt ?? 0) <= engine.context.clock())) {
       const trash = JSON.parse(body as string) as Trash;
       if ("boardId" in trash) await sweepBoard(engine, trash.boardId);
-      else for (const stream of trash.streams) await store.ledger.drop(stream);
+      else await sweepSeason(engine, trash.streams);
       await store.documents.purge(TRASH, key);
     }
   }
+}
+
+/** The first stream is the season's own. */
+async function sweepSeason({ context }: Engine, streams: readonly number[]): Promise<void> {
+  for (const stream of streams) await context.store.ledger.drop(stream);
+  await deleteAll(context, CLAIM, claimPrefix(streams[0]));
+}
+
+async function deleteAll({ catalog, store }: Context, kind: string, prefix: string): Promise<void> {
+  for await (const page of catalog.pages(kind, prefix))
+    await store.documents.write(page.map(({ key }) => ({ kind, key, body: null })));
 }
 
 async function sweepBoard(engine: Engine, boardId: number): Promise<void> {
@@ -41,13 +54,14 @@ async function sweepBoard(engine: Engine, boardId: number): Promise<void> {
   for await (const page of catalog.pages(SEASON, seasonPrefix(boardId))) {
     for (const { key, body } of page) {
       const season = JSON.parse(body as string) as SeasonEntry;
-      for (const stream of streamsOf(season)) await store.ledger.drop(stream);
+      await sweepSeason(engine, streamsOf(season));
       if (!engine.boards.entries.get(boardOf(season.seasonId))) await store.documents.purge(PRELOAD, season.seasonId);
       await store.documents.purge(SEASON, key);
     }
   }
   for await (const page of catalog.pages(BULK_ID, seasonPrefix(boardId)))
     for (const { key } of page) await store.documents.purge(BULK_ID, key);
+  for (const kind of [CLAIMED_SEASON, FEED]) await deleteAll(engine.context, kind, seasonPrefix(boardId));
   // The ids of its adjustments are filed under the board's own number.
   await store.ledger.drop(boardId);
   const bans = wideBans.ofBoard(boardId).map(({ key }) => ({ kind: WIDE_BAN, key, body: null }));

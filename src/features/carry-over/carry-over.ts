@@ -4,26 +4,19 @@
  * A season that is frozen by then gets a new revision, which is carried on in its turn, down the whole chain.
  */
 import { isDeepStrictEqual } from "node:util";
-import { type Board, type Engine, type Hold, type Season, sleep } from "../../engine/index.ts";
-import type { Adjustment, Outcome } from "../../rules/scores/commands.ts";
+import type { Board, Engine, Hold, Season } from "../../engine/index.ts";
+import type { Adjustment } from "../../rules/scores/commands.ts";
 import { decimalText } from "../../rules/scores/score.ts";
 import { retainedSince } from "../../rules/seasons/board.ts";
 import { periodAfter } from "../../rules/seasons/calendar.ts";
 import { endOf, isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { revise } from "../closing/snapshots.ts";
-import { perEngine } from "../per-engine.ts";
 import { holdRevision } from "../standings/past-versions.ts";
 import { type Carried, carriedStandings, playerSlots } from "./carried-standings.ts";
+import { Handover, RECORDS_PER_STEP } from "./handover.ts";
 
 export const CARRIED = "carried";
 export const CARRY_AUTHOR = "carry_over";
-const PLAYERS_PER_STEP = 1000;
-/** Many boards carry over at once, and must leave the write queue to the players' results. */
-const MOST_IN_FLIGHT = 10_000;
-/** An erased player, the revert of a set that was never made, and a set that was made before a restart. */
-const EXPECTED_REFUSALS = ["player_erased", "not_found", "adjustment_conflict"];
-
-const inFlightOf = perEngine(() => ({ adjustments: 0 }));
 
 interface CarryProgress {
   /** The stream that takes the standings. */
@@ -121,12 +114,14 @@ class Carrier {
   readonly #from: Season;
   readonly #to: SeasonEntry;
   readonly #stopping: AbortSignal;
+  readonly #handover: Handover;
 
   constructor(engine: Engine, from: Season, to: SeasonEntry, stopping: AbortSignal) {
     this.#engine = engine;
     this.#from = from;
     this.#to = to;
     this.#stopping = stopping;
+    this.#handover = new Handover(engine, to, CARRY_AUTHOR, stopping);
   }
 
   async carry(board: Board, progress: CarryProgress): Promise<void> {
@@ -138,14 +133,14 @@ class Carrier {
       for (const held of revision === first ? [revision] : [revision, revision - 1])
         holds.push(await holdRevision(this.#engine, this.#from, held));
       const slots = playerSlots(holds[0]);
-      for (let from = start; from < slots; from += PLAYERS_PER_STEP) {
+      for (let from = start; from < slots; from += RECORDS_PER_STEP) {
         const [now, before] = await Promise.all(
-          holds.map((hold) => carriedStandings(ledger, hold, from, PLAYERS_PER_STEP)),
+          holds.map((hold) => carriedStandings(ledger, hold, from, RECORDS_PER_STEP)),
         );
         const adjustments = now.flatMap((carried, i) => this.#difference(from + i, revision, carried, before?.[i]));
-        await this.#adjust(adjustments);
+        await this.#handover.adjust(adjustments);
         changed ||= adjustments.length > 0;
-        const player = from + PLAYERS_PER_STEP;
+        const player = from + RECORDS_PER_STEP;
         if (adjustments.length > 0 && player < slots)
           await save(this.#engine, this.#from.entry, { ...progress, player });
       }
@@ -173,7 +168,6 @@ class Carrier {
 
   #set({ playerId, score, reachedAt, segments, metadata }: Carried, adjustmentId: string, reason: string): Adjustment {
     const effectiveAt = (this.#to.startsAt as number) - 1;
-    const declared = segments.filter(([name]) => this.#to.rules.segments.includes(name));
     return {
       kind: "set",
       adjustmentId,
@@ -181,33 +175,9 @@ class Carrier {
       score: score.map((value, i) => decimalText(value, this.#from.columns[i].decimals)),
       effectiveAt,
       reachedAt: Math.min(reachedAt, effectiveAt),
-      segments: declared.length > 0 ? Object.fromEntries(declared) : undefined,
+      segments: this.#handover.declared(segments),
       metadata,
       reason,
     };
-  }
-
-  async #adjust(adjustments: readonly Adjustment[]): Promise<void> {
-    this.#stopping.throwIfAborted();
-    if (adjustments.length === 0) return;
-    const { seasonId } = this.#to;
-    const codes = (await this.#send(adjustments)).map((outcome) => outcome.status === "rejected" && outcome.code);
-    // A total matters more than a segment for which the new season has no room.
-    const crowded = adjustments.filter((_, i) => codes[i] === "too_many_segments");
-    await this.#adjust(crowded.map((set) => ({ ...set, segments: undefined }) as Adjustment));
-    const lost = codes.filter((code) => code && code !== "too_many_segments" && !EXPECTED_REFUSALS.includes(code));
-    if (lost.length === 0) return;
-    this.#engine.context.log.error({ season: seasonId }, `${lost.length} standings were not carried over: ${lost[0]}`);
-  }
-
-  async #send(adjustments: readonly Adjustment[]): Promise<Outcome[]> {
-    const inFlight = inFlightOf(this.#engine);
-    while (inFlight.adjustments >= MOST_IN_FLIGHT) await sleep(10);
-    inFlight.adjustments += adjustments.length;
-    try {
-      return await this.#engine.writer.adjust(this.#to.seasonId, adjustments, { writer: CARRY_AUTHOR });
-    } finally {
-      inFlight.adjustments -= adjustments.length;
-    }
   }
 }

@@ -2,9 +2,9 @@ import type { Answer } from "../../contract/operations.ts";
 import { type Board, catchUp, type Engine, type Hold, type Season } from "../../engine/index.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import { Refusal } from "../../rules/refusal.ts";
+import type { Terms } from "../../rules/rewards/terms.ts";
 import { graceEndOf, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf, requireSeasonId } from "../../rules/seasons/season-id.ts";
-import type { Band } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
 import { seasonSummary } from "../boards/handlers.ts";
 import { movePointer } from "../boards/pointer.ts";
@@ -17,7 +17,7 @@ import { closeSeason, seasonToApprove, seasonToClose } from "./close-season.ts";
 import { Closer, MISMATCH } from "./closer.ts";
 import { undoEarlyClosing } from "./reopening.ts";
 import { Retention } from "./retention.ts";
-import { approve, bracketsOf, currentSnapshot, revise } from "./snapshots.ts";
+import { approve, currentSnapshot, revise, termsOf } from "./snapshots.ts";
 
 export async function seasonFeature({ engine, placement, stopping }: Parts): Promise<Feature> {
   const clockWatch = await ClockWatch.open(engine, placement);
@@ -59,13 +59,8 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
 
       async createSnapshot({ params, body }) {
         const { board, season } = await toChange(engine, params.season);
-        const snapshot = await revise(
-          engine,
-          board,
-          season,
-          stopping,
-          body.brackets ?? forgottenBrackets(board, season),
-        );
+        const terms = body.brackets || body.prizes ? body : forgottenTerms(board, season);
+        const snapshot = await revise(engine, board, season, stopping, terms);
         return describeSnapshot(board, (await board.load(season.entry)).entry, snapshot);
       },
 
@@ -120,12 +115,14 @@ export function revisionOf({ entry }: Season, revision: number | "latest"): numb
   return revision === "latest" ? Math.max(1, entry.life.snapshots.length) : revision;
 }
 
-/** With nothing else to gather, a season that ran with no brackets takes those that the board has been given since. */
-function forgottenBrackets(board: Board, season: Season): readonly Band[] | undefined {
+/** With nothing else to gather, a season that ran with no brackets, or no prizes, takes those that the board has now. */
+function forgottenTerms(board: Board, season: Season): Partial<Terms> | undefined {
   const snapshot = currentSnapshot(season);
-  const { brackets } = board.plan.present;
-  const forgotten = snapshot && !snapshot.brackets && bracketsOf(board, season.entry, snapshot.revision).length === 0;
-  return forgotten && brackets.length > 0 ? brackets : undefined;
+  if (!snapshot) return undefined;
+  const [had, present] = [termsOf(board, season.entry, snapshot.revision), board.plan.present];
+  const isForgotten = (term: keyof Terms): boolean => !snapshot[term] && !had[term]?.length && !!present[term]?.length;
+  const forgotten = (["brackets", "prizes"] as const).filter(isForgotten);
+  return forgotten.length > 0 ? Object.fromEntries(forgotten.map((term) => [term, present[term]])) : undefined;
 }
 
 async function versionAt({ context }: Engine, season: Season, time: number): Promise<number> {
@@ -169,7 +166,7 @@ function describeSnapshot(board: Board, entry: SeasonEntry, snapshot: Snapshot):
     total_players: snapshot.totalPlayers,
     sha256: snapshot.sha256,
     approved: snapshot.approval !== undefined,
-    brackets: bracketsOf(board, entry, snapshot.revision),
+    ...termsOf(board, entry, snapshot.revision),
     withdrawn: snapshot.withdrawn,
     created_at: timeText(snapshot.createdAt),
     erasures: erasures.length > 0 ? erasures : undefined,

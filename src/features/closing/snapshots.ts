@@ -1,11 +1,20 @@
 /** Freezing a season as a revision, and approving one. */
-import { isDeepStrictEqual } from "node:util";
-import { type Board, type Engine, EVERY_BOARD, positionAt, type Season, seasonCommits } from "../../engine/index.ts";
+import {
+  type Board,
+  type Engine,
+  EVERY_BOARD,
+  positionAt,
+  SEASON,
+  type Season,
+  seasonCommits,
+  seasonKey,
+} from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
+import { changesTerms, type Terms, withTerms } from "../../rules/rewards/terms.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { endOf, isFrozen, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
-import type { Band } from "../../rules/settings.ts";
 import { type Agreement, Mismatch } from "../audit/comparison.ts";
+import { awaitedSource } from "../series/awaited-sources.ts";
 import { snapshotOf } from "../standings/past-versions.ts";
 import { announced } from "./announcements.ts";
 import { proveStandings } from "./proof.ts";
@@ -14,6 +23,7 @@ export const AUTO_APPROVER = "auto_approve";
 
 const ATTEMPTS = 5;
 const YIELDING_TRIES = 2;
+const SOURCE_WAIT_MS = 1000;
 
 const freezeTries = new WeakMap<Season, number>();
 
@@ -27,7 +37,7 @@ export async function freeze(
   board: Board,
   entry: SeasonEntry,
   proved: Agreement,
-  brackets?: readonly Band[],
+  terms?: Partial<Terms>,
 ): Promise<Season> {
   const { store, catalog } = engine.context;
   if (store.shared) await catalog.refresh();
@@ -41,11 +51,11 @@ export async function freeze(
     const { changed, adjusted, erased } = season.milestones;
     const { snapshots, discarded } = season.entry.life;
     if (Math.max(changed, adjusted) > horizon || erased > proved.version) return undefined;
-    if (discarded || snapshots.length > entry.life.snapshots.length || (!brackets && currentSnapshot(season)))
+    if (discarded || snapshots.length > entry.life.snapshots.length || (!terms && currentSnapshot(season)))
       return undefined;
     // The season may have been given a later cutoff, or reopened, since it fell due.
     if (endOf(season.entry) !== endOf(entry) || season.entry.life.status !== entry.life.status) return undefined;
-    return announced(engine, season, { type: "freeze", ...proved, brackets });
+    return announced(engine, season, { type: "freeze", ...proved, ...terms });
   });
 }
 
@@ -72,34 +82,34 @@ export function isApprovedByPerson({ approval }: Snapshot): boolean {
   return approval !== undefined && approval.by !== AUTO_APPROVER;
 }
 
-/** Those that a revision pays by, or that approving it would pin: an admin's, or else those that the season ran under. */
-export function bracketsOf(board: Board, entry: SeasonEntry, revision: number): readonly Band[] {
-  const pinned = entry.life.snapshots.slice(0, revision).findLast(({ approval, brackets }) => approval ?? brackets);
-  return pinned?.approval?.brackets ?? pinned?.brackets ?? board.settingsOf(entry).brackets;
+/** The terms that a revision pays by, or that approving it would pin: an admin's, or else those that the season ran under. */
+export function termsOf(board: Board, entry: SeasonEntry, revision: number): Terms {
+  let terms = withTerms(board.settingsOf(entry));
+  for (const snapshot of entry.life.snapshots.slice(0, revision))
+    terms = withTerms(snapshot.approval ?? terms, snapshot);
+  return terms;
 }
 
-/** Gathers the adjustments since the newest revision, or other brackets, into another. With neither, it gives that one. */
+/** Gathers the adjustments since the newest revision, or other terms, into another. With neither, it gives that one. */
 export async function revise(
   engine: Engine,
   board: Board,
   loaded: Season,
   stopping: AbortSignal,
-  brackets?: readonly Band[],
+  terms?: Partial<Terms>,
 ): Promise<Snapshot> {
   let season = loaded;
   refuseUnlessFrozen(season);
   const wanted = (): Snapshot | undefined => {
     const snapshot = currentSnapshot(season);
-    const fits =
-      snapshot && (!brackets || isDeepStrictEqual(brackets, bracketsOf(board, season.entry, snapshot.revision)));
-    return fits ? snapshot : undefined;
+    return snapshot && !changesTerms(termsOf(board, season.entry, snapshot.revision), terms) ? snapshot : undefined;
   };
   for (let attempt = 0; attempt < ATTEMPTS && !wanted(); attempt++) {
     const proved = await proveStandings(engine, board, season.entry, stopping).catch((error) => {
       if (!(error instanceof Mismatch)) throw error;
       throw new Refusal("conflict", `${season.seasonId} differs from its ledger: ${error.message}`);
     });
-    season = await freeze(engine, board, season.entry, proved, brackets);
+    season = await freeze(engine, board, season.entry, proved, terms);
   }
   const snapshot = wanted();
   if (!snapshot) throw new Refusal("conflict", `${season.seasonId} is still being adjusted; try again afterwards`);
@@ -115,18 +125,30 @@ export async function approve(
   by: string,
 ): Promise<Season> {
   const { writer, context } = engine;
+  const source = await awaitedSource(engine, board, entry, by === AUTO_APPROVER);
+  if (source !== undefined && by === AUTO_APPROVER) return putOff(engine, board, entry);
+  if (source !== undefined)
+    throw new Refusal("conflict", `the points of ${source} are still on their way to ${entry.seasonId}`);
   for (let hasBans = false; ; ) {
     await writer.bans.copyTo(board, await board.load(entry));
     const approved = await writer.annotate(board, entry, (season) => {
       hasBans = writer.bans.hasAll(season);
       if (!hasBans || isApproved(season, revision)) return undefined;
-      const brackets = bracketsOf(board, season.entry, revision);
-      const { note, documents = [] } = announced(engine, season, { type: "approve", revision, by, brackets });
+      const terms = termsOf(board, season.entry, revision);
+      const { note, documents = [] } = announced(engine, season, { type: "approve", revision, by, ...terms });
       const noNewBan = [board.id, EVERY_BOARD].map((scope) => context.lastBans.check(`${scope}`));
       return { note, documents: [...documents, ...noNewBan] };
     });
     if (hasBans) return approved;
   }
+}
+
+/** Has the closer come back to a season shortly. */
+async function putOff({ context }: Engine, board: Board, entry: SeasonEntry): Promise<Season> {
+  const { documents } = context.store;
+  const stored = await documents.get(SEASON, seasonKey(entry));
+  if (stored) await documents.write([{ ...stored, dueAt: context.clock() + SOURCE_WAIT_MS, expect: stored.revision }]);
+  return board.load(entry);
 }
 
 /** Refuses unless the revision is the one that may be approved now. */

@@ -1,61 +1,95 @@
+import type { Answer } from "../../contract/operations.ts";
 import type { Engine, Hold, Season } from "../../engine/index.ts";
+import { mayTouch } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { scoreJson, scoreValue } from "../../rules/scores/score.ts";
+import { type ApprovedSnapshot, newestApproved } from "../../rules/seasons/lifecycle.ts";
 import { labelOf, PREVIOUS, requireSeasonId } from "../../rules/seasons/season-id.ts";
-import type { Band, Column } from "../../rules/settings.ts";
+import type { Column } from "../../rules/settings.ts";
+import { timeText } from "../../rules/time.ts";
 import { latest, revisionOf } from "../closing/handlers.ts";
-import { bracketsOf } from "../closing/snapshots.ts";
-import type { Feature, Parts } from "../feature.ts";
+import { termsOf } from "../closing/snapshots.ts";
+import type { Feature, Handlers, Parts } from "../feature.ts";
 import { holdRevision, snapshotOf } from "../standings/past-versions.ts";
+import { readRewards } from "./approved-rewards.ts";
+import { claimPage, type ListedClaim, type Owed } from "./claims.ts";
+import { PlayerRewards } from "./player-rewards.ts";
 import { type Difference, differences, type Reward, Rewards } from "./rewards.ts";
 
 export function rewardFeature({ engine }: Parts): Feature {
+  return { handlers: { ...revisionHandlers(engine), ...claimHandlers(engine) } };
+}
+
+function revisionHandlers(engine: Engine): Handlers {
   return {
-    handlers: {
-      async *rewards({ params, query }) {
-        const { season } = await named(engine, params.season);
-        const { revision, brackets } = approved(season, params.revision);
-        const hold = await holdRevision(engine, season, revision);
-        try {
-          for await (const page of new Rewards(hold, brackets, query.segment).pages())
-            yield page.map((reward) => rewardLine(season.columns, reward)).join("");
-        } finally {
-          hold.release();
-        }
-      },
-      async playerReward({ params, query }) {
-        const { season } = await named(engine, params.season);
-        const [{ seasonId }, { player }] = [season, params];
-        const { revision, brackets } = approved(season, params.revision);
-        const hold = await holdRevision(engine, season, revision);
-        try {
-          const reward = new Rewards(hold, brackets, query.segment).ofPlayer(player);
-          if (!reward)
-            throw new Refusal("not_ranked", `the player is not ranked in revision ${revision} of ${seasonId}`);
-          const { entry, bracket = null } = reward;
-          const score = scoreValue(season.columns, entry.score);
-          return { season_id: seasonId, revision, player_id: player, rank: entry.rank, score, bracket };
-        } finally {
-          hold.release();
-        }
-      },
-      async *rewardDifferences({ params, query }) {
-        const { board, season } = await named(engine, params.season);
-        const snapshots = [query.from, revisionOf(season, params.revision)].map((revision) =>
-          snapshotOf(season, revision),
-        );
-        const holds: Hold[] = [];
-        try {
-          for (const { revision } of snapshots) holds.push(await holdRevision(engine, season, revision));
-          const [before, after] = snapshots.map(
-            ({ revision }, i) => new Rewards(holds[i], bracketsOf(board, season.entry, revision), query.segment),
-          );
-          for await (const page of differences(before, after))
-            if (page.length > 0) yield page.map(differenceLine).join("");
-        } finally {
-          for (const hold of holds) hold.release();
-        }
-      },
+    async *rewards({ params, query }) {
+      const { season } = await named(engine, params.season);
+      const { revision, approval } = approved(season, params.revision);
+      const hold = await holdRevision(engine, season, revision);
+      try {
+        for await (const page of new Rewards(hold, approval, query.segment).pages())
+          yield page.map((reward) => rewardLine(season.columns, reward)).join("");
+      } finally {
+        hold.release();
+      }
+    },
+    async playerReward({ params, query }) {
+      const { season } = await named(engine, params.season);
+      const [{ seasonId }, { player }] = [season, params];
+      const snapshot = approved(season, params.revision);
+      const { revision } = snapshot;
+      const reward = await readRewards(engine, season, snapshot, (all) => all.ofPlayer(player), query.segment);
+      if (!reward) throw new Refusal("not_ranked", `the player is not ranked in revision ${revision} of ${seasonId}`);
+      const { entry, bracket = null, amount } = reward;
+      const score = scoreValue(season.columns, entry.score);
+      return { season_id: seasonId, revision, player_id: player, rank: entry.rank, score, bracket, amount };
+    },
+    async *rewardDifferences({ params, query }) {
+      const { board, season } = await named(engine, params.season);
+      const snapshots = [query.from, revisionOf(season, params.revision)].map((one) => snapshotOf(season, one));
+      const terms = snapshots.map(({ revision }) => termsOf(board, season.entry, revision));
+      const hasPrizes = terms.some(({ prizes }) => prizes);
+      const holds: Hold[] = [];
+      try {
+        for (const { revision } of snapshots) holds.push(await holdRevision(engine, season, revision));
+        const [before, after] = holds.map((hold, i) => new Rewards(hold, terms[i], query.segment));
+        for await (const page of differences(before, after))
+          if (page.length > 0) yield page.map((difference) => differenceLine(difference, hasPrizes)).join("");
+      } finally {
+        for (const hold of holds) hold.release();
+      }
+    },
+  };
+}
+
+function claimHandlers(engine: Engine): Handlers {
+  const playerRewards = new PlayerRewards(engine);
+  return {
+    async listClaims({ params, query }) {
+      const { season } = await named(engine, params.season);
+      const { claims, next } = await claimPage(engine, season, query);
+      const revision = newestApproved(season.entry.life)?.revision ?? null;
+      const shown = claims.map((claim) => ({
+        ...shownClaim(claim),
+        ...(query.differing && {
+          new_revision: revision,
+          new_rank: claim.current?.entry.rank ?? null,
+          new_bracket: claim.current?.bracket ?? null,
+          new_amount: claim.current?.amount ?? 0,
+        }),
+      }));
+      return { season_id: season.seasonId, claims: shown, next_cursor: next };
+    },
+    async listPlayerRewards({ params: { player }, query: { board, ...query } }, caller) {
+      const wantsBoard = (name: string): boolean => mayTouch(caller, name) && mayTouch({ boards: [board] }, name);
+      const { rewards, next } = await playerRewards.page({ ...query, playerId: player, wantsBoard });
+      const shown = rewards.map(({ seasonId, reward }) => ({
+        season_id: seasonId,
+        ...shownPayment(reward),
+        claimed: "at" in reward,
+        claimed_at: "at" in reward ? timeText(reward.at) : null,
+      }));
+      return { rewards: shown, next_cursor: next };
     },
   };
 }
@@ -66,25 +100,38 @@ function named(engine: Engine, seasonId: string): ReturnType<typeof latest> {
   return latest(engine, seasonId);
 }
 
-function approved(season: Season, asked: number | "latest"): { revision: number; brackets: readonly Band[] } {
-  const newest = asked === "latest" ? season.entry.life.snapshots.findLast(({ approval }) => approval) : undefined;
-  const { revision, approval } = newest ?? snapshotOf(season, revisionOf(season, asked));
-  if (!approval) throw new Refusal("conflict", `revision ${revision} of ${season.seasonId} has not been approved`);
-  return { revision, brackets: approval.brackets };
+function approved(season: Season, asked: number | "latest"): ApprovedSnapshot {
+  const newest = asked === "latest" ? newestApproved(season.entry.life) : undefined;
+  const snapshot = newest ?? snapshotOf(season, revisionOf(season, asked));
+  if (snapshot.approval) return snapshot as ApprovedSnapshot;
+  throw new Refusal("conflict", `revision ${snapshot.revision} of ${season.seasonId} has not been approved`);
 }
 
-function rewardLine(columns: readonly Column[], { entry, bracket }: Reward): string {
+function shownPayment(
+  owed: Owed,
+): Pick<Answer<"listClaims">["claims"][number], "revision" | "rank" | "bracket" | "amount"> {
+  return { revision: owed.revision, rank: owed.rank, bracket: owed.bracket ?? null, amount: owed.amount };
+}
+
+function shownClaim(claim: ListedClaim): Answer<"listClaims">["claims"][number] {
+  const { playerId, claimId, at, by } = claim;
+  return { player_id: playerId, claim_id: claimId, ...shownPayment(claim), claimed_at: timeText(at), author: by };
+}
+
+function rewardLine(columns: readonly Column[], { entry, bracket, amount }: Reward): string {
   const [playerId, score] = [JSON.stringify(entry.playerId), scoreJson(columns, entry.score)];
-  return `{"player_id":${playerId},"rank":${entry.rank},"score":${score},"bracket":${JSON.stringify(bracket)}}\n`;
+  const paid = `"bracket":${JSON.stringify(bracket ?? null)}${amount === undefined ? "" : `,"amount":${amount}`}`;
+  return `{"player_id":${playerId},"rank":${entry.rank},"score":${score},${paid}}\n`;
 }
 
-function differenceLine({ playerId, before, after }: Difference): string {
+function differenceLine({ playerId, before, after }: Difference, hasPrizes: boolean): string {
   const line = {
     player_id: playerId,
     old_bracket: before?.bracket ?? null,
     new_bracket: after?.bracket ?? null,
     old_rank: before?.entry.rank ?? null,
     new_rank: after?.entry.rank ?? null,
+    ...(hasPrizes && { old_amount: before?.amount ?? 0, new_amount: after?.amount ?? 0 }),
   };
   return `${JSON.stringify(line)}\n`;
 }

@@ -1,10 +1,11 @@
-/** Who is in which bracket. Those in any bracket are the first of the standings, so nobody after them is read. */
+/** Who is paid what in one revision. Those who are paid are the first of the standings, so nobody after them is read. */
 import type { Hold } from "../../engine/index.ts";
 import { bandFinder, countReaching } from "../../index/query/bands.ts";
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import { SeasonView, type Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
-import type { Band } from "../../rules/settings.ts";
+import { type Split, splitPrizes, type Tie } from "../../rules/rewards/prizes.ts";
+import type { Terms } from "../../rules/rewards/terms.ts";
 import { locate } from "../standings/player-numbers.ts";
 
 const ENTRIES_PER_PAGE = 1000;
@@ -12,6 +13,8 @@ const ENTRIES_PER_PAGE = 1000;
 export interface Reward {
   readonly entry: Entry;
   readonly bracket: string | undefined;
+  /** Undefined if the revision has no prizes. */
+  readonly amount: number | undefined;
 }
 
 /** One player in two revisions; undefined where they are not ranked. */
@@ -21,47 +24,74 @@ export interface Difference {
   readonly after: Reward | undefined;
 }
 
-/** Brackets laid over one ranking of one revision. */
+/** What a reward or a claim comes to. */
+type Payment = Partial<Pick<Reward, "bracket" | "amount">>;
+
+export function isOwed(payment: Payment | undefined): boolean {
+  return !paysAlike(payment, undefined);
+}
+
+export function paysAlike(a: Payment | undefined, b: Payment | undefined): boolean {
+  return a?.bracket === b?.bracket && (a?.amount ?? 0) === (b?.amount ?? 0);
+}
+
+/** Terms laid over one revision. Lists, claims and `verify` all ask it, so they cannot disagree. */
 export class Rewards {
   readonly #hold: Hold;
-  readonly #brackets: readonly Band[];
+  readonly #terms: Terms;
   readonly #segment: Segment | undefined;
 
-  constructor(hold: Hold, brackets: readonly Band[], segment: Segment | undefined) {
+  constructor(hold: Hold, terms: Terms, segment?: Segment) {
     this.#hold = hold;
-    this.#brackets = brackets;
+    this.#terms = terms;
     this.#segment = segment;
   }
 
-  /** Everyone in a bracket, best first. */
+  /** How many entries must be read to find everyone who is owed something. */
+  get reach(): number {
+    const { view, terms } = this.#basis();
+    const counts = terms.brackets.map((bracket) => countReaching(view, bracket));
+    return Math.max(prizeReach(view, terms.prizes ?? []), ...counts);
+  }
+
+  /** Everyone who is owed something, best first. */
   async *pages(): AsyncGenerator<Reward[]> {
-    const view = this.#view();
-    const count = Math.max(0, ...this.#brackets.map((bracket) => countReaching(view, bracket)));
+    const { reach } = this;
     const pause = this.#hold.season.pacer.start();
-    for (let from = 0; from < count; from += ENTRIES_PER_PAGE) {
-      yield rankedSlice(this.#view(), from, Math.min(ENTRIES_PER_PAGE, count - from)).map(this.#rewarder());
+    for (let from = 0; from < reach; from += ENTRIES_PER_PAGE) {
+      const basis = this.#basis();
+      const entries = rankedSlice(basis.view, from, Math.min(ENTRIES_PER_PAGE, reach - from));
+      const reward = rewarder(basis);
+      const page = entries.map((entry, i) => reward(entry, from + i)).filter(isOwed);
+      if (page.length > 0) yield page;
       await pause();
     }
   }
 
   ofPlayer(playerId: string): Reward | undefined {
-    const [entry] = ranks(this.#view(), [playerId]);
-    return entry && this.#rewarder()(entry);
+    const basis = this.#basis();
+    const [entry] = ranks(basis.view, [playerId]);
+    return entry && rewarder(basis)(entry);
   }
 
-  /** The rewards here of players who were read from another revision. */
-  counterparts(others: readonly Reward[]): (Reward | undefined)[] {
-    const view = this.#view();
-    const reward = this.#rewarder();
+  /** The rewards of players who were read elsewhere, such as in another revision. */
+  ofPlayers(players: readonly Pick<Entry, "player" | "playerId">[]): (Reward | undefined)[] {
+    const basis = this.#basis();
+    const reward = rewarder(basis);
     const named = ranks(
-      view,
-      others.map(({ entry }) => entry.playerId ?? ""),
+      basis.view,
+      players.map(({ playerId }) => playerId ?? ""),
     );
-    return others.map(({ entry: { player } }, i) => {
+    return players.map(({ player }, i) => {
       // The id finds nobody once the player is erased, but their number is the same in every revision.
-      const entry = named[i]?.player === player ? named[i] : this.#numbered(view, player);
+      const entry = named[i]?.player === player ? named[i] : this.#numbered(basis.view, player);
       return entry && reward(entry);
     });
+  }
+
+  /** The one place that says which ranking and which terms a player is paid by. Call it again after each await. */
+  #basis(): Basis {
+    return { view: this.#hold.view(this.#segment), terms: this.#terms };
   }
 
   #numbered(view: View, player: number): Entry | undefined {
@@ -73,31 +103,53 @@ export class Rewards {
     const spot = score && view.around({ score, reachedAt, player });
     return spot && spot.through > spot.before ? rankedSlice(view, spot.before, 1)[0] : undefined;
   }
-
-  #rewarder(): (entry: Entry) => Reward {
-    const find = bandFinder(this.#view(), this.#brackets);
-    return (entry) => ({ entry, bracket: find(entry)?.name });
-  }
-
-  #view(): View {
-    return this.#hold.view(this.#segment);
-  }
 }
 
-/** First those whose bracket is new, in their new order. Then those who are left with none, in their old one. */
+interface Basis {
+  readonly view: View;
+  readonly terms: Terms;
+}
+
+/** Gives an entry's reward. Its position is looked up if it is needed and not given. */
+function rewarder({ view, terms: { brackets, prizes } }: Basis): (entry: Entry, position?: number) => Reward {
+  const bracketOf = bandFinder(view, brackets);
+  const splitsByRank = new Map<number, Split>();
+  const amountOf = (entry: Entry, position: number | undefined): number | undefined => {
+    if (!prizes) return undefined;
+    if (entry.rank > prizes.length) return 0;
+    const split = splitsByRank.get(entry.rank) ?? splitPrizes(prizes, tieOf(view, entry));
+    splitsByRank.set(entry.rank, split);
+    return split.each + ((position ?? view.positionOf(entry)) < split.extraBefore ? 1 : 0);
+  };
+  return (entry, position) => ({ entry, bracket: bracketOf(entry)?.name, amount: amountOf(entry, position) });
+}
+
+function tieOf(view: View, { rank, score }: Entry): Tie {
+  if (view.rules.ties === "earliest") return { from: rank - 1, to: rank };
+  return { from: view.countBetter(score), to: view.countAtLeast(score) };
+}
+
+/** The position after the last player with a prize. In a tie that is larger than its pool, most get nothing. */
+function prizeReach(view: View, prizes: readonly number[]): number {
+  const places = Math.min(prizes.length, view.total);
+  if (places === 0) return 0;
+  const tie = tieOf(view, rankedSlice(view, places - 1, 1)[0]);
+  const { each, extraBefore } = splitPrizes(prizes, tie);
+  return each > 0 ? tie.to : extraBefore;
+}
+
+/** First those whose reward is new, in their new order. Then those who are left with none, in their old one. */
 export async function* differences(before: Rewards, after: Rewards): AsyncGenerator<Difference[]> {
   for await (const page of after.pages()) {
-    const earlier = before.counterparts(page);
+    const earlier = before.ofPlayers(page.map(({ entry }) => entry));
     yield page.flatMap((reward, i) =>
-      earlier[i]?.bracket === reward.bracket
-        ? []
-        : { playerId: reward.entry.playerId, before: earlier[i], after: reward },
+      paysAlike(earlier[i], reward) ? [] : { playerId: reward.entry.playerId, before: earlier[i], after: reward },
     );
   }
   for await (const page of before.pages()) {
-    const later = after.counterparts(page);
+    const later = after.ofPlayers(page.map(({ entry }) => entry));
     yield page.flatMap((reward, i) =>
-      later[i]?.bracket === undefined ? { playerId: reward.entry.playerId, before: reward, after: later[i] } : [],
+      isOwed(later[i]) ? [] : { playerId: reward.entry.playerId, before: reward, after: later[i] },
     );
   }
 }

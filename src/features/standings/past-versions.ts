@@ -32,8 +32,8 @@ export function holdRevision(engine: Engine, season: Season, revision: number): 
 export async function holdVersion(engine: Engine, season: Season, version: number): Promise<Hold> {
   if (season.inMemory(version)) return engine.holdAt(season, version);
   const copies = copiesOf(engine);
-  // Any later commit may be a step of an erasure, which changes what the past shows.
-  const key = `${season.entry.stream} ${version} ${season.version}`;
+  // Each step of an erasure changes what the past shows.
+  const key = `${season.entry.stream} ${version} ${season.milestones.erased}`;
   let copy = copies.get(key);
   if (!copy) {
     const weight = Math.max(season.playerCount, LEAST_WEIGHT);

@@ -13,6 +13,8 @@ type Cell = string | number | null;
 export interface TableLayout<Line> {
   readonly header: readonly string[];
   readonly cells: (line: Line) => readonly Cell[];
+  /** Headings of last columns that only some answers have. The first line says whether this one does. */
+  readonly moreHeadings?: (first: Line) => readonly string[];
   /** Cuts the cells out of a line that is too plain to need parsing, which is three times as fast. */
   readonly unparsedCells?: (line: string) => readonly Cell[] | undefined;
 }
@@ -44,7 +46,14 @@ export function standingsLayout(board: BoardShape): TableLayout<StoredEntry> {
 export function rewardsLayout(board: BoardShape): TableLayout<Output<"rewards">> {
   return {
     header: ["rank", "player_id", ...scoreHeadings(board), "bracket"],
-    cells: (line) => [line.rank, textCell(line.player_id), ...scoreCells(board, line.score), textCell(line.bracket)],
+    cells: (line) => [
+      line.rank,
+      textCell(line.player_id),
+      ...scoreCells(board, line.score),
+      textCell(line.bracket),
+      line.amount ?? null,
+    ],
+    moreHeadings: ({ amount }) => (amount === undefined ? [] : ["amount"]),
   };
 }
 
@@ -54,7 +63,10 @@ export const DIFFERENCES_LAYOUT: TableLayout<Output<"rewardDifferences">> = {
     ...[line.player_id, line.old_bracket, line.new_bracket].map(textCell),
     line.old_rank,
     line.new_rank,
+    line.old_amount ?? null,
+    line.new_amount ?? null,
   ],
+  moreHeadings: ({ new_amount }) => (new_amount === undefined ? [] : ["old_amount", "new_amount"]),
 };
 
 /** Turns JSON Lines into CSV or TSV in which no text can run as a formula. */
@@ -63,20 +75,26 @@ export async function* writeTable<Line>(
   layout: TableLayout<Line>,
   separator: "," | "\t",
 ): AsyncGenerator<string> {
+  let { header } = layout;
   /** Every row is as wide as the header: cells that are left off its end are blank. */
   const row = (cells: readonly Cell[]): string => {
     let text = `${cells[0] ?? ""}`;
-    for (let column = 1; column < layout.header.length; column++) text += separator + (cells[column] ?? "");
+    for (let column = 1; column < header.length; column++) text += separator + (cells[column] ?? "");
     return `${text}\n`;
   };
-  // The header waits for the first answer, so that a refusal leaves nothing that looks like an empty table.
-  let text = row(layout.header.map(textCell));
+  // The header waits for the first line, so that a refusal leaves nothing that looks like an empty table.
+  let started = false;
   for await (const lines of lineGroups) {
+    let text = "";
+    if (!started && lines.length > 0) {
+      header = header.concat(layout.moreHeadings?.(parseExactJson(lines[0]) as Line) ?? []);
+      text = row(header.map(textCell));
+      started = true;
+    }
     for (const line of lines) text += row(layout.unparsedCells?.(line) ?? layout.cells(parseExactJson(line) as Line));
     yield text;
-    text = "";
   }
-  yield text;
+  if (!started) yield row(header.map(textCell));
 }
 
 function scoreHeadings(board: BoardShape): string[] {

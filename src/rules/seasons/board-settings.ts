@@ -62,6 +62,8 @@ const KEPT_ONCE_ENDED: readonly SettingName[] = [
   "window_days",
   "schedule",
   "brackets",
+  "prizes",
+  "series",
 ];
 
 /** The settings of the season that starts at this time. */

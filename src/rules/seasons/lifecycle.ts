@@ -1,4 +1,5 @@
-import type { Band, Rules } from "../settings.ts";
+import type { Terms } from "../rewards/terms.ts";
+import type { Rules } from "../settings.ts";
 
 export type SeasonStatus = "OPEN" | "CLOSING" | "FROZEN" | "FINAL";
 /** The ledger does not record a start, so `UPCOMING` goes by the clock. */
@@ -17,20 +18,21 @@ export interface Opening {
   readonly endsAt: number | null;
 }
 
-export interface Snapshot {
+/** Any terms that it has were given by an admin, in place of the season's own. They hold for later revisions too. */
+export interface Snapshot extends Partial<Terms> {
   readonly revision: number;
   readonly version: number;
   readonly totalPlayers: number;
   readonly sha256: string;
   readonly createdAt: number;
-  /** Given by an admin, in place of those that the season ran under. They hold for later revisions too. */
-  readonly brackets?: readonly Band[];
   /** It was made while the clock was ahead, and the season was reopened. */
   readonly withdrawn?: true;
-  /** The brackets are fixed here, so that a later change to the board cannot change who was paid. */
-  readonly approval?: { readonly by: string; readonly at: number; readonly brackets: readonly Band[] };
+  /** The terms are fixed here, so that a later change to the board cannot change who was paid. */
+  readonly approval?: Terms & { readonly by: string; readonly at: number };
   readonly erasures: readonly { readonly at: number; readonly before: string; readonly after: string }[];
 }
+
+export type ApprovedSnapshot = Snapshot & Required<Pick<Snapshot, "approval">>;
 
 export interface Closing {
   readonly cutoff: number;
@@ -63,11 +65,11 @@ export interface SeasonEntry extends Opening {
 export type Note =
   | ({ readonly type: "close"; readonly by: string } & Closing)
   | { readonly type: "reschedule"; readonly endsAt: number }
-  | ({ readonly type: "freeze" } & Pick<Snapshot, "version" | "totalPlayers" | "sha256" | "brackets">)
+  | ({ readonly type: "freeze" } & Pick<Snapshot, "version" | "totalPlayers" | "sha256" | keyof Terms>)
   /** Takes back what a clock that was ahead did: a scheduled close, the freeze and its approval. */
   | { readonly type: "reopen" }
   | { readonly type: "expire"; readonly expired: boolean }
-  | { readonly type: "approve"; readonly revision: number; readonly by: string; readonly brackets: readonly Band[] }
+  | ({ readonly type: "approve"; readonly revision: number; readonly by: string } & Terms)
   /** The personal parts of these rows of the same stream were replaced, and now have these digests (hex). */
   | { readonly type: "erase"; readonly rows: readonly (readonly [first: number, digest: string])[] }
   /** The hashes of snapshots after an erasure. */
@@ -111,8 +113,9 @@ export function lifecycleAfter(life: Lifecycle, note: Note, at: number): Lifecyc
       };
     }
     case "approve": {
-      const approval = { by: note.by, at, brackets: note.brackets };
-      return { ...life, status: "FINAL", snapshots: change(note.revision, () => ({ approval })) };
+      const { type: _, revision, by, ...terms } = note;
+      const approval = { by, at, ...terms };
+      return { ...life, status: "FINAL", snapshots: change(revision, () => ({ approval })) };
     }
     case "rehash": {
       const snapshots = life.snapshots.map((snapshot) => {
@@ -145,6 +148,11 @@ export function hasEnded(season: SeasonEntry, now: number): boolean {
 
 export function holds(season: SeasonEntry, time: number): boolean {
   return time >= (season.startsAt ?? -Infinity) && time < (endOf(season) ?? Infinity);
+}
+
+/** The revision that pays. A withdrawn one has lost its approval. */
+export function newestApproved({ snapshots }: Lifecycle): ApprovedSnapshot | undefined {
+  return snapshots.findLast((snapshot): snapshot is ApprovedSnapshot => snapshot.approval !== undefined);
 }
 
 export function isFrozen(life: Lifecycle): boolean {

@@ -24,7 +24,7 @@ export async function eraseFromSeasons(
     if (!erasure) return left && context.store.documents.purge(REMAINDER, `${season.stream}`);
     const renamings = left?.renamings ?? (await erasure.hide(playerId));
     if (renamings) {
-      await erasure.finish(renamings);
+      await erasure.finish(playerId, renamings);
       count++;
     }
     // One that was loaded only for this counts as idle, and is let go at the next round of upkeep.

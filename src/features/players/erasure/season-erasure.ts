@@ -1,6 +1,6 @@
 /**
  * Erases a player from one season. The first commit hides them, and files what is left to do in the same transaction.
- * The rest can be repeated: rewriting their rows, a few at a time, and recording what the snapshots now hash to.
+ * The rest can be repeated: rewriting their rows, a few at a time, taking them out of their claim, and recording what the snapshots now hash to.
  */
 
 import {
@@ -18,6 +18,7 @@ import { Refusal } from "../../../rules/refusal.ts";
 import { NO_RECORD } from "../../../rules/scores/record.ts";
 import { NEVER } from "../../../rules/scores/standing.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
+import { eraseClaim } from "../../rewards/claim-documents.ts";
 import { rehashSnapshots } from "./rehash.ts";
 import { planRenamings, type Renaming } from "./stand-ins.ts";
 import { commitStep, type ErasureStep } from "./steps.ts";
@@ -85,12 +86,14 @@ export class SeasonErasure {
     }
   }
 
-  async finish(renamings: readonly Renaming[]): Promise<void> {
+  async finish(playerId: string, renamings: readonly Renaming[]): Promise<void> {
     const { store } = this.#engine.context;
     for (const renaming of renamings) await this.#rewrite(renaming);
     // The store voids the checkpoints of a stream that is rewritten, but those of partitions are filed under the season's.
     if (this.#entry.rules.partitions > 1) await store.checkpoints.drop(this.#entry.stream);
-    (await this.#board.load(this.#entry)).checkpointed = 0;
+    const season = await this.#board.load(this.#entry);
+    season.checkpointed = 0;
+    await eraseClaim(this.#engine.context, this.#board, season.entry, playerId);
     await rehashSnapshots(this.#engine, this.#board, this.#entry);
     await store.documents.write([{ kind: REMAINDER, key: `${this.#entry.stream}`, body: null }]);
   }

@@ -1,0 +1,21 @@
+import type { Engine, Season } from "../../engine/index.ts";
+import type { Segment } from "../../index/query/season-view.ts";
+import type { ApprovedSnapshot } from "../../rules/seasons/lifecycle.ts";
+import { holdRevision } from "../standings/past-versions.ts";
+import { Rewards } from "./rewards.ts";
+
+/** Reads the rewards of an approved revision, which is held until `read` ends. */
+export async function readRewards<T>(
+  engine: Engine,
+  season: Season,
+  { revision, approval }: ApprovedSnapshot,
+  read: (rewards: Rewards) => T | Promise<T>,
+  segment?: Segment,
+): Promise<T> {
+  const hold = await holdRevision(engine, season, revision);
+  try {
+    return await read(new Rewards(hold, approval, segment));
+  } finally {
+    hold.release();
+  }
+}
