@@ -16,7 +16,7 @@ import type { Log } from "./log.ts";
 import { Pacer, sleep, within } from "./pacer.ts";
 import { ERASED, Players, PROFILE } from "./players.ts";
 import { type Notice, type ReaderLink, secondsBehind } from "./publish/notices.ts";
-import { Publisher } from "./publish/publisher.ts";
+import { type KeptBudget, Publisher } from "./publish/publisher.ts";
 import { notPublic } from "./publish/reader.ts";
 import type { Board } from "./seasons/board.ts";
 import { Boards } from "./seasons/boards.ts";
@@ -32,7 +32,7 @@ export interface EngineOptions {
   readonly store: Store;
   readonly log: Log;
   /** Memory for superseded versions. */
-  readonly keptVersionBytes: number;
+  readonly keptVersionBytes: KeptBudget;
   /** Memory for duplicate tables, over all boards. */
   readonly duplicateBytes: number;
   /** Keys that come from this node's configuration, not from the catalog. */

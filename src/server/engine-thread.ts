@@ -27,7 +27,7 @@ await runThread(async (log) => {
     store,
     log,
     crash,
-    keptVersionBytes: config.keptVersionBytes ?? memoryBytes / 64,
+    keptVersionBytes: config.keptVersionBytes ?? { atMost: memoryBytes / 64 },
     duplicateBytes: memoryBytes / 8,
     localKeys: [{ id: "admin", name: "admin", hash: keyHash(config.adminKey), roles: ["admin"], createdAt: 0 }],
   });

@@ -2,7 +2,8 @@
  * A checkpoint is a season's players at one version, each packed with no addresses, and in rank order, so that
  * loading them needs no search. It names the ledger's heads by hash and each part by digest. It is always safe to delete.
  */
-import type { ShapeDescription } from "../../index/index-shape.ts";
+import type { SegmentValue } from "../../index/groups/value-names.ts";
+import { packPreface } from "../../index/preface.ts";
 import { canUnpack, type Handle, LAYOUT } from "../../index/players/player-layout.ts";
 import { PlayerPacker } from "../../index/players/player-packer.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
@@ -27,7 +28,8 @@ interface PartitionHeader {
   /** The catalog revision up to which wide bans have been copied. */
   readonly sanctions: number;
   readonly players: number;
-  readonly segments: ShapeDescription["segments"];
+  /** Empty since layout 4, which keeps the values in parts. */
+  readonly segments: readonly SegmentValue[];
 }
 
 interface Header {
@@ -61,7 +63,7 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
       newestEventAt,
       sanctions: wideBans,
       players: index.playerCount,
-      segments: index.shape.segmentsAfter(0),
+      segments: [],
     })),
     parts: [],
     lastEvents: [],
@@ -93,6 +95,12 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
 async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: Uint8Array]> {
   const pause = hold.season.pacer.start();
   for (const partition of hold.season.partitions) {
+    hold.view();
+    for (const part of packPreface(partition.index.shape, hold.version.addresses[partition.number])) {
+      yield [partition.number, part];
+      await pause();
+      hold.view();
+    }
     const { layout } = partition.index.shape;
     const packer = new PlayerPacker(layout);
     let part = new Int32Array(INTS_PER_PART);
@@ -215,6 +223,7 @@ async function loadParts(
   } finally {
     for (const loader of loaders) loader.finish();
   }
+  for (const loader of loaders) for (const _ of loader.derive()) await pause();
 }
 
 /** The database's bytes need not be aligned. */

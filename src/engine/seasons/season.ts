@@ -190,7 +190,7 @@ export class Season implements SeasonRef {
    * Every value that a record names becomes a segment, even if the record is held or superseded and puts nobody in it.
    * An admission, a void or a revert can only leave a value that some record named, so none can pass the limit on values.
    */
-  #applyWithSegments({ number, index: { shape } }: Partition, writer: IndexWriter, commit: StreamCommit): void {
+  #applyWithSegments({ index: { shape } }: Partition, writer: IndexWriter, commit: StreamCommit): void {
     const { rules } = this;
     const known = shape.segmentCount;
     const correct = known > MOST_VALUES_NEVER_MISREAD ? withTrueSegments.bind(undefined, rules) : undefined;
@@ -203,9 +203,6 @@ export class Season implements SeasonRef {
         if (typeof value === "string" && value !== after?.memberships[i]?.value) writer.addSegment(i, value);
       }
     }
-    if (!this.versions.announced || shape.segmentCount === known) return;
-    const added = shape.segmentsAfter(known);
-    this.#home.publisher.tell({ type: "segments", stream: this.entry.stream, partition: number, added });
   }
 
   /** A writer for each partition. What they change must be published before the next await. */
