@@ -31,7 +31,7 @@ export interface RowPlace {
   readonly first: number;
 }
 
-/** An index entry: a record filed under a 53-bit tag. */
+/** An index entry: a record filed under a 53-bit index key, which its table calls `tag`. */
 export interface IndexEntry {
   readonly tag: number;
   readonly record: number;
@@ -91,13 +91,13 @@ export interface Ledger {
   heads(streams: readonly number[]): Promise<(RowId | undefined)[]>;
   /** The first row with a greater version, or committed later. Neither ever falls along a stream. */
   firstRowAfter(stream: number, bound: { version: number } | { committedAt: number }): Promise<LedgerRow | undefined>;
-  /** The records filed under any of these tags, in order: up to `limit`, after record `after`. */
-  indexEntries(stream: number, tags: readonly number[], after?: number, limit?: number): Promise<IndexEntry[]>;
+  /** The records filed under any of these index keys, in order: up to `limit`, after record `after`. */
+  indexEntries(stream: number, indexKeys: readonly number[], after?: number, limit?: number): Promise<IndexEntry[]>;
   /** Goes through up to `limit` rows of all streams, from a row on, and says whose personal part holds these bytes. */
   scanPersonal(bytes: Uint8Array, from: RowPlace, limit: number): Promise<(RowPlace & { readonly found: boolean })[]>;
-  /** The records filed under one tag, newest first: up to `limit`, before record `before`. */
-  indexedBefore(stream: number, tag: number, before: number, limit: number): Promise<number[]>;
-  /** Drops a stream's rows, marks and checkpoints, a little at a time. */
+  /** The records filed under one index key, newest first: up to `limit`, before record `before`. */
+  indexedBefore(stream: number, indexKey: number, before: number, limit: number): Promise<number[]>;
+  /** Drops a stream's rows, index entries and checkpoints, a little at a time. */
   drop(stream: number): Promise<void>;
 }
 

@@ -110,7 +110,9 @@ test("a ledger with 140,000 values opens with each player in their own segment",
 
   // The same checkpoint, as that release would have labelled it, is not trusted.
   const { records, header } = await node.store.checkpoints.newest(season.entry.stream);
-  const text = Buffer.from(JSON.stringify({ ...JSON.parse(Buffer.from(header).toString("utf8", 32)), layout: 2 }));
+  const old = { ...JSON.parse(Buffer.from(header).toString("utf8", 32)), layout: 2 };
+  for (const partition of old.partitions) partition.segments = Array(140_001).fill([0, "c"]);
+  const text = Buffer.from(JSON.stringify(old));
   await node.store.checkpoints.seal(season.entry.stream, records, Buffer.concat([sha256(text), text]));
   await expectRight(restarted);
   expect((await restarted.engine.season("arena")).season.checkpointed).toBe(0);

@@ -43,7 +43,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
   "a ban stops at a frozen season": ["engine/decide/decide-bans.ts", "untilApproved: true,", ""],
   "an id is spent in one season only": [
     "engine/write/adjustment-ids.ts",
-    "streams.get(tags[i]) ?? season.stream",
+    "streams.get(indexKeys[i]) ?? season.stream",
     "season.stream",
   ],
   "counts results after the freeze": [

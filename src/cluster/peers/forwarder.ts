@@ -1,7 +1,7 @@
 import { ROUTES, type Route } from "../../contract/routes.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Board } from "../../engine/seasons/board.ts";
-import type { Dispatch } from "../../engine/write/work.ts";
+import type { Dispatch } from "../../engine/write/dispatch.ts";
 import type { Caller } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";

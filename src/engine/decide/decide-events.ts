@@ -11,8 +11,8 @@ import { type Column, needsReview } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Coverage, Duplicates } from "../duplicates/duplicates.ts";
 import { TRACED_EVENTS } from "../duplicates/last-events.ts";
-import type { Board } from "../seasons/board.ts";
 import { PLAYER_ERASED, SEASON_REPLACED, UNDECIDED, type Work } from "../write/work.ts";
+import type { WrittenBoard } from "../write/written-board.ts";
 import { inheritBans } from "./decide-bans.ts";
 import { type Decision, type Draft, type DraftPlayer, playerIds } from "./draft.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
@@ -21,7 +21,7 @@ import type { LedgerReads } from "./ledger-reads.ts";
 export interface DuplicateCheck {
   readonly duplicates: Duplicates;
   readonly coverage: Coverage;
-  readonly board: Pick<Board, "seasonOfStream">;
+  readonly board: Pick<WrittenBoard, "seasonOfStream">;
 }
 
 /** Events are looked up and decided this many at a time, so that what was fetched for them is still at hand. */

@@ -3,9 +3,9 @@
  * loading them needs no search. It names the ledger's heads by hash and each part by digest. It is always safe to delete.
  */
 import type { SegmentValue } from "../../index/groups/value-names.ts";
-import { packPreface } from "../../index/preface.ts";
 import { canUnpack, type Handle, LAYOUT } from "../../index/players/player-layout.ts";
 import { PlayerPacker } from "../../index/players/player-packer.ts";
+import { packPreface } from "../../index/preface.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
 import { isListed, NEVER } from "../../rules/scores/standing.ts";
 import type { Lifecycle } from "../../rules/seasons/lifecycle.ts";

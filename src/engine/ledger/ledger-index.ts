@@ -1,4 +1,4 @@
-/** The few records that must be found by something other than their player are also filed under a tag. */
+/** The few records that must be found by something other than their player are also filed under an index key. */
 
 import { IdBatch, type Seed } from "../../index/players/id-batch.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
@@ -13,7 +13,7 @@ import type { PacedLedger } from "./paced-ledger.ts";
 import { partitionStream } from "./season-log.ts";
 
 /**
- * These two and `rowIndexKey` mark the first record of a row that has any such record. An adjustment is also filed under its
+ * These two and `rowIndexKey` file the first record of a row that has any such record. An adjustment is also filed under its
  * fingerprint, which is below 2^52, and under its player.
  */
 export const ROW_WITH_ADJUSTMENTS = 1;
@@ -27,7 +27,7 @@ export function playerIndexKey(player: number): number {
   return PLAYER_KEYS + player;
 }
 
-/** For the rows with an adjustment that has this value. Two values may share a tag, so readers filter too. */
+/** For the rows with an adjustment that has this value. Two values may share a key, so readers filter too. */
 export function rowIndexKey(label: `${"kind" | "rule" | "author"} ${string}`): number {
   return ROW_KEYS + sha256(Buffer.from(label)).readUIntBE(0, 6);
 }
@@ -61,7 +61,7 @@ export async function adjustmentsOfPlayers(
   end: number,
 ): Promise<Map<number, StoredRecord[]>> {
   const indexEntries = await ledger.indexEntries(stream, players.map(playerIndexKey));
-  const numbers = indexEntries.map((mark) => mark.record).filter((number) => number < end);
+  const numbers = indexEntries.map((entry) => entry.record).filter((number) => number < end);
   const records = await readRecords(ledger, stream, numbers);
   const found = new Map(players.map((player): [number, StoredRecord[]] => [player, []]));
   for (const number of numbers) {
@@ -87,15 +87,15 @@ export async function findAdjustments(
   seed: Seed,
   adjustmentIds: Iterable<string>,
 ): Promise<Map<number, FoundRecord[]>> {
-  const tags = Array.from(adjustmentIds, (id) => adjustmentFingerprint(id, seed));
-  const found = new Map(tags.map((tag): [number, FoundRecord[]] => [tag, []]));
+  const keys = Array.from(adjustmentIds, (id) => adjustmentFingerprint(id, seed));
+  const found = new Map(keys.map((key): [number, FoundRecord[]] => [key, []]));
   for (let partition = 0; partition < season.rules.partitions; partition++) {
     const stream = partitionStream(season, partition);
-    const indexEntries = await ledger.indexEntries(stream, tags);
+    const indexEntries = await ledger.indexEntries(stream, keys);
     const records = await readRecords(
       ledger,
       stream,
-      indexEntries.map((mark) => mark.record),
+      indexEntries.map((entry) => entry.record),
     );
     for (const { tag, record } of indexEntries)
       found.get(tag)?.push({ ...(records.get(record) as StoredRecord), partition });

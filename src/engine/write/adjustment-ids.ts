@@ -57,14 +57,14 @@ export class AdjustmentIds {
     record: Recorder,
   ): Promise<Outcome[]> {
     const token = await this.#tokenOf(board.id);
-    const tags = adjustments.map(({ adjustmentId }) => adjustmentFingerprint(adjustmentId, board.entry.seed));
-    const indexEntries = await this.#context.ledger.indexEntries(board.id, tags);
+    const indexKeys = adjustments.map(({ adjustmentId }) => adjustmentFingerprint(adjustmentId, board.entry.seed));
+    const indexEntries = await this.#context.ledger.indexEntries(board.id, indexKeys);
     const streams = new Map(indexEntries.map(({ tag, record: stream }) => [tag, stream]));
 
     const outcomes: Outcome[] = [];
     const groups = new Map<number, number[]>();
     for (const [i, adjustment] of adjustments.entries()) {
-      const stream = streams.get(tags[i]) ?? season.stream;
+      const stream = streams.get(indexKeys[i]) ?? season.stream;
       const home = stream === season.stream ? season : board.seasonOfStream(stream);
       if (home !== season && !(home && byName)) outcomes[i] = spentElsewhere(adjustment, home);
       else if (groups.has(stream)) groups.get(stream)?.push(i);

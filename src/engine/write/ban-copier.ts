@@ -10,7 +10,8 @@ import type { Board } from "../seasons/board.ts";
 import type { Boards } from "../seasons/boards.ts";
 import type { Season } from "../seasons/season.ts";
 import { EVERY_BOARD, takesBans } from "../wide-bans.ts";
-import type { Dispatch, Work } from "./work.ts";
+import type { Dispatch } from "./dispatch.ts";
+import type { Work } from "./work.ts";
 
 const NOTHING: Work = { kind: "adjustments", items: [], writer: "" };
 const SEASONS_AT_ONCE = 1000;
@@ -37,7 +38,7 @@ export class BanCopier {
   async copyTo(board: Board, season: Season): Promise<void> {
     const latest = this.#context.wideBans.latest(board.id);
     for (const partition of this.hasAll(season) ? [] : season.partitions) {
-      // Another node does not say how far it got, but it is done when a round adds nothing.
+      // Another node does not say how far it got, but it is done when asking again adds nothing.
       for (let records = -1; partition.wideBans < latest && partition.records !== records; ) {
         records = partition.records;
         await this.#dispatch(board, season.entry, partition.number, NOTHING);

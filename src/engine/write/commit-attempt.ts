@@ -12,8 +12,8 @@ import { indexEntriesOf } from "../ledger/ledger-index.ts";
 import { versionOfRecord } from "../ledger/season-log.ts";
 import type { Season } from "../seasons/season.ts";
 import { commit, recover } from "./commit.ts";
-import type { PartitionWriter } from "./partition-writer.ts";
 import { playerIdsOf, type Waiter, type Work } from "./work.ts";
+import type { WrittenBoard } from "./written-board.ts";
 
 export interface QueuedWork {
   readonly entry: SeasonEntry;
@@ -25,16 +25,26 @@ export interface QueuedWork {
   fetches: number;
 }
 
+/** What an attempt needs of the partition's writer that makes it. */
+interface Owner {
+  readonly board: WrittenBoard;
+  readonly partition: number;
+  checkIfReady(season: Season): DuplicateCheck | undefined;
+  getReady(entry: SeasonEntry): Promise<void>;
+  setAside(request: QueuedWork, read: Promise<void>): void;
+  putBack(requests: readonly QueuedWork[]): void;
+}
+
 /** Takes some requests for one season to their answers, through one commit. */
 export class CommitAttempt {
   answered = false;
-  readonly #partitionWriter: PartitionWriter;
+  readonly #partitionWriter: Owner;
   readonly #entry: SeasonEntry;
   readonly #requests: QueuedWork[];
   readonly #wideBans = new LedgerReads();
 
   /** `requests` loses those that are set aside, so that a failure does not reach them. */
-  constructor(partitionWriter: PartitionWriter, entry: SeasonEntry, requests: QueuedWork[]) {
+  constructor(partitionWriter: Owner, entry: SeasonEntry, requests: QueuedWork[]) {
     this.#partitionWriter = partitionWriter;
     this.#entry = entry;
     this.#requests = requests;

@@ -68,7 +68,7 @@ async function includeCommit(
 
 /**
  * Appends the note that `decide` gives, at a moment when no write is under way: what it saw is what the note follows.
- * It may be asked more than once. The caller holds the board's first lane.
+ * It may be asked more than once. The caller holds the writer of the board's first partition.
  */
 export async function annotate(
   context: Context,
@@ -107,7 +107,7 @@ export async function awaitPause(context: Context, season: Season): Promise<void
   }
 }
 
-/** Brings a writer level with its stream, after it lost an append or could not tell. */
+/** Brings a writer up to date with its stream, after it lost an append or could not tell. */
 export async function recover(context: Context, season: Season, partition: Partition): Promise<void> {
   const { ledger } = context;
   await catchUp(ledger, season);
@@ -197,7 +197,7 @@ interface Unnamed {
 
 const unnamedOf = new WeakMap<Season, Unnamed>();
 
-/** Appends manifests, by compare-and-swap, until a version holds these heads. This node's lanes share them. */
+/** Appends manifests, by compare-and-swap, until a version holds these heads. This node's partition writers share them. */
 async function include(
   context: Context,
   season: Season,

@@ -6,13 +6,13 @@ import { LedgerReads } from "../decide/ledger-reads.ts";
 import { type Coverage, Duplicates } from "../duplicates/duplicates.ts";
 import { refill, refillFromSeasons } from "../duplicates/refill.ts";
 import { isPartitioned, type StreamCommit } from "../ledger/season-log.ts";
-import type { Board } from "../seasons/board.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
 import { awaitPause, recover } from "./commit.ts";
 import { CommitAttempt, type QueuedWork } from "./commit-attempt.ts";
 import { RECORDS_PER_TURN } from "./committer.ts";
 import type { Waiter, Work } from "./work.ts";
+import type { WrittenBoard } from "./written-board.ts";
 
 interface Task {
   readonly entry: SeasonEntry;
@@ -26,14 +26,14 @@ interface Task {
  * decides it as one commit, and has one commit in flight.
  */
 export class PartitionWriter {
-  readonly board: Board;
+  readonly board: WrittenBoard;
   readonly partition: number;
   /** Set while it is at work. */
   #queue: (QueuedWork | Task)[] | undefined;
   #duplicates: Duplicates | undefined;
   #setAside = 0;
 
-  constructor(board: Board, partition: number) {
+  constructor(board: WrittenBoard, partition: number) {
     this.board = board;
     this.partition = partition;
   }

@@ -1,9 +1,7 @@
 import { type Rejection, reject } from "../../rules/refusal.ts";
-import type { Adjustment, Outcome } from "../../rules/scores/commands.ts";
-import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import type { Adjustment } from "../../rules/scores/commands.ts";
 import { timeText } from "../../rules/time.ts";
 import type { WriteOptions } from "../gateway.ts";
-import type { Board } from "../seasons/board.ts";
 import type { EventList } from "./event-batch.ts";
 
 /** What one partition's writer is asked to do. */
@@ -22,9 +20,6 @@ export type Work = WriteOptions &
         readonly token?: number;
       }
   );
-
-/** Hands work to whoever writes a partition: this node, or in a cluster another. Afterwards this node's reads show it. */
-export type Dispatch = (board: Board, season: SeasonEntry, partition: number, work: Work) => Promise<Outcome[]>;
 
 /** One waiter can wait for many things, and tells them apart by `slot`. Only the first answer for each counts. */
 export interface Waiter<T> {

@@ -16,9 +16,10 @@ import type { Season } from "../seasons/season.ts";
 import { AdjustmentIds, refusalsWithin } from "./adjustment-ids.ts";
 import { BanCopier } from "./ban-copier.ts";
 import { annotate, type Content } from "./commit.ts";
+import type { Dispatch } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
-import { type Dispatch, datedAhead, playerIdsOf, SEASON_REPLACED, type Waiter, type Work } from "./work.ts";
+import { datedAhead, playerIdsOf, SEASON_REPLACED, type Waiter, type Work } from "./work.ts";
 import { type Demand, type Ticket, WriteQueue } from "./write-queue.ts";
 
 /** Seasons that one request may open for its events. */

@@ -2,15 +2,10 @@ import { writeDocuments } from "../catalog/write-documents.ts";
 import { readFence } from "../sql/counters.ts";
 import { insert, lookup, query, type Row, type SqlWork } from "../sql/database.ts";
 import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
-import type { Append, RowId } from "../store.ts";
-import type { KnownHeads } from "./known-heads.ts";
+import type { Append } from "../store.ts";
+import type { KnownHeads, StoredHead } from "./known-heads.ts";
 import { idOf, sameRow } from "./row-format.ts";
 import { voidCheckpoints } from "./sql-checkpoints.ts";
-
-export interface StoredHead {
-  readonly row: RowId;
-  readonly totalBytes: number;
-}
 
 export const HEAD = `SELECT first_record, hash, total_bytes FROM rankledger_ledger
   WHERE stream = $1 ORDER BY first_record DESC LIMIT 1`;
@@ -78,7 +73,7 @@ function addRows(into: Row[], { stream, rows }: Append, parent: StoredHead | und
 }
 
 function indexRows({ stream, indexEntries = [] }: Append): Row[] {
-  return indexEntries.map((mark) => [mark.stream ?? stream, mark.tag, mark.record]);
+  return indexEntries.map((entry) => [entry.stream ?? stream, entry.tag, entry.record]);
 }
 
 function* rewrite({ stream, rows, rewrites = [] }: Append): SqlWork<void> {

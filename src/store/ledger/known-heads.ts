@@ -6,8 +6,12 @@
  */
 
 import type { RowId } from "../store.ts";
-import type { StoredHead } from "./append.ts";
 import { tagOf } from "./row-format.ts";
+
+export interface StoredHead {
+  readonly row: RowId;
+  readonly totalBytes: number;
+}
 
 const PLACES = 2 ** 19;
 const [STREAM, FIRST, TAG, TOTAL_BYTES, FLOATS] = [0, 1, 2, 3, 4];

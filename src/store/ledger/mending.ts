@@ -50,7 +50,7 @@ function* changeRow(stream: number, { old, row }: RowChange): SqlWork<boolean> {
   return true;
 }
 
-/** Those of these marks that the stream's index lacks. */
+/** Those of these entries that the stream's index lacks. */
 export async function absentIndexEntries(
   database: Database,
   stream: number,

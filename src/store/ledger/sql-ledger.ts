@@ -30,7 +30,7 @@ export class SqlLedger implements Ledger {
   readonly #commitFeed: CommitFeed | undefined;
   readonly #known: KnownHeads | undefined;
 
-  /** With a pulse, other nodes hear which streams each append reached. Without one, there are no other nodes. */
+  /** With a commit feed, other nodes hear which streams each append reached. Without one, there are no other nodes. */
   constructor(database: Database, commitFeed: CommitFeed | undefined) {
     this.#database = database;
     this.#lookups = new Lookups(database);
@@ -73,13 +73,13 @@ export class SqlLedger implements Ledger {
 
   async indexEntries(
     stream: number,
-    tags: readonly number[],
+    indexKeys: readonly number[],
     after = -1,
     limit = Number.MAX_SAFE_INTEGER,
   ): Promise<IndexEntry[]> {
     const sql = `SELECT tag, record FROM rankledger_marks
       WHERE stream = $1 AND tag = $2 AND record > $3 ORDER BY record ${limitTo("$4")}`;
-    const keys = [...new Set(tags)].map((tag) => [stream, tag, after, Math.min(limit, Number.MAX_SAFE_INTEGER)]);
+    const keys = [...new Set(indexKeys)].map((tag) => [stream, tag, after, Math.min(limit, Number.MAX_SAFE_INTEGER)]);
     const found = await this.#database.read(lookup<[number, number]>(sql, keys));
     const indexEntries = found.flat().map(([tag, record]) => ({ tag, record }));
     return indexEntries.sort((a, b) => a.record - b.record || a.tag - b.tag).slice(0, limit);
