@@ -56,7 +56,7 @@ export class Players {
   constructor(home: IndexHome, seed: Seed) {
     this.#home = home;
     this.#seed = seed;
-    this.#index = new SeasonIndex(home.pool, { rules: NO_RANKING, seed, limits: home.limits, segments: [] });
+    this.#index = new SeasonIndex(home.pool, { rules: NO_RANKING, seed, limits: home.limits });
     this.#publish(this.#index.edit());
   }
 

@@ -12,8 +12,6 @@ export interface ShapeDescription {
   readonly rules: Rules;
   readonly seed: Seed;
   readonly limits: IndexLimits;
-  /** Always empty: a stream's values are in shared memory. */
-  readonly segments: readonly SegmentValue[];
 }
 
 interface Formats {
@@ -83,7 +81,7 @@ export class IndexShape {
   }
 
   describe(): ShapeDescription {
-    return { rules: this.rules, seed: this.seed, limits: this.limits, segments: [] };
+    return { rules: this.rules, seed: this.seed, limits: this.limits };
   }
 
   /** The segment values of a version. Undefined if the season declares no segments. */

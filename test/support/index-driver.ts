@@ -39,7 +39,7 @@ export class IndexDriver {
     this.rules = rules;
     this.#next = next;
     this.#options = { players, modelled, regions };
-    this.index = new SeasonIndex(this.pool, { rules, seed: [next(1e9), 7], limits, segments: [] });
+    this.index = new SeasonIndex(this.pool, { rules, seed: [next(1e9), 7], limits });
   }
 
   commitRandom(count, removalShare) {

@@ -1,5 +1,4 @@
 /** What the engine tells the threads that read its memory. */
-import type { SegmentValue } from "../../index/groups/value-names.ts";
 import type { ShapeDescription } from "../../index/index-shape.ts";
 import type { ApiKey } from "../../rules/access.ts";
 import type { SeasonStatus } from "../../rules/seasons/lifecycle.ts";
@@ -22,13 +21,6 @@ export type Notice =
   | { readonly type: "season"; readonly season: SeasonDescription; readonly versions: readonly Version[] }
   /** Updates the description of a season that was announced before. */
   | { readonly type: "status"; readonly season: Omit<SeasonDescription, "shapes"> }
-  /** Never sent: readers find a stream's values in shared memory. */
-  | {
-      readonly type: "segments";
-      readonly stream: number;
-      readonly partition: number;
-      readonly added: readonly SegmentValue[];
-    }
   | { readonly type: "version"; readonly stream: number; readonly version: Version }
   | { readonly type: "expired"; readonly stream: number; readonly before: number }
   | { readonly type: "gone"; readonly stream: number }
