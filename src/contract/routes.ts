@@ -62,6 +62,7 @@ export const ROUTES = {
   rewards: { method: "GET", path: "/admin/v1/seasons/{season}/snapshots/{revision}/rewards" },
   playerReward: { method: "GET", path: "/admin/v1/seasons/{season}/snapshots/{revision}/rewards/{player}" },
   rewardDifferences: { method: "GET", path: "/admin/v1/seasons/{season}/snapshots/{revision}/differences" },
+  claimReward: { method: "POST", path: "/internal/v1/seasons/{season}/rewards/{player}:claim" },
   listClaims: { method: "GET", path: "/admin/v1/seasons/{season}/claims" },
   listPlayerRewards: { method: "GET", path: "/v1/players/{player}/rewards" },
   verifySeason: { method: "POST", path: "/admin/v1/seasons/{season}/verify" },

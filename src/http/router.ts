@@ -6,11 +6,12 @@ export type Endpoint = (request: HttpRequest, params: Record<string, string>) =>
 
 interface Route {
   readonly endpoint: Endpoint;
-  readonly parameters: readonly string[];
+  /** Each with the length of the verb that follows it in its part of the path, as in `{player}:claim`. */
+  readonly parameters: readonly (readonly [name: string, verbLength: number])[];
 }
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
-const PARAMETER = /\{(\w+)\}/g;
+const PARAMETER = /\{(\w+)\}([^/]*)/g;
 
 /** Paths are matched while still encoded, so that an id may hold a slash. */
 export class Router {
@@ -18,8 +19,10 @@ export class Router {
 
   /** Parameters are written as in the contract: `/boards/{board}`. */
   add(method: string, path: string, endpoint: Endpoint): void {
-    const parameters = Array.from(path.matchAll(PARAMETER), (match) => match[1]);
-    this.#routes.add(method, withoutColons(path).replace(PARAMETER, ":$1"), { endpoint, parameters });
+    const encoded = withoutColons(path);
+    const parameters = Array.from(encoded.matchAll(PARAMETER), ([, name, verb]) => [name, verb.length] as const);
+    const pattern = encoded.replace(PARAMETER, (_, name, verb) => (verb ? `:${name}{[^/]+${verb}}` : `:${name}`));
+    this.#routes.add(method, pattern, { endpoint, parameters });
   }
 
   /** Undefined if no route has this method and path. */
@@ -28,7 +31,10 @@ export class Router {
     if (!found || !captured) return undefined;
     const [{ endpoint, parameters }, indexes] = found;
     const params: Record<string, string> = {};
-    for (const name of parameters) params[name] = captured[indexes[name] as number];
+    for (const [name, verbLength] of parameters) {
+      const part = captured[indexes[name] as number];
+      params[name] = verbLength === 0 ? part : part.slice(0, -verbLength);
+    }
     return endpoint(request, params);
   }
 

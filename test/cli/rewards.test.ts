@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Client } from "../../dist/client/index.js";
+import { OPERATIONS } from "../../dist/contract/operations.js";
 import { startReceiver } from "../support/receiver.ts";
 import { adjustment } from "../support/revisions.ts";
 import { admin, parseLines } from "../support/seasons.ts";
-import { event, scratch, startServer, until } from "../support/server.ts";
+import { ADMIN_KEY, event, scratch, startServer, until } from "../support/server.ts";
 
 const args = ["--allow-private-webhooks"];
 
@@ -71,6 +73,39 @@ test("a season is paid, corrected, told of and erased from", async () => {
   expect(rewards.map(({ player_id }) => player_id)).toEqual(["cheat", null]);
   await run(server, `webhooks delete ${id}`);
   expect(JSON.parse(await run(server, "webhooks list --json"))).toEqual({ webhooks: [] });
+}, 90_000);
+
+test("prizes are listed, claimed, corrected and restored", async () => {
+  const server = await startServer();
+  await run(server, "boards create cup --prizes 9007199254740991,4 --auto-approve --grace-seconds 0");
+  await server.apply("cup", [event("ana", 9), event("bo", 9), event("cy", 1)]);
+  await server.ok("POST", admin("cup.1", "/close"), {});
+  await until("the approval", async () => (await server.ok("GET", admin("cup.1"))).status === "FINAL");
+  expect(await run(server, "rewards list cup.1 1")).toBe(
+    "rank,player_id,score,bracket,amount\n1,ana,9,,4503599627370498\n1,bo,9,,4503599627370497\n",
+  );
+  expect(await run(server, "rewards claim cup.1 ana --claim-id first")).toMatch(/claimed.*4503599627370498/s);
+  await run(server, "seasons snapshot cup.1 --prizes 6,4,1");
+  expect(await run(server, "rewards diff cup.1 1 2")).toMatch(/new_rank,old_amount,new_amount\n.*\ncy,,,3,3,0,1\n$/s);
+  await until("the approval", async () => (await server.ok("GET", admin("cup.1"))).snapshots[1].approved);
+
+  const [file, data] = [join(scratch(), "rankledger.backup"), scratch()];
+  await run(server, `backup ${file}`);
+  await run(server, `restore ${file} --data ${data}`);
+  const client = new Client({ url: (await startServer({ data })).url, key: ADMIN_KEY });
+  const params = { season: "cup.1", player: "ana" };
+  await expect(client.call("claimReward", { params, body: { claim_id: "second" } })).rejects.toMatchObject({
+    code: "already_claimed",
+  });
+  for (const [name, request, expected] of [
+    ["claimReward", { params, body: { claim_id: "first" } }, { status: "duplicate", revision: 1 }],
+    ["listClaims", { params, query: { differing: true } }, { claims: [{ player_id: "ana", new_amount: 5 }] }],
+    ["listPlayerRewards", { params }, { rewards: [{ claimed: true }] }],
+  ] as const) {
+    const answer = await client.call(name, request);
+    expect(answer).toMatchObject(expected);
+    expect(OPERATIONS[name].response.parse(answer)).toEqual(answer);
+  }
 }, 90_000);
 
 test("by default a receiver on loopback is refused", async () => {

@@ -3,11 +3,13 @@ import { expect, test } from "vitest";
 import { openNode, START } from "../support/engine.ts";
 import { isFinal, LifeModel } from "../support/life-model.ts";
 import { random } from "../support/naive.ts";
+import { claim, claimsOf, rewardsOf } from "../support/paying.ts";
 import { admin, audit, DAY, MINUTE, parseLines } from "../support/seasons.ts";
 
 const HOUR = 60 * MINUTE;
 const STEPS = 45;
 const SEEDS = Number(process.env.LIFE_SEEDS ?? 24);
+const PLAYERS = ["a", "b", "c", "d"];
 const iso = (time) => new Date(time).toISOString();
 
 class Run {
@@ -17,6 +19,7 @@ class Run {
   leap = 0;
   sent: any[] = [];
   serial = 0;
+  hadWrongClock = false;
   node;
   next;
 
@@ -26,6 +29,7 @@ class Run {
 
   pick = (...items) => items[this.next(items.length)];
   someBrackets = () => [1, 3].slice(this.next(3)).map((max_rank) => ({ name: `b${this.serial++}`, max_rank }));
+  somePrizes = () => [100 + this.serial++, 0, 7].slice(this.next(4));
   someSeason = (name) => this.pick(...this.model.boards[name].seasons.filter((season) => !season.mayBeGone).slice(-4));
 
   async restart() {
@@ -58,7 +62,7 @@ class Run {
 
 const ACTIONS: Record<string, (run: Run, name: string) => Promise<unknown>> = {
   async play({ node, model, next, ...run }, name) {
-    for (const player of ["a", "b", "c", "d"].filter(() => next(3))) {
+    for (const player of PLAYERS.filter(() => next(3))) {
       const played = [...Object.values(model.boards)].reduce(
         (count, board) => count + (board.played?.[player] ?? 0),
         0,
@@ -109,6 +113,7 @@ const ACTIONS: Record<string, (run: Run, name: string) => Promise<unknown>> = {
     const next = run.next(2) === 0;
     const fields = run.pick(
       { brackets: run.someBrackets() },
+      { prizes: run.somePrizes() },
       { auto_approve: run.pick(true, false) },
       next ? { carry_over: run.pick(true, true, false) } : { max_score: 2 ** 50 + run.serial++ },
     );
@@ -138,9 +143,30 @@ const ACTIONS: Record<string, (run: Run, name: string) => Promise<unknown>> = {
   async revise(run, name) {
     const season = run.someSeason(name);
     if (season.revisions.length === 0) return;
-    const brackets = run.next(5) ? undefined : run.someBrackets();
-    await run.node.ok("POST", admin(season.id, "/snapshots"), { brackets });
-    run.model.revise(season, brackets);
+    const terms = run.next(3) ? {} : run.pick({ brackets: run.someBrackets() }, { prizes: run.somePrizes() });
+    await run.node.ok("POST", admin(season.id, "/snapshots"), terms);
+    run.model.revise(season, terms);
+  },
+
+  async claim(run, name) {
+    const season = run.someSeason(name);
+    for (const player of PLAYERS.filter(() => run.next(2))) {
+      const id = run.pick("x", "y");
+      expect((await claim(run.node, season.id, player, id)).body).toMatchObject(run.model.claim(season, player, id));
+    }
+  },
+
+  async "change the points"({ node, model, pick }) {
+    const series = { sources: ["cup", "daily"], points: pick([10, 6, 1], [3, 3], [5]) };
+    await node.ok("PATCH", "/admin/v1/boards/title", { series });
+    model.patch("title", { series }, false);
+  },
+
+  async "close the series"({ node, model, time, hadWrongClock }) {
+    // Points that a clock dated ahead would put the cutoff after them.
+    if (hadWrongClock) return;
+    await node.ok("POST", admin(model.current("title").id, "/close"));
+    model.current("title").end = time.now;
   },
 
   async approve(run, name) {
@@ -161,6 +187,7 @@ const ACTIONS: Record<string, (run: Run, name: string) => Promise<unknown>> = {
   },
 
   async "wrong clock"(run, name) {
+    run.hadWrongClock = true;
     const ahead = run.pick(13 * HOUR, 5 * DAY);
     for (const by of [ahead, -ahead]) {
       run.jump(by);
@@ -170,7 +197,18 @@ const ACTIONS: Record<string, (run: Run, name: string) => Promise<unknown>> = {
     }
   },
 };
-const DRAWN = [...Object.keys(ACTIONS), "play", "play", "play", "ban", "wait", "revise", "approve", "close, twice"];
+const DRAWN = [
+  ...Object.keys(ACTIONS),
+  "play",
+  "play",
+  "play",
+  "ban",
+  "wait",
+  "revise",
+  "approve",
+  "close, twice",
+  "claim",
+];
 
 async function compare({ node, model }: Run, name: string) {
   const board = model.boards[name];
@@ -185,7 +223,33 @@ async function compare({ node, model }: Run, name: string) {
     expect(approvals, season.id).toEqual(season.revisions.map(({ approved = false }) => approved));
     const rewards = await node.call("GET", admin(season.id, "/snapshots/latest/rewards"));
     expect(rewards.status === 200 ? parseLines(rewards.text) : undefined, season.id).toEqual(model.rewards(season));
+    if (season.claims.size === 0) continue;
+    const differing = (await claimsOf(node, season.id, "&differing=true")).map(({ player_id }) => player_id);
+    expect(differing.sort(), season.id).toEqual(model.differing(season).sort());
   }
+}
+
+/** Nobody approves a season of the series, so every ban reaches it. Its newest revision must have all its points. */
+async function compareSeries({ node, model }: Run) {
+  model.feed("title");
+  for (const season of model.boards.title.seasons) {
+    const entries = (await node.top(season.id)).map(({ player_id, rank, score }) => ({ player_id, rank, score }));
+    expect(entries, season.id).toEqual(model.entries(season));
+    if (season.revisions.length === 0 || season.adjusted) continue;
+    const frozen = await node.call("GET", admin(season.id, "/snapshots/latest/standings"));
+    expect(parseLines(frozen.text), season.id).toMatchObject(entries);
+  }
+}
+
+async function compareOwed({ node, model }: Run, player: string) {
+  const seasons = Object.values(model.boards).flatMap((board) => board.seasons.filter(({ mayBeGone }) => !mayBeGone));
+  const expected = seasons.flatMap((season) => {
+    const owed = season.claims.has(player) ? undefined : model.owed(season, player);
+    return owed ? [[season.id, owed.amount]] : [];
+  });
+  const listed = await rewardsOf(node, player, "&unclaimed=true");
+  const kept = listed.filter(({ season_id }) => seasons.some(({ id }) => id === season_id));
+  expect(kept.map(({ season_id, amount }) => [season_id, amount]).sort()).toEqual(expected.sort());
 }
 
 test.each(Array.from({ length: SEEDS }, (_, seed) => seed))("seed %i: the model's players are paid", async (seed) => {
@@ -198,6 +262,7 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))("seed %i: the model'
       grace_seconds: 0,
       partitions: run.pick(1, 1, 2),
       brackets: run.someBrackets(),
+      prizes: run.somePrizes(),
       auto_approve: run.pick(true, false, false),
       carry_over: run.pick(true, true, false),
       ...run.pick({}, { retention_days: 3 }),
@@ -206,6 +271,10 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))("seed %i: the model'
     await run.node.board(name, settings);
     run.model.create(name, settings, START);
   }
+  const series = { sources: names, points: [10, 6, 1] };
+  const title = { operator: "sum", grace_seconds: 0, partitions: run.pick(1, 2), brackets: [], prizes: [], series };
+  await run.node.board("title", title);
+  run.model.create("title", title, START);
   const steps: string[] = [];
   for (let step = 0; step < STEPS; step++) {
     const [action, name] = [run.pick(...DRAWN), run.pick(...names)];
@@ -219,6 +288,8 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))("seed %i: the model'
         await run.node.ok("GET", admin(season.id));
       await run.settle();
       for (const one of names) await compare(run, one);
+      await compareSeries(run);
+      await compareOwed(run, run.pick(...PLAYERS));
     } catch (error) {
       throw new Error(`after ${steps.join(", ")}`, { cause: error });
     }

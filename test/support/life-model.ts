@@ -1,8 +1,9 @@
-// Boards over many seasons, the slow and obvious way: settings now and next, bans of every scope, revisions, carry-over
-// and rewards. Scores are summed, and there is no grace. It shares no code with the product.
+// Boards over many seasons, the slow and obvious way: settings now and next, bans of every scope, revisions, carry-over,
+// a series, prizes and claims. Scores are summed, and there is no grace. It shares no code with the product.
 import { naiveRanking } from "./naive.ts";
 
 const DAY = 86_400_000;
+const TERMS = ["brackets", "prizes"];
 const RULES = { columns: [{ order: "desc" }], ties: "shared" };
 
 export class LifeModel {
@@ -80,20 +81,22 @@ export class LifeModel {
   }
 
   /** Makes a revision if there is anything new, and carries it on. */
-  revise(season, brackets?) {
+  revise(season, given = {}) {
     const last = season.revisions.at(-1);
-    const forgotten = last && !season.adjusted && !season.given && last.brackets.length === 0;
-    const wanted =
-      brackets ?? (forgotten ? season.board.present.brackets : (last?.brackets ?? season.settings.brackets));
-    if (last && !season.adjusted && JSON.stringify(wanted) === JSON.stringify(last.brackets)) return;
-    season.given = brackets !== undefined || (forgotten && wanted.length > 0);
+    const { present } = season.board;
+    const isBare = last && !season.adjusted && Object.keys(given).length === 0;
+    const isForgotten = (term) => isBare && !last.given[term] && last[term].length === 0 && present[term].length > 0;
+    for (const term of TERMS.filter(isForgotten)) given = { ...given, [term]: present[term] };
+    const terms = Object.fromEntries(TERMS.map((term) => [term, given[term] ?? (last ?? season.settings)[term]]));
+    if (last && !season.adjusted && TERMS.every((term) => JSON.stringify(terms[term]) === JSON.stringify(last[term])))
+      return;
     season.adjusted = false;
     const carried = new Map();
     for (const [id, player] of season.players) {
       const forfeits = standingBans(player).some(({ scope }) => scope === "season");
       if (totalOf(player) !== undefined && !forfeits) carried.set(id, stateOf(player));
     }
-    season.revisions.push({ entries: this.entries(season), brackets: wanted, carried });
+    season.revisions.push({ entries: this.entries(season), ...terms, given, carried });
 
     const next = season.board.seasons[season.board.seasons.indexOf(season) + 1];
     const before = last?.carried ?? new Map();
@@ -124,10 +127,50 @@ export class LifeModel {
   /** Those of the newest approved revision, if there is one. */
   rewards(season) {
     const revision = season.revisions.findLast(({ approved }) => approved);
-    return revision?.entries.flatMap((entry) => {
-      const bracket = revision.brackets.find(({ max_rank }) => entry.rank <= max_rank);
-      return bracket ? [{ ...entry, bracket: bracket.name }] : [];
+    const amounts = revision?.prizes.length ? naiveAmounts(revision.entries, revision.prizes) : [];
+    return revision?.entries.flatMap((entry, i) => {
+      const bracket = revision.brackets.find(({ max_rank }) => entry.rank <= max_rank)?.name ?? null;
+      return bracket || amounts[i] ? [{ ...entry, bracket, amount: amounts[i] }] : [];
     });
+  }
+
+  /** What a player would be paid now. */
+  owed(season, playerId) {
+    const reward = this.rewards(season)?.find(({ player_id }) => player_id === playerId);
+    return reward && { rank: reward.rank, bracket: reward.bracket, amount: reward.amount ?? 0 };
+  }
+
+  /** Gives the answer, or the code of the refusal. */
+  claim(season, player_id, claim_id) {
+    const earlier = season.claims.get(player_id);
+    if (earlier)
+      return earlier.claim_id === claim_id ? { status: "duplicate", ...earlier.paid } : { code: "already_claimed" };
+    const paid = this.owed(season, player_id);
+    if (paid) season.claims.set(player_id, { claim_id, paid });
+    return paid ? { status: "claimed", ...paid } : { code: "no_reward" };
+  }
+
+  /** The players whose claim is not what they would be paid now. */
+  differing(season) {
+    const worth = (paid) => `${paid?.bracket ?? null} ${paid?.amount ?? 0}`;
+    return [...season.claims]
+      .filter(([id, { paid }]) => worth(paid) !== worth(this.owed(season, id)))
+      .map(([id]) => id);
+  }
+
+  /** Works out every season of a series afresh, from the newest approved revision of each source. */
+  feed(name) {
+    const board = this.boards[name];
+    const sources = board.present.series.sources.flatMap((source) => this.boards[source].seasons);
+    for (const season of board.seasons) {
+      const { points } = season.settings.series;
+      for (const player of season.players.values()) player.events.clear();
+      for (const source of sources.filter(({ end }) => end > season.start && end <= season.end)) {
+        const entries = source.revisions.findLast(({ approved }) => approved)?.entries ?? [];
+        for (const { player_id, rank } of entries.filter(({ rank }) => rank <= points.length))
+          this.play(season, player_id, source.id, points[rank - 1]);
+      }
+    }
   }
 
   #open(board, start) {
@@ -144,6 +187,7 @@ export class LifeModel {
       settings: board.present,
       players: new Map(),
       revisions: [],
+      claims: new Map(),
     });
   }
 
@@ -153,6 +197,15 @@ export class LifeModel {
       season.players.set(id, { events: new Map(), bans: isFinal(season) ? [] : this.wide.filter(reaches) });
     return season.players.get(id);
   }
+}
+
+/** For entries in order: players of one rank take turns at the pool of their places, a unit at a time in effect. */
+export function naiveAmounts(entries, prizes): number[] {
+  return entries.map((entry) => {
+    const tied = entries.filter(({ rank }) => rank === entry.rank);
+    const pool = tied.reduce((total, one) => total + BigInt(prizes[entries.indexOf(one)] ?? 0), 0n);
+    return Number((pool + BigInt(tied.length - 1 - tied.indexOf(entry))) / BigInt(tied.length));
+  });
 }
 
 export const isFinal = (season) => season.revisions.some(({ approved }) => approved);

@@ -3,7 +3,7 @@ import { DIFFERENCES_LAYOUT, rewardsLayout } from "../../files/formats/write-tab
 import { findShape } from "../board-lookup.ts";
 import { addCommand, addOperation } from "../command.ts";
 import { type ExportValues, exportLines, OUTPUT } from "../export.ts";
-import { type Field, json, number, PAGE, SEGMENT, text, time, toggle } from "../fields.ts";
+import { type Field, json, number, PAGE, required, SEGMENT, text, time, toggle } from "../fields.ts";
 import { followJob } from "../follow-job.ts";
 import { PRIZES } from "./boards.ts";
 
@@ -100,6 +100,13 @@ function addRewards(rewards: Command): void {
       const lines = run.client.bytes("rewardDifferences", { params: { season, revision }, query: { from, segment } });
       return exportLines(run, lines, async () => DIFFERENCES_LAYOUT);
     },
+  });
+  addOperation(rewards, {
+    usage: "claim <season> <player>",
+    summary: "Claim a player's reward, which can be done once",
+    examples: ["rewards claim arena.1 ana --claim-id order-17"],
+    operation: "claimReward",
+    body: { claim_id: required(text("id", "names this payment; give the same one to try again")) },
   });
   addOperation(rewards, {
     usage: "claims <season>",

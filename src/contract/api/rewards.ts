@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { boardPattern, count, score, timeText } from "../common.ts";
+import { boardPattern, count, id, score, timeText } from "../common.ts";
 import { JSON_OK, LINES, type Operations, REWARDS } from "../operation.ts";
 import {
   flag,
@@ -9,6 +9,7 @@ import {
   playerParams,
   revision,
   seasonParams,
+  seasonPlayerParams,
   segmentQuery,
   snapshotParams,
 } from "../parameters.ts";
@@ -61,6 +62,19 @@ export const rewardOperations = {
       new_rank: z.int().nullable(),
       old_amount: prize,
       new_amount: prize,
+    }),
+  },
+  claimReward: {
+    ...JSON_OK,
+    summary: "Claim a player's reward from the newest approved revision, once for ever",
+    access: REWARDS,
+    params: seasonPlayerParams,
+    body: z.strictObject({ claim_id: id.describe("Send the same one again after a timeout.") }),
+    response: z.object({
+      status: z.enum(["claimed", "duplicate"]),
+      season_id: z.string(),
+      player_id: z.string(),
+      ...payment.shape,
     }),
   },
   listClaims: {

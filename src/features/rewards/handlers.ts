@@ -4,7 +4,7 @@ import { mayTouch } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { scoreJson, scoreValue } from "../../rules/scores/score.ts";
 import { type ApprovedSnapshot, newestApproved } from "../../rules/seasons/lifecycle.ts";
-import { labelOf, PREVIOUS, requireSeasonId } from "../../rules/seasons/season-id.ts";
+import { boardOf, labelOf, PREVIOUS, requireSeasonId } from "../../rules/seasons/season-id.ts";
 import type { Column } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
 import { latest, revisionOf } from "../closing/handlers.ts";
@@ -12,7 +12,7 @@ import { termsOf } from "../closing/snapshots.ts";
 import type { Feature, Handlers, Parts } from "../feature.ts";
 import { holdRevision, snapshotOf } from "../standings/past-versions.ts";
 import { readRewards } from "./approved-rewards.ts";
-import { claimPage, type ListedClaim, type Owed } from "./claims.ts";
+import { claimPage, claimReward, type ListedClaim, type Owed } from "./claims.ts";
 import { PlayerRewards } from "./player-rewards.ts";
 import { type Difference, differences, type Reward, Rewards } from "./rewards.ts";
 
@@ -65,6 +65,14 @@ function revisionHandlers(engine: Engine): Handlers {
 function claimHandlers(engine: Engine): Handlers {
   const playerRewards = new PlayerRewards(engine);
   return {
+    async claimReward({ params: { season, player }, body }, caller) {
+      // Even `PREVIOUS` moves on, and a retry through it could claim from another season.
+      requireSeasonId(season, "a claim");
+      const board = await engine.boards.get(boardOf(season));
+      const request = { playerId: player, claimId: body.claim_id, by: caller.name };
+      const { status, claim } = await claimReward(engine, board, await board.resolve(labelOf(season)), request);
+      return { status, season_id: season, player_id: player, ...shownPayment(claim) };
+    },
     async listClaims({ params, query }) {
       const { season } = await named(engine, params.season);
       const { claims, next } = await claimPage(engine, season, query);
@@ -107,9 +115,7 @@ function approved(season: Season, asked: number | "latest"): ApprovedSnapshot {
   throw new Refusal("conflict", `revision ${snapshot.revision} of ${season.seasonId} has not been approved`);
 }
 
-function shownPayment(
-  owed: Owed,
-): Pick<Answer<"listClaims">["claims"][number], "revision" | "rank" | "bracket" | "amount"> {
+function shownPayment(owed: Owed): Pick<Answer<"claimReward">, "revision" | "rank" | "bracket" | "amount"> {
   return { revision: owed.revision, rank: owed.rank, bracket: owed.bracket ?? null, amount: owed.amount };
 }
 
