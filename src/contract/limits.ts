@@ -30,7 +30,11 @@ export const LIMITS = {
   friends: 5000,
   histogramBuckets: 200,
   segmentNames: 4,
-  segmentValues: 1000,
+  segmentValues: 5_000_000,
+  /** Members that count towards a team's score, where not all do. */
+  teamBest: 1000,
+  divisions: 32,
+  cohortSize: 200,
   columns: 5,
   decimals: 9,
   partitions: 64,

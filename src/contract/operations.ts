@@ -3,9 +3,11 @@ import { adjustmentOperations } from "./api/adjustments.ts";
 import { auditOperations } from "./api/audit.ts";
 import { boardOperations } from "./api/boards.ts";
 import { bulkOperations } from "./api/bulk.ts";
+import { groupOperations } from "./api/groups.ts";
 import { historyOperations } from "./api/history.ts";
 import { jobOperations } from "./api/jobs.ts";
 import { keyOperations } from "./api/keys.ts";
+import { leagueOperations } from "./api/leagues.ts";
 import { playerOperations } from "./api/players.ts";
 import { readingOperations } from "./api/reading.ts";
 import { rewardOperations } from "./api/rewards.ts";
@@ -27,6 +29,8 @@ export const OPERATIONS = {
   ...auditOperations,
   ...boardOperations,
   ...bulkOperations,
+  ...groupOperations,
+  ...leagueOperations,
   ...historyOperations,
   ...jobOperations,
   ...keyOperations,

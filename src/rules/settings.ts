@@ -1,3 +1,5 @@
+import type { Settings } from "../contract/settings.ts";
+
 export type Direction = "desc" | "asc";
 export type Operator = "best" | "latest" | "sum";
 export type Ties = "shared" | "earliest" | "dense";
@@ -33,42 +35,15 @@ export interface TeamRules {
   readonly minMembers: number;
 }
 
-/** A board as its owner wrote it, with defaults filled in. The field names are those of the API. */
-export interface BoardSettings {
-  readonly order: Direction;
-  readonly operator: Operator;
-  readonly ties: Ties;
-  readonly decimals: number;
-  readonly display?: Display;
-  /** Two to five columns, compared as one tuple. They replace `order` and `decimals`. */
-  readonly columns?: readonly (Column & { readonly display?: Display })[];
-  readonly segments: readonly string[];
-  readonly partitions: number;
-  readonly max_attempts?: number;
-  readonly best_of?: number;
-  readonly window_days?: number;
-  /** Bounds and review limits apply to the first column. */
-  readonly min_score?: number;
-  readonly max_score?: number;
-  readonly review_above?: number;
-  readonly review_below?: number;
-  readonly rulesets?: readonly string[];
-  readonly public: boolean;
-  readonly schedule?: Schedule;
-  readonly grace_seconds: number;
-  readonly auto_approve: boolean;
-  /** When the bare board name starts to read the next season. */
-  readonly switch_on: "cutoff" | "approval";
-  readonly carry_over: boolean;
-  readonly retention_days?: number;
-  /** Reward brackets and display tiers, best first. A player is in the first that they reach. */
-  readonly brackets: readonly Band[];
-  readonly tiers: readonly Band[];
-  /** Whole amounts, by place. */
-  readonly prizes?: readonly number[];
-  /** Makes the board a championship: the approved results of other boards are worth these points, by rank. */
-  readonly series?: { readonly sources: readonly string[]; readonly points: readonly number[] };
-}
+type Frozen<T> = T extends object ? { readonly [K in keyof T]: Frozen<T[K]> } : T;
+
+/** A board as its owner wrote it, with defaults filled in. */
+export type BoardSettings = Frozen<Settings>;
+
+export type LeagueRules = NonNullable<BoardSettings["league"]>;
+
+/** The segments that hold a player's seat in a league. They follow the board's own. */
+export const SEAT_SEGMENTS = ["division", "cohort"] as const;
 
 export type ReviewLimits = Pick<BoardSettings, "review_above" | "review_below">;
 
@@ -86,6 +61,7 @@ export interface Rules {
   readonly partitions: number;
   readonly counting?: CountingRules;
   readonly teams?: TeamRules;
+  readonly league?: LeagueRules;
 }
 
 /** Which of a player's events count, where not all do. */
@@ -99,8 +75,19 @@ export interface CountingRules {
 export function rulesOf(settings: BoardSettings): Rules {
   const { order, decimals, operator, ties, segments, partitions } = settings;
   const columns = settings.columns?.map(({ display: _, ...column }) => column) ?? [{ name: "score", order, decimals }];
-  const { max_attempts: maxAttempts, best_of: bestOf, window_days: windowDays } = settings;
-  const counting = Object.entries({ maxAttempts, bestOf, windowDays }).filter(([, value]) => value !== undefined);
-  const rules = { columns, operator, ties, segments, partitions };
-  return counting.length > 0 ? { ...rules, counting: Object.fromEntries(counting) } : rules;
+  const { max_attempts: maxAttempts, best_of: bestOf, window_days: windowDays, teams, league } = settings;
+  const counting = (maxAttempts ?? bestOf ?? windowDays) ? { maxAttempts, bestOf, windowDays } : undefined;
+  // Where lower is better, a team would otherwise gain by fielding fewer.
+  const minMembers = teams?.min_members ?? (columns[0].order === "asc" ? teams?.best : undefined) ?? 1;
+  const rules: Rules = {
+    columns,
+    operator,
+    ties,
+    segments: league ? [...segments, ...SEAT_SEGMENTS] : segments,
+    partitions,
+    counting,
+    teams: teams && { segment: teams.segment, best: teams.best, minMembers },
+    league,
+  };
+  return JSON.parse(JSON.stringify(rules));
 }

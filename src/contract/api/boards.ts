@@ -3,7 +3,8 @@ import { name, text } from "../common.ts";
 import { LIMITS } from "../limits.ts";
 import { ADMIN, JSON_OK, type Operations, OWNER, PUBLIC_READ, ROLES } from "../operation.ts";
 import { boardParams, nextCursor, pageQuery } from "../parameters.ts";
-import { boardSettings, checkedSettings, type SentSettings, settingsFields } from "../settings.ts";
+import { boardSettings, checkedSettings, type SentSettings } from "../settings.ts";
+import { settingsFields } from "../settings-fields.ts";
 
 const board = z.object({
   board: z.string(),

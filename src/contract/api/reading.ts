@@ -38,7 +38,7 @@ export const storedEntry = z.object({
 });
 export type StoredEntry = z.output<typeof storedEntry>;
 
-const entry = storedEntry.extend({
+export const entry = storedEntry.extend({
   score_version: z.int().optional().describe("The highest that the player's events have carried."),
   profile: z.object({ display_name: z.string().optional(), avatar_url: z.string().optional() }).optional(),
   tier: z.string().optional(),

@@ -10,7 +10,7 @@ import {
   segmentQuery,
   snapshotParams,
 } from "../parameters.ts";
-import { brackets, graceSeconds, prizes } from "../settings.ts";
+import { brackets, graceSeconds, prizes } from "../settings-fields.ts";
 import { storedEntry } from "./reading.ts";
 
 const seasonSummary = z.object({

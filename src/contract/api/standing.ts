@@ -3,7 +3,7 @@ import { count, score } from "../common.ts";
 import { LIMITS } from "../limits.ts";
 import { JSON_OK, type Operations, READ } from "../operation.ts";
 import { numeric, numericOr, seasonParams, viewQuery } from "../parameters.ts";
-import { exactlyOne, topPercent } from "../settings.ts";
+import { exactlyOne, topPercent } from "../settings-fields.ts";
 import { percentile, reading } from "./reading.ts";
 
 export const standingOperations = {

@@ -5,7 +5,7 @@ import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import { SeasonView, type Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
 import { type Split, splitPrizes, type Tie } from "../../rules/rewards/prizes.ts";
-import type { Terms } from "../../rules/rewards/terms.ts";
+import { type RankingTerms, type Terms, termsIn } from "../../rules/rewards/terms.ts";
 import { locate } from "../standings/player-numbers.ts";
 
 const ENTRIES_PER_PAGE = 1000;
@@ -91,7 +91,7 @@ export class Rewards {
 
   /** The one place that says which ranking and which terms a player is paid by. Call it again after each await. */
   #basis(): Basis {
-    return { view: this.#hold.view(this.#segment), terms: this.#terms };
+    return { view: this.#hold.view(this.#segment), terms: termsIn(this.#terms) };
   }
 
   #numbered(view: View, player: number): Entry | undefined {
@@ -107,7 +107,7 @@ export class Rewards {
 
 interface Basis {
   readonly view: View;
-  readonly terms: Terms;
+  readonly terms: RankingTerms;
 }
 
 /** Gives an entry's reward. Its position is looked up if it is needed and not given. */

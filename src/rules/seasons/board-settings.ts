@@ -61,6 +61,8 @@ const KEPT_ONCE_ENDED: readonly SettingName[] = [
   "best_of",
   "window_days",
   "schedule",
+  "teams",
+  "league",
   "brackets",
   "prizes",
   "series",
