@@ -180,3 +180,17 @@ test("a row gives back each record's tally", () => {
   expect(read.map(({ after, writer }) => [after?.tally, writer])).toEqual(tallies.map((tally) => [tally, "w"]));
   expect(row.facts[0]).toBe(2);
 });
+
+test.each([
+  ["live traffic", 0, false],
+  ["a backfill", -86_400_000, true],
+])(
+  "the duplicate table follows the number of players, unless old events come out of order: %s",
+  async (_, age, grows) => {
+    const node = await arena();
+    const { board, season } = await node.engine.season("arena");
+    const events = (id) => Array.from({ length: 5100 }, (_, i) => node.event(id, `p${i}`, 1, age));
+    for (const id of ["a", "b", "c"]) await node.apply("arena", events(id));
+    expect(board.partitionWriter(0).checkIfReady(season)?.duplicates.mostEvents).toBe(grows ? 10_000_000 : 2 ** 20);
+  },
+);

@@ -28,6 +28,8 @@ export interface DuplicateCheck {
 const CHUNK = 128;
 const fingerprints = new Float64Array(CHUNK);
 const eventIds = new IdBatch();
+/** An event that is older than this when it arrives is not live traffic. */
+const BACKFILL_MS = 60_000;
 const NONE: readonly LedgerRecord[] = [];
 const OVERFLOW = reject("score_out_of_range", "the player's total would pass ±(2^53 − 1), the largest that is exact");
 
@@ -175,12 +177,15 @@ class EventJudge {
     if (known || player.handle === 0) return known;
 
     const { forgottenUpTo } = this.#check.coverage;
-    if (forgottenUpTo === NEVER) return undefined;
     const { replay } = this.#options;
     const { index, lastEvents } = draft.partition;
-    const mayBeForgotten =
-      replay ||
-      (event.completedAt <= forgottenUpTo && event.completedAt <= index.shape.layout.newestTime(player.handle));
+    const { completedAt } = event;
+    const isOld = completedAt < draft.now - BACKFILL_MS;
+    const isOutOfOrder =
+      (isOld || completedAt <= forgottenUpTo) && completedAt <= index.shape.layout.newestTime(player.handle);
+    if (replay || (isOld && isOutOfOrder)) this.#check.duplicates.countBackfilled();
+    if (forgottenUpTo === NEVER) return undefined;
+    const mayBeForgotten = replay || (isOutOfOrder && completedAt <= forgottenUpTo);
     const isTraced = lastEvents.mayHave(player.number, fingerprint);
     if (!mayBeForgotten && !isTraced) return undefined;
     const stored = this.#reads.forgotten({

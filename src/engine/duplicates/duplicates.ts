@@ -28,6 +28,8 @@ export interface Coverage extends Stretch {
 }
 
 export const MOST_LISTED = 2048;
+/** After this many events from the past, the table grows to its full size, whatever the number of players. */
+const BACKFILL_EVENTS = 10_000;
 
 export class Duplicates {
   readonly #pool: Pool;
@@ -36,6 +38,7 @@ export class Duplicates {
   #ring: DuplicateRing | undefined;
   /** How many events it may hold. */
   mostEvents: number;
+  #backfilled = 0;
 
   constructor(pool: Pool, budget: DuplicateBudget) {
     this.#pool = pool;
@@ -47,6 +50,11 @@ export class Duplicates {
   fit(players: number): void {
     this.mostEvents = Math.max(this.mostEvents, rememberedEvents(this.#budget, players));
     if (this.#ring) this.#ring.mostEvents = this.mostEvents;
+  }
+
+  /** Counts an event that would have to be looked for in the ledger if the table forgot anything, as an import's are. */
+  countBackfilled(): void {
+    if (++this.#backfilled === BACKFILL_EVENTS) this.mostEvents = this.#budget.eventsPerBoard;
   }
 
   coverageOf(stream: number): Coverage | undefined {

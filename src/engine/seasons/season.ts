@@ -96,7 +96,7 @@ export class Season implements SeasonRef {
     this.columns = entry.rules.columns;
     this.seed = seed;
     this.versions = new Versions(entry.stream);
-    const shape = { rules: entry.rules, seed, limits: home.limits, segments: [] };
+    const shape = { rules: entry.rules, seed, limits: home.limits };
     this.partitions = Array.from(
       { length: entry.rules.partitions },
       (_, number) =>
