@@ -1,3 +1,4 @@
+import { TeamView, type ValueCount, valuePage } from "../../index/groups/group-views.ts";
 import type { IndexShape } from "../../index/index-shape.ts";
 import type { IndexWriter } from "../../index/index-writer.ts";
 import type { Seed } from "../../index/players/id-batch.ts";
@@ -54,6 +55,10 @@ export interface Hold {
   readonly version: Version;
   /** Call it again after each await: it refuses if the hold had to be broken. */
   view(segment?: Segment): View;
+  /** Like `view`, for the teams. It refuses if the season ranks none. */
+  teams(): TeamView;
+  /** The values of a segment that have ranked players, in byte order, from the first that comes after `after`. */
+  values(name: string, after: string, limit: number): ValueCount[];
   release(): void;
 }
 
@@ -251,17 +256,16 @@ export class Season implements SeasonRef {
   hold(version: Version = this.versions.newest): Hold {
     this.#refuseIfDisposed();
     const token = this.#home.publisher.hold(this.versions);
+    const addresses = (): Version["addresses"] => {
+      if (!token.broken) return version.addresses;
+      throw new Refusal("unavailable", `version ${version.number} of ${this.seasonId} could not be kept any longer`);
+    };
     return {
       season: this,
       version,
-      view: (segment) => {
-        if (token.broken)
-          throw new Refusal(
-            "unavailable",
-            `version ${version.number} of ${this.seasonId} could not be kept any longer`,
-          );
-        return viewOf(this.#shapes, version.addresses, segment);
-      },
+      view: (segment) => viewOf(this.#shapes, addresses(), segment),
+      teams: () => new TeamView(this.#shapes[0], addresses()[0]),
+      values: (name, after, limit) => valuePage(this.#shapes, addresses(), name, after, limit),
       release: () => this.#home.publisher.release(this.versions, token),
     };
   }
