@@ -1,7 +1,9 @@
 import type { SentAdjustment } from "../contract/api/adjustments.ts";
 import type { Board } from "../contract/api/boards.ts";
+import type { TeamList } from "../contract/api/groups.ts";
+import type { League } from "../contract/api/leagues.ts";
 import type { SentProfileChange } from "../contract/api/players.ts";
-import type { Entry, EntryList, PlayerRank } from "../contract/api/reading.ts";
+import type { Entry, EntryList, PlayerRank, Reading } from "../contract/api/reading.ts";
 import type { BoardResults, Receipt, Result, SentEvent } from "../contract/api/writing.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { Output, Sent } from "../contract/operations.ts";
@@ -22,6 +24,8 @@ const EVENTS_PER_BATCH = 2000;
 export type PlayerId = string | number;
 export type Query<N extends OperationName> = NonNullable<Sent<N>["query"]>;
 export type ViewOptions = Query<"rank">;
+type ReadOptions = Pick<Query<"top">, "version" | "min_version" | "cursor">;
+type Unranked = Versioned & { readonly code: "not_ranked" };
 
 /** An event whose id and time may be left to the client. */
 export type NewEvent = Omit<SentEvent, "event_id" | "completed_at"> & {
@@ -86,6 +90,12 @@ export class Client extends Api {
 
   /** A player's rank, or null if they have none. Concurrent calls share a request. */
   rank(season: string, player: PlayerId, view: ViewOptions = {}): Promise<PlayerRank | null> {
+    // A segment's name alone means each player's own, so those calls read different rankings.
+    if (view.segment?.includes(":") === false) {
+      return this.#readRanked(season, view, (season, query) =>
+        this.call("rank", { params: { season, player: `${player}` }, query }),
+      );
+    }
     const queue = `${season} ${view.version} ${view.min_version} ${view.segment === undefined ? "" : `=${view.segment}`}`;
     return this.#lookups.add(queue, player, async (players) => {
       const { entries, ...reading } = await this.ranks(season, players, { ...view, percentile: true });
@@ -99,7 +109,6 @@ export class Client extends Api {
   }
 
   top(season: string, options: Query<"top"> = {}): Promise<Output<"top">> {
-    if (options.cursor !== undefined) return this.call("top", { params: { season }, query: options });
     return this.#read(season, options, (season, query) => this.call("top", { params: { season }, query }));
   }
 
@@ -114,11 +123,10 @@ export class Client extends Api {
   }
 
   /** A player and those around them, or null if they have no rank. */
-  async neighbors(season: string, player: PlayerId, options: Query<"neighbors"> = {}): Promise<EntryList | null> {
-    const answer = await this.#read(season, options, (season, query) =>
-      this.call("neighbors", { params: { season, player: `${player}` }, query }).catch(unrankedAt),
+  neighbors(season: string, player: PlayerId, options: Query<"neighbors"> = {}): Promise<EntryList | null> {
+    return this.#readRanked(season, options, (season, query) =>
+      this.call("neighbors", { params: { season, player: `${player}` }, query }),
     );
-    return "entries" in answer ? answer : null;
   }
 
   friends(
@@ -145,6 +153,57 @@ export class Client extends Api {
     return this.watch("watchNeighbors", { params: { season, player: `${player}` }, query }, { signal });
   }
 
+  /** A page of the values of a segment that have ranked players. */
+  segmentValues(season: string, name: string, options: Query<"segmentValues"> = {}): Promise<Output<"segmentValues">> {
+    return this.#read(season, options, (season, query) =>
+      this.call("segmentValues", { params: { season, name }, query }),
+    );
+  }
+
+  teamsTop(season: string, options: Query<"teamsTop"> = {}): Promise<Output<"teamsTop">> {
+    return this.#read(season, options, (season, query) => this.call("teamsTop", { params: { season }, query }));
+  }
+
+  /** A team's rank, or null if it has none. */
+  teamRank(season: string, team: string, view: Query<"teamRank"> = {}): Promise<Output<"teamRank"> | null> {
+    return this.#readRanked(season, view, (season, query) =>
+      this.call("teamRank", { params: { season, team }, query }),
+    );
+  }
+
+  /** A team and those around it, or null if it has no rank. */
+  teamNeighbors(season: string, team: string, options: Query<"teamNeighbors"> = {}): Promise<TeamList | null> {
+    return this.#readRanked(season, options, (season, query) =>
+      this.call("teamNeighbors", { params: { season, team }, query }),
+    );
+  }
+
+  watchTeamsTop(
+    season: string,
+    { signal, ...query }: Query<"watchTeamsTop"> & CallOptions = {},
+  ): AsyncGenerator<TeamList> {
+    return this.watch("watchTeamsTop", { params: { season }, query }, { signal });
+  }
+
+  watchTeamNeighbors(
+    season: string,
+    team: string,
+    { signal, ...query }: Query<"watchTeamNeighbors"> & CallOptions = {},
+  ): AsyncGenerator<TeamList> {
+    return this.watch("watchTeamNeighbors", { params: { season, team }, query }, { signal });
+  }
+
+  /** A player's division, and their cohort once they are seated. */
+  league(season: string, player: PlayerId, view: Query<"league"> = {}): Promise<League> {
+    return this.#read(season, view, (season, query) =>
+      this.call("league", { params: { season, player: `${player}` }, query }),
+    );
+  }
+
+  watchLeague(season: string, player: PlayerId, options?: CallOptions): AsyncGenerator<League> {
+    return this.watch("watchLeague", { params: { season, player: `${player}` } }, options);
+  }
+
   /** Fills in an event's id and time. That happens before the first try, so that every retry is the same event. */
   #complete(event: NewEvent): SentEvent {
     const time = event.completed_at ?? new Date();
@@ -162,14 +221,25 @@ export class Client extends Api {
    * Reads again if the answer predates one of this client's writes. Asking for the version up front would need the
    * season's id, and would hold a board's name to a season that may have ended.
    */
-  async #read<Q extends ViewOptions, R extends Versioned>(
+  async #read<Q extends ReadOptions, R extends Versioned>(
     season: string,
     query: Q,
     read: (season: string, query: Q) => Promise<R>,
   ): Promise<R> {
     const answer = await read(season, query);
-    const missed = query.version === undefined ? this.#written.missedBy(answer) : undefined;
+    const isPinned = query.version !== undefined || query.cursor !== undefined;
+    const missed = isPinned ? undefined : this.#written.missedBy(answer);
     return missed === undefined ? answer : read(answer.season_id, { ...query, min_version: missed });
+  }
+
+  /** Like `#read`, with null for a `not_ranked` error. */
+  async #readRanked<Q extends ReadOptions, R extends Reading>(
+    season: string,
+    query: Q,
+    read: (season: string, query: Q) => Promise<R>,
+  ): Promise<R | null> {
+    const answer = await this.#read(season, query, (season, query) => read(season, query).catch(unrankedAt));
+    return "code" in answer ? null : answer;
   }
 }
 
@@ -179,7 +249,7 @@ function resultsOf<A extends object>(answer: A): Extract<A, { results: unknown }
 }
 
 /** The version at which a `not_ranked` error was answered, which may predate the player's first score. */
-function unrankedAt(error: unknown): Versioned {
-  if (error instanceof RankledgerError && error.code === "not_ranked") return error.problem as Versioned;
+function unrankedAt(error: unknown): Unranked {
+  if (error instanceof RankledgerError && error.code === "not_ranked") return error.problem as Unranked;
   throw error;
 }

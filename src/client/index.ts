@@ -1,8 +1,10 @@
 export type { Board, Template } from "../contract/api/boards.ts";
 export type { BulkPreview } from "../contract/api/bulk.ts";
+export type { TeamEntry, TeamList } from "../contract/api/groups.ts";
 export type { AdjustmentRecord, EventRecord } from "../contract/api/history.ts";
 export type { Job } from "../contract/api/jobs.ts";
 export type { Key } from "../contract/api/keys.ts";
+export type { League } from "../contract/api/leagues.ts";
 export type { Change, Entry, EntryList, PlayerRank, Reading, StoredEntry } from "../contract/api/reading.ts";
 export type { Season, SeasonSummary, Snapshot } from "../contract/api/seasons.ts";
 export type { Status } from "../contract/api/status.ts";
