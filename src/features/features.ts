@@ -1,6 +1,7 @@
 import { auditFeature } from "./audit/handlers.ts";
 import { boardFeature } from "./boards/handlers.ts";
 import { seasonFeature } from "./closing/handlers.ts";
+import { expiryFeature } from "./expiry/expiry.ts";
 import type { Feature, Parts } from "./feature.ts";
 import { jobFeature } from "./jobs/handlers.ts";
 import { JobRunner } from "./jobs/job-runner.ts";
@@ -32,6 +33,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
     changeFeature(parts),
     await seasonFeature(parts),
     seriesFeature(parts),
+    expiryFeature(parts),
     rewardFeature(parts),
     await webhookFeature(parts),
     erasureFeature(parts),

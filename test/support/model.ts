@@ -28,7 +28,8 @@ export class SeasonModel {
     const before = this.standing(event.player_id);
     const time = timeOf(event.completed_at);
     const record = { ...event, time, withheld };
-    const { leftOut } = this.standing(event.player_id, [...this.records, record]);
+    const unvoided = this.records.filter((r) => r.kind !== "void" || r.event_id !== event.event_id);
+    const { leftOut } = this.standing(event.player_id, [...unvoided, record]);
     const stale = time <= before.setAt || event.score_version <= before.scoreVersion || leftOut.includes(record);
     return this.#record(record, before, withheld ?? (stale ? "stale" : undefined));
   }

@@ -7,8 +7,11 @@ export function someSettings(next) {
     { name: "points", order: pick("asc", "desc") },
     { name: "time", order: pick("asc", "desc") },
   ];
+  const operator = pick("best", "latest", "sum");
   return {
-    operator: pick("best", "latest", "sum"),
+    operator,
+    ...(next(4) ? {} : { max_attempts: pick(1, 3) }),
+    ...(operator === "sum" && next(3) === 0 && { best_of: pick(1, 3) }),
     ties,
     ...(next(3) ? { order: pick("asc", "desc") } : { columns }),
     segments: pick([], ["region"], ["region", "platform"]),
@@ -47,7 +50,12 @@ export class Workload {
       ...(next(3) ? {} : { metadata: { n: this.sent.length } }),
     };
     // Player 0 sends score versions, each with a score of its own.
-    if (player === 0 && this.#settings.operator !== "sum") {
+    if (
+      player === 0 &&
+      this.#settings.operator !== "sum" &&
+      !this.#settings.max_attempts &&
+      !this.#settings.window_days
+    ) {
       event.score_version = next(40);
       event.score = this.#score(-((event.score_version * 7) % 41));
     }
@@ -91,6 +99,7 @@ export class Workload {
 
   #segments(): any {
     const named = this.#settings.segments.filter(() => this.#next(2));
-    return named.length > 0 ? { segments: Object.fromEntries(named.map((name) => [name, `v${this.#next(3)}`])) } : {};
+    const value = () => ["v0", "v1", "v2", "v0", "v1", "v2", null][this.#next(7)];
+    return named.length > 0 ? { segments: Object.fromEntries(named.map((name) => [name, value()])) } : {};
   }
 }

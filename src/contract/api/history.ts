@@ -45,6 +45,7 @@ const adjustmentRecord = recorded.extend({
   event_id: z.string().optional(),
   scope: banScope.optional(),
   target_id: z.string().optional(),
+  up_to: timeText.optional().describe("Of an expiry: events completed up to this time no longer count."),
   reverted_by: z.string().optional().describe("The adjustment that undoes this one now."),
   inherited_from: z.string().optional().describe("The season that it was made in, if it reached this one from there."),
 });

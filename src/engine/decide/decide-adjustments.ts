@@ -6,11 +6,15 @@ import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { awaitsReview, mayBeAboutBans } from "../../rules/scores/refold.ts";
 import { type Score, scaleScore } from "../../rules/scores/score.ts";
 import { FUTURE_MS } from "../../rules/seasons/board.ts";
+import { needsExpiry, windowStart } from "../../rules/seasons/window.ts";
 import { revertTarget } from "../ledger/ledger-index.ts";
 import { datedAhead, idTaken, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
 import { fileWideBan, inheritBans, recordAdjustment } from "./decide-bans.ts";
-import type { Draft } from "./draft.ts";
+import type { Draft, DraftPlayer } from "./draft.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
+
+const NOTHING_TO_EXPIRE = reject("not_found", "the player has nothing to expire up to that time");
+const EXPIRY_STANDS = reject("invalid_adjustment", "an expiry follows from window_days, and cannot be reverted");
 
 export function decideAdjustments(
   draft: Draft,
@@ -48,6 +52,9 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
   const { playerId } = adjustment;
   if (playerId === undefined) return noTarget(season.seasonId, sent);
   const player = draft.player(playerId);
+  if (adjustment.kind === "expire" && !isDue(draft, player, adjustment.upTo)) return NOTHING_TO_EXPIRE;
+  if (sent.kind === "revert" && targets.some(({ record }) => record.adjustment?.kind === "expire"))
+    return EXPIRY_STANDS;
   const terms = termsOf(draft, adjustment, () => draft.pastOf(player, reads));
   if (isRejection(terms)) return terms;
   if (context.players.isErased(playerId, terms.time)) return PLAYER_ERASED;
@@ -57,6 +64,11 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
   if (isRejection(record)) return record;
   if (mode !== "shadow") fileWideBan(draft, player, reads, record);
   return draft.receipt(record);
+}
+
+/** The window may have moved on, or another expiry come first, since this one was asked for. */
+function isDue({ season, now }: Draft, player: DraftPlayer, upTo: number): boolean {
+  return upTo === windowStart(season.entry, now) && needsExpiry(season.entry, player.standing, upTo);
 }
 
 /**

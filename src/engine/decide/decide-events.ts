@@ -14,6 +14,7 @@ import { TRACED_EVENTS } from "../duplicates/last-events.ts";
 import { PLAYER_ERASED, SEASON_REPLACED, UNDECIDED, type Work } from "../write/work.ts";
 import type { WrittenBoard } from "../write/written-board.ts";
 import { inheritBans } from "./decide-bans.ts";
+import { expireBefore } from "./decide-expiry.ts";
 import { type Decision, type Draft, type DraftPlayer, playerIds } from "./draft.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
 
@@ -88,6 +89,9 @@ class EventJudge {
     const { eventId: id, completedAt: time, extras, extrasJson } = event;
     const { writer } = this.#options;
     const status = this.#withheld(score) ?? "applied";
+    const unexpired =
+      draft.season.rules.counting && status === "applied" && expireBefore(draft, player, this.#reads, time);
+    if (unexpired) return unexpired;
     const decision = {
       kind: "event" as const,
       status,
@@ -100,11 +104,10 @@ class EventJudge {
       extrasJson,
       adjustment: undefined,
     };
-    const before = player.standing;
     const after = this.#fold(player, decision);
     if (!after) return UNDECIDED;
     if (after === "overflow") return OVERFLOW;
-    if (status === "applied") decision.status = this.#effect(before, after, decision);
+    if (status === "applied") decision.status = this.#effect(player, after, decision);
     return draft.receipt(draft.add(player, decision, after));
   }
 
@@ -132,9 +135,9 @@ class EventJudge {
     return draft.pastOf(player, this.#reads)?.standingAfter(event, standing);
   }
 
-  #effect(before: Standing, after: Standing, event: FoldEvent): RecordedStatus {
+  #effect({ standing: before, past }: DraftPlayer, after: Standing, event: Decision & FoldEvent): RecordedStatus {
     const { rules } = this.#draft.season;
-    if (isStale(rules, before, event)) return "stale";
+    if (isStale(rules, before, event) || past?.isOutOfAttempts(event, before)) return "stale";
     return looksTheSame(rules, before, after) ? "unchanged" : "applied";
   }
 

@@ -10,6 +10,7 @@ import {
   Mismatch,
   refuseIfErasedSince,
 } from "../audit/comparison.ts";
+import { recordExpiries } from "../expiry/expiry.ts";
 
 /**
  * Rebuilds a season from its ledger alone, and compares the live index with it. Throws a `Mismatch`.
@@ -29,6 +30,7 @@ export async function proveStandings(
   };
   const live = await board.load(entry);
   await engine.writer.bans.copyTo(board, live);
+  await recordExpiries(engine, live, stopping);
   const since = live.version;
   let copy: Season | undefined;
   try {

@@ -70,6 +70,8 @@ function particulars(adjustment: Adjustment, time: number): Partial<AdjustmentRe
       return { scope: adjustment.scope ?? "board" };
     case "move":
       return { segments: adjustment.segments };
+    case "expire":
+      return { up_to: timeText(adjustment.upTo) };
     case "revert":
       return { target_id: adjustment.targetId };
   }

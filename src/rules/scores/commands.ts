@@ -46,6 +46,8 @@ export type Correction =
   /** With no scope, it covers the board. */
   | { readonly kind: "unban"; readonly playerId: string; readonly scope?: Exclude<BanScope, "board"> }
   | { readonly kind: "move"; readonly playerId: string; readonly segments: Segments }
+  /** Takes the events up to a time out of a board's window. Only the service makes it. */
+  | { readonly kind: "expire"; readonly playerId: string; readonly upTo: number }
   /** The ledger adds the player that the target is about, and the season that it was made in if that is another. */
   | { readonly kind: "revert"; readonly targetId: string; readonly playerId?: string; readonly targetFrom?: string };
 
@@ -58,6 +60,13 @@ export type Adjustment = Correction & {
   /** The season that it was made in, when it reached this one as part of a wider ban. */
   readonly inheritedFrom?: string;
 };
+
+export const EXPIRY_AUTHOR = "window_days";
+
+/** `mark` must be unique on the board. */
+export function expiryOf(playerId: string, upTo: number, mark: string): Adjustment {
+  return { kind: "expire", playerId, upTo, adjustmentId: `expiry:${mark}`, reason: "older than the board's window" };
+}
 
 /** `held` waits for a moderator; `shadow` came from an anti-cheat rule that is only being tried. */
 export const RECORDED_STATUSES = ["applied", "unchanged", "stale", "late", "held", "shadow"] as const;

@@ -1,5 +1,6 @@
 import type { Rules } from "../settings.ts";
 import type { Adjustment } from "./commands.ts";
+import { readTally } from "./counting.ts";
 import { type FoldEvent, foldEvent, unfoldEvent } from "./fold.ts";
 import {
   awaitsReview,
@@ -56,9 +57,14 @@ export class Past {
     return this.#events.get(eventId);
   }
 
-  /** Whether an event that is about to be added comes after the player's last attempt. */
-  isOutOfAttempts(event: HistoryItem): boolean {
-    return outOfAttempts(this.#rules, this.#items.concat(event)).has(event.id);
+  /** Whether an event that is about to be added comes after the player's last attempt, void or not. */
+  isOutOfAttempts(event: HistoryItem, before: Standing): boolean {
+    const { counting, columns } = this.#rules;
+    if (readTally(before.tally, columns.length).attempts < (counting?.maxAttempts ?? Infinity)) return false;
+    const others = this.#items.filter(
+      ({ adjustment }) => adjustment?.kind !== "void" || adjustment.eventId !== event.id,
+    );
+    return outOfAttempts(this.#rules, others.concat(event)).has(event.id);
   }
 
   /** The standing once `item` is added, given the one before it. */

@@ -95,7 +95,7 @@ export function refold(rules: Rules, history: readonly HistoryItem[]): Standing 
 
 /** The ids of a player's events that came after their last attempt. */
 export function outOfAttempts({ columns, counting }: Rules, history: readonly HistoryItem[]): Set<string> {
-  if (!counting?.maxAttempts) return new Set();
+  if (!counting) return new Set();
   const { events } = acceptedEvents(standingAdjustments(history), history);
   const attempts = new Set(chooseEvents(columns, counting, events, NEVER).attempts);
   return new Set(events.filter((event) => !attempts.has(event)).map(({ id }) => id));
@@ -116,8 +116,8 @@ function acceptedEvents(
 
 /** The last one holds, and not the latest, so that one made by a clock that was ahead can be taken back. */
 function lastExpiry(adjustments: readonly Correcting[]): number | undefined {
-  const last = adjustments.findLast(({ adjustment }) => "upTo" in adjustment)?.adjustment;
-  return last && "upTo" in last ? (last.upTo as number) : undefined;
+  const last = adjustments.findLast(({ adjustment }) => adjustment.kind === "expire")?.adjustment;
+  return last?.kind === "expire" ? last.upTo : undefined;
 }
 
 function foldAdjustment(rules: Rules, standing: Standing, item: Correcting): Standing {

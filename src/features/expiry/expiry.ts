@@ -1,0 +1,68 @@
+/** Records the expiries of boards with `window_days`: step by step while a season runs, and before each revision. */
+import type { Board, Engine, Season } from "../../engine/index.ts";
+import { SeasonView } from "../../index/query/season-view.ts";
+import { type Adjustment, EXPIRY_AUTHOR, expiryOf } from "../../rules/scores/commands.ts";
+import { hasEnded, isFrozen } from "../../rules/seasons/lifecycle.ts";
+import { EXPIRY_STEP_MS, needsExpiry, windowStart } from "../../rules/seasons/window.ts";
+import { Handover, RECORDS_PER_STEP } from "../carry-over/handover.ts";
+import type { Feature, Parts } from "../feature.ts";
+
+export function expiryFeature({ engine, placement, stopping }: Parts): Feature {
+  const { boards, context } = engine;
+  let doneStep: number | undefined;
+  const tend = async (board: Board): Promise<void> => {
+    // A season that has ended gets its last expiries as it freezes.
+    for (const entry of board.seasons.filter((one) => !isFrozen(one.life) && !hasEnded(one, context.clock())))
+      if (entry.rules.counting?.windowDays) await recordExpiries(engine, await board.load(entry), stopping);
+  };
+  const run = async (): Promise<void> => {
+    const step = Math.floor(context.clock() / EXPIRY_STEP_MS);
+    if (step === doneStep) return;
+    const failures: unknown[] = [];
+    for (const [name, { id, settings, next }] of [...boards.entries.entries()]) {
+      if (!(settings.window_days ?? next?.window_days) || !(await placement.ownsBoard(id))) continue;
+      await Promise.resolve(boards.get(name))
+        .then(tend)
+        .catch((error) => failures.push(error));
+    }
+    if (failures.length > 0) throw failures[0];
+    doneStep = step;
+  };
+  return { chores: [{ name: "expire events", everyMs: 10_000, run }] };
+}
+
+/** Brings every player of a season level with its window. */
+export async function recordExpiries(engine: Engine, season: Season, stopping: AbortSignal): Promise<void> {
+  if (!season.rules.counting?.windowDays) return;
+  const handover = new Handover(engine, season.entry, EXPIRY_AUTHOR, stopping);
+  const pause = season.pacer.start();
+  // Keeps the season in memory.
+  let hold = season.hold();
+  try {
+    for (const { number, index } of season.partitions) {
+      for (let from = 0; from < index.playerCount; from += RECORDS_PER_STEP) {
+        await handover.adjust(dueExpiries(season, number, from, engine.context.clock()));
+        await pause();
+        const last = hold;
+        hold = season.hold();
+        last.release();
+      }
+    }
+  } finally {
+    hold.release();
+  }
+}
+
+function dueExpiries(season: Season, partition: number, from: number, now: number): Adjustment[] {
+  const { index, stream } = season.partitions[partition];
+  const upTo = windowStart(season.entry, now) as number;
+  const view = new SeasonView(index.shape, index.shape.newest);
+  const due: Adjustment[] = [];
+  for (let player = from; player < Math.min(from + RECORDS_PER_STEP, index.playerCount); player++) {
+    const handle = view.handleOf(player);
+    if (handle === 0 || !needsExpiry(season.entry, index.standingOf(handle), upTo)) continue;
+    const playerId = season.playerId(partition, player);
+    if (playerId !== null) due.push(expiryOf(playerId, upTo, `${stream}:after:${index.shape.layout.stamp(handle)}`));
+  }
+  return due;
+}

@@ -1,0 +1,98 @@
+import { expect, test } from "vitest";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { openNode } from "../support/engine.ts";
+import { SeasonModel } from "../support/model.ts";
+import { random } from "../support/naive.ts";
+import { someSettings, Workload } from "../support/workload.ts";
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+const scores = async (node, season = "arena") => (await node.top(season)).map((row) => [row.player_id, row.score]);
+
+test.each(Array.from({ length: 20 }, (_, seed) => seed))(
+  "seed %i: a ranking is the model's over the last two days",
+  async (seed) => {
+    const next = random(seed);
+    const settings = { ...someSettings(next), max_attempts: undefined, window_days: 2 };
+    const [model, workload] = [new SeasonModel(settings), new Workload(next, settings, 6)];
+    let node = await openNode();
+    await node.board("arena", settings);
+    let ranked = 0;
+    for (let step = 0; step < 25; step++) {
+      const { now } = node.time;
+      const events = Array.from({ length: next(6) }, () => workload.event(now - [0, 0, DAY, 3 * DAY][next(4)]));
+      const adjustments = Array.from({ length: next(3) }, () => workload.adjustment(now));
+      if (events.length > 0) await node.apply("arena", events);
+      if (adjustments.length > 0) await node.adjust("arena", adjustments);
+      for (const event of events) model.submit(event);
+      for (const adjustment of adjustments) model.adjust(adjustment, now);
+
+      node.time.now += [HOUR, 11 * HOUR, DAY][next(3)];
+      if (next(8) === 0) await writeCheckpoint(node.store, (await node.engine.season("arena")).season);
+      if (next(6) === 0) node = await openNode({ store: node.store, time: node.time });
+      await node.chores();
+      const up_to = node.time.now - 2 * DAY;
+      const expiries = [0, 1, 2, 3, 4, 5].map((n) => ({
+        kind: "expire",
+        adjustment_id: "",
+        player_id: `p${n}`,
+        up_to,
+        time: 0,
+      }));
+      const expected = model.entries(undefined, [...model.records, ...expiries]);
+      expect(await node.top("arena")).toEqual(expected);
+      ranked += expected.length;
+    }
+    expect(ranked).toBeGreaterThan(0);
+    expect(node.logged).toEqual([]);
+  },
+);
+
+test("an event that arrives after it has left the window is stale, and the history says why", async () => {
+  const node = await openNode();
+  await node.board("arena", { operator: "sum", window_days: 7 });
+  const results = await node.apply("arena", [node.event("a", "ann", 5, -8 * DAY), node.event("b", "ann", 3, -6 * DAY)]);
+  expect(results.map(({ status }) => status)).toEqual(["stale", "applied"]);
+  expect(await scores(node)).toEqual([["ann", 3]]);
+
+  const { records } = await node.ok("GET", "/internal/v1/seasons/arena/players/ann/history");
+  const expiry = records.at(-1);
+  const up_to = new Date(node.time.now - 7 * DAY).toISOString();
+  expect(expiry).toMatchObject({ kind: "expire", author: "window_days", up_to });
+  const revert = { adjustment_id: "r", kind: "revert", target_id: expiry.adjustment_id, reason: "test" };
+  expect(await node.adjust("arena", [revert])).toMatchObject([{ status: "rejected", code: "invalid_adjustment" }]);
+});
+
+test("what a clock that was ahead expired comes back with the right time", async () => {
+  const node = await openNode();
+  await node.board("arena", { operator: "sum", window_days: 1 });
+  await node.apply("arena", [node.event("a", "ann", 5), node.event("b", "bob", 4)]);
+  node.time.now += 400 * DAY;
+  await node.chores();
+  expect(await scores(node)).toEqual([]);
+
+  node.time.now -= 400 * DAY - HOUR;
+  expect(await node.apply("arena", [node.event("c", "bob", 2)])).toMatchObject([{ status: "applied", score: 6 }]);
+  await node.chores();
+  expect(await scores(node)).toEqual([
+    ["bob", 6],
+    ["ann", 5],
+  ]);
+});
+
+test("a season freezes with the window that ends at its cutoff, however late that is", async () => {
+  const node = await openNode();
+  await node.board("arena", { operator: "sum", window_days: 1, grace_seconds: 0 });
+  node.time.now += 7 * MINUTE;
+  const events = [node.event("a", "ann", 5, -DAY), node.event("b", "bob", 4, 1 - DAY), node.event("c", "cy", 1, -1)];
+  await node.apply("arena", events);
+  const { season_id } = await node.ok("POST", "/admin/v1/seasons/arena/close", {});
+  node.time.now += 3 * DAY;
+  await node.chores();
+  expect(await scores(node, season_id)).toEqual([
+    ["bob", 4],
+    ["cy", 1],
+  ]);
+  expect(await node.ok("GET", `/admin/v1/seasons/${season_id}`)).toMatchObject({ status: "FROZEN" });
+});
