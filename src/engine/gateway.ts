@@ -1,5 +1,6 @@
 import type { View } from "../index/query/view.ts";
 import type { ApiKey, Caller, Profile } from "../rules/access.ts";
+import type { LeagueDescription } from "../rules/leagues/seats.ts";
 import type { Outcome, ScoreEvent } from "../rules/scores/commands.ts";
 import type { ShownStatus } from "../rules/seasons/lifecycle.ts";
 import type { BoardSettings } from "../rules/settings.ts";
@@ -51,6 +52,7 @@ export interface Reading {
   readonly tag: number;
   readonly asOf: number;
   readonly freshnessSeconds: number;
+  readonly league?: LeagueDescription;
   readonly view: View;
 }
 

@@ -5,6 +5,7 @@ import { expiryFeature } from "./expiry/expiry.ts";
 import type { Feature, Parts } from "./feature.ts";
 import { jobFeature } from "./jobs/handlers.ts";
 import { JobRunner } from "./jobs/job-runner.ts";
+import { leagueFeature } from "./leagues/placing.ts";
 import { adjustmentFeature } from "./moderation/adjustments.ts";
 import { bulkFeature } from "./moderation/bulk/handlers.ts";
 import { historyFeature } from "./moderation/history.ts";
@@ -32,6 +33,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
     profileFeature(parts),
     changeFeature(parts),
     await seasonFeature(parts),
+    leagueFeature(parts),
     seriesFeature(parts),
     expiryFeature(parts),
     rewardFeature(parts),

@@ -13,6 +13,7 @@ import { LiveHub } from "./live/live-hub.ts";
 import { liveHandlers } from "./live/live-reads.ts";
 import { openApiDocument } from "./openapi.ts";
 import { Pipeline, type Reporting } from "./pipeline.ts";
+import { leagueHandlers } from "./reads/league-reads.ts";
 import { playerReadHandlers } from "./reads/player-reads.ts";
 import { standingHandlers } from "./reads/standing-reads.ts";
 import { topHandlers } from "./reads/top.ts";
@@ -44,6 +45,7 @@ export function createApp(gateway: Gateway, options: AppOptions): App {
   const handlers: Handlers = {
     ...topHandlers(gateway),
     ...playerReadHandlers(gateway),
+    ...leagueHandlers(gateway),
     ...standingHandlers(gateway),
     ...liveHandlers(gateway, authenticator, hub),
     ...writeHandlers(options.intake ?? gateway),

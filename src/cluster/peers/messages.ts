@@ -41,7 +41,7 @@ export interface PeerReply {
 type Sent<Packed> = { readonly [Key in keyof Packed]: string };
 
 type SentWork =
-  | Extract<Work, { kind: "adjustments" }>
+  | Exclude<Work, { kind: "events" }>
   | (Omit<Extract<Work, { kind: "events" }>, "items"> & { readonly items: Sent<PackedEvents> });
 
 export const OTHER_VERSION: Refusal = new Refusal(
@@ -50,13 +50,13 @@ export const OTHER_VERSION: Refusal = new Refusal(
 );
 
 export function encodeWork(work: Work): SentWork {
-  if (work.kind === "adjustments") return work;
+  if (work.kind !== "events") return work;
   const packed = packEvents(work.items);
   return { ...work, items: { ...packed, numbers: textOf(packed.numbers), extras: textOf(packed.extras) } };
 }
 
 export function decodeWork(work: SentWork): Work {
-  if (work.kind === "adjustments") return work;
+  if (work.kind !== "events") return work;
   const { items } = work;
   const batch = new EventBatch({ ...items, numbers: floatsOf(items.numbers), extras: floatsOf(items.extras) });
   return { ...work, items: batch.all() };

@@ -1,4 +1,5 @@
 import { IdBatch } from "../../index/players/id-batch.ts";
+import { isOwnSegment } from "../../rules/leagues/seats.ts";
 import { isRejection, type Rejection, reject } from "../../rules/refusal.ts";
 import type { Outcome, RecordedStatus, ScoreEvent } from "../../rules/scores/commands.ts";
 import { type FoldEvent, foldEvent, isStale, looksTheSame } from "../../rules/scores/fold.ts";
@@ -114,8 +115,8 @@ class EventJudge {
   /** The event without the segments that only the request's other boards declare. */
   #withOwnSegments(event: ScoreEvent, shared: readonly string[]): ScoreEvent {
     const named = event.extras?.segments;
-    const own = this.#draft.season.rules.segments;
-    const isForeign = (name: string): boolean => !own.includes(name) && shared.includes(name);
+    const { rules } = this.#draft.season;
+    const isForeign = (name: string): boolean => !isOwnSegment(rules, name) && shared.includes(name);
     if (!named || !shared.some((name) => isForeign(name) && Object.hasOwn(named, name))) return event;
     const kept = Object.entries(named).filter(([name]) => !isForeign(name));
     const segments = kept.length > 0 ? Object.fromEntries(kept) : undefined;

@@ -1,5 +1,6 @@
 import { IdBatch } from "../../index/players/id-batch.ts";
 import type { Handle } from "../../index/players/player-layout.ts";
+import { isOwnSegment } from "../../rules/leagues/seats.ts";
 import { type Rejection, reject } from "../../rules/refusal.ts";
 import type { Receipt, Segments } from "../../rules/scores/commands.ts";
 import { Past } from "../../rules/scores/past.ts";
@@ -12,6 +13,7 @@ import type { Context } from "../context.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
+import { Seater } from "./seater.ts";
 
 export const SEGMENT_VALUES_PER_NAME = 1000;
 const REFOLDED_PLAYERS = 4096;
@@ -51,6 +53,8 @@ export class Draft {
   readonly now: number;
   readonly records: LedgerRecord[] = [];
   readonly documents: DocumentChange[] = [];
+  /** Only in a league. */
+  readonly seater: Seater | undefined;
   wideBans: number;
   /** Whether any record must be filed in the ledger index. */
   indexed = false;
@@ -68,6 +72,7 @@ export class Draft {
     this.partition = partition;
     this.settings = settings;
     this.now = context.clock();
+    this.seater = season.rules.league && new Seater(season, season.rules.league);
     this.wideBans = partition.wideBans;
     this.#playerCount = partition.index.playerCount;
   }
@@ -146,7 +151,8 @@ export class Draft {
     }
   }
 
-  add(player: DraftPlayer, decision: Decision, after: Standing): LedgerRecord {
+  add(player: DraftPlayer, decision: Decision, folded: Standing): LedgerRecord {
+    const after = this.seater && folded !== player.standing ? this.seater.seat(folded) : folded;
     const isNew = player.number < 0;
     if (isNew) player.number = this.#playerCount++;
     const record: LedgerRecord = {
@@ -174,7 +180,7 @@ export class Draft {
     this.indexed ||= record.adjustment !== undefined || awaitsReview(record);
     player.past?.add(record);
     if (record.kind === "event") player.drafted?.set(record.id, record);
-    else {
+    else if (record.adjustment) {
       this.#adjustments ??= new Map();
       this.#adjustments.set(record.id, [...this.draftedAdjustments(record.id), { record }]);
       player.adjusted ??= [];
@@ -208,6 +214,8 @@ export class Draft {
       const value = segments[name];
       const index = declared.indexOf(name);
       if (index < 0) return reject(code, `the board declares no segment ${JSON.stringify(name)}`);
+      if (this.seater && !isOwnSegment(this.season.rules, name))
+        return reject(code, `the league gives each player their ${name}, so it cannot be sent`);
       if (value === null) continue;
       const known = this.partition.index.shape.valuesOf(index);
       if (known.has(value) || this.#newValues[index].has(value)) continue;

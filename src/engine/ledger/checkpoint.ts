@@ -7,6 +7,7 @@ import { canUnpack, type Handle, LAYOUT } from "../../index/players/player-layou
 import { PlayerPacker } from "../../index/players/player-packer.ts";
 import { packPreface } from "../../index/preface.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
+import { NO_SEATING, type Seating } from "../../rules/leagues/seats.ts";
 import { isListed, NEVER } from "../../rules/scores/standing.ts";
 import type { Lifecycle } from "../../rules/seasons/lifecycle.ts";
 import { asBuffer, HASH_BYTES, idOf, sameHash, sha256 } from "../../store/ledger/row-format.ts";
@@ -38,6 +39,8 @@ interface Header {
   readonly committedAt: number;
   readonly life: Lifecycle;
   readonly milestones: Milestones;
+  /** 0.1.0 wrote none. */
+  readonly seating?: Seating;
   readonly head: StoredHead;
   readonly partitions: readonly PartitionHeader[];
   /** For each part, its partition and its digest (base64). */
@@ -57,6 +60,7 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
     committedAt: hold.version.committedAt,
     life: season.entry.life,
     milestones: { ...season.milestones },
+    seating: season.seating,
     head: manifestItem(season.main.head),
     partitions: season.partitions.map(({ head, newestEventAt, wideBans, index }) => ({
       head: manifestItem(head),
@@ -187,6 +191,7 @@ export async function readCheckpoint(
   }
   season.entry = { ...season.entry, life: header.life };
   Object.assign(season.milestones, header.milestones);
+  if (season.rules.league) season.seating = header.seating ?? NO_SEATING;
 
   await loadParts(season, header, meter, (number) => store.checkpoints.part(stream, sealed.records, number));
   season.publish(header.version, header.committedAt);

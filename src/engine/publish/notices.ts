@@ -1,6 +1,7 @@
 /** What the engine tells the threads that read its memory. */
 import type { ShapeDescription } from "../../index/index-shape.ts";
 import type { ApiKey } from "../../rules/access.ts";
+import type { LeagueDescription } from "../../rules/leagues/seats.ts";
 import type { SeasonStatus } from "../../rules/seasons/lifecycle.ts";
 import type { BoardSettings } from "../../rules/settings.ts";
 import type { Version } from "./versions.ts";
@@ -15,6 +16,7 @@ export interface SeasonDescription {
   readonly shapes: readonly ShapeDescription[];
   /** Set while this node knows of commits that it cannot apply. */
   readonly behindSince: number | undefined;
+  readonly league?: LeagueDescription;
 }
 
 export type Notice =

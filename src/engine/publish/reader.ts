@@ -178,6 +178,7 @@ export class Reader implements Gateway {
       version: version.number,
       tag: version.tag,
       asOf: version.committedAt,
+      league: season.description.league,
       freshnessSeconds: secondsBehind(now, this.#confirmedAt, behindSince),
       view: viewOf(season.shapes, version.addresses, target.segment),
     };

@@ -208,7 +208,9 @@ export class Board {
     // The write checks the board's revision in any case, so that a season cannot open under settings that have just been replaced.
     const unchanged = entries.swap(this.name, opened);
     const season = await newSeason(this.#home, entry, plan);
-    await context.catalog.write([{ ...seasonChange(season), expect: 0 }, unchanged]);
+    const earlier = this.seasons.find(({ startsAt }) => (startsAt ?? -Infinity) < (plan.startsAt ?? -Infinity));
+    const follows = season.rules.league && earlier?.rules.league && earlier.seasonId;
+    await context.catalog.write([{ ...seasonChange({ ...season, follows }), expect: 0 }, unchanged]);
     // A board that was released while a request was using it gets no changes from the catalog.
     if (!this.latest) await this.readSeasons();
   }

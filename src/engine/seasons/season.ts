@@ -8,9 +8,10 @@ import type { View } from "../../index/query/view.ts";
 import { SeasonIndex } from "../../index/season-index.ts";
 import type { IndexLimits } from "../../index/set/range.ts";
 import type { Pool } from "../../memory/pool.ts";
+import { divisionIndex, NO_SEATING, type Seating } from "../../rules/leagues/seats.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonRef } from "../../rules/scores/commands.ts";
-import { lifecycleAfter, NEW_LIFECYCLE, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { awaitsPlacing, lifecycleAfter, NEW_LIFECYCLE, type Note, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Column, Rules } from "../../rules/settings.ts";
 import { tagOf } from "../../store/ledger/row-format.ts";
 import { LastEvents } from "../duplicates/last-events.ts";
@@ -76,6 +77,7 @@ export class Season implements SeasonRef {
   /** Records by status, since it began to serve. */
   readonly outcomes: Record<string, number> = {};
   entry: SeasonEntry;
+  seating: Seating = NO_SEATING;
   /** False while it is being loaded, and for a copy that is rebuilt in isolation. */
   serving = false;
   disposed = false;
@@ -182,13 +184,19 @@ export class Season implements SeasonRef {
       this.#count(commit.records, main.version);
     }
     if (isPartitioned(this.entry)) this.main.head = main.head;
-    if (main.note) {
+    if (main.note?.type === "seating") this.#takeSeating(main.note);
+    else if (main.note) {
       if (main.note.type !== "manifest") this.milestones.paused = main.note.type === "pause" ? main.version : 0;
       const life = lifecycleAfter(before, main.note, main.committedAt);
       if (life !== before) this.entry = { ...this.entry, life };
     }
     if (before !== this.entry.life) this.redescribe();
     this.publish(main.version, main.committedAt, writers);
+  }
+
+  #takeSeating({ type: _, ...changes }: Note & { type: "seating" }): void {
+    this.seating = { ...this.seating, ...changes };
+    if (changes.placed || changes.pastSeasons) this.redescribe();
   }
 
   /**
@@ -198,7 +206,11 @@ export class Season implements SeasonRef {
   #applyWithSegments({ index: { shape } }: Partition, writer: IndexWriter, commit: StreamCommit): void {
     const { rules } = this;
     const known = shape.segmentCount;
-    const correct = known > MOST_VALUES_NEVER_MISREAD ? withTrueSegments.bind(undefined, rules) : undefined;
+    // Release 0.1.0 had no leagues, so it wrote none of their rows.
+    const mayBeMisread = known > MOST_VALUES_NEVER_MISREAD && !rules.league;
+    const correct = mayBeMisread ? withTrueSegments.bind(undefined, rules) : undefined;
+    // Divisions take the first numbers, which leave room in a player's block for their previous result.
+    if (known === 0) for (const name of rules.league?.divisions ?? []) writer.addSegment(divisionIndex(rules), name);
     writer.apply(commit.records, commit.first, correct);
     for (const { extras, adjustment, after, status } of commit.records) {
       const named = adjustment && "segments" in adjustment ? adjustment.segments : extras?.segments;
@@ -310,7 +322,7 @@ export class Season implements SeasonRef {
       }
       if (kind === "adjustment") milestones.adjusted = version;
       if (kind === "erasure") milestones.erased = version;
-      if (this.serving) outcomes[status] = (outcomes[status] ?? 0) + end - start;
+      if (this.serving && kind !== "placement") outcomes[status] = (outcomes[status] ?? 0) + end - start;
     }
   }
 
@@ -320,7 +332,9 @@ export class Season implements SeasonRef {
 
   #describe(): Omit<SeasonDescription, "shapes"> {
     const { stream, seasonId, life } = this.entry;
-    return { stream, seasonId, status: life.status, behindSince: this.behindSince };
+    const awaits = awaitsPlacing(this.entry, this.seating) ? this.entry.follows : undefined;
+    const league = this.rules.league && { names: this.seating, awaits };
+    return { stream, seasonId, status: life.status, behindSince: this.behindSince, league };
   }
 
   #refuseIfDisposed(): void {

@@ -6,6 +6,7 @@ import type { IndexEntry } from "../../store/store.ts";
 import { decideAdjustments } from "../decide/decide-adjustments.ts";
 import { copyBans } from "../decide/decide-bans.ts";
 import { type DuplicateCheck, decideEvents } from "../decide/decide-events.ts";
+import { decidePlacements } from "../decide/decide-placements.ts";
 import { Draft } from "../decide/draft.ts";
 import { LedgerReads } from "../decide/ledger-reads.ts";
 import { indexEntriesOf } from "../ledger/ledger-index.ts";
@@ -84,7 +85,8 @@ export class CommitAttempt {
     }
     const indexEntries = draft.indexed ? indexEntriesOf(records, partition.records).concat(spent) : undefined;
     const revision = context.players.erasedRevision;
-    return commit(context, season, partition, { records, documents, wideBans, indexEntries, revision }).then(
+    const note = draft.seater?.note;
+    return commit(context, season, partition, { records, note, documents, wideBans, indexEntries, revision }).then(
       (version) => {
         if (version === undefined) return context.catalog.refresh();
         draft.land(version);
@@ -177,6 +179,7 @@ function isWanting({ reads }: QueuedWork): boolean {
 function decide(draft: Draft, check: DuplicateCheck, { work, reads }: QueuedWork, spent: IndexEntry[]): Outcome[] {
   reads.repeats = undefined;
   if (work.kind === "events") return decideEvents(draft, check, reads, work);
+  if (work.kind === "placements") return decidePlacements(draft, reads, work.items);
   const first = draft.records.length;
   const outcomes = decideAdjustments(draft, reads, work.items, work.writer);
   if (work.token === undefined) return outcomes;

@@ -1,5 +1,5 @@
 import { type Rejection, reject } from "../../rules/refusal.ts";
-import type { Adjustment } from "../../rules/scores/commands.ts";
+import type { Adjustment, Placing } from "../../rules/scores/commands.ts";
 import { timeText } from "../../rules/time.ts";
 import type { WriteOptions } from "../gateway.ts";
 import type { EventList } from "./event-batch.ts";
@@ -19,6 +19,7 @@ export type Work = WriteOptions &
         /** Spends their ids on the whole board, under this token; 0 outside a cluster. See adjustment-ids.ts. */
         readonly token?: number;
       }
+    | { readonly kind: "placements"; readonly items: readonly Placing[] }
   );
 
 /** One waiter can wait for many things, and tells them apart by `slot`. Only the first answer for each counts. */

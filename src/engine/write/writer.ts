@@ -35,6 +35,9 @@ export interface ListedWrite {
 
 type EventOptions = WriteOptions & { readonly sharedSegments?: readonly string[] };
 
+/** A league has one partition, so its placements are never spread. */
+type SpreadWork = Exclude<Work, { kind: "placements" }>;
+
 const toLocalWriter: Dispatch = (board, season, partition, work) =>
   board.partitionWriter(partition).submit(season, work);
 
@@ -279,7 +282,7 @@ export class Writer {
     return outcomes;
   }
 
-  async #spread(board: Board, season: SeasonEntry, work: Work): Promise<Outcome[]> {
+  async #spread(board: Board, season: SeasonEntry, work: SpreadWork): Promise<Outcome[]> {
     const { partitions } = season.rules;
     if (partitions === 1) return this.dispatch(board, season, 0, work);
     if (work.atomic)
@@ -330,7 +333,7 @@ function seasonOfAll(
   return season;
 }
 
-function eventWork(items: EventList, options: EventOptions): Work {
+function eventWork(items: EventList, options: EventOptions): SpreadWork {
   const { writer, rank, replay, atomic, dryRun, sharedSegments } = options;
   return { kind: "events", items, writer, rank, replay, atomic, dryRun, sharedSegments };
 }

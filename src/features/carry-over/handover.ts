@@ -5,6 +5,7 @@
 
 import type { ErrorCode } from "../../contract/errors.ts";
 import { type Engine, sleep } from "../../engine/index.ts";
+import { isOwnSegment } from "../../rules/leagues/seats.ts";
 import type { Adjustment, Outcome, ScoreEvent } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { perEngine } from "../per-engine.ts";
@@ -33,7 +34,7 @@ export class Handover {
 
   /** Those of a player's segments that the season declares. */
   declared(segments: Iterable<readonly [name: string, value: string]>): Record<string, string> | undefined {
-    const known = [...segments].filter(([name]) => this.#to.rules.segments.includes(name));
+    const known = [...segments].filter(([name]) => isOwnSegment(this.#to.rules, name));
     return known.length > 0 ? Object.fromEntries(known) : undefined;
   }
 

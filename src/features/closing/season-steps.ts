@@ -4,11 +4,12 @@ import { type Board, catchUp, type Engine, SEASON, seasonKey } from "../../engin
 import { seasonBefore } from "../../rules/seasons/board.ts";
 import { endOf, graceEndOf, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { carryOver } from "../carry-over/carry-over.ts";
+import { awaitsPlacements, placePlayers } from "../leagues/placing.ts";
 import { closeOnSchedule } from "./close-season.ts";
 import { proveStandings } from "./proof.ts";
 import { AUTO_APPROVER, approve, currentSnapshot, freeze } from "./snapshots.ts";
 
-const CARRY_OVER_POLL_MS = 1000;
+const HANDOVER_POLL_MS = 1000;
 
 /**
  * The writing half of a step, which is kept apart from the computing half so that many seasons can share one commit.
@@ -48,7 +49,8 @@ export async function prepareStep(
   if (status === "CLOSING") {
     const graceEnd = graceEndOf(entry, grace_seconds, servingSince) as number;
     if (graceEnd > clock()) return waitUntil(graceEnd);
-    if (carry_over && (await awaitsCarryOver(engine, board, entry))) return waitUntil(clock() + CARRY_OVER_POLL_MS);
+    if (carry_over && (await awaitsCarryOver(engine, board, entry))) return waitUntil(clock() + HANDOVER_POLL_MS);
+    if (await awaitsPlacements(engine, board, entry, stopping)) return waitUntil(clock() + HANDOVER_POLL_MS);
     return prepareFreeze();
   }
   if (auto_approve && !snapshots[snapshots.length - 1].approval) {
@@ -56,7 +58,7 @@ export async function prepareStep(
     if (!snapshot) return prepareFreeze();
     return async () => void (await approve(engine, board, entry, snapshot.revision, AUTO_APPROVER));
   }
-  return () => carryOver(engine, board, entry, stopping);
+  return () => (entry.rules.league ? placePlayers : carryOver)(engine, board, entry, stopping);
 }
 
 /** Whether the previous season may still carry standings into this one. It stays due until it has. */

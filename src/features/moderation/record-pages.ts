@@ -72,7 +72,7 @@ export async function historyPage(
     records: await judge(
       ledger,
       season,
-      stored.map((item) => ({ ...item, partition })),
+      stored.filter(({ record }) => record.kind !== "placement").map((item) => ({ ...item, partition })),
     ),
     next: previous === NO_RECORD ? undefined : season.partitions.map((_, i) => (i === partition ? previous + 1 : 0)),
   };

@@ -204,6 +204,11 @@ export class PlayerLayout {
     return upper < 0 ? -upper : upper >>> 16 === LEFT ? 0 : upper >>> 16;
   }
 
+  /** When a segment in the short form was named. It follows no address, so any thread may call it. */
+  shortNamedAt(cell: Address, name: number): number {
+    return this.#time(cell, this.#segmentInt(name));
+  }
+
   details(cell: Address): Address {
     const flags = this.flags(cell);
     return flags & DETAILED ? this.slabs.int(cell, flags & IS_CELL ? CELL_DETAILS : LINK) : 0;

@@ -1,8 +1,9 @@
 import type { Address } from "../../memory/slabs.ts";
+import { divisionIndex } from "../../rules/leagues/seats.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Segments } from "../../rules/scores/commands.ts";
 import { compareScores, type Score } from "../../rules/scores/score.ts";
-import { isListed } from "../../rules/scores/standing.ts";
+import { isListed, type Membership } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
 import { rootsAt } from "../groups/segment-table.ts";
 import type { ValueNames } from "../groups/value-names.ts";
@@ -20,6 +21,11 @@ import type { Entry, Place, View } from "./view.ts";
 export interface Segment {
   readonly name: string;
   readonly value: string;
+}
+
+export interface Seat {
+  readonly division: Membership;
+  readonly cohort: string | undefined;
 }
 
 const askedIds = new IdBatch();
@@ -83,6 +89,26 @@ export class SeasonView implements View {
       layout.slabs,
       details.map((address) => address ?? 0),
     );
+  }
+
+  /** In a league: a player's division and cohort, ranked or not. Undefined until they have been placed or seated. */
+  seatOf(playerId: string): Seat | undefined {
+    const layout = this.#layout;
+    const name = divisionIndex(this.rules);
+    const [seat] = this.#stable(this.#handlesOf([playerId]), (cell) => ({
+      division: layout.segment(cell, name),
+      namedAt: layout.shortNamedAt(cell, name),
+      cohort: layout.segment(cell, name + 1),
+    }));
+    if (!seat?.division) return undefined;
+    const values = this.#values as ValueNames;
+    const division = { value: values.textOf(seat.division), namedAt: seat.namedAt };
+    return { division, cohort: values.textOf(seat.cohort) || undefined };
+  }
+
+  /** A segment at the same version. */
+  within(segment: Segment): SeasonView {
+    return new SeasonView(this.#shape, this.#version, segment);
   }
 
   slice(from: number, count: number): Entry[] {

@@ -1,3 +1,4 @@
+import type { Previous } from "../leagues/seats.ts";
 import { type Rejection, reject } from "../refusal.ts";
 import type { Column } from "../settings.ts";
 import type { Score, SentScore } from "./score.ts";
@@ -66,6 +67,15 @@ export const EXPIRY_AUTHOR = "window_days";
 /** `mark` must be unique on the board. */
 export function expiryOf(playerId: string, upTo: number, mark: string): Adjustment {
   return { kind: "expire", playerId, upTo, adjustmentId: `expiry:${mark}`, reason: "older than the board's window" };
+}
+
+/** What a league's ended season hands on for a player. With no division, it only seats a player who is waiting. */
+export interface Placing {
+  readonly playerId: string;
+  readonly division?: string;
+  readonly previous?: Previous;
+  /** An erasure that reaches this time voids it. */
+  readonly asOf?: number;
 }
 
 /** `held` waits for a moderator; `shadow` came from an anti-cheat rule that is only being tried. */

@@ -1,3 +1,4 @@
+import { withSeatOf } from "../leagues/seats.ts";
 import type { Rules } from "../settings.ts";
 import type { Adjustment } from "./commands.ts";
 import { readTally } from "./counting.ts";
@@ -76,7 +77,9 @@ export class Past {
       item.adjustment &&
       this.#step(item.adjustment, before);
     this.#folded = true;
-    return stepped && typeof stepped !== "string" ? stepped : refold(this.#rules, this.#items.concat(item));
+    if (stepped && typeof stepped !== "string") return stepped;
+    const refolded = refold(this.#rules, this.#items.concat(item));
+    return this.#rules.league && refolded !== "overflow" ? withSeatOf(this.#rules, refolded, before) : refolded;
   }
 
   #step(adjustment: Adjustment, before: Standing): ReturnType<typeof foldEvent> | undefined {

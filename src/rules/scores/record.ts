@@ -2,7 +2,7 @@ import type { Adjustment, EventExtras, RecordedStatus } from "./commands.ts";
 import type { Score } from "./score.ts";
 import type { Standing } from "./standing.ts";
 
-export const RECORD_KINDS = ["event", "adjustment", "erasure"] as const;
+export const RECORD_KINDS = ["event", "adjustment", "erasure", "placement"] as const;
 export const NO_RECORD = -1;
 
 /** What a record does to the index. Applying it takes no rules, so that changing those cannot change history. */

@@ -1,3 +1,4 @@
+import type { Seating } from "../leagues/seats.ts";
 import type { Terms } from "../rewards/terms.ts";
 import type { Rules } from "../settings.ts";
 
@@ -16,6 +17,8 @@ export interface Opening {
   /** Null for no bound. */
   readonly startsAt: number | null;
   readonly endsAt: number | null;
+  /** In a league: the league season that came before it when it opened. */
+  readonly follows?: string;
 }
 
 /** Any terms that it has were given by an admin, in place of the season's own. They hold for later revisions too. */
@@ -75,6 +78,7 @@ export type Note =
   /** The hashes of snapshots after an erasure. */
   | { readonly type: "rehash"; readonly snapshots: readonly { readonly revision: number; readonly sha256: string }[] }
   | { readonly type: "discard" }
+  | ({ readonly type: "seating" } & Partial<Seating>)
   /** A version of a partitioned season: for each partition, its record count and the hash of its head (base64). */
   | { readonly type: "manifest"; readonly heads: readonly (readonly [records: number, hash: string])[] }
   /** The partitions' writers wait, until the next note that is not a manifest. */
@@ -157,6 +161,11 @@ export function newestApproved({ snapshots }: Lifecycle): ApprovedSnapshot | und
 
 export function isFrozen(life: Lifecycle): boolean {
   return life.status === "FROZEN" || life.status === "FINAL";
+}
+
+/** Whether a league's season cannot yet tell a newcomer from a player whose division is on its way. */
+export function awaitsPlacing({ follows, life }: SeasonEntry, { placed }: Seating): boolean {
+  return follows !== undefined && !placed && !isFrozen(life);
 }
 
 /**

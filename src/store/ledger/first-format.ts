@@ -13,8 +13,8 @@ export function fitsFirstFormat({ opening, note, values }: FactTexts, records: r
   return !values?.includes("") && records.every(recordFits);
 }
 
-function recordFits({ after, extras, adjustment }: LedgerRecord): boolean {
-  if (after?.tally || (adjustment && !ADJUSTMENTS.has(adjustment.kind))) return false;
+function recordFits({ kind, after, extras, adjustment }: LedgerRecord): boolean {
+  if (kind === "placement" || after?.tally || (adjustment && !ADJUSTMENTS.has(adjustment.kind))) return false;
   const segments = adjustment && "segments" in adjustment ? adjustment.segments : extras?.segments;
   for (const name in segments) if (segments[name] === null) return false;
   return true;

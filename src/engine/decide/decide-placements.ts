@@ -1,0 +1,38 @@
+import type { Outcome, Placing } from "../../rules/scores/commands.ts";
+import { SEASON_REPLACED } from "../write/work.ts";
+import { inheritBans } from "./decide-bans.ts";
+import type { Decision, Draft } from "./draft.ts";
+import type { LedgerReads } from "./ledger-reads.ts";
+import type { Seater } from "./seater.ts";
+
+/** It has no id, since a repeat changes nothing, and no time, so that it makes no result look old. */
+const PLACEMENT: Decision = {
+  kind: "placement",
+  status: "applied",
+  id: "",
+  fingerprint: 0,
+  writer: "league",
+  time: 0,
+  score: undefined,
+  extras: undefined,
+  extrasJson: undefined,
+  adjustment: undefined,
+};
+
+/** Records what differs from how the players stand. The only outcome that it can give is that the season is gone. */
+export function decidePlacements(draft: Draft, reads: LedgerReads, placings: readonly Placing[]): Outcome[] {
+  if (draft.season.entry.life.discarded) return [SEASON_REPLACED];
+  const seater = draft.seater as Seater;
+  const handles = draft.handlesOf(placings.map(({ playerId }) => playerId));
+  for (const [i, { playerId, division, previous, asOf }] of placings.entries()) {
+    if (asOf !== undefined && draft.context.players.isErased(playerId, asOf)) continue;
+    const player = draft.player(playerId, handles[i]);
+    const before = player.standing;
+    let after = seater.seat(division === undefined ? before : seater.place(before, division, previous));
+    if (after === before) continue;
+    if (player.number < 0) inheritBans(draft, player, reads);
+    if (player.standing !== before) after = { ...player.standing, memberships: after.memberships };
+    draft.add(player, PLACEMENT, after);
+  }
+  return [];
+}
