@@ -154,6 +154,8 @@ export class Audit {
     if (live.version === copy.version && !sameData(live.entry.life, copy.entry.life)) {
       throw new Mismatch("the live index gives another status or other snapshots than the ledger");
     }
+    if (live.version === copy.version && !sameData(live.seating, copy.seating))
+      throw new Mismatch("the live index counts other seats than the ledger");
     await checkInvariants(live, this.#tick);
   }
 

@@ -7,6 +7,7 @@ import { emptyStanding, listedScore } from "../../rules/scores/standing.ts";
 import type { Column } from "../../rules/settings.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import { EventTally } from "./event-tally.ts";
+import { checkSeats } from "./seat-check.ts";
 
 /** A player as their last record left them. */
 interface Trace {
@@ -33,6 +34,7 @@ export class LedgerInspector {
       traces.set(partition, traces.get(partition) ?? new Map());
       this.#follow(season, season.partitions[partition], commit, traces.get(partition) as Map<number, Trace>);
     }
+    if (season.rules.league) checkSeats(season, season.rules.league, main);
   }
 
   /** For when the last version that was inspected has been applied. */
