@@ -36,10 +36,13 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))("a league follows th
     if (erased.has(made.player_id)) return;
     // Ids count once on a board, whatever the season.
     const sent = { ...made, ...(made.kind === "unban" && { scope: "season" }) };
-    for (const key of ["event_id", "adjustment_id", "target_id"]) if (sent[key]) sent[key] = `${season.id} ${sent[key]}`;
+    for (const key of ["event_id", "adjustment_id", "target_id"])
+      if (sent[key]) sent[key] = `${season.id} ${sent[key]}`;
     const [answer] = await (sent.kind ? node.adjust : node.apply)(season.id, [sent]);
     if (answer.status === "rejected" && erased.size > 0) return;
-    const expected = sent.kind ? model.scores.adjust(sent, node.time.now) : model.scores.submit(sent, { late: !!results });
+    const expected = sent.kind
+      ? model.scores.adjust(sent, node.time.now)
+      : model.scores.submit(sent, { late: !!results });
     expect(answer, JSON.stringify(sent)).toMatchObject(expected);
     if (answer.status !== "rejected") model.seat(model.scores.records.at(-1).player_id);
   }
@@ -76,7 +79,9 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))("a league follows th
       });
     }
     const value = league.divisions[next(3)];
-    expect(await node.top(season.id, `&segment=division:${value}`)).toEqual(shown(model.entries({ name: "division", value })));
+    expect(await node.top(season.id, `&segment=division:${value}`)).toEqual(
+      shown(model.entries({ name: "division", value })),
+    );
   }
 
   async function step() {

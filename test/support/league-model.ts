@@ -53,7 +53,12 @@ export class LeagueModel {
     });
     const rows = all
       .filter(({ segments }) => !segment || segments?.[segment.name] === segment.value)
-      .map((entry) => ({ id: entry.player_id, score: [entry.score].flat(), reachedAt: Date.parse(entry.reached_at), entry }));
+      .map((entry) => ({
+        id: entry.player_id,
+        score: [entry.score].flat(),
+        reachedAt: Date.parse(entry.reached_at),
+        entry,
+      }));
     const rules = { columns: this.scores.columns, ties: this.scores.settings.ties };
     return naiveRanking(rules, rows).map(({ entry, rank }) => ({ ...entry, rank }));
   }
@@ -79,7 +84,10 @@ export class LeagueModel {
     for (const { player_id, segments, rank, zone } of [...cohorts].flatMap((cohort) => this.cohort(cohort))) {
       if (isErased(player_id)) continue;
       const division = divisions[divisions.indexOf(segments.division) + { promote: 1, stay: 0, demote: -1 }[zone]];
-      results.set(player_id, { division, previous: { season_id: this.#seasonId, division: segments.division, rank, zone } });
+      results.set(player_id, {
+        division,
+        previous: { season_id: this.#seasonId, division: segments.division, rank, zone },
+      });
     }
     return results;
   }

@@ -11,7 +11,13 @@ import type { Pool } from "../../memory/pool.ts";
 import { divisionIndex, NO_SEATING, type Seating } from "../../rules/leagues/seats.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonRef } from "../../rules/scores/commands.ts";
-import { awaitsPlacing, lifecycleAfter, NEW_LIFECYCLE, type Note, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import {
+  awaitsPlacing,
+  lifecycleAfter,
+  NEW_LIFECYCLE,
+  type Note,
+  type SeasonEntry,
+} from "../../rules/seasons/lifecycle.ts";
 import type { Column, Rules } from "../../rules/settings.ts";
 import { tagOf } from "../../store/ledger/row-format.ts";
 import { LastEvents } from "../duplicates/last-events.ts";

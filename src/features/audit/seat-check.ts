@@ -16,7 +16,8 @@ export function checkSeats(season: Season, league: LeagueRules, commit: StreamCo
   for (const [i, record] of records.entries()) {
     const { player, after, kind } = record;
     if (!after) continue;
-    const stored = (): Standing => (player < index.playerCount ? index.standingOf(index.handleOf(player)) : emptyStanding());
+    const stored = (): Standing =>
+      player < index.playerCount ? index.standingOf(index.handleOf(player)) : emptyStanding();
     const fault = kind !== "erasure" && faultOf(season, league, seats, record, touched.get(player) ?? stored(), after);
     if (fault) throw new Damage(`record ${first + i} of stream ${stream} ${fault}`);
     touched.set(player, after);
@@ -44,6 +45,9 @@ function faultOf(
   const dueDivision = placed ?? (isDue ? league.divisions[0] : undefined);
   if (division !== dueDivision || (division && !league.divisions.includes(division)))
     return `puts a player in ${division ?? "no division"}, where the rule gives ${dueDivision ?? "none"}`;
-  const dueCohort = isDue && division ? cohortName(league, division, seats[league.divisions.indexOf(division)]++) : undefined;
-  return cohort === dueCohort ? undefined : `seats a player in ${cohort ?? "no cohort"}, where the rule gives ${dueCohort ?? "none"}`;
+  const dueCohort =
+    isDue && division ? cohortName(league, division, seats[league.divisions.indexOf(division)]++) : undefined;
+  return cohort === dueCohort
+    ? undefined
+    : `seats a player in ${cohort ?? "no cohort"}, where the rule gives ${dueCohort ?? "none"}`;
 }

@@ -96,7 +96,11 @@ async function save({ context }: Engine, { stream }: SeasonEntry, progress: Carr
 }
 
 /** The next season, opened if need be, or the time at which it will begin. Periods past the retention are skipped. */
-export async function successorOf(board: Board, entry: SeasonEntry, now: number): Promise<SeasonEntry | number | undefined> {
+export async function successorOf(
+  board: Board,
+  entry: SeasonEntry,
+  now: number,
+): Promise<SeasonEntry | number | undefined> {
   const end = endOf(entry) as number;
   const firstLater = (): SeasonEntry | undefined =>
     board.seasons.findLast((season) => (season.startsAt ?? -Infinity) >= end);

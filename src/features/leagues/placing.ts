@@ -46,7 +46,12 @@ export async function placePlayers(
   if (typeof next === "number") return next;
   if (!next?.rules.league) return null;
   const { stream, startsAt, life } = season.entry;
-  const source: PlacingSource = { stream, startsAt, revision: life.snapshots.length, placings: season.seating.placings };
+  const source: PlacingSource = {
+    stream,
+    startsAt,
+    revision: life.snapshots.length,
+    placings: season.seating.placings,
+  };
   const last = (await loadCaughtUp(engine, board, next)).seating.source;
   // A later source is a season in between, which retention has since deleted.
   if (isDeepStrictEqual(last, source) || (last?.startsAt ?? -Infinity) > (startsAt ?? -Infinity)) return null;
@@ -78,7 +83,12 @@ function lacksPlacements({ entry, seating }: Season): boolean {
 }
 
 /** The season before may have taken its last step before this one opened, and is then made due again. */
-async function askForPlacements(engine: Engine, board: Board, entry: SeasonEntry, stopping: AbortSignal): Promise<void> {
+async function askForPlacements(
+  engine: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  stopping: AbortSignal,
+): Promise<void> {
   const { store, clock } = engine.context;
   if (!board.seasonOfStream(entry.stream)) return;
   const previous = seasonBefore(board.seasons, entry);
