@@ -84,9 +84,7 @@ export const sentSegments = z.preprocess(
   },
   z.record(segmentName, id.nullable()),
 );
-/** Only an event or adjustment has a null value, which says that it left the segment. An entry never has. */
-// biome-ignore lint/suspicious/noExplicitAny: entries and records share this schema, and differ in whether null can occur
-export const segments: z.ZodType<Record<string, any>> = z.record(z.string(), z.string().nullable());
+export const segments = z.record(z.string(), z.string());
 
 function jsonFault(value: unknown, levels: number): string | undefined {
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {

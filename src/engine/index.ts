@@ -28,7 +28,8 @@ export {
 export { coalesce, nextTurn, type Pacer, sleep, within } from "./pacer.ts";
 export { ERASED, PROFILE, type StoredProfile, storedProfileOf } from "./players.ts";
 export { type Board, noSuchBoard } from "./seasons/board.ts";
-export { type LoadGuard, NoRoom } from "./seasons/load-meter.ts";
+export { NoRoom } from "./seasons/load-meter.ts";
+export type { LoadGuard } from "./seasons/memory-accounting.ts";
 export type { Partition } from "./seasons/partition.ts";
 export type { Hold, IndexHome, Season } from "./seasons/season.ts";
 export { PRELOAD, PRELOAD_RECORDS, SEASON, seasonKey, seasonPrefix } from "./seasons/season-documents.ts";

@@ -1,5 +1,6 @@
 /** How the main thread starts and stops the others, and how they talk back. */
 import { once } from "node:events";
+import { getHeapStatistics } from "node:v8";
 import { parentPort, type ResourceLimits, type TransferListItem, Worker } from "node:worker_threads";
 import type { Log } from "../engine/log.ts";
 
@@ -24,7 +25,9 @@ export interface Supervision {
 }
 
 /** A batch's objects live for one commit. With room for a few batches, they die young and are never copied. */
-const YOUNG_GENERATION_MB = 96;
+const MOST_YOUNG_MB = 96;
+/** One collection can promote a third of the young generation, which must fit in what the memory guard keeps free. */
+const YOUNG_SHARE_OF_HEAP = 1 / 16;
 
 export function startThread<T>(
   file: URL,
@@ -33,11 +36,12 @@ export function startThread<T>(
   { log, crashed, execArgv }: Supervision,
   limits: ResourceLimits = {},
 ): Promise<Thread<T>> {
+  const youngMb = Math.min(MOST_YOUNG_MB, (getHeapStatistics().heap_size_limit / 2 ** 20) * YOUNG_SHARE_OF_HEAP);
   const worker = new Worker(file, {
     workerData,
     transferList,
     execArgv,
-    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB, ...limits },
+    resourceLimits: { maxYoungGenerationSizeMb: Math.ceil(youngMb / 3) * 3, ...limits },
   });
   return new Promise((resolve, reject) => {
     let onEnd = reject;

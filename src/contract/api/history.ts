@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { idText, playerIdText, score, segments, timeText, version } from "../common.ts";
+import { idText, playerIdText, score, timeText, version } from "../common.ts";
 import { JSON_OK, MODERATE, type Operations } from "../operation.ts";
 import { nextCursor, pageQuery, seasonParams, seasonPlayerParams } from "../parameters.ts";
 import { adjustmentKind, banScope } from "./adjustments.ts";
@@ -13,7 +13,7 @@ const recorded = z.object({
   author: z.string().describe("The key or token that sent it."),
   standing: score.nullable().describe("The player's score afterwards, or null if they were unranked."),
   score_version: version.optional(),
-  segments: segments.optional(),
+  segments: z.record(z.string(), z.string().nullable()).optional().describe("Null left the segment."),
   superseded_by: z
     .string()
     .optional()

@@ -1,6 +1,4 @@
 import type { Publisher } from "../publish/publisher.ts";
-import type { LoadGuard } from "./load-meter.ts";
-import type { Season } from "./season.ts";
 import { PRELOAD_RECORDS } from "./season-documents.ts";
 
 /** What a small season, its board and its writer take on the engine's JavaScript heap. */
@@ -8,15 +6,32 @@ const SEASON_OBJECT_BYTES = 2400;
 /** A thread that reads the season has objects of its own, which take this much beside the engine's. */
 const READER_SHARE = 0.5;
 
+/** What the accounting needs of a season. */
+interface Counted {
+  readonly serving: boolean;
+  readonly disposed: boolean;
+  readonly records: number;
+  readonly memoryBytes: number;
+  readonly versions: { readonly announced: unknown };
+  countedBytes: number;
+  countedHeapBytes: number;
+}
+
+/** Whoever knows how much memory the process has left. */
+export interface LoadGuard<Season> {
+  /** Resolves once a season that is being built may take this many bytes more. Throws `NoRoom` if none can be made. */
+  reserve(season: Season, bytes: number): Promise<void>;
+}
+
 /** The serving seasons by size, kept up to date so that background work need not go through 100,000 of them. */
-export class MemoryAccounting {
+export class MemoryAccounting<Season extends Counted> {
   readonly big: Set<Season> = new Set();
   /** The memory that the small seasons take, with their objects on every thread. */
   smallBytes = 0;
   /** The part of that on the engine's heap. */
   smallHeapBytes = 0;
   /** Decides whether a season that is being built may take more memory. Without one, loads are not bounded. */
-  loadGuard: LoadGuard | undefined;
+  loadGuard: LoadGuard<Season> | undefined;
   readonly #publisher: Pick<Publisher, "readerCount">;
 
   constructor(publisher: Pick<Publisher, "readerCount">) {

@@ -32,7 +32,7 @@ import { Partition, StreamProgress } from "./partition.ts";
 export interface IndexHome {
   readonly pool: Pool;
   readonly publisher: Publisher;
-  readonly accounting: MemoryAccounting;
+  readonly accounting: MemoryAccounting<Season>;
   readonly limits: IndexLimits;
   readonly pacer: Pacer;
   /** Stops the process: an index that is serving has broken one of its invariants. */

@@ -112,6 +112,7 @@ function resultOf(outcome: Outcome, withRank: boolean, approved: readonly string
     leaderboard_version: version,
     score: score ? scoreValue(season.columns, score) : null,
     rank: withRank ? (rank ?? null) : undefined,
+    banned: outcome.banned || undefined,
     approved_seasons: others.length > 0 ? others.slice(0, MOST_NAMED) : undefined,
     more_approved_seasons: others.length > MOST_NAMED || undefined,
   };

@@ -12,7 +12,7 @@ const RECLAIM_WAIT_MS = 50;
 const REMEMBER_MS = 30_000;
 const RETRY_GROWTH = 1.25;
 
-export class MemoryLoadGuard implements LoadGuard {
+export class MemoryLoadGuard implements LoadGuard<Season> {
   readonly #engine: Engine;
   readonly #limitBytes: () => number;
   readonly #tooLarge = new Map<number, { readonly bytes: number; readonly at: number }>();
