@@ -30,12 +30,25 @@ export const snapshotParams = seasonParams.extend({
 });
 export const idParams = z.strictObject({ id: idText });
 
+function splitSegment(text: string): { name: string; value?: string } {
+  const colon = text.indexOf(":");
+  return colon < 0 ? { name: text } : { name: text.slice(0, colon), value: text.slice(colon + 1) };
+}
+
 export const segment = z
   .string()
-  .regex(/^[^:]+:[\s\S]+$/, "must be name:value, such as region:EU")
+  .regex(/^[^:]+:[\s\S]+$/, "must be name:value, such as region:EU; a name alone is for reads of one player's rank")
   .describe("One segment, as name:value.")
-  .transform((value) => ({ name: value.slice(0, value.indexOf(":")), value: value.slice(value.indexOf(":") + 1) }))
+  .transform(splitSegment)
   .pipe(z.object({ name, value: idText }))
+  .optional();
+/** For a route that names a player. */
+export const playerSegment = z
+  .string()
+  .regex(/^[^:]+(:[\s\S]+)?$/, "must be name:value, such as region:EU, or a name alone for the player's own")
+  .describe("One segment, as name:value. A name alone is the player's own.")
+  .transform(splitSegment)
+  .pipe(z.object({ name, value: idText.optional() }))
   .optional();
 export const segmentQuery = z.strictObject({ segment });
 

@@ -34,6 +34,8 @@ export interface Context {
   readonly adjusters: Table<true>;
   readonly ruleSwitches: Table<RuleSwitch>;
   readonly duplicateBudget: DuplicateBudget;
+  /** The most values with players that one segment name may have in a partition. */
+  readonly segmentValues: number;
   readonly log: Log;
   /** When the service last came back from an outage. In a cluster, the nodes agree on it. */
   servingSince: number;

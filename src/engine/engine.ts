@@ -10,6 +10,7 @@ import type { BoardSettings } from "../rules/settings.ts";
 import type { Document, Store } from "../store/store.ts";
 import { Catalog, type Table } from "./catalog.ts";
 import type { Context, RuleSwitch } from "./context.ts";
+import { SEGMENT_VALUES_PER_NAME } from "./decide/segment-room.ts";
 import { paced } from "./ledger/paced-ledger.ts";
 import { buildSeason, catchUp } from "./ledger/replay.ts";
 import type { Log } from "./log.ts";
@@ -45,6 +46,7 @@ export interface EngineOptions {
   readonly limits?: IndexLimits;
   readonly pool?: Pool;
   readonly rememberedEvents?: number;
+  readonly segmentValues?: number;
 }
 
 const REMEMBERED_EVENTS = 10_000_000;
@@ -131,6 +133,7 @@ export class Engine {
         usedBytes: 0,
         smallBytes: 0,
       },
+      segmentValues: options.segmentValues ?? SEGMENT_VALUES_PER_NAME,
       log,
       servingSince: clock(),
       clock,

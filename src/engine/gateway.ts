@@ -1,3 +1,4 @@
+import type { IndexShape } from "../index/index-shape.ts";
 import type { View } from "../index/query/view.ts";
 import type { ApiKey, Caller, Profile } from "../rules/access.ts";
 import type { LeagueDescription } from "../rules/leagues/seats.ts";
@@ -54,6 +55,9 @@ export interface Reading {
   readonly freshnessSeconds: number;
   readonly league?: LeagueDescription;
   readonly view: View;
+  /** For each partition, what opens another view of the same version: a segment's, the teams', or a list of values. */
+  readonly shapes: readonly IndexShape[];
+  readonly addresses: readonly number[];
 }
 
 /** All that a thread which serves requests knows of the engine. Failures are thrown as `Refusal`. */

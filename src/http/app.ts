@@ -15,7 +15,9 @@ import { openApiDocument } from "./openapi.ts";
 import { Pipeline, type Reporting } from "./pipeline.ts";
 import { leagueHandlers } from "./reads/league-reads.ts";
 import { playerReadHandlers } from "./reads/player-reads.ts";
+import { segmentValueHandlers } from "./reads/segment-values.ts";
 import { standingHandlers } from "./reads/standing-reads.ts";
+import { teamReadHandlers } from "./reads/team-reads.ts";
 import { topHandlers } from "./reads/top.ts";
 import { jsonReply, problemReply, unsharedHeaders } from "./replies.ts";
 import { Router } from "./router.ts";
@@ -47,6 +49,8 @@ export function createApp(gateway: Gateway, options: AppOptions): App {
     ...playerReadHandlers(gateway),
     ...leagueHandlers(gateway),
     ...standingHandlers(gateway),
+    ...teamReadHandlers(gateway),
+    ...segmentValueHandlers(gateway),
     ...liveHandlers(gateway, authenticator, hub),
     ...writeHandlers(options.intake ?? gateway),
     ...identityHandlers(tokens),

@@ -41,13 +41,6 @@ function formatsFor(slabs: Slabs, rules: Rules): Formats {
   return formats;
 }
 
-/** The values that one name has had, with or without players. */
-export interface KnownValues {
-  readonly size: number;
-  has(value: string): boolean;
-  keys(): string[];
-}
-
 let serials = 0;
 
 /** How one season's index is laid out. On the writing thread, it also knows the segment values of the newest version. */
@@ -94,22 +87,12 @@ export class IndexShape {
     return this.valuesAt(this.newest)?.count ?? 0;
   }
 
-  /** The segments with a number above `count`, in order. */
-  segmentsAfter(count: number): SegmentValue[] {
-    return this.valuesAt(this.newest)?.slice(count + 1, Infinity) ?? [];
-  }
-
   segmentAt(number: number): SegmentValue {
     return (this.valuesAt(this.newest) as ValueNames).at(number);
   }
 
-  /** For use before the next version. */
-  valuesOf(name: number): KnownValues {
-    const names = this.valuesAt(this.newest) as ValueNames;
-    return {
-      size: fieldOf(this.layout.slabs, this.newest, VERSION.valueCounts + name),
-      has: (value) => names.numberOf(name, value) !== 0,
-      keys: () => this.segmentsAfter(0).flatMap((segment) => (segment[0] === name ? [segment[1]] : [])),
-    };
+  /** How many values one name has had, with or without players. */
+  valuesEverOf(name: number): number {
+    return fieldOf(this.layout.slabs, this.newest, VERSION.valueCounts + name);
   }
 }

@@ -21,11 +21,6 @@ describe("a server whose threads have 256 MiB of heap each", () => {
     server = await startServer({ env: { NODE_OPTIONS: "--max-old-space-size=256" } });
     await server.board("arena");
     await server.apply("arena", [event("ana", 1)]);
-    await server.board("regions", { segments: ["region"] });
-    await server.apply(
-      "regions",
-      many(LIMITS.segmentValues - 1, (i) => event(`p${i}`, 1, { segments: { region: `r${i}` } })),
-    );
   });
 
   const score = (more) => ["POST", APPLY, event("ana", 1, more)];
@@ -72,10 +67,6 @@ describe("a server whose threads have 256 MiB of heap each", () => {
       400,
       (n) =>
         board({ schedule: { windows: many(n, (i) => ({ label: `w${i}`, starts_at: day(i), ends_at: day(i + 1) })) } }),
-    ],
-    segmentValues: [
-      422,
-      (n) => ["POST", "/internal/v1/seasons/regions/scores:apply", event("bo", 1, { segments: { region: `r${n}` } })],
     ],
     pageSize: [400, (n) => ["GET", `${READ}/leaderboard/top?limit=${n}`]],
     radius: [400, (n) => ["GET", `${READ}/players/ana/neighbors?radius=${n}`]],

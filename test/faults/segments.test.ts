@@ -1,6 +1,5 @@
-// Segment values: the limit holds whatever brings a value in, and a ledger that is far past it still applies.
+// Segment values: the limit counts those with players, and a ledger with more than 16 bits of them still applies.
 import { expect, test } from "vitest";
-import { LIMITS } from "../../src/contract/limits.ts";
 import { Draft } from "../../src/engine/decide/draft.ts";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { commit } from "../../src/engine/write/commit.ts";
@@ -8,6 +7,7 @@ import { INDEX_LIMITS } from "../../src/index/set/range.ts";
 import { emptyStanding } from "../../src/rules/scores/standing.ts";
 import { sha256 } from "../../src/store/ledger/row-format.ts";
 import { openNode, START } from "../support/engine.ts";
+import { audit, ban } from "../support/seasons.ts";
 
 const DAY = 86_400_000;
 const many = (count, make) => Array.from({ length: count }, (_, i) => make(i));
@@ -15,35 +15,52 @@ const inClan = (node, id, player, score, clan, offset = 0) =>
   node.event(id, player, score, offset, { segments: { clan } });
 const codes = (results) => [...new Set(results.map((result) => result.code ?? result.error?.code ?? result.status))];
 
-test.each([
-  ["held", 500, 0, (i) => ({ kind: "admit", event_id: `e${i}` })],
-  ["superseded", 1, -5000, () => ({ kind: "void", event_id: "first" })],
-])(
-  "the values of %s events count against the limit, so no correction can pass it",
-  async (_, score, offset, correct) => {
-    const node = await openNode();
-    await node.board("arena", { segments: ["clan"], review_above: 100 });
-    const room = LIMITS.segmentValues - 1;
-    await node.apply(
-      "arena",
-      many(room + 1, (i) => inClan(node, "first", `p${i}`, 1, "home", -1000)),
-    );
-    const named = (i) => inClan(node, `e${i}`, `p${i}`, score, `c${i}`, offset);
-    expect(codes(await node.apply("arena", many(room, named)))).not.toContain("too_many_segments");
+test("a value counts against the limit only while it has ranked players", async () => {
+  const node = await openNode({ segmentValues: 3 });
+  await node.board("arena", { segments: ["clan", "region"], review_above: 100 });
+  const join = async (on, ...clans) =>
+    (
+      await on.apply(
+        "arena",
+        clans.map((clan) => inClan(on, "e", `in-${clan}`, 1, clan)),
+      )
+    ).map((r) => r.code ?? r.status);
+  const listed = async () => (await node.ok("GET", "/v1/seasons/arena/segments/clan")).values.map(({ value }) => value);
 
-    for (const copy of [node, await openNode({ store: node.store })])
-      expect(codes(await copy.apply("arena", [named(room)]))).toEqual(["too_many_segments"]);
-    const corrections = many(room, (i) => ({
-      adjustment_id: `a${i}`,
-      player_id: `p${i}`,
-      reason: "test",
-      ...correct(i),
-    }));
-    expect(codes(await node.adjust("arena", corrections))).toEqual(["applied"]);
-    expect(await node.top("arena", "&segment=clan:c7")).toMatchObject([{ player_id: "p7" }]);
-    expect((await node.engine.season("arena")).season.segmentCount).toBe(LIMITS.segmentValues);
-  },
-);
+  const held = many(5, (i) => inClan(node, "e", `held${i}`, 500, `h${i}`));
+  expect(codes(await node.apply("arena", held))).toEqual(["held"]);
+  expect(await join(node, "a", "b", "c", "d", "c")).toEqual([
+    ...Array(3).fill("applied"),
+    "too_many_segments",
+    "duplicate",
+  ]);
+  expect(await join(await openNode({ store: node.store, segmentValues: 3 }), "d")).toEqual(["too_many_segments"]);
+  const elsewhere = node.event("e", "bo", 1, 0, { segments: { clan: "a", region: "EU" } });
+  expect(codes(await node.apply("arena", [elsewhere]))).toEqual(["applied"]);
+  const move = (clan) => ({
+    adjustment_id: `to-${clan}`,
+    kind: "move",
+    player_id: "in-b",
+    segments: { clan },
+    reason: "test",
+  });
+  expect(codes(await node.adjust("arena", [move("d")]))).toEqual(["too_many_segments"]);
+
+  await node.adjust("arena", [move(null), ban("in-c")]);
+  expect(await listed()).toEqual(["a"]);
+  expect(await join(node, "d", "e", "f")).toEqual(["applied", "applied", "too_many_segments"]);
+  expect(codes(await node.apply("arena", [inClan(node, "back", "bo", 2, "b", 1)]))).toEqual(["too_many_segments"]);
+  expect(await join(node, "b")).toEqual(["duplicate"]);
+
+  // A correction is never refused for room, and what it leaves applies.
+  const admit = { adjustment_id: "admit", kind: "admit", player_id: "held0", event_id: "e", reason: "test" };
+  expect(codes(await node.adjust("arena", [admit, { ...ban("in-c"), kind: "unban", adjustment_id: "u" }]))).toEqual([
+    "applied",
+  ]);
+  expect(await listed()).toEqual(["a", "c", "d", "e", "h0"]);
+  expect(await join(node, "g")).toEqual(["too_many_segments"]);
+  expect(await audit(node, "arena")).toMatchObject({ ok: true });
+});
 
 /** Appends events that leave their players in these clans, past every check, as release 0.1.0 could. */
 async function append(node, placements) {

@@ -33,6 +33,7 @@ export const groupOperations = {
     response: reading.extend({
       values: z.array(z.object({ value: z.string(), players: count })),
       next_cursor: nextCursor,
+      relocated: z.boolean().optional(),
     }),
   },
   teamsTop: {

@@ -9,6 +9,7 @@ import {
   numericOr,
   pageQuery,
   playerParams,
+  playerSegment,
   seasonParams,
   seasonPlayerParams,
   segmentQuery,
@@ -57,12 +58,15 @@ const change = z.object({
   player_id: z.string().nullable(),
   old_score: score.nullable(),
   new_score: score.nullable().describe("Null when the player left the ranking."),
+  old_segments: segments.nullable().optional().describe("On a board with segments. Null when `old_score` is."),
+  new_segments: segments.nullable().optional().describe("On a board with segments. Null when `new_score` is."),
   score_version: version.nullable(),
   event_id: z.string().nullable().describe("The id of the event or adjustment."),
   committed_at: timeText,
 });
 export type Change = z.output<typeof change>;
 
+const playerViewQuery = viewQuery.extend({ segment: playerSegment });
 const radius = numericOr(10, z.int().min(0).max(LIMITS.radius));
 
 export const readingOperations = {
@@ -85,7 +89,7 @@ export const readingOperations = {
     summary: "Read a player's rank",
     access: PUBLIC_READ,
     params: seasonPlayerParams,
-    query: viewQuery,
+    query: playerViewQuery,
     response: playerRank,
   },
   neighbors: {
@@ -93,7 +97,7 @@ export const readingOperations = {
     summary: "Read a player and those on either side",
     access: PUBLIC_READ,
     params: seasonPlayerParams,
-    query: viewQuery.extend({ radius }),
+    query: playerViewQuery.extend({ radius }),
     response: entryList,
   },
   ranks: {
@@ -110,7 +114,7 @@ export const readingOperations = {
     summary: "Rank a player among their friends",
     access: { ...READ, playerToken: "own" },
     params: seasonPlayerParams,
-    query: viewQuery,
+    query: playerViewQuery,
     body: z.strictObject({ friend_ids: list(playerId, 0, LIMITS.friends) }),
     response: reading.extend({ entries: z.array(entry.extend({ global_rank: z.int() })) }),
   },
@@ -119,7 +123,7 @@ export const readingOperations = {
     summary: "Read one player's rank on many boards, in the order asked",
     access: PUBLIC_READ,
     params: playerParams,
-    query: segmentQuery,
+    query: z.strictObject({ segment: playerSegment }),
     body: z.strictObject({ boards: list(seasonTarget, 0, LIMITS.boardsPerLookup) }),
     response: z.object({ results: z.array(z.union([playerRank, rejected]).nullable().describe("Null if unranked.")) }),
   },
@@ -152,7 +156,7 @@ export const readingOperations = {
     summary: "Receive a player's window whenever it changes; it is empty while they are unranked",
     access: PUBLIC_READ,
     params: seasonPlayerParams,
-    query: segmentQuery.extend({ radius }),
+    query: z.strictObject({ segment: playerSegment, radius }),
     response: entryList,
   },
 } satisfies Operations;

@@ -26,6 +26,7 @@ const snapshot = z.object({
   leaderboard_version: version,
   total_players: count,
   sha256: z.string().describe("The hash of the bytes that its standings stream."),
+  teams_sha256: z.string().optional().describe("On a board with teams: the hash of the bytes that its teams stream."),
   approved: z.boolean(),
   brackets: brackets.describe("Those that it pays by, or that approving it would pin."),
   prizes: prizes.optional(),

@@ -14,8 +14,8 @@ import type { Partition } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
 import { Seater } from "./seater.ts";
+import { SegmentRoom } from "./segment-room.ts";
 
-export const SEGMENT_VALUES_PER_NAME = 1000;
 const REFOLDED_PLAYERS = 4096;
 
 /** A player as the draft has left them so far. */
@@ -63,7 +63,7 @@ export class Draft {
   #adjustments: Map<string, { record: LedgerRecord }[]> | undefined;
   readonly #players = new Map<Handle | string, DraftPlayer>();
   #refolded: Set<DraftPlayer> | undefined;
-  #newValues: Set<string>[] | undefined;
+  #rooms: SegmentRoom[] | undefined;
   #playerCount: number;
 
   constructor(context: Context, season: Season, partition: Partition, settings: BoardSettings) {
@@ -203,29 +203,19 @@ export class Draft {
     return receipt;
   }
 
-  /**
-   * Checks that the names are declared, and that no name gets too many values. A value counts from the first record that
-   * names it, so whatever brings a record into effect later needs no check.
-   */
+  /** Checks that the names are declared, and that no name gets too many values. */
   admitSegments(segments: Segments, code: "invalid_event" | "invalid_adjustment"): Rejection | undefined {
     const declared = this.season.rules.segments;
-    this.#newValues ??= declared.map(() => new Set());
+    const limit = this.context.segmentValues;
+    this.#rooms ??= declared.map((_, name) => new SegmentRoom(this.partition.index.shape, name, limit));
     for (const name in segments) {
       const value = segments[name];
       const index = declared.indexOf(name);
       if (index < 0) return reject(code, `the board declares no segment ${JSON.stringify(name)}`);
       if (this.seater && !isOwnSegment(this.season.rules, name))
         return reject(code, `the league gives each player their ${name}, so it cannot be sent`);
-      if (value === null) continue;
-      const known = this.partition.index.shape.valuesOf(index);
-      if (known.has(value) || this.#newValues[index].has(value)) continue;
-      if (known.size + this.#newValues[index].size >= SEGMENT_VALUES_PER_NAME) {
-        return reject(
-          "too_many_segments",
-          `segment ${name} has ${SEGMENT_VALUES_PER_NAME} values in this season, which is the limit`,
-        );
-      }
-      this.#newValues[index].add(value);
+      if (value !== null && !this.#rooms[index].admits(value, this.records))
+        return reject("too_many_segments", `segment ${name} has ${limit} values with players, which is the limit`);
     }
     return undefined;
   }

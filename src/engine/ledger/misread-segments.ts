@@ -3,16 +3,29 @@
  * segment, and wrote what it had read into the standing of their next record. The ledger cannot change, so such a
  * standing is corrected as it is applied: a record that cannot have moved the player leaves them where they were.
  */
+import type { IndexShape } from "../../index/index-shape.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { isAboutBans } from "../../rules/scores/refold.ts";
 import type { Membership, Standing } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
 
 /** A stream with no more values than this has no such record. */
-export const MOST_VALUES_NEVER_MISREAD = 0xffff;
+const MOST_VALUES_NEVER_MISREAD = 0xffff;
+
+type Correction = (record: LedgerRecord, before: Standing, after: Standing) => Standing;
+
+/**
+ * Undefined for a stream that needs none. That release had no teams, leagues or counting rules, and under the last two
+ * an event can rightly change a segment that it does not name.
+ */
+export function segmentCorrection(shape: IndexShape): Correction | undefined {
+  const { rules } = shape;
+  if (rules.teams || rules.league || rules.counting) return undefined;
+  return shape.segmentCount > MOST_VALUES_NEVER_MISREAD ? withTrueSegments.bind(undefined, rules) : undefined;
+}
 
 /** The standing that the record should have left. It equals `after` unless a segment was misread. */
-export function withTrueSegments(rules: Rules, record: LedgerRecord, before: Standing, after: Standing): Standing {
+function withTrueSegments(rules: Rules, record: LedgerRecord, before: Standing, after: Standing): Standing {
   const mayMove = (name: string, held: Membership): boolean => {
     if (record.adjustment) return !isAboutBans(record.adjustment);
     return record.erased || (Object.hasOwn(record.extras?.segments ?? {}, name) && record.time >= held.namedAt);

@@ -181,6 +181,8 @@ export class Reader implements Gateway {
       league: season.description.league,
       freshnessSeconds: secondsBehind(now, this.#confirmedAt, behindSince),
       view: viewOf(season.shapes, version.addresses, target.segment),
+      shapes: season.shapes,
+      addresses: version.addresses,
     };
   }
 

@@ -21,7 +21,7 @@ import {
 import type { Column, Rules } from "../../rules/settings.ts";
 import { tagOf } from "../../store/ledger/row-format.ts";
 import { LastEvents } from "../duplicates/last-events.ts";
-import { MOST_VALUES_NEVER_MISREAD, withTrueSegments } from "../ledger/misread-segments.ts";
+import { segmentCorrection } from "../ledger/misread-segments.ts";
 import {
   isPartitioned,
   type Position,
@@ -205,27 +205,12 @@ export class Season implements SeasonRef {
     if (changes.placed || changes.pastSeasons) this.redescribe();
   }
 
-  /**
-   * Every value that a record names becomes a segment, even if the record is held or superseded and puts nobody in it.
-   * An admission, a void or a revert can only leave a value that some record named, so none can pass the limit on values.
-   */
-  #applyWithSegments({ index: { shape } }: Partition, writer: IndexWriter, commit: StreamCommit): void {
+  #applyWithSegments({ index: { shape } }: Partition, writer: IndexWriter, { records, first }: StreamCommit): void {
     const { rules } = this;
-    const known = shape.segmentCount;
-    // Release 0.1.0 had no leagues, so it wrote none of their rows.
-    const mayBeMisread = known > MOST_VALUES_NEVER_MISREAD && !rules.league;
-    const correct = mayBeMisread ? withTrueSegments.bind(undefined, rules) : undefined;
     // Divisions take the first numbers, which leave room in a player's block for their previous result.
-    if (known === 0) for (const name of rules.league?.divisions ?? []) writer.addSegment(divisionIndex(rules), name);
-    writer.apply(commit.records, commit.first, correct);
-    for (const { extras, adjustment, after, status } of commit.records) {
-      const named = adjustment && "segments" in adjustment ? adjustment.segments : extras?.segments;
-      if (!named || status === "shadow") continue;
-      for (let i = 0; i < rules.segments.length; i++) {
-        const value = named[rules.segments[i]];
-        if (typeof value === "string" && value !== after?.memberships[i]?.value) writer.addSegment(i, value);
-      }
-    }
+    if (rules.league && shape.segmentCount === 0)
+      for (const name of rules.league.divisions) writer.addSegment(divisionIndex(rules), name);
+    writer.apply(records, first, segmentCorrection(shape));
   }
 
   /** A writer for each partition. What they change must be published before the next await. */

@@ -22,6 +22,7 @@ import { ClaimCheck } from "./claim-check.ts";
 import { compareWithLive, cutShort, Mismatch, refuseIfErasedSince } from "./comparison.ts";
 import { checkInvariants } from "./invariants.ts";
 import { LedgerInspector } from "./ledger-inspector.ts";
+import { checkTeams } from "./team-check.ts";
 
 export interface Findings {
   /** After a rebuild: nothing is wrong any more. */
@@ -160,7 +161,7 @@ export class Audit {
   }
 
   async #checkSnapshot(copy: Season, snapshot: Snapshot, claims: ClaimCheck): Promise<void> {
-    const { revision, version, totalPlayers, sha256 } = snapshot;
+    const { revision, version, totalPlayers, sha256, teamsSha256 } = snapshot;
     const past = copy.inMemory(version)
       ? copy
       : await buildSeason(this.#engine.context, this.#entry, copy.seed, {
@@ -171,6 +172,11 @@ export class Audit {
     const hold = past.hold();
     try {
       const [hash, { total }] = [await hashStandings(hold), hold.view()];
+      const teamsHash = await checkTeams(hold, hold, this.#tick);
+      if (hash === sha256 && teamsHash !== teamsSha256)
+        throw new Mismatch(
+          `revision ${revision} was frozen with the teams' hash ${teamsSha256}, but the ledger gives ${teamsHash}`,
+        );
       if (hash === sha256 && total === totalPlayers) return await claims.checkRevision(hold, snapshot);
       throw new Mismatch(
         `revision ${revision} was frozen with ${totalPlayers} players and the hash ${sha256}, but the ledger gives ${total} and ${hash}`,

@@ -7,23 +7,21 @@ import { Refusal } from "../../rules/refusal.ts";
 import { compareScores, scoreJson } from "../../rules/scores/score.ts";
 import type { Rules } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
+import { segmentsNamed } from "../standings/segments.ts";
 import { hashStandings, rankedPages } from "../standings/standings.ts";
+import { insist, Mismatch, type Tick } from "./mismatch.ts";
+import { checkTeams } from "./team-check.ts";
+
+export { Mismatch, type Tick };
 
 const MOST_SAMPLES = 500;
 const PLAYERS_PER_SAMPLE = 16;
-
-/** An index is not what its ledger says. */
-export class Mismatch extends Error {
-  override readonly name = "Mismatch";
-}
-
-/** Called between the steps of long work. It cancels the work by throwing. */
-export type Tick = () => Promise<void> | void;
 
 export interface Agreement {
   readonly version: number;
   readonly totalPlayers: number;
   readonly sha256: string;
+  readonly teamsSha256?: string;
 }
 
 /** Compares the two at the newest version that both have, and leaves the copy at it. Throws a `Mismatch`. */
@@ -49,10 +47,21 @@ export function compareWithItself(replayed: Season, tick: Tick): Promise<Agreeme
 
 async function compareVersions(served: Hold, rebuilt: Hold, tick: Tick): Promise<Agreement> {
   const sha256 = await hashStandings(rebuilt, agreedPages(served, rebuilt, tick));
-  for (const segment of segmentsOf(served.season, rebuilt.season)) {
-    for await (const _ of agreedPages(served, rebuilt, tick, segment));
+  for (const name of rebuilt.season.rules.segments) {
+    const listed = segmentsNamed(served, name);
+    for await (const segment of segmentsNamed(rebuilt, name)) {
+      for await (const _ of agreedPages(served, rebuilt, tick, segment));
+      if ((await listed.next()).value?.value !== segment.value) throw otherValues(name);
+    }
+    if (!(await listed.next()).done) throw otherValues(name);
   }
-  return { version: rebuilt.version.number, totalPlayers: rebuilt.view().total, sha256 };
+  const teamsSha256 = await checkTeams(served, rebuilt, tick);
+  const agreement = { version: rebuilt.version.number, totalPlayers: rebuilt.view().total, sha256 };
+  return teamsSha256 ? { ...agreement, teamsSha256 } : agreement;
+}
+
+function otherValues(name: string): Mismatch {
+  return new Mismatch(`the live index lists other values of the segment ${name} than the ledger`);
 }
 
 /** Brings whichever is behind up to the other, and holds the live index at that version. */
@@ -80,15 +89,6 @@ export function cutShort(applied: number, copy: Season): Mismatch {
   return new Mismatch(`the live index is at version ${applied}, but the ledger ends at ${copy.version}`);
 }
 
-/** Every segment that any of these seasons has seen. */
-export function segmentsOf(...seasons: Season[]): Segment[] {
-  return seasons[0].rules.segments.flatMap((name, index) => {
-    const shapes = seasons.flatMap((season) => season.partitions.map((partition) => partition.index.shape));
-    const values = new Set(shapes.flatMap((shape) => [...shape.valuesOf(index).keys()]));
-    return [...values].map((value) => ({ name, value }));
-  });
-}
-
 /** Yields the rebuilt index's pages, each after checking it against the live index. */
 async function* agreedPages(served: Hold, rebuilt: Hold, tick: Tick, segment?: Segment): AsyncGenerator<Entry[]> {
   insist(segment, () => countsDiffer(served.view(segment), rebuilt.view(segment)));
@@ -99,18 +99,6 @@ async function* agreedPages(served: Hold, rebuilt: Hold, tick: Tick, segment?: S
     yield page;
     await tick();
   }
-}
-
-/** Throws what `find` finds as a `Mismatch`. An index that is broken enough throws by itself, which counts too. */
-export function insist(segment: Segment | undefined, find: () => string | undefined): void {
-  let fault: string | undefined;
-  try {
-    fault = find();
-  } catch (error) {
-    if (error instanceof Refusal) throw error;
-    fault = `the index cannot be read: ${(error as Error).message}`;
-  }
-  if (fault) throw new Mismatch(segment ? `in segment ${segment.name}:${segment.value}, ${fault}` : fault);
 }
 
 /** Compares what a listing does not use: the counts by score range, and the ranks of players who are looked up by id. */

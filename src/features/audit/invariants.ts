@@ -3,44 +3,54 @@ import type { Engine, Hold, Season } from "../../engine/index.ts";
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
+import { segmentsNamed } from "../standings/segments.ts";
 import { auditCounts } from "./audit-counts.ts";
-import { describeEntry, insist, Mismatch, sameEntry, segmentsOf, type Tick } from "./comparison.ts";
+import { describeEntry, sameEntry } from "./comparison.ts";
+import { insist, Mismatch, type Tick } from "./mismatch.ts";
+import { checkTeams } from "./team-check.ts";
 
 const ENTRIES_PER_PAGE = 500;
 const ENTRIES_PER_SAMPLE = 32;
 
-/** Checks every entry of the season and of each segment. Throws a `Mismatch`. */
+/** Checks every entry of the season, of each segment and of the teams. Throws a `Mismatch`. */
 export function checkInvariants(season: Season, tick: Tick): Promise<void> {
   const hold = season.hold();
   return checkVersion(hold, tick).finally(hold.release);
 }
 
+/** A segment's view refuses to list a stranger, so if a name's segments list as many as have a value, they miss nobody. */
 async function checkVersion(hold: Hold, tick: Tick): Promise<void> {
+  const withValue = new Map(hold.season.rules.segments.map((name) => [name, 0]));
+  await checkRanking(hold, undefined, tick, ({ segments }) => {
+    for (const name in segments) withValue.set(name, (withValue.get(name) as number) + 1);
+  });
+  for (const [name, expected] of withValue) {
+    let listed = 0;
+    for await (const segment of segmentsNamed(hold, name)) await checkRanking(hold, segment, tick, () => listed++);
+    if (listed !== expected)
+      throw new Mismatch(`the values of segment ${name} list ${listed} players, but ${expected} belong there`);
+  }
+  await checkTeams(hold, hold, tick);
+}
+
+async function checkRanking(
+  hold: Hold,
+  segment: Segment | undefined,
+  tick: Tick,
+  count: (entry: Entry) => void,
+): Promise<void> {
   const pause = hold.season.pacer.start();
-  const members = new Map<string, number>();
-  const countMembers = (entries: readonly Entry[]): void => {
-    for (const { segments = {} } of entries) {
-      for (const name in segments) {
-        const key = `${name}:${segments[name]}`;
-        members.set(key, (members.get(key) ?? 0) + 1);
-      }
-    }
-  };
-  for (const segment of [undefined, ...segmentsOf(hold.season)]) {
-    const { total } = hold.view(segment);
-    const named = segment ? (members.get(`${segment.name}:${segment.value}`) ?? 0) : total;
-    insist(segment, () => (named === total ? undefined : `${total} players are listed, but ${named} belong there`));
-    for (let from = 0; from < total; from += ENTRIES_PER_PAGE) {
-      insist(segment, () => {
-        const view = hold.view(segment);
-        // One entry more than a page, so that the order is also checked between pages.
-        const entries = rankedSlice(view, from, ENTRIES_PER_PAGE + 1);
-        if (!segment) countMembers(entries.slice(0, ENTRIES_PER_PAGE));
-        return faultIn(view, entries, from, ENTRIES_PER_PAGE + 1);
-      });
-      await tick();
-      await pause();
-    }
+  const { total } = hold.view(segment);
+  for (let from = 0; from < total; from += ENTRIES_PER_PAGE) {
+    insist(segment, () => {
+      const view = hold.view(segment);
+      // One entry more than a page, so that the order is also checked between pages.
+      const entries = rankedSlice(view, from, ENTRIES_PER_PAGE + 1);
+      entries.slice(0, ENTRIES_PER_PAGE).forEach(count);
+      return faultIn(view, entries, from, ENTRIES_PER_PAGE + 1);
+    });
+    await tick();
+    await pause();
   }
 }
 

@@ -12,6 +12,7 @@ import { awaitsCorrection } from "../carry-over/carry-over.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { dropIdleCopies, holdRevision, holdVersion } from "../standings/past-versions.ts";
 import { rankedPages, standingLines } from "../standings/standings.ts";
+import { teamLines } from "../standings/teams.ts";
 import { ClockWatch } from "./clock-watch.ts";
 import { closeSeason, seasonToApprove, seasonToClose } from "./close-season.ts";
 import { Closer, MISMATCH } from "./closer.ts";
@@ -71,6 +72,15 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
       async *snapshotStandings({ params, query }) {
         const { season } = await latest(engine, params.season);
         yield* streamStandings(await holdRevision(engine, season, revisionOf(season, params.revision)), query.segment);
+      },
+      async *snapshotTeams({ params }) {
+        const { season } = await latest(engine, params.season);
+        const hold = await holdRevision(engine, season, revisionOf(season, params.revision));
+        try {
+          yield* teamLines(hold);
+        } finally {
+          hold.release();
+        }
       },
       async *exportSeason({ params, query: { version, at, segment } }) {
         if (version !== undefined) requireSeasonId(params.season, "version");
@@ -165,6 +175,7 @@ function describeSnapshot(board: Board, entry: SeasonEntry, snapshot: Snapshot):
     leaderboard_version: snapshot.version,
     total_players: snapshot.totalPlayers,
     sha256: snapshot.sha256,
+    teams_sha256: snapshot.teamsSha256,
     approved: snapshot.approval !== undefined,
     ...termsOf(board, entry, snapshot.revision),
     withdrawn: snapshot.withdrawn,

@@ -15,6 +15,7 @@ import { shownStatus } from "../../rules/seasons/board.ts";
 import { requireSeasonId } from "../../rules/seasons/season-id.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Feature, Parts } from "../feature.ts";
+import { type ChangedRecord, segmentChanges } from "./segment-changes.ts";
 
 /** A page ends after this many records even if few of them changed anything. */
 const RECORDS_PER_PAGE = 100_000;
@@ -37,40 +38,46 @@ export function changeFeature({ engine }: Parts): Feature {
             { leaderboard_version: newest },
           );
         }
-        let changes: Change[] = [];
+        let changed: ChangedRecord[] = [];
         let [reached, records] = [after, 0];
         const start = await positionAt(ledger, season.entry, after, season.position);
         for await (const commit of after < newest ? seasonCommits(ledger, season.entry, start) : []) {
-          changes = changes.concat(changesOf(season, commit));
+          changed = changed.concat(changedIn(commit));
           reached = commit.main.version;
           for (const batch of commit.batches) records += batch.commit.records.length;
-          if (reached === newest || changes.length >= limit || records >= RECORDS_PER_PAGE) break;
+          if (reached === newest || changed.length >= limit || records >= RECORDS_PER_PAGE) break;
         }
+        const segments = await segmentChanges(ledger, season, changed);
+        const changes = changed.map((change, i) => ({ ...describeChange(season, change), ...segments?.[i] }));
         return { ...reading, changes, next_after: reached };
       },
     },
   };
 }
 
-function changesOf(season: Season, { main, batches }: SeasonCommit): Change[] {
-  const shown = (score: Score | undefined): Change["new_score"] => (score ? scoreValue(season.columns, score) : null);
+function changedIn({ main, batches }: SeasonCommit): ChangedRecord[] {
+  const { version } = main;
   const committedAt = timeText(main.committedAt);
   return batches.flatMap(({ partition, commit }) =>
-    commit.records.flatMap(({ status, player, before, after, id, erased }): Change[] => {
+    commit.records.flatMap((record): ChangedRecord[] => {
+      const { status, before, after } = record;
       if (status !== "applied" || !after || !(listedScore(before) || listedScore(after))) return [];
-      return [
-        {
-          leaderboard_version: main.version,
-          player_id: season.playerId(partition, player),
-          old_score: shown(listedScore(before)),
-          new_score: shown(listedScore(after)),
-          score_version: after.scoreVersion < 0 ? null : after.scoreVersion,
-          event_id: erased ? null : id,
-          committed_at: committedAt,
-        },
-      ];
+      return [{ version, committedAt, partition, record, after }];
     }),
   );
+}
+
+function describeChange(season: Season, { version, committedAt, partition, record, after }: ChangedRecord): Change {
+  const shown = (score: Score | undefined): Change["new_score"] => (score ? scoreValue(season.columns, score) : null);
+  return {
+    leaderboard_version: version,
+    player_id: season.playerId(partition, record.player),
+    old_score: shown(listedScore(record.before)),
+    new_score: shown(listedScore(after)),
+    score_version: after.scoreVersion < 0 ? null : after.scoreVersion,
+    event_id: record.erased ? null : record.id,
+    committed_at: committedAt,
+  };
 }
 
 /** What every read says about the newest version of a season. */

@@ -5,17 +5,22 @@ import { writeEntry } from "../../index/json/entry-json.ts";
 import { json, literal } from "../../index/json/json-writer.ts";
 import { rankedSlice } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
-import type { Entry } from "../../index/query/view.ts";
+import type { Entry, View } from "../../index/query/view.ts";
 
 const ENTRIES_PER_PAGE = 1000;
 const [OPEN, CLOSE] = ["{", "}\n"].map(literal);
 
 /** The ranked entries in order, from a position on, a page at a time. It gives way to writes between pages. */
-export async function* rankedPages(hold: Hold, segment?: Segment, start = 0): AsyncGenerator<Entry[]> {
+export function rankedPages(hold: Hold, segment?: Segment, start = 0): AsyncGenerator<Entry[]> {
+  return pagesOf(hold, () => hold.view(segment), start);
+}
+
+/** Like `rankedPages`, for any view that `open` takes from the hold. */
+export async function* pagesOf(hold: Hold, open: () => View, start = 0): AsyncGenerator<Entry[]> {
   const pause = hold.season.pacer.start();
-  const { total } = hold.view(segment);
+  const { total } = open();
   for (let from = start; from < total; from += ENTRIES_PER_PAGE) {
-    yield rankedSlice(hold.view(segment), from, ENTRIES_PER_PAGE);
+    yield rankedSlice(open(), from, ENTRIES_PER_PAGE);
     await pause();
   }
 }
@@ -30,11 +35,12 @@ export async function* standingLines(hold: Hold, pages: AsyncIterable<readonly E
 }
 
 /** In hex. `pages` lets a caller look at the entries on their way. */
-export async function hashStandings(
-  hold: Hold,
-  pages: AsyncIterable<readonly Entry[]> = rankedPages(hold),
-): Promise<string> {
+export function hashStandings(hold: Hold, pages: AsyncIterable<readonly Entry[]> = rankedPages(hold)): Promise<string> {
+  return hashLines(standingLines(hold, pages));
+}
+
+export async function hashLines(chunks: AsyncIterable<Buffer>): Promise<string> {
   const hash = createHash("sha256");
-  for await (const lines of standingLines(hold, pages)) hash.update(lines);
+  for await (const lines of chunks) hash.update(lines);
   return hash.digest("hex");
 }

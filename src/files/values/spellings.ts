@@ -1,6 +1,8 @@
-import { LIMITS } from "../../contract/limits.ts";
 import { quoted } from "../formats/table.ts";
 import { columnKey } from "../guess/vocabulary.ts";
+
+/** A file may have millions of segment values, and only this many are kept to compare. */
+const MOST_COMPARED_VALUES = 100_000;
 
 /** Notices names that look like one and count as two. They are still imported as written, since both may be meant. */
 export class Spellings {
@@ -21,7 +23,7 @@ export class Spellings {
 
   checkSegment(name: string, value: string): void {
     const exact = `${name}:${value}`;
-    if (this.#seen.has(exact) || this.#seen.size > LIMITS.segmentNames * LIMITS.segmentValues) return;
+    if (this.#seen.has(exact) || this.#seen.size > MOST_COMPARED_VALUES) return;
     this.#seen.add(exact);
     const key = `${name}:${columnKey(value)}`;
     const first = this.#firstByKey.get(key);

@@ -1,28 +1,42 @@
 import type { Gateway } from "../../engine/gateway.ts";
-import { rankedSlice } from "../../index/query/queries.ts";
+import { neighbors, rankedSlice } from "../../index/query/queries.ts";
 import type { Entry } from "../../index/query/view.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Authenticator } from "../auth/authenticator.ts";
-import type { Handlers } from "../handler.ts";
+import type { Call, Handlers } from "../handler.ts";
+import { segmentText } from "../reads/cursor.ts";
+import type { Listing, Ranking } from "../reads/listing.ts";
+import { rankingAround } from "../reads/own-segment.ts";
 import { windowOf } from "../reads/player-reads.ts";
-import { Presenter } from "../reads/presenter.ts";
+import { PLAYERS, type Presenter } from "../reads/presenter.ts";
 import { Privacy } from "../reads/privacy.ts";
 import { ReadAnswer } from "../reads/read-answer.ts";
 import { type ReadCall, targetOf } from "../reads/reads.ts";
-import { segmentText } from "../reads/top.ts";
+import { TEAMS } from "../reads/team-reads.ts";
 import type { Reply } from "../transport/exchange.ts";
 import { EventStream, eventFrame, type Frame } from "./event-stream.ts";
 import type { LiveHub } from "./live-hub.ts";
 
 export function liveHandlers(gateway: Gateway, authenticator: Authenticator, hub: LiveHub): Handlers {
-  async function watch(call: ReadCall, what: string, select: (shown: Presenter) => Entry[]): Promise<Reply> {
+  async function watch<Shown extends Listing>(
+    call: ReadCall,
+    ranking: Ranking<Shown>,
+    what: string,
+    select: (shown: Shown) => Entry[],
+  ): Promise<Reply> {
     const { input, grant, request } = call;
     const target = targetOf(grant, input.params.season, input.query);
-    const topic = JSON.stringify([target.target, segmentText(target.segment), target.publicOnly, what]);
+    const topic = JSON.stringify([
+      target.target,
+      segmentText(input.query.segment),
+      target.publicOnly,
+      ranking.name,
+      what,
+    ]);
     const read = (): Frame | Promise<Frame> =>
       gateway.read(target, (reading) => {
-        const shown = new Presenter(gateway, grant, reading);
-        const answer = new ReadAnswer(reading, () => shown.list(select(shown)));
+        const shown = ranking.show(gateway, grant, reading);
+        const answer = new ReadAnswer(shown.reading, () => shown.list(select(shown)));
         return eventFrame(answer.digest, answer.bytes.toString());
       });
     const allowed = await authenticator.validity(request);
@@ -33,15 +47,28 @@ export function liveHandlers(gateway: Gateway, authenticator: Authenticator, hub
     return stream.reply;
   }
 
+  function watchTop(call: Call<"watchTop" | "watchTeamsTop">, ranking: Ranking): Promise<Reply> {
+    const { limit } = call.input.query;
+    return watch(call, ranking, `top ${limit}`, (shown) => rankedSlice(shown.view, 0, limit));
+  }
+
   return {
-    watchTop(call) {
-      const { limit } = call.input.query;
-      return watch(call, `top ${limit}`, (shown) => rankedSlice(shown.view, 0, limit));
+    watchTop: (call) => watchTop(call, PLAYERS),
+    watchTeamsTop: (call) => watchTop(call, TEAMS),
+    watchTeamNeighbors(call) {
+      const { params, query } = call.input;
+      const select = (shown: Listing): Entry[] => neighbors(shown.view, params.team, query.radius) ?? [];
+      return watch(call, TEAMS, `${query.radius} around ${params.team}`, select);
     },
     watchNeighbors(call) {
       const { params, query } = call.input;
       const select = (shown: Presenter): Entry[] => windowOf(shown, params.player, query.radius) ?? [];
-      return watch(call, `${query.radius} around ${params.player}`, select);
+      return watch(
+        call,
+        rankingAround(params.player, query.segment),
+        `${query.radius} around ${params.player}`,
+        select,
+      );
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Presenter } from "./presenter.ts";
+import type { Listing } from "./listing.ts";
 import { ReadAnswer } from "./read-answer.ts";
 
 const KEPT_MILLISECONDS = 1000;
@@ -9,22 +9,21 @@ const KEPT_BYTES = 4_000_000;
  * a page for a moment, and forgets everything as soon as a profile or a setting changes.
  */
 export class PageCache {
-  /** By privacy view, then by request target. */
+  /** By audience, then by request target. */
   readonly #pages = new Map<string, Map<string, ReadAnswer>>();
   #displayRevision = -1;
   #startedAt = 0;
   #bytes = 0;
 
-  get(displayRevision: number, target: string, { reading, privacy }: Presenter, writeFields: () => void): ReadAnswer {
+  get(displayRevision: number, target: string, { reading, audience }: Listing, writeFields: () => void): ReadAnswer {
     this.#forgetIfOld(displayRevision);
-    const { view } = privacy;
-    const kept = this.#pages.get(view)?.get(target);
+    const kept = this.#pages.get(audience)?.get(target);
     const page = kept?.under(reading) ?? new ReadAnswer(reading, writeFields);
     if (page === kept) return page;
-    if (!kept) this.#bytes += view.length + target.length;
+    if (!kept) this.#bytes += audience.length + target.length;
     this.#bytes += page.bytes.length - (kept?.bytes.length ?? 0);
     if (kept || this.#bytes <= KEPT_BYTES)
-      this.#pages.set(view, (this.#pages.get(view) ?? new Map()).set(target, page));
+      this.#pages.set(audience, (this.#pages.get(audience) ?? new Map()).set(target, page));
     return page;
   }
 

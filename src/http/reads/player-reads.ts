@@ -10,35 +10,45 @@ import { boardOf } from "../../rules/seasons/season-id.ts";
 import { asToldTo, authorize } from "../auth/principal.ts";
 import type { Call, Handlers } from "../handler.ts";
 import { jsonReply } from "../replies.ts";
-import type {} from "../transport/exchange.ts";
-import { Presenter } from "./presenter.ts";
+import type { Answer } from "../transport/exchange.ts";
+import { rankingAround } from "./own-segment.ts";
+import { PLAYERS, type Presenter } from "./presenter.ts";
 import { ReadAnswer } from "./read-answer.ts";
-import { answerRead, targetOf } from "./reads.ts";
+import { answerRead, notRanked, targetOf } from "./reads.ts";
 
 const GLOBAL_RANK = literal(',"global_rank":');
 const PERCENTILE = literal(',"percentile":');
 
+type PlayerCall = Call<"rank" | "neighbors" | "friends">;
+
 export function playerReadHandlers(gateway: Gateway): Handlers {
   return {
     rank: (call) =>
-      answerRead(gateway, call, (shown) =>
-        writeRank(shown, entryOf(shown, call.input.params.player) ?? notRanked(shown)),
+      answerAround(gateway, call, (shown) =>
+        writeRank(shown, entryOf(shown, call.input.params.player) ?? unranked(shown, call)),
       ),
     neighbors: (call) =>
-      answerRead(gateway, call, (shown) =>
-        shown.list(windowOf(shown, call.input.params.player, call.input.query.radius) ?? notRanked(shown)),
+      answerAround(gateway, call, (shown) =>
+        shown.list(windowOf(shown, call.input.params.player, call.input.query.radius) ?? unranked(shown, call)),
       ),
     ranks: (call) =>
-      answerRead(gateway, call, (shown) => writeRanks(shown, call.input.body.player_ids, call.input.query.percentile)),
-    friends: (call) =>
-      answerRead(gateway, call, (shown) =>
-        writeFriends(gateway, shown, call.input.params.player, call.input.body.friend_ids),
+      answerRead(gateway, call, PLAYERS, (shown) =>
+        writeRanks(shown, call.input.body.player_ids, call.input.query.percentile),
       ),
+    friends: (call) =>
+      answerAround(gateway, call, (shown) => {
+        if (ownSegmentName(call) !== undefined && shown.view.total === 0) unranked(shown, call);
+        writeFriends(gateway, shown, call.input.params.player, call.input.body.friend_ids);
+      }),
     async playerRanks(call) {
       const results = await Promise.all(call.input.body.boards.map((target) => rankOnBoard(gateway, call, target)));
       return jsonReply(`{"results":[${results.join(",")}]}`);
     },
   };
+}
+
+function answerAround(gateway: Gateway, call: PlayerCall, write: (shown: Presenter) => void): Answer {
+  return answerRead(gateway, call, rankingAround(call.input.params.player, call.input.query.segment), write);
 }
 
 export function windowOf(shown: Presenter, playerId: string, radius: number): Entry[] | undefined {
@@ -79,9 +89,9 @@ async function rankOnBoard(gateway: Gateway, call: Call<"playerRanks">, target: 
   const grant = authorize(principal, OPERATIONS.playerRanks.access, boardOf(target));
   try {
     return await gateway.read(targetOf(grant, target, input.query), (reading) => {
-      const shown = new Presenter(gateway, grant, reading);
+      const shown = rankingAround(input.params.player, input.query.segment).show(gateway, grant, reading);
       const entry = entryOf(shown, input.params.player);
-      return entry ? new ReadAnswer(reading, () => writeRank(shown, entry)).bytes.toString() : "null";
+      return entry ? new ReadAnswer(shown.reading, () => writeRank(shown, entry)).bytes.toString() : "null";
     });
   } catch (cause) {
     const error = asToldTo(principal, cause);
@@ -94,7 +104,12 @@ function writePercentile(shown: Presenter, entry: Entry): void {
   json.put(PERCENTILE).raw(`${percentile(shown.view, entry)}`);
 }
 
-function notRanked({ reading }: Presenter): never {
-  const facts = { season_id: reading.seasonId, leaderboard_version: reading.version };
-  throw new Refusal("not_ranked", `the player has no standing in ${reading.seasonId}`, facts);
+function ownSegmentName({ input: { query } }: PlayerCall): string | undefined {
+  return query.segment?.value === undefined ? query.segment?.name : undefined;
+}
+
+/** Says the same of a player who is private, unranked or without a value, so that none can be told from the others. */
+function unranked({ reading }: Presenter, call: PlayerCall): never {
+  const name = ownSegmentName(call);
+  return notRanked(reading, `the player has no standing${name ? `, or no value for the segment ${name},` : ""}`);
 }

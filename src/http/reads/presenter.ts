@@ -5,6 +5,7 @@ import { type JsonWriter, json, literal } from "../../index/json/json-writer.ts"
 import { bandFinder } from "../../index/query/bands.ts";
 import type { Entry, View } from "../../index/query/view.ts";
 import type { Grant } from "../auth/principal.ts";
+import type { Listing, Ranking } from "./listing.ts";
 import { Privacy } from "./privacy.ts";
 
 const [ENTRIES, END, OPEN, CLOSE, COMMA, NULL] = ['"entries":[', "]", "{", "}", ",", "null"].map(literal);
@@ -17,7 +18,7 @@ interface ListExtras {
 }
 
 /** Writes one version, as one reader may see it, to the thread's `json`. */
-export class Presenter {
+export class Presenter implements Listing {
   readonly reading: Reading;
   readonly view: View;
   readonly privacy: Privacy;
@@ -31,6 +32,10 @@ export class Presenter {
     this.#gateway = gateway;
     const { tiers } = reading.settings;
     this.#tierOf = tiers.length > 0 ? bandFinder(reading.view, tiers) : undefined;
+  }
+
+  get audience(): string {
+    return this.privacy.view;
   }
 
   /** The `entries` field, with null for each that is undefined. `extra` writes more fields, or gives another rank. */
@@ -69,3 +74,8 @@ export class Presenter {
     return tier ? `,"tier":${JSON.stringify(tier.name)}` : "";
   }
 }
+
+export const PLAYERS: Ranking<Presenter> = {
+  name: "players",
+  show: (gateway, grant, reading) => new Presenter(gateway, grant, reading),
+};

@@ -3,7 +3,20 @@ import type { OperationName } from "../../contract/routes.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Grant } from "../auth/principal.ts";
 
-const RANKING_READS: readonly OperationName[] = ["top", "rank", "neighbors", "ranks", "watchTop", "watchNeighbors"];
+const RANKING_READS: readonly OperationName[] = [
+  "top",
+  "rank",
+  "neighbors",
+  "ranks",
+  "watchTop",
+  "watchNeighbors",
+  "segmentValues",
+  "teamsTop",
+  "teamRank",
+  "teamNeighbors",
+  "watchTeamsTop",
+  "watchTeamNeighbors",
+];
 /** No player has an empty id, so this reads the board as a player who is none of the private ones. */
 const ONLOOKER: Grant = { kind: "player", playerId: "" };
 

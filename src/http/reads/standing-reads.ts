@@ -7,19 +7,21 @@ import type { View } from "../../index/query/view.ts";
 import { isRejection, Refusal } from "../../rules/refusal.ts";
 import { decimalText, type SentScore, scaleScore, scoreJson } from "../../rules/scores/score.ts";
 import type { Handlers } from "../handler.ts";
-import type { Presenter } from "./presenter.ts";
+import { PLAYERS, type Presenter } from "./presenter.ts";
 import { answerRead } from "./reads.ts";
 
 export function standingHandlers(gateway: Gateway): Handlers {
   return {
     rankOfScore: (call) =>
-      answerRead(gateway, call, (shown) => json.raw(rankOfScoreFields(shown, call.input.query.score))),
+      answerRead(gateway, call, PLAYERS, (shown) => json.raw(rankOfScoreFields(shown, call.input.query.score))),
     scoreForRank(call) {
       const { rank, top_percent } = call.input.query;
-      return answerRead(gateway, call, ({ view }) => json.raw(lineFields(view, { max_rank: rank, top_percent })));
+      return answerRead(gateway, call, PLAYERS, ({ view }) =>
+        json.raw(lineFields(view, { max_rank: rank, top_percent })),
+      );
     },
     histogram: (call) =>
-      answerRead(gateway, call, ({ view }) => json.raw(histogramFields(view, call.input.query.buckets))),
+      answerRead(gateway, call, PLAYERS, ({ view }) => json.raw(histogramFields(view, call.input.query.buckets))),
   };
 }
 

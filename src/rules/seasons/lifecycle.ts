@@ -27,6 +27,8 @@ export interface Snapshot extends Partial<Terms> {
   readonly version: number;
   readonly totalPlayers: number;
   readonly sha256: string;
+  /** Only where the season ranks teams. An erasure leaves it as it is, since a team's line names no player. */
+  readonly teamsSha256?: string;
   readonly createdAt: number;
   /** It was made while the clock was ahead, and the season was reopened. */
   readonly withdrawn?: true;
@@ -68,7 +70,7 @@ export interface SeasonEntry extends Opening {
 export type Note =
   | ({ readonly type: "close"; readonly by: string } & Closing)
   | { readonly type: "reschedule"; readonly endsAt: number }
-  | ({ readonly type: "freeze" } & Pick<Snapshot, "version" | "totalPlayers" | "sha256" | keyof Terms>)
+  | ({ readonly type: "freeze" } & Pick<Snapshot, "version" | "totalPlayers" | "sha256" | "teamsSha256" | keyof Terms>)
   /** Takes back what a clock that was ahead did: a scheduled close, the freeze and its approval. */
   | { readonly type: "reopen" }
   | { readonly type: "expire"; readonly expired: boolean }

@@ -127,6 +127,12 @@ export class RowReader implements CommitHeader {
     return this.#float(this.#at(index) + RECORD.time);
   }
 
+  /** The segments that a record left its player in; undefined if it changed nothing. The personal part is not read. */
+  memberships(index: number): Standing["memberships"] | undefined {
+    const flags = this.#facts[this.#at(index) + RECORD.flags];
+    return flags & HAS_AFTER ? this.#standing(index, flags, NOTHING_MORE).memberships : undefined;
+  }
+
   records(): LedgerRecord[] {
     const records: LedgerRecord[] = [];
     for (let index = 0; index < this.count; index++) records.push(this.record(index));
