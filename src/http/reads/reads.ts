@@ -20,7 +20,7 @@ interface ViewQuery {
 }
 
 export interface ReadCall {
-  readonly input: { readonly params: { readonly season: string }; readonly query: ViewQuery };
+  readonly input: { readonly params: { readonly season: string }; readonly query: ViewQuery & object };
   readonly principal: Principal;
   readonly grant: Grant;
   readonly request: HttpRequest;
