@@ -1,5 +1,6 @@
 // The contract, written the slow and obvious way: keep every record, and fold a player's in order of time at each read.
 // It shares no code with the product. Commands and answers are in their wire form.
+import { naiveTeams, naiveValues } from "./group-model.ts";
 import { byBytes, byScore, naiveRanking } from "./naive.ts";
 
 const tuple = (score) => [score].flat();
@@ -109,6 +110,14 @@ export class SeasonModel {
       ...(row.metadata && { metadata: row.metadata }),
       ...(row.scoreVersion >= 0 && { score_version: row.scoreVersion }),
     }));
+  }
+
+  teams() {
+    return naiveTeams(this.entries(), this.settings);
+  }
+
+  values(name) {
+    return naiveValues(this.entries(), name);
   }
 
   #record(record, before, status) {
