@@ -18,9 +18,14 @@ test("teams are listed, looked up and paged at one version", async () => {
   const { path, read, write } = await war();
   const first = await read("/teams/top?limit=1");
   expect(first).toMatchObject({ total_players: 6, total_teams: 3, prev_cursor: null });
-  expect(first.entries).toEqual([{ rank: 1, team_id: "owls", score: 50, members: 3, reached_at: "2025-01-01T00:00:00.000Z" }]);
+  expect(first.entries).toEqual([
+    { rank: 1, team_id: "owls", score: 50, members: 3, reached_at: "2025-01-01T00:00:00.000Z" },
+  ]);
   expect(await read("/teams/top/rank")).toMatchObject({ rank: 2, team_id: "top" });
-  expect(teamsOf(await read(`/teams/${encodeURIComponent("a/b:é")}/neighbors?radius=1`))).toEqual(["2 top 40", "3 a/b:é 5"]);
+  expect(teamsOf(await read(`/teams/${encodeURIComponent("a/b:é")}/neighbors?radius=1`))).toEqual([
+    "2 top 40",
+    "3 a/b:é 5",
+  ]);
 
   const [{ leaderboard_version }] = await write(member("ed", 70, "a/b:é"));
   const rest = await read(`/teams/top?cursor=${first.next_cursor}`);
@@ -57,7 +62,8 @@ test("teams and values are open to whoever may read the players", async () => {
   const keys = [null, await api.playerToken("ana"), await api.playerToken("ana", { boards: [open.name] })];
   for (const name of [open.name, closed.name]) keys.push((await api.key(["read"], [name])).key);
   for (const rest of ["/teams/top", "/teams/owls/rank", "/teams/owls/neighbors", "/segments/clan"]) {
-    const statuses = ({ path }) => Promise.all(keys.map(async (key) => (await api.send("GET", path + rest, undefined, key)).status));
+    const statuses = ({ path }) =>
+      Promise.all(keys.map(async (key) => (await api.send("GET", path + rest, undefined, key)).status));
     expect([await statuses(open), await statuses(closed)]).toEqual([Array(5).fill(200), [401, 200, 403, 403, 200]]);
   }
   expect((await api.open("GET", `${closed.path}/teams/top/live`, undefined, null)).status).toBe(401);
@@ -94,12 +100,23 @@ test("a segment's name alone is the player's own", async () => {
   const { name, path, read, write } = await war();
   expect(await read("/players/bo/rank?segment=clan")).toMatchObject({ rank: 2, total_players: 3 });
   expect(idsOf(await read("/players/bo/neighbors?segment=clan"))).toEqual(["ana", "bo", "cy"]);
-  expect(idsOf(await read("/players/bo/friends?segment=clan", undefined, { friend_ids: ["di", "cy"] }))).toEqual(["bo", "cy"]);
-  const onBoards = async (player) => (await api.ok("POST", `/v1/players/${player}/ranks?segment=clan`, { boards: [name] })).results;
+  expect(idsOf(await read("/players/bo/friends?segment=clan", undefined, { friend_ids: ["di", "cy"] }))).toEqual([
+    "bo",
+    "cy",
+  ]);
+  const onBoards = async (player) =>
+    (await api.ok("POST", `/v1/players/${player}/ranks?segment=clan`, { boards: [name] })).results;
   expect([await onBoards("cy"), await onBoards("solo")]).toMatchObject([[{ rank: 3, total_players: 3 }], [null]]);
-  for (const [method, rest, body] of [["GET", "rank"], ["GET", "neighbors"], ["POST", "friends", { friend_ids: ["bo"] }]]) {
+  for (const [method, rest, body] of [
+    ["GET", "rank"],
+    ["GET", "neighbors"],
+    ["POST", "friends", { friend_ids: ["bo"] }],
+  ]) {
     const { json } = await api.send(method, `${path}/players/solo/${rest}?segment=clan`, body);
-    expect(json).toMatchObject({ code: "not_ranked", detail: expect.stringContaining("no value for the segment clan") });
+    expect(json).toMatchObject({
+      code: "not_ranked",
+      detail: expect.stringContaining("no value for the segment clan"),
+    });
   }
   expect((await api.send("GET", `${path}/leaderboard/top?segment=clan`)).json.detail).toContain("must be name:value");
 
@@ -107,7 +124,9 @@ test("a segment's name alone is the player's own", async () => {
   const { leaderboard_version } = await stream.next();
   await write(member("bo", 21, "top"));
   expect(idsOf(await stream.next())).toEqual(["di", "bo"]);
-  expect((await read(`/players/bo/rank?segment=clan&version=${leaderboard_version}`)).segments).toEqual({ clan: "owls" });
+  expect((await read(`/players/bo/rank?segment=clan&version=${leaderboard_version}`)).segments).toEqual({
+    clan: "owls",
+  });
   await stream.close();
 });
 
@@ -133,7 +152,10 @@ test("a move to null leaves the segment, and the feed shows both sides", async (
   const { leaderboard_version: after } = await read("/teams/top");
   const move = { adjustment_id: "m", kind: "move", player_id: "di", segments: { clan: null }, reason: "left" };
   await api.ok("POST", `/internal/v1/seasons/${name}/adjustments`, move);
-  expect((await read("/segments/clan")).values).toEqual([{ value: "a/b:é", players: 1 }, { value: "owls", players: 3 }]);
+  expect((await read("/segments/clan")).values).toEqual([
+    { value: "a/b:é", players: 1 },
+    { value: "owls", players: 3 },
+  ]);
   const [change] = (await read(`/changes?after=${after}`)).changes;
   expect([change.old_segments, change.new_segments, change.new_score]).toEqual([{ clan: "top" }, {}, 40]);
   const [plain] = (await (await api.board({}, { ana: 1 })).read("/changes")).changes;
@@ -144,7 +166,9 @@ test("in a write to several boards, each passes over a segment that only the oth
   const boards = [await war(), await api.board({ segments: ["region"] }), await api.board()];
   const send = async (segments) => {
     const events = [api.event("ivy", 7, { segments, boards: boards.map(({ name }) => name) })];
-    return (await api.ok("POST", "/internal/v1/scores:apply", { events })).results[0].boards.map(({ status }) => status);
+    return (await api.ok("POST", "/internal/v1/scores:apply", { events })).results[0].boards.map(
+      ({ status }) => status,
+    );
   };
   expect(await send({ clan: "owls", typo: "x" })).toEqual(Array(3).fill("rejected"));
   expect(await send({ clan: "owls", region: "EU" })).toEqual(Array(3).fill("applied"));

@@ -61,7 +61,8 @@ test("a fault in the running totals, which a replay would repeat, fails verify a
 test("teams lock with the first score, except for their brackets", async () => {
   const node = await war();
   const patch = (teams, query = "") => node.call("PATCH", `/admin/v1/boards/war${query}`, { teams });
-  for (const teams of [{ best: 3 }, { min_members: 2 }, null]) expect((await patch(teams)).body.code).toBe("rules_locked");
+  for (const teams of [{ best: 3 }, { min_members: 2 }, null])
+    expect((await patch(teams)).body.code).toBe("rules_locked");
   const brackets = [{ name: "winners", max_rank: 1 }];
   expect((await patch({ brackets })).body.teams).toEqual({ ...TEAMS, brackets });
   await patch({ best: 1 }, "?from=next");
@@ -74,6 +75,9 @@ test("teams lock with the first score, except for their brackets", async () => {
 test("verify goes through more values than one page of them", async () => {
   const node = await openNode();
   await node.board("war", { segments: ["clan"], teams: TEAMS });
-  await node.apply("war", Array.from({ length: 401 }, (_, i) => node.event("e", `p${i}`, i % 7, 0, { segments: { clan: `c${i % 400}` } })));
+  await node.apply(
+    "war",
+    Array.from({ length: 401 }, (_, i) => node.event("e", `p${i}`, i % 7, 0, { segments: { clan: `c${i % 400}` } })),
+  );
   expect(await audit(node, "war.1")).toMatchObject({ ok: true });
 });

@@ -15,7 +15,7 @@ import { shownStatus } from "../../rules/seasons/board.ts";
 import { requireSeasonId } from "../../rules/seasons/season-id.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Feature, Parts } from "../feature.ts";
-import { type ChangedRecord, segmentChanges } from "./segment-changes.ts";
+import { type ChangedRecord, isMove, segmentChanges } from "./segment-changes.ts";
 
 /** A page ends after this many records even if few of them changed anything. */
 const RECORDS_PER_PAGE = 100_000;
@@ -48,20 +48,26 @@ export function changeFeature({ engine }: Parts): Feature {
           if (reached === newest || changed.length >= limit || records >= RECORDS_PER_PAGE) break;
         }
         const segments = await segmentChanges(ledger, season, changed);
-        const changes = changed.map((change, i) => ({ ...describeChange(season, change), ...segments?.[i] }));
+        const changes = changed.flatMap((change, i) =>
+          change.record.status === "applied" || isMove(segments?.[i])
+            ? [{ ...describeChange(season, change), ...segments?.[i] }]
+            : [],
+        );
         return { ...reading, changes, next_after: reached };
       },
     },
   };
 }
 
+/** A stale event leaves the score alone, but can still move its player to another segment. */
 function changedIn({ main, batches }: SeasonCommit): ChangedRecord[] {
   const { version } = main;
   const committedAt = timeText(main.committedAt);
   return batches.flatMap(({ partition, commit }) =>
     commit.records.flatMap((record): ChangedRecord[] => {
       const { status, before, after } = record;
-      if (status !== "applied" || !after || !(listedScore(before) || listedScore(after))) return [];
+      if ((status !== "applied" && status !== "stale") || !after || !(listedScore(before) || listedScore(after)))
+        return [];
       return [{ version, committedAt, partition, record, after }];
     }),
   );

@@ -2,6 +2,7 @@
  * A player's segments before and after each change of the feed. A record holds only those after it. Those before it are
  * in the last of the player's records that changed anything, which is read only if this one may have moved them.
  */
+import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../../contract/api/reading.ts";
 import { follow, type PacedLedger, type Season } from "../../engine/index.ts";
 import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
@@ -9,7 +10,7 @@ import { listedScore, type Standing } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
 import type { RowReader } from "../../store/ledger/row-reader.ts";
 
-/** A record that changed what the ranking shows. */
+/** A record that may have changed what the ranking shows. */
 export interface ChangedRecord {
   readonly version: number;
   readonly committedAt: string;
@@ -44,6 +45,10 @@ export async function segmentChanges(
     old_segments: listedScore(record.before) ? segmentsOf(rules, before[i]) : null,
     new_segments: listedScore(after) ? segmentsOf(rules, after.memberships) : null,
   }));
+}
+
+export function isMove(change: SegmentChange | undefined): boolean {
+  return !isDeepStrictEqual(change?.old_segments, change?.new_segments);
 }
 
 /**
