@@ -91,7 +91,7 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))("a league follows th
       const id = PLAYERS[next(PLAYERS.length)];
       await node.ok("DELETE", `/admin/v1/players/${id}`);
       erased.add(id);
-      for (const { model, results } of seasons) model.erase(id, !!results);
+      for (const { model, results } of seasons) model.erase(id, { frozen: !!results });
     } else if (choice === 1) {
       if (next(2)) await writeCheckpoint(node.store, (await node.engine.season(season.id)).season);
       node = await openNode({ store: node.store, time: node.time });

@@ -5,6 +5,7 @@ import { partitionStream, type SeasonCommit } from "../../src/engine/ledger/seas
 import { type LedgerRecord, scoreAfter } from "../../src/rules/scores/record.ts";
 import type { SeasonEntry } from "../../src/rules/seasons/lifecycle.ts";
 import { isErased, SeasonModel } from "../support/model.ts";
+import { LeagueCheck } from "./check-league.ts";
 import type { SyncedRow } from "./database.ts";
 import { type Board, commandKey, type History, insist, type Sighting } from "./history.ts";
 import type { World } from "./world.ts";
@@ -23,6 +24,7 @@ export type Recorded = {
 export class SeasonCheck {
   readonly entry: SeasonEntry;
   readonly board: Board;
+  readonly league: LeagueCheck | undefined;
   readonly recorded: Recorded[] = [];
   /** By revision, from 1: its version, and every hash that it has had. */
   readonly snapshots: { version: number; hashes: string[] }[] = [];
@@ -44,6 +46,7 @@ export class SeasonCheck {
     this.#world = world;
     this.#history = history;
     this.#model = new SeasonModel(this.board.settings);
+    this.league = entry.rules.league && new LeagueCheck(world, entry, this.#model);
     this.#graceSeconds = this.board.settings.grace_seconds;
   }
 
@@ -68,11 +71,13 @@ export class SeasonCheck {
       (sighting) => sighting.seasonId === seasonId && !mayBeOfReplaced(sighting),
     );
     const look = (version: number, syncedAt: number) => {
+      this.league?.endVersion(version, commits);
       for (const sighting of sightings.filter((one) => one.version === version)) this.#compare(sighting, syncedAt);
     };
     look(0, 0);
     for (const { main, batches } of commits) {
       const row = this.#rowAt(stream, main.first);
+      this.league?.takeNote(main.note);
       for (const { partition, commit } of batches) {
         const decided = this.#rowAt(partitionStream(this.entry, partition), commit.first);
         for (const record of commit.records) this.#take(record, partition, decided, main.version, row.syncedAt);
@@ -99,6 +104,7 @@ export class SeasonCheck {
       if (this.#playerIds.delete(number)) this.#erase(playerId);
       return;
     }
+    if (record.kind === "placement") return this.league!.takeRecord(record, playerId);
     const { inheritedFrom } = record.adjustment ?? {};
     const named = record.kind === "event" ? { player_id: playerId, event_id: record.id } : { adjustment_id: record.id };
     const key = commandKey(inheritedFrom?.split(".")[0] ?? this.board.name, named);
@@ -108,6 +114,7 @@ export class SeasonCheck {
     const answer = command.kind ? this.#adjust(command, record, playerId) : this.#submit(command, record, decided);
     const same = answer.status === record.status && `${answer.score}` === `${scoreAfter(record) ?? null}`;
     insist(same, `version ${version} of ${this.entry.seasonId} differs from the model`, command, answer, record);
+    this.league?.takeRecord(record, playerId);
     const result = { ...answer, season_id: this.entry.seasonId, leaderboard_version: version };
     this.recorded.push({ key, command, playerId, inheritedFrom, result, syncedAt });
     this.#world.count(inheritedFrom ? "wide ban copied" : `recorded as ${record.status}`);
@@ -130,7 +137,7 @@ export class SeasonCheck {
 
   #erase(playerId: string) {
     insist(this.#history.erasures.has(playerId), `nobody asked for ${playerId} to be erased`);
-    this.#model.erase(playerId, { frozen: this.frozen });
+    (this.league?.model ?? this.#model).erase(playerId, { frozen: this.frozen });
     for (const recorded of this.recorded) if (recorded.playerId === playerId) recorded.erased = true;
   }
 
@@ -173,7 +180,9 @@ export class SeasonCheck {
     const where = `${how} of ${seasonId} at version ${version}`;
     insist(syncedAt <= at, `${where} came before that was synced`);
     // Downloads have no score versions, so no sighting keeps them.
-    const expected = this.#model.entries(segment).map(({ score_version: _, ...entry }) => entry);
+    const expected = (this.league?.model ?? this.#model)
+      .entries(segment)
+      .map(({ score_version: _, ...entry }) => entry);
     // An erasure also hides the player in the versions before it.
     const mayBeHidden = (id) => isErased(id) || (this.#history.erasures.get(id) ?? Infinity) <= at;
     const matches = (seen, entry) => {

@@ -21,6 +21,10 @@ export async function check(world: World, history: History) {
   checkWideBans(history, seasons);
   checkApprovalsAfterBans(history, seasons);
   checkSnapshots(history, seasons);
+  for (const { league, entry } of seasons) {
+    const before = seasons.find((other) => other.entry.boardId === entry.boardId && other.end === entry.startsAt);
+    if (before) league?.checkAfter(before.league!, history);
+  }
 }
 
 async function replaySeasons(world: World, history: History) {

@@ -71,6 +71,34 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     'if (comparison === 0) return keepOne("last"',
   ],
   "a newcomer escapes a wide ban": ["engine/decide/decide-events.ts", "inheritBans(draft, player, this.#reads)", "{}"],
+  "league: a writer that loses keeps its seats": [
+    "engine/decide/seater.ts",
+    "this.#seats ??= divisions.map((_, i) => this.#stored.seats[i] ?? 0);",
+    "this.#seats ??= this.#stored.seats.length > 0 ? (this.#stored.seats as number[]) : divisions.map(() => 0);",
+  ],
+  "league: a checkpoint forgets the seats": [
+    "engine/ledger/checkpoint.ts",
+    "header.seating ?? NO_SEATING",
+    "NO_SEATING",
+  ],
+  "league: a refold loses a seat": ["rules/scores/past.ts", "withSeatOf(this.#rules, refolded, before)", "refolded"],
+  "league: an early result is seated as a newcomer's": ["engine/seasons/board.ts", "{ ...season, follows }", "season"],
+  "league: a revision moves a seated player": [
+    "engine/decide/seater.ts",
+    "cohort && held ? held.value : division",
+    "division",
+  ],
+  "league: a waiting newcomer is never seated": [
+    "features/leagues/placing.ts",
+    "waitingPlayers(season), stopping",
+    "[], stopping",
+  ],
+  "league: a placed player escapes a wide ban": [
+    "engine/decide/decide-placements.ts",
+    "inheritBans(draft, player, reads)",
+    "{}",
+  ],
+  "league: a zone goes the wrong way": ["rules/leagues/zones.ts", 'zone === "promote" ? 1', 'zone === "promote" ? 0'],
   "a forwarded write is answered before it shows": [
     "cluster/peers/forwarder.ts",
     "if (done === HERE) return receiver.write(",

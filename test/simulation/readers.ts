@@ -28,7 +28,17 @@ export class Readers {
     const { name, settings } = this.#clients.board;
     const seasonId = this.#clients.someSeason();
     const version = world.next(3) ? undefined : this.#someVersion(seasonId);
-    const segment = world.pick(undefined, ...settings.segments.map((name) => ({ name, value: `v${world.next(3)}` })));
+    const seats = settings.league
+      ? [
+          { name: "division", value: "iron" },
+          { name: "cohort", value: "tin-1" },
+        ]
+      : [];
+    const segment = world.pick(
+      undefined,
+      ...seats,
+      ...settings.segments.map((name) => ({ name, value: `v${world.next(3)}` })),
+    );
     const target = { target: version === undefined ? world.pick(name, seasonId) : seasonId, version, segment };
     const refusals = ["version_expired", "version_not_reached", "season_not_found"];
     return persist(world, (life) => this.lookAt(life, target, world.pick(0, 0, 150)), ...refusals);

@@ -12,6 +12,8 @@ import { World } from "./world.ts";
 /** From the last fault, for every request to be answered and every node to be level. */
 const SETTLING_MS = 90_000;
 
+const LEAGUE = { divisions: ["tin", "iron", "gold"], size: 3, promote: 1, demote: 1 };
+
 type Cast = { clients: Clients; readers: Readers; operator: Operator };
 
 /** Each with its weight. */
@@ -83,6 +85,7 @@ function castOf(world: World, history: History, name: string): Cast {
     ...someSettings(world.next),
     grace_seconds: world.pick(0, 1),
     auto_approve: world.next(3) === 0,
+    ...(world.next(4) === 0 && { partitions: 1, league: LEAGUE }),
     ...(world.next(3) === 0 && { schedule: { every: "day" } }),
   };
   history.boards.push({ name, settings });

@@ -37,7 +37,7 @@ export class LeagueModel {
     return { division: this.seats.get(id)?.division ?? division, previous };
   }
 
-  erase(id: string, frozen: boolean) {
+  erase(id: string, { frozen }) {
     const standIn = `${id}\0${this.scores.records.length}`;
     this.scores.erase(id, { frozen });
     if (frozen && this.seats.has(id)) this.seats.set(standIn, this.seats.get(id)!);
