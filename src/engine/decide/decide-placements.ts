@@ -1,3 +1,4 @@
+import { cohortOf } from "../../rules/leagues/seats.ts";
 import type { Outcome, Placing } from "../../rules/scores/commands.ts";
 import { SEASON_REPLACED } from "../write/work.ts";
 import { inheritBans } from "./decide-bans.ts";
@@ -8,7 +9,7 @@ import type { Seater } from "./seater.ts";
 /** It has no id, since a repeat changes nothing, and no time, so that it makes no result look old. */
 const PLACEMENT: Decision = {
   kind: "placement",
-  status: "applied",
+  status: "unchanged",
   id: "",
   fingerprint: 0,
   writer: "league",
@@ -22,6 +23,7 @@ const PLACEMENT: Decision = {
 /** Records what differs from how the players stand. The only outcome that it can give is that the season is gone. */
 export function decidePlacements(draft: Draft, reads: LedgerReads, placings: readonly Placing[]): Outcome[] {
   if (draft.season.entry.life.discarded) return [SEASON_REPLACED];
+  const { rules } = draft.season;
   const seater = draft.seater as Seater;
   const handles = draft.handlesOf(placings.map(({ playerId }) => playerId));
   for (const [i, { playerId, division, previous, asOf }] of placings.entries()) {
@@ -32,7 +34,8 @@ export function decidePlacements(draft: Draft, reads: LedgerReads, placings: rea
     if (after === before) continue;
     if (player.number < 0) inheritBans(draft, player, reads);
     if (player.standing !== before) after = { ...player.standing, memberships: after.memberships };
-    draft.add(player, PLACEMENT, after);
+    const isSeated = cohortOf(rules, after) !== cohortOf(rules, before);
+    draft.add(player, isSeated ? { ...PLACEMENT, status: "applied" } : PLACEMENT, after);
   }
   return [];
 }

@@ -89,9 +89,10 @@ async function stepFor(
   // An admin has given it a cutoff, so the change is for the season after.
   if (season.life.closing) return undefined;
   if (isEmpty(await board.load(season))) return { season, discards: true };
+  const held = season.follows ? "scores, or divisions from the season before" : "scores";
   throw new Refusal(
     "rules_locked",
-    `${season.seasonId} has scores, so how it is ranked cannot change; ?from=next waits for the next season`,
+    `${season.seasonId} has ${held}, so how it is ranked cannot change; ?from=next waits for the next season`,
   );
 }
 

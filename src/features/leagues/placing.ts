@@ -21,7 +21,8 @@ import { placingsOf, waitingPlayers } from "./placings.ts";
 
 export function leagueFeature({ engine, stopping }: Parts): Feature {
   async function run(): Promise<void> {
-    for (const season of [...engine.context.loadedSeasons.all()].filter(lacksPlacements)) {
+    for (const season of engine.context.loadedSeasons.all()) {
+      if (!lacksPlacements(season)) continue;
       const name = boardOf(season.seasonId);
       if (engine.boards.entries.get(name)?.id !== season.entry.boardId) continue;
       await askForPlacements(engine, await engine.boards.get(name), season.entry, stopping);
