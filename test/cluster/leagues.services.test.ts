@@ -1,0 +1,43 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { applyPath, insist, startNode, untilBalanced } from "../support/cluster.ts";
+import { Postgres } from "../support/postgres.ts";
+import { admin, audit } from "../support/seasons.ts";
+import { event } from "../support/server.ts";
+
+let postgres: Postgres;
+let nodes: Awaited<ReturnType<typeof startNode>>[];
+
+beforeAll(async () => {
+  postgres = await Postgres.start();
+  nodes = await Promise.all([startNode(postgres.url), startNode(postgres.url)]);
+  await untilBalanced(postgres.url, nodes);
+});
+
+afterAll(async () => {
+  await Promise.all(nodes.map((node) => node.stop()));
+  await postgres.remove();
+});
+
+test("two nodes fill each cohort exactly, before and after a rollover that results race", async () => {
+  await nodes[0].board("cup", { league: { divisions: ["bronze", "silver"], size: 5, promote: 1, demote: 1 } });
+  const playAll = () =>
+    Promise.all(
+      Array.from({ length: 50 }, (_, i) => insist(nodes[i % 2], "POST", applyPath("cup"), { events: [event(`p${i}`, i)] })),
+    );
+  const sizes = async (node, season) => {
+    const cohorts = Object.groupBy(await node.entries(season), ({ segments }: any) => segments?.cohort);
+    return Object.fromEntries(Object.entries(cohorts).map(([cohort, members]) => [cohort, members!.length]));
+  };
+  const full = (division, count) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`${division}-${i + 1}`, 5]));
+  await playAll();
+  await insist(nodes[1], "POST", admin("cup.1", "/close"), { grace_seconds: 0.1 });
+  await playAll();
+  for (const node of nodes) {
+    const expected = { ...full("bronze", 8), ...full("silver", 2) };
+    await expect.poll(() => sizes(node, "cup.2"), { timeout: 30_000 }).toEqual(expected);
+    expect(await sizes(node, "cup.1")).toEqual(full("bronze", 10));
+    const best = await node.ok("GET", "/v1/seasons/cup/players/p49/league");
+    expect(best).toMatchObject({ division: "silver", previous: { season_id: "cup.1", rank: 1, zone: "promote" } });
+  }
+  for (const season of ["cup.1", "cup.2"]) expect(await audit(nodes[1], season)).toMatchObject({ ok: true });
+});

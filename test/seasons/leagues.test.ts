@@ -1,0 +1,206 @@
+// Where a league meets the rest of the product. league-model.test.ts covers scores, corrections and revisions.
+import { expect, test } from "vitest";
+import { catchUp } from "../../src/engine/ledger/replay.ts";
+import { zoneOf } from "../../src/rules/leagues/zones.ts";
+import { openNode } from "../support/engine.ts";
+import { corrected, finished, settle } from "../support/paying.ts";
+import { adjustment, lines } from "../support/revisions.ts";
+import { admin, audit, ban, closeNow, DAY, MINUTE, pass, play } from "../support/seasons.ts";
+
+const LEAGUE = { divisions: ["bronze", "silver", "gold"], size: 3, promote: 1, demote: 1 };
+
+async function cup(settings = {}, scores: object = { ana: 30, bo: 20, cy: 10 }) {
+  const node = await openNode();
+  await node.board("cup", { league: LEAGUE, ...settings });
+  await play(node, "cup", scores);
+  return node;
+}
+
+const leagueOf = (node, player, season = "cup") => node.ok("GET", `/v1/seasons/${season}/players/${player}/league`);
+const divisionsOf = (node, ...players) => Promise.all(players.map(async (id) => (await leagueOf(node, id)).division));
+
+async function rollOver(node, season) {
+  await closeNow(node, season);
+  await settle(node);
+  await pass(node, 2000);
+}
+
+test("a cohort that is not full moves its share, and the ends of the ladder stay", () => {
+  const league = { ...LEAGUE, size: 30, promote: 7, demote: 5 };
+  const zones = (division, n) => Array.from({ length: n }, (_, i) => zoneOf(league, division, i + 1, n)[0]).join("");
+  expect(zones("silver", 30)).toBe("p".repeat(7) + "s".repeat(18) + "d".repeat(5));
+  expect([1, 5, 6, 12].map((n) => zones("silver", n))).toEqual(["p", "ppsss", "ppsssd", "pppsssssssdd"]);
+  expect([zones("bronze", 6), zones("gold", 6)]).toEqual(["ppssss", "sssssd"]);
+});
+
+test("a cheat who is found after the close gives way to the runner-up", async () => {
+  const node = await cup();
+  await rollOver(node, "cup.1");
+  expect(await divisionsOf(node, "ana", "bo")).toEqual(["silver", "bronze"]);
+  await corrected(node, "cup.1", [ban("ana")]);
+  await settle(node);
+  expect(await leagueOf(node, "ana")).toMatchObject({ division: "bronze", previous: null });
+  const previous = { season_id: "cup.1", division: "bronze", rank: 1, zone: "promote" };
+  expect(await leagueOf(node, "bo")).toMatchObject({ division: "silver", cohort: null, entries: [], previous });
+});
+
+test("a placement ranks nobody, and shows in no history, feed or export", async () => {
+  const node = await cup({ max_attempts: 1 });
+  await rollOver(node, "cup.1");
+  expect(await node.top("cup.2")).toEqual([]);
+  expect(await lines(node, admin("cup.2", "/export"))).toEqual([]);
+  expect((await node.ok("GET", "/internal/v1/seasons/cup.2/changes")).changes).toEqual([]);
+  const history = async () => (await node.ok("GET", "/internal/v1/seasons/cup.2/players/ana/history")).records;
+  expect(await history()).toEqual([]);
+  expect(await play(node, "cup.2", { ana: 5 })).toMatchObject([{ status: "applied" }]);
+  expect(await history()).toMatchObject([{ kind: "event" }]);
+});
+
+test("a result before the freeze counts at once, and its seat follows", async () => {
+  const node = await cup();
+  await rollOver(node, "cup.1");
+  await play(node, "cup", { ana: 1 });
+  await node.ok("POST", admin("cup.2", "/close"), { grace_seconds: 60 });
+  await pass(node, 2000);
+  await play(node, "cup", { ana: 2, dee: 1 });
+  expect(await node.top("cup")).toHaveLength(2);
+  expect(await leagueOf(node, "ana")).toMatchObject({ season_id: "cup.3", division: "silver", cohort: null });
+  await pass(node, MINUTE);
+  expect((await node.top("cup")).map(({ segments }) => segments.cohort)).toEqual(["gold-1", "bronze-1"]);
+  const { changes } = await node.ok("GET", "/internal/v1/seasons/cup.3/changes");
+  expect(changes.slice(2)).toMatchObject(["ana", "dee"].map((player_id) => ({ player_id, event_id: null })));
+});
+
+test("a division outlasts missed seasons, an outage and the retention", async () => {
+  const before = await cup({ schedule: { every: "day" }, retention_days: 2, auto_approve: true });
+  for (let day = 0; day < 2; day++) {
+    await pass(before, DAY);
+    await settle(before);
+  }
+  const node = await openNode({ store: before.store, time: { now: before.time.now + 10 * DAY } });
+  for (let round = 0; round < 12; round++) await pass(node, MINUTE);
+  await pass(node, DAY / 4);
+  expect((await node.call("GET", admin("cup.2027-03-10"))).status).toBe(404);
+  await play(node, "cup", { ana: 1 });
+  const previous = { season_id: "cup.2027-03-10", rank: 1 };
+  expect(await leagueOf(node, "ana")).toMatchObject({ cohort: "silver-1", previous });
+});
+
+test("a league that nobody has played opens no seasons, and seats its first player", async () => {
+  const node = await openNode();
+  await node.board("cup", { league: LEAGUE, schedule: { every: "day" } });
+  await node.top("cup");
+  await pass(node, 3 * DAY);
+  await settle(node);
+  expect((await node.engine.boards.get("cup")).seasons).toHaveLength(1);
+  await play(node, "cup", { ana: 1 });
+  await settle(node);
+  expect(await leagueOf(node, "ana")).toMatchObject({ cohort: "bronze-1" });
+});
+
+test("players keep their division by name when the ladder changes, or else their height", async () => {
+  const node = await cup();
+  await node.ok("PATCH", "/admin/v1/boards/cup?from=next", { league: { ...LEAGUE, divisions: ["wood", "iron", "bronze"] } });
+  await rollOver(node, "cup.1");
+  expect(await divisionsOf(node, "ana", "bo", "new")).toEqual(["iron", "bronze", "wood"]);
+  expect((await leagueOf(node, "ana")).previous).toMatchObject({ division: "bronze", zone: "promote" });
+});
+
+test("a board can become a league, and stop being one", async () => {
+  const node = await cup({ league: undefined });
+  expect((await node.call("GET", "/v1/seasons/cup/players/ana/league")).body.detail).toBe("cup.1 is not a league");
+  await node.ok("PATCH", "/admin/v1/boards/cup?from=next", { league: LEAGUE });
+  await rollOver(node, "cup.1");
+  await play(node, "cup", { ana: 1 });
+  expect(await leagueOf(node, "ana")).toMatchObject({ cohort: "bronze-1", previous: null });
+  await node.ok("PATCH", "/admin/v1/boards/cup?from=next", { league: null });
+  await rollOver(node, "cup.2");
+  expect((await node.engine.season("cup.3")).season.playerCount).toBe(0);
+});
+
+test("nobody can send a seat, but another board of the same write may have a segment of that name", async () => {
+  const node = await cup();
+  const segments = { division: "gold" };
+  expect(await play(node, "cup", { ana: 99 }, { segments })).toMatchObject([{ code: "invalid_event" }]);
+  const moved = await node.adjust("cup", [adjustment("move", "ana", { segments: { cohort: null } })]);
+  expect(moved).toMatchObject([{ code: "invalid_adjustment" }]);
+  await node.board("open", { segments: ["division"] });
+  const events = [node.event("both", "ana", 99, 0, { segments })];
+  await node.ok("POST", "/internal/v1/scores:apply", { boards: ["cup", "open"], events });
+  expect((await node.top("cup"))[0]).toMatchObject({ score: 99, segments: { division: "bronze" } });
+});
+
+test("a player with a ban on the board takes no seat until it is lifted, and keeps their division", async () => {
+  const node = await cup();
+  await rollOver(node, "cup.1");
+  await node.adjust("cup", [ban("ana", "board")]);
+  await rollOver(node, "cup.2");
+  await play(node, "cup", { ana: 1 });
+  expect(await leagueOf(node, "ana")).toMatchObject({ division: "silver", cohort: null });
+  await node.adjust("cup", [adjustment("unban", "ana")]);
+  expect(await leagueOf(node, "ana")).toMatchObject({ cohort: "silver-1" });
+});
+
+test("an erasure reaches a placement, and one that is under way prevents it", async () => {
+  const node = await cup();
+  await node.engine.context.catalog.write([node.engine.context.players.erasureChange("bo", node.time.now)]);
+  await rollOver(node, "cup.1");
+  await node.ok("DELETE", "/admin/v1/players/ana");
+  for (const id of ["ana", "bo"]) expect(await leagueOf(node, id)).toMatchObject({ division: "bronze", previous: null });
+  const rows = await node.store.ledger.rows((await node.engine.season("cup.2")).season.entry.stream, 0, 100);
+  expect(rows.map(({ personal }) => Buffer.from(personal)).join().match(/"(ana|bo|cy)"/g)).toEqual(['"cy"']);
+  expect(await audit(node, "cup.2")).toMatchObject({ ok: true });
+});
+
+test("a series can be a league, and can be fed by one", async () => {
+  const node = await openNode();
+  await node.board("title", { operator: "sum", league: LEAGUE, series: { sources: ["cup"], points: [9, 6] } });
+  await finished(node, "cup", { ana: 3, bo: 2 }, { league: { ...LEAGUE, divisions: ["other"] } });
+  await settle(node);
+  expect((await leagueOf(node, "bo", "title")).entries).toMatchObject([9, 6].map((score) => ({ score, segments: { cohort: "bronze-1" } })));
+});
+
+test("a player whose results expire keeps their seat", async () => {
+  const node = await cup({ window_days: 1 });
+  await pass(node, 2 * DAY);
+  await settle(node);
+  expect(await leagueOf(node, "ana")).toMatchObject({ cohort: "bronze-1", entries: [] });
+  await play(node, "cup", { dee: 2, ana: 1 });
+  expect((await node.top("cup")).map(({ segments }) => segments.cohort)).toEqual(["bronze-2", "bronze-1"]);
+});
+
+test("two writers on one store never overfill a cohort", async () => {
+  const first = await cup();
+  const second = await openNode({ store: first.store, time: first.time });
+  const join = (node, i) => play(node, "cup", { [`p${i}`]: i, [`q${i}`]: i });
+  await Promise.all(Array.from({ length: 30 }, (_, i) => join(i % 2 ? first : second, i)));
+  await catchUp(first.store.ledger, (await first.engine.season("cup.1")).season);
+  const cohorts = Object.groupBy(await first.top("cup"), ({ segments }: any) => segments.cohort);
+  expect(Object.values(cohorts).map((members) => members!.length)).toEqual(Array(21).fill(3));
+});
+
+test.each([
+  [{ seats: [1] }, /seats a player in bronze-1, where the rule gives bronze-2/],
+  [{ seats: [4] }, /counts the seats as \[5,0,0\], but \[4,0,0\] were given/],
+])("verify finds a writer that miscounted the seats as %j", async (wrong, fault) => {
+  const node = await cup();
+  const { season } = await node.engine.season("cup.1");
+  season.seating = { ...season.seating, ...wrong };
+  await play(node, "cup", { dee: 1 });
+  expect(await audit(node, "cup.1")).toMatchObject({ ok: false, differences: [expect.stringMatching(fault)] });
+});
+
+test("seats and previous results survive more cohorts than 16 bits can number", { timeout: 60_000 }, async () => {
+  const node = await openNode({ limits: undefined });
+  await node.board("cup", { league: { ...LEAGUE, size: 2 } });
+  await play(node, "cup", { ana: 2, bo: 1 });
+  await rollOver(node, "cup.1");
+  const { season } = await node.engine.season("cup.2");
+  const writers = season.edit();
+  for (let i = 0; i < 66_000; i++) writers[0].addSegment(1, `unused-${i}`);
+  season.publish(season.version, node.time.now, writers);
+  await play(node, "cup", { ana: 1 });
+  await pass(node, 30 * DAY);
+  await play(node, "cup", { ana: 2 });
+  expect(await leagueOf(node, "ana")).toMatchObject({ cohort: "silver-1", entries: [{ score: 2 }], previous: { rank: 1 } });
+});
