@@ -25,8 +25,9 @@ test("two nodes fill each cohort exactly, before and after a rollover that resul
       Array.from({ length: 50 }, (_, i) => insist(nodes[i % 2], "POST", applyPath("cup"), { events: [event(`p${i}`, i)] })),
     );
   const sizes = async (node, season) => {
-    const cohorts = Object.groupBy(await node.entries(season), ({ segments }: any) => segments?.cohort);
-    return Object.fromEntries(Object.entries(cohorts).map(([cohort, members]) => [cohort, members!.length]));
+    const counts = {};
+    for (const { segments } of await node.entries(season)) counts[segments?.cohort] = (counts[segments?.cohort] ?? 0) + 1;
+    return counts;
   };
   const full = (division, count) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`${division}-${i + 1}`, 5]));
   await playAll();

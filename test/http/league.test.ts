@@ -38,7 +38,7 @@ test("a stream follows a player to their seat, through their cohort's changes, a
   expect(idsOf(await stream.next())).toEqual(["a", "b"]);
   await api.ok("POST", `/admin/v1/seasons/${name}.1/close`, { grace_seconds: 0 });
   let shown = await stream.next();
-  while (!shown.data.previous) shown = await stream.next();
-  expect(shown.data).toMatchObject({ season_id: `${name}.2`, division: "bronze", previous: { rank: 2 } });
+  while (!shown.previous) shown = await stream.next();
+  expect(shown).toMatchObject({ season_id: `${name}.2`, division: "bronze", previous: { rank: 2 } });
   await stream.close();
 });

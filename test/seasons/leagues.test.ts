@@ -48,8 +48,8 @@ test("a placement ranks nobody, and shows in no history, feed or export", async 
   const node = await cup({ max_attempts: 1 });
   await rollOver(node, "cup.1");
   expect(await node.top("cup.2")).toEqual([]);
-  expect(await lines(node, admin("cup.2", "/export"))).toEqual([]);
-  expect((await node.ok("GET", "/internal/v1/seasons/cup.2/changes")).changes).toEqual([]);
+  expect(await lines(node, "/v1/seasons/cup.2/standings")).toEqual([]);
+  expect((await node.ok("GET", "/v1/seasons/cup.2/changes")).changes).toEqual([]);
   const history = async () => (await node.ok("GET", "/internal/v1/seasons/cup.2/players/ana/history")).records;
   expect(await history()).toEqual([]);
   expect(await play(node, "cup.2", { ana: 5 })).toMatchObject([{ status: "applied" }]);
@@ -67,7 +67,7 @@ test("a result before the freeze counts at once, and its seat follows", async ()
   expect(await leagueOf(node, "ana")).toMatchObject({ season_id: "cup.3", division: "silver", cohort: null });
   await pass(node, MINUTE);
   expect((await node.top("cup")).map(({ segments }) => segments.cohort)).toEqual(["gold-1", "bronze-1"]);
-  const { changes } = await node.ok("GET", "/internal/v1/seasons/cup.3/changes");
+  const { changes } = await node.ok("GET", "/v1/seasons/cup.3/changes");
   expect(changes.slice(2)).toMatchObject(["ana", "dee"].map((player_id) => ({ player_id, event_id: null })));
 });
 
@@ -125,8 +125,8 @@ test("nobody can send a seat, but another board of the same write may have a seg
   const moved = await node.adjust("cup", [adjustment("move", "ana", { segments: { cohort: null } })]);
   expect(moved).toMatchObject([{ code: "invalid_adjustment" }]);
   await node.board("open", { segments: ["division"] });
-  const events = [node.event("both", "ana", 99, 0, { segments })];
-  await node.ok("POST", "/internal/v1/scores:apply", { boards: ["cup", "open"], events });
+  const events = [node.event("both", "ana", 99, 0, { segments, boards: ["cup", "open"] })];
+  await node.ok("POST", "/internal/v1/scores:apply", { events });
   expect((await node.top("cup"))[0]).toMatchObject({ score: 99, segments: { division: "bronze" } });
 });
 
@@ -175,8 +175,8 @@ test("two writers on one store never overfill a cohort", async () => {
   const join = (node, i) => play(node, "cup", { [`p${i}`]: i, [`q${i}`]: i });
   await Promise.all(Array.from({ length: 30 }, (_, i) => join(i % 2 ? first : second, i)));
   await catchUp(first.store.ledger, (await first.engine.season("cup.1")).season);
-  const cohorts = Object.groupBy(await first.top("cup"), ({ segments }: any) => segments.cohort);
-  expect(Object.values(cohorts).map((members) => members!.length)).toEqual(Array(21).fill(3));
+  const seats = (await first.top("cup")).map(({ segments }) => segments.cohort);
+  expect(seats.sort()).toEqual(Array.from({ length: 63 }, (_, i) => `bronze-${Math.floor(i / 3) + 1}`).sort());
 });
 
 test.each([
@@ -191,16 +191,18 @@ test.each([
 });
 
 test("seats and previous results survive more cohorts than 16 bits can number", { timeout: 60_000 }, async () => {
-  const node = await openNode({ limits: undefined });
+  const node = await openNode({ limits: undefined, pool: undefined });
   await node.board("cup", { league: { ...LEAGUE, size: 2 } });
   await play(node, "cup", { ana: 2, bo: 1 });
   await rollOver(node, "cup.1");
-  const { season } = await node.engine.season("cup.2");
-  const writers = season.edit();
-  for (let i = 0; i < 66_000; i++) writers[0].addSegment(1, `unused-${i}`);
-  season.publish(season.version, node.time.now, writers);
+  const completedAt = node.time.now;
+  const eventOf = (i) => ({ playerId: `p${i}`, eventId: "e", score: 1, completedAt, extras: undefined });
+  for (let first = 0; first < 132_000; first += 4000) {
+    const events = Array.from({ length: 4000 }, (_, i) => eventOf(first + i));
+    await node.engine.writer.submit("cup", events, { writer: "test" });
+  }
   await play(node, "cup", { ana: 1 });
-  await pass(node, 30 * DAY);
+  node.time.now += 30 * DAY;
   await play(node, "cup", { ana: 2 });
   expect(await leagueOf(node, "ana")).toMatchObject({ cohort: "silver-1", entries: [{ score: 2 }], previous: { rank: 1 } });
 });

@@ -81,7 +81,7 @@ function describeChange(season: Season, { version, committedAt, partition, recor
     old_score: shown(listedScore(record.before)),
     new_score: shown(listedScore(after)),
     score_version: after.scoreVersion < 0 ? null : after.scoreVersion,
-    event_id: record.erased ? null : record.id,
+    event_id: record.erased ? null : record.id || null,
     committed_at: committedAt,
   };
 }
