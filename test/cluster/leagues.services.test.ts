@@ -22,14 +22,18 @@ test("two nodes fill each cohort exactly, before and after a rollover that resul
   await nodes[0].board("cup", { league: { divisions: ["bronze", "silver"], size: 5, promote: 1, demote: 1 } });
   const playAll = () =>
     Promise.all(
-      Array.from({ length: 50 }, (_, i) => insist(nodes[i % 2], "POST", applyPath("cup"), { events: [event(`p${i}`, i)] })),
+      Array.from({ length: 50 }, (_, i) =>
+        insist(nodes[i % 2], "POST", applyPath("cup"), { events: [event(`p${i}`, i)] }),
+      ),
     );
   const sizes = async (node, season) => {
     const counts = {};
-    for (const { segments } of await node.entries(season)) counts[segments?.cohort] = (counts[segments?.cohort] ?? 0) + 1;
+    for (const { segments } of await node.entries(season))
+      counts[segments?.cohort] = (counts[segments?.cohort] ?? 0) + 1;
     return counts;
   };
-  const full = (division, count) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`${division}-${i + 1}`, 5]));
+  const full = (division, count) =>
+    Object.fromEntries(Array.from({ length: count }, (_, i) => [`${division}-${i + 1}`, 5]));
   await playAll();
   await insist(nodes[1], "POST", admin("cup.1", "/close"), { grace_seconds: 0.1 });
   await playAll();

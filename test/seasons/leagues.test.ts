@@ -100,7 +100,9 @@ test("a league that nobody has played opens no seasons, and seats its first play
 
 test("players keep their division by name when the ladder changes, or else their height", async () => {
   const node = await cup();
-  await node.ok("PATCH", "/admin/v1/boards/cup?from=next", { league: { ...LEAGUE, divisions: ["wood", "iron", "bronze"] } });
+  await node.ok("PATCH", "/admin/v1/boards/cup?from=next", {
+    league: { ...LEAGUE, divisions: ["wood", "iron", "bronze"] },
+  });
   await rollOver(node, "cup.1");
   expect(await divisionsOf(node, "ana", "bo", "new")).toEqual(["iron", "bronze", "wood"]);
   expect((await leagueOf(node, "ana")).previous).toMatchObject({ division: "bronze", zone: "promote" });
@@ -146,9 +148,15 @@ test("an erasure reaches a placement, and one that is under way prevents it", as
   await node.engine.context.catalog.write([node.engine.context.players.erasureChange("bo", node.time.now)]);
   await rollOver(node, "cup.1");
   await node.ok("DELETE", "/admin/v1/players/ana");
-  for (const id of ["ana", "bo"]) expect(await leagueOf(node, id)).toMatchObject({ division: "bronze", previous: null });
+  for (const id of ["ana", "bo"])
+    expect(await leagueOf(node, id)).toMatchObject({ division: "bronze", previous: null });
   const rows = await node.store.ledger.rows((await node.engine.season("cup.2")).season.entry.stream, 0, 100);
-  expect(rows.map(({ personal }) => Buffer.from(personal)).join().match(/"(ana|bo|cy)"/g)).toEqual(['"cy"']);
+  expect(
+    rows
+      .map(({ personal }) => Buffer.from(personal))
+      .join()
+      .match(/"(ana|bo|cy)"/g),
+  ).toEqual(['"cy"']);
   expect(await audit(node, "cup.2")).toMatchObject({ ok: true });
 });
 
@@ -157,7 +165,9 @@ test("a series can be a league, and can be fed by one", async () => {
   await node.board("title", { operator: "sum", league: LEAGUE, series: { sources: ["cup"], points: [9, 6] } });
   await finished(node, "cup", { ana: 3, bo: 2 }, { league: { ...LEAGUE, divisions: ["other"] } });
   await settle(node);
-  expect((await leagueOf(node, "bo", "title")).entries).toMatchObject([9, 6].map((score) => ({ score, segments: { cohort: "bronze-1" } })));
+  expect((await leagueOf(node, "bo", "title")).entries).toMatchObject(
+    [9, 6].map((score) => ({ score, segments: { cohort: "bronze-1" } })),
+  );
 });
 
 test("a player whose results expire keeps their seat", async () => {
@@ -204,5 +214,9 @@ test("seats and previous results survive more cohorts than 16 bits can number", 
   await play(node, "cup", { ana: 1 });
   node.time.now += 30 * DAY;
   await play(node, "cup", { ana: 2 });
-  expect(await leagueOf(node, "ana")).toMatchObject({ cohort: "silver-1", entries: [{ score: 2 }], previous: { rank: 1 } });
+  expect(await leagueOf(node, "ana")).toMatchObject({
+    cohort: "silver-1",
+    entries: [{ score: 2 }],
+    previous: { rank: 1 },
+  });
 });
