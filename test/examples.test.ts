@@ -55,6 +55,7 @@ const SHELL_PAGES = [
   "rewards",
   "series",
   "snapshots",
+  "teams",
   "webhooks",
 ];
 

@@ -4,7 +4,7 @@ export type { Context, RuleSwitch } from "./context.ts";
 export type { Engine } from "./engine.ts";
 export { type Gateway, STALE_SECONDS, type Write, type WriteOptions } from "./gateway.ts";
 export { writeCheckpoint } from "./ledger/checkpoint.ts";
-export { follow, readHistories, readRecords, type StoredRecord } from "./ledger/history.ts";
+export { follow, readHistories, readRecords, type StoredRecord, type Walk } from "./ledger/history.ts";
 export {
   adjustmentsOfPlayers,
   type FoundRecord,

@@ -5,6 +5,7 @@ import { partitionStream, type SeasonCommit } from "../../src/engine/ledger/seas
 import { type LedgerRecord, scoreAfter } from "../../src/rules/scores/record.ts";
 import type { SeasonEntry } from "../../src/rules/seasons/lifecycle.ts";
 import { isErased, SeasonModel } from "../support/model.ts";
+import { checkFrozenTeams, checkGroups } from "./check-groups.ts";
 import { LeagueCheck } from "./check-league.ts";
 import type { SyncedRow } from "./database.ts";
 import { type Board, commandKey, type History, insist, type Sighting } from "./history.ts";
@@ -72,6 +73,7 @@ export class SeasonCheck {
     );
     const look = (version: number, syncedAt: number) => {
       this.league?.endVersion(version, commits);
+      checkFrozenTeams(this.#world, this.#model, version, commits);
       for (const sighting of sightings.filter((one) => one.version === version)) this.#compare(sighting, syncedAt);
     };
     look(0, 0);
@@ -179,6 +181,7 @@ export class SeasonCheck {
     const { how, seasonId, version, segment, total, runs, lookups, at } = sighting;
     const where = `${how} of ${seasonId} at version ${version}`;
     insist(syncedAt <= at, `${where} came before that was synced`);
+    if (sighting.groups) checkGroups(this.#world, this.#model, sighting.groups, where);
     // Downloads have no score versions, so no sighting keeps them.
     const expected = (this.league?.model ?? this.#model)
       .entries(segment)

@@ -11,6 +11,8 @@ export type Answer = {
   at: number;
 };
 
+export type Groups = { values: unknown[]; teams: unknown[] | undefined };
+
 /** Part or all of one version's ranking. */
 export type Sighting = {
   how: string;
@@ -22,6 +24,7 @@ export type Sighting = {
   runs: { offset: number; limit: number; entries: any[] }[];
   /** By player id; undefined for the unranked. */
   lookups: [string, any][];
+  groups?: Groups;
   at: number;
 };
 

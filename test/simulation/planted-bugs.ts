@@ -99,6 +99,12 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "{}",
   ],
   "league: a zone goes the wrong way": ["rules/leagues/zones.ts", 'zone === "promote" ? 1', 'zone === "promote" ? 0'],
+  "teams: the last who counts is not replaced": [
+    "index/groups/teams.ts",
+    "bar === Infinity ? members.total <= best : gained === 0",
+    "true",
+  ],
+  "teams: a checkpoint forgets them": ["index/groups/segment-writer.ts", "this.teams.recount(number)", "{}"],
   "a forwarded write is answered before it shows": [
     "cluster/peers/forwarder.ts",
     "if (done === HERE) return receiver.write(",

@@ -4,6 +4,7 @@ import type { Reading, ReadTarget } from "../../src/engine/gateway.ts";
 import { neighbors, page, ranks } from "../../src/index/query/queries.ts";
 import { scoreValue } from "../../src/rules/scores/score.ts";
 import { parseLines } from "../support/seasons.ts";
+import { groupsIn } from "./check-groups.ts";
 import { type Clients, persist } from "./clients.ts";
 import { type History, insist, type Sighting } from "./history.ts";
 import type { Life } from "./life.ts";
@@ -85,7 +86,8 @@ export class Readers {
   }
 
   /** The top, the page after it, one player's neighbours and a few ranks. */
-  #query({ view }: Reading) {
+  #query(reading: Reading) {
+    const { view } = reading;
     const world = this.#world;
     const limit = view.total > TOP ? TOP : 1 + world.next(view.total + 1);
     const top = page(view, { offset: 0 }, limit);
@@ -101,6 +103,7 @@ export class Readers {
     const shown = (entry) => entry && entryOf(view.rules.columns, entry);
     return {
       total: view.total,
+      groups: groupsIn(reading),
       runs: runs.map((run) => ({ ...run, entries: run.entries.map(shown) })),
       lookups: ranks(view, ids).map((entry, i): [string, any] => [ids[i], shown(entry)]),
     };

@@ -2,6 +2,7 @@
 import { hash } from "node:crypto";
 import { someSettings } from "../support/workload.ts";
 import { check } from "./check.ts";
+import { withTeams } from "./check-groups.ts";
 import { Clients, persist } from "./clients.ts";
 import { History, insist } from "./history.ts";
 import { causeMishaps, heal } from "./mishaps.ts";
@@ -81,13 +82,13 @@ async function play(world: World, history: History) {
 }
 
 function castOf(world: World, history: History, name: string): Cast {
-  const settings = {
+  const settings = withTeams({
     ...someSettings(world.next),
     grace_seconds: world.pick(0, 1),
     auto_approve: world.next(3) === 0,
     ...(world.next(4) === 0 && { partitions: 1, league: LEAGUE }),
     ...(world.next(3) === 0 && { schedule: { every: "day" } }),
-  };
+  });
   history.boards.push({ name, settings });
   // A crowd on a handful of scores puts a tie across the 100th place.
   const clients = new Clients(world, history, { name, settings }, world.next(60) ? world.pick(5, 14) : 130);

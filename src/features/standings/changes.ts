@@ -63,12 +63,13 @@ export function changeFeature({ engine }: Parts): Feature {
 function changedIn({ main, batches }: SeasonCommit): ChangedRecord[] {
   const { version } = main;
   const committedAt = timeText(main.committedAt);
+  const firsts = new Map(batches.toReversed().map(({ partition, commit }) => [partition, commit.first]));
   return batches.flatMap(({ partition, commit }) =>
     commit.records.flatMap((record): ChangedRecord[] => {
       const { status, before, after } = record;
       if ((status !== "applied" && status !== "stale") || !after || !(listedScore(before) || listedScore(after)))
         return [];
-      return [{ version, committedAt, partition, record, after }];
+      return [{ version, committedAt, partition, first: firsts.get(partition) as number, record, after }];
     }),
   );
 }

@@ -1,10 +1,12 @@
 /**
  * A player's segments before and after each change of the feed. A record holds only those after it. Those before it are
- * in the last of the player's records that changed anything, which is read only if this one may have moved them.
+ * looked up only if it may have moved the player: in the version before, while that is in memory, and otherwise in the
+ * last of the player's records that changed anything.
  */
 import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../../contract/api/reading.ts";
-import { follow, type PacedLedger, type Season } from "../../engine/index.ts";
+import { follow, type PacedLedger, type Season, type Walk } from "../../engine/index.ts";
+import { SeasonView } from "../../index/query/season-view.ts";
 import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import { listedScore, type Standing } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
@@ -15,6 +17,8 @@ export interface ChangedRecord {
   readonly version: number;
   readonly committedAt: string;
   readonly partition: number;
+  /** The first record that the version added to the partition. */
+  readonly first: number;
   readonly record: LedgerRecord;
   readonly after: Standing;
 }
@@ -24,27 +28,40 @@ type SegmentChange = Pick<Change, "old_segments" | "new_segments">;
 /** One for each change, or undefined on a board without segments. */
 export async function segmentChanges(
   ledger: PacedLedger,
-  { rules, partitions }: Season,
+  season: Season,
   changes: readonly ChangedRecord[],
 ): Promise<SegmentChange[] | undefined> {
+  const { rules, partitions } = season;
   if (rules.segments.length === 0) return undefined;
-  const before = changes.map(({ after }) => after.memberships);
-  for (const { number, stream } of partitions) {
-    const walks = changes.flatMap(({ partition, record }, i) => {
-      if (partition !== number || !listedScore(record.before) || !mayMove(rules, record)) return [];
-      const visit = (row: RowReader, index: number): boolean => {
-        const memberships = row.memberships(index);
-        before[i] = memberships ?? [];
-        return memberships === undefined;
-      };
-      return [{ next: record.previous, stop: NO_RECORD, visit }];
-    });
-    await follow(ledger, stream, walks);
-  }
-  return changes.map(({ record, after }, i) => ({
-    old_segments: listedScore(record.before) ? segmentsOf(rules, before[i]) : null,
-    new_segments: listedScore(after) ? segmentsOf(rules, after.memberships) : null,
-  }));
+  const walks = partitions.map((): Walk[] => []);
+  const found = changes.map((change) => {
+    const { record, after, partition } = change;
+    const segments = segmentsOf(rules, after.memberships);
+    const shown: SegmentChange = { old_segments: null, new_segments: listedScore(after) ? segments : null };
+    if (!listedScore(record.before)) return shown;
+    shown.old_segments = mayMove(rules, record) ? segmentsInMemory(season, change) : segments;
+    const visit = (row: RowReader, index: number): boolean => {
+      const memberships = row.memberships(index);
+      shown.old_segments = segmentsOf(rules, memberships ?? []);
+      return memberships === undefined;
+    };
+    if (!shown.old_segments) walks[partition].push({ next: record.previous, stop: NO_RECORD, visit });
+    return shown;
+  });
+  for (const { number, stream } of partitions) await follow(ledger, stream, walks[number]);
+  return found;
+}
+
+/** Undefined if the version before has gone, or the player has an earlier record in this one. */
+function segmentsInMemory(
+  season: Season,
+  { version, partition, first, record }: ChangedRecord,
+): Change["old_segments"] {
+  const before = record.previous < first ? season.inMemory(version - 1) : undefined;
+  const playerId = before && season.playerId(partition, record.player);
+  if (!before || !playerId) return undefined;
+  const [entry] = new SeasonView(season.indexOf(partition).shape, before.addresses[partition]).find([playerId]);
+  return entry && ({ ...entry.segments } as Record<string, string>);
 }
 
 export function isMove(change: SegmentChange | undefined): boolean {
