@@ -58,7 +58,7 @@ function checkAnswers(world: World, history: History, seasons: SeasonCheck[], re
     insist(record, "an answered write is not in the ledger", answer);
     insist(record.syncedAt <= answer.at, "a write was answered before it was synced", answer, record);
     const isRepeat = result.status === "duplicate";
-    const { rank: _, approved_seasons, more_approved_seasons, ...given } = result;
+    const { rank: _, banned, approved_seasons, more_approved_seasons, ...given } = result;
     const same = isDeepStrictEqual(given, { ...record.result, ...(isRepeat && { status: "duplicate" }) });
     insist(same && `${command.score}` === `${record.command.score}`, "an answer is not the ledger's", answer, record);
     insist(isRepeat || !answeredFirst.has(record), "a write was answered as new twice", answer);
