@@ -8,7 +8,10 @@ const { event } = api;
 
 describe("every route with every kind of credential", () => {
   // Written out, and not taken from the contract's table, so that a slip in the table fails here.
-  const PUBLIC = ["top", "rank", "neighbors", "ranks", "watchTop", "watchNeighbors", "listSeasons", "showBoard"];
+  const TEAMS = ["teamsTop", "teamRank", "teamNeighbors", "watchTeamsTop", "watchTeamNeighbors"];
+  const GROUPS = [...TEAMS, "segmentValues", "league", "watchLeague"];
+  const PLAYERS = ["top", "rank", "neighbors", "ranks", "watchTop", "watchNeighbors"];
+  const PUBLIC = [...PLAYERS, ...GROUPS, "listSeasons", "showBoard"];
   const READ = [...PUBLIC, "friends", "changes", "rankOfScore", "scoreForRank", "histogram", "exportSeason"];
   const TOKENS = ["mintPlayerToken", "mintMatchToken"];
   const MODERATE = ["adjust", "listAdjustments", "history", "listReviews", "bulk", "putRuleSwitch"];

@@ -153,11 +153,6 @@ export class Season implements SeasonRef {
     return Math.max(...this.partitions.map((partition) => partition.newestEventAt));
   }
 
-  /** In each partition apart. */
-  get segmentCount(): number {
-    return this.partitions.reduce((total, { index }) => total + index.shape.segmentCount, 0);
-  }
-
   get memoryBytes(): number {
     return this.partitions.reduce((total, partition) => total + partition.index.bytes + partition.lastEvents.bytes, 0);
   }
