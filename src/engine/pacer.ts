@@ -56,7 +56,7 @@ export function within<T>(milliseconds: number, work: Promise<T>, detail: string
   });
 }
 
-/** Gives a way to ask for a run that starts after the asking. Runs never overlap, and askers who come together share one. */
+/** Wraps `run` so that runs never overlap. A call resolves with a run that started after it, and concurrent calls share one. */
 export function coalesce(run: () => Promise<void>): () => Promise<void> {
   let running: Promise<unknown> = Promise.resolve();
   let queued: Promise<void> | undefined;

@@ -16,7 +16,7 @@ export interface WideBan {
   readonly origin: number;
   readonly author: string;
   readonly adjustment: Adjustment;
-  /** Without it, the ban was made to stop at frozen seasons, whose standings must then stay as they are. */
+  /** Absent on a ban that release 0.1.0 made. That stops at frozen seasons, whose standings must stay as they are. */
   readonly untilApproved?: true;
 }
 
@@ -57,7 +57,7 @@ export class WideBans {
     for (const list of disordered) list.sort(byRevision);
   }
 
-  /** The revision of the newest that reaches a board. */
+  /** The revision of the newest wide ban that reaches a board. */
   latest(boardId: number): number {
     return Math.max(
       this.#byBoard.get(boardId)?.at(-1)?.revision ?? 0,
@@ -65,14 +65,14 @@ export class WideBans {
     );
   }
 
-  /** Those that reach a board and are newer than a revision, oldest first. */
+  /** The wide bans that reach a board and are newer than a revision, oldest first. */
   after(boardId: number, revision: number): FiledWideBan[] {
     const newer = (list = NONE): FiledWideBan[] =>
       list.slice(list.findLastIndex((item) => item.revision <= revision) + 1);
     return [...newer(this.#byBoard.get(boardId)), ...newer(this.#byBoard.get(EVERY_BOARD))].sort(byRevision);
   }
 
-  /** Oldest first, on any board. */
+  /** A player's wide bans on any board, oldest first. */
   ofPlayer(playerId: string): readonly FiledWideBan[] {
     return (this.#byKey.size > 0 && this.#byPlayer.get(playerId)) || NONE;
   }

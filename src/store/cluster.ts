@@ -18,7 +18,7 @@ export interface Heartbeat {
  * A position in the commit feed. Each source, which is one writer on one node, gives its commits sequence numbers with
  * no gaps.
  */
-export interface Beat {
+export interface FeedPosition {
   readonly source: string;
   readonly number: number;
 }
@@ -32,7 +32,7 @@ export interface Observation {
   /** Since when some node has been alive without a break. */
   readonly servingSince: number | undefined;
   /** Each source's latest sequence number. The source that committed last comes first. */
-  readonly beats: ReadonlyMap<string, number>;
+  readonly sequences: ReadonlyMap<string, number>;
   /** The catalog's revision. */
   readonly revision: number;
   /** On a standby, how far it may be behind its primary. Otherwise 0. */
@@ -66,5 +66,5 @@ export interface Cluster {
    * The position of this node's last append or `awaitReplication`. A node that has observed it can read everything that
    * this node could by then.
    */
-  readonly lastBeat: Beat | undefined;
+  readonly lastPosition: FeedPosition | undefined;
 }

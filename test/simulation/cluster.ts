@@ -1,5 +1,5 @@
-// What PostgreSQL keeps for a cluster (nodes, leases and beats), in plain maps behind the same faulty link.
-import type { Beat, Cluster, ClusterNode, Observation } from "../../src/store/cluster.ts";
+// What PostgreSQL keeps for a cluster (nodes, leases and commit feeds), in plain maps behind the same faulty link.
+import type { Cluster, ClusterNode, FeedPosition, Observation } from "../../src/store/cluster.ts";
 import { failAsOutage } from "../../src/store/failure.ts";
 import { query } from "../../src/store/sql/database.ts";
 import type { DatabaseLink } from "./database.ts";
@@ -11,8 +11,8 @@ type Membership = { node: ClusterNode; expiresAt: number; servingSince: number }
 export class ClusterTables {
   readonly members = new Map<string, Membership>();
   readonly leases = new Map<string, Membership>();
-  /** For each source, the streams that each of its beats reached. The newest source is last. */
-  readonly beats = new Map<string, number[][]>();
+  /** For each source, the streams that each of its commits reached. The newest source is last. */
+  readonly sequences = new Map<string, number[][]>();
   sources = 0;
 
   live(now: number) {
@@ -26,7 +26,7 @@ export class ClusterTables {
 }
 
 export class SimulatedCluster implements Cluster {
-  lastBeat: Beat | undefined;
+  lastPosition: FeedPosition | undefined;
   readonly #world: World;
   readonly #tables: ClusterTables;
   readonly #link: DatabaseLink;
@@ -40,18 +40,19 @@ export class SimulatedCluster implements Cluster {
     this.#source = `${this.#tables.sources++}`;
   }
 
-  /** Does for the ledger what a `CommitFeed` does: one transaction that ends with a beat. */
+  /** Does for the ledger what a `CommitFeed` does: one transaction that ends with an entry in the feed. */
   async write(start, reached = (_): number[] => []) {
-    const [source, { beats }] = [this.#source, this.#tables];
+    const [source, { sequences }] = [this.#source, this.#tables];
     try {
       const [result, number] = await this.#link.write(function* () {
         const result = yield* start();
-        const own = beats.get(source) ?? [];
-        beats.delete(source);
-        beats.set(source, own);
+        const own = sequences.get(source) ?? [];
+        sequences.delete(source);
+        sequences.set(source, own);
         return [result, own.push(reached(result))];
       });
-      if (this.lastBeat?.source !== source || this.lastBeat.number < number) this.lastBeat = { source, number };
+      if (this.lastPosition?.source !== source || this.lastPosition.number < number)
+        this.lastPosition = { source, number };
       return result;
     } catch (error) {
       this.#source = `${this.#tables.sources++}`;
@@ -107,16 +108,18 @@ export class SimulatedCluster implements Cluster {
       time: now,
       nodes: this.#nodes(now),
       servingSince: this.#tables.servingSince(now),
-      beats: new Map([...this.#tables.beats].map(([source, beats]) => [source, beats.length] as const).reverse()),
+      sequences: new Map(
+        [...this.#tables.sequences].map(([source, sequences]) => [source, sequences.length] as const).reverse(),
+      ),
       revision: this.#world.disk.connection.run(revision)[0][0],
       lagMs: 0,
     }));
   }
 
   async appendedBetween(before: Observation, after: Observation) {
-    const streams = [...after.beats]
+    const streams = [...after.sequences]
       .filter(([source]) => source !== this.#source)
-      .flatMap(([source, last]) => this.#tables.beats.get(source)!.slice(before.beats.get(source), last));
+      .flatMap(([source, last]) => this.#tables.sequences.get(source)!.slice(before.sequences.get(source), last));
     if (streams.length === 0) return [];
     return this.#ask(() => (this.#world.strikes("beats forgotten") ? undefined : [...new Set(streams.flat())]));
   }

@@ -34,7 +34,7 @@ export class Life extends Process {
   submit!: Gateway["submit"];
   readonly #world: World;
   readonly #callers = new Set<(error) => void>();
-  /** For each read under way, the last bulletin that its thread had taken in. */
+  /** For each read under way, the last batch of updates that its thread had taken in. */
   readonly #reads = new Set<{ sequence: number }>();
   readonly #log;
   #sequence = 0;

@@ -1,7 +1,7 @@
 import type { Engine } from "../../engine/engine.ts";
 import { coalesce, within } from "../../engine/pacer.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import type { Beat, Cluster, Observation } from "../../store/cluster.ts";
+import type { Cluster, FeedPosition, Observation } from "../../store/cluster.ts";
 import { skewOf } from "../clock-check.ts";
 import { poll } from "../poll.ts";
 import type { CatchUps } from "./catch-ups.ts";
@@ -52,8 +52,9 @@ export class Follower {
    * Waits until another node's commit is visible here: first until it is observed, then until the season `stream` has
    * caught up. With no stream, it waits for every season and ignores those that fail.
    */
-  async reach(beat: Beat | undefined, stream?: number): Promise<void> {
-    const seen = (): true | undefined => !beat || (this.#last.beats.get(beat.source) ?? 0) >= beat.number || undefined;
+  async reach(position: FeedPosition | undefined, stream?: number): Promise<void> {
+    const seen = (): true | undefined =>
+      !position || (this.#last.sequences.get(position.source) ?? 0) >= position.number || undefined;
     // A primary shows the commit in the first observation. A standby may need a few.
     if (!(await poll(VISIBLE_WITHIN_MS, async () => seen() ?? this.follow().then(seen))))
       throw new Refusal("unavailable", NOT_VISIBLE);
@@ -109,7 +110,9 @@ export class Follower {
  * feed, but the newest never is.
  */
 function hasGoneBack(before: Observation, after: Observation): boolean {
-  return [...before.beats].some(([source, beat], place) => (after.beats.get(source) ?? (place ? beat : 0)) < beat);
+  return [...before.sequences].some(
+    ([source, number], place) => (after.sequences.get(source) ?? (place ? number : 0)) < number,
+  );
 }
 
 /**

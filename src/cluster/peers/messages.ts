@@ -5,7 +5,7 @@ import type { Work } from "../../engine/write/work.ts";
 import type { Caller } from "../../rules/access.ts";
 import { type Failure, Refusal } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
-import type { Beat } from "../../store/cluster.ts";
+import type { FeedPosition } from "../../store/cluster.ts";
 import type { DocumentChange } from "../../store/store.ts";
 
 export const TICKET_HEADER = "rankledger-ticket";
@@ -33,8 +33,8 @@ export interface PeerMessage {
 
 export interface PeerReply {
   readonly results: readonly { readonly value?: unknown; readonly failure?: Failure }[];
-  /** Once the sender has followed this beat, it can show what was done. */
-  readonly beat: Beat | undefined;
+  /** Once the sender has followed the commit feed to this position, it can show what was done. */
+  readonly beat: FeedPosition | undefined;
 }
 
 /** A packed batch in JSON, with its columns of numbers as base64. */

@@ -3,7 +3,7 @@ import { Agent, type IncomingMessage, request } from "node:http";
 import type { Context } from "../../engine/context.ts";
 import { nextTurn } from "../../engine/pacer.ts";
 import { Refusal, refusalOf } from "../../rules/refusal.ts";
-import type { Beat, ClusterNode } from "../../store/cluster.ts";
+import type { ClusterNode, FeedPosition } from "../../store/cluster.ts";
 import type { Tickets } from "./envelope.ts";
 import { type PeerMessage, type PeerReply, type PeerRequest, TICKET_HEADER } from "./messages.ts";
 
@@ -21,7 +21,7 @@ const COMPLAINT_MS = 10_000;
 export interface Done {
   readonly peer: Peer;
   readonly value: unknown;
-  readonly beat: Beat | undefined;
+  readonly beat: FeedPosition | undefined;
 }
 
 interface Waiting {

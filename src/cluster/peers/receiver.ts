@@ -66,7 +66,7 @@ export class Receiver {
           (error) => ({ failure: describe(error) }),
         ),
     );
-    return { results: await Promise.all(results), beat: this.#cluster.lastBeat };
+    return { results: await Promise.all(results), beat: this.#cluster.lastPosition };
   }
 
   async #run(peerRequest: PeerRequest): Promise<unknown> {

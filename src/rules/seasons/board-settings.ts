@@ -23,7 +23,7 @@ export interface BoardEntry {
   readonly next?: BoardSettings;
   /** Oldest first. */
   readonly earlier?: readonly EarlierSettings[];
-  /** The last change was for now and left `next` waiting, so the same settings again are its retry. */
+  /** The last change took effect at once and kept `next`. A PUT of the same settings is its retry, and keeps `next` too. */
   readonly keptNext?: true;
   /** Retention has hidden a season, which must come back if `retention_days` is taken away. */
   readonly hasHidden?: true;

@@ -18,7 +18,7 @@ export interface Opening {
   readonly endsAt: number | null;
 }
 
-/** Any terms that it has were given by an admin, in place of the season's own. They hold for later revisions too. */
+/** One revision. Its brackets and prizes, if any, are an admin's replacement for the season's, and hold for later revisions. */
 export interface Snapshot extends Partial<Terms> {
   readonly revision: number;
   readonly version: number;
@@ -50,7 +50,7 @@ export interface Lifecycle {
   readonly endsAt?: number;
   readonly closing?: Closing;
   readonly snapshots: readonly Snapshot[];
-  /** Past its retention, and hidden until the time that has passed is beyond doubt. */
+  /** The season is past its retention. It stays hidden, not deleted, until the clock is known to be right. */
   readonly expired?: true;
   /** Nothing more may be written to it. */
   readonly discarded?: true;

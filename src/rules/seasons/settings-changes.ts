@@ -5,12 +5,12 @@ import { type BoardSettings, type Column, rulesOf } from "../settings.ts";
 import { changedSettings, planWith, type SettingsPlan, withSettings } from "./board-settings.ts";
 import { scheduleProblem } from "./calendar.ts";
 
-/** A replacement for now changes the same fields in what waits, and leaves the others waiting. */
+/** An immediate change also sets the same fields in the next season's settings, and leaves their other changes waiting. */
 export function replacedNow({ present, waiting }: SettingsPlan, settings: BoardSettings): SettingsPlan {
   return planWith(settings, waiting && withSettings(waiting, settings, changedSettings(present, settings)));
 }
 
-/** A replacement that waits never leaves a board public that it would make private. */
+/** A change that waits for the next season still makes a public board private at once. */
 export function replacedNext({ present }: SettingsPlan, settings: BoardSettings): SettingsPlan {
   return planWith({ ...present, public: present.public && settings.public }, settings);
 }

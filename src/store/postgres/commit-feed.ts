@@ -4,7 +4,7 @@
  * which streams each reached. A number that falls also shows that the database has gone back in time.
  */
 import { randomUUID } from "node:crypto";
-import type { Beat } from "../cluster.ts";
+import type { FeedPosition } from "../cluster.ts";
 import { failAsOutage } from "../failure.ts";
 import { type Database, lookup, query, type SqlWork } from "../sql/database.ts";
 
@@ -23,7 +23,7 @@ export class CommitFeed {
   /** This feed's id. It changes after a failure, so that a write that did commit is followed like another node's. */
   source: string = randomUUID();
   /** The position of the last commit that the database confirmed. */
-  last: Beat | undefined;
+  last: FeedPosition | undefined;
   readonly #write: Database["write"];
   #usedAt = Date.now();
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Beat, Cluster, ClusterNode, Heartbeat, Observation } from "../cluster.ts";
+import type { Cluster, ClusterNode, FeedPosition, Heartbeat, Observation } from "../cluster.ts";
 import { failAsOutage } from "../failure.ts";
 import { query, type SqlWork } from "../sql/database.ts";
 import { CommitFeed, forgetSilentSources, streamsBetween } from "./commit-feed.ts";
@@ -10,7 +10,7 @@ type Observed = [
   time: number,
   nodes: StoredNode[] | null,
   servingSince: number | null,
-  beats: [string, number][] | null,
+  sequences: [string, number][] | null,
   revision: number,
   lagMs: number | null,
 ];
@@ -52,7 +52,7 @@ export class PostgresCluster implements Cluster {
     this.#heartbeats = new CommitFeed((start) => database.writeUrgently(start));
   }
 
-  get lastBeat(): Beat | undefined {
+  get lastPosition(): FeedPosition | undefined {
     return this.appends.last;
   }
 
@@ -84,12 +84,12 @@ export class PostgresCluster implements Cluster {
 
   async observe(): Promise<Observation> {
     const [row] = await this.#database.readUrgently(query(OBSERVE)).catch(failAsOutage);
-    const [time, nodes, servingSince, beats, revision, lagMs] = row as unknown as Observed;
+    const [time, nodes, servingSince, sequences, revision, lagMs] = row as unknown as Observed;
     return {
       time,
       nodes: nodes?.map(toNode) ?? [],
       servingSince: servingSince ?? undefined,
-      beats: new Map(beats),
+      sequences: new Map(sequences),
       revision,
       lagMs: Math.max(0, lagMs ?? 0),
     };
@@ -97,8 +97,8 @@ export class PostgresCluster implements Cluster {
 
   async appendedBetween(before: Observation, after: Observation): Promise<number[] | undefined> {
     const own = [this.appends.source, this.#heartbeats.source];
-    const spans = [...after.beats]
-      .map(([source, last]) => [source, before.beats.get(source) ?? 0, last] as const)
+    const spans = [...after.sequences]
+      .map(([source, last]) => [source, before.sequences.get(source) ?? 0, last] as const)
       .filter(([source, seen, last]) => last > seen && !own.includes(source));
     return spans.length === 0 ? [] : this.#database.readUrgently(streamsBetween(spans)).catch(failAsOutage);
   }
