@@ -70,10 +70,12 @@ type SentPart<O, P extends Part> =
       : { readonly [K in P]: z.input<S> }
     : { readonly [K in P]?: undefined };
 
-/** A request as a client writes it. */
-export type Sent<N extends OperationName> = SentPart<AllOperations[N], "params"> &
-  SentPart<AllOperations[N], "query"> &
-  SentPart<AllOperations[N], "body"> & { readonly ifMatch?: string };
+/** A request as a client writes it. It distributes, or a union of names would cross every part with every other. */
+export type Sent<N extends OperationName> = N extends OperationName
+  ? SentPart<AllOperations[N], "params"> &
+      SentPart<AllOperations[N], "query"> &
+      SentPart<AllOperations[N], "body"> & { readonly ifMatch?: string }
+  : never;
 
 /** The answer; of a stream, one line or one event. */
 export type Output<N extends OperationName> = z.output<AllOperations[N]["response"]>;
