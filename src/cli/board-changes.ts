@@ -123,7 +123,7 @@ export async function applyConfig(run: Run<ApplyValues>): Promise<void> {
 
 function refused(step: Step, error: unknown): Step {
   if (!(error instanceof RankledgerError) || ![400, 409].includes(error.status)) throw error;
-  tell(`${step.name}: ${error.detail}`);
+  tell(`${step.name}: ${error.detail.replace("?from=next", "--from next")}`);
   process.exitCode = 1;
   return { ...step, action: "refused" };
 }

@@ -1,8 +1,8 @@
-import { lineGroups } from "../client/streams.ts";
+import { decoded, lineGroups } from "../client/streams.ts";
 import { type TableLayout, writeTable } from "../files/formats/write-table.ts";
 import type { Run } from "./command.ts";
 import { choice, text } from "./fields.ts";
-import { decoded, writeOutput } from "./terminal/output.ts";
+import { writeOutput } from "./terminal/output.ts";
 
 export interface ExportValues {
   readonly season: string;

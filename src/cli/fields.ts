@@ -79,7 +79,22 @@ export const SCORE: Field = {
 };
 export const BOARDS = list("board", "only these boards; a name may end in *");
 export const SEGMENT = text("name:value", "only this segment, such as region:EU");
+export const OWN_SEGMENT = text(
+  "name[:value]",
+  "only this segment, such as region:EU; a name alone means the player's own",
+);
 export const PAGE = { limit: number("how many to show"), cursor: text("cursor", "go on from an earlier page") };
+export const OFFSET = number("skip this many");
+export const RADIUS = number("how many on each side");
+export const VERSION = {
+  version: number("read exactly this recent version; needs a full season id"),
+  min_version: number("wait briefly for this version; needs a full season id"),
+};
+export const READ_REVISION: Field = {
+  value: "n",
+  help: "a snapshot's revision, or latest",
+  parse: (given) => (given === "latest" ? given : parseNumber(given)),
+};
 
 export function newId(help: string): Field {
   return { value: "id", help: `${help} (by default, a new one)`, otherwise: () => crypto.randomUUID() };

@@ -25,6 +25,12 @@ function joined(first: Uint8Array, second: Uint8Array): Uint8Array {
   return bytes;
 }
 
+/** UTF-8 as text. A character may be split between chunks. */
+export async function* decoded(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
+}
+
 /** The whole lines of a text, as many at a time as have arrived. */
 export async function* lineGroups(chunks: AsyncIterable<string>): AsyncGenerator<string[]> {
   let unfinished = "";

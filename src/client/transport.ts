@@ -3,7 +3,7 @@ import type { OperationName } from "../contract/routes.ts";
 import { networkError, RankledgerError, responseError } from "./error.ts";
 import { type Encoded, encode, type RequestParts } from "./request.ts";
 import { backOff, isRepeatable, LONGEST_RETRY_AFTER_MS, mayRetry } from "./retry.ts";
-import { beforeEndLine } from "./streams.ts";
+import { beforeEndLine, decoded } from "./streams.ts";
 
 export interface ClientOptions {
   /** Where the server is, such as `http://127.0.0.1:7700`. */
@@ -54,9 +54,8 @@ export class Transport {
     );
   }
 
-  async *text(name: OperationName, parts: RequestParts, options?: StreamOptions): AsyncGenerator<string> {
-    const decoder = new TextDecoder();
-    for await (const chunk of this.bytes(name, parts, options)) yield decoder.decode(chunk, { stream: true });
+  text(name: OperationName, parts: RequestParts, options?: StreamOptions): AsyncGenerator<string> {
+    return decoded(this.bytes(name, parts, options));
   }
 
   /** The answer as it arrives. Only its opening is retried, since a caller has seen the rest. */

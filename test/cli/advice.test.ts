@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { MARKED_LINES } from "../../src/contract/end-line.ts";
 import { useCli } from "../support/cli.ts";
 
-const { cli, ok, client } = useCli();
+const { cli, ok, client, file } = useCli();
 
 async function listen(answer) {
   const server = createServer(answer);
@@ -43,6 +43,8 @@ test("a refusal names commands that exist, and --from next only where it can hel
   expect(await advised("top missing")).toEqual(["boards list", "boards create"]);
   expect(await advised("boards delete laps")).toEqual(["boards delete"]);
   expect(await advised("boards update laps --order asc")).toEqual(["boards update"]);
+  const applied = await cli("boards apply", file("boards.json", '{"boards": {"laps": {"order": "asc"}}}'));
+  expect(applied.stderr).toContain("cannot change; --from next waits");
 
   const locked = JSON.stringify({ code: "rules_locked", detail: "laps.2 has scores already" });
   const { url } = await listen((_, response) => response.writeHead(409).end(locked));

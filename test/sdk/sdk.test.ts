@@ -129,6 +129,46 @@ test("answers have exactly the fields that the types promise", async () => {
   }
 });
 
+test("teams, segment values and a player's own segment are read, and an unranked team is null", async () => {
+  await client.putBoard("war", { segments: ["clan"], teams: { segment: "clan" } });
+  const fight = (player_id, clan, score) => client.submit("war", { player_id, score, segments: { clan } });
+  await Promise.all([fight("ana", "a/b", 5), fight("bo", "a/b", 4), fight("cy", "top", 7)]);
+  const ids = ({ entries }) => entries.map(({ team_id }) => team_id);
+
+  const first = await client.teamsTop("war", { limit: 1 });
+  const lists = [client.watchTeamsTop("war"), client.watchTeamNeighbors("war", "top", { radius: 1 })];
+  for (const list of lists) expect(ids((await list.next()).value)).toEqual(["a/b", "top"]);
+  expect([ids(first), ids(await client.teamsTop("war", { cursor: first.next_cursor }))]).toEqual([["a/b"], ["top"]]);
+  expect(await client.teamRank("war", "a/b")).toMatchObject({ rank: 1, score: 9, members: 2 });
+  expect(ids(await client.teamNeighbors("war", "top", { radius: 0 }))).toEqual(["top"]);
+  expect([await client.teamRank("war", "none"), await client.teamNeighbors("war", "none")]).toEqual([null, null]);
+  expect((await client.segmentValues("war", "clan")).values).toEqual([
+    { value: "a/b", players: 2 },
+    { value: "top", players: 1 },
+  ]);
+  const own = await Promise.all(
+    ["bo", "cy", "nobody"].map((player) => client.rank("war", player, { segment: "clan" })),
+  );
+  expect(own).toMatchObject([{ rank: 2 }, { rank: 1 }, null]);
+
+  await fight("di", "top", 3);
+  for (const list of lists) {
+    expect(ids((await list.next()).value)).toEqual(["top", "a/b"]);
+    await list.return(undefined);
+  }
+});
+
+test("a player's cohort is read and watched", async () => {
+  await client.putBoard("weekly", { league: { divisions: ["low", "high"], size: 2, promote: 1, demote: 1 } });
+  await client.submit("weekly", { player_id: 7, score: 1 });
+  expect(await client.league("weekly", 7)).toMatchObject({ division: "low", entries: [{ zone: "promote" }] });
+  const cohort = client.watchLeague("weekly", 7);
+  await cohort.next();
+  await client.submit("weekly", { player_id: 8, score: 2 });
+  expect((await cohort.next()).value.entries).toMatchObject([{ player_id: "8" }, { player_id: "7", zone: "stay" }]);
+  await cohort.return(undefined);
+});
+
 test("a browser bundle takes in no package and nothing of Node", async () => {
   const entry = fileURLToPath(new URL("../../dist/client/index.js", import.meta.url));
   const lib = { entry, formats: ["es" as const] };

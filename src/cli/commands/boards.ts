@@ -16,7 +16,7 @@ const COLUMN: Field = {
 
 export const PRIZES: Field = {
   value: "n,...",
-  help: "whole amounts by place, such as 1000,500,250",
+  help: 'whole amounts by place, such as 1000,500,250; in a league, also [{"division":"gold","amounts":[1000]}]',
   parse: (given) => parseExactJson(given.startsWith("[") ? given : `[${given}]`),
 };
 
@@ -48,6 +48,8 @@ const SETTINGS: Fields<keyof SettingsValues> = {
   retention_days: number("how long past seasons are kept"),
   brackets: json('rewards, best first, such as [{"name":"gold","max_rank":10}]'),
   prizes: PRIZES,
+  teams: json('rank the values of a segment, such as {"segment":"clan","best":10}'),
+  league: json('seat players in cohorts, such as {"divisions":["bronze","gold"],"size":30,"promote":7,"demote":5}'),
   series: json('make it a championship, such as {"sources":["gp-*"],"points":[25,18,15]}'),
   tiers: json('labels on entries, best first, such as [{"name":"elite","top_percent":1}]'),
   partitions: number("spread a season's writes over this many writers"),

@@ -1,8 +1,23 @@
 import type { Command } from "commander";
-import type { Output } from "../../client/index.ts";
 import { addCommand, addOperation, show } from "../command.ts";
-import { json, list, newId, number, PAGE, pairs, SCORE, SEGMENT, text, time, toggle } from "../fields.ts";
-import { interruption } from "../terminal/terminal.ts";
+import {
+  json,
+  list,
+  newId,
+  number,
+  OFFSET,
+  OWN_SEGMENT,
+  PAGE,
+  pairs,
+  RADIUS,
+  SCORE,
+  SEGMENT,
+  text,
+  time,
+  toggle,
+  VERSION,
+} from "../fields.ts";
+import { showLive } from "../show-live.ts";
 
 const EVENT = {
   player_id: text("id", "the player"),
@@ -15,12 +30,8 @@ const EVENT = {
   segments: { ...pairs("name:value", "the player's segment"), flag: "--segment" },
   metadata: json("kept with the event"),
 };
-const VIEW = {
-  segment: SEGMENT,
-  version: number("read exactly this recent version; needs a full season id"),
-  min_version: number("wait briefly for this version; needs a full season id"),
-};
-const RADIUS = number("how many on each side");
+const VIEW = { segment: SEGMENT, ...VERSION };
+const PLAYER_VIEW = { segment: OWN_SEGMENT, ...VERSION };
 const ENTRY = ["rank", "player_id", "name", "score", "global_rank", "tier", "segments", "reached_at"];
 
 export function addScoreCommands(program: Command): void {
@@ -58,21 +69,21 @@ function addRankings(program: Command): void {
     summary: "Show the ranking from the top",
     examples: ["top arena --limit 20", "top arena.1 --segment region:EU --json"],
     operation: "top",
-    query: { ...PAGE, offset: number("skip this many"), ...VIEW },
+    query: { ...PAGE, offset: OFFSET, ...VIEW },
     columns: ENTRY,
   });
   addOperation(program, {
     usage: "rank <season> <player>",
     summary: "Show a player's rank",
-    examples: ["rank arena ana"],
+    examples: ["rank arena ana", "rank arena ana --segment region"],
     operation: "rank",
-    query: VIEW,
+    query: PLAYER_VIEW,
   });
   addOperation(program, {
     usage: "neighbors <season> <player>",
     summary: "Show a player and those on either side",
     operation: "neighbors",
-    query: { radius: RADIUS, ...VIEW },
+    query: { radius: RADIUS, ...PLAYER_VIEW },
     columns: ENTRY,
   });
   addOperation(program, {
@@ -88,7 +99,7 @@ function addRankings(program: Command): void {
     summary: "Rank a player among their friends",
     examples: ["friends arena ana bo cy"],
     operation: "friends",
-    query: VIEW,
+    query: PLAYER_VIEW,
     body: { friend_ids: text("id", "the friends") },
     columns: ENTRY,
   });
@@ -105,20 +116,14 @@ function addFeeds(program: Command): void {
   addCommand<{ season: string; player?: string; limit?: number; radius?: number; segment?: string }>(program, {
     usage: "watch <season> [player]",
     summary: "Show the top, or a player's neighbors, as they change",
-    fields: { limit: PAGE.limit, radius: RADIUS, segment: SEGMENT },
-    async run(run) {
+    fields: { limit: PAGE.limit, radius: RADIUS, segment: OWN_SEGMENT },
+    run(run) {
       const { season, player, limit, radius, segment } = run.values;
-      const signal = interruption();
-      // A watch retries through an outage without an error, so an ordinary read first checks the address.
-      await run.client.top(season, { limit: 1 });
-      const lists: AsyncIterable<Output<"watchTop">> =
+      const watch = (signal: AbortSignal): AsyncIterable<object> =>
         player === undefined
           ? run.client.watchTop(season, { limit, segment, signal })
           : run.client.watchNeighbors(season, player, { radius, segment, signal });
-      for await (const answer of lists) {
-        if (!run.isJson) console.clear();
-        show(run, answer, ENTRY);
-      }
+      return showLive(run, watch, ENTRY);
     },
   });
 }

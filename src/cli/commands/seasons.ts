@@ -3,16 +3,11 @@ import { DIFFERENCES_LAYOUT, rewardsLayout } from "../../files/formats/write-tab
 import { findShape } from "../board-lookup.ts";
 import { addCommand, addOperation } from "../command.ts";
 import { type ExportValues, exportLines, OUTPUT } from "../export.ts";
-import { type Field, json, number, PAGE, required, SEGMENT, text, time, toggle } from "../fields.ts";
+import { json, number, OWN_SEGMENT, PAGE, READ_REVISION, required, SEGMENT, text, time, toggle } from "../fields.ts";
 import { followJob } from "../follow-job.ts";
 import { PRIZES } from "./boards.ts";
 
 const REVISION = number("a snapshot's revision");
-const READ_REVISION: Field = {
-  value: "n",
-  help: "a snapshot's revision, or latest",
-  parse: (given, before) => (given === "latest" ? given : REVISION.parse?.(given, before)),
-};
 
 export function addSeasonCommands(program: Command): void {
   addSeasons(program.command("seasons").description("List, close and approve seasons"));
@@ -56,7 +51,11 @@ function addSeasons(seasons: Command): void {
     usage: "snapshot <season>",
     summary: "Gather adjustments made since the last snapshot into a new revision",
     operation: "createSnapshot",
-    body: { brackets: json('pay by these instead, such as [{"name":"gold","max_rank":10}]'), prizes: PRIZES },
+    body: {
+      brackets: json('pay by these instead, such as [{"name":"gold","max_rank":10}]'),
+      prizes: PRIZES,
+      team_brackets: json("pay the teams' members by these instead"),
+    },
   });
   addOperation(seasons, {
     usage: "pointer <board> <season_id>",
@@ -88,11 +87,11 @@ function addRewards(rewards: Command): void {
     usage: "show <season> <revision> <player>",
     summary: "Show one player's bracket and prize",
     operation: "playerReward",
-    query: { segment: SEGMENT },
+    query: { segment: OWN_SEGMENT },
   });
   addCommand<RewardValues>(rewards, {
     usage: "diff <season> <from> <revision>",
-    summary: "Write out whose bracket or prize differs between two revisions",
+    summary: "Write out whose bracket, prize or league zone differs between two revisions",
     examples: ["rewards diff arena.1 1 2"],
     fields: { from: number("the earlier revision"), revision: READ_REVISION, segment: SEGMENT, ...OUTPUT },
     run(run) {

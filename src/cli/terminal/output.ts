@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { StringDecoder } from "node:string_decoder";
+import { Readable } from "node:stream";
+import { decoded } from "../../client/streams.ts";
 import { printable } from "./terminal.ts";
 
 type Chunks = AsyncIterable<string | Uint8Array>;
@@ -27,11 +28,6 @@ async function writeStandardOutput(chunks: Chunks): Promise<void> {
 }
 
 async function* forTerminal(chunks: Chunks): AsyncGenerator<string> {
-  for await (const text of decoded(chunks)) yield text.replace(/[^\t\n]+/g, printable);
-}
-
-/** Decodes UTF-8 with Node's own decoder. The SDK's portable `TextDecoder` takes eight times as long on a stream. */
-export async function* decoded(chunks: Chunks): AsyncGenerator<string> {
-  const decoder = new StringDecoder("utf8");
-  for await (const chunk of chunks) yield decoder.write(chunk);
+  for await (const text of decoded(Readable.from(chunks, { objectMode: false })))
+    yield text.replace(/[^\t\n]+/g, printable);
 }

@@ -6,7 +6,8 @@ type JsonObject = Record<string, unknown>;
 /** The fields that describe a read's version. They are shown as one line, or in full with --json. */
 const READING = ["season_id", "status", "leaderboard_version", "as_of", "freshness_seconds", "stale", "total_players"];
 const CURSORS = ["next_cursor", "prev_cursor"];
-const LISTS = /^(?:entries|boards|seasons|keys|templates|webhooks|deliveries|jobs|rules|changes|records|events|moves)$/;
+const LISTS =
+  /^(?:entries|boards|seasons|keys|templates|webhooks|deliveries|jobs|rules|changes|records|events|moves|values|claims|rewards)$/;
 const ZERO_WIDTH = /[\p{M}\p{Cf}]/gu;
 const DOUBLE_WIDTH = /[\p{Emoji_Presentation}\p{sc=Han}\p{sc=Hangul}\u3000-\u30ff\uff01-\uff60]/gu;
 

@@ -13,8 +13,8 @@ type Cell = string | number | null;
 export interface TableLayout<Line> {
   readonly header: readonly string[];
   readonly cells: (line: Line) => readonly Cell[];
-  /** Headings of last columns that only some answers have. The first line says whether this one does. */
-  readonly moreHeadings?: (first: Line) => readonly string[];
+  /** Fields that only some answers have, as the last columns. The first line says which this one has. */
+  readonly optionalFields?: readonly (keyof Line & string)[];
   /** Cuts the cells out of a line that is too plain to need parsing, which is three times as fast. */
   readonly unparsedCells?: (line: string) => readonly Cell[] | undefined;
 }
@@ -43,17 +43,24 @@ export function standingsLayout(board: BoardShape): TableLayout<StoredEntry> {
   };
 }
 
+export function teamsLayout(board: BoardShape): TableLayout<Output<"snapshotTeams">> {
+  return {
+    header: ["rank", "team_id", ...scoreHeadings(board), "members", "reached_at"],
+    cells: (team) => [
+      team.rank,
+      textCell(team.team_id),
+      ...scoreCells(board, team.score),
+      team.members,
+      team.reached_at,
+    ],
+  };
+}
+
 export function rewardsLayout(board: BoardShape): TableLayout<Output<"rewards">> {
   return {
     header: ["rank", "player_id", ...scoreHeadings(board), "bracket"],
-    cells: (line) => [
-      line.rank,
-      textCell(line.player_id),
-      ...scoreCells(board, line.score),
-      textCell(line.bracket),
-      line.amount ?? null,
-    ],
-    moreHeadings: ({ amount }) => (amount === undefined ? [] : ["amount"]),
+    cells: (line) => [line.rank, textCell(line.player_id), ...scoreCells(board, line.score), textCell(line.bracket)],
+    optionalFields: ["amount", "team_bracket", "division", "cohort", "zone"],
   };
 }
 
@@ -63,10 +70,17 @@ export const DIFFERENCES_LAYOUT: TableLayout<Output<"rewardDifferences">> = {
     ...[line.player_id, line.old_bracket, line.new_bracket].map(textCell),
     line.old_rank,
     line.new_rank,
-    line.old_amount ?? null,
-    line.new_amount ?? null,
   ],
-  moreHeadings: ({ new_amount }) => (new_amount === undefined ? [] : ["old_amount", "new_amount"]),
+  optionalFields: [
+    "old_amount",
+    "new_amount",
+    "old_team_bracket",
+    "new_team_bracket",
+    "division",
+    "cohort",
+    "old_zone",
+    "new_zone",
+  ],
 };
 
 /** Turns JSON Lines into CSV or TSV in which no text can run as a formula. */
@@ -76,6 +90,11 @@ export async function* writeTable<Line>(
   separator: "," | "\t",
 ): AsyncGenerator<string> {
   let { header } = layout;
+  let more: (keyof Line & string)[] = [];
+  const cellsOf = (line: Line): readonly Cell[] =>
+    more.length === 0
+      ? layout.cells(line)
+      : [...layout.cells(line), ...more.map((field) => valueCell(line[field] as Cell))];
   /** Every row is as wide as the header: cells that are left off its end are blank. */
   const row = (cells: readonly Cell[]): string => {
     let text = `${cells[0] ?? ""}`;
@@ -87,11 +106,13 @@ export async function* writeTable<Line>(
   for await (const lines of lineGroups) {
     let text = "";
     if (!started && lines.length > 0) {
-      header = header.concat(layout.moreHeadings?.(parseExactJson(lines[0]) as Line) ?? []);
+      const first = parseExactJson(lines[0]) as Line;
+      more = layout.optionalFields?.filter((field) => first[field] !== undefined) ?? [];
+      header = header.concat(more);
       text = row(header.map(textCell));
       started = true;
     }
-    for (const line of lines) text += row(layout.unparsedCells?.(line) ?? layout.cells(parseExactJson(line) as Line));
+    for (const line of lines) text += row(layout.unparsedCells?.(line) ?? cellsOf(parseExactJson(line) as Line));
     yield text;
   }
   if (!started) yield row(header.map(textCell));
@@ -115,6 +136,10 @@ function withoutExponent(part: number): number | string {
 function segmentCells(board: BoardShape, segments: Record<string, string>): string[] {
   for (const name in segments) if (!board.segments.includes(name)) throw new Error(OTHER_RULES);
   return board.segments.map((name) => textCell(segments[name]));
+}
+
+function valueCell(value: Cell): Cell {
+  return typeof value === "number" ? value : textCell(value);
 }
 
 /** Quotes text that holds any common separator, since a spreadsheet may split the file at one that we did not use. */
