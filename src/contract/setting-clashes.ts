@@ -66,9 +66,14 @@ export function clashOf(board: Fields): string | undefined {
   return CLASHES.find(([clashes]) => clashes(board))?.[1] ?? seriesProblem(board);
 }
 
+interface InDivision {
+  readonly division?: string;
+}
+
+/** The first division that a bracket or a list of prizes names, and that is not one of these. */
 export function unknownDivision(
   divisions: readonly string[] = [],
-  { brackets = [], prizes = [] }: Partial<Pick<Fields, "brackets" | "prizes">>,
+  { brackets = [], prizes = [] }: { brackets?: readonly InDivision[]; prizes?: readonly (number | InDivision)[] },
 ): string | undefined {
   const named = [...brackets, ...prizes].map((item) => (typeof item === "number" ? undefined : item.division));
   return named.find((division) => division !== undefined && !divisions.includes(division));

@@ -68,7 +68,7 @@ const band = z.strictObject({
 const bracket = band.refine(...exactlyOne("max_rank", "top_percent"));
 const tier = band.extend({ score: z.number().optional() }).refine(...exactlyOne("max_rank", "top_percent", "score"));
 
-const teamBrackets = list(nullsAbsent(bracket), 0, LIMITS.bands).refine(namedOnce, "repeats a name");
+export const teamBrackets = list(nullsAbsent(bracket), 0, LIMITS.bands).refine(namedOnce, "repeats a name");
 const inDivision = { division: name.optional().describe("In a league: only for this division's cohorts.") };
 export const brackets = list(nullsAbsent(bracket.safeExtend(inDivision)), 0, LIMITS.bands).refine(
   (all) => distinct(all.map((one) => `${one.division} ${one.name}`)),

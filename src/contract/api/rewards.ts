@@ -7,17 +7,32 @@ import {
   numeric,
   pageQuery,
   playerParams,
+  playerSegment,
   revision,
   seasonParams,
   seasonPlayerParams,
   segmentQuery,
   snapshotParams,
 } from "../parameters.ts";
+import { zone } from "./leagues.ts";
 
 const bracket = z.string().nullable();
 const prize = count.optional().describe("Present if there are prizes.");
-const reward = z.object({ player_id: z.string().nullable(), rank: z.int(), score, bracket, amount: prize });
-const payment = z.object({ revision, rank: z.int(), bracket, amount: count });
+const teamBracket = bracket.optional().describe("Present if the board has teams.");
+const seat = {
+  division: z.string().optional().describe("Present in a league, where ranks are those in the cohort."),
+  cohort: z.string().optional(),
+};
+const inGroups = { team_bracket: teamBracket, ...seat, zone: zone.optional() };
+const reward = z.object({
+  player_id: z.string().nullable(),
+  rank: z.int(),
+  score,
+  bracket,
+  amount: prize,
+  ...inGroups,
+});
+const payment = z.object({ revision, rank: z.int(), bracket, amount: count, ...inGroups });
 
 const claim = z.object({
   player_id: z.string().nullable(),
@@ -29,6 +44,7 @@ const claim = z.object({
   new_rank: z.int().nullable().optional(),
   new_bracket: bracket.optional(),
   new_amount: count.optional(),
+  new_team_bracket: teamBracket,
 });
 
 export const rewardOperations = {
@@ -45,12 +61,12 @@ export const rewardOperations = {
     summary: "Read one player's bracket and prize in an approved revision",
     access: REWARDS,
     params: snapshotParams.extend(playerParams.shape),
-    query: segmentQuery,
+    query: z.strictObject({ segment: playerSegment }),
     response: reward.extend({ season_id: z.string(), revision }),
   },
   rewardDifferences: {
     ...LINES,
-    summary: "Stream the players whose bracket or prize differs from another revision's",
+    summary: "Stream the players whose bracket, prize or league zone differs from another revision's",
     access: REWARDS,
     params: snapshotParams,
     query: segmentQuery.extend({ from: numeric(revision).describe("The revision to compare with.") }),
@@ -62,6 +78,11 @@ export const rewardOperations = {
       new_rank: z.int().nullable(),
       old_amount: prize,
       new_amount: prize,
+      old_team_bracket: teamBracket,
+      new_team_bracket: teamBracket,
+      ...seat,
+      old_zone: zone.nullable().optional(),
+      new_zone: zone.nullable().optional(),
     }),
   },
   claimReward: {

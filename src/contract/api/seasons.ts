@@ -10,7 +10,7 @@ import {
   segmentQuery,
   snapshotParams,
 } from "../parameters.ts";
-import { brackets, graceSeconds, prizes } from "../settings-fields.ts";
+import { brackets, graceSeconds, prizes, teamBrackets } from "../settings-fields.ts";
 import { storedEntry } from "./reading.ts";
 
 const seasonSummary = z.object({
@@ -30,6 +30,7 @@ const snapshot = z.object({
   approved: z.boolean(),
   brackets: brackets.describe("Those that it pays by, or that approving it would pin."),
   prizes: prizes.optional(),
+  team_brackets: teamBrackets.optional(),
   withdrawn: z.literal(true).optional().describe("It was made while the clock was ahead, and cannot be approved."),
   created_at: timeText.optional(),
   erasures: z.array(z.object({ erased_at: timeText, sha256_before: z.string(), sha256_after: z.string() })).optional(),
@@ -73,7 +74,13 @@ export const seasonOperations = {
   createSnapshot: {
     ...onSeason,
     summary: "Gather later adjustments, or other brackets or prizes, into a new revision",
-    body: nullsAbsent(z.strictObject({ brackets: brackets.optional(), prizes: prizes.optional() })),
+    body: nullsAbsent(
+      z.strictObject({
+        brackets: brackets.optional(),
+        prizes: prizes.optional(),
+        team_brackets: teamBrackets.optional(),
+      }),
+    ),
     response: snapshot,
   },
   snapshotStandings: {

@@ -1,9 +1,11 @@
 /** Works out each stored claim again from the revision that it names. */
+import { isDeepStrictEqual } from "node:util";
 import type { Context, Hold, Season } from "../../engine/index.ts";
+import { isOwed, paysAlike } from "../../rules/rewards/payment.ts";
 import type { Snapshot } from "../../rules/seasons/lifecycle.ts";
 import { CLAIM, type Claim, claimKey, claimOf, claimPrefix, erasedClaimKey } from "../rewards/claim-documents.ts";
 import { playerIdOf } from "../rewards/claims.ts";
-import { isOwed, paysAlike, type Reward, Rewards } from "../rewards/rewards.ts";
+import { type Reward, Rewards } from "../rewards/rewards.ts";
 import { Mismatch } from "./comparison.ts";
 
 interface StoredClaim extends Claim {
@@ -49,7 +51,9 @@ export class ClaimCheck {
     if (!approval && !withdrawn) return;
     const rewards = new Rewards(hold, approval ?? { brackets: [] });
     const agrees = (claim: Claim, reward: Reward | undefined): boolean =>
-      claim.rank === reward?.entry.rank && (!approval || (isOwed(reward) && paysAlike(claim, reward)));
+      claim.rank === reward?.entry.rank &&
+      isDeepStrictEqual(claim.finish, reward.finish) &&
+      (!approval || (isOwed(reward) && paysAlike(claim, reward)));
     for await (const page of this.#pages()) {
       const claims = page.filter((claim) => claim.revision === revision);
       const due = rewards.ofPlayers(claims.map(({ player }) => ({ player, playerId: null })));
@@ -74,6 +78,18 @@ export class ClaimCheck {
   }
 }
 
-function describe({ rank, bracket, amount = 0 }: { rank: number; bracket?: string; amount?: number }): string {
-  return `rank ${rank}, ${bracket === undefined ? "no bracket" : `bracket ${bracket}`} and amount ${amount}`;
+function describe({
+  rank,
+  finish,
+  bracket,
+  teamBracket,
+  amount = 0,
+}: Omit<Reward, "entry"> & { rank: number }): string {
+  const parts = [
+    `rank ${rank}`,
+    finish && `zone ${finish.zone} of cohort ${finish.cohort} in ${finish.division}`,
+    bracket === undefined ? "no bracket" : `bracket ${bracket}`,
+    teamBracket && `team bracket ${teamBracket}`,
+  ];
+  return `${parts.filter(Boolean).join(", ")} and amount ${amount}`;
 }

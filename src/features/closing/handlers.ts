@@ -2,7 +2,7 @@ import type { Answer } from "../../contract/operations.ts";
 import { type Board, catchUp, type Engine, type Hold, type Season } from "../../engine/index.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import type { Terms } from "../../rules/rewards/terms.ts";
+import { boardTerms, TERM_NAMES, type Terms, termsProblem } from "../../rules/rewards/terms.ts";
 import { graceEndOf, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf, requireSeasonId } from "../../rules/seasons/season-id.ts";
 import { timeText } from "../../rules/time.ts";
@@ -60,7 +60,7 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
 
       async createSnapshot({ params, body }) {
         const { board, season } = await toChange(engine, params.season);
-        const terms = body.brackets || body.prizes ? body : forgottenTerms(board, season);
+        const terms = TERM_NAMES.some((name) => body[name]) ? body : forgottenTerms(board, season);
         const snapshot = await revise(engine, board, season, stopping, terms);
         return describeSnapshot(board, (await board.load(season.entry)).entry, snapshot);
       },
@@ -125,13 +125,15 @@ export function revisionOf({ entry }: Season, revision: number | "latest"): numb
   return revision === "latest" ? Math.max(1, entry.life.snapshots.length) : revision;
 }
 
-/** With nothing else to gather, a season that ran with no brackets, or no prizes, takes those that the board has now. */
+/** With nothing else to gather, a season that ran with no brackets, or no prizes, takes the board's, if they fit. */
 function forgottenTerms(board: Board, season: Season): Partial<Terms> | undefined {
   const snapshot = currentSnapshot(season);
   if (!snapshot) return undefined;
-  const [had, present] = [termsOf(board, season.entry, snapshot.revision), board.plan.present];
+  const [had, present] = [termsOf(board, season.entry, snapshot.revision), boardTerms(board.plan.present)];
   const isForgotten = (term: keyof Terms): boolean => !snapshot[term] && !had[term]?.length && !!present[term]?.length;
-  const forgotten = (["brackets", "prizes"] as const).filter(isForgotten);
+  const forgotten = TERM_NAMES.filter(
+    (term) => isForgotten(term) && !termsProblem(season.rules, { [term]: present[term] }),
+  );
   return forgotten.length > 0 ? Object.fromEntries(forgotten.map((term) => [term, present[term]])) : undefined;
 }
 

@@ -10,7 +10,7 @@ import {
   seasonKey,
 } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import { changesTerms, type Terms, withTerms } from "../../rules/rewards/terms.ts";
+import { boardTerms, changesTerms, type Terms, termsProblem, withTerms } from "../../rules/rewards/terms.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { endOf, isFrozen, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
 import { type Agreement, Mismatch } from "../audit/comparison.ts";
@@ -84,7 +84,7 @@ export function isApprovedByPerson({ approval }: Snapshot): boolean {
 
 /** The terms that a revision pays by, or that approving it would pin: an admin's, or else those that the season ran under. */
 export function termsOf(board: Board, entry: SeasonEntry, revision: number): Terms {
-  let terms = withTerms(board.settingsOf(entry));
+  let terms = boardTerms(board.settingsOf(entry));
   for (const snapshot of entry.life.snapshots.slice(0, revision))
     terms = withTerms(snapshot.approval ?? terms, snapshot);
   return terms;
@@ -100,6 +100,8 @@ export async function revise(
 ): Promise<Snapshot> {
   let season = loaded;
   refuseUnlessFrozen(season);
+  const problem = terms && termsProblem(season.rules, terms);
+  if (problem) throw new Refusal("invalid_request", problem);
   const wanted = (): Snapshot | undefined => {
     const snapshot = currentSnapshot(season);
     return snapshot && !changesTerms(termsOf(board, season.entry, snapshot.revision), terms) ? snapshot : undefined;

@@ -1,5 +1,4 @@
 import type { Engine, Season } from "../../engine/index.ts";
-import type { Segment } from "../../index/query/season-view.ts";
 import type { ApprovedSnapshot } from "../../rules/seasons/lifecycle.ts";
 import { holdRevision } from "../standings/past-versions.ts";
 import { Rewards } from "./rewards.ts";
@@ -10,11 +9,10 @@ export async function readRewards<T>(
   season: Season,
   { revision, approval }: ApprovedSnapshot,
   read: (rewards: Rewards) => T | Promise<T>,
-  segment?: Segment,
 ): Promise<T> {
   const hold = await holdRevision(engine, season, revision);
   try {
-    return await read(new Rewards(hold, approval, segment));
+    return await read(new Rewards(hold, approval));
   } finally {
     hold.release();
   }

@@ -8,6 +8,7 @@
  */
 import { hash } from "node:crypto";
 import type { Board, Context } from "../../engine/index.ts";
+import type { Finish, Payment } from "../../rules/rewards/payment.ts";
 import { paysAnything } from "../../rules/rewards/terms.ts";
 import { newestApproved, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Document, DocumentChange } from "../../store/store.ts";
@@ -19,15 +20,15 @@ export const CLAIM = "claim";
  */
 export const CLAIMED_SEASON = "claimed season";
 
-export interface Claim {
+export interface Claim extends Payment {
   /** The player's number in the season. */
   readonly player: number;
   /** Null once the player is erased, since it may hold their id. */
   readonly claimId: string | null;
   readonly revision: number;
   readonly rank: number;
-  readonly bracket?: string;
   readonly amount: number;
+  readonly finish?: Finish;
   readonly at: number;
   readonly by: string;
 }

@@ -1,6 +1,7 @@
 /** Making and listing claims. claim-documents.ts says how they are stored. */
 import { type Board, catchUp, type Engine, SEASON, type Season, seasonKey } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
+import { isOwed, paysAlike } from "../../rules/rewards/payment.ts";
 import { newestApproved, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { locate } from "../standings/player-numbers.ts";
 import { readRewards } from "./approved-rewards.ts";
@@ -14,7 +15,7 @@ import {
   readSlot,
   slotChange,
 } from "./claim-documents.ts";
-import { isOwed, paysAlike, type Reward } from "./rewards.ts";
+import type { Reward } from "./rewards.ts";
 
 /** A page ends after looking at this many claims, even if few of them differ. */
 const MOST_EXAMINED = 50_000;
@@ -81,8 +82,8 @@ export async function owedTo(engine: Engine, season: Season, playerId: string): 
   const reward = snapshot && (await readRewards(engine, season, snapshot, (rewards) => rewards.ofPlayer(playerId)));
   // A revision that is rebuilt while an erasure is under way still has the id, so the live season is asked too.
   if (!reward || !isOwed(reward) || playerIdOf(season, reward.entry.player) === null) return undefined;
-  const { entry, bracket, amount = 0 } = reward;
-  return { player: entry.player, revision: snapshot.revision, rank: entry.rank, bracket, amount };
+  const { entry, amount = 0, ...rest } = reward;
+  return { player: entry.player, revision: snapshot.revision, rank: entry.rank, amount, ...rest };
 }
 
 /** Null if the player was erased. */

@@ -5,7 +5,7 @@ import { Refusal } from "../../rules/refusal.ts";
 import { scoreJson, scoreValue } from "../../rules/scores/score.ts";
 import { type ApprovedSnapshot, newestApproved } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf, PREVIOUS, requireSeasonId } from "../../rules/seasons/season-id.ts";
-import type { Column } from "../../rules/settings.ts";
+import type { Column, Rules } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
 import { latest, revisionOf } from "../closing/handlers.ts";
 import { termsOf } from "../closing/snapshots.ts";
@@ -13,8 +13,9 @@ import type { Feature, Handlers, Parts } from "../feature.ts";
 import { holdRevision, snapshotOf } from "../standings/past-versions.ts";
 import { readRewards } from "./approved-rewards.ts";
 import { claimPage, claimReward, type ListedClaim, type Owed } from "./claims.ts";
+import { type Difference, differences } from "./differences.ts";
 import { PlayerRewards } from "./player-rewards.ts";
-import { type Difference, differences, type Reward, Rewards } from "./rewards.ts";
+import { type Reward, Rewards } from "./rewards.ts";
 
 export function rewardFeature({ engine }: Parts): Feature {
   return { handlers: { ...revisionHandlers(engine), ...claimHandlers(engine) } };
@@ -38,11 +39,22 @@ function revisionHandlers(engine: Engine): Handlers {
       const [{ seasonId }, { player }] = [season, params];
       const snapshot = approved(season, params.revision);
       const { revision } = snapshot;
-      const reward = await readRewards(engine, season, snapshot, (all) => all.ofPlayer(player), query.segment);
+      const reward = await readRewards(engine, season, snapshot, (all) =>
+        query.segment ? all.inSegment(player, query.segment) : all.ofPlayer(player),
+      );
       if (!reward) throw new Refusal("not_ranked", `the player is not ranked in revision ${revision} of ${seasonId}`);
       const { entry, bracket = null, amount } = reward;
       const score = scoreValue(season.columns, entry.score);
-      return { season_id: seasonId, revision, player_id: player, rank: entry.rank, score, bracket, amount };
+      return {
+        season_id: seasonId,
+        revision,
+        player_id: player,
+        rank: entry.rank,
+        score,
+        bracket,
+        amount,
+        ...shownGroups(reward),
+      };
     },
     async *rewardDifferences({ params, query }) {
       const { board, season } = await named(engine, params.season);
@@ -54,7 +66,8 @@ function revisionHandlers(engine: Engine): Handlers {
         for (const { revision } of snapshots) holds.push(await holdRevision(engine, season, revision));
         const [before, after] = holds.map((hold, i) => new Rewards(hold, terms[i], query.segment));
         for await (const page of differences(before, after))
-          if (page.length > 0) yield page.map((difference) => differenceLine(difference, hasPrizes)).join("");
+          if (page.length > 0)
+            yield page.map((difference) => differenceLine(difference, season.rules, hasPrizes)).join("");
       } finally {
         for (const hold of holds) hold.release();
       }
@@ -84,6 +97,7 @@ function claimHandlers(engine: Engine): Handlers {
           new_rank: claim.current?.entry.rank ?? null,
           new_bracket: claim.current?.bracket ?? null,
           new_amount: claim.current?.amount ?? 0,
+          new_team_bracket: season.rules.teams && (claim.current?.teamBracket ?? null),
         }),
       }));
       return { season_id: season.seasonId, claims: shown, next_cursor: next };
@@ -115,8 +129,16 @@ function approved(season: Season, asked: number | "latest"): ApprovedSnapshot {
   throw new Refusal("conflict", `revision ${snapshot.revision} of ${season.seasonId} has not been approved`);
 }
 
-function shownPayment(owed: Owed): Pick<Answer<"claimReward">, "revision" | "rank" | "bracket" | "amount"> {
-  return { revision: owed.revision, rank: owed.rank, bracket: owed.bracket ?? null, amount: owed.amount };
+type ShownGroups = Pick<Answer<"claimReward">, "team_bracket" | "division" | "cohort" | "zone">;
+
+/** The fields that only a board with teams or a league has. */
+function shownGroups({ teamBracket, finish }: Pick<Reward, "teamBracket" | "finish">): ShownGroups {
+  return { team_bracket: teamBracket, ...finish };
+}
+
+function shownPayment(owed: Owed): Omit<Answer<"claimReward">, "status" | "season_id" | "player_id"> {
+  const { revision, rank, bracket = null, amount } = owed;
+  return { revision, rank, bracket, amount, ...shownGroups(owed) };
 }
 
 function shownClaim(claim: ListedClaim): Answer<"listClaims">["claims"][number] {
@@ -124,13 +146,15 @@ function shownClaim(claim: ListedClaim): Answer<"listClaims">["claims"][number] 
   return { player_id: playerId, claim_id: claimId, ...shownPayment(claim), claimed_at: timeText(at), author: by };
 }
 
-function rewardLine(columns: readonly Column[], { entry, bracket, amount }: Reward): string {
+function rewardLine(columns: readonly Column[], reward: Reward): string {
+  const { entry, bracket = null, amount } = reward;
   const [playerId, score] = [JSON.stringify(entry.playerId), scoreJson(columns, entry.score)];
-  const paid = `"bracket":${JSON.stringify(bracket ?? null)}${amount === undefined ? "" : `,"amount":${amount}`}`;
-  return `{"player_id":${playerId},"rank":${entry.rank},"score":${score},${paid}}\n`;
+  const paid = JSON.stringify({ bracket, amount, ...shownGroups(reward) });
+  return `{"player_id":${playerId},"rank":${entry.rank},"score":${score},${paid.slice(1)}\n`;
 }
 
-function differenceLine({ playerId, before, after }: Difference, hasPrizes: boolean): string {
+function differenceLine({ playerId, before, after }: Difference, { teams }: Rules, hasPrizes: boolean): string {
+  const finish = after?.finish ?? before?.finish;
   const line = {
     player_id: playerId,
     old_bracket: before?.bracket ?? null,
@@ -138,6 +162,13 @@ function differenceLine({ playerId, before, after }: Difference, hasPrizes: bool
     old_rank: before?.entry.rank ?? null,
     new_rank: after?.entry.rank ?? null,
     ...(hasPrizes && { old_amount: before?.amount ?? 0, new_amount: after?.amount ?? 0 }),
+    ...(teams && { old_team_bracket: before?.teamBracket ?? null, new_team_bracket: after?.teamBracket ?? null }),
+    ...(finish && {
+      division: finish.division,
+      cohort: finish.cohort,
+      old_zone: before?.finish?.zone ?? null,
+      new_zone: after?.finish?.zone ?? null,
+    }),
   };
   return `${JSON.stringify(line)}\n`;
 }

@@ -75,16 +75,13 @@ export class PayingSeasons {
     const snapshot = newestApproved(season.entry.life);
     if (snapshot?.revision !== revision) return undefined;
     return readRewards(this.#engine, season, snapshot, async (rewards) => {
-      if (rewards.reach > MOST_HASHES_PER_SEASON) return undefined;
-      const hashes = new Int32Array(rewards.reach);
-      let count = 0;
+      const hashes: number[] = [];
       for await (const page of rewards.pages()) {
         const playerIds = page.map(({ entry }) => entry.playerId ?? "");
-        hashes.set(hashesOf(playerIds, season.seed), count);
-        count += page.length;
+        if (hashes.push(...hashesOf(playerIds, season.seed)) > MOST_HASHES_PER_SEASON) return undefined;
       }
       this.#hashCount += hashes.length;
-      return hashes;
+      return Int32Array.from(hashes);
     });
   }
 

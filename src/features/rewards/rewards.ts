@@ -1,97 +1,186 @@
-/** Who is paid what in one revision. Those who are paid are the first of the standings, so nobody after them is read. */
+/**
+ * Who is paid what in one revision. A player is paid for their place in one ranking, which in a league is their
+ * cohort's, and for the place of their team. Those who are paid are the first of each ranking, so nobody after them is
+ * read.
+ */
 import type { Hold } from "../../engine/index.ts";
-import { bandFinder, countReaching } from "../../index/query/bands.ts";
-import { rankedSlice, ranks } from "../../index/query/queries.ts";
-import { SeasonView, type Segment } from "../../index/query/season-view.ts";
+import { ownSegment, rankedSlice, ranks, setRanks } from "../../index/query/queries.ts";
+import { nameIndex, SeasonView, type Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
-import { type Split, splitPrizes, type Tie } from "../../rules/rewards/prizes.ts";
+import { cohortsOf } from "../../rules/leagues/seats.ts";
+import { zoneOf } from "../../rules/leagues/zones.ts";
+import { type Finish, isOwed, type Payment } from "../../rules/rewards/payment.ts";
 import { type RankingTerms, type Terms, termsIn } from "../../rules/rewards/terms.ts";
+import type { Rules } from "../../rules/settings.ts";
 import { locate } from "../standings/player-numbers.ts";
+import { type Earnings, earningsFinder, reachOf } from "./ranking-terms.ts";
 
 const ENTRIES_PER_PAGE = 1000;
 
-export interface Reward {
+export interface Reward extends Payment {
+  /** Its rank is in the ranking that pays it. */
   readonly entry: Entry;
-  readonly bracket: string | undefined;
-  /** Undefined if the revision has no prizes. */
-  readonly amount: number | undefined;
+  /** Only in a league. */
+  readonly finish?: Finish;
 }
 
-/** One player in two revisions; undefined where they are not ranked. */
-export interface Difference {
-  readonly playerId: string | null;
-  readonly before: Reward | undefined;
-  readonly after: Reward | undefined;
-}
+type Cohort = Omit<Finish, "zone">;
 
-/** What a reward or a claim comes to. */
-type Payment = Partial<Pick<Reward, "bracket" | "amount">>;
-
-export function isOwed(payment: Payment | undefined): boolean {
-  return !paysAlike(payment, undefined);
-}
-
-export function paysAlike(a: Payment | undefined, b: Payment | undefined): boolean {
-  return a?.bracket === b?.bracket && (a?.amount ?? 0) === (b?.amount ?? 0);
+/** A ranking with the terms that it is paid by. It may be used until the next await. */
+interface Basis {
+  readonly view: View;
+  readonly terms: RankingTerms;
+  reward(entry: Entry, position?: number): Reward;
 }
 
 /** Terms laid over one revision. Lists, claims and `verify` all ask it, so they cannot disagree. */
 export class Rewards {
   readonly #hold: Hold;
+  readonly #rules: Rules;
   readonly #terms: Terms;
   readonly #segment: Segment | undefined;
 
+  /** A `segment` is ranked by itself. In a league it only chooses players, who keep their ranks in their cohorts. */
   constructor(hold: Hold, terms: Terms, segment?: Segment) {
     this.#hold = hold;
+    this.#rules = hold.season.rules;
     this.#terms = terms;
     this.#segment = segment;
+    if (segment) nameIndex(this.#rules, segment.name);
   }
 
-  /** How many entries must be read to find everyone who is owed something. */
-  get reach(): number {
-    const { view, terms } = this.#basis();
-    const counts = terms.brackets.map((bracket) => countReaching(view, bracket));
-    return Math.max(prizeReach(view, terms.prizes ?? []), ...counts);
+  /** Everyone who is owed something: best first, cohort by cohort, and then those who are paid only for their team. */
+  pages(): AsyncGenerator<Reward[]> {
+    return this.#paged(this.#owed());
   }
 
-  /** Everyone who is owed something, best first. */
-  async *pages(): AsyncGenerator<Reward[]> {
-    const { reach } = this;
-    const pause = this.#hold.season.pacer.start();
-    for (let from = 0; from < reach; from += ENTRIES_PER_PAGE) {
-      const basis = this.#basis();
-      const entries = rankedSlice(basis.view, from, Math.min(ENTRIES_PER_PAGE, reach - from));
-      const reward = rewarder(basis);
-      const page = entries.map((entry, i) => reward(entry, from + i)).filter(isOwed);
-      if (page.length > 0) yield page;
-      await pause();
-    }
+  /** Everyone for whom the revision decides something: those who are owed, and in a league all, for their zones. */
+  outcomes(): AsyncGenerator<Reward[]> {
+    return this.#rules.league ? this.#paged(this.#leaders(({ view }) => view.total)) : this.pages();
   }
 
   ofPlayer(playerId: string): Reward | undefined {
-    const basis = this.#basis();
-    const [entry] = ranks(basis.view, [playerId]);
-    return entry && rewarder(basis)(entry);
+    return this.#ofEntries(this.#hold.view(this.#segment).find([playerId]))[0];
+  }
+
+  /** One player's reward in a segment. Without a value, it is the player's own. */
+  inSegment(playerId: string, { name, value }: { name: string; value?: string }): Reward | undefined {
+    const segment = value === undefined ? ownSegment(this.#hold.view(), playerId, name) : { name, value };
+    return segment && new Rewards(this.#hold, this.#terms, segment).ofPlayer(playerId);
   }
 
   /** The rewards of players who were read elsewhere, such as in another revision. */
   ofPlayers(players: readonly Pick<Entry, "player" | "playerId">[]): (Reward | undefined)[] {
-    const basis = this.#basis();
-    const reward = rewarder(basis);
-    const named = ranks(
-      basis.view,
-      players.map(({ playerId }) => playerId ?? ""),
+    const view = this.#hold.view(this.#segment);
+    const named = view.find(players.map(({ playerId }) => playerId ?? ""));
+    // The id finds nobody once the player is erased, but their number is the same in every revision.
+    return this.#ofEntries(
+      players.map(({ player }, i) => (named[i]?.player === player ? named[i] : this.#numbered(view, player))),
     );
-    return players.map(({ player }, i) => {
-      // The id finds nobody once the player is erased, but their number is the same in every revision.
-      const entry = named[i]?.player === player ? named[i] : this.#numbered(basis.view, player);
-      return entry && reward(entry);
-    });
   }
 
-  /** The one place that says which ranking and which terms a player is paid by. Call it again after each await. */
-  #basis(): Basis {
-    return { view: this.#hold.view(this.#segment), terms: termsIn(this.#terms) };
+  /** Gathers short runs into pages, and pauses between runs. */
+  async *#paged(runs: Iterable<Reward[]>): AsyncGenerator<Reward[]> {
+    const pause = this.#hold.season.pacer.start();
+    let page: Reward[] = [];
+    for (const run of runs) {
+      page.push(...run);
+      if (page.length >= ENTRIES_PER_PAGE) {
+        yield page;
+        page = [];
+      }
+      await pause();
+    }
+    if (page.length > 0) yield page;
+  }
+
+  *#owed(): Generator<Reward[]> {
+    for (const run of this.#leaders(({ view, terms }) => reachOf(view, terms))) yield run.filter(hasEarned);
+    for (const run of this.#membersOfPaidTeams()) yield run.filter((reward) => !hasEarned(reward));
+  }
+
+  /** The first so many of each ranking, in runs. */
+  *#leaders(countIn: (basis: Basis) => number): Generator<Reward[]> {
+    for (const cohort of this.#cohorts()) {
+      for (let from = 0, count = 1; from < count; from += ENTRIES_PER_PAGE) {
+        const basis = this.#basis(cohort);
+        if (from === 0) count = countIn(basis);
+        const entries = rankedSlice(basis.view, from, Math.min(ENTRIES_PER_PAGE, count - from));
+        const rewards = entries.map((entry, i) => basis.reward(entry, from + i));
+        yield this.#withTeamBrackets(rewards.filter(({ entry }) => this.#isChosen(entry)));
+      }
+    }
+  }
+
+  /** A league's cohorts, lowest division first. Any other board has one ranking, which is no cohort. */
+  *#cohorts(): Generator<Cohort | undefined> {
+    const { league } = this.#rules;
+    if (!league) return yield undefined;
+    const { name, value } = this.#segment ?? {};
+    for (const cohort of cohortsOf(league, this.#hold.season.seating))
+      if ((name !== "division" && name !== "cohort") || cohort[name] === value) yield cohort;
+  }
+
+  *#membersOfPaidTeams(): Generator<Reward[]> {
+    const [{ teams }, { team_brackets: brackets }] = [this.#rules, this.#terms];
+    if (!teams || !brackets) return;
+    const reach = reachOf(this.#hold.teams(), { brackets });
+    for (let position = 0; position < reach; position++) {
+      const team = { name: teams.segment, value: this.#hold.teams().slice(position, 1)[0].playerId as string };
+      for (let from = 0, count = 1; from < count; from += ENTRIES_PER_PAGE) {
+        const view = this.#hold.view(team);
+        count = view.total;
+        const members = view.slice(from, ENTRIES_PER_PAGE).filter((entry) => this.#isChosen(entry));
+        yield this.ofPlayers(members).filter((reward) => reward !== undefined);
+      }
+    }
+  }
+
+  /** The one place that says which ranking and which terms a player is paid by. */
+  #basis(cohort: Cohort | undefined): Basis {
+    const { league } = this.#rules;
+    const view = this.#hold.view(cohort ? { name: "cohort", value: cohort.cohort } : this.#segment);
+    const terms = termsIn(this.#terms, cohort?.division);
+    const earningsOf = earningsFinder(view, terms);
+    const finishOf = ({ rank }: Entry): Finish | undefined =>
+      league && cohort && { ...cohort, zone: zoneOf(league, cohort.division, rank, view.total) };
+    return { view, terms, reward: (entry, at) => ({ entry, ...earningsOf(entry, at), finish: finishOf(entry) }) };
+  }
+
+  /** Ranks each entry in the ranking that pays it. In a league, a player with no seat is in none. */
+  #ofEntries(entries: readonly (Entry | undefined)[]): (Reward | undefined)[] {
+    const { league } = this.#rules;
+    const byCohort = new Map<string | undefined, Entry[]>();
+    for (const entry of entries) {
+      const cohort = league && (entry?.segments?.cohort ?? undefined);
+      if (!entry || (league && cohort === undefined)) continue;
+      if (!byCohort.has(cohort)) byCohort.set(cohort, []);
+      byCohort.get(cohort)?.push(entry);
+    }
+    const rewards = [...byCohort].flatMap(([cohort, members]) => {
+      const division = members[0].segments?.division as string;
+      const { view, reward } = this.#basis(cohort === undefined ? undefined : { division, cohort });
+      setRanks(view, members);
+      return members.map((entry) => reward(entry));
+    });
+    const byEntry = new Map(this.#withTeamBrackets(rewards).map((reward) => [reward.entry, reward]));
+    return entries.map((entry) => entry && byEntry.get(entry));
+  }
+
+  #withTeamBrackets(rewards: Reward[]): Reward[] {
+    const { teams } = this.#rules;
+    if (!teams) return rewards;
+    const view = this.#hold.teams();
+    const earningsOf = earningsFinder(view, { brackets: this.#terms.team_brackets ?? [] });
+    const teamIds = rewards.map(({ entry }) => entry.segments?.[teams.segment] ?? "");
+    return ranks(view, teamIds).map((team, i) => ({
+      ...rewards[i],
+      teamBracket: (team && earningsOf(team).bracket) ?? null,
+    }));
+  }
+
+  #isChosen({ segments }: Entry): boolean {
+    return !this.#segment || segments?.[this.#segment.name] === this.#segment.value;
   }
 
   #numbered(view: View, player: number): Entry | undefined {
@@ -105,51 +194,7 @@ export class Rewards {
   }
 }
 
-interface Basis {
-  readonly view: View;
-  readonly terms: RankingTerms;
-}
-
-/** Gives an entry's reward. Its position is looked up if it is needed and not given. */
-function rewarder({ view, terms: { brackets, prizes } }: Basis): (entry: Entry, position?: number) => Reward {
-  const bracketOf = bandFinder(view, brackets);
-  const splitsByRank = new Map<number, Split>();
-  const amountOf = (entry: Entry, position: number | undefined): number | undefined => {
-    if (!prizes) return undefined;
-    if (entry.rank > prizes.length) return 0;
-    const split = splitsByRank.get(entry.rank) ?? splitPrizes(prizes, tieOf(view, entry));
-    splitsByRank.set(entry.rank, split);
-    return split.each + ((position ?? view.positionOf(entry)) < split.extraBefore ? 1 : 0);
-  };
-  return (entry, position) => ({ entry, bracket: bracketOf(entry)?.name, amount: amountOf(entry, position) });
-}
-
-function tieOf(view: View, { rank, score }: Entry): Tie {
-  if (view.rules.ties === "earliest") return { from: rank - 1, to: rank };
-  return { from: view.countBetter(score), to: view.countAtLeast(score) };
-}
-
-/** The position after the last player with a prize. In a tie that is larger than its pool, most get nothing. */
-function prizeReach(view: View, prizes: readonly number[]): number {
-  const places = Math.min(prizes.length, view.total);
-  if (places === 0) return 0;
-  const tie = tieOf(view, rankedSlice(view, places - 1, 1)[0]);
-  const { each, extraBefore } = splitPrizes(prizes, tie);
-  return each > 0 ? tie.to : extraBefore;
-}
-
-/** First those whose reward is new, in their new order. Then those who are left with none, in their old one. */
-export async function* differences(before: Rewards, after: Rewards): AsyncGenerator<Difference[]> {
-  for await (const page of after.pages()) {
-    const earlier = before.ofPlayers(page.map(({ entry }) => entry));
-    yield page.flatMap((reward, i) =>
-      paysAlike(earlier[i], reward) ? [] : { playerId: reward.entry.playerId, before: earlier[i], after: reward },
-    );
-  }
-  for await (const page of before.pages()) {
-    const later = after.ofPlayers(page.map(({ entry }) => entry));
-    yield page.flatMap((reward, i) =>
-      isOwed(later[i]) ? [] : { playerId: reward.entry.playerId, before: reward, after: later[i] },
-    );
-  }
+/** Whether a player is owed something for their own place. */
+function hasEarned({ bracket, amount }: Partial<Earnings>): boolean {
+  return isOwed({ bracket, amount });
 }
