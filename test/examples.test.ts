@@ -48,6 +48,7 @@ test.each(["README.md", "docs/sdk.md", "docs/recipes.md"])(
 const SHELL_PAGES = [
   "backups",
   "boards",
+  "competitions",
   "corrections",
   "exporting",
   "players",
