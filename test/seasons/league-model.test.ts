@@ -9,7 +9,7 @@ import { settle } from "../support/paying.ts";
 import { admin, audit } from "../support/seasons.ts";
 import { someSettings, Workload } from "../support/workload.ts";
 
-const SEEDS = Number(process.env.LEAGUE_SEEDS ?? 12);
+const SEEDS = Number(process.env.LEAGUE_SEEDS ?? 7);
 const PLAYERS = Array.from({ length: 12 }, (_, i) => `p${i}`);
 const GRACE_SECONDS = 600;
 

@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { catchUp } from "../../src/engine/ledger/replay.ts";
 import { zoneOf } from "../../src/rules/leagues/zones.ts";
+import { RowReader } from "../../src/store/ledger/row-reader.ts";
 import { openNode } from "../support/engine.ts";
 import { corrected, finished, settle } from "../support/paying.ts";
 import { adjustment, lines } from "../support/revisions.ts";
@@ -118,6 +119,40 @@ test("a board can become a league, and stop being one", async () => {
   await node.ok("PATCH", "/admin/v1/boards/cup?from=next", { league: null });
   await rollOver(node, "cup.2");
   expect((await node.engine.season("cup.3")).season.playerCount).toBe(0);
+});
+
+test("a board that stops being a league can carry its totals on", async () => {
+  const node = await cup();
+  await node.ok("PATCH", "/admin/v1/boards/cup?from=next", { league: null, carry_over: true });
+  await rollOver(node, "cup.1");
+  expect((await node.top("cup.2")).map(({ score }) => score)).toEqual([30, 20, 10]);
+});
+
+test("placing that is cut short goes on after a restart, and places nobody twice", async () => {
+  const before = await cup();
+  const { writer } = before.engine;
+  const { dispatch } = writer;
+  writer.dispatch = (...work) => dispatch(...work).then(() => Promise.reject(new Error("crashed")));
+  await closeNow(before, "cup.1");
+  const node = await openNode({ store: before.store, time: before.time });
+  await play(node, "cup", { ana: 1, dee: 1 });
+  expect((await node.top("cup")).map(({ segments }) => segments?.cohort)).toEqual(["silver-1", undefined]);
+  await pass(node, MINUTE);
+  expect((await node.top("cup")).map(({ segments }) => segments?.cohort)).toEqual(["silver-1", "bronze-1"]);
+  const { season } = await node.engine.season("cup.2");
+  const rows = await node.store.ledger.rows(season.entry.stream, 0, 100);
+  const records = rows.flatMap((row) => new RowReader(season.entry.stream, row).records());
+  expect(records.filter(({ kind }) => kind === "placement")).toHaveLength(4);
+});
+
+test("teams are ranked across cohorts", async () => {
+  const node = await cup({ segments: ["clan"], teams: { segment: "clan" } });
+  await play(node, "cup", { ana: 40, dee: 2 }, { segments: { clan: "owls" } });
+  const { entries } = await node.ok("GET", "/v1/seasons/cup/teams/top");
+  expect(entries).toMatchObject([{ team_id: "owls", score: 42, members: 2 }]);
+  await rollOver(node, "cup.1");
+  expect((await node.ok("GET", "/v1/seasons/cup/segments/division")).values).toEqual([]);
+  for (const season of ["cup.1", "cup.2"]) expect(await audit(node, season)).toMatchObject({ ok: true });
 });
 
 test("nobody can send a seat, but another board of the same write may have a segment of that name", async () => {

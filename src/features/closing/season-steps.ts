@@ -58,7 +58,10 @@ export async function prepareStep(
     if (!snapshot) return prepareFreeze();
     return async () => void (await approve(engine, board, entry, snapshot.revision, AUTO_APPROVER));
   }
-  return () => (entry.rules.league ? placePlayers : carryOver)(engine, board, entry, stopping);
+  return async () => {
+    const carriesAt = await carryOver(engine, board, entry, stopping);
+    return carriesAt ?? (entry.rules.league ? placePlayers(engine, board, entry, stopping) : null);
+  };
 }
 
 /** Whether the previous season may still carry standings into this one. It stays due until it has. */

@@ -126,6 +126,7 @@ async function write(
   const pause = context.pacer.start();
   for (const items of steps) {
     stopping.throwIfAborted();
+    if (writer.refusal) throw writer.refusal;
     const work = { kind: "placements", items, writer: "league" } as const;
     const [outcome] = items.length > 0 ? await writer.dispatch(board, entry, 0, work) : [];
     if (outcome && isRejection(outcome)) throw refusalOf(outcome);
