@@ -51,6 +51,7 @@ const SHELL_PAGES = [
   "competitions",
   "corrections",
   "exporting",
+  "leagues",
   "players",
   "proxies",
   "rewards",
