@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { REMAINDER } from "../../src/features/players/erasure/season-erasure.ts";
 import { openStore } from "../../src/store/open.ts";
 import { openNode, type TestNode } from "../support/engine.ts";
 import { anonymised, erase, expectVerified, plant, revisionsOf, TRACE, VICTIM } from "../support/erasure.ts";
@@ -208,3 +209,20 @@ test.each([1, 2])(
   },
   120_000,
 );
+
+test("a result that arrives while its player is being erased cannot be delivered again", async () => {
+  const whileReading: (() => Promise<unknown>)[] = [];
+  const { node } = await openInFolder({
+    "documents.get": async ({ args, proceed }) => {
+      if (args[0] === REMAINDER) await whileReading.pop()?.();
+      return proceed();
+    },
+  });
+  await node.board("cup");
+  await node.apply("cup", [node.event("first", VICTIM, 1)]);
+  const racing = node.event("racing", VICTIM, 2, 5000);
+  whileReading.push(async () => expect(await node.apply("cup", [racing])).toMatchObject([{ status: "applied" }]));
+  await erase(node);
+  expect(whileReading).toEqual([]);
+  expect(await (await restart(node)).apply("cup", [racing])).toMatchObject([{ code: "player_erased" }]);
+});

@@ -18,6 +18,7 @@ import { Refusal } from "../../../rules/refusal.ts";
 import { NO_RECORD } from "../../../rules/scores/record.ts";
 import { NEVER } from "../../../rules/scores/standing.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
+import type { DocumentChange } from "../../../store/store.ts";
 import { eraseClaim } from "../../rewards/claim-documents.ts";
 import { rehashSnapshots } from "./rehash.ts";
 import { planRenamings, type Renaming } from "./stand-ins.ts";
@@ -78,7 +79,12 @@ export class SeasonErasure {
       const remainder: Remainder = { seasonId, stream, request: this.#erasureRequest.key, renamings };
       const filed = { kind: REMAINDER, key: `${stream}`, body: JSON.stringify(remainder) };
       const [{ player, standIn }] = renamings;
-      const documents = [filed, players.erasureChange(playerId, newest)];
+      // The player may have played on meanwhile, and the tombstone must cover every record that is hidden.
+      const documents = async (now: Season): Promise<DocumentChange[]> => {
+        const current = now.indexOf(partition);
+        const since = await this.#newestTime(partition, current.shape.layout.stamp(current.handleOf(player)) - 1, last);
+        return [filed, players.erasureChange(playerId, Math.max(newest, since))];
+      };
       await this.#commit(partition, { type: "hide", player, standIn, asOf, documents });
       return renamings;
     } finally {
@@ -106,19 +112,19 @@ export class SeasonErasure {
   }
 
   /** The exact time of a player's newest record. The index rounds it up, which would refuse a result just after the erasure. */
-  async #newestTime(partition: number, last: number): Promise<number> {
+  async #newestTime(partition: number, last: number, seenUpTo = NO_RECORD): Promise<number> {
     let newest = NEVER;
-    for await (const stretch of this.#history(partition, last))
+    for await (const stretch of this.#history(partition, last, seenUpTo))
       newest = Math.max(newest, ...stretch.map(({ record }) => record.time));
     return newest;
   }
 
-  /** A player's records from `last` back, a stretch at a time. */
-  async *#history(partition: number, last: number): AsyncGenerator<StoredRecord[]> {
+  /** A player's records from `last` back, a stretch at a time, until one reaches `seenUpTo`. */
+  async *#history(partition: number, last: number, seenUpTo = NO_RECORD): AsyncGenerator<StoredRecord[]> {
     const { ledger } = this.#engine.context;
     const stream = partitionStream(this.#entry, partition);
     const pause = this.#engine.context.pacer.start();
-    for (let next = last; next !== NO_RECORD; await pause()) {
+    for (let next = last; next > seenUpTo; await pause()) {
       const [stretch] = await readHistories(ledger, stream, [{ last: next, limit: RECORDS_PER_REWRITE }]);
       yield stretch;
       next = stretch[stretch.length - 1].record.previous;

@@ -18,7 +18,7 @@ import type { DocumentChange } from "../../../store/store.ts";
 
 /** One commit of an erasure. Both kinds give a player a stand-in for their id; `asOf` is the version it was chosen at. */
 export type ErasureStep = { readonly player: number; readonly standIn: string } & (
-  | { readonly type: "hide"; readonly asOf: number; readonly documents: readonly DocumentChange[] }
+  | { readonly type: "hide"; readonly asOf: number; documents(season: Season): Promise<DocumentChange[]> }
   | { readonly type: "rewrite"; readonly records: readonly number[] }
 );
 
@@ -32,7 +32,8 @@ export async function commitStep(
 ): Promise<void> {
   for (; ; await awaitPause(context, season)) {
     const end = partition.records;
-    const content = step.type === "hide" ? { documents: step.documents } : await rewriting(context, partition, step);
+    const content =
+      step.type === "hide" ? { documents: await step.documents(season) } : await rewriting(context, partition, step);
     if (!content) return;
     if (season.disposed || (step.type === "hide" && isOvertaken(season, step.asOf)))
       throw new Refusal("unavailable", `${season.seasonId} changed meanwhile`);
