@@ -23,7 +23,8 @@ export async function check(world: World, history: History) {
   checkSnapshots(history, seasons);
   for (const { league, entry } of seasons) {
     const before = seasons.find((other) => other.entry.boardId === entry.boardId && other.end === entry.startsAt);
-    if (before) league?.checkAfter(before.league!, history);
+    // A write can open a season that ended before the board was made. The first season has not waited for that one.
+    if (before && before.entry.openedAt < before.end) league?.checkAfter(before.league!, history);
   }
 }
 
