@@ -19,9 +19,10 @@ import { REMAINDER } from "../players/erasure/season-erasure.ts";
 import { hashStandings } from "../standings/standings.ts";
 import { auditCounts } from "./audit-counts.ts";
 import { ClaimCheck } from "./claim-check.ts";
-import { compareWithLive, cutShort, Mismatch, refuseIfErasedSince } from "./comparison.ts";
+import { compareWithLive, cutShort, refuseIfErasedSince } from "./comparison.ts";
 import { checkInvariants } from "./invariants.ts";
 import { LedgerInspector } from "./ledger-inspector.ts";
+import { Mismatch } from "./mismatch.ts";
 import { checkTeams } from "./team-check.ts";
 
 export interface Findings {

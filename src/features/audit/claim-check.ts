@@ -6,7 +6,7 @@ import type { Snapshot } from "../../rules/seasons/lifecycle.ts";
 import { CLAIM, type Claim, claimKey, claimOf, claimPrefix, erasedClaimKey } from "../rewards/claim-documents.ts";
 import { playerIdOf } from "../rewards/claims.ts";
 import { type Reward, Rewards } from "../rewards/rewards.ts";
-import { Mismatch } from "./comparison.ts";
+import { Mismatch } from "./mismatch.ts";
 
 interface StoredClaim extends Claim {
   readonly key: string;

@@ -12,8 +12,6 @@ import { hashStandings, rankedPages } from "../standings/standings.ts";
 import { insist, Mismatch, type Tick } from "./mismatch.ts";
 import { checkTeams } from "./team-check.ts";
 
-export { Mismatch, type Tick };
-
 const MOST_SAMPLES = 500;
 const PLAYERS_PER_SAMPLE = 16;
 

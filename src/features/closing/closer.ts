@@ -7,7 +7,7 @@ import { Refusal } from "../../rules/refusal.ts";
 import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Document } from "../../store/store.ts";
-import { Mismatch } from "../audit/comparison.ts";
+import { Mismatch } from "../audit/mismatch.ts";
 import type { Placement } from "../placement.ts";
 import type { ClockWatch } from "./clock-watch.ts";
 import { prepareStep, type Step } from "./season-steps.ts";

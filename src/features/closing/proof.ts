@@ -3,13 +3,8 @@ import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import { auditCounts } from "../audit/audit-counts.ts";
-import {
-  type Agreement,
-  compareWithItself,
-  compareWithLive,
-  Mismatch,
-  refuseIfErasedSince,
-} from "../audit/comparison.ts";
+import { type Agreement, compareWithItself, compareWithLive, refuseIfErasedSince } from "../audit/comparison.ts";
+import { Mismatch } from "../audit/mismatch.ts";
 import { recordExpiries } from "../expiry/expiry.ts";
 
 /**
