@@ -83,7 +83,7 @@ export const prizes = z.union(
   },
 );
 
-const teams = z.strictObject({
+export const teams = z.strictObject({
   segment: segmentName,
   best: z.int().min(1).max(LIMITS.teamBest).optional().describe("How many members count; by default, all."),
   min_members: z.int().min(1).optional().describe("By default 1, or `best` where lower is better."),

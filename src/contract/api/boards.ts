@@ -4,7 +4,7 @@ import { LIMITS } from "../limits.ts";
 import { ADMIN, JSON_OK, type Operations, OWNER, PUBLIC_READ, ROLES } from "../operation.ts";
 import { boardParams, nextCursor, pageQuery } from "../parameters.ts";
 import { boardSettings, checkedSettings, type SentSettings } from "../settings.ts";
-import { settingsFields } from "../settings-fields.ts";
+import { settingsFields, teams } from "../settings-fields.ts";
 
 const board = z.object({
   board: z.string(),
@@ -17,7 +17,8 @@ export type Board = z.output<typeof board>;
 
 const presentation = board
   .pick({ board: true, current_season: true, order: true, operator: true, ties: true, decimals: true })
-  .extend(settingsFields.pick({ display: true, columns: true, segments: true, tiers: true }).shape);
+  .extend(settingsFields.pick({ display: true, columns: true, segments: true, tiers: true, league: true }).shape)
+  .extend({ teams: teams.omit({ brackets: true }).optional() });
 
 const ignored = z.unknown().optional().describe("Passed over, so that what a read gives can be sent back.");
 const readOnly = { board: ignored, current_season: ignored, next: ignored, etag: ignored };

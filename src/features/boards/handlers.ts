@@ -155,9 +155,10 @@ async function describeBoard(engine: Engine, name: string): Promise<Answer<"getB
 async function showBoard(board: Board): Promise<Answer<"showBoard">> {
   const season = (await board.current())?.season;
   const settings = season ? board.settingsOf(season) : board.plan.present;
-  const { order, operator, ties, decimals, display = "number", segments, tiers } = settings;
+  const { order, operator, ties, decimals, display = "number", segments, tiers, league } = settings;
   const columns = settings.columns?.map((column) => ({ ...column, display: column.display ?? "number" }));
-  const shown = { order, operator, ties, decimals, display, columns, segments, tiers };
+  const teams = settings.teams && { ...settings.teams, brackets: undefined };
+  const shown = { order, operator, ties, decimals, display, columns, segments, tiers, teams, league };
   return { board: board.name, current_season: season?.seasonId ?? null, ...shown };
 }
 
