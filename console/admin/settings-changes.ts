@@ -29,6 +29,6 @@ function isSame(a: unknown, b: unknown): boolean {
   return isObject(a) && isObject(b) ? differing(a, b).length === 0 : a === b;
 }
 
-function isObject(value: unknown): value is SettingsObject {
+export function isObject(value: unknown): value is SettingsObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

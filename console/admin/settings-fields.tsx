@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { LIMITS, type Settings } from "../../src/client/index.ts";
 import { Check, Choice, Field } from "../ui/fields.tsx";
-import { otherSettingsText } from "./settings-values.ts";
+import { type FieldName, fieldText, otherSettingsText } from "./settings-values.ts";
 
 const OPERATORS = { best: "Their best score", latest: "Their latest score", sum: "The sum of their scores" };
 const ORDERS = { desc: "Highest first", asc: "Lowest first" };
@@ -9,14 +9,17 @@ const TIES = { shared: "Shared: 1, 2, 2, 4", earliest: "Earliest wins: 1, 2, 3, 
 const DISPLAYS = { "": "Numbers: 81.072", time: "Times: 1:21.072" };
 
 export function SettingsFields({ settings }: { readonly settings: Partial<Settings> }): JSX.Element {
-  const number = (label: string, name: keyof Settings, placeholder: string): JSX.Element => (
+  const text = (label: string, name: FieldName, placeholder: string, hint?: string): JSX.Element => (
+    <Field label={label} name={name} placeholder={placeholder} hint={hint} defaultValue={fieldText(settings, name)} />
+  );
+  const number = (label: string, name: FieldName, placeholder: string): JSX.Element => (
     <Field
       label={label}
       name={name}
       type="number"
       step="any"
       placeholder={placeholder}
-      defaultValue={`${settings[name] ?? ""}`}
+      defaultValue={fieldText(settings, name)}
     />
   );
   return (
@@ -28,13 +31,7 @@ export function SettingsFields({ settings }: { readonly settings: Partial<Settin
         <Choice label="Ties" name="ties" options={TIES} initial={settings.ties} />
         {number(`Decimals, up to ${LIMITS.decimals}`, "decimals", "0")}
         <Choice label="Scores are shown as" name="display" options={DISPLAYS} initial={settings.display} />
-        <Field
-          label="Segments"
-          name="segments"
-          placeholder="none"
-          hint="Like region, platform"
-          defaultValue={settings.segments?.join(", ")}
-        />
+        {text("Segments", "segments", "none", "Like region, clan")}
       </fieldset>
       <fieldset class="fields">
         <legend>Results</legend>
@@ -43,6 +40,31 @@ export function SettingsFields({ settings }: { readonly settings: Partial<Settin
         {number("Hold for review below", "review_below", "never")}
         {number("Hold for review above", "review_above", "never")}
         {number("Grace in seconds", "grace_seconds", "default")}
+      </fieldset>
+      <fieldset class="fields">
+        <legend>Which results count</legend>
+        {number("A player's first so many", "max_attempts", "all")}
+        {number("With a sum, their best so many", "best_of", "all")}
+        {number("Those of the last so many days", "window_days", "all")}
+      </fieldset>
+      <fieldset class="fields">
+        <legend>Teams</legend>
+        {text("Team segment", "teams.segment", "no teams", "One of the segments, like clan")}
+        {number("Best members who count", "teams.best", "all")}
+        {number("Members needed for a rank", "teams.min_members", "default")}
+      </fieldset>
+      <fieldset class="fields">
+        <legend>League</legend>
+        {text("Divisions, lowest first", "league.divisions", "no league", "Like bronze, silver, gold")}
+        {number("Players in a cohort", "league.size", "")}
+        {number("Promoted from each", "league.promote", "")}
+        {number("Demoted from each", "league.demote", "")}
+      </fieldset>
+      <fieldset class="fields">
+        <legend>Prizes and series</legend>
+        {text("Prizes by place", "prizes", "", "Like 1000, 500, 250. Prizes by division are JSON, below")}
+        {text("Series of these boards", "series.sources", "no series", "Like gp-*, final")}
+        {text("Series points by rank", "series.points", "", "Like 25, 18, 15")}
       </fieldset>
       <fieldset class="stack">
         <legend>Access and seasons</legend>

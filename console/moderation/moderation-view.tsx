@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { LeagueSeat } from "../player/league-seat.tsx";
 import type { BoardContext } from "../state/board-context.ts";
 import { go } from "../state/route.ts";
 import { api } from "../state/session.ts";
@@ -11,7 +12,7 @@ import { HistoryCard } from "./history-card.tsx";
 import { RecordTable } from "./record-table.tsx";
 
 // Nothing here refreshes by itself: a row must not move as a moderator reaches for its button.
-export function ModerationView({ route }: BoardContext): JSX.Element {
+export function ModerationView({ route, presentation }: BoardContext): JSX.Element {
   const { target, player } = route;
   return (
     <div class="stack">
@@ -26,7 +27,14 @@ export function ModerationView({ route }: BoardContext): JSX.Element {
           <AdjustmentCard season={target} />
         </>
       ) : (
-        <HistoryCard season={target} player={player} />
+        <>
+          <HistoryCard season={target} player={player} />
+          {presentation?.league && (
+            <Card title="Place in the league">
+              <LeagueSeat target={target} player={player} />
+            </Card>
+          )}
+        </>
       )}
     </div>
   );

@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import type { AdjustmentRecord, EventRecord } from "../../src/client/index.ts";
 import { scoreText } from "../format/numbers.ts";
 import { DataTable, type TableColumn } from "../ui/data-table.tsx";
@@ -51,11 +51,21 @@ function wordsFor(record: LedgerRecord): string[] {
   return [...words, record.superseded_by && "superseded"].filter((word) => typeof word === "string");
 }
 
+/** A moderator's reason, or in plain words what the service itself did. */
+function reasonOf(record: AdjustmentRecord): ComponentChildren {
+  if (record.kind !== "expire" || !record.up_to) return record.reason;
+  return (
+    <>
+      Results up to <Time at={record.up_to} /> left the board's window, and no longer count
+    </>
+  );
+}
+
 function detailOf(record: LedgerRecord): JSX.Element {
   const [main, attached, facts] =
     record.kind === "event"
       ? [record.event_id, record.metadata, { match: record.match_id, ruleset: record.ruleset }]
-      : [record.reason, record.evidence, { event: record.event_id, scope: record.scope, rule: record.rule_version }];
+      : [reasonOf(record), record.evidence, { event: record.event_id, scope: record.scope, rule: record.rule_version }];
   const known = Object.entries({ by: record.author, ...facts }).filter(([, value]) => value !== undefined);
   return (
     <div class="detail">
@@ -75,7 +85,7 @@ function actionsOn(season: string, record: LedgerRecord): JSX.Element | null {
   const { player_id } = record;
   if (player_id === null) return null;
   if (record.kind !== "event") {
-    return record.reverted_by ? null : (
+    return record.reverted_by || record.kind === "expire" ? null : (
       <button type="button" onClick={() => revert(season, record)}>
         Revert
       </button>

@@ -12,6 +12,7 @@ import { api } from "../state/session.ts";
 import { POLL_MS, useStream } from "../state/use-answer.ts";
 import { Figures } from "../ui/figures.tsx";
 import { Empty, Loaded } from "../ui/loaded.tsx";
+import { LeagueSeat } from "./league-seat.tsx";
 import { RecordedScores, WatchedScores } from "./score-history.tsx";
 
 const RADIUS = 2;
@@ -61,6 +62,7 @@ export function PlayerPanel({ player, ...context }: BoardContext & { readonly pl
           )
         }
       </Loaded>
+      {context.presentation?.league && <LeagueSeat target={target} player={player} />}
       {moderator && <RecordedScores target={target} player={player} />}
     </section>
   );

@@ -10,7 +10,9 @@ import { Form } from "../ui/form.tsx";
 import { JobProgress } from "../ui/job-progress.tsx";
 import { Failure, Loaded } from "../ui/loaded.tsx";
 import { Time } from "../ui/time.tsx";
+import { ClaimsCard } from "./claims-card.tsx";
 import { DifferencesCard } from "./differences-card.tsx";
+import { RewardsCard } from "./rewards-card.tsx";
 import { closeSeason } from "./season-steps.tsx";
 import { SnapshotsCard } from "./snapshots-card.tsx";
 
@@ -32,10 +34,22 @@ export function SeasonDetail({ season }: { readonly season: string }): JSX.Eleme
             <LifecycleCard season={found} />
             <SnapshotsCard season={found} />
             {found.snapshots.length > 1 && <DifferencesCard key={found.snapshots.length} season={found} />}
+            <Payments season={found} />
           </>
         )}
       </Loaded>
     </div>
+  );
+}
+
+function Payments({ season: { season_id, snapshots } }: { readonly season: Season }): JSX.Element | null {
+  const approved = snapshots.findLast((snapshot) => snapshot.approved && !snapshot.withdrawn);
+  if (!approved) return null;
+  return (
+    <>
+      <ClaimsCard season={season_id} />
+      <RewardsCard season={season_id} revision={approved.revision} />
+    </>
   );
 }
 

@@ -1,14 +1,17 @@
-import type { FunctionComponent, JSX } from "preact";
+import type { ComponentChildren, FunctionComponent, JSX } from "preact";
 import { SettingsView } from "../admin/settings-view.tsx";
 import { boardOf } from "../format/season-id.ts";
+import { LeagueView } from "../groups/league-view.tsx";
+import { TeamsView } from "../groups/teams-view.tsx";
 import { ModerationView } from "../moderation/moderation-view.tsx";
 import { SeasonsView } from "../seasons/seasons-view.tsx";
 import { StandingsView } from "../standings/standings-view.tsx";
 import { type BoardContext, coveredBoard, may } from "../state/board-context.ts";
 import { type ConsoleRoute, hrefOf } from "../state/route.ts";
+import { displaysOf, ScoreDisplay, usePresentation } from "../state/score-display.ts";
 import { api, type Role, session } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
-import { Loaded } from "../ui/loaded.tsx";
+import { Empty, Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { NotAllowed } from "./not-allowed.tsx";
 
@@ -16,19 +19,29 @@ interface Tab {
   readonly view: string;
   readonly title: string;
   readonly role?: Role;
+  /** The setting without which the tab is not offered. */
+  readonly setting?: "teams" | "league";
   readonly View: FunctionComponent<BoardContext>;
 }
 
 const REFRESH_MS = 10_000;
 const TABS: readonly Tab[] = [
   { view: "standings", title: "Standings", View: StandingsView },
+  { view: "teams", title: "Teams", setting: "teams", View: TeamsView },
+  { view: "league", title: "League", setting: "league", View: LeagueView },
   { view: "moderation", title: "Moderation", role: "moderate", View: ModerationView },
   { view: "seasons", title: "Seasons", View: SeasonsView },
   { view: "settings", title: "Settings", role: "admin", View: SettingsView },
 ];
 
+interface BoardFrameProps {
+  readonly route: ConsoleRoute;
+  /** Links to put among the tabs. */
+  readonly children?: ComponentChildren;
+}
+
 /** A board's title and tabs, around whichever of its views the route names. */
-export function BoardFrame({ route }: { readonly route: ConsoleRoute }): JSX.Element {
+export function BoardFrame({ route, children }: BoardFrameProps): JSX.Element {
   const { target, segment } = route;
   const name = boardOf(target);
   const answer = useAnswer(
@@ -36,7 +49,9 @@ export function BoardFrame({ route }: { readonly route: ConsoleRoute }): JSX.Ele
     [name],
     REFRESH_MS,
   );
+  const shown = usePresentation(api(), name);
   const open = TABS.filter(({ role }) => !role || may({ board: answer.data?.board }, role));
+  const offered = open.filter(({ setting }) => !setting || shown.data?.[setting]);
   const chosen = TABS.find(({ view }) => view === route.view) ?? TABS[0];
   const tools = (
     <>
@@ -46,7 +61,7 @@ export function BoardFrame({ route }: { readonly route: ConsoleRoute }): JSX.Ele
         </a>
       )}
       <nav class="tabs" aria-label="Board">
-        {open.map((tab) => (
+        {offered.map((tab) => (
           <a
             key={tab.view}
             href={hrefOf({ view: tab.view, target })}
@@ -55,6 +70,7 @@ export function BoardFrame({ route }: { readonly route: ConsoleRoute }): JSX.Ele
             {tab.title}
           </a>
         ))}
+        {children}
         <a href={hrefOf({ view: "wall", target, segment })}>Wall</a>
       </nav>
     </>
@@ -63,7 +79,17 @@ export function BoardFrame({ route }: { readonly route: ConsoleRoute }): JSX.Ele
     <Page title={name} tools={tools}>
       {/* Once the board is known, its views report an outage for themselves. */}
       <Loaded answer={answer.data ? { data: answer.data } : answer}>
-        {({ board }) => (open.includes(chosen) ? <chosen.View route={route} board={board} /> : <NotAllowed />)}
+        {({ board }) => {
+          if (!open.includes(chosen)) return <NotAllowed />;
+          if (!offered.includes(chosen)) {
+            return <Loaded answer={shown}>{() => <Empty>This board has no {chosen.setting}.</Empty>}</Loaded>;
+          }
+          return (
+            <ScoreDisplay.Provider value={displaysOf(shown.data)}>
+              <chosen.View route={route} board={board} presentation={shown.data} />
+            </ScoreDisplay.Provider>
+          );
+        }}
       </Loaded>
     </Page>
   );

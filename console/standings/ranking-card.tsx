@@ -1,22 +1,19 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { EntryList } from "../../src/client/index.ts";
-import { numberText } from "../format/numbers.ts";
+import { SEAT_SEGMENTS } from "../format/league.ts";
 import { PlayerSearch } from "../player/player-search.tsx";
 import { type BoardContext, may } from "../state/board-context.ts";
 import { type ConsoleRoute, hrefOf } from "../state/route.ts";
 import { api, session } from "../state/session.ts";
 import { type LoadState, POLL_MS, useAnswer } from "../state/use-answer.ts";
-import { Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
-import { Pager } from "../ui/pager.tsx";
 import { FirstScore } from "./first-score.tsx";
 import { Liveness } from "./liveness.tsx";
+import { PAGE_SIZE, PlacePager } from "./place-pager.tsx";
 import { Ranking } from "./ranking.tsx";
 import { SegmentPicker } from "./segment-picker.tsx";
 import { useCurrentNames } from "./use-current-names.ts";
-
-export const PAGE_SIZE = 15;
 
 interface ShownPage {
   readonly segment: string | undefined;
@@ -25,7 +22,12 @@ interface ShownPage {
   readonly paused?: EntryList;
 }
 
-export function RankingCard({ top, route, board }: BoardContext & { readonly top: LoadState<EntryList> }): JSX.Element {
+export function RankingCard({
+  top,
+  route,
+  board,
+  presentation,
+}: BoardContext & { readonly top: LoadState<EntryList> }): JSX.Element {
   const { target, segment } = route;
   const [place, setPlace] = useState<ShownPage>({ segment, offset: 0 });
   const { offset, paused } = place.segment === segment ? place : { offset: 0, paused: undefined };
@@ -34,7 +36,7 @@ export function RankingCard({ top, route, board }: BoardContext & { readonly top
   const answer = { data: useCurrentNames(paused) ?? live.data, error: live.error };
   const readable = top.data !== undefined || !top.error;
   const total = top.data?.total_players ?? 0;
-  const turnTo = (to: number): void => setPlace({ segment, offset: Math.max(0, Math.min(to, total - 1)) });
+  const names = [...(presentation?.segments ?? []), ...(presentation?.league ? SEAT_SEGMENTS : [])];
 
   return (
     <section class="card" aria-label="Ranking">
@@ -42,7 +44,7 @@ export function RankingCard({ top, route, board }: BoardContext & { readonly top
         <header>
           <div class="row">
             <Liveness answer={top} paused={paused !== undefined} />
-            {board?.segments.length !== 0 && <SegmentPicker route={route} />}
+            {names.length > 0 && <SegmentPicker route={route} names={[...new Set(names)]} />}
           </div>
           <PlayerSearch route={route} />
         </header>
@@ -58,19 +60,12 @@ export function RankingCard({ top, route, board }: BoardContext & { readonly top
           )}
         </Loaded>
       </div>
-      {readable && (total > 0 || offset > 0) && (
-        <Pager
-          previous={offset > 0 ? () => turnTo(offset - PAGE_SIZE) : undefined}
-          next={offset + PAGE_SIZE < total ? () => turnTo(offset + PAGE_SIZE) : undefined}
-        >
-          <span class="note">{total > offset && rangeText(offset, total)}</span>
-          <Form inline onSubmit={(values) => turnTo((values.number("place") ?? 1) - 1)}>
-            <input name="place" type="number" min={1} aria-label="Go to place" placeholder="Go to" />
-          </Form>
+      {readable && (
+        <PlacePager offset={offset} total={total} onTurn={(to) => setPlace({ segment, offset: to })}>
           <button type="button" onClick={() => setPlace({ segment, offset, paused: paused ? undefined : live.data })}>
             {paused ? "Resume" : "Pause"}
           </button>
-        </Pager>
+        </PlacePager>
       )}
     </section>
   );
@@ -84,10 +79,6 @@ function useLowerPage({ target, segment }: ConsoleRoute, offset: number): LoadSt
     [target, segment, offset],
     offset > 0 ? POLL_MS : undefined,
   );
-}
-
-function rangeText(offset: number, total: number): string {
-  return `${numberText(offset + 1)}–${numberText(Math.min(offset + PAGE_SIZE, total))} of ${numberText(total)}`;
 }
 
 function refusalText(): string {

@@ -1,12 +1,21 @@
 import type { JSX } from "preact";
 import type { Entry } from "../../src/client/index.ts";
+import type { Zone } from "../format/league.ts";
 import { nameOf } from "../format/names.ts";
 import { numberText, roughText } from "../format/numbers.ts";
 import { Monogram } from "./monogram.tsx";
 import type { RankMove } from "./movement.ts";
 
+export interface RankingEntry extends Entry {
+  readonly zone?: Zone;
+  /** Shown in place of the tier and segments. */
+  readonly label?: string;
+}
+
+const ZONE_MARKS = { promote: "promotion zone", demote: "demotion zone" };
+
 interface RankingRowProps {
-  readonly entry: Entry;
+  readonly entry: RankingEntry;
   /** Each column, with the length of its longest text on screen. */
   readonly score: readonly { readonly text: string; readonly width: number }[];
   /** The length of the score's bar, from 0 to 1. */
@@ -20,7 +29,7 @@ export function RankingRow({ entry, score, share, move, selected, href }: Rankin
   const direction = move && (move.places > 0 ? "up" : "down");
   const name = <bdi>{nameOf(entry)}</bdi>;
   return (
-    <li data-rank={entry.rank} data-move={direction} aria-current={selected || undefined}>
+    <li data-rank={entry.rank} data-move={direction} data-zone={entry.zone} aria-current={selected || undefined}>
       <span class="rank">{numberText(entry.rank)}</span>
       <span class="move">
         {move && (
@@ -32,7 +41,10 @@ export function RankingRow({ entry, score, share, move, selected, href }: Rankin
       </span>
       <Monogram entry={entry} />
       <span class="name">{href ? <a href={href}>{name}</a> : name}</span>
-      <span class="labels">{[entry.tier, ...Object.values(entry.segments ?? {})].filter(Boolean).join(" · ")}</span>
+      <span class="labels">
+        {entry.label ?? [entry.tier, ...Object.values(entry.segments ?? {})].filter(Boolean).join(" · ")}
+      </span>
+      {entry.zone && entry.zone !== "stay" && <span class="unseen">{ZONE_MARKS[entry.zone]}</span>}
       <span class="bar" style={{ "--share": share }} />
       {score.map(({ text, width }, column) => (
         <span key={column} class="score" style={{ minWidth: `${width}ch` }}>

@@ -1,15 +1,15 @@
 import type { JSX } from "preact";
 import { useContext } from "preact/hooks";
-import type { EntryList } from "../../src/client/index.ts";
+import type { Reading } from "../../src/client/index.ts";
 import { alignedScores, columnsOf, numberText } from "../format/numbers.ts";
 import { ScoreDisplay } from "../state/score-display.ts";
 import { Empty } from "../ui/loaded.tsx";
-import { RankingRow } from "./ranking-row.tsx";
+import { type RankingEntry, RankingRow } from "./ranking-row.tsx";
 import { useMoves } from "./use-moves.ts";
 import { useSlidingRows } from "./use-sliding-rows.ts";
 
 interface RankingProps {
-  readonly list: EntryList;
+  readonly list: Reading & { readonly entries: RankingEntry[] };
   readonly selected?: string;
   /** Makes each name a link. */
   readonly hrefOf?: (playerId: string) => string;

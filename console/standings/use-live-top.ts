@@ -1,4 +1,4 @@
-import type { Client, EntryList } from "../../src/client/index.ts";
+import type { Client, EntryList, Reading } from "../../src/client/index.ts";
 import { isRefusal, type LoadState, useAnswer, useStream } from "../state/use-answer.ts";
 
 const PULSE_MS = 5000;
@@ -9,19 +9,26 @@ export function useLiveTop(
   target: string,
   query: { readonly segment: string | undefined; readonly limit: number },
 ): LoadState<EntryList> {
-  const inputs = [client, target, query.segment, query.limit];
-  const streamed = useStream((signal) => client.watchTop(target, { ...query, signal }), inputs, PULSE_MS);
-  // The stream reconnects without an error, so this poll is what notices an outage.
-  const polled = useAnswer(
+  return useLive(
+    (signal) => client.watchTop(target, { ...query, signal }),
     (signal) => client.call("top", { params: { season: target }, query }, { signal }),
-    inputs,
-    PULSE_MS,
+    [client, target, query.segment, query.limit],
   );
+}
+
+/** A list that has both a stream and a plain read. The stream reconnects without an error, so a poll notices outages. */
+export function useLive<T extends Reading>(
+  watch: (signal: AbortSignal) => AsyncIterable<T>,
+  read: (signal: AbortSignal) => Promise<T>,
+  inputs: readonly unknown[],
+): LoadState<T> {
+  const streamed = useStream(watch, inputs, PULSE_MS);
+  const polled = useAnswer(read, inputs, PULSE_MS);
   const error = polled.error ?? streamed.error;
   return isRefusal(error) ? { error } : { data: newerOf(streamed.data, polled.data), error };
 }
 
-function newerOf(streamed: EntryList | undefined, polled: EntryList | undefined): EntryList | undefined {
+function newerOf<T extends Reading>(streamed: T | undefined, polled: T | undefined): T | undefined {
   if (!streamed || !polled) return streamed ?? polled;
   const ahead = polled.season_id === streamed.season_id && polled.leaderboard_version > streamed.leaderboard_version;
   return ahead ? polled : streamed;

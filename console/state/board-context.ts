@@ -1,5 +1,6 @@
 import type { Board, Client } from "../../src/client/index.ts";
 import type { ConsoleRoute } from "./route.ts";
+import type { Presentation } from "./score-display.ts";
 import { holds, type Role } from "./session.ts";
 
 /** What every view of one board is given. */
@@ -7,6 +8,8 @@ export interface BoardContext {
   readonly route: ConsoleRoute;
   /** Absent when there is no key, or the key does not cover the board. */
   readonly board: Board | undefined;
+  /** Absent while it loads, or if the board may not be read. */
+  readonly presentation: Presentation | undefined;
 }
 
 export function may({ board }: Pick<BoardContext, "board">, role: Role): boolean {

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Score } from "../../src/client/index.ts";
 import { scoreText } from "../format/numbers.ts";
 
-type ChangedValue = Score | string | null;
+type ChangedValue = Score | string | null | undefined;
 
 export function Change({ from, to }: { readonly from: ChangedValue; readonly to: ChangedValue }): JSX.Element {
   return (
@@ -13,6 +13,6 @@ export function Change({ from, to }: { readonly from: ChangedValue; readonly to:
 }
 
 function textOf(value: ChangedValue): string {
-  if (value === null) return "none";
+  if (value === null || value === undefined) return "none";
   return typeof value === "string" ? value : scoreText(value);
 }

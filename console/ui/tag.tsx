@@ -5,6 +5,7 @@ const TONES: Readonly<Record<string, string>> = {
   applied: "good",
   approved: "good",
   public: "good",
+  promoted: "good",
   closing: "warning",
   late: "warning",
   held: "warning",
@@ -15,6 +16,7 @@ const TONES: Readonly<Record<string, string>> = {
   ban: "bad",
   void: "bad",
   voided: "bad",
+  demoted: "bad",
   rejected: "bad",
 };
 

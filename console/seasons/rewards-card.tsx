@@ -1,0 +1,27 @@
+import type { JSX } from "preact";
+import type { Output } from "../../src/client/index.ts";
+import { numberText } from "../format/numbers.ts";
+import { PlayerLink } from "../moderation/player-link.tsx";
+import { api } from "../state/session.ts";
+import { useAnswer } from "../state/use-answer.ts";
+import { Card } from "../ui/card.tsx";
+import { FirstRows, firstRows, type OptionalColumn } from "./first-rows.tsx";
+
+/** Who is owed what by an approved revision. */
+export function RewardsCard({ season, revision }: { readonly season: string; readonly revision: number }): JSX.Element {
+  const answer = useAnswer(
+    (signal) => firstRows(api().lines("rewards", { params: { season, revision } }, { signal })),
+    [season, revision],
+  );
+  const columns: OptionalColumn<Output<"rewards">>[] = [
+    { title: "Player", cell: (row) => <PlayerLink season={season} id={row.player_id} /> },
+    { title: "Rank", kind: "number", cell: (row) => numberText(row.rank) },
+    { title: "Bracket", cell: (row) => <bdi>{row.bracket ?? "–"}</bdi> },
+    { title: "Amount", kind: "number", needs: "amount", cell: (row) => numberText(row.amount ?? 0) },
+  ];
+  return (
+    <Card title="Rewards" tools={<span class="note">Revision {revision}</span>}>
+      <FirstRows answer={answer} columns={columns} empty="Nobody has a reward." command="rankledger rewards list" />
+    </Card>
+  );
+}
