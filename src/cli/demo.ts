@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, SentEvent, SentSettings } from "../client/index.ts";
+import type { Board, Client, SentEvent, SentSettings } from "../client/index.ts";
 import { findBoard } from "./board-lookup.ts";
 
 export interface DemoOptions {
@@ -15,7 +15,8 @@ const SETTINGS: SentSettings = {
   operator: "sum",
   ties: "earliest",
   public: true,
-  segments: ["region"],
+  segments: ["region", "clan"],
+  teams: { segment: "clan", best: 10, brackets: [{ name: "Top clan", max_rank: 1 }] },
   rulesets: [RULESET],
   tiers: [
     { name: "Champion", max_rank: 3 },
@@ -27,6 +28,26 @@ const SETTINGS: SentSettings = {
     { name: "Top ten", max_rank: 10 },
   ],
 };
+const LEAGUE_BOARD = "demo-league";
+const LEAGUE_SETTINGS: SentSettings = {
+  operator: "sum",
+  ties: "earliest",
+  public: true,
+  rulesets: [RULESET],
+  league: { divisions: ["bronze", "silver", "gold"], size: 20, promote: 7, demote: 4 },
+  prizes: [100, 50, 25],
+  grace_seconds: 0,
+  auto_approve: true,
+  retention_days: 1,
+};
+const LEAGUE_PLAYERS = 200;
+const LEAGUE_EVENTS_PER_TICK = 5;
+const LEAGUE_SEASON_MS = 120_000;
+/** The first seasons are short, so that every division soon has players. */
+const [SHORT_SEASONS, SHORT_SEASON_MS] = [2, 2000];
+const CLANS = ["Amber", "Cobalt", "Crimson", "Jade", "Onyx"].flatMap((colour) =>
+  ["Guard", "Pack", "Raiders", "Tide", "Wings"].map((band) => `${colour} ${band}`),
+);
 const REGIONS = ["EU", "NA", "APAC", "LATAM"];
 const TRAITS = "Swift Quiet Lucky Frosty Brave Neon Rusty Cosmic Sly Mighty Misty Wild Solar Tiny Iron Jolly".split(
   " ",
@@ -37,9 +58,18 @@ const FILL_BATCH = 5000;
 const PROFILES_PER_TICK = 50;
 
 /** Fills a public board with simulated players and keeps them playing. Resolves once the signal aborts. */
-export async function playDemo(client: Client, signal: AbortSignal, options: DemoOptions = {}): Promise<void> {
+export function playDemo(client: Client, signal: AbortSignal, options: DemoOptions = {}): Promise<void> {
+  return untilAborted(play(client, signal, options), signal);
+}
+
+/** Keeps some of the same players in a public league, whose seasons last minutes. Resolves once the signal aborts. */
+export function playDemoLeague(client: Client, signal: AbortSignal): Promise<void> {
+  return untilAborted(playLeague(client, signal), signal);
+}
+
+async function untilAborted(playing: Promise<never>, signal: AbortSignal): Promise<void> {
   try {
-    await play(client, signal, options);
+    await playing;
   } catch (error) {
     if (!signal.aborted) throw error;
   }
@@ -53,7 +83,12 @@ async function play(client: Client, signal: AbortSignal, options: DemoOptions): 
       await client.call("applyScores", { params: { season: board }, body }, { signal });
     }
   };
-  await claimBoard(client, board);
+  // A demo board that an earlier release made has no clans.
+  const hasClans = (await claimBoard(client, board, SETTINGS)).segments.includes("clan");
+  const matchOf = (player: number): SentEvent => {
+    const clan = CLANS[player % CLANS.length];
+    return { ...resultOf(player), segments: { region: REGIONS[player % REGIONS.length], ...(hasClans && { clan }) } };
+  };
   for (let start = 0; start < players; start += FILL_BATCH) {
     await send(times(Math.min(FILL_BATCH, players - start), (i) => matchOf(start + i)));
   }
@@ -76,21 +111,36 @@ async function play(client: Client, signal: AbortSignal, options: DemoOptions): 
   }
 }
 
-/** Creates the demo board. A real board of the same name must not be made public or filled with simulated scores. */
-async function claimBoard(client: Client, board: string): Promise<void> {
-  const existing = await findBoard(client, board);
-  if (!existing) await client.putBoard(board, SETTINGS);
-  else if (!existing.rulesets?.includes(RULESET)) throw new Error(`the board ${board} exists and is not a demo`);
+async function playLeague(client: Client, signal: AbortSignal): Promise<never> {
+  const send = (events: SentEvent[]): Promise<unknown> =>
+    client.call("applyScores", { params: { season: LEAGUE_BOARD }, body: { events } }, { signal });
+  await claimBoard(client, LEAGUE_BOARD, LEAGUE_SETTINGS);
+  for (let played = 0; ; played++) {
+    await send(times(LEAGUE_PLAYERS, resultOf));
+    const endsAt = performance.now() + (played < SHORT_SEASONS ? SHORT_SEASON_MS : LEAGUE_SEASON_MS);
+    while (performance.now() < endsAt) {
+      await sleep(TICK_MS, undefined, { signal });
+      await send(times(LEAGUE_EVENTS_PER_TICK, () => resultOf(Math.floor(Math.random() * LEAGUE_PLAYERS))));
+    }
+    const { season_id } = await client.top(LEAGUE_BOARD, { limit: 1 });
+    await client.call("closeSeason", { params: { season: season_id }, body: {} }, { signal });
+  }
 }
 
-function matchOf(player: number): SentEvent {
+/** Creates a demo board. A real board of the same name must not be made public or filled with simulated scores. */
+async function claimBoard(client: Client, board: string, settings: SentSettings): Promise<Board> {
+  const existing = await findBoard(client, board);
+  if (existing && !existing.rulesets?.includes(RULESET)) throw new Error(`the board ${board} exists and is not a demo`);
+  return existing ?? client.putBoard(board, settings);
+}
+
+function resultOf(player: number): SentEvent {
   return {
     event_id: crypto.randomUUID(),
     player_id: `simulated-${player}`,
     score: Math.round(20 - 150 * Math.log(1 - Math.random())),
     completed_at: new Date().toISOString(),
     ruleset: RULESET,
-    segments: { region: REGIONS[player % REGIONS.length] },
   };
 }
 

@@ -117,7 +117,7 @@ export function addServeCommands(program: Command): void {
     .addOption(flag("--jwks-url <url>", "accept workload tokens signed by these keys"))
     .addOption(flag("--jwt-issuer <name>", "the issuer that workload tokens must name"))
     .addOption(flag("--jwt-audience <name>", "the audience that workload tokens must name"))
-    .addOption(toggle("--demo", "keep simulated players playing on the public board `demo`"))
+    .addOption(toggle("--demo", "keep simulated players playing on the public boards `demo` and `demo-league`"))
     .addHelpText("after", "\nRANKLEDGER_ADMIN_KEY sets the admin key. Without it, one is made in the data folder.")
     .addHelpText("after", examplesText(["serve", "serve --host 0.0.0.0 --data /var/lib/rankledger"]))
     .action(serve);
@@ -155,14 +155,15 @@ async function serve(flags: ServeFlags): Promise<void> {
   if (!flags.databaseUrl || !givenKey) recordUrl(flags.data, url);
   tell(`rankledger is at ${url}${givenKey ? "" : `; the admin key is in ${flags.data}/admin.key`}`);
   if (flags.demo) {
-    const { playDemo } = await import("./demo.ts");
+    const { playDemo, playDemoLeague } = await import("./demo.ts");
     const onFilled = (): void => {
       tell(`Watch the simulated players in the console, at ${url}/`);
       tell(`For a first rank, type: curl ${url}/v1/seasons/demo/players/simulated-1/rank`);
     };
-    playDemo(new Client({ url, key: config.adminKey }), stopping, { onFilled }).catch((error: Error) =>
-      tell(`the demo stopped: ${error.message}`),
-    );
+    const client = new Client({ url, key: config.adminKey });
+    for (const playing of [playDemo(client, stopping, { onFilled }), playDemoLeague(client, stopping)]) {
+      playing.catch((error: Error) => tell(`the demo stopped: ${error.message}`));
+    }
   }
   if (!stopping.aborted) await once(stopping, "abort");
   log.info({}, "stopping");
