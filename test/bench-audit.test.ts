@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { percentiles } from "../bench/load/latencies.ts";
 import { Audit, type Question } from "../bench/model/audit.ts";
 import { SEGMENT_NAMES, segmentSpan, segmentValue } from "../bench/model/game.ts";
+import { checkClans, checkCohort } from "../bench/model/groups.ts";
 import { idText } from "../bench/model/ids.ts";
 import { playersIn, Standings } from "../bench/model/standings.ts";
 import { WORKLOADS } from "../bench/model/workloads.ts";
@@ -120,5 +121,29 @@ test("the benchmark's segments are the runs of players that it audits", () => {
       const sharing = players.filter((other) => valueFor(other) === valueFor(player));
       expect(playersIn(segmentSpan(name, player, players.length))).toEqual(sharing);
     }
+  }
+});
+
+test("the benchmark's audits of a cohort and of clans refuse a wrong answer", () => {
+  const standings = new Standings({ ...WORKLOADS.game, firstScore: (player) => 100 - player }, 100);
+  standings.join(playersIn({ from: 0, to: 100 }));
+  const entries = playersIn({ from: 30, to: 60 }).map((player, i) => ({
+    player_id: idText(WORKLOADS.game.playerIds, player),
+    score: 100 - player,
+    rank: i + 1,
+    zone: i < 7 ? "promote" : "stay",
+  }));
+  const cohort = (shown, player = 36) => checkCohort(standings, player, { division: "bronze", entries: shown } as any);
+  expect(cohort(entries)).toEqual({ rank: 7, zone: "promote" });
+  expect(() => cohort(entries, 5)).toThrow("wrong answer");
+  expect(() => cohort(entries.slice(0, 29))).toThrow("wrong answer");
+  for (const fault of [{ zone: "promote" }, { score: 64 }, { rank: 7 }]) {
+    expect(() => cohort(entries.with(7, { ...entries[7], ...fault }))).toThrow("wrong answer");
+  }
+
+  const clan = { team_id: "clan-1", rank: 2, score: 455, members: 50, reached_at: "" };
+  checkClans(standings, 2, [clan]);
+  for (const fault of [{ rank: 1 }, { score: 1275 }, { members: 10 }]) {
+    expect(() => checkClans(standings, 2, [{ ...clan, ...fault }])).toThrow("wrong answer");
   }
 });

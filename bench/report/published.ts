@@ -34,6 +34,13 @@ export const PUBLISHED: readonly Published[] = [
   ["Memory a player", MEMORY, M, "skewed"],
   ["Restart until the first read", "restart until the first read", 50 * M, "skewed"],
   ["Closing a season", "closing a season, until it is frozen", 10 * M, "skewed"],
+  ["Writes to a league", "a write to a league of cohorts of 30", 10 * M, "game"],
+  ["Memory a player in a league", "memory a player with a league: the whole process", 10 * M, "game"],
+  ["A player's cohort", "a player's cohort", 10 * M, "game"],
+  ["A league's rollover", "a league's rollover, until every player has a division", 10 * M, "game"],
+  ["A cohort read during the rollover", "a cohort read during the rollover", 10 * M, "game"],
+  ["Writes to clans", "a write to clans of 50, ranked by their best 10", 10 * M, "game"],
+  ["Memory a player in clans", "memory a player with clans: the whole process", 10 * M, "game"],
   ["100,000 boards, one event each", "100,000 boards: one event a board", 10 * M, "skewed"],
   [
     "100,000 boards frozen after midnight",

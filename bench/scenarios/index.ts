@@ -1,6 +1,7 @@
 import { undoBans } from "./bans.ts";
 import { closing, exportCsv, exportLines } from "./closing.ts";
 import { failover, followerLag, postgresWrites } from "./cluster.ts";
+import { competitions } from "./competitions.ts";
 import {
   detailedNeighbors,
   fairQueue,
@@ -86,6 +87,10 @@ const ON_MANY_BOARDS: Scenarios = {
 const ON_OWN_SERVERS: Scenarios = {
   "wide-bans": [wideBans, "2,000 bans of scope all, with and without 2,000 other boards"],
   import: [csvImport, "`rankledger import` of a CSV file with event ids and times, of at most 2 million rows"],
+  competitions: [
+    competitions,
+    "a league and clans against a plain board, each of --players; cohort reads; the rollover",
+  ],
   partitions: [readsByPartitions, "reads at 1, 4 and 16 partitions"],
   postgres: [postgresWrites, "one node's writes on PostgreSQL, against SQLite"],
   follower: [followerLag, "from the writer's answer until a reader node shows that version"],

@@ -36,6 +36,16 @@ export const [text, whole, number] = [{ type: "string" }, { type: "integer" }, {
 export const object = (properties: object): object => ({ type: "object", properties });
 export const array = (items: object): object => ({ type: "array", items });
 
+export const READING = {
+  season_id: text,
+  status: text,
+  leaderboard_version: whole,
+  as_of: text,
+  freshness_seconds: number,
+  stale: { type: "boolean" },
+  total_players: whole,
+};
+
 export function reading(total: number, version: number): Record<string, unknown> {
   return {
     season_id: "arena.1",

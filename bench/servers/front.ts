@@ -10,6 +10,7 @@ import {
   number,
   type OfPlayer,
   object,
+  READING,
   reading,
   TIME,
   text,
@@ -32,15 +33,6 @@ for (const [name, lua] of Object.entries(scripts({ ties, operator: "best" }))) {
 }
 
 const ENTRY = { rank: whole, player_id: text, score: whole, reached_at: text, global_rank: whole };
-const READING = {
-  season_id: text,
-  status: text,
-  leaderboard_version: whole,
-  as_of: text,
-  freshness_seconds: number,
-  stale: { type: "boolean" },
-  total_players: whole,
-};
 const RANK = { 200: object({ ...READING, ...ENTRY, percentile: number }) };
 const LIST = { 200: object({ ...READING, entries: array(object(ENTRY)) }) };
 

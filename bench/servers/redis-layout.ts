@@ -7,6 +7,7 @@ import type { Workload } from "../model/workloads.ts";
 type Ties = Workload["ties"];
 
 export const [BOARD_KEY, LOG_KEY, VERSION_KEY] = ["board", "log", "version"];
+export const SEATS_KEY = "seats";
 export const DEDUPE_SECONDS = "86400";
 export const LOG_LENGTH = "10000000";
 /** Room for four and a half hours in milliseconds. */

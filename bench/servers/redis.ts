@@ -60,7 +60,10 @@ export class Redis {
   }
 
   /** Starts a Fastify server that answers HTTP from this Redis. */
-  async startFront(runtime: string, front: "front" | "game-front"): Promise<{ port: number; pid: number }> {
+  async startFront(
+    runtime: string,
+    front: "front" | "game-front" | "league-front",
+  ): Promise<{ port: number; pid: number }> {
     const port = await freePort();
     const args = [
       fileURLToPath(new URL(`./${front}.js`, import.meta.url)),

@@ -15,7 +15,7 @@ import type { Board } from "./board.ts";
 export const FRIENDS = 200;
 export const RADIUS = 10;
 const PAGE = 100;
-const SMALL_READ_CONNECTIONS = 64;
+export const SMALL_READ_CONNECTIONS = 64;
 const BATCH_CONNECTIONS = 16;
 
 interface Read<Q extends Question> {
@@ -117,7 +117,7 @@ function reads<Q extends Question>({ name, port, pids, standings }: Board, read:
   return { name, port, pids, connections: read.connections, size: read.size ?? 1, send, verify: () => audit.verify() };
 }
 
-function playerPath(out: Bytes, { season, standings }: Board, player: number): Bytes {
+export function playerPath(out: Bytes, { season, standings }: Board, player: number): Bytes {
   standings.workload.playerIds.write(out.ascii("/v1/seasons/").ascii(season).ascii("/players/"), player);
   return out;
 }
