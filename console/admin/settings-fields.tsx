@@ -43,9 +43,9 @@ export function SettingsFields({ settings }: { readonly settings: Partial<Settin
       </fieldset>
       <fieldset class="fields">
         <legend>Which results count</legend>
-        {number("A player's first so many", "max_attempts", "all")}
-        {number("With a sum, their best so many", "best_of", "all")}
-        {number("Those of the last so many days", "window_days", "all")}
+        {number("Attempts for each player", "max_attempts", "no limit")}
+        {number("Best results to add up", "best_of", "all")}
+        {number("Days that a result counts for", "window_days", "no limit")}
       </fieldset>
       <fieldset class="fields">
         <legend>Teams</legend>

@@ -1,6 +1,5 @@
-import type { Output } from "../../src/client/index.ts";
+import type { League } from "../../src/client/index.ts";
 
-export type League = Output<"league">;
 export type Zone = League["entries"][number]["zone"];
 
 /** A league's seats can be read as these segments. */

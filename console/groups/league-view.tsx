@@ -23,7 +23,7 @@ export function LeagueView(context: BoardContext): JSX.Element {
   const { route } = context;
   const { target, segment, player } = route;
   return (
-    <div class="split" data-aside-first={player !== undefined}>
+    <div class="split">
       <section class="card" aria-label="Cohort">
         {player === undefined ? (
           <LeadersCohort key={`${target} ${segment}`} route={route} />
@@ -117,7 +117,7 @@ function DivisionsCard({ target, rules }: { readonly target: string; readonly ru
       </Loaded>
       <p class="note">
         Of a cohort of {countText(rules.size, "player")}, {rules.promote} go up and {rules.demote} go down when the
-        season freezes. In a smaller cohort, fewer do.
+        season freezes. A smaller cohort moves the same share.
       </p>
     </Card>
   );

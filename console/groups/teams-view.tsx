@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Output } from "../../src/client/index.ts";
+import type { TeamList } from "../../src/client/index.ts";
 import { countText } from "../format/numbers.ts";
 import { Liveness } from "../standings/liveness.tsx";
 import { PAGE_SIZE, PlacePager } from "../standings/place-pager.tsx";
@@ -18,7 +18,6 @@ import { Empty, Loaded } from "../ui/loaded.tsx";
 import { TeamPanel } from "./team-panel.tsx";
 
 type Teams = NonNullable<Presentation["teams"]>;
-type TeamList = Output<"watchTeamsTop">;
 
 /** The teams' ranking, beside the members of the team whose segment the route names. */
 export function TeamsView({ route, presentation }: BoardContext): JSX.Element {

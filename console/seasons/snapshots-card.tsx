@@ -40,10 +40,15 @@ export function SnapshotsCard({ season: { season_id, snapshots } }: { readonly s
   );
 }
 
-function hashOf({ sha256, erasures }: Snapshot): JSX.Element {
+function hashOf({ sha256, teams_sha256, erasures }: Snapshot): JSX.Element {
   return (
     <div>
       <code>{sha256}</code>
+      {teams_sha256 && (
+        <small>
+          Teams: <code>{teams_sha256}</code>
+        </small>
+      )}
       {erasures?.[0] && (
         <small>
           Before {countText(erasures.length, "erasure")}: <code>{erasures[0].sha256_before}</code>

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Entry } from "../../src/client/index.ts";
-import type { Zone } from "../format/league.ts";
+import { SEAT_SEGMENTS, type Zone } from "../format/league.ts";
 import { nameOf } from "../format/names.ts";
 import { numberText, roughText } from "../format/numbers.ts";
 import { Monogram } from "./monogram.tsx";
@@ -41,9 +41,7 @@ export function RankingRow({ entry, score, share, move, selected, href }: Rankin
       </span>
       <Monogram entry={entry} />
       <span class="name">{href ? <a href={href}>{name}</a> : name}</span>
-      <span class="labels">
-        {entry.label ?? [entry.tier, ...Object.values(entry.segments ?? {})].filter(Boolean).join(" · ")}
-      </span>
+      <span class="labels">{labelOf(entry)}</span>
       {entry.zone && entry.zone !== "stay" && <span class="unseen">{ZONE_MARKS[entry.zone]}</span>}
       <span class="bar" style={{ "--share": share }} />
       {score.map(({ text, width }, column) => (
@@ -53,4 +51,10 @@ export function RankingRow({ entry, score, share, move, selected, href }: Rankin
       ))}
     </li>
   );
+}
+
+/** A cohort's rows, which have zones, leave out the seat that they all share. */
+function labelOf({ label, tier, segments = {}, zone }: RankingEntry): string {
+  const shown = Object.keys(segments).filter((name) => !zone || !SEAT_SEGMENTS.includes(name));
+  return label ?? [tier, ...shown.map((name) => segments[name])].filter(Boolean).join(" · ");
 }
