@@ -7,10 +7,11 @@ import { api } from "../state/session.ts";
 import { usePages } from "../state/use-pages.ts";
 import { Card } from "../ui/card.tsx";
 import { Change } from "../ui/change.tsx";
-import { DataTable, type TableColumn } from "../ui/data-table.tsx";
+import { DataTable } from "../ui/data-table.tsx";
 import { Check } from "../ui/fields.tsx";
 import { Paged } from "../ui/pager.tsx";
 import { Time } from "../ui/time.tsx";
+import { columnsFor, type OptionalColumn } from "./first-rows.tsx";
 
 const REFRESH_MS = 10_000;
 
@@ -24,15 +25,21 @@ export function ClaimsCard({ season }: { readonly season: string }): JSX.Element
     [season, `${differing}`],
     REFRESH_MS,
   );
-  const paid: TableColumn<Claim>[] = [
+  const paid: OptionalColumn<Claim>[] = [
     { title: "Bracket", cell: (row) => <bdi>{row.bracket ?? "–"}</bdi> },
+    { title: "Team bracket", needs: "team_bracket", cell: (row) => <bdi>{row.team_bracket ?? "–"}</bdi> },
     { title: "Amount", kind: "number", cell: (row) => numberText(row.amount) },
   ];
-  const changed: TableColumn<Claim>[] = [
+  const changed: OptionalColumn<Claim>[] = [
     { title: "Bracket", cell: (row) => <Change from={row.bracket} to={row.new_bracket} /> },
+    {
+      title: "Team bracket",
+      needs: "new_team_bracket",
+      cell: (row) => <Change from={row.team_bracket} to={row.new_team_bracket} />,
+    },
     { title: "Amount", kind: "number", cell: (row) => <Change from={row.amount} to={row.new_amount} /> },
   ];
-  const columns: TableColumn<Claim>[] = [
+  const columns: OptionalColumn<Claim>[] = [
     { title: "Claimed", cell: (row) => <Time at={row.claimed_at} /> },
     { title: "Player", cell: (row) => <PlayerLink season={season} id={row.player_id} /> },
     { title: "Claim id", cell: (row) => <bdi class="detail">{row.claim_id ?? "–"}</bdi> },
@@ -48,7 +55,7 @@ export function ClaimsCard({ season }: { readonly season: string }): JSX.Element
         {({ claims }) => (
           <DataTable
             rows={claims}
-            columns={columns}
+            columns={columnsFor(claims, columns)}
             keyOf={(_, i) => i}
             empty={differing ? "No claim here differs." : "Nothing has been claimed."}
           />

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Output, Season } from "../../src/client/index.ts";
+import { ZONE_OUTCOMES } from "../format/league.ts";
 import { PlayerLink } from "../moderation/player-link.tsx";
 import { api } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
@@ -23,8 +24,21 @@ export function DifferencesCard({ season: { season_id, snapshots } }: { readonly
   const options = Object.fromEntries(snapshots.map(({ revision }) => [revision, `Revision ${revision}`]));
   const columns: OptionalColumn<Difference>[] = [
     { title: "Player", cell: (row) => <PlayerLink season={season_id} id={row.player_id} /> },
+    { title: "Cohort", needs: "cohort", cell: (row) => row.cohort },
     { title: "Rank", cell: (row) => <Change from={row.old_rank} to={row.new_rank} /> },
+    {
+      title: "Zone",
+      needs: "new_zone",
+      cell: ({ old_zone, new_zone }) => (
+        <Change from={old_zone && ZONE_OUTCOMES[old_zone]} to={new_zone && ZONE_OUTCOMES[new_zone]} />
+      ),
+    },
     { title: "Reward", cell: (row) => <Change from={row.old_bracket} to={row.new_bracket} /> },
+    {
+      title: "Team bracket",
+      needs: "new_team_bracket",
+      cell: (row) => <Change from={row.old_team_bracket} to={row.new_team_bracket} />,
+    },
     { title: "Amount", needs: "new_amount", cell: (row) => <Change from={row.old_amount} to={row.new_amount} /> },
   ];
   return (

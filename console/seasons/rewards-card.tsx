@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import type { Output } from "../../src/client/index.ts";
+import { ZONE_OUTCOMES } from "../format/league.ts";
 import { numberText } from "../format/numbers.ts";
 import { PlayerLink } from "../moderation/player-link.tsx";
 import { api } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
 import { Card } from "../ui/card.tsx";
+import { Tag } from "../ui/tag.tsx";
 import { FirstRows, firstRows, type OptionalColumn } from "./first-rows.tsx";
 
 /** Who is owed what by an approved revision. */
@@ -15,8 +17,11 @@ export function RewardsCard({ season, revision }: { readonly season: string; rea
   );
   const columns: OptionalColumn<Output<"rewards">>[] = [
     { title: "Player", cell: (row) => <PlayerLink season={season} id={row.player_id} /> },
+    { title: "Cohort", needs: "cohort", cell: (row) => row.cohort },
     { title: "Rank", kind: "number", cell: (row) => numberText(row.rank) },
+    { title: "Zone", needs: "zone", cell: (row) => row.zone && <Tag word={ZONE_OUTCOMES[row.zone]} /> },
     { title: "Bracket", cell: (row) => <bdi>{row.bracket ?? "–"}</bdi> },
+    { title: "Team bracket", needs: "team_bracket", cell: (row) => <bdi>{row.team_bracket ?? "–"}</bdi> },
     { title: "Amount", kind: "number", needs: "amount", cell: (row) => numberText(row.amount ?? 0) },
   ];
   return (
