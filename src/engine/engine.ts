@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { LIMITS } from "../contract/limits.ts";
 import { INDEX_LIMITS, type IndexLimits } from "../index/set/range.ts";
 import { Pool } from "../memory/pool.ts";
 import type { ApiKey } from "../rules/access.ts";
@@ -10,7 +11,6 @@ import type { BoardSettings } from "../rules/settings.ts";
 import type { Document, Store } from "../store/store.ts";
 import { Catalog, type Table } from "./catalog.ts";
 import type { Context, RuleSwitch } from "./context.ts";
-import { SEGMENT_VALUES_PER_NAME } from "./decide/segment-room.ts";
 import { paced } from "./ledger/paced-ledger.ts";
 import { buildSeason, catchUp } from "./ledger/replay.ts";
 import type { Log } from "./log.ts";
@@ -133,7 +133,7 @@ export class Engine {
         usedBytes: 0,
         smallBytes: 0,
       },
-      segmentValues: options.segmentValues ?? SEGMENT_VALUES_PER_NAME,
+      segmentValues: options.segmentValues ?? LIMITS.segmentValues,
       log,
       servingSince: clock(),
       clock,

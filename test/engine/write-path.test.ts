@@ -72,8 +72,9 @@ test.each([1, 2])("a dry run answers as the write would, and records nothing: %i
 
 test("a receipt says when the player is banned, and so does its repeat", async () => {
   const node = await arena();
-  await node.adjust("arena", [{ adjustment_id: "b", kind: "ban", player_id: "ana", reason: "test" }]);
+  const ban = { adjustment_id: "b", kind: "ban", player_id: "ana", reason: "test" };
   for (const _ of ["first", "repeat"]) {
+    expect(await node.adjust("arena", [ban])).toMatchObject([{ banned: true }]);
     const results = await node.apply("arena", [node.event("a", "ana", 1), node.event("a", "bo", 1)]);
     expect(results.map((result) => result.banned)).toEqual([true, undefined]);
   }

@@ -3,7 +3,6 @@ import { expect, test } from "vitest";
 import { playerOperations } from "../../src/contract/api/players.ts";
 import { LIMITS } from "../../src/contract/limits.ts";
 import { HISTORY_LIMIT } from "../../src/engine/decide/ledger-reads.ts";
-import { SEGMENT_VALUES_PER_NAME } from "../../src/engine/decide/segment-room.ts";
 import { MOST_BOARDS } from "../../src/engine/seasons/boards.ts";
 import { QUEUE_LIMIT } from "../../src/engine/write/write-queue.ts";
 import { OPENINGS_PER_REQUEST } from "../../src/engine/write/writer.ts";
@@ -52,6 +51,9 @@ const ROWS: Record<string, keyof typeof LIMITS | number> = {
   partitions: "partitions",
   "segment names": "segmentNames",
   "values of a segment, per partition of a season": "segmentValues",
+  "`best` of a team": "teamBest",
+  "divisions of a league": "divisions",
+  "`size` of a cohort": "cohortSize",
   "tiers or brackets": "bands",
   "places with prizes, or ranks with points": "places",
   "sources of a series": "seriesSources",
@@ -93,8 +95,4 @@ test("the page gives the limits that the code has", () => {
 
 test("the page leaves out no limit of the contract", () => {
   expect(Object.values(ROWS)).toEqual(expect.arrayContaining(Object.keys(LIMITS)));
-});
-
-test("the engine, which cannot import the contract, allows as many segment values as it says", () => {
-  expect(SEGMENT_VALUES_PER_NAME).toBe(LIMITS.segmentValues);
 });

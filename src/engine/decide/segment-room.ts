@@ -9,8 +9,6 @@ import { SeasonView } from "../../index/query/season-view.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { listedScore } from "../../rules/scores/standing.ts";
 
-export const SEGMENT_VALUES_PER_NAME = 5_000_000;
-
 /** The room that one segment name has during one commit. A value that the commit empties makes room in the next. */
 export class SegmentRoom {
   readonly #shape: IndexShape;

@@ -10,6 +10,8 @@ const RANKING_READS: readonly OperationName[] = [
   "ranks",
   "watchTop",
   "watchNeighbors",
+  "league",
+  "watchLeague",
   "segmentValues",
   "teamsTop",
   "teamRank",

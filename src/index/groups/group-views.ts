@@ -75,7 +75,8 @@ export class TeamView extends SeasonView {
   readonly #memberVersion: Address;
 
   constructor(shape: IndexShape, version: Address) {
-    if (!shape.teamShape) throw new Refusal("invalid_request", "this season ranks no teams, since its board's settings have no `teams`");
+    if (!shape.teamShape)
+      throw new Refusal("invalid_request", "this season ranks no teams, since its board's settings have no `teams`");
     super(shape.teamShape, shape.layout.slabs.int(version, VERSION.teams));
     this.#memberShape = shape;
     this.#memberVersion = version;
