@@ -224,5 +224,6 @@ test("a result that arrives while its player is being erased cannot be delivered
   whileReading.push(async () => expect(await node.apply("cup", [racing])).toMatchObject([{ status: "applied" }]));
   await erase(node);
   expect(whileReading).toEqual([]);
-  expect(await (await restart(node)).apply("cup", [racing])).toMatchObject([{ code: "player_erased" }]);
+  // Under another id, as it would look once the duplicate table had forgotten it.
+  expect(await node.apply("cup", [{ ...racing, event_id: "again" }])).toMatchObject([{ code: "player_erased" }]);
 });
