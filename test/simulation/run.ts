@@ -89,9 +89,10 @@ function castOf(world: World, history: History, name: string): Cast {
     ...(world.next(4) === 0 && { partitions: 1, league: LEAGUE }),
     ...(world.next(3) === 0 && { schedule: { every: "day" } }),
   });
-  history.boards.push({ name, settings });
+  const board = { name, settings };
+  history.boards.push(board);
   // A crowd on a handful of scores puts a tie across the 100th place.
-  const clients = new Clients(world, history, { name, settings }, world.next(60) ? world.pick(5, 14) : 130);
+  const clients = new Clients(world, history, board, world.next(60) ? world.pick(5, 14) : 130);
   return { clients, readers: new Readers(world, history, clients), operator: new Operator(world, history, clients) };
 }
 
