@@ -5,6 +5,7 @@ import { scoreText } from "../format/numbers.ts";
 type ChangedValue = Score | string | null | undefined;
 
 export function Change({ from, to }: { readonly from: ChangedValue; readonly to: ChangedValue }): JSX.Element {
+  if (textOf(from) === textOf(to)) return <span class="note">{textOf(to)}</span>;
   return (
     <span>
       <span class="note">{textOf(from)} →</span> <strong>{textOf(to)}</strong>

@@ -156,14 +156,14 @@ async function serve(flags: ServeFlags): Promise<void> {
   tell(`rankledger is at ${url}${givenKey ? "" : `; the admin key is in ${flags.data}/admin.key`}`);
   if (flags.demo) {
     const { playDemo, playDemoLeague } = await import("./demo.ts");
+    const client = new Client({ url, key: config.adminKey });
+    const stopped = (error: Error): void => tell(`the demo stopped: ${error.message}`);
     const onFilled = (): void => {
       tell(`Watch the simulated players in the console, at ${url}/`);
       tell(`For a first rank, type: curl ${url}/v1/seasons/demo/players/simulated-1/rank`);
+      playDemoLeague(client, stopping).catch(stopped);
     };
-    const client = new Client({ url, key: config.adminKey });
-    for (const playing of [playDemo(client, stopping, { onFilled }), playDemoLeague(client, stopping)]) {
-      playing.catch((error: Error) => tell(`the demo stopped: ${error.message}`));
-    }
+    playDemo(client, stopping, { onFilled }).catch(stopped);
   }
   if (!stopping.aborted) await once(stopping, "abort");
   log.info({}, "stopping");

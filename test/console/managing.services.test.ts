@@ -114,7 +114,7 @@ test("a held result is admitted, and a match is voided only after its dry run", 
 
   await page.getByLabel("Match id").fill("m1");
   await press(page, "Dry run");
-  await eventually(() => table(card(page, "Bulk actions"))).toEqual([["bo", "2 → 2", "50 → 5"]]);
+  await eventually(() => table(card(page, "Bulk actions"))).toEqual([["bo", "2", "50 → 5"]]);
   expect(await standings("queue")).toEqual(["ana 500", "bo 50"]);
   await page.getByLabel("Ruleset").fill("other");
   await page.getByRole("button", { name: /^Apply/ }).waitFor({ state: "detached" });

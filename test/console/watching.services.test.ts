@@ -35,10 +35,12 @@ async function serveSite(html: string) {
 
 test("with no key the first screen is the demo, and it moves", async () => {
   const demo = await startServer({ args: ["--demo"] });
-  await eventually(async () => (await demo.call("GET", "/v1/seasons/demo/leaderboard/top")).status).toBe(200);
+  await eventually(async () => (await demo.call("GET", "/v1/seasons/demo-league/leaderboard/top")).status).toBe(200);
   const page = await openPage(demo, "/");
   await page.locator("li[data-move]").first().waitFor();
   expect(await ranking(card(page, "Ranking"))).toHaveLength(15);
+  await page.getByRole("link", { name: "League" }).click();
+  await card(page, "Cohort").locator("li[data-zone]").first().waitFor();
   await page.close();
   await demo.stop();
 });
