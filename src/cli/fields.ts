@@ -56,11 +56,12 @@ export function list(value: string, help: string): Field {
   return { value: `${value},...`, help, parse: (given, before: string[] = []) => [...before, ...given.split(",")] };
 }
 
-export function pairs(value: string, help: string): Field {
+/** With `allowsEmpty`, a name with nothing after its colon has the value null. */
+export function pairs(value: string, help: string, allowsEmpty = false): Field {
   const parse = (given: string, before: object = {}): object => {
-    const [, name, rest] = /^([^:=]+)[:=](.+)$/s.exec(given) ?? [];
-    if (name === undefined) throw new Error(`write it as ${value}`);
-    return { ...before, [name]: rest };
+    const [, name, rest] = /^([^:=]+)[:=](.*)$/s.exec(given) ?? [];
+    if (name === undefined || !(rest || allowsEmpty)) throw new Error(`write it as ${value}`);
+    return { ...before, [name]: rest || null };
   };
   return { value, help: `${help} (repeatable)`, parse };
 }
@@ -78,6 +79,10 @@ export const SCORE: Field = {
   },
 };
 export const BOARDS = list("board", "only these boards; a name may end in *");
+export const PLAYER_SEGMENTS: Field = {
+  ...pairs("name:value", "the player's segment; name: with no value leaves it", true),
+  flag: "--segment",
+};
 export const SEGMENT = text("name:value", "only this segment, such as region:EU");
 export const OWN_SEGMENT = text(
   "name[:value]",

@@ -26,11 +26,14 @@ test("makes every kind of adjustment", async () => {
   expect(await after("void fix ana e2")).toBe("x bo");
   await after("move fix bo --segment region:NA");
   expect(await json("rank fix bo --segment region:NA")).toMatchObject({ rank: 1 });
+  await after("move fix bo --segment region:");
+  expect(await json("rank fix bo")).not.toHaveProperty("segments");
   await ok("submit fix bo 500 --event-id big");
   expect(await ok("reviews fix")).toMatch(/bo +big +held +500/);
   expect(await after("admit fix bo big")).toBe("bo x");
   expect((await json("adjust list fix --player-id bo")).adjustments.map((record: any) => record.kind)).toEqual([
     "admit",
+    "move",
     "move",
   ]);
   expect(await ok("history fix ana")).toMatch(/VOIDED_BY\n.*void .*test\n.*event +applied +e2/);

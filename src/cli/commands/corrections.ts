@@ -1,13 +1,12 @@
 import type { Command } from "commander";
 import { addOperation, type OperationSpec, show } from "../command.ts";
-import { choice, json, newId, number, PAGE, pairs, required, SCORE, text, time, toggle } from "../fields.ts";
+import { choice, json, newId, number, PAGE, PLAYER_SEGMENTS, required, SCORE, text, time, toggle } from "../fields.ts";
 import { followJob } from "../follow-job.ts";
 import { tell } from "../terminal/terminal.ts";
 
 const AUDITED = { reason: required(text("text", "why; kept in the ledger")), evidence: json("kept with the reason") };
 const PLAYER = { player_id: text("id", "the player") };
 const EVENT = { ...PLAYER, event_id: text("id", "the event") };
-const SEGMENTS = { ...pairs("name:value", "the player's segment"), flag: "--segment" };
 const RULE = text("name", "an anti-cheat rule's version");
 const RECORD = ["leaderboard_version", "kind", "status", "event_id", "adjustment_id", "score", "standing"];
 const LATER_CHANGES = ["voided_by", "admitted_by", "superseded_by", "reverted_by", "inherited_from"];
@@ -51,10 +50,10 @@ function addAdjustments(adjust: Command): void {
     effective_at: time("events up to this time are superseded (by default, now)"),
     reached_at: time("when the score counts as reached"),
     score_version: number("the score's version"),
-    segments: SEGMENTS,
+    segments: PLAYER_SEGMENTS,
   };
   const ban = { ...PLAYER, scope: choice(["board", "season", "all"], "how far it reaches") };
-  const move = { ...PLAYER, segments: required(SEGMENTS) };
+  const move = { ...PLAYER, segments: required(PLAYER_SEGMENTS) };
   const revert = { target_id: text("id", "the adjustment's id") };
   add("set <season> <player_id> <score>", "Set a standing", set, 'set arena ana 700 --reason "refund"');
   add("void <season> <player_id> <event_id>", "Undo an event", EVENT, 'void arena ana e-1 --reason "exploit"');

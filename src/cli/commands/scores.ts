@@ -8,7 +8,7 @@ import {
   OFFSET,
   OWN_SEGMENT,
   PAGE,
-  pairs,
+  PLAYER_SEGMENTS,
   RADIUS,
   SCORE,
   SEGMENT,
@@ -27,7 +27,7 @@ const EVENT = {
   match_id: text("id", "the match"),
   score_version: number("declares the score to be the player's whole standing at this number"),
   ruleset: text("name", "the ruleset played"),
-  segments: { ...pairs("name:value", "the player's segment"), flag: "--segment" },
+  segments: PLAYER_SEGMENTS,
   metadata: json("kept with the event"),
 };
 const VIEW = { segment: SEGMENT, ...VERSION };

@@ -1,12 +1,12 @@
 /** A player's division and cohort. */
 
 import type { Gateway, Reading, ReadTarget } from "../../engine/gateway.ts";
-import { json } from "../../index/json/json-writer.ts";
+import { json, literal } from "../../index/json/json-writer.ts";
 import { rankedSlice } from "../../index/query/queries.ts";
 import type { SeasonView } from "../../index/query/season-view.ts";
 import type { Entry } from "../../index/query/view.ts";
 import { type Previous, previousOf } from "../../rules/leagues/seats.ts";
-import { zoneOf } from "../../rules/leagues/zones.ts";
+import { ZONES, zoneOf } from "../../rules/leagues/zones.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { LeagueRules } from "../../rules/settings.ts";
 import type { Grant } from "../auth/principal.ts";
@@ -15,6 +15,8 @@ import { Presenter } from "./presenter.ts";
 import { Privacy } from "./privacy.ts";
 import { ReadAnswer } from "./read-answer.ts";
 import { readReply, targetOf } from "./reads.ts";
+
+const ZONE_FIELDS = Object.fromEntries(ZONES.map((zone) => [zone, literal(`,"zone":"${zone}"`)]));
 
 interface Place {
   readonly division: string;
@@ -94,7 +96,7 @@ function leagueAnswer(gateway: Gateway, grant: Grant, reading: Reading, place: P
   const { division = league.divisions[0], cohort, previous } = place ?? {};
   const view = viewOf(reading).within({ name: "cohort", value: cohort ?? "" });
   const shown = new Presenter(gateway, grant, { ...reading, view });
-  const write = ({ rank }: Entry): unknown => json.raw(`,"zone":"${zoneOf(league, division, rank, view.total)}"`);
+  const write = ({ rank }: Entry): unknown => json.put(ZONE_FIELDS[zoneOf(league, division, rank, view.total)]);
   const last = previous && {
     season_id: previous.seasonId,
     division: previous.division,

@@ -1,3 +1,4 @@
+import type { Segments } from "../../rules/scores/commands.ts";
 import { type Score, scoreJson } from "../../rules/scores/score.ts";
 import type { Column } from "../../rules/settings.ts";
 import type { Entry } from "../query/view.ts";
@@ -8,7 +9,7 @@ const PLAYER_ID = literal(',"player_id":');
 const SCORE = literal(',"score":');
 const REACHED_AT = literal(',"reached_at":"');
 const QUOTE = literal('"');
-const SEGMENTS = literal(',"segments":');
+const [SEGMENTS, COLON, COMMA, CLOSE] = [',"segments":{', ":", ",", "}"].map(literal);
 const METADATA = literal(',"metadata":');
 
 /** Writes an entry's fields without the braces, so that callers can add their own. Snapshot hashes cover these bytes. */
@@ -23,9 +24,23 @@ export function writeEntry(
   if (anonymous || entry.playerId === null) out.raw("null");
   else out.string(entry.playerId);
   writeScore(out.put(SCORE), columns, entry.score).put(REACHED_AT).time(entry.reachedAt).put(QUOTE);
-  if (entry.segments) out.put(SEGMENTS).raw(JSON.stringify(entry.segments));
+  if (entry.segments) writeSegments(out, entry.segments);
   if (entry.metadata !== undefined && !anonymous) out.put(METADATA).raw(entry.metadata);
   return out;
+}
+
+/** An entry's segments are never empty, and have no nulls. */
+function writeSegments(out: JsonWriter, segments: Segments): void {
+  let before = SEGMENTS;
+  for (const name in segments) {
+    out
+      .put(before)
+      .string(name)
+      .put(COLON)
+      .string(segments[name] as string);
+    before = COMMA;
+  }
+  out.put(CLOSE);
 }
 
 export function writeScore(out: JsonWriter, columns: readonly Column[], score: Score): JsonWriter {

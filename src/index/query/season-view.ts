@@ -45,6 +45,9 @@ export class SeasonView implements View {
   readonly #segmentName: number = -1;
   /** The number of the segment's value, or 0 if the version has none such. */
   readonly #segmentNumber: number = 0;
+  /** The segments of the entry that was read last, and their values' numbers. */
+  #lastSegments: Segments | undefined;
+  #lastNumbers: number[] | undefined;
 
   constructor(shape: IndexShape, version: Address, segment?: Segment) {
     this.rules = shape.rules;
@@ -251,14 +254,25 @@ export class SeasonView implements View {
     };
   }
 
+  /** Entries in a row with the same values, as in a cohort, share one object. */
   #segmentsIn(cell: Address): Segments | undefined {
-    let segments: Record<string, string> | undefined;
-    for (let name = 0; name < this.rules.segments.length; name++) {
+    const names = this.rules.segments;
+    this.#lastNumbers ??= names.map(() => 0);
+    const numbers = this.#lastNumbers;
+    let isSame = true;
+    for (let name = 0; name < names.length; name++) {
       const number = this.#layout.segment(cell, name);
-      if (number === 0) continue;
-      segments ??= {};
-      segments[this.rules.segments[name]] = (this.#values as ValueNames).textOf(number);
+      isSame &&= number === numbers[name];
+      numbers[name] = number;
     }
+    if (isSame) return this.#lastSegments;
+    let segments: Record<string, string> | undefined;
+    for (let name = 0; name < names.length; name++) {
+      if (numbers[name] === 0) continue;
+      segments ??= {};
+      segments[names[name]] = (this.#values as ValueNames).textOf(numbers[name]);
+    }
+    this.#lastSegments = segments;
     return segments;
   }
 }
