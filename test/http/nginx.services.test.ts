@@ -21,6 +21,11 @@ const DOWNLOADS = {
     command: "export arena.1 --revision 1 --format jsonl -o",
     request: { params },
   },
+  snapshotTeams: {
+    path: admin("arena.1", "/snapshots/1/teams"),
+    command: "teams export arena.1 1 -o",
+    request: { params },
+  },
   rewards: {
     path: admin("arena.1", "/snapshots/1/rewards"),
     command: "rewards list arena.1 1 -o",
@@ -56,10 +61,10 @@ afterAll(() => void dying.close());
 beforeAll(async () => {
   server = await startServer();
   const brackets = [1, 2, 3, PLAYERS].map((max_rank) => ({ name: `top-${max_rank}`, max_rank }));
-  await server.board("arena", { brackets, grace_seconds: 0 });
+  await server.board("arena", { brackets, grace_seconds: 0, segments: ["clan"], teams: { segment: "clan" } });
   await server.apply(
     "arena",
-    Array.from({ length: PLAYERS }, (_, i) => event(`p${i}`, -i)),
+    Array.from({ length: PLAYERS }, (_, i) => event(`p${i}`, -i, { segments: { clan: `c${i % 7}` } })),
   );
   await server.ok("POST", admin("arena.1", "/close"), {});
   await until("the freeze", () => server.ok("POST", admin("arena.1", "/approve"), { revision: 1 }));
