@@ -2,8 +2,8 @@
 import { LIMITS } from "./limits.ts";
 import type { SettingsFields as Fields } from "./settings-fields.ts";
 
-/** A league's seats can be read as these segments. */
-const SEAT_SEGMENTS = ["division", "cohort"];
+/** The segments that hold a player's seat in a league. They follow the board's own. */
+export const SEAT_SEGMENTS: readonly string[] = ["division", "cohort"];
 
 const CLASHES: readonly [clashes: (board: Fields) => unknown, reason: string][] = [
   [(board) => (board.min_score ?? -Infinity) > (board.max_score ?? Infinity), "min_score is above max_score"],

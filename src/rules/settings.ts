@@ -1,3 +1,4 @@
+import { SEAT_SEGMENTS } from "../contract/setting-clashes.ts";
 import type { Settings } from "../contract/settings.ts";
 
 export type Direction = "desc" | "asc";
@@ -41,9 +42,6 @@ type Frozen<T> = T extends object ? { readonly [K in keyof T]: Frozen<T[K]> } : 
 export type BoardSettings = Frozen<Settings>;
 
 export type LeagueRules = NonNullable<BoardSettings["league"]>;
-
-/** The segments that hold a player's seat in a league. They follow the board's own. */
-export const SEAT_SEGMENTS = ["division", "cohort"] as const;
 
 export type ReviewLimits = Pick<BoardSettings, "review_above" | "review_below">;
 

@@ -7,8 +7,10 @@
  *
  *     | season, 21 bits | division, 12 bits | zone, 2 bits | rank, 12 bits |
  */
+
+import { SEAT_SEGMENTS } from "../../contract/setting-clashes.ts";
 import type { Membership, Standing } from "../scores/standing.ts";
-import { type LeagueRules, type Rules, SEAT_SEGMENTS } from "../settings.ts";
+import type { LeagueRules, Rules } from "../settings.ts";
 import { ZONES, type Zone } from "./zones.ts";
 
 /** The last season in which a player was ranked. */

@@ -17,7 +17,7 @@ export interface SeasonPlan {
 
 /** How far ahead of the server's clock an event may be dated. */
 export const FUTURE_MS = 5 * 60_000;
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** Seasons are kept in this order. */
 export function newestFirst(a: SeasonEntry, b: SeasonEntry): number {
