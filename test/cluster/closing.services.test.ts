@@ -1,22 +1,9 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { applyPath, insist, startNode, untilBalanced } from "../support/cluster.ts";
-import { Postgres } from "../support/postgres.ts";
+import { expect, test } from "vitest";
+import { applyPath, insist, useTwoNodes } from "../support/cluster.ts";
 import { admin, audit, parseLines, sha256, standings } from "../support/seasons.ts";
 import { event, until } from "../support/server.ts";
 
-let postgres: Postgres;
-let nodes: Awaited<ReturnType<typeof startNode>>[];
-
-beforeAll(async () => {
-  postgres = await Postgres.start();
-  nodes = await Promise.all([startNode(postgres.url), startNode(postgres.url)]);
-  await untilBalanced(postgres.url, nodes);
-});
-
-afterAll(async () => {
-  await Promise.all(nodes.map((node) => node.stop()));
-  await postgres.remove();
-});
+const { nodes } = useTwoNodes();
 
 test.each([1, 4])("a season of %i partitions freezes with every result that raced its close", async (partitions) => {
   const [board, season] = [`race-${partitions}`, `race-${partitions}.1`];

@@ -1,22 +1,9 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { applyPath, insist, startNode, untilBalanced } from "../support/cluster.ts";
-import { Postgres } from "../support/postgres.ts";
+import { expect, test } from "vitest";
+import { applyPath, insist, useTwoNodes } from "../support/cluster.ts";
 import { admin, audit } from "../support/seasons.ts";
 import { event } from "../support/server.ts";
 
-let postgres: Postgres;
-let nodes: Awaited<ReturnType<typeof startNode>>[];
-
-beforeAll(async () => {
-  postgres = await Postgres.start();
-  nodes = await Promise.all([startNode(postgres.url), startNode(postgres.url)]);
-  await untilBalanced(postgres.url, nodes);
-});
-
-afterAll(async () => {
-  await Promise.all(nodes.map((node) => node.stop()));
-  await postgres.remove();
-});
+const { nodes } = useTwoNodes();
 
 test("two nodes fill each cohort exactly, before and after a rollover that results race", async () => {
   await nodes[0].board("cup", { league: { divisions: ["bronze", "silver"], size: 5, promote: 1, demote: 1 } });

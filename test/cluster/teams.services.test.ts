@@ -1,24 +1,11 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { insist, startNode, untilBalanced } from "../support/cluster.ts";
+import { expect, test } from "vitest";
+import { insist, useTwoNodes } from "../support/cluster.ts";
 import { naiveTeams, naiveValues } from "../support/group-model.ts";
-import { Postgres } from "../support/postgres.ts";
 import { admin, audit, ban, parseLines, sha256 } from "../support/seasons.ts";
 import { event, until } from "../support/server.ts";
 
 const READ = "/v1/seasons/war.1";
-let postgres: Postgres;
-let nodes: Awaited<ReturnType<typeof startNode>>[];
-
-beforeAll(async () => {
-  postgres = await Postgres.start();
-  nodes = await Promise.all([startNode(postgres.url), startNode(postgres.url)]);
-  await untilBalanced(postgres.url, nodes);
-});
-
-afterAll(async () => {
-  await Promise.all(nodes.map((node) => node.stop()));
-  await postgres.remove();
-});
+const { nodes } = useTwoNodes();
 
 test("every node gives the same teams and values, takes the other's cursors, and serves the revisions", async () => {
   const settings = { operator: "sum", segments: ["clan"], teams: { segment: "clan", best: 3 } };

@@ -1,25 +1,12 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { insist, startNode, untilBalanced, writerOf } from "../support/cluster.ts";
+import { expect, test } from "vitest";
+import { insist, useTwoNodes, writerOf } from "../support/cluster.ts";
 import { claim, listAll, outcomeOf, rewardsOf } from "../support/paying.ts";
-import { Postgres } from "../support/postgres.ts";
 import { admin, audit, ban } from "../support/seasons.ts";
 import { event, until } from "../support/server.ts";
 
 const PLAYERS = Array.from({ length: 60 }, (_, i) => `p${i}`);
 const FINAL_AT_ONCE = { grace_seconds: 0, auto_approve: true };
-let postgres: Postgres;
-let nodes: Awaited<ReturnType<typeof startNode>>[];
-
-beforeAll(async () => {
-  postgres = await Postgres.start();
-  nodes = await Promise.all([startNode(postgres.url), startNode(postgres.url)]);
-  await untilBalanced(postgres.url, nodes);
-});
-
-afterAll(async () => {
-  await Promise.all(nodes.map((node) => node.stop()));
-  await postgres.remove();
-});
+const { nodes, databaseUrl } = useTwoNodes();
 
 async function finish(board, settings) {
   await nodes[0].board(board, { ...FINAL_AT_ONCE, ...settings });
@@ -62,7 +49,7 @@ test("claims race on two nodes while the board's writer is killed, and each play
     expect(answers.map(outcomeOf).sort()).toEqual(["already_claimed", "claimed"]);
   for (const node of nodes) expect(await rewardsOf(node, "p0", "&unclaimed=true")).toEqual([]);
 
-  const writer = await writerOf(postgres.url, nodes, "cup");
+  const writer = await writerOf(databaseUrl(), nodes, "cup");
   const [survivor] = nodes.filter((node) => node !== writer);
   const racing = race(PLAYERS.slice(30));
   await claim(writer, "cup.1", "p30", writer.id);

@@ -1,6 +1,7 @@
 // Real processes on one PostgreSQL database.
+import { afterAll, beforeAll } from "vitest";
 import { partitionSlot } from "../../src/cluster/slots.ts";
-import { sql } from "./postgres.ts";
+import { Postgres, sql } from "./postgres.ts";
 import { startServer, type TestServer, until } from "./server.ts";
 
 export async function startNode(url: string, ...args: string[]) {
@@ -10,6 +11,22 @@ export async function startNode(url: string, ...args: string[]) {
 }
 
 export type TestClusterNode = TestServer & { id: string };
+
+/** Two balanced nodes on a database of their own, for all the tests of a file. The list is filled before the first. */
+export function useTwoNodes() {
+  const nodes: Awaited<ReturnType<typeof startNode>>[] = [];
+  let postgres: Postgres;
+  beforeAll(async () => {
+    postgres = await Postgres.start();
+    nodes.push(...(await Promise.all([startNode(postgres.url), startNode(postgres.url)])));
+    await untilBalanced(postgres.url, nodes);
+  });
+  afterAll(async () => {
+    await Promise.all(nodes.map((node) => node.stop()));
+    await postgres.remove();
+  });
+  return { nodes, databaseUrl: () => postgres.url };
+}
 
 /** Waits until exactly these nodes hold the leases between them, each a fair share. */
 export function untilBalanced(url: string, nodes: { id: string }[]) {
