@@ -5,7 +5,7 @@ import { LIMITS } from "../../src/contract/limits.ts";
 import { HISTORY_LIMIT } from "../../src/engine/decide/ledger-reads.ts";
 import { MOST_BOARDS } from "../../src/engine/seasons/boards.ts";
 import { QUEUE_LIMIT } from "../../src/engine/write/write-queue.ts";
-import { OPENINGS_PER_REQUEST } from "../../src/engine/write/writer.ts";
+import { OPENINGS_PER_REQUEST } from "../../src/engine/write/write-router.ts";
 import { MOST_PLAYERS } from "../../src/features/moderation/bulk/bulk-preview.ts";
 import { DEFAULT_RATE_LIMITS as RATES } from "../../src/http/auth/authenticator.ts";
 import { Pool } from "../../src/memory/pool.ts";

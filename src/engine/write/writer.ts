@@ -1,47 +1,26 @@
-import { splitByPartition } from "../../index/query/merged-view.ts";
-import { Refusal, refusalOf, reject } from "../../rules/refusal.ts";
-import { type Adjustment, BATCH_ABORTED, type Outcome, type ScoreEvent } from "../../rules/scores/commands.ts";
+import { Refusal, refusalOf } from "../../rules/refusal.ts";
+import type { Adjustment, Outcome, ScoreEvent } from "../../rules/scores/commands.ts";
 import { mayBeAboutBans } from "../../rules/scores/refold.ts";
-import { FUTURE_MS } from "../../rules/seasons/board.ts";
-import { holds, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";
-import { timeText } from "../../rules/time.ts";
 import type { Context } from "../context.ts";
 import type { WriteOptions } from "../gateway.ts";
 import { adjustmentFingerprint, findAdjustments, revertTarget } from "../ledger/ledger-index.ts";
 import { isPartitioned } from "../ledger/season-log.ts";
-import { Board } from "../seasons/board.ts";
+import type { Board } from "../seasons/board.ts";
 import type { Boards } from "../seasons/boards.ts";
 import type { Season } from "../seasons/season.ts";
 import { AdjustmentIds, refusalsWithin } from "./adjustment-ids.ts";
 import { BanCopier } from "./ban-copier.ts";
 import { annotate, type Content } from "./commit.ts";
-import type { Dispatch } from "./dispatch.ts";
+import { type Dispatch, toLocalWriter } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
-import { datedAhead, playerIdsOf, SEASON_REPLACED, type Waiter, type Work } from "./work.ts";
-import { type Demand, type Ticket, WriteQueue } from "./write-queue.ts";
+import { SEASON_REPLACED, type Work } from "./work.ts";
+import { type Ticket, WriteQueue } from "./write-queue.ts";
+import { type ListedWrite, WriteRouter, wasReplaced } from "./write-router.ts";
 
-/** Seasons that one request may open for its events. */
-export const OPENINGS_PER_REQUEST = 100;
-/** A request for more boards goes to this many at a time, since each may have to be created or loaded. */
-const BOARDS_AT_ONCE = 2000;
-
-export interface ListedWrite {
-  /** A season id or a bare board name. */
-  readonly target: string;
-  readonly events: EventList;
-}
-
-type EventOptions = WriteOptions & { readonly sharedSegments?: readonly string[] };
-
-/** A league has one partition, so its placements are never spread. */
-type SpreadWork = Exclude<Work, { kind: "placements" }>;
-
-const toLocalWriter: Dispatch = (board, season, partition, work) =>
-  board.partitionWriter(partition).submit(season, work);
-
-/** Takes commands to the partition writers that decide them. */
+/** Where every write enters the engine. It admits requests to the queue, and hands them to the router. */
 export class Writer {
   dispatch: Dispatch = toLocalWriter;
   /** In a cluster, has another node's partition writer stand still until it is given back: a busy one would win every race. */
@@ -53,11 +32,13 @@ export class Writer {
   readonly #boards: Boards;
   readonly #ids: AdjustmentIds;
   readonly #queue: WriteQueue;
+  readonly #router: WriteRouter;
 
   constructor(context: Context, boards: Boards) {
     this.#context = context;
     this.#boards = boards;
     this.#queue = new WriteQueue(() => context.uptime());
+    this.#router = new WriteRouter(context, boards, this);
     this.#ids = new AdjustmentIds(context);
     this.bans = new BanCopier(context, boards, (...work) => this.dispatch(...work));
   }
@@ -74,18 +55,12 @@ export class Writer {
   }
 
   /** Takes one request's writes to their results. It never rejects: a write's failure is its result. */
-  async write(writes: readonly ListedWrite[], sent: WriteOptions): Promise<Result[]> {
+  async write(writes: readonly ListedWrite[], options: WriteOptions): Promise<Result[]> {
     const demands = writes.map(({ target, events }) => ({ board: boardOf(target), count: events.length }));
     const ticket = this.refusal ?? this.#queue.join(demands);
     if (ticket instanceof Refusal) return writes.map(() => ticket);
     try {
-      const mayShare = writes.length > 1 && writes.some(({ events }) => events.hasSegments);
-      const options = mayShare ? { ...sent, sharedSegments: await this.#segmentsOf(demands) } : sent;
-      const results: Result[] = [];
-      while (results.length < writes.length)
-        results.push(...(await this.#deliver(writes.slice(results.length, results.length + BOARDS_AT_ONCE), options)));
-      if (!results.some(missedAnySeason)) return results;
-      return await Promise.all(results.map((result, i) => this.#routeAgain(writes[i], options, result)));
+      return await this.#router.route(writes, options);
     } catch (error) {
       return writes.map(() => error as Error);
     } finally {
@@ -173,7 +148,7 @@ export class Writer {
     const all = await this.#withPlayers(board, season, adjustments);
     const refusals = isPartitioned(season) ? refusalsWithin(all) : [];
     const items = all.filter((_, i) => !refusals[i]);
-    const outcomes = await this.#spread(board, season, { ...options, kind: "adjustments", items });
+    const outcomes = await this.#router.spread(board, season, { ...options, kind: "adjustments", items });
     let next = 0;
     return all.map((_, i) => refusals[i] ?? outcomes[next++]);
   }
@@ -182,120 +157,6 @@ export class Writer {
     const ticket = this.refusal ?? this.#queue.join([{ board, count }]);
     if (ticket instanceof Refusal) throw ticket;
     return ticket;
-  }
-
-  /** The segment names that these boards declare. A board that cannot be had fails later, in its own write. */
-  async #segmentsOf(demands: readonly Demand[]): Promise<string[]> {
-    const { entries } = this.#boards;
-    const unknown = demands.filter(({ board }) => !entries.get(board));
-    while (unknown.length > 0)
-      await Promise.allSettled(unknown.splice(0, BOARDS_AT_ONCE).map(({ board }) => this.#boards.get(board, true)));
-    const names = new Set<string>();
-    for (const { board } of demands) {
-      const entry = entries.get(board);
-      for (const settings of [entry?.settings, entry?.next])
-        for (const name of settings?.segments ?? []) names.add(name);
-    }
-    return [...names];
-  }
-
-  /** A season may have closed, or been replaced, between routing an event and deciding it. */
-  async #routeAgain({ target, events }: ListedWrite, options: EventOptions, first: Result): Promise<Result> {
-    if (!Array.isArray(first) || !missedAnySeason(first)) return first;
-    await this.#context.catalog.refresh();
-    const missed = [...first.keys()].filter((i) => options.atomic || missedSeason(first[i]));
-    const [result] = await this.#deliver([{ target, events: events.pick(missed) }], options);
-    if (!Array.isArray(result)) return result;
-    return result.some(wasReplaced) ? refusalOf(SEASON_REPLACED) : scatter(first, missed, result);
-  }
-
-  /** One waiter serves all the writes: a chain of promises for each would take several times the room of its event. */
-  #deliver(writes: readonly ListedWrite[], options: EventOptions): Promise<Result[]> {
-    return new Promise((resolve) => {
-      const results = Array<Result>(writes.length);
-      let left = writes.length;
-      const settle = (result: unknown, slot: number): void => {
-        if (results[slot]) return;
-        results[slot] = result as Result;
-        if (--left === 0) resolve(results);
-      };
-      const waiter = { resolve: settle, reject: settle };
-      const horizon = this.#context.clock() + FUTURE_MS;
-      for (let slot = 0; slot < writes.length; slot++) this.#route(writes[slot], options, horizon, waiter, slot);
-    });
-  }
-
-  /** Nearly always, one season that is already open takes all the events. */
-  #route(write: ListedWrite, options: EventOptions, horizon: number, waiter: Waiter<Outcome[]>, slot: number): void {
-    const { target, events } = write;
-    const board = this.#boards.get(boardOf(target), true);
-    const label = labelOf(target);
-    const season = board instanceof Board && seasonOfAll(board, label, events, horizon);
-    if (season && !isPartitioned(season) && this.dispatch === toLocalWriter) {
-      board.partitionWriter(0).send(season, eventWork(events, options), waiter, slot);
-      return;
-    }
-    const written = season
-      ? this.#spread(board, season, eventWork(events, options))
-      : this.#routeEach(board, label, events, options);
-    written.then(
-      (outcomes) => waiter.resolve(outcomes, slot),
-      (error) => waiter.reject(error, slot),
-    );
-  }
-
-  async #routeEach(
-    found: Board | Promise<Board>,
-    label: string | undefined,
-    events: EventList,
-    options: EventOptions,
-  ): Promise<Outcome[]> {
-    const board = await found;
-    const named = label === undefined ? undefined : await board.resolve(label, "write");
-    const horizon = this.#context.clock() + FUTURE_MS;
-    let season = named;
-    const outcomes: Outcome[] = [];
-    const groups = new Map<number, { season: SeasonEntry; indexes: number[] }>();
-    const limit = board.seasons.length + OPENINGS_PER_REQUEST;
-    for (let i = 0; i < events.length; i++) {
-      const time = events.completedAt(i);
-      if (!named && !(season && holds(season, time)) && time <= horizon)
-        season = board.holding(time) ?? (board.seasons.length < limit ? await board.openHolding(time) : undefined);
-      if (time > horizon) outcomes[i] = datedAhead("invalid_event", "completed_at", time);
-      else if (!season)
-        outcomes[i] = reject("wrong_season", `no season of ${board.name} holds completed_at ${timeText(time)}`);
-      else if (groups.has(season.stream)) groups.get(season.stream)?.indexes.push(i);
-      else groups.set(season.stream, { season, indexes: [i] });
-    }
-    if (options.atomic && outcomes.length > 0)
-      return Array.from({ length: events.length }, (_, i) => outcomes[i] ?? BATCH_ABORTED);
-    if (options.atomic && groups.size > 1)
-      throw new Refusal(
-        "invalid_request",
-        `an atomic batch is for one season, and these events fall in ${groups.size}`,
-      );
-    await Promise.all(
-      [...groups.values()].map(({ season: to, indexes }) =>
-        scatter(outcomes, indexes, this.#spread(board, to, eventWork(events.pick(indexes), options))),
-      ),
-    );
-    return outcomes;
-  }
-
-  async #spread(board: Board, season: SeasonEntry, work: SpreadWork): Promise<Outcome[]> {
-    const { partitions } = season.rules;
-    if (partitions === 1) return this.dispatch(board, season, 0, work);
-    if (work.atomic)
-      throw new Refusal("invalid_request", `${season.seasonId} has partitions, which commit apart: no batch is atomic`);
-    const outcomes: Outcome[] = [];
-    const written = splitByPartition(playerIdsOf(work), board.entry.seed, partitions).map((indexes, partition) => {
-      const share: Work =
-        work.kind === "events"
-          ? { ...work, items: work.items.pick(indexes) }
-          : { ...work, items: indexes.map((i) => work.items[i]) };
-      return indexes.length > 0 && scatter(outcomes, indexes, this.dispatch(board, season, partition, share));
-    });
-    return Promise.all(written).then(() => outcomes);
   }
 
   /** A revert names no player, but goes to the partition of the player that its target is about. */
@@ -316,41 +177,4 @@ export class Writer {
       return item.kind === "revert" ? { ...item, playerId } : item;
     });
   }
-}
-
-function seasonOfAll(
-  board: Board,
-  label: string | undefined,
-  events: EventList,
-  horizon: number,
-): SeasonEntry | undefined {
-  const season = label === undefined ? events.length > 0 && board.holding(events.completedAt(0)) : board.named(label);
-  if (!season) return undefined;
-  for (let i = 0; i < events.length; i++) {
-    const completedAt = events.completedAt(i);
-    if (!(completedAt <= horizon) || (label === undefined && !holds(season, completedAt))) return undefined;
-  }
-  return season;
-}
-
-function eventWork(items: EventList, options: EventOptions): SpreadWork {
-  const { writer, rank, replay, atomic, dryRun, sharedSegments } = options;
-  return { kind: "events", items, writer, rank, replay, atomic, dryRun, sharedSegments };
-}
-
-function missedAnySeason(result: Result): boolean {
-  return Array.isArray(result) && result.some(missedSeason);
-}
-
-function missedSeason(outcome: Outcome): boolean {
-  return outcome.status === "rejected" && (outcome.code === "wrong_season" || wasReplaced(outcome));
-}
-
-function wasReplaced(outcome: Outcome): boolean {
-  return outcome.status === "rejected" && outcome.code === SEASON_REPLACED.code;
-}
-
-async function scatter<T>(all: T[], indexes: readonly number[], share: T[] | Promise<T[]>): Promise<T[]> {
-  for (const [i, item] of (await share).entries()) all[indexes[i]] = item;
-  return all;
 }

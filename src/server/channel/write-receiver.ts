@@ -3,7 +3,7 @@ import type { Engine } from "../../engine/engine.ts";
 import type { WriteOptions } from "../../engine/gateway.ts";
 import { EventBatch, EventList } from "../../engine/write/event-batch.ts";
 import { packOutcomes, type Result } from "../../engine/write/outcome-batch.ts";
-import type { ListedWrite } from "../../engine/write/writer.ts";
+import type { ListedWrite } from "../../engine/write/write-router.ts";
 import type { Failure } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { AnswerBatch, WriteBatch } from "./messages.ts";
