@@ -58,6 +58,18 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
       `CREATE TABLE rankledger_leases (name TEXT COLLATE "C" PRIMARY KEY, life UUID NOT NULL)`,
     ),
   ],
+  ({ keyOnly, shared }) => [
+    `CREATE TABLE rankledger_sealed (
+      stream BIGINT NOT NULL PRIMARY KEY, resume_at BIGINT NOT NULL, total_bytes BIGINT NOT NULL,
+      row_bytes BIGINT NOT NULL, block_bytes BIGINT NOT NULL) ${keyOnly}`,
+    ...shared(
+      // A heartbeat of release 0.1.0 moves only `expires_at`, which is how such a node is told from a newer one.
+      "ALTER TABLE rankledger_nodes ADD reads_blocks_until TIMESTAMPTZ",
+      "CREATE TABLE rankledger_sealing_hold (ends_at TIMESTAMPTZ NOT NULL)",
+      `INSERT INTO rankledger_sealing_hold
+        SELECT clock_timestamp() + interval '1 day' WHERE EXISTS (SELECT 1 FROM rankledger_documents)`,
+    ),
+  ],
 ];
 
 /** Writes nothing when the schema is current, so a read-only standby can be opened. */
