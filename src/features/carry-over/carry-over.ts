@@ -11,9 +11,9 @@ import { retainedSince } from "../../rules/seasons/board.ts";
 import { periodAfter } from "../../rules/seasons/calendar.ts";
 import { endOf, isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { revise } from "../closing/snapshots.ts";
+import { Handover, RECORDS_PER_STEP } from "../handover.ts";
 import { holdRevision } from "../standings/past-versions.ts";
 import { type Carried, carriedStandings, playerSlots } from "./carried-standings.ts";
-import { Handover, RECORDS_PER_STEP } from "./handover.ts";
 
 export const CARRIED = "carried";
 export const CARRY_AUTHOR = "carry_over";

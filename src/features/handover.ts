@@ -1,19 +1,19 @@
 /**
- * What carry-over and a series share. Both turn a revision of one season into records of another, in steps that can be
- * repeated. If the season that takes them is frozen it gets a new revision, which is handed on in its turn.
+ * Writes the records that the service makes itself, for carry-over, a series or an expiry. They come in steps that can
+ * be repeated, and leave room in the write queue for the players' results.
  */
 
-import type { ErrorCode } from "../../contract/errors.ts";
-import { type Engine, sleep } from "../../engine/index.ts";
-import { isOwnSegment } from "../../rules/leagues/seats.ts";
-import type { Adjustment, Outcome, ScoreEvent } from "../../rules/scores/commands.ts";
-import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
-import { perEngine } from "../per-engine.ts";
+import type { ErrorCode } from "../contract/errors.ts";
+import { type Engine, sleep } from "../engine/index.ts";
+import { isOwnSegment } from "../rules/leagues/seats.ts";
+import type { Adjustment, Outcome, ScoreEvent } from "../rules/scores/commands.ts";
+import type { SeasonEntry } from "../rules/seasons/lifecycle.ts";
+import { perEngine } from "./per-engine.ts";
 
 export const RECORDS_PER_STEP = 1000;
-/** Many boards hand over at once, and must leave the write queue to the players' results. */
+/** Over all the boards that hand over at once. */
 const MOST_IN_FLIGHT = 10_000;
-/** An erased player, the revert of a set that was never made, and a set that was made before a restart. */
+/** An erased player, an expiry or a revert with nothing to act on, and a set that was made before a restart. */
 const EXPECTED_REFUSALS: readonly ErrorCode[] = ["player_erased", "not_found", "adjustment_conflict"];
 
 const inFlightOf = perEngine(() => ({ records: 0 }));
