@@ -82,6 +82,7 @@ export class IndexWriter implements PlayerTables {
    */
   apply<Applied extends Effect>(effects: readonly Applied[], first: number, correct?: CountCorrection<Applied>): void {
     const layout = this.#layout;
+    this.#segments?.addDivisions();
     for (let start = 0; start < effects.length; start += CHUNK) {
       const chunk = effects.length <= CHUNK ? effects : effects.slice(start, start + CHUNK);
       const players = this.#handlesOf(chunk);
@@ -91,11 +92,6 @@ export class IndexWriter implements PlayerTables {
       layout.slabs.fence();
       for (let i = 0; i < chunk.length; i++) this.#take(players[i], chunk[i], correct);
     }
-  }
-
-  /** Counts a value among the stream's segments, whether or not it has a member. */
-  addSegment(name: number, value: string): void {
-    if (value !== "") this.#segments?.numberOf(name, value);
   }
 
   /** For an empty index that is to hold `count` players, in these segments. */

@@ -2,10 +2,11 @@
 import { expect, test } from "vitest";
 import { Draft } from "../../src/engine/decide/draft.ts";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
-import { commit } from "../../src/engine/write/commit.ts";
+import { catchUp } from "../../src/engine/ledger/replay.ts";
 import { INDEX_LIMITS } from "../../src/index/set/range.ts";
 import { emptyStanding } from "../../src/rules/scores/standing.ts";
-import { sha256 } from "../../src/store/ledger/row-format.ts";
+import { encodeCommit } from "../../src/store/ledger/row-encoder.ts";
+import { bytesOfHash, chainHash, HEADER, sha256, TRUE_SEGMENTS } from "../../src/store/ledger/row-format.ts";
 import { openNode, START } from "../support/engine.ts";
 import { audit, ban } from "../support/seasons.ts";
 
@@ -63,7 +64,7 @@ test("a value counts against the limit only while it has ranked players", async 
 });
 
 /** Appends events that leave their players in these clans, past every check, as release 0.1.0 could. */
-async function append(node, placements) {
+async function append(node, placements, { released = true } = {}) {
   const { board, season } = await node.engine.season("arena");
   const { context } = node.engine;
   const draft = new Draft(context, season, season.partitions[0], board.entry.settings);
@@ -74,7 +75,17 @@ async function append(node, placements) {
     const after = { ...emptyStanding(), score: [score], reachedAt: START, memberships };
     draft.add(draft.player(player), { ...event, score: [score], extras, adjustment: undefined } as any, after);
   }
-  await commit(context, season, season.partitions[0], { records: draft.records });
+  const { stream, head } = season.partitions[0];
+  const header = { stream, version: season.version + 1, committedAt: START, newestEventAt: START, wideBans: 0 };
+  const { rows } = encodeCommit(season.rules, { ...header, first: head.records, records: draft.records }, head.row);
+  let parent: Uint8Array | undefined = head.row && bytesOfHash(head.row);
+  for (const { facts, digest, hash } of released ? rows : []) {
+    facts[HEADER.flags] &= ~TRUE_SEGMENTS;
+    hash.set(chainHash(parent, digest, facts));
+    parent = hash;
+  }
+  expect(await node.store.ledger.append([{ stream, parent: head.row, rows }])).toEqual([true]);
+  await catchUp(node.store.ledger, season);
   return season;
 }
 
@@ -133,4 +144,8 @@ test("a ledger with 140,000 values opens with each player in their own segment",
   await node.store.checkpoints.seal(season.entry.stream, records, Buffer.concat([sha256(text), text]));
   await expectRight(restarted);
   expect((await restarted.engine.season("arena")).season.checkpointed).toBe(0);
+
+  // A row of a later release is taken as it is written.
+  await append(node, [{ player: "p5", clan: "c6", score: 3, names: false }], { released: false });
+  expect((await node.top("arena", "&segment=clan:c6")).map(({ player_id }) => player_id)).toEqual(["p5", "p6"]);
 });

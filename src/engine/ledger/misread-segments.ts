@@ -8,20 +8,17 @@ import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { isAboutBans } from "../../rules/scores/refold.ts";
 import type { Membership, Standing } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
+import type { StreamCommit } from "./season-log.ts";
 
 /** A stream with no more values than this has no such record. */
 const MOST_VALUES_NEVER_MISREAD = 0xffff;
 
 type Correction = (record: LedgerRecord, before: Standing, after: Standing) => Standing;
 
-/**
- * Undefined for a stream that needs none. That release had no teams, leagues or counting rules, and under the last two
- * an event can rightly change a segment that it does not name.
- */
-export function segmentCorrection(shape: IndexShape): Correction | undefined {
-  const { rules } = shape;
-  if (rules.teams || rules.league || rules.counting) return undefined;
-  return shape.segmentCount > MOST_VALUES_NEVER_MISREAD ? withTrueSegments.bind(undefined, rules) : undefined;
+/** Undefined for a commit that needs none. */
+export function segmentCorrection(shape: IndexShape, commit: StreamCommit): Correction | undefined {
+  const isAffected = commit.mayMisreadSegments && shape.segmentCount > MOST_VALUES_NEVER_MISREAD;
+  return isAffected ? withTrueSegments.bind(undefined, shape.rules) : undefined;
 }
 
 /** The standing that the record should have left. It equals `after` unless a segment was misread. */

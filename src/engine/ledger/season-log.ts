@@ -23,6 +23,8 @@ export interface StreamCommit extends CommitHeader {
   readonly head: Head;
   /** Rows whose personal part is not the one they were written with, each with its digest now (hex). */
   readonly rewritten?: readonly (readonly [first: number, digest: string])[];
+  /** Release 0.1.0 wrote it: see misread-segments.ts. */
+  readonly mayMisreadSegments?: boolean;
 }
 
 /** One version: the commit of the season's own stream, and what it adds to each partition. */
@@ -85,9 +87,22 @@ export async function* streamCommits(
       for (let index = 0; index < reader.count; index++) records.push(reader.record(index));
       head = { records: reader.end, row: idOf(row) };
       if (!reader.endsCommit) continue;
-      const { version, committedAt, newestEventAt, wideBans, texts } = reader;
+      const { version, committedAt, newestEventAt, wideBans, texts, mayMisreadSegments } = reader;
       const { note, opening } = texts;
-      yield { stream, version, committedAt, newestEventAt, wideBans, first, records, opening, note, head, rewritten };
+      yield {
+        stream,
+        version,
+        committedAt,
+        newestEventAt,
+        wideBans,
+        first,
+        records,
+        opening,
+        note,
+        head,
+        rewritten,
+        mayMisreadSegments,
+      };
       if (head.records >= end) return;
       [first, records, rewritten] = [head.records, [], undefined];
     }

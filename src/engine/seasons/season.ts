@@ -8,7 +8,7 @@ import type { View } from "../../index/query/view.ts";
 import { SeasonIndex } from "../../index/season-index.ts";
 import type { IndexLimits } from "../../index/set/range.ts";
 import type { Pool } from "../../memory/pool.ts";
-import { divisionIndex, NO_SEATING, type Seating } from "../../rules/leagues/seats.ts";
+import { NO_SEATING, type Seating } from "../../rules/leagues/seats.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonRef } from "../../rules/scores/commands.ts";
 import {
@@ -22,13 +22,7 @@ import type { Column, Rules } from "../../rules/settings.ts";
 import { tagOf } from "../../store/ledger/row-format.ts";
 import { LastEvents } from "../duplicates/last-events.ts";
 import { segmentCorrection } from "../ledger/misread-segments.ts";
-import {
-  isPartitioned,
-  type Position,
-  partitionStream,
-  type SeasonCommit,
-  type StreamCommit,
-} from "../ledger/season-log.ts";
+import { isPartitioned, type Position, partitionStream, type SeasonCommit } from "../ledger/season-log.ts";
 import type { Pacer } from "../pacer.ts";
 import type { SeasonDescription } from "../publish/notices.ts";
 import type { Publisher } from "../publish/publisher.ts";
@@ -176,8 +170,7 @@ export class Season implements SeasonRef {
     const writers = this.edit();
     for (const { partition, commit } of batches) {
       const target = this.partitions[partition];
-      if (this.rules.segments.length === 0) writers[partition].apply(commit.records, commit.first);
-      else this.#applyWithSegments(target, writers[partition], commit);
+      writers[partition].apply(commit.records, commit.first, segmentCorrection(target.index.shape, commit));
       target.lastEvents.add(commit.records);
       target.head = commit.head;
       target.newestEventAt = commit.newestEventAt;
@@ -198,14 +191,6 @@ export class Season implements SeasonRef {
   #takeSeating({ type: _, ...changes }: Note & { type: "seating" }): void {
     this.seating = { ...this.seating, ...changes };
     if (changes.placed || changes.pastSeasons) this.redescribe();
-  }
-
-  #applyWithSegments({ index: { shape } }: Partition, writer: IndexWriter, { records, first }: StreamCommit): void {
-    const { rules } = this;
-    // Divisions take the first numbers, which leave room in a player's block for their previous result.
-    if (rules.league && shape.segmentCount === 0)
-      for (const name of rules.league.divisions) writer.addSegment(divisionIndex(rules), name);
-    writer.apply(records, first, segmentCorrection(shape));
   }
 
   /** A writer for each partition. What they change must be published before the next await. */

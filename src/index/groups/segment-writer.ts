@@ -1,4 +1,5 @@
 import type { Address } from "../../memory/slabs.ts";
+import { divisionIndex } from "../../rules/leagues/seats.ts";
 import { emptyStanding } from "../../rules/scores/standing.ts";
 import type { IndexShape } from "../index-shape.ts";
 import type { Handle } from "../players/player-layout.ts";
@@ -68,6 +69,13 @@ export class SegmentWriter {
       this.#table.grow();
       this.#valueCounts[name]++;
     }
+  }
+
+  /** Gives a league's divisions the first numbers, which leave room in a player's block for their previous result. */
+  addDivisions(): void {
+    const { rules } = this.#context.shape;
+    if (rules.league && this.#table.count === 0)
+      this.addValues(rules.league.divisions.map((division) => [divisionIndex(rules), division]));
   }
 
   isList(number: number): boolean {

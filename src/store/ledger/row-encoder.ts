@@ -23,6 +23,7 @@ import {
   type PersonalMore,
   RECORD,
   recordBytes,
+  TRUE_SEGMENTS,
   WAS_BANNED,
 } from "./row-format.ts";
 
@@ -145,7 +146,7 @@ class Facts {
     const view = new DataView(bytes.buffer, bytes.byteOffset + start, this.length);
     view.setUint8(HEADER.format, this.#format);
     const flags = (this.#endsCommit ? ENDS_COMMIT : 0) | (this.#extended ? EXTENDED : 0);
-    view.setUint8(HEADER.flags, flags | (this.#tallyBytes > 0 ? HAS_TALLIES : 0));
+    view.setUint8(HEADER.flags, flags | (this.#tallyBytes > 0 ? HAS_TALLIES : 0) | (segments > 0 ? TRUE_SEGMENTS : 0));
     view.setUint8(HEADER.columns, columns);
     view.setUint8(HEADER.segments, segments);
     view.setUint32(HEADER.count, records.length, true);

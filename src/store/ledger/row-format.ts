@@ -31,6 +31,8 @@ export const HEADER = { format: 0, flags: 1, columns: 2, segments: 3, count: 4, 
 export const ENDS_COMMIT = 1;
 export const EXTENDED = 2;
 export const HAS_TALLIES = 4;
+/** On each row with segments, unless 0.1.0 wrote it. That release could misread a segment, and it ignores this flag. */
+export const TRUE_SEGMENTS = 8;
 
 export const RECORD = {
   player: 0,

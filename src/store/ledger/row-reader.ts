@@ -24,6 +24,7 @@ import {
   recordBytes,
   sameHash,
   sha256,
+  TRUE_SEGMENTS,
   WAS_BANNED,
 } from "./row-format.ts";
 
@@ -94,6 +95,10 @@ export class RowReader implements CommitHeader {
   /** The number of the first record of the next row. */
   get end(): number {
     return this.first + Math.max(1, this.count);
+  }
+
+  get mayMisreadSegments(): boolean {
+    return this.#segments > 0 && (this.#facts[HEADER.flags] & TRUE_SEGMENTS) === 0;
   }
 
   get texts(): FactTexts {
