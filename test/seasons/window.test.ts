@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { commit } from "../../src/engine/write/commit.ts";
 import { openNode } from "../support/engine.ts";
 import { SeasonModel } from "../support/model.ts";
 import { random } from "../support/naive.ts";
@@ -48,6 +49,36 @@ test.each(Array.from({ length: 20 }, (_, seed) => seed))(
     expect(node.logged).toEqual([]);
   },
 );
+
+test("an expiry reads back only as far as the window, or to a void that waited for an event in it", async () => {
+  const node = await openNode();
+  await node.board("arena", { operator: "sum", window_days: 2, segments: ["clan"] });
+  await node.apply("arena", [node.event("joins", "ann", 1, 0, { segments: { clan: "owls" } })]);
+  const playDay = async (day) => {
+    node.time.now += DAY;
+    await node.apply("arena", [node.event(`e${day}`, "ann", day)]);
+    await node.chores();
+  };
+  for (let day = 1; day <= 6; day++) await playDay(day);
+  // Any read of the season's first event would now fail.
+  const rewrites = [{ first: 0, personal: Buffer.from("damaged") }];
+  const { season } = await node.engine.season("arena");
+  await commit(node.engine.context, season, season.partitions[0], { rewrites });
+
+  const voiding = { adjustment_id: "v", kind: "void", player_id: "bob", event_id: "late", reason: "test" };
+  await node.apply("arena", [node.event("early", "bob", 1)]);
+  await node.adjust("arena", [voiding]);
+  await playDay(7);
+  await node.apply("arena", [node.event("late", "bob", 100), node.event("fair", "bob", 2)]);
+  await playDay(8);
+  expect(await node.top("arena")).toMatchObject([
+    { player_id: "ann", score: 7 + 8, segments: { clan: "owls" } },
+    { player_id: "bob", score: 2 },
+  ]);
+  expect(node.logged).toEqual([]);
+  const history = await node.call("GET", "/internal/v1/seasons/arena/players/ann/history");
+  expect(history.status).toBeGreaterThanOrEqual(500);
+});
 
 test("an event that arrives after it has left the window is stale, and the history says why", async () => {
   const node = await openNode();

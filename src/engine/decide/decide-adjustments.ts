@@ -6,11 +6,11 @@ import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { awaitsReview, mayBeAboutBans } from "../../rules/scores/refold.ts";
 import { type Score, scaleScore } from "../../rules/scores/score.ts";
 import { FUTURE_MS } from "../../rules/seasons/board.ts";
-import { needsExpiry, windowStart } from "../../rules/seasons/window.ts";
+import { dueExpiry } from "../../rules/seasons/window.ts";
 import { revertTarget } from "../ledger/ledger-index.ts";
 import { datedAhead, idTaken, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
 import { fileWideBan, inheritBans, recordAdjustment } from "./decide-bans.ts";
-import type { Draft, DraftPlayer } from "./draft.ts";
+import type { Draft } from "./draft.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
 
 const NOTHING_TO_EXPIRE = reject("not_found", "the player has nothing to expire up to that time");
@@ -33,6 +33,7 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
   // Asking now, and not once the ids are known, saves the request a second wait.
   if (sent.playerId !== undefined && !namesakes) {
     if (mayBeAboutBans(sent)) draft.adjustmentsOf(draft.player(sent.playerId), reads);
+    else if (sent.kind === "expire") draft.recentOf(draft.player(sent.playerId), reads, sent.upTo);
     else draft.pastOf(draft.player(sent.playerId), reads);
   }
   if (!namesakes || !targets) return UNDECIDED;
@@ -52,7 +53,9 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
   const { playerId } = adjustment;
   if (playerId === undefined) return noTarget(season.seasonId, sent);
   const player = draft.player(playerId);
-  if (adjustment.kind === "expire" && !isDue(draft, player, adjustment.upTo)) return NOTHING_TO_EXPIRE;
+  // The window may have moved on, or another expiry come first, since this one was asked for.
+  if (adjustment.kind === "expire" && adjustment.upTo !== dueExpiry(season.entry, player.standing, draft.now))
+    return NOTHING_TO_EXPIRE;
   if (sent.kind === "revert" && targets.some(({ record }) => record.adjustment?.kind === "expire"))
     return EXPIRY_STANDS;
   const terms = termsOf(draft, adjustment, () => draft.pastOf(player, reads));
@@ -64,11 +67,6 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
   if (isRejection(record)) return record;
   if (mode !== "shadow") fileWideBan(draft, player, reads, record);
   return draft.receipt(record);
-}
-
-/** The window may have moved on, or another expiry come first, since this one was asked for. */
-function isDue({ season, now }: Draft, player: DraftPlayer, upTo: number): boolean {
-  return upTo === windowStart(season.entry, now) && needsExpiry(season.entry, player.standing, upTo);
 }
 
 /**
@@ -96,7 +94,7 @@ function termsOf(
   adjustment: Adjustment,
   pastOf: () => Past | undefined,
 ): { time: number; score: Score | undefined } | Rejection {
-  if (mayBeAboutBans(adjustment)) return { time: draft.now, score: undefined };
+  if (mayBeAboutBans(adjustment) || adjustment.kind === "expire") return { time: draft.now, score: undefined };
   const past = pastOf();
   if (!past) return UNDECIDED;
   const newest = Math.max(past.newest, draft.now);

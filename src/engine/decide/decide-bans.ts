@@ -10,6 +10,7 @@ import {
   isBanned,
   keyOf,
   mayBeAboutBans,
+  refoldWindow,
   rootOf,
   standingAdjustments,
   targetKeyOf,
@@ -65,7 +66,7 @@ export function recordAdjustment(
   return draft.add(player, { ...decision, status }, after);
 }
 
-/** Banning and unbanning leave the score alone, so they need none of the player's events. */
+/** Banning and unbanning leave the score alone, so they need none of the player's events. An expiry needs the recent ones. */
 function standingAfter(
   draft: Draft,
   player: DraftPlayer,
@@ -79,6 +80,11 @@ function standingAfter(
     const root = rootOf(adjustment, earlier);
     if (!root || isAboutBans(root))
       return { ...player.standing, banned: isBanned(standingAdjustments([...earlier, item])) };
+  }
+  if (adjustment.kind === "expire") {
+    const recent = draft.recentOf(player, reads, adjustment.upTo);
+    const after = recent && refoldWindow(draft.season.rules, player.standing, [...recent, item], adjustment.upTo);
+    if (after !== "needs history") return after;
   }
   return draft.pastOf(player, reads)?.standingAfter(item, player.standing);
 }

@@ -5,7 +5,7 @@ import { type Rejection, reject } from "../../rules/refusal.ts";
 import type { Receipt, Segments } from "../../rules/scores/commands.ts";
 import { Past } from "../../rules/scores/past.ts";
 import { bannedAfter, type LedgerRecord, NO_RECORD, scoreAfter } from "../../rules/scores/record.ts";
-import { awaitsReview } from "../../rules/scores/refold.ts";
+import { awaitsReview, type HistoryItem } from "../../rules/scores/refold.ts";
 import { emptyStanding, type Standing } from "../../rules/scores/standing.ts";
 import type { BoardSettings } from "../../rules/settings.ts";
 import type { DocumentChange } from "../../store/store.ts";
@@ -127,6 +127,12 @@ export class Draft {
     this.#trace(player);
     player.past = new Past(this.season.rules, stored.concat(this.#draftedRecords(player)));
     return player.past;
+  }
+
+  /** Like `pastOf`, but only as far back as the player's events after a time need. */
+  recentOf(player: DraftPlayer, reads: LedgerReads, time: number): readonly HistoryItem[] | undefined {
+    const stored = player.handle === 0 ? [] : reads.history(player.number, player.lastStored, time);
+    return stored?.concat(this.#draftedRecords(player));
   }
 
   /** Like `pastOf`, for the adjustments alone, which are cheap to find however many events there are. */

@@ -26,12 +26,20 @@ interface Repeat {
   readonly record: number;
 }
 
+/** A player's records up to `last`, oldest first. They go back at least as far as the events after `since` need. */
+interface History {
+  items: HistoryItem[];
+  last: number;
+  wanted: number;
+  readonly since: number | undefined;
+}
+
 /** What has been asked for, each with its answer once that has been read. */
 class Lookups {
   readonly records = new Map<number, Map<number, StoredRecord | undefined>>();
   /** For a record of another season, by stream and number: the id of its player. */
   readonly owners = new Map<number, Map<number, string | undefined>>();
-  readonly histories = new Map<number, { items: HistoryItem[]; last: number; wanted: number }>();
+  readonly histories = new Map<string, History>();
   readonly sought = new Map<number, Sought>();
   readonly byId = new Map<number, { id: string; found: FoundRecord[] | undefined }>();
   readonly byPlayer = new Map<number, LedgerRecord[] | undefined>();
@@ -59,10 +67,14 @@ export class LedgerReads {
     return this.#ask(inner(this.#asked.owners, stream), number);
   }
 
-  /** All the records, oldest first, of a player whose last is `last`. */
-  history(player: number, last: number): readonly HistoryItem[] | undefined {
-    const history = this.#asked.histories.get(player) ?? { items: [], last: NO_RECORD, wanted: last };
-    this.#asked.histories.set(player, history);
+  /**
+   * The records, oldest first, of a player whose last is `last`. With `since`, they may start later: anywhere before
+   * the player's events after that time, and before any void that waited for one of those.
+   */
+  history(player: number, last: number, since?: number): readonly HistoryItem[] | undefined {
+    const key = `${player} ${since}`;
+    const history = this.#asked.histories.get(key) ?? { items: [], last: NO_RECORD, wanted: last, since };
+    this.#asked.histories.set(key, history);
     history.wanted = last;
     return history.last === last ? history.items : this.#want();
   }
@@ -152,8 +164,11 @@ export class LedgerReads {
             `this needs over ${HISTORY_LIMIT} records of its players' histories; send fewer at once`,
           );
         }
-        const { kind, status, id, time, score, extras, adjustment } = row.record(index);
-        return newer.push({ kind, status, id, time, score, extras, adjustment }) > 0;
+        const { kind, status, id, time, score, extras, adjustment, after } = row.record(index);
+        newer.push({ kind, status, id, time, score, extras, adjustment });
+        // Records that are added to those of an earlier fetch must join up with them.
+        if (history.since === undefined || history.last !== NO_RECORD) return true;
+        return row.newestEventAt > history.since || !after || after.awaitsVoid;
       };
       return { history, newer, next: history.wanted, stop: history.last, visit };
     });

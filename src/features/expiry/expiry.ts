@@ -3,9 +3,9 @@ import type { Board, Engine, Season } from "../../engine/index.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
 import { type Adjustment, EXPIRY_AUTHOR, expiryOf } from "../../rules/scores/commands.ts";
 import { hasEnded, isFrozen } from "../../rules/seasons/lifecycle.ts";
-import { EXPIRY_STEP_MS, needsExpiry, windowStart } from "../../rules/seasons/window.ts";
-import { Handover, RECORDS_PER_STEP } from "../carry-over/handover.ts";
+import { dueExpiry, EXPIRY_STEP_MS } from "../../rules/seasons/window.ts";
 import type { Feature, Parts } from "../feature.ts";
+import { Handover, RECORDS_PER_STEP } from "../handover.ts";
 
 export function expiryFeature({ engine, placement, stopping }: Parts): Feature {
   const { boards, context } = engine;
@@ -55,12 +55,12 @@ export async function recordExpiries(engine: Engine, season: Season, stopping: A
 
 function dueExpiries(season: Season, partition: number, from: number, now: number): Adjustment[] {
   const { index, stream } = season.partitions[partition];
-  const upTo = windowStart(season.entry, now) as number;
   const view = new SeasonView(index.shape, index.shape.newest);
   const due: Adjustment[] = [];
   for (let player = from; player < Math.min(from + RECORDS_PER_STEP, index.playerCount); player++) {
     const handle = view.handleOf(player);
-    if (handle === 0 || !needsExpiry(season.entry, index.standingOf(handle), upTo)) continue;
+    const upTo = handle === 0 ? undefined : dueExpiry(season.entry, index.standingOf(handle), now);
+    if (upTo === undefined) continue;
     const playerId = season.playerId(partition, player);
     if (playerId !== null) due.push(expiryOf(playerId, upTo, `${stream}:after:${index.shape.layout.stamp(handle)}`));
   }

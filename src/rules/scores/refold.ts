@@ -1,7 +1,7 @@
 import type { Rules } from "../settings.ts";
 import type { Adjustment } from "./commands.ts";
-import { chooseEvents, writeTally } from "./counting.ts";
-import { type FoldEvent, foldEventSegments, foldScoring, foldSegments } from "./fold.ts";
+import { chooseEvents, readTally, writeTally } from "./counting.ts";
+import { type FoldEvent, foldEventSegments, foldScoring, foldSegments, type Unfolded } from "./fold.ts";
 import type { LedgerRecord } from "./record.ts";
 import { emptyStanding, NEVER, type Standing } from "./standing.ts";
 
@@ -91,6 +91,26 @@ export function refold(rules: Rules, history: readonly HistoryItem[]): Standing 
   standing.banned = isBanned(adjustments);
   standing.awaitsVoid = awaitsVoid;
   return standing;
+}
+
+/**
+ * The standing after an expiry, from the end of a history: every event after `upTo`, any void of one, and last the
+ * expiry. What an expiry leaves alone comes from the standing before it. A `set` that has yet to expire, or the target
+ * of a revert, may lie further back.
+ */
+export function refoldWindow(
+  rules: Rules,
+  before: Standing,
+  recent: readonly HistoryItem[],
+  upTo: number,
+): Standing | Unfolded {
+  if (before.setAt > upTo || recent.some(({ adjustment }) => adjustment?.kind === "revert")) return "needs history";
+  const inWindow = refold(rules, recent);
+  if (inWindow === "overflow") return inWindow;
+  const { attempts, latest } = readTally(before.tally, rules.columns.length);
+  const tally = writeTally({ ...readTally(inWindow.tally, rules.columns.length), attempts, latest });
+  const { memberships, setAt, banned, awaitsVoid } = before;
+  return { ...inWindow, tally, memberships, setAt, banned, awaitsVoid };
 }
 
 /** The ids of a player's events that came after their last attempt. */

@@ -7,16 +7,29 @@ import { endOf, type SeasonEntry } from "./lifecycle.ts";
 /** Events expire in steps this long, so that a busy player gets few expiries, and a missed step still keeps the hour. */
 export const EXPIRY_STEP_MS = 20 * 60_000;
 
+/**
+ * The time up to which a player's events must expire now, or undefined if no expiry is due. One is due once something
+ * has left the window, or a wrong clock has expired too much. Before an event is recorded, one is due only if the
+ * player's last would put that event on the wrong side of the window.
+ */
+export function dueExpiry(
+  season: SeasonEntry,
+  standing: Standing,
+  now: number,
+  eventTime?: number,
+): number | undefined {
+  const upTo = windowStart(season, now);
+  if (upTo === undefined) return undefined;
+  const { earliest, expiredUpTo } = readTally(standing.tally, season.rules.columns.length);
+  const isDue =
+    eventTime === undefined ? earliest <= upTo || expiredUpTo > upTo : eventTime <= upTo !== eventTime <= expiredUpTo;
+  return isDue ? upTo : undefined;
+}
+
 /** Events up to this time are out of the window. Once a season has ended it is exact, and moves no further. */
-export function windowStart(season: SeasonEntry, now: number): number | undefined {
+function windowStart(season: SeasonEntry, now: number): number | undefined {
   const days = season.rules.counting?.windowDays;
   if (days === undefined) return undefined;
   const end = endOf(season) ?? Infinity;
   return (end <= now ? end : now - (now % EXPIRY_STEP_MS)) - days * DAY_MS;
-}
-
-/** Whether a player has something that should have expired, or an expiry that a wrong clock made too soon. */
-export function needsExpiry(season: SeasonEntry, standing: Standing, upTo: number): boolean {
-  const { earliest, expiredUpTo } = readTally(standing.tally, season.rules.columns.length);
-  return earliest <= upTo || expiredUpTo > upTo;
 }
