@@ -15,7 +15,8 @@ import { paced } from "./ledger/paced-ledger.ts";
 import { buildSeason, catchUp } from "./ledger/replay.ts";
 import type { Log } from "./log.ts";
 import { Pacer, sleep, within } from "./pacer.ts";
-import { ERASED, Players, PROFILE } from "./players.ts";
+import { ERASED, Players } from "./players.ts";
+import { PROFILE } from "./profiles/profile-documents.ts";
 import { type Notice, type ReaderLink, secondsBehind } from "./publish/notices.ts";
 import { type KeptBudget, Publisher } from "./publish/publisher.ts";
 import { notPublic } from "./publish/reader.ts";
@@ -111,7 +112,7 @@ export class Engine {
     };
     const players = new Players(home, [secret.readInt32LE(32), secret.readInt32LE(36)]);
     const wideBans = new WideBans();
-    await catalog.replicate(PROFILE, (documents) => players.takeProfiles(documents));
+    await catalog.replicate(PROFILE, (documents) => players.profiles.take(documents));
     await catalog.replicate(ERASED, (documents) => players.takeErasures(documents));
     await catalog.replicate(WIDE_BAN, (documents) => wideBans.take(documents));
     const context: Context = {
@@ -149,7 +150,10 @@ export class Engine {
   }
 
   addReader(reader: ReaderLink): void {
-    this.context.home.publisher.addReader(reader, () => [this.context.players.greeting(), ...this.#standing.values()]);
+    this.context.home.publisher.addReader(reader, () => [
+      this.context.players.profiles.greeting(),
+      ...this.#standing.values(),
+    ]);
   }
 
   /** Tells every reader, present and future, of a value. */

@@ -26,7 +26,17 @@ export {
   versionOfRecord,
 } from "./ledger/season-log.ts";
 export { coalesce, nextTurn, type Pacer, sleep, within } from "./pacer.ts";
-export { ERASED, PROFILE, type StoredProfile, storedProfileOf } from "./players.ts";
+export { ERASED } from "./players.ts";
+export { nameKey } from "./profiles/name-index.ts";
+export {
+  batchKey,
+  type Member,
+  membersOf,
+  NO_BATCH,
+  PROFILE,
+  PROFILES_PER_DOCUMENT,
+  profileDocument,
+} from "./profiles/profile-documents.ts";
 export { type Board, noSuchBoard } from "./seasons/board.ts";
 export { NoRoom } from "./seasons/load-meter.ts";
 export type { LoadGuard } from "./seasons/memory-accounting.ts";

@@ -101,9 +101,18 @@ export interface Ledger {
   drop(stream: number): Promise<void>;
 }
 
+/** Stops a write that was worked out at revision `since`, if a document of this kind that changed later conflicts with it. */
+export interface WriteGuard {
+  readonly kind: string;
+  readonly since: number;
+  conflicts(changed: Document): boolean;
+}
+
 export interface Documents {
   /** All or none. Gives each change's revision, or undefined if an `expect` was not met. */
   write(changes: readonly DocumentChange[]): Promise<number[] | undefined>;
+  /** All or none. False if the guard stopped it, or an `expect` was not met. */
+  writeUnless(changes: readonly DocumentChange[], guard: WriteGuard): Promise<boolean>;
   /** Deleted documents are left out here, in `list` and in `due`. */
   get(kind: string, key: string): Promise<Document | undefined>;
   /** In the byte order of their keys. */

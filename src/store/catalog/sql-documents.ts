@@ -1,12 +1,15 @@
 import { reserve } from "../sql/counters.ts";
-import { type Database, limitTo, lookup, query } from "../sql/database.ts";
+import { type Database, limitTo, lookup, query, type SqlWork } from "../sql/database.ts";
 import { Lookups } from "../sql/lookups.ts";
-import type { Document, DocumentChange, Documents } from "../store.ts";
-import type { DocumentWriter } from "./write-documents.ts";
+import type { Document, DocumentChange, Documents, WriteGuard } from "../store.ts";
+import { type DocumentWriter, writeDocuments } from "./write-documents.ts";
 
 type Stored = [kind: string, key: Uint8Array, revision: number, dueAt: number | null, body: string | null];
 
 const SELECT = "SELECT kind, key, revision, due_at, body FROM rankledger_documents";
+const CHANGED = `${SELECT} WHERE kind = $1 AND revision > $2 ORDER BY revision ${limitTo("$3")}`;
+/** A guard stops a write that has missed this many changes, without looking at them. */
+const MOST_MISSED = 10_000;
 /** No UTF-8 text holds this byte, so a prefix followed by it sorts after every key with that prefix. */
 const PAST_ANY_TEXT = Uint8Array.of(0xff);
 const keyDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
@@ -24,6 +27,10 @@ export class SqlDocuments implements Documents {
 
   write(changes: readonly DocumentChange[]): Promise<number[] | undefined> {
     return this.#writer.write(changes);
+  }
+
+  writeUnless(changes: readonly DocumentChange[], guard: WriteGuard): Promise<boolean> {
+    return this.#database.write(() => guardedWrite(changes, guard));
   }
 
   async get(kind: string, key: string): Promise<Document | undefined> {
@@ -47,9 +54,8 @@ export class SqlDocuments implements Documents {
   }
 
   async changedSince(kinds: readonly string[], revision: number, limit: number): Promise<Document[]> {
-    const sql = `${SELECT} WHERE kind = $1 AND revision > $2 ORDER BY revision ${limitTo("$3")}`;
     const keys = [...new Set(kinds)].map((kind) => [kind, revision, limit]);
-    const found = (await this.#database.read(lookup<Stored>(sql, keys))).flat().map(toDocument);
+    const found = (await this.#database.read(lookup<Stored>(CHANGED, keys))).flat().map(toDocument);
     return found.sort((a, b) => a.revision - b.revision).slice(0, limit);
   }
 
@@ -71,6 +77,14 @@ export class SqlDocuments implements Documents {
   reserveIds(count: number): Promise<number> {
     return this.#database.write(() => reserve("id", count));
   }
+}
+
+function* guardedWrite(changes: readonly DocumentChange[], { kind, since, conflicts }: WriteGuard): SqlWork<boolean> {
+  // With the counter locked, no document can change before the commit.
+  yield* reserve("revision", 0);
+  const missed = yield* query<Stored>(CHANGED, kind, since, MOST_MISSED);
+  if (missed.length === MOST_MISSED || missed.map(toDocument).some(conflicts)) return false;
+  return (yield* writeDocuments([changes]))[0] !== undefined;
 }
 
 function toDocument([kind, key, revision, dueAt, body]: Stored): Document {

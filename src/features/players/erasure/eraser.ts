@@ -12,6 +12,7 @@ import { Refusal } from "../../../rules/refusal.ts";
 import type { Document, DocumentChange } from "../../../store/store.ts";
 import { emptyTrash } from "../../boards/trash.ts";
 import type { Placement } from "../../placement.ts";
+import { profileWriterOf } from "../profile-writer.ts";
 import { eraseFromSeasons, refuseIfStopping } from "./every-season.ts";
 
 const ERASURE = "erasure";
@@ -54,6 +55,7 @@ export class Eraser {
       players.erasureChange(playerId, clock()),
       ...this.#catalogRemovals(playerId),
     ]);
+    await profileWriterOf(this.#engine).remove([playerId]);
     for (; ; await sleep(POLL_MS)) {
       await this.work();
       const stored = await catalog.documents.get(ERASURE, key);
@@ -118,14 +120,13 @@ export class Eraser {
     const { catalog } = this.#engine.context;
     const seasons = await eraseFromSeasons(this.#engine, playerId, { key: stored.key, author }, this.#stopping);
     await emptyTrash(this.#engine);
+    await profileWriterOf(this.#engine).remove([playerId]);
     await catalog.refresh();
     await catalog.write([advance(stored, { stage: "scrubbing", seasons }), ...this.#catalogRemovals(playerId)]);
   }
 
   #catalogRemovals(playerId: string): DocumentChange[] {
-    const { players, wideBans } = this.#engine.context;
-    const bans = wideBans.ofPlayer(playerId).map(({ key }) => ({ kind: WIDE_BAN, key, body: null }));
-    return [players.profileChange(playerId, undefined), ...bans];
+    return this.#engine.context.wideBans.ofPlayer(playerId).map(({ key }) => ({ kind: WIDE_BAN, key, body: null }));
   }
 }
 
