@@ -11,6 +11,7 @@ export const ROUTES = {
   ranks: { method: "POST", path: "/v1/seasons/{season}/ranks" },
   friends: { method: "POST", path: "/v1/seasons/{season}/players/{player}/friends" },
   playerRanks: { method: "POST", path: "/v1/players/{player}/ranks" },
+  searchSeason: { method: "GET", path: "/v1/seasons/{season}/players" },
   changes: { method: "GET", path: "/v1/seasons/{season}/changes" },
   watchTop: { method: "GET", path: "/v1/seasons/{season}/leaderboard/top/live" },
   watchNeighbors: { method: "GET", path: "/v1/seasons/{season}/players/{player}/neighbors/live" },
@@ -36,6 +37,7 @@ export const ROUTES = {
   putProfile: { method: "PUT", path: "/internal/v1/players/{player}/profile" },
   putProfiles: { method: "POST", path: "/internal/v1/profiles" },
   getProfile: { method: "GET", path: "/internal/v1/players/{player}/profile" },
+  findPlayers: { method: "GET", path: "/internal/v1/players" },
   mintPlayerToken: { method: "POST", path: "/internal/v1/players/{player}/tokens" },
   mintMatchToken: { method: "POST", path: "/internal/v1/match-tokens" },
 

@@ -14,6 +14,7 @@ import { keyFeature } from "./operations/keys.ts";
 import { metricFeature } from "./operations/metrics.ts";
 import { statusFeature } from "./operations/status.ts";
 import { erasureFeature } from "./players/erasure/handlers.ts";
+import { nameSearchFeature } from "./players/name-search.ts";
 import { profileFeature } from "./players/profiles.ts";
 import { rewardFeature } from "./rewards/handlers.ts";
 import { seriesFeature } from "./series/feeder.ts";
@@ -31,6 +32,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
     boardFeature(parts),
     keyFeature(parts),
     profileFeature(parts),
+    nameSearchFeature(parts),
     changeFeature(parts),
     await seasonFeature(parts),
     leagueFeature(parts),

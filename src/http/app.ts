@@ -14,6 +14,7 @@ import { liveHandlers } from "./live/live-reads.ts";
 import { openApiDocument } from "./openapi.ts";
 import { Pipeline, type Reporting } from "./pipeline.ts";
 import { leagueHandlers } from "./reads/league-reads.ts";
+import { nameReadHandlers } from "./reads/name-reads.ts";
 import { playerReadHandlers } from "./reads/player-reads.ts";
 import { segmentValueHandlers } from "./reads/segment-values.ts";
 import { standingHandlers } from "./reads/standing-reads.ts";
@@ -47,6 +48,7 @@ export function createApp(gateway: Gateway, options: AppOptions): App {
   const handlers: Handlers = {
     ...topHandlers(gateway),
     ...playerReadHandlers(gateway),
+    ...nameReadHandlers(gateway),
     ...leagueHandlers(gateway),
     ...standingHandlers(gateway),
     ...teamReadHandlers(gateway),

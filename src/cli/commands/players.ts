@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { addCommand, addOperation, show } from "../command.ts";
-import { SEGMENT, text, toggle } from "../fields.ts";
+import { PAGE, SEGMENT, text, toggle } from "../fields.ts";
 import { FILE } from "./transfers.ts";
 
 interface ProfileValues {
@@ -14,6 +14,20 @@ interface ProfileValues {
 export function addPlayerCommands(program: Command): void {
   const players = program.command("players").description("Profiles, ranks across boards, and erasure");
   addOperation(players, { usage: "show <player>", summary: "Show a profile", operation: "getProfile" });
+  addOperation(players, {
+    usage: "find <name>",
+    summary: "Find players by the start of their name",
+    examples: ["players find ana"],
+    operation: "findPlayers",
+    query: { name: text("name", "the start of a display name, in any case"), ...PAGE },
+  });
+  addOperation(players, {
+    usage: "search <season> <name>",
+    summary: "Find a board's players by the start of their name, with their ranks",
+    examples: ["players search arena ana"],
+    operation: "searchSeason",
+    query: { name: text("name", "the start of a display name, in any case"), segment: SEGMENT, limit: PAGE.limit },
+  });
   addCommand<ProfileValues>(players, {
     usage: "set <player>",
     summary: "Change parts of a profile and keep the rest",

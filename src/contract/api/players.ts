@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { count, nullsAbsent, playerId, text } from "../common.ts";
 import { LIMITS } from "../limits.ts";
-import { JSON_OK, type Operations, OWNER, WRITE } from "../operation.ts";
-import { playerParams } from "../parameters.ts";
+import { JSON_OK, type Operations, OWNER, PUBLIC_READ, WRITE } from "../operation.ts";
+import { nextCursor, numericOr, pageQuery, playerParams, seasonParams, segmentQuery } from "../parameters.ts";
+import { entry, reading } from "./reading.ts";
 
 export const webUrl = text(LIMITS.urlBytes).refine(
   (value) => /^https?:\/\/\S+$/i.test(value) && URL.canParse(value),
@@ -10,8 +11,12 @@ export const webUrl = text(LIMITS.urlBytes).refine(
 );
 
 const PROFILES_PER_BATCH = 10_000;
+const MATCHES_PER_SEARCH = 100;
 
 const displayName = text(LIMITS.displayNameBytes);
+const nameStart = displayName
+  .refine((name) => name.trim() !== "", "must not be blank")
+  .describe("The start of a display name, in any case.");
 const isPrivate = z.boolean().describe("Hides who the player is from the public and from other players.");
 const profile = z.strictObject({
   display_name: displayName.optional(),
@@ -52,6 +57,27 @@ export const playerOperations = {
     access: { roles: ["write", "moderate"], allBoards: true },
     params: playerParams,
     response: playerProfile,
+  },
+  findPlayers: {
+    ...JSON_OK,
+    summary: "Find players by the start of their name, in the order of their names",
+    access: { roles: ["write", "moderate"], allBoards: true },
+    query: pageQuery.extend({ name: nameStart }),
+    response: z.object({ players: z.array(playerProfile), next_cursor: nextCursor }),
+  },
+  searchSeason: {
+    ...JSON_OK,
+    summary: "Find ranked players by the start of their name, in the order of their names",
+    access: PUBLIC_READ,
+    params: seasonParams,
+    query: segmentQuery.extend({
+      name: nameStart.trim(),
+      limit: numericOr(10, z.int().min(1).max(MATCHES_PER_SEARCH)),
+    }),
+    response: reading.extend({
+      entries: z.array(entry),
+      more: z.boolean().describe("There may be other matches. A longer `name` reaches them."),
+    }),
   },
   erasePlayer: {
     ...JSON_OK,

@@ -8,6 +8,7 @@ const RANKING_READS: readonly OperationName[] = [
   "rank",
   "neighbors",
   "ranks",
+  "searchSeason",
   "watchTop",
   "watchNeighbors",
   "league",
