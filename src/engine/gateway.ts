@@ -1,10 +1,11 @@
 import type { IndexShape } from "../index/index-shape.ts";
 import type { View } from "../index/query/view.ts";
-import type { ApiKey, Caller, Profile } from "../rules/access.ts";
+import type { ApiKey, Caller } from "../rules/access.ts";
 import type { LeagueDescription } from "../rules/leagues/seats.ts";
 import type { Outcome, ScoreEvent } from "../rules/scores/commands.ts";
 import type { ShownStatus } from "../rules/seasons/lifecycle.ts";
 import type { BoardSettings } from "../rules/settings.ts";
+import type { ShownProfile } from "./publish/profile-text.ts";
 
 /** An answer that may be further behind the database is `stale`. */
 export const STALE_SECONDS = 5;
@@ -73,7 +74,7 @@ export interface Gateway {
   /** Calls back whenever a board has a new version, season or settings. Returns the way to stop. */
   watch(board: string, listener: () => void): () => void;
   /** The current profiles of these players, or undefined when nobody has one. */
-  profiles(playerIds: readonly (string | null)[]): (Profile | undefined)[] | undefined;
+  profiles(playerIds: readonly (string | null)[]): (ShownProfile | undefined)[] | undefined;
   /** Rises with every change to a profile or a board's settings, and with every erasure. */
   displayRevision(): number;
   keyByHash(hash: string): ApiKey | undefined;

@@ -2,7 +2,7 @@
 
 import type { Gateway } from "../../engine/gateway.ts";
 import { STALE_SECONDS } from "../../engine/gateway.ts";
-import type { Profile } from "../../rules/access.ts";
+import type { ShownProfile } from "../../engine/publish/profile-text.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Grant } from "../auth/principal.ts";
 
@@ -18,7 +18,7 @@ export class Privacy {
     this.#hidesAll = grant.kind !== "full" && gateway.freshnessSeconds() > STALE_SECONDS;
   }
 
-  hides(playerId: string | null, profile: Profile | undefined): boolean {
+  hides(playerId: string | null, profile: ShownProfile | undefined): boolean {
     return (this.#hidesAll || profile?.private === true) && !this.#trusts(playerId);
   }
 
