@@ -27,9 +27,14 @@ export function get(connection: Connection, path: Writing): Promise<Buffer> {
   return send(connection);
 }
 
-export function post(connection: Connection, path: string, room: number, body: Writing): Promise<Buffer> {
+type SendWithBody = (connection: Connection, path: string, room: number, body: Writing) => Promise<Buffer>;
+
+export const post: SendWithBody = (...request) => sendWithBody("POST ", ...request);
+export const put: SendWithBody = (...request) => sendWithBody("PUT ", ...request);
+
+function sendWithBody(method: string, ...[connection, path, room, body]: Parameters<SendWithBody>): Promise<Buffer> {
   const out = connection.request.start(HEAD_ROOM + room);
-  const bodyStart = out.ascii("POST ").ascii(path).copy(POST_HEADERS).length;
+  const bodyStart = out.ascii(method).ascii(path).copy(POST_HEADERS).length;
   body(out);
   out.patch(bodyStart - BLANK_LINE.length, out.length - bodyStart, LENGTH_DIGITS);
   return send(connection);

@@ -14,6 +14,7 @@ import {
 import { csvImport } from "./import.ts";
 import { limitedMemory, loadedBoards, midnight, spreadWrites } from "./many-boards.ts";
 import { memory } from "./memory.ts";
+import { profiles } from "./profiles.ts";
 import {
   friendsOverHttp,
   neighborsOverHttp,
@@ -91,6 +92,7 @@ const ON_OWN_SERVERS: Scenarios = {
     competitions,
     "a league and clans against a plain board, each of --players; cohort reads; the rollover",
   ],
+  profiles: [profiles, "--players new profiles in batches, against single PUTs; their memory, a restart, and search"],
   partitions: [readsByPartitions, "reads at 1, 4 and 16 partitions"],
   postgres: [postgresWrites, "one node's writes on PostgreSQL, against SQLite"],
   follower: [followerLag, "from the writer's answer until a reader node shows that version"],
