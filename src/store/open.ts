@@ -10,7 +10,7 @@ export type StoreLocation = { readonly folder: string } | { readonly url: string
 
 /** Opens SQLite in a data folder, or PostgreSQL at a URL, and brings the schema up to date. */
 export async function openStore(location: StoreLocation, log: (warning: string) => void): Promise<Store> {
-  if ("folder" in location) return storeOn(new SqliteDatabase(location.folder));
+  if ("folder" in location) return storeOn(new SqliteDatabase(location.folder, "owner", log));
   const { connectPostgres } = await import("./postgres/connect.ts");
   const { database, cluster } = await connectPostgres(location.url, location.readOnly ?? false, log);
   return storeOn(database, cluster);

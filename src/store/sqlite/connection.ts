@@ -8,7 +8,8 @@ const NO_VALUES: Row = [];
 
 /**
  * The binding's defaults would let a power cut take answered commits, and leave deleted bytes in the file.
- * `auto_vacuum` is on for the map of page types that it keeps, which the scrub reads.
+ * `auto_vacuum` lets the file shrink, and keeps the map of page types that the scrub reads. It is incremental so that no
+ * commit waits for pages to move. Checkpoints are left to `WalCheckpointer`.
  */
 const NEW_FILE_SETTINGS = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL";
 const SETTINGS = `
@@ -18,7 +19,7 @@ const SETTINGS = `
   PRAGMA secure_delete = ON;
   PRAGMA temp_store = MEMORY;
   PRAGMA cache_size = -16384;
-  PRAGMA wal_autocheckpoint = 4096;
+  PRAGMA wal_autocheckpoint = 0;
   PRAGMA journal_size_limit = 134217728;
 `;
 
@@ -30,7 +31,7 @@ export class Connection {
   constructor(file: string) {
     this.#handle = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MILLISECONDS });
     try {
-      if (this.execute("PRAGMA page_count")[0][0] === 0) this.#handle.exec(NEW_FILE_SETTINGS);
+      if (this.pragma("page_count") === 0) this.#handle.exec(NEW_FILE_SETTINGS);
       this.#handle.exec(SETTINGS);
     } catch (cause) {
       this.#handle.close();
@@ -44,10 +45,10 @@ export class Connection {
     return next.value;
   }
 
-  transact<Result>(work: SqlWork<Result>): Result {
+  inTransaction<Result>(run: () => Result): Result {
     this.execute("BEGIN IMMEDIATE");
     try {
-      const result = this.run(work);
+      const result = run();
       this.execute("COMMIT");
       return result;
     } finally {
@@ -60,8 +61,17 @@ export class Connection {
     return this.#prepared(sql).all();
   }
 
+  /** Runs a statement without keeping it prepared. */
+  runOnce(sql: string): void {
+    this.#handle.exec(sql);
+  }
+
+  pragma(name: "page_count" | "freelist_count" | "user_version" | "data_version"): number {
+    return this.execute(`PRAGMA ${name}`)[0][0] as number;
+  }
+
   /** Moves the WAL into the database and empties it. False if a reader is in the way. */
-  emptyWal(): boolean {
+  truncateWal(): boolean {
     this.#handle.exec("PRAGMA busy_timeout = 0");
     try {
       const [[busy]] = this.execute("PRAGMA wal_checkpoint(TRUNCATE)");

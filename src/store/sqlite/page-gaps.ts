@@ -4,8 +4,8 @@
  *
  *     | header | cell pointers | gap | cells |
  *
- * Nothing reads a gap, so zeroing one in the file is safe, even if the write is torn. A copy never moves to another
- * page, so one pass in slices finds them all. The layout is that of https://sqlite.org/fileformat2.html.
+ * Nothing reads a gap, so zeroing one in the file is safe, even if the write is torn. The layout is that of
+ * https://sqlite.org/fileformat2.html.
  */
 import { fdatasyncSync, fstatSync, readSync, writeSync } from "node:fs";
 
@@ -17,36 +17,37 @@ const MAP_ENTRY = { bytes: 5, treeRoot: 1, treePage: 5 };
 const FIRST_MAP_PAGE = 2;
 /** SQLite leaves the page at this offset unused. */
 const LOCK_BYTE = 2 ** 30;
-const MAPS_PER_SLICE = 4;
 
-/**
- * Clears a slice of the file, from page `from`, which is 1 or what the last call gave. Gives undefined at the end.
- * The WAL must be empty, with no transaction open.
- */
-export function zeroPageGaps(file: number, from: number): number | undefined {
+/** Clears the gaps of these pages, whose numbers ascend. The whole WAL must have been copied into the file. */
+export function zeroPageGaps(file: number, numbers: Iterable<number>): void {
   const pageSize = readPageSize(file);
   const pageCount = fstatSync(file).size / pageSize;
-  const stride = Math.floor(pageSize / MAP_ENTRY.bytes) + 1;
   const [map, page, zeros] = [Buffer.alloc(pageSize), Buffer.alloc(pageSize), Buffer.alloc(pageSize)];
-  let group = Math.max(from, FIRST_MAP_PAGE);
-  let changed = false;
-  for (let maps = 0; maps < MAPS_PER_SLICE && group <= pageCount; maps++, group += stride) {
-    // A pointer map gives the type of each page from it up to the next map.
-    const mapNumber = (group - 1) * pageSize === LOCK_BYTE ? group + 1 : group;
-    readSync(file, map, 0, pageSize, (mapNumber - 1) * pageSize);
-    for (let number = mapNumber + 1; number < group + stride && number <= pageCount; number++) {
-      const type = map[(number - mapNumber - 1) * MAP_ENTRY.bytes];
-      if (type !== MAP_ENTRY.treeRoot && type !== MAP_ENTRY.treePage) continue;
-      const position = (number - 1) * pageSize;
-      readSync(file, page, 0, pageSize, position);
-      const [start, end] = gapOf(page, number);
-      if (page.compare(zeros, start, end, start, end) === 0) continue;
-      writeSync(file, zeros, 0, end - start, position + start);
-      changed = true;
-    }
+  let [previous, loadedMap, changed] = [FIRST_MAP_PAGE, 0, false];
+  for (const number of numbers) {
+    if (number <= previous || number > pageCount) continue;
+    previous = number;
+    const mapNumber = pointerMapOf(number, pageSize);
+    if (number <= mapNumber) continue;
+    if (mapNumber !== loadedMap) readSync(file, map, 0, pageSize, (mapNumber - 1) * pageSize);
+    loadedMap = mapNumber;
+    const type = map[(number - mapNumber - 1) * MAP_ENTRY.bytes];
+    if (type !== MAP_ENTRY.treeRoot && type !== MAP_ENTRY.treePage) continue;
+    const position = (number - 1) * pageSize;
+    readSync(file, page, 0, pageSize, position);
+    const [start, end] = gapOf(page, number);
+    if (page.compare(zeros, start, end, start, end) === 0) continue;
+    writeSync(file, zeros, 0, end - start, position + start);
+    changed = true;
   }
   if (changed) fdatasyncSync(file);
-  return group <= pageCount ? group : undefined;
+}
+
+/** A pointer map gives the type of each page from it up to the next map. */
+function pointerMapOf(number: number, pageSize: number): number {
+  const stride = Math.floor(pageSize / MAP_ENTRY.bytes) + 1;
+  const map = number - ((number - FIRST_MAP_PAGE) % stride);
+  return (map - 1) * pageSize === LOCK_BYTE ? map + 1 : map;
 }
 
 function readPageSize(file: number): number {

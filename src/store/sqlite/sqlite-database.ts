@@ -1,36 +1,44 @@
-import { closeSync, openSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Database, Session, SqlWork } from "../sql/database.ts";
 import { Connection } from "./connection.ts";
 import { claimDataFolder, type DataFolder, visitDataFolder } from "./data-folder.ts";
-import { zeroPageGaps } from "./page-gaps.ts";
+import { FreePages } from "./free-pages.ts";
+import { distrustGaps, WalCheckpointer } from "./wal-checkpointer.ts";
 
 const SCRUB_RETRY_MILLISECONDS = 100;
+const UPKEEP_EVERY_MILLISECONDS = 500;
+/** Going through an old file is in no hurry until a scrub waits for it. */
+const CLEANING_PAUSE_MILLISECONDS = 50;
 
 export class SqliteDatabase implements Database {
   readonly dialect = "sqlite";
   readonly #connection: Connection;
   readonly #sessions = new Set<Connection>();
   #folder: DataFolder | undefined;
-  /** Stays open once opened, since closing it would drop SQLite's locks on the same file. */
-  #file: number | undefined;
+  /** Only the owner of a folder has one. */
+  readonly #checkpointer: WalCheckpointer | undefined;
   readonly #isGuest: boolean;
+  readonly #log: (warning: string) => void;
+  #lastWarning: string | undefined;
   #closed = false;
 
   /**
    * With no folder, the database is in memory. A guest opens it beside its owner, and writes to the WAL only: the owner's
    * scrub counts on nobody else moving pages into the database's file.
    */
-  constructor(folder: string | undefined, role: "owner" | "guest" = "owner") {
+  constructor(folder: string | undefined, role: "owner" | "guest" = "owner", log = (_warning: string): void => {}) {
     this.#isGuest = role === "guest";
+    this.#log = log;
     this.#folder = folder === undefined ? undefined : (this.#isGuest ? visitDataFolder : claimDataFolder)(folder);
     try {
       this.#connection = new Connection(this.#folder?.databaseFile ?? ":memory:");
-      if (this.#isGuest) this.#connection.execute("PRAGMA wal_autocheckpoint = 0");
+      if (this.#folder && !this.#isGuest)
+        this.#checkpointer = new WalCheckpointer(this.#connection, this.#folder.databaseFile);
     } catch (error) {
       this.#folder?.release();
       throw error;
     }
+    if (this.#checkpointer) void this.#keepUp(this.#checkpointer);
   }
 
   async read<Result>(work: SqlWork<Result>): Promise<Result> {
@@ -38,7 +46,20 @@ export class SqliteDatabase implements Database {
   }
 
   async write<Result>(start: () => SqlWork<Result>): Promise<Result> {
-    return this.#connection.transact(start());
+    const [connection, checkpointer] = [this.#connection, this.#checkpointer];
+    const result = connection.inTransaction(() => {
+      if (this.#isGuest || checkpointer?.missedPages) distrustGaps(connection);
+      return connection.run(start());
+    });
+    if (!checkpointer) return result;
+    checkpointer.missedPages = false;
+    try {
+      checkpointer.checkpointIfDue();
+    } catch (error) {
+      // The commit stands.
+      this.#warn(error);
+    }
+    return result;
   }
 
   /** A write never yields the thread. */
@@ -60,23 +81,17 @@ export class SqliteDatabase implements Database {
   }
 
   async scrub(): Promise<void> {
-    if (!this.#folder) return;
-    this.#file ??= openSync(this.#folder.databaseFile, "r+");
-    for (let page: number | undefined = 1; page !== undefined; await setImmediate()) {
-      const dataVersion = this.#dataVersion();
+    const checkpointer = this.#checkpointer;
+    if (!checkpointer || this.#closed) return;
+    for (;;) {
+      const wasClean = checkpointer.isFileClean;
+      const advanced = wasClean ? checkpointer.emptyWal() : checkpointer.cleanSlice();
+      if (wasClean && advanced && checkpointer.isFileClean) break;
       // A running backup still needs the old pages.
-      while (!this.#connection.emptyWal()) await setTimeout(SCRUB_RETRY_MILLISECONDS);
-      const next: number | undefined = zeroPageGaps(this.#file, page);
-      // A guest that wrote meanwhile may have copied a page, with its gap, into the WAL.
-      if (this.#dataVersion() === dataVersion) page = next;
-      // A cached page would bring its gap back with its next write.
-      this.#connection.execute("PRAGMA shrink_memory");
+      await (advanced ? setImmediate() : setTimeout(SCRUB_RETRY_MILLISECONDS));
     }
-  }
-
-  /** A number that changes when another connection commits. */
-  #dataVersion(): unknown {
-    return this.#connection.execute("PRAGMA data_version")[0][0];
+    // A cached page would bring its gap back with its next write.
+    this.#connection.execute("PRAGMA shrink_memory");
   }
 
   async close(): Promise<void> {
@@ -84,12 +99,52 @@ export class SqliteDatabase implements Database {
     this.#closed = true;
     try {
       for (const session of this.#sessions) session.close();
-      if (!this.#isGuest) this.#connection.emptyWal();
+      // Closing copies whatever is left in the WAL, with its gaps.
+      if (this.#checkpointer && !this.#checkpointer.emptyWal()) distrustGaps(this.#connection);
     } finally {
+      if (this.#checkpointer?.missedPages) this.#attempt(() => distrustGaps(this.#connection));
       this.#connection.close();
-      if (this.#file !== undefined) closeSync(this.#file);
+      this.#checkpointer?.close();
       this.#folder?.release();
       this.#folder = undefined;
     }
+  }
+
+  /** Gives free pages back, and cleans an old file, between other work. Beside a backup it would only grow the WAL. */
+  async #keepUp(checkpointer: WalCheckpointer): Promise<void> {
+    const freePages = new FreePages(this.#connection);
+    const step = (run: () => boolean): boolean => !this.#closed && this.#sessions.size === 0 && this.#attempt(run);
+    const release = (): boolean => {
+      if (checkpointer.missedPages) return false;
+      const hasMore = freePages.releaseSome();
+      if (hasMore) checkpointer.checkpointIfDue();
+      else checkpointer.emptyWal();
+      return hasMore;
+    };
+    for (let pause = UPKEEP_EVERY_MILLISECONDS, lookedAt = 0; !this.#closed; ) {
+      await setTimeout(pause, undefined, { ref: false });
+      const isCleaning = step(() => !checkpointer.isFileClean && checkpointer.cleanSlice());
+      pause = isCleaning ? CLEANING_PAUSE_MILLISECONDS : UPKEEP_EVERY_MILLISECONDS;
+      if (isCleaning && performance.now() - lookedAt < UPKEEP_EVERY_MILLISECONDS) continue;
+      if (step(() => freePages.areUnused())) while (step(release)) await setImmediate();
+      lookedAt = performance.now();
+    }
+  }
+
+  /** False if it fails. */
+  #attempt(run: () => unknown): boolean {
+    try {
+      return Boolean(run());
+    } catch (error) {
+      this.#warn(error);
+      return false;
+    }
+  }
+
+  /** A lasting fault is logged once. */
+  #warn(error: unknown): void {
+    const warning = `upkeep of the database's file failed: ${(error as Error).message}`;
+    if (warning !== this.#lastWarning) this.#log(warning);
+    this.#lastWarning = warning;
   }
 }
