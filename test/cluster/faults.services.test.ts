@@ -69,7 +69,10 @@ describe.each(["directly", "through PgBouncer"])("nodes that reach PostgreSQL %s
     await first.remove();
   });
 
-  test("a writer is killed", async () => {
+  // A pooler changes nothing about some faults, so those run once.
+  const direct = test.runIf(way === "directly");
+
+  direct("a writer is killed", async () => {
     const traffic = await Traffic.start(nodes);
     await kill(await writerOf(postgres.url, nodes, traffic.whole));
     await traffic.flows();
@@ -93,7 +96,7 @@ describe.each(["directly", "through PgBouncer"])("nodes that reach PostgreSQL %s
     await traffic.check();
   });
 
-  test("a writer is cut off from the database: it serves stale ranks, and names nobody to the public", async () => {
+  direct("a writer is cut off from the database: it serves stale ranks, and names nobody to the public", async () => {
     const traffic = await Traffic.start(nodes);
     const lost = await writerOf(postgres.url, nodes, traffic.whole);
     await insist(lost, "PUT", "/admin/v1/boards/open", { public: true });
@@ -125,34 +128,37 @@ describe.each(["directly", "through PgBouncer"])("nodes that reach PostgreSQL %s
     expect(Date.parse(grace_ends_at) - 3600_000).toBeGreaterThan((Date.parse(ends_at) + wasDownAt) / 2);
   });
 
-  test.each(["before", "after"])("a writer is killed just %s it swaps a manifest", async (moment) => {
-    const traffic = await Traffic.start(nodes);
-    await insist(nodes[0], "PUT", `/admin/v1/boards/${moment}`, { operator: "sum", partitions: 3 });
-    for (const node of nodes) await insist(node, "GET", topPath(moment));
-    await untilBalanced(postgres.url, nodes);
-    const { stream } = await firstSeasonOf(postgres.url, moment);
-    const writers = await Promise.all([0, 1, 2].map((partition) => writerOf(postgres.url, nodes, moment, partition)));
-    await sql(postgres.url, `INSERT INTO gate VALUES (${stream}, '${moment}')`);
-    const sent = event("ana", 7);
-    const unanswered = nodes[0].call("POST", applyPath(moment), sent).catch(() => {});
-    const { partition } = await untilRow(
-      postgres.url,
-      `SELECT (stream - ${stream + 1})::int AS partition FROM rankledger_ledger
+  test.each(way === "directly" ? ["before", "after"] : ["after"])(
+    "a writer is killed just %s it swaps a manifest",
+    async (moment) => {
+      const traffic = await Traffic.start(nodes);
+      await insist(nodes[0], "PUT", `/admin/v1/boards/${moment}`, { operator: "sum", partitions: 3 });
+      for (const node of nodes) await insist(node, "GET", topPath(moment));
+      await untilBalanced(postgres.url, nodes);
+      const { stream } = await firstSeasonOf(postgres.url, moment);
+      const writers = await Promise.all([0, 1, 2].map((partition) => writerOf(postgres.url, nodes, moment, partition)));
+      await sql(postgres.url, `INSERT INTO gate VALUES (${stream}, '${moment}')`);
+      const sent = event("ana", 7);
+      const unanswered = nodes[0].call("POST", applyPath(moment), sent).catch(() => {});
+      const { partition } = await untilRow(
+        postgres.url,
+        `SELECT (stream - ${stream + 1})::int AS partition FROM rankledger_ledger
         WHERE stream BETWEEN ${stream + 1} AND ${stream + 3}
           AND EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep')`,
-    );
-    await kill(writers[partition]);
-    expect((await unanswered)?.status).not.toBe(200);
-    expect((await nodes[0].ok("GET", topPath(moment))).entries).toEqual([]);
-    await sql(postgres.url, "DELETE FROM gate");
+      );
+      await kill(writers[partition]);
+      expect((await unanswered)?.status).not.toBe(200);
+      expect((await nodes[0].ok("GET", topPath(moment))).entries).toEqual([]);
+      await sql(postgres.url, "DELETE FROM gate");
 
-    // Nothing more is sent to the board, so a commit that no manifest names has to be found by the successor.
-    for (const node of nodes) await until("the score", async () => (await node.entries(moment))[0]?.score === 7);
-    const again = await insist(nodes[0], "POST", applyPath(moment), sent);
-    expect(again).toMatchObject({ status: "duplicate", score: 7, leaderboard_version: 1 });
-    await fillUp();
-    await traffic.check();
-  });
+      // Nothing more is sent to the board, so a commit that no manifest names has to be found by the successor.
+      for (const node of nodes) await until("the score", async () => (await node.entries(moment))[0]?.score === 7);
+      const again = await insist(nodes[0], "POST", applyPath(moment), sent);
+      expect(again).toMatchObject({ status: "duplicate", score: 7, leaderboard_version: 1 });
+      await fillUp();
+      await traffic.check();
+    },
+  );
 
   test("a synchronous standby is promoted", async () => {
     const standby = await postgres.synchronousStandby();
@@ -165,34 +171,37 @@ describe.each(["directly", "through PgBouncer"])("nodes that reach PostgreSQL %s
     await traffic.check();
   });
 
-  test("the database is restored to an earlier point: every node stops, also one that was away meanwhile", async () => {
-    const traffic = await Traffic.start(nodes);
-    await traffic.check();
-    const earlier = await nodes[0].entries(traffic.whole);
-    const restore = await postgres.copy();
-    // A node that has seen nothing of what is lost has no reason to stop.
-    for (const player of ["lost", "lost too"]) {
-      await insist(nodes[0], "POST", applyPath(traffic.whole), event(player, 1));
-      const shows = async (node) => (await node.entries(traffic.whole)).some((entry) => entry.player_id === player);
-      for (const node of nodes) await until("the write", () => shows(node));
-    }
-    const away = nodes.pop()!;
-    away.child.kill("SIGSTOP");
-    await restore();
-    const expectStop = async (node) => {
-      await until("the node to stop", () => node.child.exitCode !== null);
-      expect(await node.exited).toEqual([1, null]);
-      expect(node.output()).toMatch(/the database lacks .* it was restored/);
-    };
-    await Promise.all(nodes.splice(0).map(expectStop));
+  direct(
+    "the database is restored to an earlier point: every node stops, also one that was away meanwhile",
+    async () => {
+      const traffic = await Traffic.start(nodes);
+      await traffic.check();
+      const earlier = await nodes[0].entries(traffic.whole);
+      const restore = await postgres.copy();
+      // A node that has seen nothing of what is lost has no reason to stop.
+      for (const player of ["lost", "lost too"]) {
+        await insist(nodes[0], "POST", applyPath(traffic.whole), event(player, 1));
+        const shows = async (node) => (await node.entries(traffic.whole)).some((entry) => entry.player_id === player);
+        for (const node of nodes) await until("the write", () => shows(node));
+      }
+      const away = nodes.pop()!;
+      away.child.kill("SIGSTOP");
+      await restore();
+      const expectStop = async (node) => {
+        await until("the node to stop", () => node.child.exitCode !== null);
+        expect(await node.exited).toEqual([1, null]);
+        expect(node.output()).toMatch(/the database lacks .* it was restored/);
+      };
+      await Promise.all(nodes.splice(0).map(expectStop));
 
-    await fillUp();
-    for (const node of nodes) expect(await node.entries(traffic.whole)).toEqual(earlier);
-    // The new history overtakes the lost one, in the ledger and in the catalog.
-    for (const player of ["x", "y", "z"]) await insist(nodes[0], "POST", applyPath(traffic.whole), event(player, 1));
-    const later = await Traffic.start(nodes);
-    away.child.kill("SIGCONT");
-    await expectStop(away);
-    await later.check();
-  });
+      await fillUp();
+      for (const node of nodes) expect(await node.entries(traffic.whole)).toEqual(earlier);
+      // The new history overtakes the lost one, in the ledger and in the catalog.
+      for (const player of ["x", "y", "z"]) await insist(nodes[0], "POST", applyPath(traffic.whole), event(player, 1));
+      const later = await Traffic.start(nodes);
+      away.child.kill("SIGCONT");
+      await expectStop(away);
+      await later.check();
+    },
+  );
 });
