@@ -233,3 +233,15 @@ test("a download comes as bytes or as text, with a character cut between chunks,
   await expect(text.next()).rejects.toThrow("enough");
   expect(source.cancelled).toBe(2);
 });
+
+test("a write shares no request with a dry run, and only a batch of its own is atomic", async () => {
+  const { client, sent } = connect(applied);
+  await Promise.all([
+    client.submit("arena", ana, { dry_run: true }),
+    client.submit("arena", ana, { atomic: true }),
+    client.submit("arena", ana),
+    client.submitBatch("arena", [ana, ana, ana], { atomic: true }),
+  ]);
+  const bySize = Object.fromEntries(sent.map(({ body, query }) => [body.events.length, query]));
+  expect(bySize).toEqual({ 1: { dry_run: "true" }, 2: {}, 3: { atomic: "true" } });
+});

@@ -54,13 +54,23 @@ export class Client extends Api {
   }
 
   /** Records one result, and throws if it is rejected. Concurrent calls share a request. */
-  async submit(season: string, event: NewEvent, query: Query<"applyScores"> = {}): Promise<Receipt> {
+  async submit(season: string, event: NewEvent, options: Query<"applyScores"> = {}): Promise<Receipt> {
+    // One event is atomic as it is, and must not tie together the calls that share its request.
+    const { atomic: _, ...query } = options;
     const result = await this.#submits.add(
-      `${season} ${query.rank} ${query.replay}`,
+      `${season} ${query.rank} ${query.replay} ${query.dry_run}`,
       this.#complete(event),
       async (events) => resultsOf(await this.call("applyScores", { params: { season }, query, body: { events } })),
     );
     return this.#accept(result);
+  }
+
+  /** Records several results, such as a match's, in a request of their own. With `atomic`, it is all of them or none. */
+  async submitBatch(season: string, events: readonly NewEvent[], query?: Query<"applyScores">): Promise<Result[]> {
+    const body = { events: events.map((event) => this.#complete(event)) };
+    const results = resultsOf(await this.call("applyScores", { params: { season }, query, body }));
+    for (const result of results) if (result.status !== "rejected") this.#written.note(result);
+    return results;
   }
 
   /** Records one result on several boards. Each answers for itself, so some may have rejected it. */

@@ -34,8 +34,14 @@ export const playerIdText = idText.refine(
 );
 export const id = idFrom(idText);
 export const playerId = idFrom(playerIdText);
-/** Many serialisers write null or an empty text for a field that was never set. */
-export const optionalId = prepared((value) => (value === "" ? undefined : value), id.nullish()).optional();
+export const optionalId = optionalText(id.nullable());
+
+/** Many serialisers write an empty text for a field that was never set. */
+export function optionalText<S extends z.ZodType>(
+  schema: S,
+): z.ZodOptional<z.ZodType<z.output<S> | undefined, z.input<S> | undefined>> {
+  return prepared((value) => (value === "" ? undefined : value), schema.optional()).optional();
+}
 
 const NAME = `[A-Za-z0-9_-]{1,${LIMITS.nameBytes}}`;
 const NAME_RULE = `1 to ${LIMITS.nameBytes} letters, digits, - or _`;

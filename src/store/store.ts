@@ -72,6 +72,8 @@ export interface Append {
   readonly documents?: readonly DocumentChange[];
   /** Erasure: new personal parts for earlier rows. The stream's checkpoints go with the old ones. */
   readonly rewrites?: readonly Pick<LedgerRow, "first" | "personal">[];
+  /** If any append of the same call is refused, so are all. Their documents must expect nothing. */
+  readonly together?: boolean;
 }
 
 export interface Ledger {

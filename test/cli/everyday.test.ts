@@ -29,6 +29,16 @@ test("submits scores and reads them in every way", async () => {
   });
 });
 
+test("submits a match, all of it or none", async () => {
+  await ok("boards create race --decimals 3 --max-score 100");
+  const refused = await cli("submit-match race ana=81.0719985961914 b=o=101 --atomic");
+  expect(refused).toMatchObject({ status: 1, stdout: expect.stringMatching(/ana .*conflict.*\nb=o .*out_of_range/) });
+  expect((await json("submit-match race ana=81.0719985961914 b=o=1:30 --atomic")).results).toMatchObject([
+    { player_id: "ana", status: "applied", score: 81.072, rank: 2 },
+    { player_id: "b=o", status: "applied", score: 90, rank: 1 },
+  ]);
+});
+
 test("changing one setting of a board keeps the others", async () => {
   await ok("boards create laps --order asc --decimals 3 --max-score 500");
   await ok("boards create laps --order asc --decimals 3 --max-score 500");

@@ -20,7 +20,11 @@ test.each(seeds(60))("seed %i: every answer and every ranking is the model's", a
 
   for (let step = 0; step < 40; step++) {
     const { now } = node.time;
-    if (next(3)) {
+    if (next(6) === 0) {
+      const events = Array.from({ length: 1 + next(12) }, () => workload.event(now));
+      const { results } = await node.ok("POST", "/internal/v1/seasons/arena/scores:apply?atomic=true", { events });
+      expect(results.map(gist)).toEqual(model.submitAtomically(events));
+    } else if (next(3)) {
       const events = Array.from({ length: 1 + next(8) }, () => workload.event(now));
       expect((await node.apply("arena", events)).map(gist)).toEqual(events.map((event) => model.submit(event)));
     } else {

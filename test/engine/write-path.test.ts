@@ -18,44 +18,64 @@ async function arena(settings = {}, options = {}) {
   return node;
 }
 
-test("an atomic batch is recorded whole or not at all, whatever shares its commit", async () => {
-  const node = await arena({ max_score: 100 });
-  const { event } = node;
-  await node.apply("arena", [event("old", "ana", 1)]);
-  const answers = await Promise.all([
-    send(node, "", [event("a", "ana", 2)]),
-    send(node, "atomic=true", [
-      event("old", "ana", 1),
-      event("b", "bo", 4),
-      event("b", "bo", 4),
-      event("b", "cy", 101),
-    ]),
-    send(node, "atomic=true", [event("c", "bo", 8), event("c", "di", 16)]),
-    send(node, "atomic=true", [event("d", "ed", 1), { event_id: "d" }]),
-    send(node, "atomic=true", [event("e", "ed", 1), event("e", "flo", 1, 3_600_000)]),
-    send(node, "", [event("f", "bo", 32)]),
-  ]);
-  expect(answers).toEqual([
-    ["applied"],
-    ["duplicate", "conflict", "conflict", "score_out_of_range"],
-    ["applied", "applied"],
-    ["conflict", "invalid_event"],
-    ["conflict", "invalid_event"],
-    ["applied"],
-  ]);
-  expect(await scores(node)).toEqual({ ana: 3, bo: 40, di: 16 });
-});
+test.each([1, 16])(
+  "an atomic batch is recorded whole or not at all, beside others: %i partitions",
+  async (partitions) => {
+    const node = await arena({ max_score: 100, partitions });
+    const { event } = node;
+    await node.apply("arena", [event("old", "ana", 1)]);
+    const answers = await Promise.all([
+      send(node, "", [event("a", "ana", 2)]),
+      send(node, "atomic=true", [
+        event("old", "ana", 1),
+        event("b", "bo", 4),
+        event("b", "bo", 4),
+        event("b", "cy", 101),
+      ]),
+      send(node, "atomic=true", [event("c", "bo", 8), event("c", "di", 16)]),
+      send(node, "atomic=true", [event("d", "ed", 1), { event_id: "d" }]),
+      send(node, "atomic=true", [event("e", "ed", 1), event("e", "flo", 1, 3_600_000)]),
+      send(node, "", [event("f", "bo", 32)]),
+    ]);
+    expect(answers).toEqual([
+      ["applied"],
+      ["duplicate", "conflict", "conflict", "score_out_of_range"],
+      ["applied", "applied"],
+      ["conflict", "invalid_event"],
+      ["conflict", "invalid_event"],
+      ["applied"],
+    ]);
+    expect(await scores(node)).toEqual({ ana: 3, bo: 40, di: 16 });
+  },
+);
 
-test.each([
-  [{ partitions: 2 }, /partitions/],
-  [{ schedule: { every: "day" } }, /one season/],
-])("an atomic batch that would take several commits is refused: %o", async (settings, detail) => {
-  const node = await arena(settings);
+test("an atomic batch that falls in two seasons is refused", async () => {
+  const node = await arena({ schedule: { every: "day" } });
   node.time.now += 86_400_000;
   const { body } = await post(node, "atomic=true", [node.event("a", "ana", 1), node.event("b", "bo", 1, -86_400_000)]);
-  expect(body).toMatchObject({ status: 400, detail: expect.stringMatching(detail) });
+  expect(body).toMatchObject({ status: 400, detail: expect.stringMatching(/one season/) });
   expect(await scores(node)).toEqual({});
 });
+
+test.each([1, 4])(
+  "late events of an atomic batch are kept with it or not at all: %i partitions",
+  async (partitions) => {
+    const node = await arena({ partitions, max_score: 9, schedule: { every: "day" }, grace_seconds: 0 });
+    const events = Array.from({ length: 9 }, (_, i) => node.event("a", `p${i}`, i));
+    const unsound = node.event("a", "ana", 10);
+    node.time.now += 86_400_000;
+    expect(await send(node, "atomic=true", [...events, unsound])).toEqual([
+      ...Array(9).fill("conflict"),
+      "score_out_of_range",
+    ]);
+    expect(await send(node, "atomic=true&dry_run=true", events)).toEqual(Array(9).fill("late"));
+    const { results } = (await post(node, "atomic=true", events)).body;
+    expect(results).toMatchObject(
+      Array(9).fill({ status: "late", leaderboard_version: results[0].leaderboard_version }),
+    );
+    expect(await send(node, "atomic=true", events)).toEqual(Array(9).fill("duplicate"));
+  },
+);
 
 test.each([1, 2])("a dry run answers as the write would, and records nothing: %i partitions", async (partitions) => {
   const node = await arena({ partitions });
@@ -92,6 +112,19 @@ test.each([
   const node = await arena({ decimals: 3 });
   const [result] = await node.apply("arena", [node.event("a", "ana", sent)]);
   expect(result).toMatchObject(score === null ? { code: "invalid_event" } : { score });
+});
+
+test("a 32-bit float is also a score in a tuple, a correction and a question", async () => {
+  const node = await arena({ columns: [{ name: "laps" }, { name: "time", decimals: 3 }] });
+  const [sent, score] = [
+    [3, Math.fround(81.072)],
+    [3, 81.072],
+  ];
+  const unset = { rule_version: "", effective_at: "", reached_at: "" };
+  const set = { adjustment_id: "s", kind: "set", player_id: "bo", score: sent, reason: "test", ...unset };
+  expect(await node.apply("arena", [node.event("a", "ana", sent)])).toMatchObject([{ score }]);
+  expect(await node.adjust("arena", [set])).toMatchObject([{ score }]);
+  expect(await node.ok("GET", `/v1/seasons/arena/leaderboard/rank-of-score?score=${sent}`)).toMatchObject({ score });
 });
 
 test("an empty optional text is absent, and null leaves a segment, also after a restart", async () => {

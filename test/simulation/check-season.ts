@@ -18,6 +18,8 @@ export type Recorded = {
   playerId: string;
   inheritedFrom?: string;
   result: { status: string; season_id: string; leaderboard_version: number; score: unknown };
+  /** Whether the model has the player banned, just after it. */
+  banned: boolean;
   syncedAt: number;
   erased?: true;
 };
@@ -118,7 +120,8 @@ export class SeasonCheck {
     insist(same, `version ${version} of ${this.entry.seasonId} differs from the model`, command, answer, record);
     this.league?.takeRecord(record, playerId);
     const result = { ...answer, season_id: this.entry.seasonId, leaderboard_version: version };
-    this.recorded.push({ key, command, playerId, inheritedFrom, result, syncedAt });
+    const { banned } = this.#model.standing(playerId);
+    this.recorded.push({ key, command, playerId, inheritedFrom, result, banned, syncedAt });
     this.#world.count(inheritedFrom ? "wide ban copied" : `recorded as ${record.status}`);
   }
 

@@ -18,6 +18,12 @@ export async function check(world: World, history: History) {
     recorded.set(record.key, record);
   }
   checkAnswers(world, history, seasons, recorded);
+  for (const keys of history.batches) {
+    const places = keys
+      .map((key) => recorded.get(key)?.result)
+      .map((at) => `${at?.season_id} ${at?.leaderboard_version}`);
+    insist(new Set(places).size === 1, "an atomic batch is not in one version", keys, places);
+  }
   checkWideBans(history, seasons);
   checkApprovalsAfterBans(history, seasons);
   checkSnapshots(history, seasons);
@@ -62,6 +68,7 @@ function checkAnswers(world: World, history: History, seasons: SeasonCheck[], re
     const { rank: _, banned, approved_seasons, more_approved_seasons, ...given } = result;
     const same = isDeepStrictEqual(given, { ...record.result, ...(isRepeat && { status: "duplicate" }) });
     insist(same && `${command.score}` === `${record.command.score}`, "an answer is not the ledger's", answer, record);
+    insist(Boolean(banned) === record.banned, "an answer is wrong about a ban", answer, record);
     insist(isRepeat || !answeredFirst.has(record), "a write was answered as new twice", answer);
     if (isRepeat) world.count("duplicate");
     else answeredFirst.add(record);

@@ -65,13 +65,30 @@ export class Clients {
     return this.#submit(world.next(6) ? this.board.name : this.someSeason(), events);
   }
 
+  /** Sends a match of new events as an atomic batch. They share a time, and so a season. */
+  playAtomically() {
+    const { scheduler, next } = this.#world;
+    const { batches } = this.#history;
+    const completed_at = new Date(scheduler.clock()).toISOString();
+    const players = ["p1", "p4", "p5", "p6"].slice(next(3));
+    const score = () => (this.board.settings.columns ? [next(8), 0] : next(8));
+    const events = players.map((player_id) => ({
+      event_id: `m${batches.length}`,
+      player_id,
+      score: score(),
+      completed_at,
+    }));
+    batches.push(events.map((event) => commandKey(this.board.name, event)));
+    return this.#submit(this.board.name, events, true);
+  }
+
   /** Sends events that must leave no record: as a dry run, or in an atomic batch with one that is rejected. */
   async rehearse() {
     const world = this.#world;
     const event = eventOf(this.#workload.event(world.scheduler.clock()));
     const sound = { ...event, eventId: "never recorded" };
-    const atomic = this.board.settings.partitions === 1 && world.next(2) === 0;
-    const events = atomic ? [sound, { ...event, eventId: "unsound", score: "none" }] : [sound];
+    const atomic = world.next(2) === 0;
+    const events = atomic ? [sound, { ...event, playerId: "unsound", score: "none" }] : [sound];
     await persist(world, async (life) => {
       const options = { writer: "match", atomic, dryRun: !atomic };
       const [outcomes] = await life.submit([{ target: this.board.name, events }], options);
@@ -113,9 +130,9 @@ export class Clients {
     });
   }
 
-  #submit(target: string, events: any[]) {
+  #submit(target: string, events: any[], atomic = false) {
     return this.#send(target, events, async (life, commands) => {
-      const [outcomes] = await life.submit([{ target, events: commands.map(eventOf) }], { writer: "match" });
+      const [outcomes] = await life.submit([{ target, events: commands.map(eventOf) }], { writer: "match", atomic });
       if (outcomes instanceof Error) throw outcomes;
       return outcomes.map(resultOf);
     });
@@ -158,7 +175,7 @@ function eventOf({ player_id, event_id, score, completed_at, score_version, segm
 
 function resultOf(outcome) {
   if (outcome.status === "rejected") return outcome;
-  const { status, season, version, score } = outcome;
+  const { status, season, version, score, banned } = outcome;
   const shown = score ? scoreValue(season.columns, score) : null;
-  return { status, season_id: season.seasonId, leaderboard_version: version, score: shown };
+  return { status, season_id: season.seasonId, leaderboard_version: version, score: shown, banned };
 }

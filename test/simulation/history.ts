@@ -32,6 +32,8 @@ export class History {
   readonly boards: Board[] = [];
   /** Every command that was ever sent, by `commandKey`. An event id may have been sent with several scores. */
   readonly sent = new Map<string, any[]>();
+  /** The command keys of each atomic batch. */
+  readonly batches: string[][] = [];
   readonly answers: Answer[] = [];
   readonly sightings: Sighting[] = [];
   /** Seasons as `getSeason` described them. */

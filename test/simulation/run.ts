@@ -20,6 +20,7 @@ type Cast = { clients: Clients; readers: Readers; operator: Operator };
 /** Each with its weight. */
 const ACTIONS: [number, (cast: Cast, world: World) => unknown][] = [
   [14, ({ clients }) => clients.play()],
+  [2, ({ clients }) => clients.playAtomically()],
   [1, ({ clients }) => clients.redeliver()],
   [1, ({ clients }) => clients.rehearse()],
   [7, ({ clients }) => clients.adjust()],

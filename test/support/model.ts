@@ -35,6 +35,21 @@ export class SeasonModel {
     return this.#record(record, before, withheld ?? (stale ? "stale" : undefined));
   }
 
+  /** An atomic batch: if one event is rejected, only those that were recorded before it keep their answers. */
+  submitAtomically(events) {
+    const before = this.records.length;
+    const isNew = (event) =>
+      !this.records
+        .slice(0, before)
+        .some((r) => !r.kind && r.player_id === event.player_id && r.event_id === event.event_id);
+    const answers = events.map((event) => this.submit(event));
+    if (!answers.some(({ code }) => code)) return answers;
+    this.records.length = before;
+    return answers.map((answer, i) =>
+      !answer.code && isNew(events[i]) ? { status: "rejected", code: "conflict" } : answer,
+    );
+  }
+
   adjust(adjustment, now) {
     const byId = (id) => this.records.find((record) => record.kind && record.adjustment_id === id);
     if (byId(adjustment.adjustment_id))

@@ -1,6 +1,8 @@
 import type { Command } from "commander";
+import type { NewEvent, Query } from "../../client/client.ts";
 import { addCommand, addOperation, show } from "../command.ts";
 import {
+  type Field,
   json,
   list,
   newId,
@@ -9,6 +11,7 @@ import {
   OWN_SEGMENT,
   PAGE,
   PLAYER_SEGMENTS,
+  parserOf,
   RADIUS,
   SCORE,
   SEGMENT,
@@ -30,6 +33,19 @@ const EVENT = {
   segments: PLAYER_SEGMENTS,
   metadata: json("kept with the event"),
 };
+const WRITE_FLAGS = {
+  rank: { ...toggle("do not look up the rank"), flag: "--no-rank" },
+  dry_run: toggle("show the answer, and record nothing"),
+};
+const PLAYER_SCORES: Field = {
+  value: "player=score",
+  help: "a player and their score, such as ana=900",
+  parse(given, before: object[] = []) {
+    const [, player_id, score] = /^(.+)=([^=]+)$/s.exec(given) ?? [];
+    if (player_id === undefined) throw new Error("write it as player=score");
+    return [...before, { player_id, score: parserOf(SCORE)(score, undefined) }];
+  },
+};
 const VIEW = { segment: SEGMENT, ...VERSION };
 const PLAYER_VIEW = { segment: OWN_SEGMENT, ...VERSION };
 const ENTRY = ["rank", "player_id", "name", "score", "global_rank", "tier", "segments", "reached_at"];
@@ -47,9 +63,10 @@ function addWriting(program: Command): void {
     summary: "Record a score and show the player's rank",
     examples: ["submit arena ana 900", "submit laps ana 1:21.072 --event-id race-7 --segment region:EU"],
     operation: "applyScores",
-    query: { rank: { ...toggle("do not look up the rank"), flag: "--no-rank" } },
+    query: WRITE_FLAGS,
     body: EVENT,
   });
+  addMatchCommand(program);
   addOperation(program, {
     usage: "submit-many <boards> <player_id> <score>",
     summary: "Record one score on several boards",
@@ -59,6 +76,27 @@ function addWriting(program: Command): void {
     async finish(answer, run) {
       show(run, answer);
       if ("boards" in answer && answer.boards.some(({ status }) => status === "rejected")) process.exitCode = 1;
+    },
+  });
+}
+
+type MatchValues = Query<"applyScores"> &
+  Omit<NewEvent, "player_id" | "score"> & { season: string; results: Pick<NewEvent, "player_id" | "score">[] };
+
+function addMatchCommand(program: Command): void {
+  const { event_id, completed_at, match_id, ruleset } = EVENT;
+  const atomic = toggle("record nothing if any score is rejected");
+  addCommand<MatchValues>(program, {
+    usage: "submit-match <season> <results...>",
+    summary: "Record the scores of several players at once",
+    examples: ["submit-match arena ana=900 bo=750 --atomic --event-id match-7"],
+    fields: { results: PLAYER_SCORES, atomic, ...WRITE_FLAGS, event_id, completed_at, match_id, ruleset },
+    async run(run) {
+      const { season, results, atomic, rank, dry_run, ...shared } = run.values;
+      const events = results.map((result) => ({ ...shared, ...result }));
+      const answers = await run.client.submitBatch(season, events, { atomic, rank, dry_run });
+      show(run, { results: answers.map((answer, i) => ({ player_id: events[i].player_id, ...answer })) });
+      if (answers.some(({ status }) => status === "rejected")) process.exitCode = 1;
     },
   });
 }

@@ -4,6 +4,7 @@ import {
   idText,
   jsonText,
   nullsAbsent,
+  optionalText,
   playerId,
   reason,
   sentScore,
@@ -24,7 +25,7 @@ const audited = z.strictObject({
   adjustment_id: id.describe("Makes a retry safe."),
   reason,
   evidence: jsonText(LIMITS.evidenceBytes),
-  rule_version: id.optional().describe("The anti-cheat rule that asked for this."),
+  rule_version: optionalText(id).describe("The anti-cheat rule that asked for this."),
 });
 const ofPlayer = audited.extend({ player_id: playerId });
 
@@ -34,8 +35,8 @@ const adjustment = nullsAbsent(
       kind: z.literal("set"),
       score: sentScore,
       score_version: version.optional(),
-      effective_at: time.optional().describe("Events up to this time are superseded."),
-      reached_at: time.optional().describe("When the score counts as reached, if not at `effective_at`."),
+      effective_at: optionalText(time).describe("Events up to this time are superseded."),
+      reached_at: optionalText(time).describe("When the score counts as reached, if not at `effective_at`."),
       segments: sentSegments.optional(),
     }),
     ofPlayer.extend({ kind: z.literal("void"), event_id: id }),

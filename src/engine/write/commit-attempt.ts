@@ -1,6 +1,5 @@
-import { ranks } from "../../index/query/queries.ts";
 import { isRejection, Refusal } from "../../rules/refusal.ts";
-import { BATCH_ABORTED, type Outcome } from "../../rules/scores/commands.ts";
+import type { Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { IndexEntry } from "../../store/store.ts";
 import { decideAdjustments } from "../decide/decide-adjustments.ts";
@@ -9,11 +8,10 @@ import { type DuplicateCheck, decideEvents } from "../decide/decide-events.ts";
 import { decidePlacements } from "../decide/decide-placements.ts";
 import { Draft } from "../decide/draft.ts";
 import { LedgerReads } from "../decide/ledger-reads.ts";
-import { indexEntriesOf } from "../ledger/ledger-index.ts";
-import { versionOfRecord } from "../ledger/season-log.ts";
 import type { Season } from "../seasons/season.ts";
-import { commit, recover } from "./commit.ts";
-import { playerIdsOf, type Waiter, type Work } from "./work.ts";
+import { addRanks, addRepeatVersions, unrecorded } from "./answers.ts";
+import { commit, contentOf } from "./commit.ts";
+import type { Waiter, Work } from "./work.ts";
 import type { WrittenBoard } from "./written-board.ts";
 
 export interface QueuedWork {
@@ -78,22 +76,17 @@ export class CommitAttempt {
     if (this.#wideBans.wanting || requests.some(isWanting)) return this.#fetch(draft);
     if (isDiscarded) return this.#discard(draft, outcomes);
 
-    const { partition, records, documents, wideBans } = draft;
+    const { partition, records, wideBans } = draft;
     if (records.length === 0) {
       partition.wideBans = Math.max(partition.wideBans, wideBans);
       return this.#answer(season, outcomes);
     }
-    const indexEntries = draft.indexed ? indexEntriesOf(records, partition.records).concat(spent) : undefined;
-    const revision = context.players.erasedRevision;
-    const note = draft.seater?.note;
-    return commit(context, season, partition, { records, note, documents, wideBans, indexEntries, revision }).then(
-      (version) => {
-        if (version === undefined) return context.catalog.refresh();
-        draft.land(version);
-        check.duplicates.add(check.coverage, records);
-        return this.#answer(season, outcomes);
-      },
-    );
+    return commit(context, season, partition, contentOf(draft, spent)).then((version) => {
+      if (version === undefined) return context.catalog.refresh();
+      draft.land(version);
+      check.duplicates.add(check.coverage, records);
+      return this.#answer(season, outcomes);
+    });
   }
 
   /** Another node has taken over the board's adjustments, or this one has after a failure. */
@@ -118,13 +111,8 @@ export class CommitAttempt {
     this.#partitionWriter.putBack(this.#requests.splice(Math.max(place, 1)));
     if (place > 0) return undefined;
     const [{ work }] = this.#requests;
-    let [decided] = outcomes;
-    if (work.atomic && decided.some(isRejection)) {
-      const drafted = new Set<Outcome>(draft.receipts);
-      decided = decided.map((outcome) => (drafted.has(outcome) ? BATCH_ABORTED : outcome));
-    }
-    for (const receipt of draft.receipts) receipt.version = draft.season.version;
-    return this.#answer(draft.season, [decided]);
+    const isAborted = work.atomic === true && outcomes[0].some(isRejection);
+    return this.#answer(draft.season, [unrecorded(draft, outcomes[0], isAborted)]);
   }
 
   #answer(season: Season, outcomes: readonly Outcome[][]): Promise<void> | undefined {
@@ -142,13 +130,7 @@ export class CommitAttempt {
     const { context } = this.#partitionWriter.board;
     for (const [i, { reads, waiter, slot }] of this.#requests.entries()) {
       if (!reads.repeats) continue;
-      for (const { receipt, season, partition, record } of reads.repeats) {
-        // The record may be in a tail that another writer left, which has no version until a manifest names it.
-        const loaded = context.loadedSeasons.peek(season.stream);
-        if (loaded && record >= loaded.partitions[partition].records)
-          await recover(context, loaded, loaded.partitions[partition]);
-        receipt.version = await versionOfRecord(context.ledger, season, partition, record, receipt.version);
-      }
+      await addRepeatVersions(context, reads);
       waiter.resolve(outcomes[i], slot);
     }
   }
@@ -188,11 +170,4 @@ function decide(draft: Draft, check: DuplicateCheck, { work, reads }: QueuedWork
     if (!adjustment?.inheritedFrom) spent.push({ stream: boardId, tag: fingerprint, record: stream });
   if (work.token > 0) draft.documents.push(draft.context.adjusters.check(`${boardId}`));
   return outcomes;
-}
-
-function addRanks(season: Season, work: Work, outcomes: readonly Outcome[]): void {
-  const entries = ranks(season.view(), playerIdsOf(work));
-  for (const [i, outcome] of outcomes.entries()) {
-    if (outcome.status !== "rejected" && outcome.season.seasonId === season.seasonId) outcome.rank = entries[i]?.rank;
-  }
 }

@@ -11,8 +11,10 @@ import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { lifecycleAfter, type Note, type Opening, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { encodeCommit } from "../../store/ledger/row-encoder.ts";
 import { idOf, sameRow } from "../../store/ledger/row-format.ts";
-import type { Append } from "../../store/store.ts";
+import type { Append, IndexEntry } from "../../store/store.ts";
 import type { Context } from "../context.ts";
+import type { Draft } from "../decide/draft.ts";
+import { indexEntriesOf } from "../ledger/ledger-index.ts";
 import { catchUp } from "../ledger/replay.ts";
 import {
   type Head,
@@ -37,6 +39,14 @@ export interface Content extends Pick<Append, "revision" | "indexEntries" | "doc
 /** A pause that lasts longer was left by a node that died. */
 const LONGEST_PAUSE_MS = 5000;
 
+/** What a draft appends. `moreEntries` go into the ledger index beside those of its own records. */
+export function contentOf(draft: Draft, moreEntries: readonly IndexEntry[] = []): Content {
+  const { context, partition, records, documents, wideBans } = draft;
+  const indexEntries = draft.indexed ? indexEntriesOf(records, partition.records).concat(moreEntries) : undefined;
+  const revision = context.players.erasedRevision;
+  return { records, note: draft.seater?.note, documents, wideBans, indexEntries, revision };
+}
+
 /** Gives the version that holds the commit, or undefined if another writer or a fence came first. */
 export function commit(
   context: Context,
@@ -51,6 +61,26 @@ export function commit(
     season.apply({ main: made, batches: [{ partition: 0, commit: made }] });
     return content.documents?.length ? context.catalog.refresh().then(() => made.version) : made.version;
   });
+}
+
+/** Like `commit`, for several partitions. One transaction takes all their commits and the manifest, or none of them. */
+export async function commitTogether(
+  context: Context,
+  season: Season,
+  contents: ReadonlyMap<Partition, Content>,
+): Promise<number | undefined> {
+  const commits = [...contents].map(([partition, content]) => prepare(context, season, partition, content));
+  const known = commits.map(({ made }) => made);
+  const heads = season.partitions.map(({ stream, head }) => known.find((made) => made.stream === stream)?.head ?? head);
+  const manifest = prepare(context, season, season.main, {
+    note: { type: "manifest", heads: heads.map(manifestItem) },
+  });
+  const [won] = await context.store.ledger.append(
+    [...commits, manifest].map(({ append }) => ({ ...append, together: true })),
+  );
+  if (won) await catchUp(context.ledger, season, { known });
+  else for (const partition of contents.keys()) await recover(context, season, partition);
+  return won ? manifest.made.version : undefined;
 }
 
 async function includeCommit(

@@ -22,6 +22,8 @@ export type Work = WriteOptions &
     | { readonly kind: "placements"; readonly items: readonly Placing[] }
   );
 
+export type EventWork = Extract<Work, { kind: "events" }>;
+
 /** One waiter can wait for many things, and tells them apart by `slot`. Only the first answer for each counts. */
 export interface Waiter<T> {
   resolve(value: T, slot: number): void;

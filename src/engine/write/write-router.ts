@@ -10,6 +10,7 @@ import type { WriteOptions } from "../gateway.ts";
 import { isPartitioned } from "../ledger/season-log.ts";
 import { Board } from "../seasons/board.ts";
 import type { Boards } from "../seasons/boards.ts";
+import { CrossPartitionCommit, type PartitionShare } from "./cross-partition.ts";
 import { type Dispatch, toLocalWriter } from "./dispatch.ts";
 import type { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
@@ -31,14 +32,20 @@ type EventOptions = WriteOptions & { readonly sharedSegments?: readonly string[]
 /** A league has one partition, so its placements are never spread. */
 type SpreadWork = Exclude<Work, { kind: "placements" }>;
 
+/** How the router reaches a partition's writer, whichever node has it. */
+interface PartitionAccess {
+  /** It is read at each use, since a cluster replaces it. */
+  readonly dispatch: Dispatch;
+  exclusively<T>(board: Board, entry: SeasonEntry, partition: number, run: () => Promise<T>): Promise<T>;
+}
+
 /** Takes each event to the season that holds its time, and to the partition that holds its player. */
 export class WriteRouter {
   readonly #context: Context;
   readonly #boards: Boards;
-  readonly #via: { readonly dispatch: Dispatch };
+  readonly #via: PartitionAccess;
 
-  /** `via.dispatch` is read at each use, since a cluster replaces it. */
-  constructor(context: Context, boards: Boards, via: { readonly dispatch: Dispatch }) {
+  constructor(context: Context, boards: Boards, via: PartitionAccess) {
     this.#context = context;
     this.#boards = boards;
     this.#via = via;
@@ -59,17 +66,27 @@ export class WriteRouter {
   async spread(board: Board, season: SeasonEntry, work: SpreadWork): Promise<Outcome[]> {
     const { partitions } = season.rules;
     if (partitions === 1) return this.#via.dispatch(board, season, 0, work);
-    if (work.atomic)
-      throw new Refusal("invalid_request", `${season.seasonId} has partitions, which commit apart: no batch is atomic`);
+    const shares = splitByPartition(playerIdsOf(work), board.entry.seed, partitions)
+      .map((indexes, partition) => ({ indexes, partition, work: partOf(work, indexes) }))
+      .filter(({ indexes }) => indexes.length > 0);
+    const dispatchEach = (): Promise<Outcome[][]> =>
+      Promise.all(shares.map(({ partition, work }) => this.#via.dispatch(board, season, partition, work)));
+    const together =
+      work.atomic && shares.length > 1 && (await this.#commitAcross(board, season, shares as PartitionShare[]));
+    // A repeat is answered by its partition's own writer, which in a cluster first waits for the database's replicas.
+    const answers = together && !together.flat().every(isDuplicate) ? together : await dispatchEach();
     const outcomes: Outcome[] = [];
-    const written = splitByPartition(playerIdsOf(work), board.entry.seed, partitions).map((indexes, partition) => {
-      const share: Work =
-        work.kind === "events"
-          ? { ...work, items: work.items.pick(indexes) }
-          : { ...work, items: indexes.map((i) => work.items[i]) };
-      return indexes.length > 0 && scatter(outcomes, indexes, this.#via.dispatch(board, season, partition, share));
-    });
-    return Promise.all(written).then(() => outcomes);
+    for (const [i, { indexes }] of shares.entries()) scatter(outcomes, indexes, answers[i]);
+    return outcomes;
+  }
+
+  /** Takes the partitions' writers in the order of their numbers, so that two such batches cannot wait for each other. */
+  #commitAcross(board: Board, season: SeasonEntry, shares: readonly PartitionShare[]): Promise<Outcome[][]> {
+    const holdFrom = (partition: number): Promise<Outcome[][]> =>
+      partition === season.rules.partitions
+        ? new CrossPartitionCommit(board, season, shares).run()
+        : this.#via.exclusively(board, season, partition, () => holdFrom(partition + 1));
+    return holdFrom(0);
   }
 
   /** The segment names that these boards declare. A board that cannot be had fails later, in its own write. */
@@ -170,8 +187,8 @@ export class WriteRouter {
         `an atomic batch is for one season, and these events fall in ${groups.size}`,
       );
     await Promise.all(
-      [...groups.values()].map(({ season: to, indexes }) =>
-        scatter(outcomes, indexes, this.spread(board, to, eventWork(events.pick(indexes), options))),
+      [...groups.values()].map(async ({ season: to, indexes }) =>
+        scatter(outcomes, indexes, await this.spread(board, to, eventWork(events.pick(indexes), options))),
       ),
     );
     return outcomes;
@@ -210,7 +227,17 @@ export function wasReplaced(outcome: Outcome): boolean {
   return outcome.status === "rejected" && outcome.code === SEASON_REPLACED.code;
 }
 
-async function scatter<T>(all: T[], indexes: readonly number[], share: T[] | Promise<T[]>): Promise<T[]> {
-  for (const [i, item] of (await share).entries()) all[indexes[i]] = item;
+function isDuplicate({ status }: Outcome): boolean {
+  return status === "duplicate";
+}
+
+function partOf(work: SpreadWork, indexes: readonly number[]): SpreadWork {
+  return work.kind === "events"
+    ? { ...work, items: work.items.pick(indexes) }
+    : { ...work, items: indexes.map((i) => work.items[i]) };
+}
+
+function scatter<T>(all: T[], indexes: readonly number[], part: readonly T[]): T[] {
+  for (const [i, item] of part.entries()) all[indexes[i]] = item;
   return all;
 }

@@ -78,8 +78,12 @@ function scaleText(text: string, decimals: number): number | Rejection {
   const parts = DECIMAL_TEXT.exec(text);
   if (!parts) return reject("invalid_event", `score ${JSON.stringify(text)} is not a decimal number`);
   const [, sign, whole, fraction = ""] = parts;
-  if (/[1-9]/.test(fraction.slice(decimals))) return extraDigit(text, decimals);
-  return Number(sign + whole + fraction.slice(0, decimals).padEnd(decimals, "0"));
+  if (!/[1-9]/.test(fraction.slice(decimals)))
+    return Number(sign + whole + fraction.slice(0, decimals).padEnd(decimals, "0"));
+  const [value, power] = [Number(text), POWERS_OF_TEN[decimals]];
+  const scaled = Math.round(value * power);
+  // Text is exact, so digits that are too far out for a number to show are not taken for a float's.
+  return value !== scaled / power && rendersFloat32(value, scaled, power) ? scaled : extraDigit(text, decimals);
 }
 
 function extraDigit(value: number | string, decimals: number): Rejection {

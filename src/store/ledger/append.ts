@@ -41,6 +41,7 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
     moved = { stream, head: addRows(rows, appends[index], head) };
     if (moved.head) known?.note(stream, moved.head);
   }
+  if (outcomes.includes(false) && appends.some(({ together }) => together)) return outcomes.fill(false);
   yield* insert(LEDGER, rows);
   // Rows come before documents in every transaction, so that no two wait for each other's locks.
   const documenting = order.filter((index) => outcomes[index] && appends[index].documents?.length);
