@@ -99,11 +99,11 @@ export class IndexLoader {
   /** Adds a player to the season's ranking and their segments'. False if one has no place for them. */
   #list(player: Handle): boolean {
     const { shape, everyone, segments } = this.#parts;
-    if (!everyone.restore(player)) return false;
+    if (!shape.isInMergedDivision(player) && !everyone.restore(player)) return false;
     for (let name = 0; name < shape.rules.segments.length; name++) {
       const segment = shape.layout.segment(player, name);
       if (segment > (segments?.names.count ?? 0)) return false;
-      if (segment !== 0) segments?.restore(segment, player);
+      if (segment !== 0 && !segments?.restore(segment, player)) return false;
     }
     return true;
   }

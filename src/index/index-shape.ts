@@ -1,8 +1,9 @@
 import type { Address, Slabs } from "../memory/slabs.ts";
+import { divisionIndex } from "../rules/leagues/seats.ts";
 import type { Rules } from "../rules/settings.ts";
 import { type SegmentValue, VALUE_RULES, ValueNames } from "./groups/value-names.ts";
 import type { Seed } from "./players/id-batch.ts";
-import { PlayerLayout } from "./players/player-layout.ts";
+import { type Handle, PlayerLayout } from "./players/player-layout.ts";
 import { KeyFormat } from "./set/key-batch.ts";
 import type { IndexLimits } from "./set/range.ts";
 import { fieldOf, tablesOf, VERSION } from "./version.ts";
@@ -56,6 +57,11 @@ export class IndexShape {
   /** The shapes of the nested indexes, where the rules call for them. */
   readonly valueShape: IndexShape | undefined;
   readonly teamShape: IndexShape | undefined;
+  /**
+   * How many of the first segments are a league's divisions, whose members the season's own ranking leaves out: a read
+   * merges them. It is 0 with dense ties, since those ranks do not add up.
+   */
+  readonly mergedDivisions: number = 0;
   /** The newest version, on the writing thread. It is 0 once the index has been disposed of. */
   newest: Address = 0;
 
@@ -69,6 +75,7 @@ export class IndexShape {
     this.playerKey = formats.playerKey;
     this.scoreKey = formats.scoreKey;
     if (rules.segments.length > 0) this.valueShape = new IndexShape(slabs, { ...description, rules: VALUE_RULES });
+    if (this.valueShape && rules.league && rules.ties !== "dense") this.mergedDivisions = rules.league.divisions.length;
     if (rules.teams)
       this.teamShape = new IndexShape(slabs, { ...description, rules: { ...rules, segments: [], teams: undefined } });
   }
@@ -81,6 +88,15 @@ export class IndexShape {
   valuesAt(version: Address): ValueNames | undefined {
     const { slabs } = this.layout;
     return this.valueShape && new ValueNames(this.valueShape, tablesOf(slabs, fieldOf(slabs, version, VERSION.values)));
+  }
+
+  isMergedDivision(segment: number): boolean {
+    return segment > 0 && segment <= this.mergedDivisions;
+  }
+
+  /** Whether the standing in a player's block puts them in one of the merged divisions. */
+  isInMergedDivision(player: Handle): boolean {
+    return this.mergedDivisions > 0 && this.isMergedDivision(this.layout.segment(player, divisionIndex(this.rules)));
   }
 
   get segmentCount(): number {

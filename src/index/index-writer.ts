@@ -1,7 +1,8 @@
 import type { Arena } from "../memory/arena.ts";
 import type { Address } from "../memory/slabs.ts";
+import { divisionIndex } from "../rules/leagues/seats.ts";
 import type { Effect } from "../rules/scores/record.ts";
-import { emptyStanding, isListed, type Standing } from "../rules/scores/standing.ts";
+import { emptyStanding, isListed, listedScore, type Standing } from "../rules/scores/standing.ts";
 import { SegmentWriter } from "./groups/segment-writer.ts";
 import type { SegmentValue } from "./groups/value-names.ts";
 import { IndexLoader } from "./index-loader.ts";
@@ -33,6 +34,7 @@ export class IndexWriter implements PlayerTables {
   readonly #directory: Directory;
   readonly #roster: Roster;
   readonly #context: RankingContext;
+  /** All the listed players, but for those of merged divisions. */
   readonly #everyone: Ranking;
   /** Only a season that declares segments has these. */
   readonly #segments: SegmentWriter | undefined;
@@ -48,7 +50,7 @@ export class IndexWriter implements PlayerTables {
     this.#version = version;
     this.#directory = new Directory(arena, shape, field(VERSION.directory), field(VERSION.players));
     this.#roster = new Roster(arena, field(VERSION.roster), field(VERSION.players));
-    this.#context = { arena, shape, idCode: field(VERSION.idCode) };
+    this.#context = { arena, shape, idCode: field(VERSION.idCode), keyed: 0, prefix: 0 };
     this.#everyone = new Ranking(this.#context, { members: field(VERSION.members), scores: field(VERSION.scores) });
     if (shape.valueShape)
       this.#segments = new SegmentWriter(
@@ -145,6 +147,7 @@ export class IndexWriter implements PlayerTables {
     for (const effect of effects) players.push(effect.handle || this.#roster.get(effect.player));
     this.#layout.fetch(players);
     this.#layout.fetchDetails(players);
+    this.#segments?.fetchFor(players);
     return players;
   }
 
@@ -219,38 +222,48 @@ export class IndexWriter implements PlayerTables {
 
   #change(player: Handle, after: Standing): void {
     const layout = this.#layout;
+    const segments = this.#segments;
+    const numbers = segments ? segments.numbersFor(player, after) : NO_SEGMENTS;
     const stays = this.#keepsPlace(player, after);
-    const wasListed = isListed(layout.flags(player));
-    const listed = after.score !== undefined && !after.banned;
-    const moves = !stays && !(wasListed && listed && this.#everyone.isList);
-    if (wasListed && moves) this.#everyone.remove(player);
-    if (this.#segments) this.#changeWithSegments(this.#segments, player, after, stays);
-    else layout.setStanding(this.arena, player, after, NO_SEGMENTS);
-    if (listed && moves) this.#everyone.add(player);
+    let wasIn = isListed(layout.flags(player));
+    let isIn = after.score !== undefined && !after.banned;
+    if (this.#shape.mergedDivisions > 0) {
+      wasIn &&= !this.#shape.isInMergedDivision(player);
+      isIn &&= !this.#shape.isMergedDivision(numbers[divisionIndex(this.#shape.rules)]);
+    }
+    const moves = !(wasIn && isIn && (stays || this.#everyone.isList));
+    if (wasIn && moves) this.#everyone.remove(player);
+    if (segments) this.#changeWithSegments(segments, player, after, numbers, stays);
+    else layout.setStanding(this.arena, player, after, numbers);
+    if (isIn && moves) this.#everyone.add(player);
   }
 
   /** Sets the standing, with the player out of their segments and their team meanwhile wherever it matters to those. */
-  #changeWithSegments(segments: SegmentWriter, player: Handle, after: Standing, stays: boolean): void {
+  #changeWithSegments(
+    segments: SegmentWriter,
+    player: Handle,
+    after: Standing,
+    numbers: readonly number[],
+    stays: boolean,
+  ): void {
     const layout = this.#layout;
     const wasListed = isListed(layout.flags(player));
-    const listed = after.score !== undefined && !after.banned;
-    const numbers: number[] = [];
+    const score = listedScore(after);
     let joins = 0;
-    for (let name = 0; name < this.#shape.rules.segments.length; name++) {
+    for (let name = 0; name < numbers.length; name++) {
       const held = layout.segment(player, name);
-      const value = after.memberships[name]?.value;
-      const number = !value ? 0 : value === segments.names.textOf(held) ? held : segments.numberOf(name, value);
-      numbers.push(number);
-      if (wasListed && listed && held === number && (stays || segments.isList(held))) continue;
+      if (wasListed && score && held === numbers[name] && (stays || segments.isList(held))) continue;
       if (wasListed && held !== 0) segments.remove(held, player);
-      if (listed && number !== 0) joins |= 1 << name;
+      if (score && numbers[name] !== 0) joins |= 1 << name;
     }
-    const sameResult = stays && after.reachedAt === layout.reachedAt(player);
     let { teams } = segments;
-    if (teams && sameResult && numbers[teams.name] === layout.segment(player, teams.name)) teams = undefined;
+    if (teams && wasListed && score && numbers[teams.name] === layout.segment(player, teams.name)) {
+      const sameResult = stays && after.reachedAt === layout.reachedAt(player);
+      if (sameResult || teams.staysBehind(player, score)) teams = undefined;
+    }
     if (wasListed) teams?.remove(player);
     layout.setStanding(this.arena, player, after, numbers);
-    if (listed) teams?.add(player);
+    if (score) teams?.add(player);
     for (let name = 0; name < numbers.length; name++) if (joins & (1 << name)) segments.add(numbers[name], player);
   }
 

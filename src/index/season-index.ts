@@ -2,7 +2,7 @@ import { Arena } from "../memory/arena.ts";
 import type { Pool } from "../memory/pool.ts";
 import type { Address } from "../memory/slabs.ts";
 import type { Standing } from "../rules/scores/standing.ts";
-import type { SegmentValue } from "./groups/value-names.ts";
+import type { SegmentValue, ValueNames } from "./groups/value-names.ts";
 import type { IndexLoader } from "./index-loader.ts";
 import { IndexShape, type ShapeDescription } from "./index-shape.ts";
 import { IndexWriter } from "./index-writer.ts";
@@ -24,6 +24,7 @@ export class SeasonIndex {
   #edition = 0;
   #bytes = 0;
   #writer: IndexWriter | undefined;
+  #values: ValueNames | undefined;
 
   /** Makes an empty index, which can be read once it has been published. */
   constructor(pool: Pool, description: ShapeDescription) {
@@ -36,9 +37,14 @@ export class SeasonIndex {
     return this.#writer?.arena.liveBytes ?? this.#bytes;
   }
 
-  /** The handles of a hashed batch of ids, 0 for the unknown. */
+  /** The handles of a hashed batch of ids, 0 for the unknown. What `standingOf` needs of them is fetched. */
   find(ids: IdBatch, count: number): Handle[] {
-    return findHandles(this.shape.layout, this.#field(VERSION.directory), ids, count);
+    const { shape } = this;
+    const players = findHandles(shape.layout, this.#field(VERSION.directory), ids, count);
+    if (count === 1) return players;
+    shape.layout.fetchDetails(players);
+    this.#values?.fetchFor(shape.layout, shape.rules.segments.length, players);
+    return players;
   }
 
   /** The players whose id may have this hash. */
@@ -51,7 +57,7 @@ export class SeasonIndex {
   }
 
   standingOf(cell: Address): Standing {
-    return this.shape.layout.standing(cell, this.shape.valuesAt(this.shape.newest));
+    return this.shape.layout.standing(cell, this.#values);
   }
 
   /** Gives the writer. What that changes must be published, or disposed of, before the next await. */
@@ -70,6 +76,7 @@ export class SeasonIndex {
   /** Makes the version that holds the first `records` records, and gives its address. */
   publish(writer: IndexWriter, records: number): Address {
     this.shape.newest = writer.publish(records);
+    this.#values = this.shape.valuesAt(this.shape.newest);
     writer.arena.edition = ++this.#edition;
     this.#writer = writer.dispensable ? undefined : writer;
     this.playerCount = this.#field(VERSION.players);

@@ -21,6 +21,11 @@ export function itemOf(slabs: Slabs, array: Address, index: number): number {
   return slabs.int(array, HEAD_INTS + index);
 }
 
+/** Notes an item for the next fetch. */
+export function wantItem(slabs: Slabs, array: Address, index: number): void {
+  slabs.want(array + ((HEAD_INTS + index) >> 1));
+}
+
 export function itemsOf(slabs: Slabs, array: Address): number[] {
   const items: number[] = [];
   for (let i = 0, length = lengthOf(slabs, array); i < length; i++) items.push(itemOf(slabs, array, i));

@@ -58,6 +58,27 @@ test.each(Array.from({ length: 18 }, (_, seed) => seed))("seed %i: values and te
   expect(driver.pool.usedBytes).toBe(0);
 });
 
+test.each(Array.from({ length: 12 }, (_, seed) => seed))("seed %i: a league is its divisions, merged", (seed) => {
+  const next = random(seed);
+  // The driver's regions stand for divisions. Those that the league does not list stay in the season's own ranking.
+  const league = { divisions: ["r1", "r0", "r5", "r2", "none"], size: 30, promote: 1, demote: 1 };
+  const rules = { ...someRules(seed), segments: ["region", "cohort"], league };
+  const limits = seed % 4 === 3 ? INDEX_LIMITS : TINY_LIMITS;
+  const driver = new IndexDriver(rules, next, { limits, players: seed % 4 === 3 ? 1200 : 200, regions: 7 });
+  for (let commit = 0; commit < 12; commit++) {
+    driver.commitRandom(1 + next(seed % 4 === 3 ? 600 : 100), commit >= 6 && commit < 10 ? 0.9 : 0.1);
+    if (next(6) === 0) expect(driver.restore(driver.versions.at(-1))).toBe(true);
+    driver.keepVersions(3);
+    const version = driver.versions[next(driver.versions.length)];
+    expectView(driver.view(version), version.model);
+    const [ranked, offset] = [naiveRanking(rules, version.model), next(version.model.length + 1)];
+    const ids = page(driver.view(version), { offset }, 7).entries.map((entry) => entry.playerId);
+    expect(ids).toEqual(ranked.slice(offset, offset + 7).map((row) => row.id));
+  }
+  driver.dispose();
+  expect(driver.pool.usedBytes).toBe(0);
+});
+
 test("a page of values adds up the partitions, and keeps each name's values apart", () => {
   const rules = { ...someRules(0), segments: ["region", "clan"] };
   const parts = [

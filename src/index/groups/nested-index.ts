@@ -2,8 +2,9 @@ import type { Address } from "../../memory/slabs.ts";
 import type { Effect } from "../../rules/scores/record.ts";
 import type { Standing } from "../../rules/scores/standing.ts";
 import type { IndexShape } from "../index-shape.ts";
+import { readTallyEnd } from "../players/details.ts";
 import type { Handle } from "../players/player-layout.ts";
-import { handleOfNumber } from "../players/roster.ts";
+import { fetchNumbered, handleOfNumber } from "../players/roster.ts";
 import { type PlayerTables, recordsOf } from "../version.ts";
 
 /** An `IndexWriter` on the outer index's arena. */
@@ -46,6 +47,22 @@ export class NestedIndex {
   standingOf(number: number): Standing | undefined {
     const handle = this.handleOf(number);
     return handle === 0 ? undefined : this.#shape.layout.standing(handle, undefined);
+  }
+
+  /** The last number of a value's tally, which takes less to read than their standing. */
+  tallyEndOf(number: number): number | undefined {
+    const { layout } = this.#shape;
+    const handle = this.handleOf(number);
+    return handle === 0 ? undefined : readTallyEnd(layout.slabs, layout.details(handle));
+  }
+
+  /** Fetches the standings of values. Those that the index does not have, and 0, are passed over. */
+  fetch(numbers: readonly number[]): void {
+    const { layout } = this.#shape;
+    const { playerCount, roster } = this.writer;
+    const players: number[] = [];
+    for (const number of numbers) if (number > 0 && number <= playerCount) players.push(number - 1);
+    layout.fetchDetails(fetchNumbered(layout, roster, players));
   }
 
   /** A value may be named once in a call. */

@@ -8,7 +8,7 @@
  * Segments are numbered from 1 with no gaps, so their count gives the tree's height.
  */
 import type { Arena } from "../../memory/arena.ts";
-import { editArray, itemOf, itemsOf, lengthOf, retireArray, setItem } from "../../memory/short-array.ts";
+import { editArray, itemOf, itemsOf, lengthOf, retireArray, setItem, wantItem } from "../../memory/short-array.ts";
 import type { Address, Slabs } from "../../memory/slabs.ts";
 import type { Roots } from "../set/order.ts";
 
@@ -25,13 +25,18 @@ function topShift(count: number): number {
   return shift;
 }
 
+function leafOf(slabs: Slabs, table: Address, count: number, number: number): Address {
+  let array = table;
+  for (let shift = topShift(count); shift > 0; shift -= LEVEL_BITS) array = itemOf(slabs, array, slotOf(number, shift));
+  return array;
+}
+
 /** A segment that the table does not have is empty. */
 export function rootsAt(slabs: Slabs, table: Address, count: number, number: number): Roots {
   if (number < 1 || number > count) return NO_ROOTS;
-  let array = table;
-  for (let shift = topShift(count); shift > 0; shift -= LEVEL_BITS) array = itemOf(slabs, array, slotOf(number, shift));
+  const leaf = leafOf(slabs, table, count, number);
   const slot = slotOf(number, 0);
-  return { members: itemOf(slabs, array, slot), scores: itemOf(slabs, array, slot + 1) };
+  return { members: itemOf(slabs, leaf, slot), scores: itemOf(slabs, leaf, slot + 1) };
 }
 
 /** The writer's side of the table. */
@@ -49,6 +54,12 @@ export class SegmentTable {
 
   get(number: number): Roots {
     return rootsAt(this.#arena.slabs, this.address, this.count, number);
+  }
+
+  /** Notes the roots of a segment that the table has, for the next fetch. */
+  want(number: number): void {
+    const { slabs } = this.#arena;
+    wantItem(slabs, leafOf(slabs, this.address, this.count, number), slotOf(number, 0));
   }
 
   set(number: number, roots: Roots): void {

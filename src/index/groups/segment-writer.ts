@@ -1,6 +1,6 @@
 import type { Address } from "../../memory/slabs.ts";
 import { divisionIndex } from "../../rules/leagues/seats.ts";
-import { emptyStanding } from "../../rules/scores/standing.ts";
+import { emptyStanding, type Standing } from "../../rules/scores/standing.ts";
 import type { IndexShape } from "../index-shape.ts";
 import type { Handle } from "../players/player-layout.ts";
 import { isList, type Order, openOrder, type Roots } from "../set/order.ts";
@@ -16,6 +16,8 @@ import { idOfValue, type SegmentValue, ValueNames } from "./value-names.ts";
 const MOST_OPEN = 4096;
 const FEW_OPEN = 16;
 const SEGMENTS_PER_STEP = 1024;
+/** The values of a stream with no more than this stay in the cache. */
+const FEW_VALUES = 1024;
 
 /**
  * The writer's side of a stream's segments: their values, their rankings and the teams. A commit costs what it touches.
@@ -29,6 +31,7 @@ export class SegmentWriter {
   readonly #values: NestedIndex;
   /** For each name. */
   readonly #valueCounts: number[];
+  readonly #numbers: number[];
   readonly #open = new Map<number, Ranking>();
   /** The open rankings whose roots in the table are out of date. */
   readonly #touched = new Map<number, Ranking>();
@@ -45,6 +48,7 @@ export class SegmentWriter {
     this.names = new ValueNames(valueShape, this.#values.writer);
     this.#table = new SegmentTable(context.arena, field(VERSION.segmentTable), this.names.count);
     this.#valueCounts = shape.rules.segments.map((_, name) => field(VERSION.valueCounts + name));
+    this.#numbers = shape.rules.segments.map(() => 0);
     if (shape.teamShape)
       this.teams = new Teams(shape, new NestedIndex(open, shape.teamShape, field(VERSION.teams)), this);
   }
@@ -54,11 +58,15 @@ export class SegmentWriter {
     return this.#open.size < FEW_OPEN && this.#values.writer.dispensable && (this.teams?.dispensable ?? true);
   }
 
-  /** The number of a value, which is the next one if the value is new. */
-  numberOf(name: number, value: string): number {
-    const number = this.names.numberOf(name, value);
-    if (number === 0) this.addValues([[name, value]]);
-    return number || this.#table.count;
+  /** For each name, the number of a standing's value, or 0. A new value gets the next. They last until the next call. */
+  numbersFor(player: Handle, { memberships }: Standing): readonly number[] {
+    const numbers = this.#numbers;
+    for (let name = 0; name < numbers.length; name++) {
+      const held = this.#context.shape.layout.segment(player, name);
+      const value = memberships[name]?.value;
+      numbers[name] = !value ? 0 : value === this.names.textOf(held) ? held : this.#numberOf(name, value);
+    }
+    return numbers;
   }
 
   /** Gives new values the next numbers. */
@@ -76,6 +84,29 @@ export class SegmentWriter {
     const { rules } = this.#context.shape;
     if (rules.league && this.#table.count === 0)
       this.addValues(rules.league.divisions.map((division) => [divisionIndex(rules), division]));
+  }
+
+  /** Fetches what a change needs of the segments of players whose blocks have been fetched. */
+  fetchFor(players: readonly Handle[]): void {
+    if (this.#table.count <= FEW_VALUES) return;
+    const { layout } = this.#context.shape;
+    const names = this.#valueCounts.length;
+    for (const player of players) {
+      for (let name = 0; name < names; name++) {
+        const number = layout.segment(player, name);
+        if (number !== 0) this.#table.want(number);
+      }
+    }
+    layout.slabs.fetch();
+    this.names.fetchFor(layout, names, players);
+    this.teams?.fetchFor(players);
+  }
+
+  /** Fetches what `orderOf` needs. */
+  fetchLists(numbers: Iterable<number>): void {
+    const { slabs } = this.#context.arena;
+    for (const number of numbers) slabs.want(this.#table.get(number).members);
+    slabs.fetch();
   }
 
   isList(number: number): boolean {
@@ -96,12 +127,13 @@ export class SegmentWriter {
     else this.#keepOpen(number, ranking);
   }
 
-  /** Adds a player to a segment that is being loaded in order. */
-  restore(number: number, player: Handle): void {
+  /** Adds a player to a segment that is being loaded in order. False if it is sorted, and they do not come last. */
+  restore(number: number, player: Handle): boolean {
     const ranking = this.#edit(number);
-    ranking.restore(player);
+    const isInOrder = ranking.restore(player);
     if (ranking.isList) this.#table.set(number, ranking.publish());
     else this.#keepOpen(number, ranking);
+    return isInOrder;
   }
 
   endRestore(): void {
@@ -149,6 +181,12 @@ export class SegmentWriter {
     this.#table.dispose();
     yield* this.#values.writer.dispose();
     if (this.teams) yield* this.teams.dispose();
+  }
+
+  #numberOf(name: number, value: string): number {
+    const number = this.names.numberOf(name, value);
+    if (number === 0) this.addValues([[name, value]]);
+    return number || this.#table.count;
   }
 
   #edit(number: number): Ranking {

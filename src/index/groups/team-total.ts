@@ -58,7 +58,9 @@ export class TeamTotal {
     this.#addScore(player, -1);
     this.#sawAll = false;
     const at = this.numbers.indexOf(this.#layout.reachedAt(player), this.#timesAt);
-    if (at >= 0) this.numbers.splice(at, 1);
+    if (at < 0) return;
+    for (let i = at + 1; i < this.numbers.length; i++) this.numbers[i - 1] = this.numbers[i];
+    this.numbers.pop();
   }
 
   #addScore(player: Handle, sign: 1 | -1): void {

@@ -9,6 +9,7 @@
  * or touches the bar is the team counted afresh. Columns are compared as keys hold them, with the best lowest.
  */
 import type { Address } from "../../memory/slabs.ts";
+import type { Score } from "../../rules/scores/score.ts";
 import { emptyStanding, type Standing } from "../../rules/scores/standing.ts";
 import type { TeamRules } from "../../rules/settings.ts";
 import type { IndexShape } from "../index-shape.ts";
@@ -23,6 +24,7 @@ const MEMBERS_PER_READ = 512;
 interface TeamMembers {
   readonly names: ValueNames;
   orderOf(number: number): Order;
+  fetchLists(numbers: Iterable<number>): void;
 }
 
 /** A team that has had a change of members since it was last derived. */
@@ -57,6 +59,18 @@ export class Teams {
     return this.#index.writer.dispensable;
   }
 
+  /** Fetches the standings of the teams of players whose blocks have been fetched. */
+  fetchFor(players: readonly Handle[]): void {
+    this.#index.fetch(players.map((player) => this.#shape.layout.segment(player, this.name)));
+  }
+
+  /** Whether a listed player is behind their team's bar, and will be with a new score. The team then need not be told. */
+  staysBehind(player: Handle, score: Score): boolean {
+    const number = this.#shape.layout.segment(player, this.name);
+    const bar = (number === 0 ? undefined : this.#index.tallyEndOf(number)) ?? Infinity;
+    return this.#leadingOf(player) > bar && this.#shape.playerKey.signs[0] * score[0] > bar;
+  }
+
   /** Counts a listed player's standing, as their block holds it, towards their team. */
   add(player: Handle): void {
     this.#totalFor(player, 1)?.add(player);
@@ -75,6 +89,7 @@ export class Teams {
   /** Gives the touched teams their new standings. */
   derive(): void {
     const changes: ValueChange[] = [];
+    this.#segments.fetchLists(this.#touched.keys());
     for (const [number, team] of this.#touched) {
       const after = this.#standingOf(team, this.#segments.orderOf(number));
       if (after) changes.push({ number, id: team.before ? undefined : this.#segments.names.textOf(number), after });
@@ -106,8 +121,10 @@ export class Teams {
   #touch(number: number): TouchedTeam {
     const { layout, rules } = this.#shape;
     const before = this.#index.standingOf(number);
-    const total = before?.tally && new TeamTotal(layout, rules.columns.length, before.tally.slice(0, -1));
-    const team = { before, bar: before?.tally?.at(-1) ?? Infinity, total, gained: undefined };
+    // The standing is a copy, so the total may take its tally over.
+    const tally = before?.tally as number[] | undefined;
+    const bar = tally?.pop() ?? Infinity;
+    const team = { before, bar, total: tally && new TeamTotal(layout, rules.columns.length, tally), gained: undefined };
     this.#touched.set(number, team);
     return team;
   }
@@ -119,15 +136,15 @@ export class Teams {
     if (total && gained === undefined) return undefined;
     const barHolds = bar === Infinity ? members.total <= best : gained === 0;
     if (barHolds && total?.reachedAt !== undefined) return standingWith(total, bar);
-    const newBar = members.total > best ? this.#leadingOf(members.handles(best - 1, 1)[0]) : Infinity;
-    return standingWith(this.#totalOf(members, best), newBar);
+    return this.#countAfresh(members, best);
   }
 
-  #totalOf(members: Order, count: number): TeamTotal {
+  #countAfresh(members: Order, best: number): Standing {
     const total = new TeamTotal(this.#shape.layout, this.#shape.rules.columns.length);
-    for (let from = 0, end = Math.min(count, members.total); from < end; from += MEMBERS_PER_READ)
-      for (const player of members.handles(from, Math.min(MEMBERS_PER_READ, end - from))) total.add(player);
-    return total;
+    let last: Handle = 0;
+    for (let from = 0, end = Math.min(best, members.total); from < end; from += MEMBERS_PER_READ)
+      for (last of members.handles(from, Math.min(MEMBERS_PER_READ, end - from))) total.add(last);
+    return standingWith(total, members.total > best ? this.#leadingOf(last) : Infinity);
   }
 
   #leadingOf(player: Handle): number {
@@ -135,10 +152,12 @@ export class Teams {
   }
 }
 
+/** It uses the total up. */
 function standingWith(total: TeamTotal, bar: number): Standing {
   const standing = emptyStanding();
   standing.score = total.score;
   standing.reachedAt = total.reachedAt as number;
-  standing.tally = [...total.numbers, bar];
+  total.numbers.push(bar);
+  standing.tally = total.numbers;
   return standing;
 }

@@ -7,7 +7,7 @@ import type { Rules } from "../../rules/settings.ts";
 import { findHandles } from "../players/directory.ts";
 import { IdBatch, type Seed } from "../players/id-batch.ts";
 import type { Handle, PlayerLayout } from "../players/player-layout.ts";
-import { handleOfNumber } from "../players/roster.ts";
+import { fetchNumbered, handleOfNumber } from "../players/roster.ts";
 import type { PlayerTables } from "../version.ts";
 
 /** The index of a segment's name, and its value. */
@@ -34,8 +34,8 @@ interface ValueShape {
 
 // A direct-mapped cache of the texts that this thread has decoded. A number never changes its text.
 const CACHED = 1 << 14;
-const cachedShapes = new Float64Array(CACHED);
-const cachedNumbers = new Int32Array(CACHED);
+/** For each slot: the shape's serial, and the number. */
+const cachedKeys = new Float64Array(CACHED * 2);
 const cachedTexts: string[] = new Array(CACHED).fill("");
 const asked = new IdBatch();
 
@@ -67,14 +67,28 @@ export class ValueNames {
   /** Empty for 0, and for the number of a later version, which a reader may see in a block that is being changed. */
   textOf(number: number): string {
     if (number === 0 || number > this.count) return "";
-    const { layout, serial } = this.#shape;
-    const slot = (number + Math.imul(serial, 0x9e3779b1)) & (CACHED - 1);
-    if (cachedNumbers[slot] !== number || cachedShapes[slot] !== serial) {
-      cachedTexts[slot] = textOfId(layout.id(this.#handleOf(number)));
-      cachedNumbers[slot] = number;
-      cachedShapes[slot] = serial;
+    if (!this.#isCached(number)) this.#cache(number, textOfId(this.#shape.layout.id(this.#handleOf(number))));
+    return cachedTexts[this.#slotOf(number)];
+  }
+
+  /**
+   * Readies `textOf` for the values of players whose blocks have been fetched, passing over a handle of 0. Their cache
+   * misses overlap, and one call decodes them all. For the writing thread only.
+   */
+  fetchFor(layout: PlayerLayout, names: number, players: readonly Handle[]): void {
+    const missing: number[] = [];
+    for (const player of players) {
+      for (let name = 0; player !== 0 && name < names; name++) {
+        const number = layout.segment(player, name);
+        if (number !== 0 && !this.#isCached(number)) missing.push(number - 1);
+      }
     }
-    return cachedTexts[slot];
+    if (missing.length === 0) return;
+    const values = fetchNumbered(this.#shape.layout, this.#tables.roster, missing);
+    asked.reserve(values.length, values.length * 256);
+    for (let i = 0; i < values.length; i++) this.#shape.layout.copyId(values[i], asked, i);
+    const ids = asked.decode(values.length);
+    for (let i = 0; i < values.length; i++) this.#cache(missing[i] + 1, textOfId(ids[i]));
   }
 
   at(number: number): SegmentValue {
@@ -85,6 +99,22 @@ export class ValueNames {
   /** Up to `count` values, from a number on. */
   slice(first: number, count: number): SegmentValue[] {
     return Array.from({ length: Math.min(count, this.count + 1 - first) }, (_, i) => this.at(first + i));
+  }
+
+  #slotOf(number: number): number {
+    return (number + Math.imul(this.#shape.serial, 0x9e3779b1)) & (CACHED - 1);
+  }
+
+  #isCached(number: number): boolean {
+    const at = this.#slotOf(number) * 2;
+    return cachedKeys[at] === this.#shape.serial && cachedKeys[at + 1] === number;
+  }
+
+  #cache(number: number, text: string): void {
+    const slot = this.#slotOf(number);
+    cachedKeys[slot * 2] = this.#shape.serial;
+    cachedKeys[slot * 2 + 1] = number;
+    cachedTexts[slot] = text;
   }
 
   #handleOf(number: number): Handle {

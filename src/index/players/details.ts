@@ -58,7 +58,7 @@ export function writeDetails(arena: Arena, standing: Standing, withNamedTimes: b
   }
   for (let name = 0; name < times; name++)
     slabs.setFloat(details, namedTimesWord(form) + name, memberships[name]?.namedAt ?? 0);
-  if (tally) slabs.floats[slabOf(details)].set(tally, wordOf(details) + tallyWord(form));
+  if (tally) for (let i = 0, word = tallyWord(form); i < tally.length; i++) slabs.setFloat(details, word + i, tally[i]);
   return details;
 }
 
@@ -74,6 +74,12 @@ export function readDetails(slabs: Slabs, details: Address, into: Standing): voi
   if ((form & VERSIONED) === 0) return;
   into.scoreVersion = slabs.float(details, versionWord(form));
   into.setAt = slabs.float(details, versionWord(form) + 1);
+}
+
+/** The last number of the tally. Undefined if these details, which may be 0, hold none. */
+export function readTallyEnd(slabs: Slabs, details: Address): number | undefined {
+  const form = details === 0 ? 0 : slabs.int(details, DETAILS_FORM);
+  return tallyCode(form) > 1 ? slabs.float(details, detailsWords(form) - 1) : undefined;
 }
 
 export function readScoreVersion(slabs: Slabs, details: Address): number | undefined {

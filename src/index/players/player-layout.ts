@@ -98,21 +98,22 @@ export class PlayerLayout {
     ids.put(index, this.slabs.ints[slabOf(player)], this.idByte(player) >> 2, this.idLength(player));
   }
 
-  /** Fetches players' blocks, as far as the start of the id. A handle of 0 is passed over. */
-  fetch(players: readonly Handle[]): void {
-    const { slabs, standingWords } = this;
-    for (let i = 0; i < players.length; i++) {
-      if (players[i] === 0) continue;
-      slabs.want(players[i]);
-      slabs.want(players[i] + standingWords);
-    }
-    slabs.fetch();
+  /** Notes a player's block, as far as the start of the id, for the next fetch. */
+  want(player: Handle): void {
+    this.slabs.want(player);
+    this.slabs.want(player + this.standingWords);
   }
 
-  /** Fetches the details of players whose blocks have been fetched. For the writing thread only. */
+  /** Fetches players' blocks. A handle of 0 is passed over. */
+  fetch(players: readonly Handle[]): void {
+    for (let i = 0; i < players.length; i++) if (players[i] !== 0) this.want(players[i]);
+    this.slabs.fetch();
+  }
+
+  /** Fetches the details of players whose blocks have been fetched, passing over a handle of 0. For the writing thread only. */
   fetchDetails(players: readonly Handle[]): void {
     for (let i = 0; i < players.length; i++) {
-      const details = this.details(players[i]);
+      const details = players[i] === 0 ? 0 : this.details(players[i]);
       if (details !== 0) this.slabs.want(details);
     }
     this.slabs.fetch();

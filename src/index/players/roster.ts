@@ -2,13 +2,24 @@
 import type { Arena } from "../../memory/arena.ts";
 import { roundSize } from "../../memory/sizes.ts";
 import type { Address, Slabs } from "../../memory/slabs.ts";
-import type { Handle } from "./player-layout.ts";
+import type { Handle, PlayerLayout } from "./player-layout.ts";
 
 const PAGE_SHIFT = 16;
 const PAGE_SIZE = 1 << PAGE_SHIFT;
 
 export function handleOfNumber(slabs: Slabs, table: Address, number: number): Handle {
   return slabs.reach(slabs.int(slabs.int(table, number >>> PAGE_SHIFT), number & (PAGE_SIZE - 1)));
+}
+
+/** The handles of some numbers, with their blocks fetched. Each stage's cache misses overlap. */
+export function fetchNumbered(layout: PlayerLayout, table: Address, numbers: readonly number[]): Handle[] {
+  const { slabs } = layout;
+  for (const number of numbers) slabs.want(slabs.int(table, number >>> PAGE_SHIFT) + ((number & (PAGE_SIZE - 1)) >> 1));
+  slabs.fetch();
+  const players: Handle[] = [];
+  for (const number of numbers) players.push(handleOfNumber(slabs, table, number));
+  layout.fetch(players);
+  return players;
 }
 
 /** The first page grows by an eighth at a time, and by at least eight players. */

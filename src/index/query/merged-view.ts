@@ -2,6 +2,7 @@ import type { Score } from "../../rules/scores/score.ts";
 import type { Rules } from "../../rules/settings.ts";
 import type { IndexShape } from "../index-shape.ts";
 import { IdBatch, type Seed } from "../players/id-batch.ts";
+import { type Cut, narrowCut, sum } from "../set/cuts.ts";
 import { SeasonView, type Segment } from "./season-view.ts";
 import type { Entry, Place, View } from "./view.ts";
 
@@ -100,28 +101,13 @@ class MergedView implements View {
     return this.#parts[0].compare(a, b);
   }
 
-  /**
-   * Two cuts through all partitions, at or before a position and at or after it, one of them within `slack` of it and
-   * neither much further. Each round takes a pivot where the position should fall, since hashing spreads players evenly.
-   */
-  #cutNear(position: number, slack: number): [before: number[], after: number[]] {
-    let low = this.#parts.map(() => 0);
-    let high = this.#parts.map((part) => part.total);
-    for (let round = 0; ; round++) {
-      const [below, above] = [position - sum(low), sum(high) - position];
-      if (below === 0) return [low, low];
-      if (above === 0) return [high, high];
-      if (below + above <= slack * 2) return [low, high];
-      const widths = high.map((end, i) => end - low[i]);
-      const widest = widths.indexOf(Math.max(...widths));
-      const aim = below > above ? below - Math.min(slack, below) / 2 : below + Math.min(slack, above) / 2;
-      const share = round % 4 === 3 ? 0.5 : aim / (below + above);
-      const index = low[widest] + Math.min(widths[widest] - 1, Math.floor(widths[widest] * share));
-      const [pivot] = this.#parts[widest].slice(index, 1);
-      const cut = this.#parts.map((part) => part.positionOf(pivot));
-      if (sum(cut) >= position) high = cut;
-      else low = cut.with(widest, index + 1);
-    }
+  /** Two cuts through all partitions: at or before a position, and at or after it. */
+  #cutNear(position: number, slack: number): [before: Cut, after: Cut] {
+    const parts = this.#parts;
+    return narrowCut([parts.map(() => 0), parts.map((part) => part.total)], position, slack, (home, index) => {
+      const [pivot] = parts[home].slice(index, 1);
+      return parts.map((part) => part.positionOf(pivot));
+    });
   }
 
   #numbered(entry: Entry, partition: number): Entry {
@@ -131,8 +117,4 @@ class MergedView implements View {
   #sum(count: (part: SeasonView) => number): number {
     return this.#parts.reduce((total, part) => total + count(part), 0);
   }
-}
-
-function sum(counts: readonly number[]): number {
-  return counts.reduce((total, count) => total + count, 0);
 }

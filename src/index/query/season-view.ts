@@ -13,7 +13,8 @@ import { findHandles } from "../players/directory.ts";
 import { IdBatch } from "../players/id-batch.ts";
 import type { Handle, PlayerLayout } from "../players/player-layout.ts";
 import { handleOfNumber } from "../players/roster.ts";
-import { type Order, openOrder } from "../set/order.ts";
+import { mergeOrders } from "../set/merged-order.ts";
+import { type Order, openOrder, type StoredOrder } from "../set/order.ts";
 import { probes } from "../set/set-root.ts";
 import { recordsOf, VERSION } from "../version.ts";
 import type { Entry, Place, View } from "./view.ts";
@@ -61,10 +62,7 @@ export class SeasonView implements View {
       this.#segmentName = nameIndex(shape.rules, segment.name);
       this.#segmentNumber = (this.#values as ValueNames).numberOf(this.#segmentName, segment.value);
       this.#members = segmentOrder(shape, version, this.#segmentNumber);
-    } else {
-      const roots = { members: slabs.int(version, VERSION.members), scores: slabs.int(version, VERSION.scores) };
-      this.#members = openOrder(shape, roots, this.records, slabs.int(version, VERSION.idCode));
-    }
+    } else this.#members = seasonOrder(shape, version);
     this.total = this.#members.total;
   }
 
@@ -279,12 +277,25 @@ export class SeasonView implements View {
 
 type OpenEntry = { -readonly [Field in keyof Entry]: Entry[Field] };
 
+/** All the ranked players at a version. */
+function seasonOrder(shape: IndexShape, version: Address): Order {
+  const { slabs } = shape.layout;
+  const idCode = slabs.int(version, VERSION.idCode);
+  const roots = { members: slabs.int(version, VERSION.members), scores: slabs.int(version, VERSION.scores) };
+  const own = openOrder(shape, roots, recordsOf(slabs, version), idCode, shape.mergedDivisions > 0);
+  if (shape.mergedDivisions === 0) return own;
+  const parts = [own];
+  for (let number = 1; number <= shape.mergedDivisions; number++)
+    parts.push(segmentOrder(shape, version, number, true));
+  return mergeOrders(shape, parts, idCode);
+}
+
 /** The members of a segment at a version, by its number. */
-export function segmentOrder(shape: IndexShape, version: Address, number: number): Order {
+export function segmentOrder(shape: IndexShape, version: Address, number: number, merged = false): StoredOrder {
   const { slabs } = shape.layout;
   const count = slabs.int(slabs.int(version, VERSION.values), VERSION.players);
   const roots = rootsAt(slabs, slabs.int(version, VERSION.segmentTable), count, number);
-  return openOrder(shape, roots, recordsOf(slabs, version), slabs.int(version, VERSION.idCode));
+  return openOrder(shape, roots, recordsOf(slabs, version), slabs.int(version, VERSION.idCode), merged);
 }
 
 /** The index of a segment's name. It refuses one that the board does not declare. */

@@ -33,6 +33,27 @@ export class KeyFormat {
     return ints[(word + this.stride - 1) * 2 + HANDLE];
   }
 
+  /** Writes the values of a standing's key, from a player's block or one of their undo cells. */
+  writeValues(cell: Address, floats: Float64Array, word: number): void {
+    const { signs, layout } = this;
+    for (let i = 0; i < signs.length; i++) floats[word + i] = signs[i] * layout.column(cell, i) + 0;
+    if (this.stride - 1 > signs.length) floats[word + signs.length] = layout.reachedAt(cell);
+  }
+
+  /** Writes the word that follows a key's values. */
+  writeTie(player: Handle, prefix: number, ints: Int32Array, word: number): void {
+    ints[(word + this.stride - 1) * 2 + HANDLE] = player;
+    ints[(word + this.stride - 1) * 2 + PREFIX] = prefix;
+  }
+
+  /** Negative when the key at word `a` comes before another player's at word `b`. */
+  compare(floats: Float64Array, ints: Int32Array, a: number, b: number): number {
+    const length = this.stride - 1;
+    for (let i = 0; i < length; i++) if (floats[a + i] !== floats[b + i]) return floats[a + i] < floats[b + i] ? -1 : 1;
+    const byPrefix = ints[(a + length) * 2 + PREFIX] - ints[(b + length) * 2 + PREFIX];
+    return byPrefix || this.layout.compareIds(this.handleAt(ints, a), this.handleAt(ints, b));
+  }
+
   scoreAt(floats: Float64Array, word: number): Score {
     return this.signs.map((sign, i) => sign * floats[word + i] + 0);
   }
@@ -92,11 +113,8 @@ export class KeyBatch {
 
   /** The key of a player's standing, as it is in their block or in one of their undo cells. */
   addStanding(cell: Address, player: Handle, prefix: number): this {
-    const { signs, layout, stride } = this.format;
-    const at = this.size * WORDS;
-    for (let i = 0; i < signs.length; i++) this.#floats[at + i] = signs[i] * layout.column(cell, i) + 0;
-    if (stride - 1 > signs.length) this.#floats[at + signs.length] = layout.reachedAt(cell);
-    return this.#finish(stride - 1, player, prefix, 0);
+    this.format.writeValues(cell, this.#floats, this.size * WORDS);
+    return this.#finish(this.format.stride - 1, player, prefix, 0);
   }
 
   addPlace(score: Score, reachedAt: number, player: Handle, prefix: number): this {

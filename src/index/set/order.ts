@@ -6,13 +6,13 @@
  *
  * A list takes four bytes a member, and a change of score costs it nothing. That suits a cohort, a clan or a tiny board.
  */
-import { itemsOf, lengthOf } from "../../memory/short-array.ts";
+import { itemOf, lengthOf } from "../../memory/short-array.ts";
 import type { Address } from "../../memory/slabs.ts";
 import { compareScores, type Score } from "../../rules/scores/score.ts";
 import type { Rules } from "../../rules/settings.ts";
 import type { Handle, PlayerLayout } from "../players/player-layout.ts";
 import { idPrefix } from "./id-code.ts";
-import { KeyBatch, type KeyFormat, WIDEST_KEY } from "./key-batch.ts";
+import { type KeyBatch, type KeyFormat, WIDEST_KEY } from "./key-batch.ts";
 import { merger } from "./merge.ts";
 import { INDEX_LIMITS, type IndexLimits, longestList } from "./range.ts";
 import { probes, SetRoot } from "./set-root.ts";
@@ -47,16 +47,38 @@ export interface Order {
   scoreOfDenseRank(rank: number): Score | undefined;
 }
 
+/** An order that has keys of its own. */
+export interface StoredOrder extends Order {
+  /** Writes the keys of members that exist, in order, from word `at` on. */
+  copyKeys(from: number, count: number, into: Float64Array, at: number): void;
+}
+
+/** An index has no id code while all its rankings are lists. */
+export function prefixIn({ layout }: RankingShape, idCode: Address, player: Handle): number {
+  return idCode === 0 ? 0 : idPrefix(layout, idCode, player);
+}
+
 export function isList({ members, scores }: Roots): boolean {
   return members === 0 || scores === UNSORTED;
 }
 
-/** `records` and `idCode` are those of the version that the roots belong to. */
-export function openOrder(shape: RankingShape, roots: Roots, records: number, idCode: Address): Order {
-  return isList(roots) ? new ListOrder(shape, roots.members, records) : new SetOrder(shape, roots, idCode);
+/**
+ * `records` and `idCode` are those of the version that the roots belong to. A list has its members' blocks in the cache,
+ * so it leaves ties to their ids, unless its keys are to be `merged` with those of other rankings.
+ */
+export function openOrder(
+  shape: RankingShape,
+  roots: Roots,
+  records: number,
+  idCode: Address,
+  merged = false,
+): StoredOrder {
+  return isList(roots)
+    ? new ListOrder(shape, roots.members, records, merged ? idCode : 0)
+    : new SetOrder(shape, roots, idCode);
 }
 
-class SetOrder implements Order {
+class SetOrder implements StoredOrder {
   readonly total: number;
   readonly #shape: RankingShape;
   readonly #members: SetRoot;
@@ -87,6 +109,14 @@ class SetOrder implements Order {
     return handles;
   }
 
+  copyKeys(from: number, count: number, into: Float64Array, at: number): void {
+    const { playerKey } = this.#shape;
+    let out = at;
+    this.#members.visit(playerKey, from, count, (word) => {
+      for (let i = 0; i < playerKey.stride; i++) into[out++] = merger.floats[word + i];
+    });
+  }
+
   countBetterScores(score: Score): number {
     return this.#scores.countBefore(probes.clear(this.#shape.scoreKey).addScore(score, "before"))[0];
   }
@@ -105,33 +135,33 @@ class SetOrder implements Order {
   }
 }
 
-// The keys of the list that was read last, both as a batch and as they would be stored; and their indexes in order.
+// The keys of the list that was read last; and the words of its first `sortedCount` keys in order.
 const LONGEST = longestList(INDEX_LIMITS);
-const listKeys = new KeyBatch(LONGEST);
 const floats = new Float64Array(LONGEST * WIDEST_KEY);
 const ints = new Int32Array(floats.buffer);
 const inOrder = new Int32Array(LONGEST);
 const counts = new Int32Array(probes.capacity);
 let loaded: ListOrder | undefined;
-let sorted: ListOrder | undefined;
+let sortedCount = 0;
 
-class ListOrder implements Order {
+class ListOrder implements StoredOrder {
   readonly total: number;
   readonly #shape: RankingShape;
   readonly #list: Address;
   readonly #records: number;
+  readonly #idCode: Address;
   #differentScores: Score[] | undefined;
 
-  constructor(shape: RankingShape, list: Address, records: number) {
+  constructor(shape: RankingShape, list: Address, records: number, idCode: Address) {
     this.#shape = shape;
     this.#list = list;
     this.#records = records;
+    this.#idCode = idCode;
     this.total = lengthOf(shape.layout.slabs, list);
   }
 
-  /** The members' blocks are in the cache, so ties are left to their ids. */
-  prefixOf(): number {
-    return 0;
+  prefixOf(player: Handle): number {
+    return prefixIn(this.#shape, this.#idCode, player);
   }
 
   countBefore(keys: KeyBatch): Int32Array {
@@ -146,12 +176,19 @@ class ListOrder implements Order {
   }
 
   handles(from: number, count: number): Handle[] {
-    this.#sort();
+    const end = Math.min(this.total, from + count);
+    this.#sort(end);
     const { playerKey } = this.#shape;
     const handles: Handle[] = [];
-    for (let i = from, end = Math.min(this.total, from + count); i < end; i++)
-      handles.push(playerKey.handleAt(ints, inOrder[i] * playerKey.stride));
+    for (let i = from; i < end; i++) handles.push(playerKey.handleAt(ints, inOrder[i]));
     return handles;
+  }
+
+  copyKeys(from: number, count: number, into: Float64Array, at: number): void {
+    this.#sort(from + count);
+    const { stride } = this.#shape.playerKey;
+    for (let key = 0; key < count; key++)
+      for (let i = 0; i < stride; i++) into[at + key * stride + i] = floats[inOrder[from + key] + i];
   }
 
   countBetterScores(score: Score): number {
@@ -164,9 +201,9 @@ class ListOrder implements Order {
 
   #scores(): Score[] {
     if (this.#differentScores) return this.#differentScores;
-    this.#sort();
+    this.#sort(this.total);
     const { playerKey, rules } = this.#shape;
-    const all = Array.from({ length: this.total }, (_, i) => playerKey.scoreAt(floats, inOrder[i] * playerKey.stride));
+    const all = Array.from({ length: this.total }, (_, i) => playerKey.scoreAt(floats, inOrder[i]));
     this.#differentScores = all.filter((score, i) => i === 0 || compareScores(rules.columns, score, all[i - 1]) !== 0);
     return this.#differentScores;
   }
@@ -175,39 +212,42 @@ class ListOrder implements Order {
   #load(): void {
     if (loaded === this) return;
     const { layout, playerKey } = this.#shape;
-    const players = itemsOf(layout.slabs, this.#list);
-    layout.fetch(players);
-    listKeys.clear(playerKey);
-    for (const player of players) listKeys.addStanding(player, player, 0);
-    layout.slabs.fence();
-    for (let i = 0; i < players.length; i++) {
-      const cell = layout.cellAt(players[i], this.#records);
-      listKeys.size = i;
-      if (cell !== players[i]) listKeys.addStanding(cell, players[i], 0);
-      listKeys.storeIn(i, floats, i * playerKey.stride);
+    const { slabs } = layout;
+    const { total } = this;
+    const list = this.#list;
+    for (let i = 0; i < total; i++) layout.want(itemOf(slabs, list, i));
+    slabs.fetch();
+    for (let i = 0; i < total; i++) {
+      const player = itemOf(slabs, list, i);
+      playerKey.writeValues(player, floats, i * playerKey.stride);
+      playerKey.writeTie(player, this.prefixOf(player), ints, i * playerKey.stride);
+    }
+    slabs.fence();
+    for (let word = 0; word < total * playerKey.stride; word += playerKey.stride) {
+      const player = playerKey.handleAt(ints, word);
+      const cell = layout.cellAt(player, this.#records);
+      if (cell !== player) playerKey.writeValues(cell, floats, word);
     }
     loaded = this;
-    sorted = undefined;
+    sortedCount = 0;
   }
 
-  /** A binary insertion sort: the list is short, and a comparison can be dear. */
-  #sort(): void {
+  /** Puts the first `count` keys in order. The list is short, and most of a team's keys are past those that it needs. */
+  #sort(count: number): void {
     this.#load();
-    if (sorted === this) return;
-    const { stride } = this.#shape.playerKey;
-    for (let key = 0; key < this.total; key++) {
-      let low = 0;
-      for (let left = key; left > 0; left >>= 1) {
-        const word = inOrder[low + (left >> 1)] * stride;
-        const tied = floats[word] === floats[key * stride];
-        const before = tied
-          ? +(listKeys.compareStored(key, floats, ints, word) < 0)
-          : +(floats[word] < floats[key * stride]);
-        low += -before & (left - (left >> 1));
+    if (sortedCount >= count) return;
+    const { playerKey } = this.#shape;
+    for (let key = 0, word = 0; key < this.total; key++, word += playerKey.stride) {
+      const leading = floats[word];
+      let slot = Math.min(key, count);
+      for (; slot > 0; slot--) {
+        const other = inOrder[slot - 1];
+        if (floats[other] < leading) break;
+        if (floats[other] === leading && playerKey.compare(floats, ints, other, word) < 0) break;
+        inOrder[slot] = other;
       }
-      for (let i = key; i > low; i--) inOrder[i] = inOrder[i - 1];
-      inOrder[low] = key;
+      inOrder[slot] = word;
     }
-    sorted = this;
+    sortedCount = count;
   }
 }

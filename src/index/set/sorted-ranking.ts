@@ -16,6 +16,9 @@ export interface RankingContext {
   readonly shape: RankingShape;
   /** 0 until the first ranking outgrows its list. */
   idCode: Address;
+  /** The player whose key was made last, and its id prefix: a move makes two keys of one player in each ranking. */
+  keyed: Handle;
+  prefix: number;
 }
 
 const restored = new KeyBatch(1);
@@ -25,9 +28,6 @@ export class SortedRanking {
   readonly #context: RankingContext;
   readonly #members: OrderedSet;
   readonly #dense: { readonly scores: OrderedSet; readonly touched: Map<number | string, Score> } | undefined;
-  /** The player whose key was made last, and its id prefix: a move makes two keys of one player. */
-  #keyed: Handle = 0;
-  #prefix = 0;
   #runs: { readonly members: SortedRun; readonly scores: SortedRun } | undefined;
 
   constructor(context: RankingContext, { members, scores }: Roots) {
@@ -89,10 +89,11 @@ export class SortedRanking {
   }
 
   #change(change: Lengths, player: Handle): void {
-    const { shape, idCode } = this.#context;
-    if (player !== this.#keyed) this.#prefix = idPrefix(shape.layout, idCode, player);
-    this.#keyed = player;
-    this.#members.change(change).addStanding(player, player, this.#prefix);
+    const context = this.#context;
+    const { shape } = context;
+    if (player !== context.keyed) context.prefix = idPrefix(shape.layout, context.idCode, player);
+    context.keyed = player;
+    this.#members.change(change).addStanding(player, player, context.prefix);
     if (!this.#dense) return;
     const score = shape.layout.score(player);
     this.#dense.touched.set(score.length === 1 ? score[0] : score.join(), score);
