@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, nullsAbsent, playerId, text } from "../common.ts";
+import { count, nullsAbsent, optionalText, playerId, text } from "../common.ts";
 import { LIMITS } from "../limits.ts";
 import { JSON_OK, type Operations, OWNER, PUBLIC_READ, WRITE } from "../operation.ts";
 import { nextCursor, numericOr, pageQuery, playerParams, seasonParams, segmentQuery } from "../parameters.ts";
@@ -19,16 +19,16 @@ const nameStart = displayName
   .describe("The start of a display name, in any case.");
 const isPrivate = z.boolean().describe("Hides who the player is from the public and from other players.");
 const profile = z.strictObject({
-  display_name: displayName.optional(),
-  avatar_url: webUrl.optional(),
+  display_name: optionalText(displayName),
+  avatar_url: optionalText(webUrl),
   private: isPrivate.optional(),
 });
 const playerProfile = z.object({ player_id: z.string(), ...profile.shape, private: isPrivate });
 
 export const profileChange = z.strictObject({
   player_id: playerId,
-  display_name: displayName.nullish().describe("Null removes it."),
-  avatar_url: webUrl.nullish().describe("Null removes it."),
+  display_name: optionalText(displayName.nullable()).describe("Null removes it."),
+  avatar_url: optionalText(webUrl.nullable()).describe("Null removes it."),
   private: isPrivate.nullish(),
 });
 export type SentProfileChange = z.input<typeof profileChange>;
