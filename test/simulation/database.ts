@@ -18,12 +18,16 @@ export class Disk {
   migrate() {
     const { connection } = this;
     const read = async (work) => connection.run(work);
-    return migrate({ dialect: "sqlite", read, write: async (start) => connection.transact(start()) } as Database);
+    return migrate({
+      dialect: "sqlite",
+      read,
+      write: async (start) => connection.inTransaction(() => connection.run(start())),
+    } as Database);
   }
 
   commit<Result>(work: SqlWork<Result>, syncedAt: number, writer: Life) {
     const inserted: any[] = [];
-    const result = this.connection.transact(noting(work, inserted));
+    const result = this.connection.inTransaction(() => this.connection.run(noting(work, inserted)));
     for (const [stream, first, version, committedAt, , hash, digest, facts, personal] of inserted) {
       const rows = this.streams.get(stream) ?? [];
       rows.push({ first, version, committedAt, hash, digest, facts, personal, syncedAt, writer });

@@ -39,8 +39,9 @@ export async function runSeed(seed: number) {
   const world = new World(seed);
   const history = new History();
   const fail = (error) => world.fail(error);
-  process.on("unhandledRejection", fail).on("uncaughtException", fail);
+  // Before the handlers, which would swallow its failure and let the process end as if all had passed.
   await world.disk.migrate();
+  process.on("unhandledRejection", fail).on("uncaughtException", fail);
   play(world, history).then(() => world.scheduler.stop(), fail);
   await world.scheduler.run();
   if (!world.failure) await check(world, history).catch(fail);
