@@ -14,6 +14,7 @@ import { keyFeature } from "./operations/keys.ts";
 import { metricFeature } from "./operations/metrics.ts";
 import { statusFeature } from "./operations/status.ts";
 import { erasureFeature } from "./players/erasure/handlers.ts";
+import { playerIndexFeature } from "./players/lookup/indexer.ts";
 import { nameSearchFeature } from "./players/name-search.ts";
 import { profileFeature } from "./players/profiles.ts";
 import { rewardFeature } from "./rewards/handlers.ts";
@@ -40,6 +41,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
     expiryFeature(parts),
     rewardFeature(parts),
     await webhookFeature(parts),
+    playerIndexFeature(parts),
     erasureFeature(parts),
     backupFeature(parts),
     auditFeature(parts, jobs),

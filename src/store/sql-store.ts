@@ -4,6 +4,7 @@ import type { Cluster } from "./cluster.ts";
 import { readHeads } from "./ledger/append.ts";
 import { SqlCheckpoints } from "./ledger/sql-checkpoints.ts";
 import { SqlLedger } from "./ledger/sql-ledger.ts";
+import { PlayerIndex } from "./player-index/player-index.ts";
 import type { CommitFeed } from "./postgres/commit-feed.ts";
 import type { Database } from "./sql/database.ts";
 import type { Documents, Ledger, Store } from "./store.ts";
@@ -15,6 +16,7 @@ export class SqlStore implements Store {
   readonly ledger: Ledger;
   readonly documents: Documents;
   readonly checkpoints: SqlCheckpoints;
+  readonly playerIndex: PlayerIndex;
   readonly cluster: Cluster | undefined;
   readonly #documentWriter: DocumentWriter;
 
@@ -26,6 +28,7 @@ export class SqlStore implements Store {
     this.#documentWriter = new DocumentWriter(database);
     this.documents = new SqlDocuments(database, this.#documentWriter);
     this.checkpoints = new SqlCheckpoints(database);
+    this.playerIndex = new PlayerIndex(database);
   }
 
   async scrub(): Promise<void> {

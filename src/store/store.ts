@@ -1,4 +1,5 @@
 import type { Cluster } from "./cluster.ts";
+import type { PlayerIndex } from "./player-index/player-index.ts";
 
 /** A slice of one commit, small enough to read for the sake of one record. The store does not look inside. */
 export interface LedgerRow {
@@ -147,6 +148,7 @@ export interface Store {
   readonly ledger: Ledger;
   readonly documents: Documents;
   readonly checkpoints: Checkpoints;
+  readonly playerIndex: PlayerIndex;
   /** Only a shared store has one. */
   readonly cluster: Cluster | undefined;
   /** Makes sure that bytes which were replaced or deleted are gone from the database's files, where it can. */

@@ -2,7 +2,7 @@
  * Finds the seasons that may owe a player something, without loading the rest. The list of all seasons that pay is read
  * when it is first asked for, and then follows the catalog. Each remembers a 32-bit hash of everyone that it pays.
  */
-import { type Engine, SEASON, type Season } from "../../engine/index.ts";
+import { type Engine, SEASON, type Season, streamsOf } from "../../engine/index.ts";
 import { IdBatch, type Seed } from "../../index/players/id-batch.ts";
 import { paysAnything } from "../../rules/rewards/terms.ts";
 import { endOf, newestApproved, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
@@ -18,6 +18,8 @@ export interface PayingSeason {
   readonly seasonId: string;
   readonly boardId: number;
   readonly stream: number;
+  /** Its own and its partitions'. */
+  readonly streams: readonly number[];
   readonly endsAt: number;
   /** Its newest approved revision. */
   readonly revision: number;
@@ -118,7 +120,14 @@ function payingSeasonOf(entry: SeasonEntry): PayingSeason | undefined {
   const { seasonId, boardId, stream, life } = entry;
   const snapshot = newestApproved(life);
   if (!snapshot || life.expired || !paysAnything(snapshot.approval)) return undefined;
-  return { seasonId, boardId, stream, endsAt: endOf(entry) as number, revision: snapshot.revision };
+  return {
+    seasonId,
+    boardId,
+    stream,
+    streams: streamsOf(entry),
+    endsAt: endOf(entry) as number,
+    revision: snapshot.revision,
+  };
 }
 
 function hashesOf(playerIds: readonly string[], seed: Seed): Int32Array {

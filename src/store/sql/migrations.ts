@@ -58,11 +58,17 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
       `CREATE TABLE rankledger_leases (name TEXT COLLATE "C" PRIMARY KEY, life UUID NOT NULL)`,
     ),
   ],
-  ({ keyOnly, shared }) => [
+  ({ bytes, keyOnly, shared }) => [
     `CREATE TABLE rankledger_sealed (
       stream BIGINT NOT NULL PRIMARY KEY, resume_at BIGINT NOT NULL, total_bytes BIGINT NOT NULL,
       row_bytes BIGINT NOT NULL, block_bytes BIGINT NOT NULL) ${keyOnly}`,
+    `CREATE TABLE rankledger_player_index (
+      node BIGINT NOT NULL, chunk BIGINT NOT NULL, entries BIGINT NOT NULL, bytes ${bytes} NOT NULL,
+      PRIMARY KEY (node, chunk))`,
+    `CREATE TABLE rankledger_player_index_progress (
+      stream BIGINT NOT NULL PRIMARY KEY, next_record BIGINT NOT NULL, entries BIGINT NOT NULL) ${keyOnly}`,
     ...shared(
+      "ALTER TABLE rankledger_player_index ALTER bytes SET STORAGE EXTERNAL",
       // A heartbeat of release 0.1.0 moves only `expires_at`, which is how such a node is told from a newer one.
       "ALTER TABLE rankledger_nodes ADD reads_blocks_until TIMESTAMPTZ",
       "CREATE TABLE rankledger_sealing_hold (ends_at TIMESTAMPTZ NOT NULL)",
