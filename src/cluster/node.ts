@@ -75,6 +75,7 @@ export class Node implements Placement {
   static async open(engine: Engine, cluster: Cluster, { role }: NodeOptions): Promise<Node> {
     const clock = new ClockCheck(engine.context.log);
     const leases = new Leases(cluster, engine.context.randomBytes(12).toString("hex"), clock);
+    engine.context.loadedSeasons.tables.mayDiscard = role === "writer";
     const warmStandby = await WarmStandby.create(engine, leases, role === "writer");
     const first = await cluster.observe();
     if (first.lagMs > 0 && role === "writer")

@@ -6,6 +6,7 @@ import type { ApiKey } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { shownStatus } from "../rules/seasons/board.ts";
 import { planOf } from "../rules/seasons/board-settings.ts";
+import { isFrozen } from "../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf } from "../rules/seasons/season-id.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 import type { Document, Store } from "../store/store.ts";
@@ -26,7 +27,9 @@ import { LoadedSeasons } from "./seasons/loaded-seasons.ts";
 import { MemoryAccounting } from "./seasons/memory-accounting.ts";
 import type { Hold, IndexHome, Season } from "./seasons/season.ts";
 import { parseBoardEntry } from "./sharing.ts";
-import { EVERY_BOARD, WIDE_BAN, WideBans } from "./wide-bans.ts";
+import { OpenTables, type TableLimits } from "./tables/open-tables.ts";
+import { SeasonTable } from "./tables/season-table.ts";
+import { EVERY_BOARD, takesBans, WIDE_BAN, WideBans } from "./wide-bans.ts";
 import { Committer } from "./write/committer.ts";
 import { Writer } from "./write/writer.ts";
 
@@ -48,6 +51,7 @@ export interface EngineOptions {
   readonly pool?: Pool;
   readonly rememberedEvents?: number;
   readonly segmentValues?: number;
+  readonly tables?: TableLimits;
 }
 
 const REMEMBERED_EVENTS = 10_000_000;
@@ -89,6 +93,10 @@ export class Engine {
     for (const kind of [PROFILE, ERASED, boards.entries.kind]) catalog.listen(kind, redisplay);
     catalog.listen(context.lastBans.kind, (documents) => {
       if (documents.some(({ key }) => key === `${EVERY_BOARD}`)) context.home.publisher.tell({ type: "wide ban" });
+      // A season that is read from its table is not told of a ban on its board, so its readers must ask again.
+      for (const { key } of documents)
+        for (const board of context.loadedSeasons.tables.boardsTakingBans(Number(key)))
+          context.home.publisher.tell({ type: "forget routes", board });
     });
     this.declare({ type: "secret", secret });
     this.#declareKeys();
@@ -115,6 +123,7 @@ export class Engine {
     await catalog.replicate(PROFILE, (documents) => players.profiles.take(documents));
     await catalog.replicate(ERASED, (documents) => players.takeErasures(documents));
     await catalog.replicate(WIDE_BAN, (documents) => wideBans.take(documents));
+    const sources = { home, store, log };
     const context: Context = {
       store,
       ledger: paced(store.ledger, pacer),
@@ -122,7 +131,7 @@ export class Engine {
       catalog,
       committer: new Committer(store.ledger),
       home,
-      loadedSeasons: new LoadedSeasons({ home, store, log }, clock),
+      loadedSeasons: new LoadedSeasons(sources, clock, new OpenTables(sources, wideBans, clock, options.tables)),
       players,
       wideBans,
       lastBans: await catalog.table<true>("last ban"),
@@ -181,7 +190,7 @@ export class Engine {
 
   /** Makes a target readable on the readers' threads. */
   async open(target: string, publicOnly: boolean, minVersion: number): Promise<void> {
-    const { store, home, catalog, clock } = this.context;
+    const { store, home, catalog, loadedSeasons, clock } = this.context;
     // A change that waits may be due. Only its board can tell.
     const isPublic = (): boolean => {
       const entry = this.boards.entries.get(boardOf(target));
@@ -191,23 +200,23 @@ export class Engine {
     if (publicOnly && !isPublic() && store.shared) await catalog.refresh();
     if (publicOnly && !isPublic()) throw notPublic();
     if (publicOnly) await this.#refuseUnlessPublic(boardOf(target));
-    const { board, season } = await within(LOAD_WAIT_MS, this.#load(target), `${target} is still being loaded`);
-    const copyingBans = this.writer.bans.copyTo(board, season);
-    // In a cluster the writer or the database may be away. Reads go on, and the bans follow when they are back.
-    if (store.shared) await within(BANS_WAIT_MS, copyingBans, "").catch(() => {});
-    else await within(LOAD_WAIT_MS, copyingBans, `${target} is still being loaded`);
-    await this.awaitVersion(season, minVersion);
+    const { board, season } = await this.#readable(target, minVersion);
     const label = labelOf(target);
     const moves = label === undefined || !board.named(label);
     const current = moves || board.plan.waiting ? await board.current() : undefined;
     const meant = label === undefined ? current?.season : await board.resolve(label);
-    if (season.disposed || meant?.stream !== season.entry.stream) return;
-    // A ban that came meanwhile found no route to end. In a cluster, the background work brings it.
-    if (!store.shared && !this.writer.bans.hasAll(season)) await this.writer.bans.copyTo(board, season);
-    if (season.disposed || !board.seasons.includes(meant)) return;
+    if (meant?.stream !== season.entry.stream) return;
+    if (season instanceof SeasonTable) {
+      if (!board.seasons.includes(meant) || !loadedSeasons.tables.announce(season)) return;
+    } else {
+      // A ban that came meanwhile found no route to end. In a cluster, the background work brings it.
+      if (!store.shared && !season.disposed && !this.writer.bans.hasAll(season))
+        await this.writer.bans.copyTo(board, season);
+      if (season.disposed || !board.seasons.includes(meant)) return;
+      season.announce();
+    }
     const now = clock();
     const upcoming = shownStatus(board.seasons, meant, now) === "UPCOMING";
-    season.announce();
     home.publisher.tell({
       type: "route",
       target,
@@ -216,7 +225,7 @@ export class Engine {
       upcoming,
       since: now - CLOCK_STEP_MS,
       until: Math.min(current?.until ?? Infinity, upcoming ? (meant.startsAt as number) : Infinity),
-      untilBan: !home.accounting.big.has(season),
+      untilBan: season instanceof SeasonTable ? takesBans(season.entry.life) : !home.accounting.big.has(season),
     });
   }
 
@@ -248,6 +257,30 @@ export class Engine {
     const board = await this.boards.get(name);
     if (board.plan.waiting) await board.current();
     if (!board.plan.present.public) throw notPublic();
+  }
+
+  /** A target's table or else its season, after a short wait for `minVersion` and for the wide bans that reach it. */
+  async #readable(target: string, minVersion: number): Promise<{ board: Board; season: Season | SeasonTable }> {
+    const { store, loadedSeasons, clock } = this.context;
+    const loading = `${target} is still being loaded`;
+    const find = async (): Promise<{ board: Board; season: Season | SeasonTable }> => {
+      const board = await this.boards.get(boardOf(target));
+      const entry = await board.resolve(labelOf(target));
+      for (const end = clock() + VERSION_WAIT_MS; isFrozen(entry.life); await sleep(20)) {
+        const table = await loadedSeasons.table(entry, board.entry.seed, minVersion > 0);
+        if (!table) break;
+        if (table.version >= minVersion || !store.shared || clock() >= end) return { board, season: table };
+      }
+      return { board, season: await board.load(entry) };
+    };
+    const { board, season } = await within(LOAD_WAIT_MS, find(), loading);
+    if (season instanceof SeasonTable) return { board, season };
+    const copyingBans = this.writer.bans.copyTo(board, season);
+    // In a cluster the writer or the database may be away. Reads go on, and the bans follow when they are back.
+    if (store.shared) await within(BANS_WAIT_MS, copyingBans, "").catch(() => {});
+    else await within(LOAD_WAIT_MS, copyingBans, loading);
+    await this.awaitVersion(season, minVersion);
+    return { board, season };
   }
 
   async #load(target: string): Promise<{ board: Board; season: Season }> {

@@ -1,4 +1,4 @@
-import type { IndexShape } from "../index/index-shape.ts";
+import type { Rankings } from "../index/query/rankings.ts";
 import type { View } from "../index/query/view.ts";
 import type { ApiKey, Caller } from "../rules/access.ts";
 import type { LeagueDescription } from "../rules/leagues/seats.ts";
@@ -56,16 +56,15 @@ export interface Reading {
   readonly freshnessSeconds: number;
   readonly league?: LeagueDescription;
   readonly view: View;
-  /** For each partition, what opens another view of the same version: a segment's, the teams', or a list of values. */
-  readonly shapes: readonly IndexShape[];
-  readonly addresses: readonly number[];
+  /** Opens other views of the same version: a segment's, the teams', or a list of values. */
+  readonly rankings: Rankings;
 }
 
 /** All that a thread which serves requests knows of the engine. Failures are thrown as `Refusal`. */
 export interface Gateway {
   /** One outcome an event. When a write cannot be tried at all, its refusal stands in place of its outcomes. */
   submit(writes: readonly Write[], options: WriteOptions): Promise<(Outcome[] | Error)[]>;
-  /** Runs a query on this thread: at once if the season is loaded, and otherwise when it is. */
+  /** Runs a query on this thread, at once if it can. One that misses a block of a table is run again when that has come. */
   read<T>(target: ReadTarget, query: (reading: Reading) => T): T | Promise<T>;
   /** Runs a named operation of the contract on the engine's thread. */
   call(operation: string, input: unknown, caller: Caller): Promise<unknown>;

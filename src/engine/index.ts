@@ -37,12 +37,18 @@ export {
   PROFILES_PER_DOCUMENT,
   profileDocument,
 } from "./profiles/profile-documents.ts";
+export { fetching } from "./publish/fetching.ts";
 export { type Board, noSuchBoard } from "./seasons/board.ts";
+export type { Held } from "./seasons/held.ts";
 export { NoRoom } from "./seasons/load-meter.ts";
 export type { LoadGuard } from "./seasons/memory-accounting.ts";
 export type { Partition } from "./seasons/partition.ts";
 export type { Hold, IndexHome, Season } from "./seasons/season.ts";
 export { PRELOAD, PRELOAD_RECORDS, SEASON, seasonKey, seasonPrefix } from "./seasons/season-documents.ts";
+export { TableGone } from "./tables/block-cache.ts";
+export { SeasonTable } from "./tables/season-table.ts";
+export type { TablePlayer } from "./tables/table-header.ts";
+export { writeTable } from "./tables/write-table.ts";
 export { EVERY_BOARD, WIDE_BAN } from "./wide-bans.ts";
 export { awaitPause, type Content, commit } from "./write/commit.ts";
 export type { PartitionWriter } from "./write/partition-writer.ts";

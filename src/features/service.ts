@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import type { Engine, Gateway } from "../engine/index.ts";
+import { type Engine, type Gateway, TableGone } from "../engine/index.ts";
 import type { Caller } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Chore, Feature, ServiceOptions } from "./feature.ts";
@@ -60,7 +60,14 @@ export class Service implements Pick<Gateway, "call"> {
   call: Gateway["call"] = (operation, input, caller) => this.callHere(operation, input, caller);
 
   async callHere(operation: string, input: unknown, caller: Caller): Promise<unknown> {
-    return this.#handler(operation)(input, caller);
+    const handler = this.#handler(operation);
+    try {
+      return await handler(input, caller);
+    } catch (error) {
+      // A handler reads a table before it changes anything, and the second time it finds the season without one.
+      if (!(error instanceof TableGone)) throw error;
+      return handler(input, caller);
+    }
   }
 
   stream(operation: string, input: unknown, caller: Caller): AsyncIterator<string | Uint8Array> {

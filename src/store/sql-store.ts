@@ -8,6 +8,7 @@ import { PlayerIndex } from "./player-index/player-index.ts";
 import type { CommitFeed } from "./postgres/commit-feed.ts";
 import type { Database } from "./sql/database.ts";
 import type { Documents, Ledger, Store } from "./store.ts";
+import { SeasonTables } from "./tables/season-tables.ts";
 
 /** The store, on either dialect. */
 export class SqlStore implements Store {
@@ -16,6 +17,7 @@ export class SqlStore implements Store {
   readonly ledger: Ledger;
   readonly documents: Documents;
   readonly checkpoints: SqlCheckpoints;
+  readonly tables: SeasonTables;
   readonly playerIndex: PlayerIndex;
   readonly cluster: Cluster | undefined;
   readonly #documentWriter: DocumentWriter;
@@ -28,11 +30,13 @@ export class SqlStore implements Store {
     this.#documentWriter = new DocumentWriter(database);
     this.documents = new SqlDocuments(database, this.#documentWriter);
     this.checkpoints = new SqlCheckpoints(database);
+    this.tables = new SeasonTables(database);
     this.playerIndex = new PlayerIndex(database);
   }
 
   async scrub(): Promise<void> {
     await this.checkpoints.deleteVoided();
+    await this.tables.deleteVoided();
     await this.database.scrub();
   }
 

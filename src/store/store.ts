@@ -1,5 +1,6 @@
 import type { Cluster } from "./cluster.ts";
 import type { PlayerIndex } from "./player-index/player-index.ts";
+import type { SeasonTables, TableChange } from "./tables/season-tables.ts";
 
 /** A slice of one commit, small enough to read for the sake of one record. The store does not look inside. */
 export interface LedgerRow {
@@ -73,6 +74,8 @@ export interface Append {
   readonly documents?: readonly DocumentChange[];
   /** Erasure: new personal parts for earlier rows. The stream's checkpoints go with the old ones. */
   readonly rewrites?: readonly Pick<LedgerRow, "first" | "personal">[];
+  /** Erasure: what becomes of the season's table. Left out, `rewrites` void that of the append's own stream. */
+  readonly table?: TableChange;
   /** If any append of the same call is refused, so are all. Their documents must expect nothing. */
   readonly together?: boolean;
 }
@@ -100,7 +103,7 @@ export interface Ledger {
   scanPersonal(bytes: Uint8Array, from: RowPlace, limit: number): Promise<(RowPlace & { readonly found: boolean })[]>;
   /** The records filed under one index key, newest first: up to `limit`, before record `before`. */
   indexedBefore(stream: number, indexKey: number, before: number, limit: number): Promise<number[]>;
-  /** Drops a stream's rows, index entries and checkpoints, a little at a time. */
+  /** Drops a stream's rows, index entries, checkpoints and table, a little at a time. */
   drop(stream: number): Promise<void>;
 }
 
@@ -148,6 +151,7 @@ export interface Store {
   readonly ledger: Ledger;
   readonly documents: Documents;
   readonly checkpoints: Checkpoints;
+  readonly tables: SeasonTables;
   readonly playerIndex: PlayerIndex;
   /** Only a shared store has one. */
   readonly cluster: Cluster | undefined;

@@ -149,6 +149,7 @@ export class Life extends Process {
     const link = {
       open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
       touch: (stream) => void loadedSeasons.use(stream),
+      blocks: (stream, build, keys) => loadedSeasons.tables.blocks(stream, build, keys),
       drain: () => home.publisher.flush(),
     };
     this.#reader = new Reader(link as any, home.pool.slabs, clock);

@@ -49,10 +49,12 @@ export async function openNode({ store = undefined as any, time = { now: START }
       },
       open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
       touch: (stream) => void engine.context.loadedSeasons.use(stream),
+      blocks: (...asked) => engine.context.loadedSeasons.tables.blocks(...asked),
       drain: () => publisher.flush(),
     },
     pool.slabs,
     clock,
+    (more as any).tables?.cacheBytes,
   );
   engine.addReader({ post: (updates) => reader.take(updates), acknowledged: () => Infinity });
   const app = createApp(reader, {

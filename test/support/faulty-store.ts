@@ -4,7 +4,7 @@ import type { Store } from "../../src/store/store.ts";
 /** Runs in place of one of the store's methods. `proceed` makes the real call, with the same arguments. */
 type Fault = (call: { method: string; args: any[]; proceed: () => Promise<any> }) => unknown;
 
-const PARTS = ["ledger", "documents", "checkpoints"];
+const PARTS = ["ledger", "documents", "checkpoints", "tables"];
 
 /** `faults` are keyed by method, such as "ledger.append" or "scrub". The one under "*" takes all other calls. */
 export function faultyStore(store: Store, faults: Record<string, Fault>): Store {

@@ -47,6 +47,7 @@ export class CatchUps {
   /** Starts a catch-up for a stream that has grown. `caughtUpAt` is when this node was last up to date. */
   request(stream: number, caughtUpAt: number): void {
     const { loadedSeasons } = this.#context;
+    loadedSeasons.tables.close(stream);
     if (!loadedSeasons.peek(stream) && !loadedSeasons.loading(stream)) return;
     const pending = this.#pending.get(stream) ?? {
       since: caughtUpAt,

@@ -1,9 +1,11 @@
 /** What the engine tells the threads that read its memory. */
 import type { ShapeDescription } from "../../index/index-shape.ts";
+import type { TableContents } from "../../index/table/table-layout.ts";
 import type { ApiKey } from "../../rules/access.ts";
 import type { LeagueDescription } from "../../rules/leagues/seats.ts";
 import type { SeasonStatus } from "../../rules/seasons/lifecycle.ts";
-import type { BoardSettings } from "../../rules/settings.ts";
+import type { BoardSettings, Rules } from "../../rules/settings.ts";
+import type { Edition } from "../tables/block-cache.ts";
 import type { Version } from "./versions.ts";
 
 /** The stream number under which the profile table is published. */
@@ -21,6 +23,17 @@ export interface SeasonDescription {
 
 export type Notice =
   | { readonly type: "season"; readonly season: SeasonDescription; readonly versions: readonly Version[] }
+  /** A frozen season that is read from its table, and has this one version. */
+  | {
+      readonly type: "table";
+      readonly season: Omit<SeasonDescription, "shapes">;
+      readonly version: Version;
+      readonly stored: Edition;
+      readonly contents: TableContents;
+      readonly rules: Rules;
+    }
+  /** Empties the cache of tables' blocks. */
+  | { readonly type: "forget blocks" }
   /** Updates the description of a season that was announced before. */
   | { readonly type: "status"; readonly season: Omit<SeasonDescription, "shapes"> }
   | { readonly type: "version"; readonly stream: number; readonly version: Version }

@@ -1,6 +1,8 @@
 import { IndexShape } from "../../index/index-shape.ts";
-import { viewOf } from "../../index/query/merged-view.ts";
+import type { Miss } from "../../index/query/miss.ts";
+import { LoadedRankings } from "../../index/query/rankings.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
+import { TableRankings } from "../../index/table/table-view.ts";
 import type { Slabs } from "../../memory/slabs.ts";
 import type { ApiKey } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
@@ -10,16 +12,19 @@ import { collectGarbage } from "../collect-garbage.ts";
 import type { Gateway, Reading, ReadTarget } from "../gateway.ts";
 import { STALE_SECONDS } from "../gateway.ts";
 import { shared } from "../sharing.ts";
+import { BlockCache, type FetchBlocks, TableGone } from "../tables/block-cache.ts";
+import { asMiss, Fetched } from "./fetching.ts";
 import { type Notice, PROFILES, type SeasonDescription, secondsBehind, type UpdateBatch } from "./notices.ts";
 import { type ShownProfile, shownProfile } from "./profile-text.ts";
 import type { Version } from "./versions.ts";
 
 /** How a reader reaches the engine. */
 export interface EngineLink extends Pick<Gateway, "submit" | "call" | "stream"> {
-  /** Has the target loaded and announced; waits a little for `minVersion`. */
+  /** Has the target announced, from its table or by loading it; waits a little for `minVersion`. */
   open(target: string, publicOnly: boolean, minVersion: number): Promise<void>;
   /** Says that a season is being read, so that it stays in memory. */
   touch(stream: number): void;
+  readonly blocks: FetchBlocks;
   /** Hands the reader every update batch that has been posted. */
   drain(): void;
 }
@@ -28,6 +33,8 @@ interface KnownSeason {
   description: Omit<SeasonDescription, "shapes">;
   readonly shapes: IndexShape[];
   readonly versions: Version[];
+  /** Set if it is read from its table. It then has no shapes. */
+  readonly table: TableRankings | undefined;
   touchedAt: number;
 }
 
@@ -55,6 +62,7 @@ export class Reader implements Gateway {
   readonly #link: EngineLink;
   readonly #slabs: Slabs;
   readonly #clock: () => number;
+  readonly #blocks: BlockCache;
   readonly #seasons = new Map<number, KnownSeason>();
   readonly #routes = new Map<string, TargetRoute>();
   readonly #targetsOfBoard = new Map<string, string[]>();
@@ -67,10 +75,11 @@ export class Reader implements Gateway {
   #ready = false;
   #reading = false;
 
-  constructor(link: EngineLink, slabs: Slabs, clock: () => number) {
+  constructor(link: EngineLink, slabs: Slabs, clock: () => number, cacheBytes?: number) {
     this.#link = link;
     this.#slabs = slabs;
     this.#clock = clock;
+    this.#blocks = new BlockCache((stream, build, keys) => link.blocks(stream, build, keys), cacheBytes);
     this.submit = (writes, options) => link.submit(writes, options);
     this.call = (operation, input, caller) => link.call(operation, input, caller);
     this.stream = (operation, input, caller) => link.stream(operation, input, caller);
@@ -82,8 +91,12 @@ export class Reader implements Gateway {
   }
 
   read<T>(target: ReadTarget, query: (reading: Reading) => T): T | Promise<T> {
-    const reading = this.#locate(target, false);
-    return reading ? this.#run(reading, query) : this.#openAndRead(target, query);
+    try {
+      const reading = this.#locate(target, false);
+      return reading ? this.#run(reading, query) : this.#fetchAndRead(target, query, undefined);
+    } catch (thrown) {
+      return this.#fetchAndRead(target, query, asMiss(thrown));
+    }
   }
 
   watch(board: string, listener: () => void): () => void {
@@ -139,15 +152,24 @@ export class Reader implements Gateway {
     }
   }
 
-  async #openAndRead<T>(target: ReadTarget, query: (reading: Reading) => T): Promise<T> {
-    for (let attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
-      await this.#link.open(
-        target.target,
-        target.publicOnly ?? false,
-        Math.max(target.version ?? 0, target.minVersion ?? 0),
-      );
-      const reading = this.#locate(target, true);
-      if (reading) return this.#run(reading, query);
+  /** Gets what the last try lacked, and tries again: what it missed, or else the season itself. */
+  async #fetchAndRead<T>(target: ReadTarget, query: (reading: Reading) => T, missed: Miss | undefined): Promise<T> {
+    const fetched = new Fetched();
+    for (let miss = missed, opens = 0; miss || opens < OPEN_ATTEMPTS; ) {
+      try {
+        if (miss) await fetched.add(miss);
+        else {
+          opens++;
+          const minVersion = Math.max(target.version ?? 0, target.minVersion ?? 0);
+          await this.#link.open(target.target, target.publicOnly ?? false, minVersion);
+        }
+        miss = undefined;
+        fetched.supply();
+        const reading = this.#locate(target, opens > 0);
+        if (reading) return this.#run(reading, query);
+      } catch (thrown) {
+        miss = thrown instanceof TableGone ? undefined : asMiss(thrown);
+      }
     }
     throw new Refusal("unavailable", `${target.target} keeps changing its season`);
   }
@@ -170,6 +192,7 @@ export class Reader implements Gateway {
       this.#link.touch(route.stream);
     }
     const { seasonId, stream, status, behindSince } = season.description;
+    const rankings = season.table ?? new LoadedRankings(season.shapes, version.addresses);
     return {
       seasonId,
       stream,
@@ -180,9 +203,8 @@ export class Reader implements Gateway {
       asOf: version.committedAt,
       league: season.description.league,
       freshnessSeconds: secondsBehind(now, this.#confirmedAt, behindSince),
-      view: viewOf(season.shapes, version.addresses, target.segment),
-      shapes: season.shapes,
-      addresses: version.addresses,
+      view: rankings.view(target.segment),
+      rankings,
     };
   }
 
@@ -204,9 +226,25 @@ export class Reader implements Gateway {
             new IndexShape(this.#slabs, { ...shape, rules: shared(shape.rules), limits: shared(shape.limits) }),
         );
         const versions = [...notice.versions];
-        this.#seasons.set(description.stream, { description, shapes, versions, touchedAt: this.#clock() });
+        this.#seasons.set(description.stream, {
+          description,
+          shapes,
+          versions,
+          table: undefined,
+          touchedAt: this.#clock(),
+        });
         break;
       }
+      case "table": {
+        const { season: description, version, stored, contents, rules } = notice;
+        const table = new TableRankings(this.#blocks.of(stored), contents, shared(rules));
+        const touchedAt = this.#clock();
+        this.#seasons.set(stored.stream, { description, shapes: [], versions: [version], table, touchedAt });
+        break;
+      }
+      case "forget blocks":
+        this.#blocks.clear();
+        break;
       case "status": {
         const season = this.#seasons.get(notice.season.stream);
         if (season) season.description = notice.season;

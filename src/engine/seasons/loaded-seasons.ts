@@ -4,6 +4,8 @@ import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import { buildSeason, catchUp, type Sources } from "../ledger/replay.ts";
+import type { OpenTables } from "../tables/open-tables.ts";
+import type { SeasonTable } from "../tables/season-table.ts";
 import type { Season } from "./season.ts";
 
 /** A damaged season is not read again for this long, so that each request does not replay it up to the damage. */
@@ -13,6 +15,8 @@ const LOADS_AT_ONCE = 64;
 
 /** The seasons in memory. One is loaded when first asked for, and serves only once it is whole. */
 export class LoadedSeasons {
+  /** The frozen seasons that are read without being loaded. A season is never in both. */
+  readonly tables: OpenTables;
   readonly #sources: Sources;
   readonly #clock: () => number;
   readonly #loaded = new Map<number, Season>();
@@ -20,7 +24,8 @@ export class LoadedSeasons {
   readonly #limited = pLimit(LOADS_AT_ONCE);
   readonly #damaged = new Map<number, { refusal: Refusal; at: number }>();
 
-  constructor(sources: Sources, clock: () => number) {
+  constructor(sources: Sources, clock: () => number, tables: OpenTables) {
+    this.tables = tables;
     this.#sources = sources;
     this.#clock = clock;
   }
@@ -33,9 +38,9 @@ export class LoadedSeasons {
     return this.#loaded.values();
   }
 
-  /** The streams of the seasons that are loaded or being loaded. */
+  /** The streams of the seasons that are loaded, being loaded, or read from their tables. */
   streams(): number[] {
-    return [...this.#loaded.keys(), ...this.#loading.keys()];
+    return [...this.#loaded.keys(), ...this.#loading.keys(), ...this.tables.streams()];
   }
 
   peek(stream: number): Season | undefined {
@@ -51,6 +56,7 @@ export class LoadedSeasons {
   use(stream: number): Season | undefined {
     const season = this.#loaded.get(stream);
     if (season) season.usedAt = this.#clock();
+    else this.tables.touch(stream);
     return season;
   }
 
@@ -65,12 +71,19 @@ export class LoadedSeasons {
     return loading;
   }
 
+  /** The table that answers for a season, unless the season is loaded. `latest` is as for `OpenTables.open`. */
+  async table(entry: SeasonEntry, seed: Seed, latest: boolean): Promise<SeasonTable | undefined> {
+    const table = this.#loaded.has(entry.stream) ? undefined : await this.tables.open(entry, seed, latest);
+    return this.#loaded.has(entry.stream) ? undefined : table;
+  }
+
   /** Lets the next request try a damaged season again at once. */
   forgetDamage(): void {
     this.#damaged.clear();
   }
 
   async unload(stream: number): Promise<void> {
+    this.tables.close(stream);
     if (this.#loading.has(stream)) await this.#loading.get(stream)?.catch(() => {});
     const season = this.#loaded.get(stream);
     this.#loaded.delete(stream);
@@ -100,6 +113,7 @@ export class LoadedSeasons {
   }
 
   #serve(season: Season): Season {
+    this.tables.close(season.entry.stream);
     season.serving = true;
     this.#sources.home.accounting.update(season);
     season.usedAt = this.#clock();

@@ -1,8 +1,9 @@
-import { TeamView, type ValueCount, valuePage } from "../../index/groups/group-views.ts";
+import { TeamView, valuePage } from "../../index/groups/group-views.ts";
 import type { IndexShape } from "../../index/index-shape.ts";
 import type { IndexWriter } from "../../index/index-writer.ts";
 import type { Seed } from "../../index/players/id-batch.ts";
 import { viewOf } from "../../index/query/merged-view.ts";
+import { LoadedRankings } from "../../index/query/rankings.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import type { View } from "../../index/query/view.ts";
 import { SeasonIndex } from "../../index/season-index.ts";
@@ -27,6 +28,7 @@ import type { Pacer } from "../pacer.ts";
 import type { SeasonDescription } from "../publish/notices.ts";
 import type { Publisher } from "../publish/publisher.ts";
 import { type Version, Versions } from "../publish/versions.ts";
+import type { Held } from "./held.ts";
 import type { MemoryAccounting } from "./memory-accounting.ts";
 import { Partition, StreamProgress } from "./partition.ts";
 
@@ -51,16 +53,12 @@ export interface Milestones {
 }
 
 /** A version that stays readable on the engine's thread, across awaits, until it is released. */
-export interface Hold {
+export interface Hold extends Held {
   readonly season: Season;
   readonly version: Version;
   /** Call it again after each await: it refuses if the hold had to be broken. */
   view(segment?: Segment): View;
-  /** Like `view`, for the teams. It refuses if the season ranks none. */
   teams(): TeamView;
-  /** The values of a segment that have ranked players, in byte order, from the first that comes after `after`. */
-  values(name: string, after: string, limit: number): ValueCount[];
-  release(): void;
 }
 
 /** A season in memory. Writer, follower, restart and audit all move it forward through `apply`. */
@@ -249,6 +247,7 @@ export class Season implements SeasonRef {
       view: (segment) => viewOf(this.#shapes, addresses(), segment),
       teams: () => new TeamView(this.#shapes[0], addresses()[0]),
       values: (name, after, limit) => valuePage(this.#shapes, addresses(), name, after, limit),
+      placeOf: (player) => new LoadedRankings(this.#shapes, addresses()).placeOf(player),
       release: () => this.#home.publisher.release(this.versions, token),
     };
   }

@@ -29,7 +29,7 @@ import type { Partition, StreamProgress } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
 import { PRELOAD, PRELOAD_RECORDS, seasonChange } from "../seasons/season-documents.ts";
 
-export interface Content extends Pick<Append, "revision" | "indexEntries" | "documents" | "rewrites"> {
+export interface Content extends Pick<Append, "revision" | "indexEntries" | "documents" | "rewrites" | "table"> {
   readonly records?: readonly LedgerRecord[];
   readonly note?: Note;
   readonly wideBans?: number;
@@ -187,12 +187,14 @@ function prepare(
   };
   const { rows, last } = encodeCommit(season.rules, made, head.row);
   made.head = { records: head.records + Math.max(1, records.length), row: last };
+  // A table that is not told of an erasure is voided. That of a partition is filed under its season's stream.
+  const table = content.table ?? (rewrites?.length ? { stream: season.entry.stream } : undefined);
   const threshold = PRELOAD_RECORDS / season.partitions.length;
   const grown = head.records < threshold && made.head.records >= threshold;
   const documents = grown
     ? [...(content.documents ?? []), { kind: PRELOAD, key: season.seasonId, body: "1" }]
     : content.documents;
-  return { made, append: { stream, parent: head.row, rows, revision, indexEntries, documents, rewrites } };
+  return { made, append: { stream, parent: head.row, rows, revision, indexEntries, documents, rewrites, table } };
 }
 
 function openingOf({ life: _, ...opening }: SeasonEntry): Opening {

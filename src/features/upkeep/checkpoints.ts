@@ -1,8 +1,16 @@
-/** Loads the big seasons at start, and writes their checkpoints. */
+/** Loads the big seasons that have no table at start, and writes their checkpoints. */
 
-import { type Engine, PRELOAD, PRELOAD_RECORDS, type Season, writeCheckpoint } from "../../engine/index.ts";
+import {
+  type Engine,
+  PRELOAD,
+  PRELOAD_RECORDS,
+  type Season,
+  SeasonTable,
+  writeCheckpoint,
+} from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Placement } from "../placement.ts";
+import { readable } from "../standings/stored-seasons.ts";
 
 const QUIET_MS = 30_000;
 /** A busy season gets no checkpoint for fewer new records than this, which replay in about ten seconds. */
@@ -13,7 +21,8 @@ export async function preloadSeasons(engine: Engine): Promise<void> {
   for await (const page of catalog.pages(PRELOAD)) {
     for (const { key } of page) {
       try {
-        const { season } = await engine.season(key);
+        const { season } = await readable(engine, key);
+        if (season instanceof SeasonTable) continue;
         log.info({ season: key, players: season.playerCount, version: season.version }, "loaded");
       } catch (error) {
         // A season that is gone or damaged refuses its own requests. The others can still be served.
@@ -30,6 +39,8 @@ export async function preloadSeasons(engine: Engine): Promise<void> {
 export async function writeCheckpoints(engine: Engine, placement: Placement, stopping = false): Promise<void> {
   const { home, store, clock } = engine.context;
   const isDue = (season: Season): boolean => {
+    // An approved season has a table instead.
+    if (season.entry.life.status === "FINAL") return false;
     const quiet = stopping || clock() - season.versions.newestCommittedAt > QUIET_MS;
     const worthwhile = quiet ? season.playerCount / 8 : Math.max(season.playerCount, BUSY_RECORDS);
     return season.records - season.checkpointed >= Math.max(PRELOAD_RECORDS, worthwhile);

@@ -4,9 +4,10 @@ import { repairWatcher } from "../repair/notice.ts";
 import { writeCheckpoints } from "./checkpoints.ts";
 import { MemoryLoadGuard } from "./load-guard.ts";
 import { guardMemory, memoryLimitBytes, memoryReleaser } from "./memory-guard.ts";
+import { TableKeeper } from "./tables.ts";
 import { unloadForWrites, unloadIdle, unloadSurplus } from "./unloading.ts";
 
-export function upkeepFeature({ engine, placement, options }: Parts): Feature {
+export function upkeepFeature({ engine, placement, options, stopping }: Parts): Feature {
   const limit = (): number => memoryLimitBytes(options.memoryBytes);
   engine.context.home.accounting.loadGuard = new MemoryLoadGuard(engine, limit);
   const makeRoom = async (): Promise<void> => {
@@ -16,6 +17,7 @@ export function upkeepFeature({ engine, placement, options }: Parts): Feature {
   const sweep = async (): Promise<void> => {
     if (await placement.ownsChore("trash")) await emptyTrash(engine);
   };
+  const tables = new TableKeeper(engine, placement, stopping);
   return {
     chores: [
       { name: "expire versions", everyMs: 250, run: () => engine.context.home.publisher.flush() },
@@ -23,6 +25,8 @@ export function upkeepFeature({ engine, placement, options }: Parts): Feature {
       { name: "make room", everyMs: 250, run: makeRoom },
       { name: "release memory", everyMs: 1000, run: memoryReleaser(engine, limit) },
       { name: "checkpoints", everyMs: 5000, run: () => writeCheckpoints(engine, placement) },
+      { name: "tables", everyMs: 2000, run: () => tables.keepLoaded() },
+      { name: "missing tables", everyMs: 600_000, run: () => tables.keepAll() },
       { name: "unload", everyMs: 30_000, run: () => unloadIdle(engine, placement) },
       { name: "trash", everyMs: 1000, run: sweep },
       { name: "repairs", everyMs: 1000, run: repairWatcher(engine) },

@@ -2,11 +2,12 @@
 
 import { type Board, type Engine, PRELOAD, type Season } from "../../engine/index.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
+import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { Placement } from "../placement.ts";
 import { dropUnreadCopies } from "../standings/past-versions.ts";
 import { heapLimitBytes, roomLeft } from "./memory-guard.ts";
 
-const IDLE_MS = 10 * 60_000;
+export const IDLE_MS: number = 10 * 60_000;
 /** A season stays loaded at least this long, since whoever asked for it may not have begun to use it. */
 const SHORTEST_STAY_MS = 500;
 /** What a busy process takes whatever it holds: code, young generations, caches and requests. */
@@ -21,7 +22,15 @@ const HIGH_WATER = 1.05;
 const SAMPLED_SEASONS = 1000;
 
 export function unloadIdle(engine: Engine, placement: Placement): Promise<void> {
-  return unloadUnusedSince(engine, placement, engine.context.clock() - IDLE_MS, engine.context.pacer.start());
+  const { loadedSeasons, pacer, clock } = engine.context;
+  loadedSeasons.tables.closeUnusedSince(clock() - IDLE_MS);
+  return unloadUnusedSince(engine, placement, clock() - IDLE_MS, pacer.start());
+}
+
+export async function unloadIfUnusedSince(engine: Engine, season: Season, since: number): Promise<void> {
+  const board = await engine.boards.get(boardOf(season.seasonId));
+  if (!season.disposed && season.usedAt <= since && !season.versions.holds && isIdle(board))
+    await engine.context.loadedSeasons.unload(season.entry.stream);
 }
 
 /** Unloads the least recently used small seasons when there are more than fit. */
@@ -49,12 +58,14 @@ export async function unloadForWrites(engine: Engine, limitBytes: number): Promi
 }
 
 /**
- * Frees about this much if it can, and gives whether it freed anything. Copies of past versions go first, then the big
- * frozen seasons that were used longest ago. For a season that is being loaded, small and idle ones may go too.
+ * Frees about this much if it can, and gives whether it freed anything. Copies of past versions go first, then tables'
+ * blocks and the big frozen seasons that were used longest ago. For a season that is being loaded, small and idle ones
+ * may go too.
  */
 export async function makeRoom(engine: Engine, bytes: number, loading?: Season): Promise<boolean> {
   if (dropUnreadCopies(engine)) return true;
   const { home, loadedSeasons, clock } = engine.context;
+  loadedSeasons.tables.emptyCaches();
   const mayGo = (season: Season, board: Board): boolean => {
     const unusedMs = clock() - season.usedAt;
     if (season.disposed || unusedMs < SHORTEST_STAY_MS || season.versions.holds || !isIdle(board)) return false;
@@ -82,10 +93,10 @@ function isIdle(board: Board): boolean {
   return board.partitionWriters.every((partitionWriter) => partitionWriter.idle);
 }
 
-function bytesOfAllElse({ context: { home, duplicateBudget } }: Engine): number {
+function bytesOfAllElse({ context: { home, duplicateBudget, loadedSeasons } }: Engine): number {
   let bytes = BASE_BYTES + home.publisher.keptBytes + duplicateBudget.usedBytes - duplicateBudget.smallBytes;
   for (const season of home.accounting.big) bytes += season.memoryBytes;
-  return bytes;
+  return bytes + loadedSeasons.tables.cachedBytes;
 }
 
 /** A big season stays while it is open, and for a while after, since loading it again would keep its players waiting. */

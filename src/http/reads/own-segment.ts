@@ -1,5 +1,4 @@
 /** `segment=clan`, with no value, on a route that names a player: the ranking of that player's own clan. */
-import { viewOf } from "../../index/query/merged-view.ts";
 import { ownSegment } from "../../index/query/queries.ts";
 import type { Ranking } from "./listing.ts";
 import { PLAYERS, Presenter } from "./presenter.ts";
@@ -21,7 +20,7 @@ export function rankingAround(playerId: string, asked: AskedSegment | undefined)
     show(gateway, grant, reading) {
       const own = ownSegment(reading.view, playerId, name);
       const withheld = new Privacy(gateway, grant).withheld([playerId])?.[0];
-      const view = viewOf(reading.shapes, reading.addresses, own && !withheld ? own : { name, value: NO_VALUE });
+      const view = reading.rankings.view(own && !withheld ? own : { name, value: NO_VALUE });
       return new Presenter(gateway, grant, { ...reading, view });
     },
   };

@@ -1,6 +1,5 @@
 /** The values of a segment, a page at a time. A page names no player, so every reader sees the same. */
 import type { Gateway } from "../../engine/gateway.ts";
-import { valuePage } from "../../index/groups/group-views.ts";
 import { json } from "../../index/json/json-writer.ts";
 import type { Handlers } from "../handler.ts";
 import { cursorOf, cursorText, refuseCursor, relocation, resumedTarget } from "./cursor.ts";
@@ -16,8 +15,8 @@ export function segmentValueHandlers(gateway: Gateway): Handlers {
       if (cursor && cursor.segment?.name !== name) refuseCursor("segment");
       const write = ({ reading }: Presenter): void => {
         const relocated = cursor ? relocation(cursor, reading) : "";
-        const { seasonId, stream, version, tag, shapes, addresses } = reading;
-        const found = valuePage(shapes, addresses, name, cursor?.segment?.value ?? "", limit + 1);
+        const { seasonId, stream, version, tag, rankings } = reading;
+        const found = rankings.values(name, cursor?.segment?.value ?? "", limit + 1);
         const segment = found.length > limit && { name, value: found[limit - 1].value };
         const next = segment
           ? cursorText(gateway.secret(), {

@@ -1,10 +1,9 @@
 /** The reads that start from a team's id. A team has no profile and cannot be private, so every reader sees the same. */
 import type { Gateway, Reading } from "../../engine/gateway.ts";
-import { TeamView } from "../../index/groups/group-views.ts";
 import { type JsonWriter, json, literal } from "../../index/json/json-writer.ts";
 import { writeTeam } from "../../index/json/team-json.ts";
 import { neighbors, ranks } from "../../index/query/queries.ts";
-import type { Entry } from "../../index/query/view.ts";
+import type { Entry, Teams } from "../../index/query/view.ts";
 import type { Handlers } from "../handler.ts";
 import type { Listing, Ranking } from "./listing.ts";
 import { answerRead, notRanked } from "./reads.ts";
@@ -14,12 +13,12 @@ const [OPEN, NEXT, CLOSE, COMMA] = ["{", ",{", "}", ","].map(literal);
 
 class TeamPresenter implements Listing {
   readonly reading: Reading;
-  readonly view: TeamView;
+  readonly view: Teams;
   readonly audience = "everyone";
 
   constructor(reading: Reading) {
     this.reading = reading;
-    this.view = new TeamView(reading.shapes[0], reading.addresses[0]);
+    this.view = reading.rankings.teams();
   }
 
   list(teams: readonly Entry[]): JsonWriter {

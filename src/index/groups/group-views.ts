@@ -3,7 +3,7 @@ import type { Address } from "../../memory/slabs.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { IndexShape } from "../index-shape.ts";
 import { nameIndex, SeasonView, segmentOrder } from "../query/season-view.ts";
-import type { Place } from "../query/view.ts";
+import type { Place, Teams } from "../query/view.ts";
 import { VERSION } from "../version.ts";
 import { textOfId } from "./value-names.ts";
 
@@ -69,20 +69,21 @@ export function valuePage(
   return values.sort((a, b) => byBytes(a.value, b.value)).slice(0, limit);
 }
 
-/** The teams at one version of a season without partitions. An entry's `playerId` is the team's id. */
-export class TeamView extends SeasonView {
+export function refuseWithoutTeams(): never {
+  throw new Refusal("invalid_request", "this season ranks no teams, since its board's settings have no `teams`");
+}
+
+/** The teams at one version of a season without partitions. */
+export class TeamView extends SeasonView implements Teams {
   readonly #memberShape: IndexShape;
   readonly #memberVersion: Address;
 
   constructor(shape: IndexShape, version: Address) {
-    if (!shape.teamShape)
-      throw new Refusal("invalid_request", "this season ranks no teams, since its board's settings have no `teams`");
-    super(shape.teamShape, shape.layout.slabs.int(version, VERSION.teams));
+    super(shape.teamShape ?? refuseWithoutTeams(), shape.layout.slabs.int(version, VERSION.teams));
     this.#memberShape = shape;
     this.#memberVersion = version;
   }
 
-  /** How many ranked players the team has, whether or not they count towards its score. */
   membersOf(team: Place): number {
     return segmentOrder(this.#memberShape, this.#memberVersion, team.player + 1).total;
   }

@@ -1,5 +1,4 @@
-import type { TeamView } from "../groups/group-views.ts";
-import type { Entry } from "../query/view.ts";
+import type { Entry, Teams } from "../query/view.ts";
 import { writeScore } from "./entry-json.ts";
 import { type JsonWriter, literal } from "./json-writer.ts";
 
@@ -11,7 +10,7 @@ const REACHED_AT = literal(',"reached_at":"');
 const QUOTE = literal('"');
 
 /** Writes a team's fields without the braces. A revision's `teams_sha256` covers these bytes. */
-export function writeTeam(out: JsonWriter, teams: TeamView, team: Entry): JsonWriter {
+export function writeTeam(out: JsonWriter, teams: Teams, team: Entry): JsonWriter {
   out.put(RANK).integer(team.rank);
   out.put(TEAM_ID).string(team.playerId as string);
   writeScore(out.put(SCORE), teams.rules.columns, team.score);

@@ -1,6 +1,7 @@
 import { Refusal } from "../../rules/refusal.ts";
 import { compareScores } from "../../rules/scores/score.ts";
 import type { Rules } from "../../rules/settings.ts";
+import { mapAll } from "./miss.ts";
 import { nameIndex, type Segment } from "./season-view.ts";
 import type { Entry, Place, View } from "./view.ts";
 
@@ -42,7 +43,8 @@ function ranksOfRun({ ties, columns }: Rules, entries: readonly Entry[], from: n
 
 export function setRanks(view: View, entries: readonly Entry[]): void {
   if (view.rules.ties === "dense") {
-    for (const entry of entries) entry.rank = view.countBetterScores(entry.score) + 1;
+    const better = mapAll(entries, ({ score }) => view.countBetterScores(score));
+    for (let i = 0; i < entries.length; i++) entries[i].rank = better[i] + 1;
     return;
   }
   const above = view.countAbove(entries);

@@ -24,7 +24,7 @@ export interface Entry extends Place {
   rank: number;
 }
 
-/** One ranking at one version. Every call is synchronous. */
+/** One ranking at one version. Every call is synchronous, and throws a `Miss` if what it needs must be fetched first. */
 export interface View {
   readonly rules: Rules;
   readonly total: number;
@@ -48,4 +48,10 @@ export interface View {
   scoreOfDenseRank(rank: number): Score | undefined;
   /** Negative when `a` is listed first. */
   compare(a: Entry, b: Entry): number;
+}
+
+/** The teams of one version. An entry's `playerId` is the team's id. */
+export interface Teams extends View {
+  /** How many ranked players the team has, whether or not they count towards its score. */
+  membersOf(team: Entry): number;
 }

@@ -78,6 +78,8 @@ export class EngineChannel implements ReaderLink {
         return this.#cancel(asked.stream);
       case "open":
         return service.engine.open(asked.target, asked.publicOnly, asked.minVersion);
+      case "blocks":
+        return context.loadedSeasons.tables.blocks(asked.stream, asked.build, asked.keys);
       case "touch":
         return void context.loadedSeasons.use(asked.stream);
     }

@@ -36,6 +36,7 @@ export type Question =
   | { readonly type: "call" | "stream"; readonly operation: string; readonly input: unknown; readonly caller: Caller }
   | { readonly type: "next" | "cancel"; readonly stream: number }
   | { readonly type: "open"; readonly target: string; readonly publicOnly: boolean; readonly minVersion: number }
+  | { readonly type: "blocks"; readonly stream: number; readonly build: number; readonly keys: readonly number[] }
   | { readonly type: "touch"; readonly stream: number };
 
 export type NumberedQuestion = Question & { readonly id: number };

@@ -52,6 +52,7 @@ export async function connectReader({ port, slabPort, acknowledged }: Channel): 
     },
     open: (target, publicOnly, minVersion) => ask({ type: "open", target, publicOnly, minVersion }),
     touch: (stream) => void ask({ type: "touch", stream }),
+    blocks: (stream, build, keys) => ask({ type: "blocks", stream, build, keys }),
     drain() {
       for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port))
         hear(next.message as EngineMessage);

@@ -3,6 +3,7 @@ import { readFence } from "../sql/counters.ts";
 import { insert, lookup, query, type Row, type SqlWork } from "../sql/database.ts";
 import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
 import type { Append } from "../store.ts";
+import { changeTable } from "../tables/season-tables.ts";
 import type { KnownHeads, StoredHead } from "./known-heads.ts";
 import { idOf, sameRow } from "./row-format.ts";
 import { voidCheckpoints } from "./sql-checkpoints.ts";
@@ -56,6 +57,10 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
   );
   yield* insert(LEDGER_INDEX, accepted.flatMap(indexRows));
   for (const append of accepted) if (append.rewrites?.length) yield* rewrite(append);
+  for (const index of order) {
+    const { stream, rewrites, table = rewrites?.length ? { stream } : undefined } = appends[index];
+    if (table && outcomes[index]) yield* changeTable(table);
+  }
   return outcomes;
 }
 

@@ -5,6 +5,7 @@ import { Lookups } from "../sql/lookups.ts";
 import { sweep } from "../sql/sweep.ts";
 import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
 import type { Append, IndexEntry, Ledger, LedgerRow, RowId, RowPlace, StoredRow } from "../store.ts";
+import { SeasonTables } from "../tables/season-tables.ts";
 import { appendAll, HEAD, readHeads } from "./append.ts";
 import { KnownHeads } from "./known-heads.ts";
 import { idOf } from "./row-format.ts";
@@ -102,6 +103,7 @@ export class SqlLedger implements Ledger {
   /** Rows go oldest first, so that what a crash leaves cannot pass for a shorter history. */
   async drop(stream: number): Promise<void> {
     await new SqlCheckpoints(this.#database).drop(stream);
+    await new SeasonTables(this.#database).drop(stream);
     await sweep(this.#database, LEDGER, ROWS_PER_SWEEP, "stream = $1", stream).finally(() =>
       this.#known?.forget(stream),
     );

@@ -59,6 +59,13 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
     ),
   ],
   ({ bytes, keyOnly, shared }) => [
+    `CREATE TABLE rankledger_tables (
+      stream BIGINT NOT NULL PRIMARY KEY, build BIGINT NOT NULL, edition BIGINT NOT NULL, header ${bytes})`,
+    "CREATE INDEX rankledger_tables_unfinished ON rankledger_tables (stream) WHERE header IS NULL",
+    `CREATE TABLE rankledger_table_blocks (
+      stream BIGINT NOT NULL, build BIGINT NOT NULL, block BIGINT NOT NULL, bytes ${bytes} NOT NULL,
+      PRIMARY KEY (stream, build, block))`,
+    ...shared("ALTER TABLE rankledger_table_blocks ALTER bytes SET STORAGE EXTERNAL"),
     `CREATE TABLE rankledger_sealed (
       stream BIGINT NOT NULL PRIMARY KEY, resume_at BIGINT NOT NULL, total_bytes BIGINT NOT NULL,
       row_bytes BIGINT NOT NULL, block_bytes BIGINT NOT NULL) ${keyOnly}`,

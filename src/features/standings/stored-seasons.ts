@@ -1,0 +1,36 @@
+/** Reads on the engine's thread that a frozen season's table can answer, so that the season need not be loaded. */
+import { type Board, catchUp, type Engine, type Held, type Season, SeasonTable } from "../../engine/index.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";
+import { holdVersion } from "./past-versions.ts";
+
+/** What reads its rankings or its players' ids must go through `fetching`. */
+export type ReadableSeason = Season | SeasonTable;
+
+/** A target's table, or else its season, with everything that any node has committed to it. */
+export async function readable(engine: Engine, target: string): Promise<{ board: Board; season: ReadableSeason }> {
+  const { store, catalog } = engine.context;
+  if (store.shared) await catalog.refresh();
+  const board = await engine.boards.get(boardOf(target));
+  return { board, season: await readableEntry(engine, board, await board.resolve(labelOf(target))) };
+}
+
+export async function readableEntry(engine: Engine, board: Board, entry: SeasonEntry): Promise<ReadableSeason> {
+  const { store, loadedSeasons } = engine.context;
+  const table = await loadedSeasons.table(entry, board.entry.seed, true);
+  if (table) return table;
+  const season = await board.load(entry);
+  await engine.writer.bans.copyTo(board, season);
+  if (store.shared) await catchUp(store.ledger, season);
+  return season;
+}
+
+/** Release it when done. A version with other standings than the table's loads the season. */
+export async function holdReadable(engine: Engine, season: ReadableSeason, version: number): Promise<Held> {
+  if (!(season instanceof SeasonTable)) return holdVersion(engine, season, version);
+  if (version > season.version)
+    throw new Refusal("not_found", `${season.seasonId} has no version ${version}; its newest is ${season.version}`);
+  if (version >= season.milestones.changed) return season.hold();
+  return holdVersion(engine, (await engine.season(season.seasonId)).season, version);
+}
