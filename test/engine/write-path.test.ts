@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { EventList } from "../../src/engine/write/event-batch.ts";
 import { emptyStanding } from "../../src/rules/scores/standing.ts";
 import { encodeCommit } from "../../src/store/ledger/row-encoder.ts";
 import { RowReader } from "../../src/store/ledger/row-reader.ts";
@@ -88,6 +89,30 @@ test.each([1, 2])("a dry run answers as the write would, and records nothing: %i
   ]);
   expect(await scores(node)).toEqual({ ana: 1 });
   expect(await send(node, "", events)).toEqual(["duplicate", "applied", "invalid_event"]);
+});
+
+test("a backlog of requests to many boards waits outside their writers, and a lone write overtakes it", async () => {
+  const node = await arena();
+  const { writer, boards } = node.engine;
+  await node.ok("PUT", "/admin/v1/templates/level-", {});
+  const eventOf = (eventId) => ({ playerId: "ana", eventId, score: 1, completedAt: node.time.now, extras: undefined });
+  const ended: string[] = [];
+  const write = async (id, targets) => {
+    const events = EventList.of([eventOf(id)]);
+    const results = await writer.write(
+      targets.map((target) => ({ target, events })),
+      { writer: "test" },
+    );
+    ended.push(id);
+    return new Set(results.flat().map(({ status }: any) => status));
+  };
+  const levels = Array.from({ length: 1000 }, (_, i) => `level-${i}`);
+  await write("first", [...levels, "arena"]);
+  const backlog = ["a", "b", "c"].map((id) => write(id, levels));
+  expect([...boards.inUse()].every((board) => board.partitionWriter(0).idle)).toBe(true);
+  await write("lone", ["arena"]);
+  expect(await Promise.all(backlog)).toEqual(Array(3).fill(new Set(["unchanged"])));
+  expect(ended).toEqual(["first", "lone", "a", "b", "c"]);
 });
 
 test("a receipt says when the player is banned, and so does its repeat", async () => {

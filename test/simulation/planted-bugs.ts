@@ -33,7 +33,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "this.#answered.push(request)",
     "this.#answered.unshift(request)",
   ],
-  "the queue keeps an answered request's place": ["engine/write/write-queue.ts", "this.waiting -= count;", ""],
+  "the queue keeps an answered request's place": ["engine/write/write-queue.ts", "this.waiting -= total;", ""],
   "a dry run is recorded": ["engine/write/commit-attempt.ts", "work.dryRun === true ||", ""],
   "half an atomic batch is recorded": ["engine/write/commit-attempt.ts", "|| (work.atomic === true &&", "|| (false &&"],
   "an atomic batch commits partition by partition": ["engine/write/write-router.ts", "shares.length > 1", "false"],

@@ -25,6 +25,8 @@ export class Versions {
   /** Set while long work on this thread is reading a version that may have expired. */
   holds: Holds | undefined;
   #numbers: number[] = [];
+  /** Where the oldest starts. */
+  #start = 0;
   #width = ADDRESSES;
   #oldest = 0;
   #newest = -1;
@@ -61,26 +63,41 @@ export class Versions {
   /** Forgets every version, and starts again from this one. */
   restart({ number, committedAt, tag, addresses }: Version): void {
     this.#numbers = [committedAt, tag].concat(addresses);
+    this.#start = 0;
     this.#width = this.#numbers.length;
     this.#oldest = number;
     this.#newest = number;
   }
 
-  /** Adds the version that follows the newest. */
+  /**
+   * Adds the version that follows the newest. A board that is seldom written keeps room for two and reuses it: a new array
+   * for each commit would grow old before it was dropped.
+   */
   add({ committedAt, tag, addresses }: Version): void {
-    // Pushing would leave a board that is seldom written with room for five more.
-    if (this.#newest === this.#oldest) this.#numbers = this.#numbers.concat(committedAt, tag, addresses);
-    else this.#numbers.push(committedAt, tag, ...addresses);
-    this.#newest++;
+    const width = this.#width;
+    // Pushing would leave room for five more.
+    if (this.#numbers.length === width) this.#numbers = this.#numbers.concat(this.#numbers);
+    if (this.#start * 2 >= this.#numbers.length) this.#moveToFront();
+    const [numbers, start] = [this.#numbers, this.#startOf(++this.#newest)];
+    numbers[start + COMMITTED_AT] = committedAt;
+    numbers[start + TAG] = tag;
+    for (let i = ADDRESSES; i < width; i++) numbers[start + i] = addresses[i - ADDRESSES];
   }
 
   dropOldest(): void {
-    const start = this.#startOf(++this.#oldest);
-    if (start * 2 >= this.#numbers.length) this.#numbers.splice(0, start);
+    this.#oldest++;
+    this.#start += this.#width;
+    if (this.#oldest === this.#newest && this.#numbers.length > 2 * this.#width) this.restart(this.newest);
+  }
+
+  #moveToFront(): void {
+    const [numbers, start, end] = [this.#numbers, this.#start, this.#startOf(this.#newest + 1)];
+    for (let at = start; at < end; at++) numbers[at - start] = numbers[at];
+    this.#start = 0;
   }
 
   #startOf(number: number): number {
-    return this.#numbers.length - (this.#newest - number + 1) * this.#width;
+    return this.#start + (number - this.#oldest) * this.#width;
   }
 
   #read(number: number): Version {

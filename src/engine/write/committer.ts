@@ -27,6 +27,7 @@ export class Committer {
   readonly #waiting: Waiting[] = [];
   readonly #smallTurns: Turn[] = [];
   readonly #largeTurns: Turn[] = [];
+  readonly #admissions: Turn[] = [];
   #lastWasSmall = false;
   #committing = false;
   #scheduled = false;
@@ -41,19 +42,17 @@ export class Committer {
    * one large turn at most, however many boards are flooded.
    */
   turn(records: number): Promise<void> {
-    const turns = records < SMALL_COMMIT ? this.#smallTurns : this.#largeTurns;
-    let turn = turns.at(-1);
-    if (!turn || turn.records >= RECORDS_PER_TURN) {
-      let start = (): void => {};
-      const started = new Promise<void>((resolve) => {
-        start = resolve;
-      });
-      turn = { started, start, records: 0 };
-      turns.push(turn);
-    }
-    turn.records += records + COMMIT_WEIGHT;
     this.#schedule();
-    return turn.started;
+    return join(records < SMALL_COMMIT ? this.#smallTurns : this.#largeTurns, records + COMMIT_WEIGHT);
+  }
+
+  /**
+   * Await it before handing work to many writers at once. It lets in a turn's worth for each turn of small commits, so a
+   * backlog waits here, still packed. In the writers' queues its objects would outlive the young generation.
+   */
+  admit(commits: number, records: number): Promise<void> {
+    this.#schedule();
+    return join(this.#admissions, records + commits * COMMIT_WEIGHT);
   }
 
   /** False if the parent was not the stream's head. After a throw, the append may or may not have happened. */
@@ -70,7 +69,8 @@ export class Committer {
       const [small, large] = [this.#smallTurns, this.#largeTurns];
       this.#lastWasSmall = small.length > 0 && (large.length === 0 || !this.#lastWasSmall);
       (this.#lastWasSmall ? small : large).shift()?.start();
-      if (small.length + large.length > 0) this.#schedule();
+      if (small.length === 0 || this.#lastWasSmall) this.#admissions.shift()?.start();
+      if (small.length + large.length + this.#admissions.length > 0) this.#schedule();
     });
     setImmediate(() => this.#commit());
   }
@@ -88,4 +88,19 @@ export class Committer {
     this.#committing = false;
     if (this.#waiting.length > 0) this.#schedule();
   }
+}
+
+/** Adds to the last turn, or to a new one if that is full. */
+function join(turns: Turn[], records: number): Promise<void> {
+  let turn = turns.at(-1);
+  if (!turn || turn.records >= RECORDS_PER_TURN) {
+    let start = (): void => {};
+    const started = new Promise<void>((resolve) => {
+      start = resolve;
+    });
+    turn = { started, start, records: 0 };
+    turns.push(turn);
+  }
+  turn.records += records;
+  return turn.started;
 }

@@ -21,6 +21,16 @@ test("a flooded board fills the queue, and leaves room only for small writes to 
   expect(queue.waiting).toBe(0);
 });
 
+test("requests to many boards fill the queue too, and leave room for a small write to any of them", () => {
+  const queue = new WriteQueue(() => 0);
+  const demands = Array.from({ length: 1000 }, (_, i) => ({ board: `level-${i}`, count: 5 }));
+  const tickets = Array.from({ length: QUEUE_LIMIT / 5000 }, () => queue.join(demands) as Ticket);
+  expect(queue.join(demands)).toMatchObject({ code: "queue_full" });
+  tickets.push(queue.join([{ board: "level-0", count: 1 }]) as Ticket);
+  for (const ticket of tickets) queue.leave(ticket);
+  expect(queue.waiting).toBe(0);
+});
+
 test("a slow board's backlog settles at about two seconds", () => {
   let now = 0;
   const queue = new WriteQueue(() => now);

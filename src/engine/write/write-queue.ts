@@ -12,6 +12,8 @@ const QUIET_BOARD = 100;
 /** A board may have as much waiting as it commits in this time, and always `LEAST_SHARE`. */
 const BACKLOG_MS = 2000;
 const LEAST_SHARE = 30_000;
+/** A board with less than this part of a request is counted only in the total. That hides about 3,000 of its events at most. */
+const SLIGHT_PART = 1 / 64;
 
 /** One board's part of the queue. It exists while the board has anything waiting. */
 interface Share {
@@ -23,6 +25,7 @@ interface Share {
 /** What one request holds of the queue. */
 export interface Ticket {
   readonly joinedAt: number;
+  readonly total: number;
   readonly places: readonly { readonly share: Share; readonly count: number; readonly ahead: number }[];
 }
 
@@ -41,39 +44,40 @@ export class WriteQueue {
   }
 
   /** Gives the refusal if there is no room. */
-  join(demands: readonly Demand[]): Ticket | Refusal {
-    const refusal = this.#refusalOf(demands);
+  join(all: readonly Demand[]): Ticket | Refusal {
+    const total = all.reduce((sum, { count }) => sum + count, 0);
+    const demands = all.filter(({ count }) => count > total * SLIGHT_PART);
+    const refusal = this.#refusalOf(demands, total);
     if (refusal) return refusal;
+    this.waiting += total;
     const places = demands.map(({ board, count }) => {
       const share = this.#shares.get(board) ?? { board, waiting: 0, limit: QUEUE_LIMIT };
-      if (share.waiting === 0 && count > 0) this.#shares.set(board, share);
+      if (share.waiting === 0) this.#shares.set(board, share);
       share.waiting += count;
-      this.waiting += count;
       return { share, count, ahead: share.waiting };
     });
-    return { joinedAt: this.#uptime(), places };
+    return { joinedAt: this.#uptime(), total, places };
   }
 
   /** How long the request waited, and behind how much, tells how fast each of its boards commits. */
-  leave({ joinedAt, places }: Ticket): void {
+  leave({ joinedAt, total, places }: Ticket): void {
     const waitedMs = Math.max(1, this.#uptime() - joinedAt);
+    this.waiting -= total;
     for (const { share, count, ahead } of places) {
-      if (count === 0) continue;
-      this.waiting -= count;
       share.waiting -= count;
       if (share.waiting === 0) this.#shares.delete(share.board);
       else share.limit = Math.max(LEAST_SHARE, Math.floor((ahead * BACKLOG_MS) / waitedMs));
     }
   }
 
-  #refusalOf(demands: readonly Demand[]): Refusal | undefined {
+  #refusalOf(demands: readonly Demand[], total: number): Refusal | undefined {
     if (this.waiting < LEAST_SHARE) return undefined;
-    let load = 0;
-    for (const { board, count } of demands) {
+    let load = total;
+    for (const { board } of demands) {
       const share = this.#shares.get(board);
       if (share && share.waiting >= share.limit)
         return new Refusal("queue_full", `${share.waiting} events are waiting to be written to ${board}`);
-      load += count + (share?.waiting ?? 0);
+      load += share?.waiting ?? 0;
     }
     if (this.waiting < QUEUE_LIMIT + (load <= QUIET_BOARD ? RESERVE : 0)) return undefined;
     return new Refusal("queue_full", `${this.waiting} events are waiting to be written`);

@@ -19,7 +19,9 @@ import { datedAhead, playerIdsOf, SEASON_REPLACED, type Waiter, type Work } from
 /** Seasons that one request may open for its events. */
 export const OPENINGS_PER_REQUEST = 100;
 /** A request for more boards goes to this many at a time, since each may have to be created or loaded. */
-const BOARDS_AT_ONCE = 2000;
+const BOARDS_AT_ONCE = 1000;
+/** A request for more boards waits to be admitted by the committer. */
+const FEW_BOARDS = 32;
 
 export interface ListedWrite {
   /** A season id or a bare board name. */
@@ -56,8 +58,11 @@ export class WriteRouter {
     const mayShare = writes.length > 1 && writes.some(({ events }) => events.hasSegments);
     const options = mayShare ? { ...sent, sharedSegments: await this.#segmentsOf(writes) } : sent;
     const results: Result[] = [];
-    while (results.length < writes.length)
-      results.push(...(await this.#deliver(writes.slice(results.length, results.length + BOARDS_AT_ONCE), options)));
+    while (results.length < writes.length) {
+      const some = writes.slice(results.length, results.length + BOARDS_AT_ONCE);
+      if (some.length > FEW_BOARDS) await this.#context.committer.admit(some.length, countEvents(some));
+      results.push(...(await this.#deliver(some, options)));
+    }
     if (!results.some(missedAnySeason)) return results;
     return Promise.all(results.map((result, i) => this.#routeAgain(writes[i], options, result)));
   }
@@ -193,6 +198,10 @@ export class WriteRouter {
     );
     return outcomes;
   }
+}
+
+function countEvents(writes: readonly ListedWrite[]): number {
+  return writes.reduce((total, { events }) => total + events.length, 0);
 }
 
 function seasonOfAll(
