@@ -6,6 +6,8 @@ import { SqlCheckpoints } from "./ledger/sql-checkpoints.ts";
 import { SqlLedger } from "./ledger/sql-ledger.ts";
 import { PlayerIndex } from "./player-index/player-index.ts";
 import type { CommitFeed } from "./postgres/commit-feed.ts";
+import { Sealer } from "./sealing/sealer.ts";
+import type { Sealing } from "./sealing/sealing.ts";
 import type { Database } from "./sql/database.ts";
 import type { Documents, Ledger, Store } from "./store.ts";
 import { SeasonTables } from "./tables/season-tables.ts";
@@ -15,6 +17,7 @@ export class SqlStore implements Store {
   readonly database: Database;
   readonly shared: boolean;
   readonly ledger: Ledger;
+  readonly sealing: Sealing;
   readonly documents: Documents;
   readonly checkpoints: SqlCheckpoints;
   readonly tables: SeasonTables;
@@ -26,7 +29,9 @@ export class SqlStore implements Store {
     this.cluster = cluster;
     this.database = database;
     this.shared = database.dialect === "postgres";
-    this.ledger = new SqlLedger(database, commitFeed);
+    const ledger = new SqlLedger(database, commitFeed);
+    this.ledger = ledger;
+    this.sealing = new Sealer(database, ledger.backlog);
     this.#documentWriter = new DocumentWriter(database);
     this.documents = new SqlDocuments(database, this.#documentWriter);
     this.checkpoints = new SqlCheckpoints(database);

@@ -1,5 +1,6 @@
 import type { Cluster } from "./cluster.ts";
 import type { PlayerIndex } from "./player-index/player-index.ts";
+import type { Sealing } from "./sealing/sealing.ts";
 import type { SeasonTables, TableChange } from "./tables/season-tables.ts";
 
 /** A slice of one commit, small enough to read for the sake of one record. The store does not look inside. */
@@ -149,6 +150,7 @@ export interface Store {
   /** Whether other processes may write too. */
   readonly shared: boolean;
   readonly ledger: Ledger;
+  readonly sealing: Sealing;
   readonly documents: Documents;
   readonly checkpoints: Checkpoints;
   readonly tables: SeasonTables;
@@ -157,7 +159,7 @@ export interface Store {
   readonly cluster: Cluster | undefined;
   /** Makes sure that bytes which were replaced or deleted are gone from the database's files, where it can. */
   scrub(): Promise<void>;
-  /** Bytes of ledger in each of these streams, estimated cheaply. */
+  /** The size of each stream's rows as they were written, which says how long a replay takes. Sealing leaves it as it is. */
   ledgerBytes(streams: readonly number[]): Promise<number[]>;
   close(): Promise<void>;
 }

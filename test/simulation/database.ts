@@ -1,5 +1,6 @@
 // The product's SQL store on one SQLite in memory, reached by each node over a link that misbehaves. A transaction
 // takes effect at the moment it is synced, so one that is still on its way when its node crashes may be dropped.
+import { isStub } from "../../src/store/sealing/entries.ts";
 import type { Database, SqlWork } from "../../src/store/sql/database.ts";
 import { migrate } from "../../src/store/sql/migrations.ts";
 import { LEDGER } from "../../src/store/sql/tables.ts";
@@ -41,9 +42,10 @@ function* noting<Result>(work: SqlWork<Result>, inserted: any[]): SqlWork<Result
   let step = work.next();
   for (; !step.done; step = work.next(yield step.value)) {
     const { value } = step;
-    if (value.kind === "insert" && value.table === LEDGER) inserted.push(...value.rows);
+    if (value.kind === "insert" && value.table === LEDGER)
+      inserted.push(...value.rows.filter((row) => !isStub({ digest: row[6] as Uint8Array })));
     // An append whose documents have changed takes its rows back.
-    if (value.kind === "query" && value.sql.startsWith(`DELETE FROM ${LEDGER.name}`)) {
+    if (value.kind === "query" && /^DELETE FROM rankledger_ledger .* >= /.test(value.sql)) {
       const [stream, first] = value.parameters as number[];
       inserted.splice(0, Infinity, ...inserted.filter((row) => row[0] !== stream || row[1] < first));
     }

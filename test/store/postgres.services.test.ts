@@ -7,6 +7,7 @@ import { openStore } from "../../src/store/open.ts";
 import { Postgres, sql, untilRow } from "../support/postgres.ts";
 import { backupSuite } from "./backup-suite.ts";
 import { idOf, plain, row } from "./rows.ts";
+import { sealingSuite } from "./sealing-suite.ts";
 import { storeSuite } from "./suite.ts";
 
 let postgres: Postgres;
@@ -36,6 +37,8 @@ async function open(url: string, warnings: string[] = []) {
 
 const onPort = (url: string, port: number) => url.replace(/:\d+\//, `:${port}/`);
 const first = (stream: number, rest = {}) => [{ stream, parent: undefined, rows: [row(0)], ...rest }];
+
+sealingSuite(async () => open(await postgres.createDatabase(ports["through PgBouncer"])));
 
 describe.each(["directly", "through PgBouncer"] as const)("%s", (way) => {
   storeSuite(async () => open(await postgres.createDatabase(ports[way])));

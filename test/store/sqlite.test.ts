@@ -10,6 +10,7 @@ import { openMemoryStore, openStore } from "../../src/store/open.ts";
 import { query } from "../../src/store/sql/database.ts";
 import { backupSuite } from "./backup-suite.ts";
 import { bytes, idOf, row } from "./rows.ts";
+import { sealingSuite } from "./sealing-suite.ts";
 import { storeSuite } from "./suite.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "rankledger-store-"));
@@ -18,6 +19,7 @@ const newFolder = () => join(mkdtempSync(join(scratch, "test-")), "data");
 const open = (folder = newFolder()) => openStore({ folder }, () => {});
 
 describe("in a folder", () => storeSuite(open));
+sealingSuite(openMemoryStore);
 describe("backup", () => backupSuite(open, open));
 describe("in memory", () => storeSuite(openMemoryStore));
 

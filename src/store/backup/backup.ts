@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { WholeRow } from "../ledger/mending.ts";
 import { asBuffer } from "../ledger/row-format.ts";
+import { ledgerRowsAfter } from "../ledger/whole-rows.ts";
 import { reserve } from "../sql/counters.ts";
 import { type Database, insert, keyOf, query, type Row, type SqlTable, type SqlWork } from "../sql/database.ts";
 import { CHECKPOINTS, COUNTERS, DOCUMENTS, LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
@@ -84,6 +85,7 @@ async function* payloadsOf(database: Database): AsyncGenerator<Uint8Array> {
 }
 
 function rowsAfter(table: SqlTable, last: Row | undefined, limit: number): SqlWork<Row[]> {
+  if (table === LEDGER) return ledgerRowsAfter(last, limit);
   const key = keyOf(table);
   const where = last ? `WHERE (${key}) > (${key.map((_, index) => `$${index + 1}`)})` : "";
   const sql = `SELECT ${Object.keys(table.columns)} FROM ${table.name} ${where} ORDER BY ${key} LIMIT ${limit}`;

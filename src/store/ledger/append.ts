@@ -1,4 +1,5 @@
 import { writeDocuments } from "../catalog/write-documents.ts";
+import { rewriteRows } from "../sealing/changing-blocks.ts";
 import { readFence } from "../sql/counters.ts";
 import { insert, lookup, query, type Row, type SqlWork } from "../sql/database.ts";
 import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
@@ -83,7 +84,6 @@ function indexRows({ stream, indexEntries = [] }: Append): Row[] {
 }
 
 function* rewrite({ stream, rows, rewrites = [] }: Append): SqlWork<void> {
-  const sql = "UPDATE rankledger_ledger SET personal = $3 WHERE stream = $1 AND first_record = $2";
-  for (const { first, personal } of rewrites) yield* query(sql, stream, first, personal);
+  yield* rewriteRows(stream, rewrites);
   yield* voidCheckpoints(stream, rows[0]?.first ?? 0);
 }

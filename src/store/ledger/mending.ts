@@ -1,5 +1,6 @@
 /** The writes that put damaged ledger rows right. Each holds only if the row is still as the caller saw it. */
 import { reindex } from "../player-index/progress.ts";
+import { withRowUnsealed } from "../sealing/changing-blocks.ts";
 import { type Database, insert, lookup, query, type SqlWork } from "../sql/database.ts";
 import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
 import type { IndexEntry, LedgerRow } from "../store.ts";
@@ -27,7 +28,10 @@ export async function changeRows(database: Database, stream: number, changes: re
     const some = changes.slice(made, made + ROWS_PER_TRANSACTION);
     const count = await database.write(function* () {
       yield* reindex(stream);
-      for (const [i, change] of some.entries()) if (!(yield* changeRow(stream, change))) return i;
+      for (const [i, change] of some.entries()) {
+        const { first } = change.row ?? change.old;
+        if (!(yield* withRowUnsealed(stream, first, changeRow(stream, change)))) return i;
+      }
       return some.length;
     });
     made += count;

@@ -92,7 +92,8 @@ async function logIn(
   const config = {
     ...server,
     ...{ user, password, database: dbname, options, application_name, ssl, sslnegotiation },
-    fallback_application_name: "rankledger",
+    // Release 0.1.0 says "rankledger", and sealing waits for such connections to go.
+    fallback_application_name: "rankledger node",
     enableChannelBinding: channel_binding !== "disable",
     stream: () => socket,
     keepAlive: true,

@@ -110,11 +110,12 @@ export class PostgresCluster implements Cluster {
 
 function* recordHeartbeat(node: ClusterNode, ttlSeconds: number): SqlWork<[life: string, nodes: ClusterNode[]]> {
   const url = node.clockIsOff ? node.url + CLOCK_IS_OFF : node.url;
-  const sql = `INSERT INTO rankledger_nodes AS node (id, url, writes, life, expires_at, serving_since)
-    VALUES ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5),
+  const sql = `INSERT INTO rankledger_nodes AS node (id, url, writes, life, expires_at, reads_blocks_until, serving_since)
+    VALUES ($1, $2, $3, $4, statement_timestamp() + make_interval(secs => $5),
+      statement_timestamp() + make_interval(secs => $5),
       (SELECT COALESCE(max(serving_since), clock_timestamp()) ${LIVE}))
     ON CONFLICT (id) DO UPDATE SET url = excluded.url, writes = excluded.writes, expires_at = excluded.expires_at,
-      serving_since = excluded.serving_since,
+      reads_blocks_until = excluded.reads_blocks_until, serving_since = excluded.serving_since,
       life = CASE WHEN node.expires_at > clock_timestamp() THEN node.life ELSE excluded.life END
     RETURNING life`;
   const [[life]] = yield* query<[string]>(sql, node.id, url, Number(node.writes), randomUUID(), ttlSeconds);

@@ -67,8 +67,11 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
       PRIMARY KEY (stream, build, block))`,
     ...shared("ALTER TABLE rankledger_table_blocks ALTER bytes SET STORAGE EXTERNAL"),
     `CREATE TABLE rankledger_sealed (
-      stream BIGINT NOT NULL PRIMARY KEY, resume_at BIGINT NOT NULL, total_bytes BIGINT NOT NULL,
+      stream BIGINT NOT NULL PRIMARY KEY, resume_at BIGINT NOT NULL,
       row_bytes BIGINT NOT NULL, block_bytes BIGINT NOT NULL) ${keyOnly}`,
+    `CREATE TABLE rankledger_blocks (
+      stream BIGINT NOT NULL, last_row BIGINT NOT NULL, part BIGINT NOT NULL, bytes ${bytes} NOT NULL,
+      PRIMARY KEY (stream, last_row, part))`,
     `CREATE TABLE rankledger_player_index (
       node BIGINT NOT NULL, chunk BIGINT NOT NULL, entries BIGINT NOT NULL, bytes ${bytes} NOT NULL,
       PRIMARY KEY (node, chunk))`,

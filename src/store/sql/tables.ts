@@ -18,6 +18,14 @@ export const LEDGER: SqlTable = {
   onConflict: "fail",
 };
 
+/** Sealed rows. A block is filed under the first record of its last row. */
+export const BLOCKS: SqlTable = {
+  name: "rankledger_blocks",
+  columns: { stream: "integer", last_row: "integer", part: "integer", bytes: "bytes" },
+  keyLength: 3,
+  onConflict: "fail",
+};
+
 export const LEDGER_INDEX: SqlTable = {
   name: "rankledger_marks",
   columns: { stream: "integer", tag: "integer", record: "integer" },
