@@ -5,6 +5,7 @@ import { isFinal, LifeModel } from "../support/life-model.ts";
 import { random } from "../support/naive.ts";
 import { claim, claimsOf, rewardsOf } from "../support/paying.ts";
 import { admin, audit, DAY, MINUTE, parseLines } from "../support/seasons.ts";
+import { putOnDisk, TINY_TABLES } from "../support/tables.ts";
 
 const HOUR = 60 * MINUTE;
 const STEPS = 45;
@@ -33,7 +34,8 @@ class Run {
   someSeason = (name) => this.pick(...this.model.boards[name].seasons.filter((season) => !season.mayBeGone).slice(-4));
 
   async restart() {
-    this.node = await openNode({ store: this.node?.store, time: this.time, uptime: () => this.time.now - this.leap });
+    const uptime = () => this.time.now - this.leap;
+    this.node = await openNode({ store: this.node?.store, time: this.time, uptime, tables: TINY_TABLES });
   }
 
   /** A chain of seasons moves on one link a second. */
@@ -287,6 +289,7 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))("seed %i: the model'
       for (const season of run.model.boards.daily.seasons.filter(({ mayBeGone }) => !mayBeGone).slice(-8))
         await run.node.ok("GET", admin(season.id));
       await run.settle();
+      if (seed % 2 === 1) await putOnDisk(run.node);
       for (const one of names) await compare(run, one);
       await compareSeries(run);
       await compareOwed(run, run.pick(...PLAYERS));

@@ -3,7 +3,6 @@ import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Reading } from "../../src/engine/gateway.ts";
 import type { SeasonCommit } from "../../src/engine/ledger/season-log.ts";
-import { TeamView, valuePage } from "../../src/index/groups/group-views.ts";
 import { json } from "../../src/index/json/json-writer.ts";
 import { writeTeam } from "../../src/index/json/team-json.ts";
 import { rankedSlice } from "../../src/index/query/queries.ts";
@@ -20,12 +19,12 @@ export function withTeams(settings) {
   return { ...settings, teams: { segment: SEGMENT, best } };
 }
 
-export function groupsIn({ view, shapes, addresses }: Reading): Groups | undefined {
+export function groupsIn({ view, rankings }: Reading): Groups | undefined {
   if (!view.rules.segments.includes(SEGMENT)) return undefined;
-  const teams = view.rules.teams && new TeamView(shapes[0], addresses[0]);
+  const teams = view.rules.teams && rankings.teams();
   const shown = (team) => JSON.parse(`{${writeTeam(json.clear(), teams!, team).toBytes()}}`);
   return {
-    values: valuePage(shapes, addresses, SEGMENT, "", 100),
+    values: rankings.values(SEGMENT, "", 100),
     teams: teams && rankedSlice(teams, 0, 100).map(shown),
   };
 }

@@ -3,15 +3,18 @@ import { Node } from "../../src/cluster/node.ts";
 import { parseInput } from "../../src/contract/parse.ts";
 import { Engine } from "../../src/engine/engine.ts";
 import type { Gateway, Reading, ReadTarget } from "../../src/engine/gateway.ts";
+import { fetching } from "../../src/engine/publish/fetching.ts";
 import { Reader } from "../../src/engine/publish/reader.ts";
 import { ALONE } from "../../src/features/placement.ts";
 import { Service } from "../../src/features/service.ts";
+import { TableRankings } from "../../src/index/table/table-view.ts";
 import { Pool } from "../../src/memory/pool.ts";
 import { Refusal } from "../../src/rules/refusal.ts";
 import { failureOf } from "../../src/server/channel/engine-channel.ts";
 import { DatabaseFailure, namingFailures } from "../../src/store/failure.ts";
 import { SqlStore } from "../../src/store/sql-store.ts";
 import { TINY_LIMITS } from "../support/naive.ts";
+import { TINY_TABLES } from "../support/tables.ts";
 import { connectWrites } from "../support/write-channel.ts";
 import { SimulatedCluster } from "./cluster.ts";
 import { DatabaseLink } from "./database.ts";
@@ -97,7 +100,8 @@ export class Life extends Process {
     });
     if (milliseconds > 0) await this.#world.scheduler.sleep(milliseconds);
     this.#reads.delete(read);
-    return query(reading);
+    if (reading.rankings instanceof TableRankings) this.#world.count("table read");
+    return fetching(() => query(reading));
   }
 
   async stop() {
@@ -129,6 +133,7 @@ export class Life extends Process {
       duplicateBytes: 2 ** 28,
       localKeys: [],
       limits: TINY_LIMITS,
+      tables: TINY_TABLES,
       pool: new Pool(true),
     });
     const options = { role: this.machine.role, peerHost: this.machine.name, peerPort: 0 };
@@ -152,7 +157,7 @@ export class Life extends Process {
       blocks: (stream, build, keys) => loadedSeasons.tables.blocks(stream, build, keys),
       drain: () => home.publisher.flush(),
     };
-    this.#reader = new Reader(link as any, home.pool.slabs, clock);
+    this.#reader = new Reader(link as any, home.pool.slabs, clock, TINY_TABLES.cacheBytes);
     engine.addReader({
       post: (updates) => {
         this.#sequence = updates.sequence;

@@ -1,5 +1,7 @@
 // An operator, who closes, approves, audits and erases, and the upkeep that only big or idle seasons would get.
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { unloadIfUnusedSince } from "../../src/features/upkeep/unloading.ts";
+import { isFrozen } from "../../src/rules/seasons/lifecycle.ts";
 import { type Clients, LEAVERS, persist } from "./clients.ts";
 import { type History, insist } from "./history.ts";
 import type { World } from "./world.ts";
@@ -85,6 +87,17 @@ export class Operator {
       if (season.versions.holds || !board.partitionWriters.every((partitionWriter) => partitionWriter.idle)) return;
       this.#world.count("unload");
       await engine.context.loadedSeasons.unload(season.entry.stream);
+    });
+  }
+
+  /** Has a frozen season's table written, and every node let go of the season, so that reads go to the table. */
+  async putOnDisk(season = this.#clients.someSeason()) {
+    const onEach = (run) =>
+      Promise.all(this.#world.machines.map(({ life }) => life.ask(() => run(life)).catch(() => {})));
+    await onEach(({ service }) => service.chores.find(({ name }) => name === "tables").run());
+    await onEach(async ({ engine }) => {
+      const loaded = [...engine.context.loadedSeasons.all()].find(({ seasonId }) => seasonId === season);
+      if (loaded && isFrozen(loaded.entry.life)) await unloadIfUnusedSince(engine, loaded, Infinity);
     });
   }
 

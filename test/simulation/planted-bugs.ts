@@ -54,6 +54,13 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "isFrozen(entry.life) || draft.now",
     "draft.now",
   ],
+  "a table outlives a correction": ["engine/tables/table-tail.ts", "if (after || (kind", "if ((kind"],
+  "a table stays open when another node writes": [
+    "cluster/following/catch-ups.ts",
+    "loadedSeasons.tables.close(stream);",
+    "",
+  ],
+  "a table ranks a tie by position": ["index/table/table-view.ts", 'this.rules.ties === "earliest";', "true;"],
   "checkpoints omit unlisted players": ["engine/ledger/checkpoint.ts", "left = playerCount - total", "left = 0"],
   "a manifest drops a partition's head": [
     "engine/write/commit.ts",

@@ -33,6 +33,7 @@ const ACTIONS: [number, (cast: Cast, world: World) => unknown][] = [
   [1, ({ operator }, world) => world.next(2) && operator.erase()],
   [2, ({ operator }) => operator.checkpoint()],
   [1, ({ operator }) => operator.unload()],
+  [3, ({ operator, readers }) => operator.putOnDisk().then(() => readers.look())],
 ];
 
 export async function runSeed(seed: number) {
@@ -115,6 +116,7 @@ async function settle(world: World, { clients, readers, operator }: Cast) {
       return status === "OPEN" ? !(Date.parse(ends_at) <= scheduler.clock()) : status !== "CLOSING";
     });
     await operator.audit("verifySeason", season);
+    if (world.next(2)) await operator.putOnDisk(season);
     const { leaderboard_version: newest } = await persist(world, (life) => readers.inspect(life, season, true));
     for (const machine of world.machines) {
       const look = ({ life } = machine) => life.ask(() => readers.lookAt(life, { target: season }));

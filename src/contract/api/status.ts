@@ -25,6 +25,7 @@ const status = z.object({
   memory: z.object({
     index_bytes: count,
     kept_versions_bytes: count,
+    table_cache_bytes: count.describe("At most this much holds blocks of frozen seasons' tables."),
     duplicate_table_bytes: count,
     resident_bytes: count,
   }),

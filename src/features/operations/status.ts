@@ -37,6 +37,7 @@ export function memoryOf({ context: { home, loadedSeasons, duplicateBudget } }: 
   return {
     index_bytes: index,
     kept_versions_bytes: home.publisher.keptBytes,
+    table_cache_bytes: loadedSeasons.tables.cachedBytes,
     duplicate_table_bytes: duplicateBudget.usedBytes,
     resident_bytes: process.memoryUsage.rss(),
   };

@@ -1,18 +1,18 @@
-import type { Engine, Season } from "../../engine/index.ts";
+import { type Engine, fetching } from "../../engine/index.ts";
 import type { ApprovedSnapshot } from "../../rules/seasons/lifecycle.ts";
-import { holdRevision } from "../standings/past-versions.ts";
+import { holdReadable, type ReadableSeason } from "../standings/stored-seasons.ts";
 import { Rewards } from "./rewards.ts";
 
-/** Reads the rewards of an approved revision, which is held until `read` ends. */
+/** Reads the rewards of an approved revision, which is held until `read` ends. After a miss, `read` runs again. */
 export async function readRewards<T>(
   engine: Engine,
-  season: Season,
-  { revision, approval }: ApprovedSnapshot,
+  season: ReadableSeason,
+  { version, approval }: ApprovedSnapshot,
   read: (rewards: Rewards) => T | Promise<T>,
 ): Promise<T> {
-  const hold = await holdRevision(engine, season, revision);
+  const hold = await holdReadable(engine, season, version);
   try {
-    return await read(new Rewards(hold, approval));
+    return await fetching(() => read(new Rewards(hold, approval)));
   } finally {
     hold.release();
   }

@@ -1,4 +1,5 @@
 /** Whose reward, or zone in a league, is not the same in two revisions. */
+import { fetching } from "../../engine/index.ts";
 import { isOwed, paysAlike } from "../../rules/rewards/payment.ts";
 import type { Reward, Rewards } from "./rewards.ts";
 
@@ -12,7 +13,7 @@ export interface Difference {
 /** First those whose outcome is new, in their new order. Then those who are left with none, in their old one. */
 export async function* differences(before: Rewards, after: Rewards): AsyncGenerator<Difference[]> {
   for await (const page of after.outcomes()) {
-    const earlier = before.ofPlayers(page.map(({ entry }) => entry));
+    const earlier = await fetching(() => before.ofPlayers(page.map(({ entry }) => entry)));
     yield page.flatMap((reward, i) =>
       paysAlike(earlier[i], reward) && earlier[i]?.finish?.zone === reward.finish?.zone
         ? []
@@ -20,7 +21,7 @@ export async function* differences(before: Rewards, after: Rewards): AsyncGenera
     );
   }
   for await (const page of before.outcomes()) {
-    const later = after.ofPlayers(page.map(({ entry }) => entry));
+    const later = await fetching(() => after.ofPlayers(page.map(({ entry }) => entry)));
     yield page.flatMap((reward, i) =>
       isOwed(later[i]) || later[i]?.finish ? [] : { playerId: reward.entry.playerId, before: reward, after: later[i] },
     );

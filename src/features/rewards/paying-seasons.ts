@@ -2,11 +2,12 @@
  * Finds the seasons that may owe a player something, without loading the rest. The list of all seasons that pay is read
  * when it is first asked for, and then follows the catalog. Each remembers a 32-bit hash of everyone that it pays.
  */
-import { type Engine, SEASON, type Season, streamsOf } from "../../engine/index.ts";
+import { type Engine, SEASON, SeasonTable, streamsOf } from "../../engine/index.ts";
 import { IdBatch, type Seed } from "../../index/players/id-batch.ts";
 import { paysAnything } from "../../rules/rewards/terms.ts";
 import { endOf, newestApproved, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Document } from "../../store/store.ts";
+import type { ReadableSeason } from "../standings/stored-seasons.ts";
 import { readRewards } from "./approved-rewards.ts";
 
 /** A season that pays more players than this is loaded and asked each time. */
@@ -62,7 +63,12 @@ export class PayingSeasons {
   }
 
   /** False only if the season certainly pays the player nothing. `load` is called the first time. */
-  async mayPay(paying: PayingSeason, seed: Seed, playerId: string, load: () => Promise<Season>): Promise<boolean> {
+  async mayPay(
+    paying: PayingSeason,
+    seed: Seed,
+    playerId: string,
+    load: () => Promise<ReadableSeason>,
+  ): Promise<boolean> {
     if (this.#hashCount > MOST_HASHES) [this.#paidHashes, this.#hashCount] = [new WeakMap(), 0];
     let hashing = this.#paidHashes.get(paying);
     if (!hashing) {
@@ -73,9 +79,11 @@ export class PayingSeasons {
     return (await hashing)?.includes(hashesOf([playerId], seed)[0]) ?? true;
   }
 
-  async #hashPaid(season: Season, revision: number): Promise<Int32Array | undefined> {
+  async #hashPaid(season: ReadableSeason, revision: number): Promise<Int32Array | undefined> {
     const snapshot = newestApproved(season.entry.life);
     if (snapshot?.revision !== revision) return undefined;
+    // A table says what one player is owed from a few blocks.
+    if (season instanceof SeasonTable && snapshot.version >= season.milestones.changed) return undefined;
     return readRewards(this.#engine, season, snapshot, async (rewards) => {
       const hashes: number[] = [];
       for await (const page of rewards.pages()) {

@@ -3,16 +3,16 @@
  * cohort's, and for the place of their team. Those who are paid are the first of each ranking, so nobody after them is
  * read.
  */
-import type { Hold } from "../../engine/index.ts";
+import { fetching, type Held } from "../../engine/index.ts";
+import { mapAll } from "../../index/query/miss.ts";
 import { ownSegment, rankedSlice, ranks, setRanks } from "../../index/query/queries.ts";
-import { nameIndex, SeasonView, type Segment } from "../../index/query/season-view.ts";
+import { nameIndex, type Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
 import { cohortsOf } from "../../rules/leagues/seats.ts";
 import { zoneOf } from "../../rules/leagues/zones.ts";
 import { type Finish, isOwed, type Payment } from "../../rules/rewards/payment.ts";
 import { type RankingTerms, type Terms, termsIn } from "../../rules/rewards/terms.ts";
 import type { Rules } from "../../rules/settings.ts";
-import { locate } from "../standings/player-numbers.ts";
 import { type Earnings, earningsFinder, reachOf } from "./ranking-terms.ts";
 
 const ENTRIES_PER_PAGE = 1000;
@@ -33,15 +33,18 @@ interface Basis {
   reward(entry: Entry, position?: number): Reward;
 }
 
-/** Terms laid over one revision. Lists, claims and `verify` all ask it, so they cannot disagree. */
+/**
+ * Terms laid over one revision. Lists, claims and `verify` all ask it, so they cannot disagree. Over a table, the methods
+ * that give an answer at once may miss.
+ */
 export class Rewards {
-  readonly #hold: Hold;
+  readonly #hold: Held;
   readonly #rules: Rules;
   readonly #terms: Terms;
   readonly #segment: Segment | undefined;
 
   /** A `segment` is ranked by itself. In a league it only chooses players, who keep their ranks in their cohorts. */
-  constructor(hold: Hold, terms: Terms, segment?: Segment) {
+  constructor(hold: Held, terms: Terms, segment?: Segment) {
     this.#hold = hold;
     this.#rules = hold.season.rules;
     this.#terms = terms;
@@ -75,15 +78,15 @@ export class Rewards {
     const named = view.find(players.map(({ playerId }) => playerId ?? ""));
     // The id finds nobody once the player is erased, but their number is the same in every revision.
     return this.#ofEntries(
-      players.map(({ player }, i) => (named[i]?.player === player ? named[i] : this.#numbered(view, player))),
+      mapAll(players, ({ player }, i) => (named[i]?.player === player ? named[i] : this.#numbered(view, player))),
     );
   }
 
   /** Gathers short runs into pages, and pauses between runs. */
-  async *#paged(runs: Iterable<Reward[]>): AsyncGenerator<Reward[]> {
+  async *#paged(runs: AsyncIterable<Reward[]>): AsyncGenerator<Reward[]> {
     const pause = this.#hold.season.pacer.start();
     let page: Reward[] = [];
-    for (const run of runs) {
+    for await (const run of runs) {
       page.push(...run);
       if (page.length >= ENTRIES_PER_PAGE) {
         yield page;
@@ -94,20 +97,22 @@ export class Rewards {
     if (page.length > 0) yield page;
   }
 
-  *#owed(): Generator<Reward[]> {
-    for (const run of this.#leaders(({ view, terms }) => reachOf(view, terms))) yield run.filter(hasEarned);
-    for (const run of this.#membersOfPaidTeams()) yield run.filter((reward) => !hasEarned(reward));
+  async *#owed(): AsyncGenerator<Reward[]> {
+    for await (const run of this.#leaders(({ view, terms }) => reachOf(view, terms))) yield run.filter(hasEarned);
+    for await (const run of this.#membersOfPaidTeams()) yield run.filter((reward) => !hasEarned(reward));
   }
 
   /** The first so many of each ranking, in runs. */
-  *#leaders(countIn: (basis: Basis) => number): Generator<Reward[]> {
+  async *#leaders(countIn: (basis: Basis) => number): AsyncGenerator<Reward[]> {
     for (const cohort of this.#cohorts()) {
       for (let from = 0, count = 1; from < count; from += ENTRIES_PER_PAGE) {
-        const basis = this.#basis(cohort);
-        if (from === 0) count = countIn(basis);
-        const entries = rankedSlice(basis.view, from, Math.min(ENTRIES_PER_PAGE, count - from));
-        const rewards = entries.map((entry, i) => basis.reward(entry, from + i));
-        yield this.#withTeamBrackets(rewards.filter(({ entry }) => this.#isChosen(entry)));
+        yield fetching(() => {
+          const basis = this.#basis(cohort);
+          if (from === 0) count = countIn(basis);
+          const entries = rankedSlice(basis.view, from, Math.min(ENTRIES_PER_PAGE, count - from));
+          const rewards = mapAll(entries, (entry, i) => basis.reward(entry, from + i));
+          return this.#withTeamBrackets(rewards.filter(({ entry }) => this.#isChosen(entry)));
+        });
       }
     }
   }
@@ -121,17 +126,19 @@ export class Rewards {
       if ((name !== "division" && name !== "cohort") || cohort[name] === value) yield cohort;
   }
 
-  *#membersOfPaidTeams(): Generator<Reward[]> {
+  async *#membersOfPaidTeams(): AsyncGenerator<Reward[]> {
     const [{ teams }, { team_brackets: brackets }] = [this.#rules, this.#terms];
     if (!teams || !brackets) return;
-    const reach = reachOf(this.#hold.teams(), { brackets });
+    const reach = await fetching(() => reachOf(this.#hold.teams(), { brackets }));
     for (let position = 0; position < reach; position++) {
-      const team = { name: teams.segment, value: this.#hold.teams().slice(position, 1)[0].playerId as string };
+      const [{ playerId: teamId }] = await fetching(() => this.#hold.teams().slice(position, 1));
       for (let from = 0, count = 1; from < count; from += ENTRIES_PER_PAGE) {
-        const view = this.#hold.view(team);
-        count = view.total;
-        const members = view.slice(from, ENTRIES_PER_PAGE).filter((entry) => this.#isChosen(entry));
-        yield this.ofPlayers(members).filter((reward) => reward !== undefined);
+        yield fetching(() => {
+          const view = this.#hold.view({ name: teams.segment, value: teamId as string });
+          count = view.total;
+          const members = view.slice(from, ENTRIES_PER_PAGE).filter((entry) => this.#isChosen(entry));
+          return this.ofPlayers(members).filter((reward) => reward !== undefined);
+        });
       }
     }
   }
@@ -157,12 +164,12 @@ export class Rewards {
       if (!byCohort.has(cohort)) byCohort.set(cohort, []);
       byCohort.get(cohort)?.push(entry);
     }
-    const rewards = [...byCohort].flatMap(([cohort, members]) => {
+    const rewards = mapAll([...byCohort], ([cohort, members]) => {
       const division = members[0].segments?.division as string;
       const { view, reward } = this.#basis(cohort === undefined ? undefined : { division, cohort });
       setRanks(view, members);
       return members.map((entry) => reward(entry));
-    });
+    }).flat();
     const byEntry = new Map(this.#withTeamBrackets(rewards).map((reward) => [reward.entry, reward]));
     return entries.map((entry) => entry && byEntry.get(entry));
   }
@@ -184,12 +191,8 @@ export class Rewards {
   }
 
   #numbered(view: View, player: number): Entry | undefined {
-    const [{ index, number: partition }, number] = locate(this.#hold.season, player);
-    const part = new SeasonView(index.shape, this.#hold.version.addresses[partition]);
-    const handle = part.handleOf(number);
-    if (handle === 0) return undefined;
-    const { score, reachedAt } = index.standingOf(index.shape.layout.cellAt(handle, part.records));
-    const spot = score && view.around({ score, reachedAt, player });
+    const place = this.#hold.placeOf(player);
+    const spot = place && view.around(place);
     return spot && spot.through > spot.before ? rankedSlice(view, spot.before, 1)[0] : undefined;
   }
 }

@@ -18,7 +18,7 @@ interface Copy {
 
 const copiesOf = perEngine(() => new Map<string, Copy>());
 
-export function snapshotOf({ seasonId, entry }: Season, revision: number): Snapshot {
+export function snapshotOf({ seasonId, entry }: Pick<Season, "seasonId" | "entry">, revision: number): Snapshot {
   const snapshot = entry.life.snapshots.at(revision - 1);
   if (!snapshot) throw new Refusal("not_found", `${seasonId} has no snapshot revision ${revision}`);
   return snapshot;
