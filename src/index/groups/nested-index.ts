@@ -2,7 +2,7 @@ import type { Address } from "../../memory/slabs.ts";
 import type { Effect } from "../../rules/scores/record.ts";
 import type { Standing } from "../../rules/scores/standing.ts";
 import type { IndexShape } from "../index-shape.ts";
-import { readTallyEnd } from "../players/details.ts";
+import { readTallyEnd, wantDetailsEnd } from "../players/details.ts";
 import type { Handle } from "../players/player-layout.ts";
 import { fetchNumbered, handleOfNumber } from "../players/roster.ts";
 import { type PlayerTables, recordsOf } from "../version.ts";
@@ -62,7 +62,10 @@ export class NestedIndex {
     const { playerCount, roster } = this.writer;
     const players: number[] = [];
     for (const number of numbers) if (number > 0 && number <= playerCount) players.push(number - 1);
-    layout.fetchDetails(fetchNumbered(layout, roster, players));
+    const handles = fetchNumbered(layout, roster, players);
+    layout.fetchDetails(handles);
+    for (const handle of handles) wantDetailsEnd(layout.slabs, layout.details(handle));
+    layout.slabs.fetch();
   }
 
   /** A value may be named once in a call. */

@@ -3,7 +3,7 @@ import { divisionIndex } from "../../rules/leagues/seats.ts";
 import { emptyStanding, type Standing } from "../../rules/scores/standing.ts";
 import type { IndexShape } from "../index-shape.ts";
 import type { Handle } from "../players/player-layout.ts";
-import { isList, type Order, openOrder, type Roots } from "../set/order.ts";
+import { isList, openOrder, type Roots, type StoredOrder } from "../set/order.ts";
 import { Ranking } from "../set/ranking.ts";
 import type { RankingContext } from "../set/sorted-ranking.ts";
 import { fieldOf, VERSION } from "../version.ts";
@@ -142,7 +142,7 @@ export class SegmentWriter {
   }
 
   /** A segment's members as they stand. It is for the teams, which are derived once the table is up to date. */
-  orderOf(number: number): Order {
+  orderOf(number: number): StoredOrder {
     const { shape, idCode } = this.#context;
     return openOrder(shape, this.#table.get(number), Number.MAX_SAFE_INTEGER, idCode);
   }

@@ -14,7 +14,7 @@ import { emptyStanding, type Standing } from "../../rules/scores/standing.ts";
 import type { TeamRules } from "../../rules/settings.ts";
 import type { IndexShape } from "../index-shape.ts";
 import type { Handle } from "../players/player-layout.ts";
-import type { Order } from "../set/order.ts";
+import type { StoredOrder } from "../set/order.ts";
 import type { NestedIndex, ValueChange } from "./nested-index.ts";
 import { TeamTotal } from "./team-total.ts";
 import type { ValueNames } from "./value-names.ts";
@@ -23,7 +23,7 @@ const MEMBERS_PER_READ = 512;
 
 interface TeamMembers {
   readonly names: ValueNames;
-  orderOf(number: number): Order;
+  orderOf(number: number): StoredOrder;
   fetchLists(numbers: Iterable<number>): void;
 }
 
@@ -130,20 +130,20 @@ export class Teams {
   }
 
   /** The team's new standing, or undefined if it is as it was. */
-  #standingOf({ before, bar, total, gained }: TouchedTeam, members: Order): Standing | undefined {
+  #standingOf({ before, bar, total, gained }: TouchedTeam, members: StoredOrder): Standing | undefined {
     const { best = Infinity, minMembers } = this.#rules;
     if (members.total < Math.max(1, minMembers)) return before && !before.score ? undefined : emptyStanding();
     if (total && gained === undefined) return undefined;
     const barHolds = bar === Infinity ? members.total <= best : gained === 0;
     if (barHolds && total?.reachedAt !== undefined) return standingWith(total, bar);
-    return this.#countAfresh(members, best);
+    return this.#countAfresh(members, best, bar);
   }
 
-  #countAfresh(members: Order, best: number): Standing {
+  #countAfresh(members: StoredOrder, best: number, oldBar: number): Standing {
     const total = new TeamTotal(this.#shape.layout, this.#shape.rules.columns.length);
     let last: Handle = 0;
     for (let from = 0, end = Math.min(best, members.total); from < end; from += MEMBERS_PER_READ)
-      for (last of members.handles(from, Math.min(MEMBERS_PER_READ, end - from))) total.add(last);
+      for (last of members.handles(from, Math.min(MEMBERS_PER_READ, end - from), oldBar)) total.add(last);
     return standingWith(total, members.total > best ? this.#leadingOf(last) : Infinity);
   }
 

@@ -3,6 +3,7 @@
  * by text or by number as players are, and can be listed in order. Value number n is player n − 1 there, and its id is
  * the index of its name, as one digit, and then its text. While it has players, its score is the index of its name.
  */
+import { fetched } from "../../memory/slabs.ts";
 import type { Rules } from "../../rules/settings.ts";
 import { findHandles } from "../players/directory.ts";
 import { IdBatch, type Seed } from "../players/id-batch.ts";
@@ -77,12 +78,15 @@ export class ValueNames {
    */
   fetchFor(layout: PlayerLayout, names: number, players: readonly Handle[]): void {
     const missing: number[] = [];
+    let cachedLength = 0;
     for (const player of players) {
       for (let name = 0; player !== 0 && name < names; name++) {
         const number = layout.segment(player, name);
-        if (number !== 0 && !this.#isCached(number)) missing.push(number - 1);
+        if (this.#isCached(number)) cachedLength += cachedTexts[this.#slotOf(number)].length;
+        else if (number !== 0) missing.push(number - 1);
       }
     }
+    fetched[0] = cachedLength;
     if (missing.length === 0) return;
     const values = fetchNumbered(this.#shape.layout, this.#tables.roster, missing);
     asked.reserve(values.length, values.length * 256);

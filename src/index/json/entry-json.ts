@@ -24,7 +24,7 @@ export function writeEntry(
   if (anonymous || entry.playerId === null) out.raw("null");
   else out.string(entry.playerId);
   writeScore(out.put(SCORE), columns, entry.score).put(REACHED_AT).time(entry.reachedAt).put(QUOTE);
-  if (entry.segments) writeSegments(out, entry.segments);
+  if (entry.segments) out.shared(entry.segments, writeSegments);
   if (entry.metadata !== undefined && !anonymous) out.put(METADATA).raw(entry.metadata);
   return out;
 }

@@ -28,3 +28,17 @@ test("it writes what JSON.stringify and toISOString write, however long the text
   expect(expected.length).toBeGreaterThan(1 << 18);
   expect(out.toBytes().toString() === expected).toBe(true);
 });
+
+test("a shared value is written once and then copied, until another comes or the writer is cleared", () => {
+  const out = new JsonWriter();
+  const [owls, bees] = [{ clan: "owls é" }, { clan: "bees" }];
+  let writes = 0;
+  const write = (to, value) => {
+    writes++;
+    to.raw(JSON.stringify(value));
+  };
+  const values = [owls, owls, owls, bees, owls];
+  for (const value of values) out.shared(value, write);
+  expect([`${out.toBytes()}`, writes]).toEqual([values.map((value) => JSON.stringify(value)).join(""), 3]);
+  expect(`${out.clear().raw("[").shared(owls, write).toBytes()}`).toBe(`[${JSON.stringify(owls)}`);
+});

@@ -41,6 +41,10 @@ export class JsonWriter {
   #view = new DataView(this.#bytes.buffer);
   #room = FIRST_BYTES - SLACK;
   #at = 0;
+  /** What `shared` last wrote, and where its text is. */
+  #shared: object | undefined;
+  #sharedAt = 0;
+  #sharedLength = 0;
 
   get length(): number {
     return this.#at;
@@ -48,6 +52,7 @@ export class JsonWriter {
 
   clear(): this {
     this.#at = 0;
+    this.#shared = undefined;
     return this;
   }
 
@@ -63,6 +68,23 @@ export class JsonWriter {
     const view = this.#view;
     for (let i = 0; i < words.length; i++) view.setFloat64(at + i * WORD_BYTES, words[i], true);
     this.#at = at + length;
+    return this;
+  }
+
+  /** Writes a value that never changes. If it was also the last one written this way, its text is copied. */
+  shared<Value extends object>(value: Value, write: (out: JsonWriter, value: Value) => void): this {
+    if (value !== this.#shared) {
+      this.#sharedAt = this.#at;
+      write(this, value);
+      this.#sharedLength = this.#at - this.#sharedAt;
+      this.#shared = value;
+      return this;
+    }
+    const at = this.#reserve(this.#sharedLength);
+    const view = this.#view;
+    for (let i = 0; i < this.#sharedLength; i += 4)
+      view.setInt32(at + i, view.getInt32(this.#sharedAt + i, true), true);
+    this.#at = at + this.#sharedLength;
     return this;
   }
 

@@ -76,6 +76,11 @@ export function readDetails(slabs: Slabs, details: Address, into: Standing): voi
   into.setAt = slabs.float(details, versionWord(form) + 1);
 }
 
+/** Notes the last word of details, which may be 0, for the next fetch. */
+export function wantDetailsEnd(slabs: Slabs, details: Address): void {
+  if (details !== 0) slabs.want(details + detailsWords(slabs.int(details, DETAILS_FORM)) - 1);
+}
+
 /** The last number of the tally. Undefined if these details, which may be 0, hold none. */
 export function readTallyEnd(slabs: Slabs, details: Address): number | undefined {
   const form = details === 0 ? 0 : slabs.int(details, DETAILS_FORM);

@@ -181,6 +181,22 @@ export class KeyBatch {
       this.found[key] = this.countBefore(key, this.starts[key], this.counts[key], 1);
   }
 
+  /**
+   * For each key, how many of the same `count` sorted keys come before it. The searches take each step together, so
+   * that none waits for the one before.
+   */
+  searchSame(start: Address, count: number): void {
+    const { found, size } = this;
+    const { stride } = this.format;
+    const floats = this.format.layout.slabs.floats[slabOf(start)];
+    found.fill(0, 0, size);
+    for (let left = count; left > 0; left >>= 1) {
+      const [middle, step] = [left >> 1, left - (left >> 1)];
+      for (let key = 0; key < size; key++)
+        found[key] += -this.follows(key, floats, (start + Math.imul(found[key] + middle, stride)) | 0) & step;
+    }
+  }
+
   /** How many of `count` sorted keys come before this one, or with `orEqual` 1, before it or equal to it. */
   countBefore(key: number, start: Address, count: number, orEqual: 0 | 1): number {
     const floats = this.format.layout.slabs.floats[slabOf(start)];

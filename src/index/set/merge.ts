@@ -15,6 +15,7 @@ import {
 const LOG_KEYS = 256;
 const CANCEL_BITS = 11;
 const USED = -1;
+const BIN_BITS = 4;
 
 /** Merging is synchronous, so one thread needs one of these. Two full ranges of the widest keys fit. */
 class Merger {
@@ -33,6 +34,8 @@ class Merger {
   readonly #dead = new Int32Array(LOG_KEYS + 1);
   readonly #places = new Int32Array(LOG_KEYS + 1);
   readonly #sortedAdds = new Int32Array(LOG_KEYS);
+  readonly #binStarts = new Int32Array((INDEX_LIMITS.baseKeys >> BIN_BITS) + 2);
+  readonly #byBin = new Int32Array(LOG_KEYS);
 
   /**
    * Writes members to `floats` from key `at` on. They cover at least positions `from` up to `to`, and come from only
@@ -128,20 +131,32 @@ class Merger {
     const keys = this.#keys.clear(this.#keys.format);
     const places = this.#places;
     const sorted = this.#sortedAdds;
+    for (let i = 0; i < adds; i++) keys.addStored(floats, ints, wordOf(this.#adds[i]));
+    keys.searchSame(block + low * keys.format.stride, high - low);
+    const roughly = this.#orderRoughly(keys.found, adds);
     for (let i = 0; i < adds; i++) {
-      keys.addStored(floats, ints, wordOf(this.#adds[i]));
-      const place = low + keys.countBefore(i, block + low * keys.format.stride, high - low, 0);
+      const key = roughly[i];
+      const place = low + keys.found[key];
       let slot = i;
       for (; slot > 0; slot--) {
-        if (places[slot - 1] < place || (places[slot - 1] === place && keys.follows(i, floats, sorted[slot - 1])))
+        if (places[slot - 1] < place || (places[slot - 1] === place && keys.follows(key, floats, sorted[slot - 1])))
           break;
         places[slot] = places[slot - 1];
         sorted[slot] = sorted[slot - 1];
       }
       places[slot] = place;
-      sorted[slot] = this.#adds[i];
+      sorted[slot] = this.#adds[key];
     }
     places[adds] = -1;
+  }
+
+  /** The indexes of some places, by bin. That leaves an insertion sort little to do. */
+  #orderRoughly(places: Int32Array, count: number): Int32Array {
+    const starts = this.#binStarts.fill(0);
+    for (let i = 0; i < count; i++) starts[(places[i] >> BIN_BITS) + 1]++;
+    for (let bin = 1; bin < starts.length; bin++) starts[bin] += starts[bin - 1];
+    for (let i = 0; i < count; i++) this.#byBin[starts[places[i] >> BIN_BITS]++] = i;
+    return this.#byBin;
   }
 
   /** Copies the runs of the base between its dead keys and the adds' places. Gives the word after the last. */

@@ -49,6 +49,8 @@ export interface Order {
 
 /** An order that has keys of its own. */
 export interface StoredOrder extends Order {
+  /** `bar` is a guess at a value that the first word of their keys does not pass. Only the writing thread may give one. */
+  handles(from: number, count: number, bar?: number): Handle[];
   /** Writes the keys of members that exist, in order, from word `at` on. */
   copyKeys(from: number, count: number, into: Float64Array, at: number): void;
 }
@@ -140,6 +142,7 @@ const LONGEST = longestList(INDEX_LIMITS);
 const floats = new Float64Array(LONGEST * WIDEST_KEY);
 const ints = new Int32Array(floats.buffer);
 const inOrder = new Int32Array(LONGEST);
+const chosen = new Int32Array(LONGEST);
 const counts = new Int32Array(probes.capacity);
 let loaded: ListOrder | undefined;
 let sortedCount = 0;
@@ -175,9 +178,11 @@ class ListOrder implements StoredOrder {
     return counts;
   }
 
-  handles(from: number, count: number): Handle[] {
+  handles(from: number, count: number, bar = Infinity): Handle[] {
     const end = Math.min(this.total, from + count);
-    this.#sort(end);
+    const ahead = bar === Infinity ? 0 : this.#loadUpTo(bar);
+    if (ahead > 0 && ahead >= end) sortKeys(this.#shape.playerKey, ahead, end);
+    else this.#sort(end);
     const { playerKey } = this.#shape;
     const handles: Handle[] = [];
     for (let i = from; i < end; i++) handles.push(playerKey.handleAt(ints, inOrder[i]));
@@ -213,15 +218,7 @@ class ListOrder implements StoredOrder {
     if (loaded === this) return;
     const { layout, playerKey } = this.#shape;
     const { slabs } = layout;
-    const { total } = this;
-    const list = this.#list;
-    for (let i = 0; i < total; i++) layout.want(itemOf(slabs, list, i));
-    slabs.fetch();
-    for (let i = 0; i < total; i++) {
-      const player = itemOf(slabs, list, i);
-      playerKey.writeValues(player, floats, i * playerKey.stride);
-      playerKey.writeTie(player, this.prefixOf(player), ints, i * playerKey.stride);
-    }
+    const total = this.#loadUpTo(Infinity);
     slabs.fence();
     for (let word = 0; word < total * playerKey.stride; word += playerKey.stride) {
       const player = playerKey.handleAt(ints, word);
@@ -232,22 +229,48 @@ class ListOrder implements StoredOrder {
     sortedCount = 0;
   }
 
-  /** Puts the first `count` keys in order. The list is short, and most of a team's keys are past those that it needs. */
+  /** Writes the keys that the members' blocks hold, but for those whose first word is past `bar`. Gives how many. */
+  #loadUpTo(bar: number): number {
+    const { layout, playerKey } = this.#shape;
+    const { slabs } = layout;
+    const { total } = this;
+    const list = this.#list;
+    const [sign] = playerKey.signs;
+    for (let i = 0; i < total; i++) layout.want(itemOf(slabs, list, i));
+    slabs.fetch();
+    let count = 0;
+    for (let i = 0; i < total; i++) {
+      const player = itemOf(slabs, list, i);
+      chosen[count] = player;
+      count += +(bar === Infinity) | +(sign * layout.column(player, 0) <= bar);
+    }
+    for (let i = 0; i < count; i++) {
+      playerKey.writeValues(chosen[i], floats, i * playerKey.stride);
+      playerKey.writeTie(chosen[i], this.prefixOf(chosen[i]), ints, i * playerKey.stride);
+    }
+    loaded = undefined;
+    return count;
+  }
+
   #sort(count: number): void {
     this.#load();
     if (sortedCount >= count) return;
-    const { playerKey } = this.#shape;
-    for (let key = 0, word = 0; key < this.total; key++, word += playerKey.stride) {
-      const leading = floats[word];
-      let slot = Math.min(key, count);
-      for (; slot > 0; slot--) {
-        const other = inOrder[slot - 1];
-        if (floats[other] < leading) break;
-        if (floats[other] === leading && playerKey.compare(floats, ints, other, word) < 0) break;
-        inOrder[slot] = other;
-      }
-      inOrder[slot] = word;
-    }
+    sortKeys(this.#shape.playerKey, this.total, count);
     sortedCount = count;
+  }
+}
+
+/** Puts the first `count` of `total` keys in order, by insertion: a list is short. */
+function sortKeys(format: KeyFormat, total: number, count: number): void {
+  for (let key = 0, word = 0; key < total; key++, word += format.stride) {
+    const leading = floats[word];
+    let slot = Math.min(key, count);
+    for (; slot > 0; slot--) {
+      const other = inOrder[slot - 1];
+      if (floats[other] < leading) break;
+      if (floats[other] === leading && format.compare(floats, ints, other, word) < 0) break;
+      inOrder[slot] = other;
+    }
+    inOrder[slot] = word;
   }
 }
