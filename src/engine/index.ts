@@ -14,14 +14,19 @@ export {
   ROW_WITH_ADJUSTMENTS,
   rowIndexKey,
 } from "./ledger/ledger-index.ts";
+export { segmentCorrection } from "./ledger/misread-segments.ts";
 export type { PacedLedger } from "./ledger/paced-ledger.ts";
-export { buildSeason, catchUp } from "./ledger/replay.ts";
+export { buildSeason, catchUp, type Replayed } from "./ledger/replay.ts";
 export {
+  NO_HEAD,
+  type Position,
   partitionStream,
   positionAt,
   type SeasonCommit,
   type StreamCommit,
   seasonCommits,
+  startOf,
+  streamCommits,
   streamsOf,
   versionOfRecord,
 } from "./ledger/season-log.ts";

@@ -85,7 +85,9 @@ test("a large season takes the place of a frozen one, or is refused with the cau
   // An open season that is in use stays, so there is no room for a copy of it or for the frozen one.
   time.now += 1000;
   const { board, season } = await node.engine.season("open.1");
-  await expect(new Audit(node.engine, board, season.entry, async () => {}).verify()).rejects.toThrow("does not fit");
+  const audit = () => new Audit(node.engine, board, season.entry, async () => {});
+  await expect(audit().rebuild()).rejects.toThrow("does not fit");
+  expect(await audit().verify()).toMatchObject({ ok: true, totalPlayers: 50_000 });
   expect((await top(node, "old.1")).status).toBe(503);
   expect((await top(node, "open.1")).status).toBe(200);
 

@@ -7,22 +7,29 @@ import { LoadMeter } from "../seasons/load-meter.ts";
 import { type IndexHome, Season } from "../seasons/season.ts";
 import { readCheckpoint } from "./checkpoint.ts";
 import type { ReadonlyLedger } from "./paced-ledger.ts";
-import { type SeasonCommit, type StreamCommit, seasonCommits, streamCommits } from "./season-log.ts";
+import { partitionStream, type SeasonCommit, type StreamCommit, seasonCommits, streamCommits } from "./season-log.ts";
 
-export interface ReplayOptions {
+/** What a ledger can be replayed into: a season, or an audit's trace of one. */
+export type Replayed = Pick<Season, "entry" | "version" | "position" | "pacer" | "apply">;
+
+export interface ReplayOptions<Target = Season> {
   /** By default, to the end of the ledger. */
   readonly upToVersion?: number;
   /** Sees each version before it is applied. */
-  readonly inspect?: (commit: SeasonCommit, season: Season) => Promise<void> | void;
+  readonly inspect?: (commit: SeasonCommit, season: Target) => Promise<void> | void;
   /** Partitions' commits that need not be read back. */
   readonly known?: readonly StreamCommit[];
   readonly meter?: LoadMeter;
 }
 
-const underWay = new WeakMap<Season, Promise<unknown>>();
+const underWay = new WeakMap<Replayed, Promise<unknown>>();
 
 /** Applies what the ledger holds beyond the season's version. It may run twice at once on one season. */
-export async function catchUp(ledger: ReadonlyLedger, season: Season, options: ReplayOptions = {}): Promise<void> {
+export async function catchUp<Target extends Replayed>(
+  ledger: ReadonlyLedger,
+  season: Target,
+  options: ReplayOptions<Target> = {},
+): Promise<void> {
   // Waiting for a run that is under way saves reading the same rows twice.
   await underWay.get(season);
   const run = replay(ledger, season, options);
@@ -31,7 +38,11 @@ export async function catchUp(ledger: ReadonlyLedger, season: Season, options: R
   return run.finally(() => underWay.get(season) === ended && underWay.delete(season));
 }
 
-async function replay(ledger: ReadonlyLedger, season: Season, options: ReplayOptions): Promise<void> {
+async function replay<Target extends Replayed>(
+  ledger: ReadonlyLedger,
+  season: Target,
+  options: ReplayOptions<Target>,
+): Promise<void> {
   const { upToVersion = Infinity, inspect, known, meter } = options;
   if (season.version >= upToVersion) return;
   const pause = season.pacer.start();
@@ -48,8 +59,9 @@ async function replay(ledger: ReadonlyLedger, season: Season, options: ReplayOpt
     await pause();
   }
   // A partition's rows are rewritten along with its commit, and no manifest may have named that commit yet.
-  for (const { number, stream } of unexplained.size > 0 ? season.partitions : [])
-    for await (const commit of streamCommits(ledger, stream, heads[number])) explain(unexplained, commit);
+  for (const [number, head] of unexplained.size > 0 ? heads.entries() : [])
+    for await (const commit of streamCommits(ledger, partitionStream(season.entry, number), head))
+      explain(unexplained, commit);
   for (const row of unexplained.keys())
     throw new Damage(`the personal part of ${row} has changed, and no erasure says so`);
 }

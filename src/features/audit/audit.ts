@@ -1,10 +1,11 @@
-/** `verify` and `rebuild`: both replay a season's ledger beside the index that serves, and say where the two differ. */
+/** `verify` and `rebuild`: both compare the index that serves with the season's ledger, and say where the two differ. */
 import { isDeepStrictEqual } from "node:util";
 import {
   type Board,
   buildSeason,
   catchUp,
   type Engine,
+  type Hold,
   NoRoom,
   partitionStream,
   SEASON,
@@ -19,10 +20,13 @@ import { REMAINDER } from "../players/erasure/season-erasure.ts";
 import { hashStandings } from "../standings/standings.ts";
 import { auditCounts } from "./audit-counts.ts";
 import { ClaimCheck } from "./claim-check.ts";
-import { compareWithLive, cutShort, refuseIfErasedSince } from "./comparison.ts";
+import { type Agreement, compareWithLedger, refuseIfErasedSince, reserveForCheck } from "./comparison.ts";
+import { hashEarlierStandings } from "./earlier-standings.ts";
 import { checkInvariants } from "./invariants.ts";
-import { LedgerInspector } from "./ledger-inspector.ts";
+import { INSPECTION_BYTES_PER_PLAYER, LedgerInspector } from "./ledger-inspector.ts";
+import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "./ledger-trace.ts";
 import { Mismatch } from "./mismatch.ts";
+import { PlacementCheck } from "./placement-check.ts";
 import { checkTeams } from "./team-check.ts";
 
 export interface Findings {
@@ -34,15 +38,26 @@ export interface Findings {
   readonly differences: readonly string[];
 }
 
+/** A version of an index, held level with the trace. */
+interface Checked {
+  readonly hold: Hold;
+  /** Undefined if it differs from the ledger. */
+  readonly agreement: Agreement | undefined;
+}
+
+type Standings = Omit<Agreement, "version">;
+
 export class Audit {
   readonly #engine: Engine;
   readonly #board: Board;
   readonly #entry: SeasonEntry;
   readonly #report: (progress: JobProgress) => Promise<void>;
   readonly #progress = { done: 0, total: 0 };
-  readonly #differences: string[] = [];
+  readonly #differences = new Set<string>();
   #reached = { version: 0, totalPlayers: 0 };
+  /** Built only to replace the live index, or to go on with the checks when that is wrong. */
   #copy: Season | undefined;
+  #hold: Hold | undefined;
 
   /** `report` throws when the audit must stop. */
   constructor(engine: Engine, board: Board, entry: SeasonEntry, report: (progress: JobProgress) => Promise<void>) {
@@ -54,8 +69,8 @@ export class Audit {
 
   async verify(): Promise<Findings> {
     try {
-      await this.#examine(await this.#loadLive());
-      return this.#findings(this.#differences.length === 0);
+      await this.#examine(await this.#loadLive(), false);
+      return this.#findings(this.#differences.size === 0);
     } catch (error) {
       throw finalIfNoRoom(error);
     } finally {
@@ -69,9 +84,9 @@ export class Audit {
     rebuilds.add(this.#progress);
     try {
       const live = await this.#loadLive();
-      const sound = await this.#examine(live);
-      if (sound) await this.#swap(sound, live !== undefined);
-      return this.#findings(sound !== undefined);
+      const isSound = await this.#examine(live, true);
+      if (isSound) await this.#swap(this.#copy as Season, live !== undefined);
+      return this.#findings(isSound);
     } catch (error) {
       throw finalIfNoRoom(error);
     } finally {
@@ -85,107 +100,146 @@ export class Audit {
       return await this.#board.load(this.#entry);
     } catch (error) {
       if (!(error instanceof Refusal) || error instanceof NoRoom) throw error;
-      this.#differences.push(error.message);
+      this.#differences.add(error.message);
       return undefined;
     }
   }
 
-  /** Runs every check. Gives the replayed copy if it is sound, even if the live index is not. */
-  async #examine(live: Season | undefined): Promise<Season | undefined> {
+  /** Runs every check. Gives whether all is sound but perhaps the live index. */
+  async #examine(live: Season | undefined, wantsCopy: boolean): Promise<boolean> {
+    const { context } = this.#engine;
+    const { documents, ledger } = context.store;
     const since = live?.version ?? 0;
-    const { documents, ledger } = this.#engine.context.store;
     const erasing = (await documents.get(REMAINDER, `${this.#entry.stream}`)) !== undefined;
     const claimsUpTo = await documents.latestRevision();
-    const copy = (await this.#passes(() => this.#replay(since))) ? this.#copy : undefined;
-    if (!copy) return undefined;
-    const verdicts = [await this.#passes(() => this.#checkCatalog(copy))];
-    if (live) await this.#passes(() => this.#checkLive(live, copy));
-    this.#reached = { version: copy.version, totalPlayers: copy.view().total };
-    verdicts.push(await this.#passes(() => checkInvariants(copy, this.#tick)));
-    const claims = new ClaimCheck(this.#engine.context, copy, claimsUpTo, this.#tick);
-    verdicts.push(await this.#passes(() => claims.checkAll()));
-    for (const snapshot of copy.entry.life.snapshots) {
-      verdicts.push(await this.#passes(() => this.#checkSnapshot(copy, snapshot, claims)));
-      // An erasure changes a snapshot's bytes before it records their new hash.
-      if (erasing && !verdicts.at(-1))
-        throw new Refusal("unavailable", `an erasure has yet to end in ${copy.seasonId}`);
+    const { trace, inspector } = await this.#startTrace(live);
+    const read = async (): Promise<void> => {
+      await trace.readOn(since);
+      await inspector.conclude(context.ledger, trace, this.#tick);
+    };
+    if (!(await this.#passes(read))) return false;
+    const verdicts = [await this.#passes(() => this.#checkCatalog(trace))];
+    try {
+      let checked = live && (await this.#checkIndex(live, trace));
+      if (wantsCopy || !checked?.agreement) {
+        this.#release();
+        await this.#passes(() => this.#buildCopy(wantsCopy || !live));
+        checked = this.#copy && (await this.#checkIndex(this.#copy, trace));
+        verdicts.push(checked?.agreement !== undefined);
+      }
+      if (checked) {
+        const { hold } = checked;
+        const claims = new ClaimCheck(context, hold.season, claimsUpTo, this.#tick);
+        const checks = [() => claims.checkAll()];
+        for (const snapshot of trace.entry.life.snapshots)
+          checks.push(() => this.#checkSnapshot(checked, trace, snapshot, claims));
+        for (const check of checks) {
+          verdicts.push(await this.#passes(check));
+          // An erasure changes a snapshot's bytes before it records their new hash, and it moves claims.
+          if (erasing && !verdicts.at(-1))
+            throw new Refusal("unavailable", `an erasure has yet to end in ${this.#entry.seasonId}`);
+        }
+        const placements =
+          inspector.seats && new PlacementCheck(this.#engine, this.#board, hold, inspector.seats, this.#tick);
+        if (placements) verdicts.push(await this.#passes(() => placements.run()));
+      }
+    } finally {
+      this.#release();
     }
-    if (live && this.#differences.length > 0) {
+    if (live && this.#differences.size > 0) {
       await this.#passes(() => catchUp(ledger, live));
       refuseIfErasedSince(live, since);
     }
-    return verdicts.every(Boolean) ? copy : undefined;
+    return verdicts.every(Boolean);
   }
 
-  async #replay(applied: number): Promise<void> {
+  async #startTrace(live: Season | undefined): Promise<{ trace: LedgerTrace; inspector: LedgerInspector }> {
     const { context } = this.#engine;
     const entry = this.#entry;
+    const bytesPerPlayer = TRACE_BYTES_PER_PLAYER + INSPECTION_BYTES_PER_PLAYER;
+    if (live) await reserveForCheck(context, live, live.playerCount * bytesPerPlayer);
     const streams = Array.from({ length: entry.rules.partitions }, (_, number) => partitionStream(entry, number));
-    const heads = await context.ledger.heads(streams);
-    const estimate = heads.reduce((total, head) => total + (head?.first ?? 0), 0);
-    const inspector = new LedgerInspector();
-    this.#copy = await buildSeason(context, entry, this.#board.entry.seed, {
-      fromCheckpoint: false,
-      inspect: (commit, season) => {
-        this.#reached = { version: season.version, totalPlayers: season.view().total };
-        inspector.inspect(commit, season);
-        Object.assign(this.#progress, { done: season.records, total: Math.max(estimate, season.records + 1) });
-        return this.#tick();
-      },
+    const records = (await context.ledger.heads(streams)).map((head) => head?.first ?? 0);
+    const estimate = records.reduce((total, count) => total + count, 0);
+    const inspector = new LedgerInspector(entry, records);
+    const trace = new LedgerTrace(context, entry, (commit) => {
+      this.#reached = { version: trace.version, totalPlayers: trace.ranked };
+      inspector.inspect(commit, trace);
+      Object.assign(this.#progress, { done: trace.records, total: Math.max(estimate, trace.records + 1) });
+      return this.#tick();
     });
-    if (this.#copy.version < applied) throw cutShort(applied, this.#copy);
-    await inspector.conclude(this.#copy);
+    return { trace, inspector };
+  }
+
+  /** A verify that has found the live index wrong reports that, also if there is no room to go on. */
+  async #buildCopy(isNeeded: boolean): Promise<void> {
+    const options = { fromCheckpoint: false, inspect: this.#tick };
+    try {
+      this.#copy = await buildSeason(this.#engine.context, this.#entry, this.#board.entry.seed, options);
+    } catch (error) {
+      if (isNeeded || !(error instanceof NoRoom)) throw error;
+    }
   }
 
   /** A note and the catalog change together, so the two agree whenever no commit comes between reading them. */
-  async #checkCatalog(copy: Season): Promise<void> {
-    const { documents, ledger } = this.#engine.context.store;
+  async #checkCatalog(trace: LedgerTrace): Promise<void> {
+    const { documents } = this.#engine.context.store;
     for (;;) {
-      const { life } = copy.entry;
+      const { life, seasonId } = trace.entry;
       const stored = await documents.get(SEASON, seasonKey(this.#entry));
-      if (!stored?.body) throw new Refusal("season_not_found", `${copy.seasonId} was deleted`);
+      if (!stored?.body) throw new Refusal("season_not_found", `${seasonId} was deleted`);
       if (sameData((JSON.parse(stored.body) as SeasonEntry).life, life)) return;
-      await catchUp(ledger, copy);
-      if (copy.entry.life === life)
+      await trace.readOn();
+      if (trace.entry.life === life)
         throw new Mismatch("the catalog gives another status or other snapshots than the ledger");
     }
   }
 
-  async #checkLive(live: Season, copy: Season): Promise<void> {
-    await compareWithLive(this.#engine, live, copy, this.#tick);
-    if (live.version === copy.version && !sameData(live.entry.life, copy.entry.life)) {
-      throw new Mismatch("the live index gives another status or other snapshots than the ledger");
-    }
-    if (live.version === copy.version && !sameData(live.seating, copy.seating))
-      throw new Mismatch("the live index counts other seats than the ledger");
-    await checkInvariants(live, this.#tick);
+  /** The version stays held until `#release`. Undefined if the season has none that is level with the trace. */
+  async #checkIndex(season: Season, trace: LedgerTrace): Promise<Checked | undefined> {
+    let agreement: Agreement | undefined;
+    await this.#passes(async () => {
+      const hold = await trace.holdLevel(season);
+      this.#hold = hold;
+      const agreed = await compareWithLedger(this.#engine.context, hold, trace, this.#tick);
+      if (season.version === trace.version && !sameData(season.entry.life, trace.entry.life))
+        throw new Mismatch("the live index gives another status or other snapshots than the ledger");
+      if (season.version === trace.version && !sameData(season.seating, trace.seating))
+        throw new Mismatch("the live index counts other seats than the ledger");
+      await checkInvariants(hold, this.#tick);
+      agreement = agreed;
+    });
+    this.#reached = { version: trace.version, totalPlayers: trace.ranked };
+    return this.#hold && { hold: this.#hold, agreement };
   }
 
-  async #checkSnapshot(copy: Season, snapshot: Snapshot, claims: ClaimCheck): Promise<void> {
-    const { revision, version, totalPlayers, sha256, teamsSha256 } = snapshot;
-    const past = copy.inMemory(version)
-      ? copy
-      : await buildSeason(this.#engine.context, this.#entry, copy.seed, {
-          fromCheckpoint: false,
-          upToVersion: version,
-          inspect: this.#tick,
-        });
-    const hold = past.hold();
-    try {
-      const [hash, { total }] = [await hashStandings(hold), hold.view()];
-      const teamsHash = await checkTeams(hold, hold, this.#tick);
-      if (hash === sha256 && teamsHash !== teamsSha256)
-        throw new Mismatch(
-          `revision ${revision} was frozen with the teams' hash ${teamsSha256}, but the ledger gives ${teamsHash}`,
-        );
-      if (hash === sha256 && total === totalPlayers) return await claims.checkRevision(hold, snapshot);
-      throw new Mismatch(
-        `revision ${revision} was frozen with ${totalPlayers} players and the hash ${sha256}, but the ledger gives ${total} and ${hash}`,
-      );
-    } finally {
-      hold.release();
-      if (past !== copy) await past.dispose();
-    }
+  #release(): void {
+    this.#hold?.release();
+    this.#hold = undefined;
+  }
+
+  /** A revision that corrections have overtaken is built again only if its teams or its claims must be looked up in it. */
+  async #checkSnapshot(
+    { hold, agreement }: Checked,
+    trace: LedgerTrace,
+    snapshot: Snapshot,
+    claims: ClaimCheck,
+  ): Promise<void> {
+    const { context } = this.#engine;
+    const { version } = snapshot;
+    const checkIn = async (revision: Hold, known?: Standings): Promise<void> => {
+      const sha256 = known?.sha256 ?? (await hashStandings(revision));
+      const teamsSha256 = known ? known.teamsSha256 : await checkTeams(revision, this.#tick);
+      refuseOtherStandings(snapshot, { sha256, teamsSha256, totalPlayers: revision.view().total });
+      await claims.checkRevision(revision, snapshot);
+    };
+    if (version >= trace.changed) return checkIn(hold, agreement);
+    const needsOnlyHash = agreement && !this.#entry.rules.teams && !claims.mayName(snapshot.revision);
+    const earlier = needsOnlyHash && (await hashEarlierStandings(context, hold, trace.position, version, this.#tick));
+    if (earlier) return refuseOtherStandings(snapshot, earlier);
+    const options = { fromCheckpoint: false, upToVersion: version, inspect: this.#tick };
+    const past = await buildSeason(context, this.#entry, hold.season.seed, options);
+    await checkIn(past.hold()).finally(() => past.dispose());
   }
 
   /** Swaps in the rebuilt index while every partition writer is between commits, so that none holds the old one. */
@@ -210,7 +264,7 @@ export class Audit {
       return true;
     } catch (error) {
       if (!(error instanceof Damage || error instanceof Mismatch)) throw error;
-      this.#differences.push(error.message);
+      this.#differences.add(error.message);
       return false;
     }
   }
@@ -218,9 +272,20 @@ export class Audit {
   readonly #tick = (): Promise<void> => this.#report({ ...this.#progress });
 
   #findings(ok: boolean): Findings {
-    if (this.#differences.length > 0) auditCounts(this.#engine).failures++;
-    return { ok, ...this.#reached, differences: this.#differences };
+    if (this.#differences.size > 0) auditCounts(this.#engine).failures++;
+    return { ok, ...this.#reached, differences: [...this.#differences] };
   }
+}
+
+function refuseOtherStandings({ revision, totalPlayers, sha256, teamsSha256 }: Snapshot, given: Standings): void {
+  if (given.sha256 !== sha256 || given.totalPlayers !== totalPlayers)
+    throw new Mismatch(
+      `revision ${revision} was frozen with ${totalPlayers} players and the hash ${sha256}, but the ledger gives ${given.totalPlayers} and ${given.sha256}`,
+    );
+  if (given.teamsSha256 !== teamsSha256)
+    throw new Mismatch(
+      `revision ${revision} was frozen with the teams' hash ${teamsSha256}, but the ledger gives ${given.teamsSha256}`,
+    );
 }
 
 /** Makes a lack of memory fail the job. As `unavailable`, it would be retried without a word to whoever waits. */

@@ -5,21 +5,17 @@ import type { Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
 import { segmentsNamed } from "../standings/segments.ts";
 import { auditCounts } from "./audit-counts.ts";
-import { describeEntry, sameEntry } from "./comparison.ts";
+import { describeEntry, sameEntry } from "./entries.ts";
 import { insist, Mismatch, type Tick } from "./mismatch.ts";
-import { checkTeams } from "./team-check.ts";
 
 const ENTRIES_PER_PAGE = 500;
 const ENTRIES_PER_SAMPLE = 32;
 
-/** Checks every entry of the season, of each segment and of the teams. Throws a `Mismatch`. */
-export function checkInvariants(season: Season, tick: Tick): Promise<void> {
-  const hold = season.hold();
-  return checkVersion(hold, tick).finally(hold.release);
-}
-
-/** A segment's view refuses to list a stranger, so if a name's segments list as many as have a value, they miss nobody. */
-async function checkVersion(hold: Hold, tick: Tick): Promise<void> {
+/**
+ * Checks every entry of the season and of each segment. A segment's view refuses to list a stranger, so if a name's
+ * segments list as many as have a value, they miss nobody. Throws a `Mismatch`.
+ */
+export async function checkInvariants(hold: Hold, tick: Tick): Promise<void> {
   const withValue = new Map(hold.season.rules.segments.map((name) => [name, 0]));
   await checkRanking(hold, undefined, tick, ({ segments }) => {
     for (const name in segments) withValue.set(name, (withValue.get(name) as number) + 1);
@@ -30,7 +26,6 @@ async function checkVersion(hold: Hold, tick: Tick): Promise<void> {
     if (listed !== expected)
       throw new Mismatch(`the values of segment ${name} list ${listed} players, but ${expected} belong there`);
   }
-  await checkTeams(hold, hold, tick);
 }
 
 async function checkRanking(

@@ -18,5 +18,9 @@ export function insist(segment: Segment | undefined, find: () => string | undefi
     if (error instanceof Refusal) throw error;
     fault = `the index cannot be read: ${(error as Error).message}`;
   }
-  if (fault) throw new Mismatch(segment ? `in segment ${segment.name}:${segment.value}, ${fault}` : fault);
+  if (fault) throw new Mismatch(inSegment(segment, fault));
+}
+
+export function inSegment(segment: Segment | undefined, fault: string): string {
+  return segment ? `in segment ${segment.name}:${segment.value}, ${fault}` : fault;
 }

@@ -1,53 +1,92 @@
 /** Replays a league's seats. Each must be the next of its division and never change, so no cohort can pass its size. */
-import type { Season, StreamCommit } from "../../engine/index.ts";
-import { cohortName, cohortOf, divisionOf } from "../../rules/leagues/seats.ts";
+import type { StreamCommit } from "../../engine/index.ts";
+import { cohortName, cohortOf, divisionOf, type PlacingSource } from "../../rules/leagues/seats.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
-import { emptyStanding, listedScore, type Standing } from "../../rules/scores/standing.ts";
+import { listedScore, type Standing } from "../../rules/scores/standing.ts";
 import { awaitsPlacing } from "../../rules/seasons/lifecycle.ts";
-import type { LeagueRules } from "../../rules/settings.ts";
+import type { LeagueRules, Rules } from "../../rules/settings.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
+import type { LedgerTrace } from "./ledger-trace.ts";
+import { PlayerInts } from "./player-ints.ts";
 
-/** Sees a commit before it is applied to the season. Throws a `Damage`. */
-export function checkSeats(season: Season, league: LeagueRules, commit: StreamCommit): void {
-  const { first, stream, records, note } = commit;
-  const index = season.indexOf(0);
-  const seats = league.divisions.map((_, i) => season.seating.seats[i] ?? 0);
-  const touched = new Map<number, Standing>();
-  for (const [i, record] of records.entries()) {
-    const { player, after, kind } = record;
-    if (!after) continue;
-    const stored = (): Standing =>
-      player < index.playerCount ? index.standingOf(index.handleOf(player)) : emptyStanding();
-    const fault = kind !== "erasure" && faultOf(season, league, seats, record, touched.get(player) ?? stored(), after);
-    if (fault) throw new Damage(`record ${first + i} of stream ${stream} ${fault}`);
-    touched.set(player, after);
-  }
-  const counted = (note?.type === "seating" && note.seats) || season.seating.seats;
-  if (seats.some((count, i) => count !== (counted[i] ?? 0)))
-    throw new Damage(`version ${commit.version} counts the seats as [${counted}], but [${seats}] were given`);
+/** One placing that ran to its end: what it was worked out from, and how many seats had been given by then. */
+export interface PlacingRun {
+  readonly source: PlacingSource | undefined;
+  readonly seats: readonly number[];
 }
 
-/** Counts the seat in `seats`, if the record must give one. */
-function faultOf(
-  { rules, entry, seating }: Season,
-  league: LeagueRules,
-  seats: number[],
-  { kind }: LedgerRecord,
-  before: Standing,
-  after: Standing,
-): string | undefined {
-  const [division, cohort] = [divisionOf(rules, after)?.value, cohortOf(rules, after)?.value];
-  const [heldDivision, heldCohort] = [divisionOf(rules, before)?.value, cohortOf(rules, before)?.value];
-  if (heldCohort)
-    return cohort === heldCohort && division === heldDivision ? undefined : `moves a player out of ${heldCohort}`;
-  const placed = kind === "placement" ? division : heldDivision;
-  const isDue = listedScore(after) && (placed || !awaitsPlacing(entry, seating));
-  const dueDivision = placed ?? (isDue ? league.divisions[0] : undefined);
-  if (division !== dueDivision || (division && !league.divisions.includes(division)))
-    return `puts a player in ${division ?? "no division"}, where the rule gives ${dueDivision ?? "none"}`;
-  const dueCohort =
-    isDue && division ? cohortName(league, division, seats[league.divisions.indexOf(division)]++) : undefined;
-  return cohort === dueCohort
-    ? undefined
-    : `seats a player in ${cohort ?? "no cohort"}, where the rule gives ${dueCohort ?? "none"}`;
+export class SeatCheck {
+  readonly runs: PlacingRun[] = [];
+  readonly #rules: Rules;
+  readonly #league: LeagueRules;
+  /** For each player: their seat and their division as two digits, each counted from 1, with 0 for none. */
+  readonly #places = new PlayerInts();
+  readonly #base: number;
+  readonly #seats: number[];
+
+  constructor(rules: Rules, league: LeagueRules) {
+    this.#rules = rules;
+    this.#league = league;
+    this.#base = league.divisions.length + 1;
+    this.#seats = league.divisions.map(() => 0);
+  }
+
+  /** Sees a commit before it is applied. Throws a `Damage`. */
+  inspect({ first, stream, records, note, version }: StreamCommit, { entry, seating }: LedgerTrace): void {
+    const seatsNewcomers = !awaitsPlacing(entry, seating);
+    for (const [i, record] of records.entries()) {
+      if (!record.after) continue;
+      if (record.kind === "erasure") this.#places.set(record.player, 0);
+      const fault = record.kind !== "erasure" && this.#take(record, record.after, seatsNewcomers);
+      if (fault) throw new Damage(`record ${first + i} of stream ${stream} ${fault}`);
+    }
+    const changes = note?.type === "seating" ? note : undefined;
+    const counted = changes?.seats ?? seating.seats;
+    if (this.#seats.some((count, i) => count !== (counted[i] ?? 0)))
+      throw new Damage(`version ${version} counts the seats as [${counted}], but [${this.#seats}] were given`);
+    if (changes?.placings) this.runs.push({ source: changes.source, seats: [...this.#seats] });
+  }
+
+  /** Undefined until the player has been placed or seated. */
+  divisionOf(player: number): string | undefined {
+    return this.#league.divisions[this.#heightOf(player)];
+  }
+
+  /** How many runs had ended when the player was seated. For one who is not, all of them. */
+  runsBeforeSeat(player: number): number {
+    const [seat, height] = [this.#seatOf(player), this.#heightOf(player)];
+    const later = seat < 0 ? -1 : this.runs.findIndex(({ seats }) => seat < seats[height]);
+    return later < 0 ? this.runs.length : later;
+  }
+
+  #heightOf(player: number): number {
+    return ((this.#places.get(player) >>> 0) % this.#base) - 1;
+  }
+
+  #seatOf(player: number): number {
+    return Math.floor((this.#places.get(player) >>> 0) / this.#base) - 1;
+  }
+
+  /** Gives the seat that the record must give, and describes how the record differs. */
+  #take({ kind, player }: LedgerRecord, after: Standing, seatsNewcomers: boolean): string | undefined {
+    const league = this.#league;
+    const [division, cohort] = [divisionOf(this.#rules, after)?.value, cohortOf(this.#rules, after)?.value];
+    const [heldDivision, heldSeat] = [this.divisionOf(player), this.#seatOf(player)];
+    if (heldDivision && heldSeat >= 0) {
+      const heldCohort = cohortName(league, heldDivision, heldSeat);
+      return cohort === heldCohort && division === heldDivision ? undefined : `moves a player out of ${heldCohort}`;
+    }
+    const placed = kind === "placement" ? division : heldDivision;
+    const isDue = listedScore(after) && (placed || seatsNewcomers);
+    const dueDivision = placed ?? (isDue ? league.divisions[0] : undefined);
+    const height = division ? league.divisions.indexOf(division) : -1;
+    if (division !== dueDivision || (division && height < 0))
+      return `puts a player in ${division ?? "no division"}, where the rule gives ${dueDivision ?? "none"}`;
+    const seat = isDue && division ? this.#seats[height]++ : -1;
+    this.#places.set(player, (seat + 1) * this.#base + height + 1);
+    const dueCohort = division && seat >= 0 ? cohortName(league, division, seat) : undefined;
+    return cohort === dueCohort
+      ? undefined
+      : `seats a player in ${cohort ?? "no cohort"}, where the rule gives ${dueCohort ?? "none"}`;
+  }
 }

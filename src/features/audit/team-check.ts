@@ -18,19 +18,16 @@ const LARGEST = BigInt(Number.MAX_SAFE_INTEGER);
 
 type Team = Pick<Entry, "score" | "reachedAt"> & { readonly members: number };
 
-/**
- * Checks the teams of `served` against the players of `replayed`, and gives their hash: undefined for a season without
- * teams. Throws a `Mismatch`.
- */
-export async function checkTeams(served: Hold, replayed: Hold, tick: Tick): Promise<string | undefined> {
-  const { rules } = replayed.season;
+/** Gives the teams' hash: undefined for a season without teams. Throws a `Mismatch`. */
+export async function checkTeams(hold: Hold, tick: Tick): Promise<string | undefined> {
+  const { rules } = hold.season;
   if (!rules.teams) return undefined;
   let ranked = 0;
-  for await (const segment of segmentsNamed(replayed, rules.teams.segment)) {
-    const expected = await addUp(replayed, segment, rules.teams);
+  for await (const segment of segmentsNamed(hold, rules.teams.segment)) {
+    const expected = await addUp(hold, segment, rules.teams);
     if (expected) ranked++;
     insist(segment, () => {
-      const teams = served.teams();
+      const teams = hold.teams();
       const [entry] = teams.find([segment.value]);
       const found = describeTeam(rules, entry && { ...entry, members: teams.membersOf(entry) });
       const wanted = describeTeam(rules, expected);
@@ -39,11 +36,11 @@ export async function checkTeams(served: Hold, replayed: Hold, tick: Tick): Prom
     await tick();
   }
   insist(undefined, () => {
-    const { total } = served.teams();
+    const { total } = hold.teams();
     return total === ranked ? undefined : `${total} teams are ranked, but the players make ${ranked}`;
   });
-  await checkOrder(served, tick);
-  return hashLines(teamLines(served));
+  await checkOrder(hold, tick);
+  return hashLines(teamLines(hold));
 }
 
 /** Undefined for a team with too few members. */

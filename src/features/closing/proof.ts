@@ -1,17 +1,18 @@
-import { type Board, buildSeason, type Engine, type Season } from "../../engine/index.ts";
+import type { Board, Engine, Hold, Season } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import { auditCounts } from "../audit/audit-counts.ts";
-import { type Agreement, compareWithItself, compareWithLive, refuseIfErasedSince } from "../audit/comparison.ts";
+import { type Agreement, compareWithLedger, refuseIfErasedSince, reserveForCheck } from "../audit/comparison.ts";
+import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "../audit/ledger-trace.ts";
 import { Mismatch } from "../audit/mismatch.ts";
 import { recordExpiries } from "../expiry/expiry.ts";
 
 /**
- * Rebuilds a season from its ledger alone, and compares the live index with it. Throws a `Mismatch`.
+ * Reads a season's whole ledger, and compares the live index with it. Throws a `Mismatch`.
  *
- * `justLoaded` says that the season was not in memory when the caller began. Its load was then that rebuild, unless it
- * used a checkpoint or a record has been applied since, and a second one would only repeat it.
+ * `justLoaded` says that the season was not in memory when the caller began. Its load was then a replay of the
+ * ledger, unless it used a checkpoint or a record has been applied since, and the ledger need not be read again.
  */
 export async function proveStandings(
   engine: Engine,
@@ -27,18 +28,21 @@ export async function proveStandings(
   await engine.writer.bans.copyTo(board, live);
   await recordExpiries(engine, live, stopping);
   const since = live.version;
-  let copy: Season | undefined;
+  const { context } = engine;
+  let hold: Hold | undefined;
   try {
-    if (justLoaded && isPureReplay(live)) return await compareWithItself(live, tick);
-    copy = await buildSeason(engine.context, entry, live.seed, { fromCheckpoint: false, inspect: tick });
-    return await compareWithLive(engine, live, copy, tick);
+    const trace = justLoaded && isPureReplay(live) ? undefined : new LedgerTrace(context, entry, tick);
+    if (trace) await reserveForCheck(context, live, live.playerCount * TRACE_BYTES_PER_PLAYER);
+    await trace?.readOn(since);
+    hold = trace ? await trace.holdLevel(live) : live.hold();
+    return await compareWithLedger(context, hold, trace, tick);
   } catch (error) {
     if (!(error instanceof Damage || error instanceof Mismatch)) throw error;
     refuseIfErasedSince(live, since);
     auditCounts(engine).failures++;
     throw new Mismatch(error.message);
   } finally {
-    await copy?.dispose();
+    hold?.release();
   }
 }
 

@@ -134,7 +134,7 @@ async function write(
   }
 }
 
-async function loadCaughtUp({ context }: Engine, board: Board, entry: SeasonEntry): Promise<Season> {
+export async function loadCaughtUp({ context }: Engine, board: Board, entry: SeasonEntry): Promise<Season> {
   const season = await board.load(entry);
   if (context.store.shared) await catchUp(context.ledger, season);
   return season;

@@ -6,6 +6,7 @@ import { json, literal } from "../../index/json/json-writer.ts";
 import { rankedSlice } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
+import { RankCounter } from "./rank-counter.ts";
 
 const ENTRIES_PER_PAGE = 1000;
 const [OPEN, CLOSE] = ["{", "}\n"].map(literal);
@@ -22,6 +23,35 @@ export async function* pagesOf(hold: Hold, open: () => View, start = 0): AsyncGe
   for (let from = start; from < total; from += ENTRIES_PER_PAGE) {
     yield rankedSlice(open(), from, ENTRIES_PER_PAGE);
     await pause();
+  }
+}
+
+/** Merges streams of pages that are each in order, such as the partitions', and ranks the whole. It keeps a page of each. */
+export async function* mergedPages(
+  hold: Hold,
+  streams: readonly (AsyncIterator<Entry[]> | Iterator<Entry[]>)[],
+): AsyncGenerator<Entry[]> {
+  const counter = new RankCounter(hold.season.rules);
+  const open = new Map(streams.map((stream) => [stream, [] as Entry[]]));
+  for (;;) {
+    for (const stream of streams) {
+      while (open.get(stream)?.length === 0) {
+        const { done, value } = await stream.next();
+        if (done) open.delete(stream);
+        else open.set(stream, [...value]);
+      }
+    }
+    if (open.size === 0) return;
+    const view = hold.view();
+    const compare = (a: Entry, b: Entry): number => view.compare(a, b);
+    const pages = [...open.values()];
+    // No stream has anything to come that is before the earliest of the pages' last entries.
+    const [bound] = pages.map((page) => page[page.length - 1]).sort(compare);
+    const ready = pages.flatMap((page) => {
+      const end = page.findIndex((entry) => compare(entry, bound) > 0);
+      return page.splice(0, end < 0 ? page.length : end);
+    });
+    yield counter.rank(ready.sort(compare));
   }
 }
 

@@ -1,0 +1,81 @@
+/** Checks one ranking against itself: its order, and by samples its counts by score and its lookups by id. */
+import { rankedSlice, ranks } from "../../index/query/queries.ts";
+import type { Entry, View } from "../../index/query/view.ts";
+import { compareScores, scoreJson } from "../../rules/scores/score.ts";
+import { RankCounter } from "../standings/rank-counter.ts";
+import { describeEntry, sameEntry } from "./entries.ts";
+
+const ENTRIES_PER_PAGE = 1000;
+const MOST_SAMPLES = 500;
+const PLAYERS_PER_SAMPLE = 16;
+
+/** Goes through a ranking from the top, a page at a time, and ranks its entries by counting. */
+export class RankingWalk {
+  /** The page that was read last, and the position of its first entry. */
+  page: Entry[] = [];
+  from = 0;
+  readonly #view: View;
+  readonly #counter: RankCounter;
+
+  constructor(view: View) {
+    this.#view = view;
+    this.#counter = new RankCounter(view.rules);
+  }
+
+  get isDone(): boolean {
+    return this.from + this.page.length >= this.#view.total;
+  }
+
+  /** Reads the next page, and describes the first fault in it. */
+  step(): string | undefined {
+    const view = this.#view;
+    let last = this.page.at(-1);
+    const from = this.from + this.page.length;
+    const page = view.slice(from, ENTRIES_PER_PAGE);
+    [this.from, this.page] = [from, page];
+    if (page.length !== Math.min(ENTRIES_PER_PAGE, view.total - from))
+      return `${view.total} players are counted, but not that many listed`;
+    for (let i = 0; i < page.length; last = page[i++]) {
+      if (last && view.compare(last, page[i]) >= 0)
+        return `place ${from + i + 1} gives ${describeEntry(view.rules, page[i])}, who is repeated or out of order`;
+    }
+    this.#counter.rank(page);
+    return sampleFault(view, from, page.length, (position) => page[position - from]);
+  }
+}
+
+/** Checks the samples among `count` positions of a ranking whose order is known to be right. */
+export function sampleFault(
+  view: View,
+  from: number,
+  count: number,
+  entryAt = (position: number): Entry => rankedSlice(view, position, 1)[0],
+): string | undefined {
+  const step = Math.max(PLAYERS_PER_SAMPLE, Math.ceil(view.total / MOST_SAMPLES));
+  for (let position = Math.ceil(from / step) * step; position < from + count; position += step) {
+    const fault = countFault(view, entryAt(position), position) ?? lookupFault(view, entryAt(position));
+    if (fault) return fault;
+  }
+  return undefined;
+}
+
+function countFault(view: View, entry: Entry, position: number): string | undefined {
+  const { rules, total } = view;
+  const { score, rank } = entry;
+  const [better, atLeast] = [view.countBetter(score), view.countAtLeast(score)];
+  const isTied = (at: number): boolean =>
+    at === position || (at >= 0 && at < total && compareScores(rules.columns, view.slice(at, 1)[0].score, score) === 0);
+  if (!isTied(better) || isTied(better - 1) || !isTied(atLeast - 1) || isTied(atLeast)) {
+    const counts = `${better} players above ${scoreJson(rules.columns, score)} and ${atLeast} on it or above`;
+    return `the live index counts ${counts}, which is not what it lists`;
+  }
+  const due = { earliest: position, shared: better, dense: rank - 1 }[rules.ties] + 1;
+  return rank === due ? undefined : `place ${position + 1} has the rank ${rank}, and should have ${due}`;
+}
+
+function lookupFault(view: View, entry: Entry): string | undefined {
+  if (entry.playerId === null) return undefined;
+  const [found] = ranks(view, [entry.playerId]);
+  if (sameEntry(view.rules, found, entry)) return undefined;
+  return `the order lists ${describeEntry(view.rules, entry)}, but their id finds ${describeEntry(view.rules, found)}`;
+}
