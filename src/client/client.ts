@@ -2,6 +2,7 @@ import type { SentAdjustment } from "../contract/api/adjustments.ts";
 import type { Board } from "../contract/api/boards.ts";
 import type { TeamList } from "../contract/api/groups.ts";
 import type { League } from "../contract/api/leagues.ts";
+import type { SentMerge } from "../contract/api/merges.ts";
 import type { SentProfileChange } from "../contract/api/players.ts";
 import type { Entry, EntryList, PlayerRank, Reading } from "../contract/api/reading.ts";
 import type { BoardResults, Receipt, Result, SentEvent } from "../contract/api/writing.ts";
@@ -35,6 +36,8 @@ export type NewEvent = Omit<SentEvent, "event_id" | "completed_at"> & {
 
 type OptionalId<A> = A extends SentAdjustment ? Omit<A, "adjustment_id"> & Partial<Pick<A, "adjustment_id">> : never;
 export type NewAdjustment = OptionalId<SentAdjustment>;
+
+export type NewMerge = Omit<SentMerge, "merge_id"> & Partial<Pick<SentMerge, "merge_id">>;
 
 /** The everyday calls of a game. Each `season` is a season id or a board's name. */
 export class Client extends Api {
@@ -91,6 +94,12 @@ export class Client extends Api {
   async adjust(season: string, adjustment: NewAdjustment, query?: Query<"adjust">): Promise<Receipt> {
     const body = { ...adjustment, adjustment_id: adjustment.adjustment_id ?? this.#ids.next() };
     return this.#accept((await this.call("adjust", { params: { season }, query, body })) as Receipt);
+  }
+
+  /** Merges one id of a player into another. The client makes the `merge_id` unless it is given. */
+  mergePlayer(player: PlayerId, merge: NewMerge): Promise<Output<"mergePlayer">> {
+    const body = { ...merge, merge_id: merge.merge_id ?? this.#ids.next() };
+    return this.call("mergePlayer", { params: { player: `${player}` }, body });
   }
 
   /** Changes the named fields of any number of profiles, in as many requests as that takes. Null removes a field. */

@@ -14,6 +14,14 @@ export { LIMITS } from "../contract/limits.ts";
 export type { OperationName, Output, Sent } from "../contract/operations.ts";
 export type { Problem, Rejected } from "../contract/problem.ts";
 export type { SentSettings, Settings } from "../contract/settings.ts";
-export { Client, type NewAdjustment, type NewEvent, type PlayerId, type Query, type ViewOptions } from "./client.ts";
+export {
+  Client,
+  type NewAdjustment,
+  type NewEvent,
+  type NewMerge,
+  type PlayerId,
+  type Query,
+  type ViewOptions,
+} from "./client.ts";
 export { type ClientErrorCode, RankledgerError } from "./error.ts";
 export type { CallOptions, ClientOptions } from "./transport.ts";

@@ -15,6 +15,7 @@ const REPEATABLE_POSTS: ReadonlySet<OperationName> = new Set([
   "applyScoresToBoards",
   "adjust",
   "putProfiles",
+  "mergePlayer",
   "claimReward",
   "mintPlayerToken",
   "mintMatchToken",

@@ -15,6 +15,7 @@ export const ERROR_STATUS = {
   already_claimed: 409,
   event_conflict: 409,
   adjustment_conflict: 409,
+  player_merged: 409,
   wrong_season: 409,
   rules_locked: 409,
   rule_disabled: 409,

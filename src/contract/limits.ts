@@ -55,6 +55,8 @@ export const LIMITS = {
   tokenSeconds: 86_400,
   /** Players listed by a dry run. Its counts cover everyone. */
   dryRunMoves: 1000,
+  /** Old ids that merges have given one player. */
+  mergedIds: 100,
   webhooks: 100,
   keys: 10_000,
   templates: 1000,

@@ -8,6 +8,7 @@ import { historyOperations } from "./api/history.ts";
 import { jobOperations } from "./api/jobs.ts";
 import { keyOperations } from "./api/keys.ts";
 import { leagueOperations } from "./api/leagues.ts";
+import { mergeOperations } from "./api/merges.ts";
 import { playerOperations } from "./api/players.ts";
 import { readingOperations } from "./api/reading.ts";
 import { rewardOperations } from "./api/rewards.ts";
@@ -34,6 +35,7 @@ export const OPERATIONS = {
   ...historyOperations,
   ...jobOperations,
   ...keyOperations,
+  ...mergeOperations,
   ...playerOperations,
   ...readingOperations,
   ...rewardOperations,

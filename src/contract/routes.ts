@@ -63,6 +63,7 @@ export const ROUTES = {
   createKey: { method: "POST", path: "/admin/v1/keys" },
   listKeys: { method: "GET", path: "/admin/v1/keys" },
   revokeKey: { method: "DELETE", path: "/admin/v1/keys/{id}" },
+  mergePlayer: { method: "POST", path: "/admin/v1/players/{player}:merge" },
   erasePlayer: { method: "DELETE", path: "/admin/v1/players/{player}" },
   getSeason: { method: "GET", path: "/admin/v1/seasons/{season}" },
   closeSeason: { method: "POST", path: "/admin/v1/seasons/{season}/close" },

@@ -3,6 +3,7 @@ import type { Catalog, Table } from "./catalog.ts";
 import type { DuplicateBudget } from "./duplicates/duplicate-ring.ts";
 import type { PacedLedger } from "./ledger/paced-ledger.ts";
 import type { Log } from "./log.ts";
+import type { Merges } from "./merges.ts";
 import type { Pacer } from "./pacer.ts";
 import type { Players } from "./players.ts";
 import type { LoadedSeasons } from "./seasons/loaded-seasons.ts";
@@ -27,6 +28,7 @@ export interface Context {
   readonly home: IndexHome;
   readonly loadedSeasons: LoadedSeasons;
   readonly players: Players;
+  readonly merges: Merges;
   readonly wideBans: WideBans;
   /** By board, or `EVERY_BOARD`: changes with each wide ban, so that an approval can check that it has missed none. */
   readonly lastBans: Table<true>;

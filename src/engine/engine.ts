@@ -15,6 +15,7 @@ import type { Context, RuleSwitch } from "./context.ts";
 import { paced } from "./ledger/paced-ledger.ts";
 import { buildSeason, catchUp } from "./ledger/replay.ts";
 import type { Log } from "./log.ts";
+import { LINK_FILTER, Merges } from "./merges.ts";
 import { Pacer, sleep, within } from "./pacer.ts";
 import { ERASED, Players } from "./players.ts";
 import { PROFILE } from "./profiles/profile-documents.ts";
@@ -118,10 +119,13 @@ export class Engine {
       accounting: new MemoryAccounting(publisher),
       crash: options.crash,
     };
-    const players = new Players(home, [secret.readInt32LE(32), secret.readInt32LE(36)]);
+    const seed = [secret.readInt32LE(32), secret.readInt32LE(36)] as const;
+    const players = new Players(home, seed);
+    const merges = new Merges(store.documents, players, seed);
     const wideBans = new WideBans();
     await catalog.replicate(PROFILE, (documents) => players.profiles.take(documents));
     await catalog.replicate(ERASED, (documents) => players.takeErasures(documents));
+    await catalog.replicate(LINK_FILTER, (documents) => merges.takeFilter(documents));
     await catalog.replicate(WIDE_BAN, (documents) => wideBans.take(documents));
     const sources = { home, store, log };
     const context: Context = {
@@ -133,6 +137,7 @@ export class Engine {
       home,
       loadedSeasons: new LoadedSeasons(sources, clock, new OpenTables(sources, wideBans, clock, options.tables)),
       players,
+      merges,
       wideBans,
       lastBans: await catalog.table<true>("last ban"),
       adjusters: await catalog.table<true>("adjuster"),

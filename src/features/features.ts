@@ -15,6 +15,7 @@ import { metricFeature } from "./operations/metrics.ts";
 import { statusFeature } from "./operations/status.ts";
 import { erasureFeature } from "./players/erasure/handlers.ts";
 import { playerIndexFeature } from "./players/lookup/indexer.ts";
+import { mergeFeature } from "./players/merge/handlers.ts";
 import { nameSearchFeature } from "./players/name-search.ts";
 import { profileFeature } from "./players/profiles.ts";
 import { rewardFeature } from "./rewards/handlers.ts";
@@ -34,6 +35,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
     keyFeature(parts),
     profileFeature(parts),
     nameSearchFeature(parts),
+    mergeFeature(parts),
     changeFeature(parts),
     await seasonFeature(parts),
     leagueFeature(parts),

@@ -67,6 +67,7 @@ const ROWS: Record<string, keyof typeof LIMITS | number> = {
   boards: MOST_BOARDS,
   templates: "templates",
   keys: "keys",
+  "old ids merged into one player": "mergedIds",
   webhooks: "webhooks",
   "boards named by a key or webhook": "boardsPerKey",
   "lifetime of a token": "tokenSeconds",

@@ -72,7 +72,7 @@ function addAdjustments(adjust: Command): void {
     summary: "List adjustments, newest first",
     operation: "listAdjustments",
     query: {
-      kind: choice(["set", "void", "ban", "unban", "move", "admit", "revert", "expire"], "only this kind"),
+      kind: choice(["set", "void", "ban", "unban", "move", "admit", "revert", "expire", "merge"], "only this kind"),
       player_id: text("id", "only this player's"),
       rule_version: RULE,
       author: text("name", "only this key's"),

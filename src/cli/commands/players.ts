@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { addCommand, addOperation, show } from "../command.ts";
 import { PAGE, SEGMENT, text, toggle } from "../fields.ts";
+import { addMergeCommand } from "./merge.ts";
 import { FILE } from "./transfers.ts";
 
 interface ProfileValues {
@@ -67,6 +68,7 @@ export function addPlayerCommands(program: Command): void {
     body: { boards: text("board", "boards or seasons") },
     columns: ["season_id", "rank", "total_players", "score", "percentile", "tier", "detail"],
   });
+  addMergeCommand(players);
   addCommand<{ player: string; yes?: boolean }>(players, {
     usage: "erase <player>",
     summary: "Erase a player from everything stored",

@@ -18,7 +18,7 @@ import { JSON_OK, MODERATE, type Operations } from "../operation.ts";
 import { seasonParams } from "../parameters.ts";
 import { rankFlag, writeAnswer } from "./writing.ts";
 
-export const adjustmentKind = z.enum(["set", "void", "ban", "unban", "move", "admit", "revert", "expire"]);
+export const adjustmentKind = z.enum(["set", "void", "ban", "unban", "move", "admit", "revert", "expire", "merge"]);
 export const banScope = z.enum(["board", "season", "all"]);
 
 const audited = z.strictObject({

@@ -12,6 +12,7 @@ const recorded = z.object({
   committed_at: timeText,
   author: z.string().describe("The key or token that sent it."),
   standing: score.nullable().describe("The player's score afterwards, or null if they were unranked."),
+  merged_from: z.string().optional().describe("The id that it was made for, if that was merged into another."),
   score_version: version.optional(),
   segments: z.record(z.string(), z.string().nullable()).optional().describe("Null left the segment."),
   superseded_by: z
@@ -46,6 +47,8 @@ const adjustmentRecord = recorded.extend({
   scope: banScope.optional(),
   target_id: z.string().optional(),
   up_to: timeText.optional().describe("Of an expiry: events completed up to this time no longer count."),
+  merge_id: z.string().optional(),
+  merged_into: z.string().optional(),
   reverted_by: z.string().optional().describe("The adjustment that undoes this one now."),
   inherited_from: z.string().optional().describe("The season that it was made in, if it reached this one from there."),
 });

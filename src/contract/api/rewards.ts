@@ -34,6 +34,8 @@ const reward = z.object({
 });
 const payment = z.object({ revision, rank: z.int(), bracket, amount: count, ...inGroups });
 
+const mergedFrom = z.string().optional().describe("The id that earned it, if that was merged into the player's.");
+
 const claim = z.object({
   player_id: z.string().nullable(),
   claim_id: z.string().nullable().describe("Null, like `player_id`, once the player is erased."),
@@ -95,6 +97,7 @@ export const rewardOperations = {
       status: z.enum(["claimed", "duplicate"]),
       season_id: z.string(),
       player_id: z.string(),
+      merged_from: mergedFrom,
       ...payment.shape,
     }),
   },
@@ -119,7 +122,13 @@ export const rewardOperations = {
     }),
     response: z.object({
       rewards: z.array(
-        z.object({ season_id: z.string(), ...payment.shape, claimed: z.boolean(), claimed_at: timeText.nullable() }),
+        z.object({
+          season_id: z.string(),
+          merged_from: mergedFrom,
+          ...payment.shape,
+          claimed: z.boolean(),
+          claimed_at: timeText.nullable(),
+        }),
       ),
       next_cursor: nextCursor,
     }),

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isRejection, type Rejection, reject } from "../../rules/refusal.ts";
 import type { Adjustment, Outcome } from "../../rules/scores/commands.ts";
+import { asSent, splitEventId } from "../../rules/scores/merging.ts";
 import type { Past } from "../../rules/scores/past.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { awaitsReview, mayBeAboutBans } from "../../rules/scores/refold.ts";
@@ -10,11 +11,13 @@ import { dueExpiry } from "../../rules/seasons/window.ts";
 import { revertTarget } from "../ledger/ledger-index.ts";
 import { datedAhead, idTaken, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
 import { fileWideBan, inheritBans, recordAdjustment } from "./decide-bans.ts";
+import { decideMerge, mergedAway } from "./decide-merge.ts";
 import type { Draft } from "./draft.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
 
 const NOTHING_TO_EXPIRE = reject("not_found", "the player has nothing to expire up to that time");
 const EXPIRY_STANDS = reject("invalid_adjustment", "an expiry follows from window_days, and cannot be reverted");
+const MERGE_STANDS = reject("invalid_adjustment", "a merge of players cannot be reverted");
 
 export function decideAdjustments(
   draft: Draft,
@@ -39,7 +42,7 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
   if (!namesakes || !targets) return UNDECIDED;
 
   const isFirst = ({ record }: { record: LedgerRecord }): boolean =>
-    record.id === sent.adjustmentId && !record.adjustment?.inheritedFrom;
+    record.id === sent.adjustmentId && !record.adjustment?.inheritedFrom && !record.adjustment?.copiedThrough;
   const drafted = draft.draftedAdjustments(sent.adjustmentId).find(isFirst);
   if (drafted) return conflict(sent, drafted.record) ?? draft.receipt(drafted.record, "duplicate");
   const stored = namesakes.find(isFirst);
@@ -49,7 +52,12 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
   const mode = sent.ruleVersion === undefined ? undefined : context.ruleSwitches.get(sent.ruleVersion)?.mode;
   if (mode === "off") return reject("rule_disabled", `rule ${JSON.stringify(sent.ruleVersion)} is switched off`);
 
-  const adjustment = sent.kind === "revert" ? aimed(draft, sent, targets) : sent;
+  if (sent.kind === "merge") return decideMerge(draft, reads, sent, author);
+  const merged = sent.playerId !== undefined && mergedAway(draft, draft.player(sent.playerId), reads);
+  if (merged) return merged;
+
+  const adjustment = sent.kind === "revert" ? aimed(draft, sent, targets) : withEventMeant(draft, reads, sent);
+  if (isRejection(adjustment)) return adjustment;
   const { playerId } = adjustment;
   if (playerId === undefined) return noTarget(season.seasonId, sent);
   const player = draft.player(playerId);
@@ -58,6 +66,7 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
     return NOTHING_TO_EXPIRE;
   if (sent.kind === "revert" && targets.some(({ record }) => record.adjustment?.kind === "expire"))
     return EXPIRY_STANDS;
+  if (targets.some(({ record }) => record.adjustment?.kind === "merge")) return MERGE_STANDS;
   const terms = termsOf(draft, adjustment, () => draft.pastOf(player, reads));
   if (isRejection(terms)) return terms;
   if (context.players.isErased(playerId, terms.time)) return PLAYER_ERASED;
@@ -83,6 +92,16 @@ function aimed(
   return { ...revert, playerId: target?.playerId, targetFrom: target?.inheritedFrom };
 }
 
+/** A void or an admission may name, under the player's new id, an event that came for an old one. */
+function withEventMeant(draft: Draft, reads: LedgerReads, sent: Adjustment): Adjustment | Rejection {
+  if (!("eventId" in sent)) return sent;
+  const meant = draft.pastOf(draft.player(sent.playerId), reads)?.eventIdsMeant(sent.eventId);
+  if (!meant) return UNDECIDED;
+  if (meant.length === 1) return { ...sent, eventId: meant[0] };
+  const detail = `several of the player's old ids have an event ${JSON.stringify(sent.eventId)}; name the old id`;
+  return reject("invalid_adjustment", detail);
+}
+
 function noTarget(seasonId: string, revert: Adjustment): Rejection {
   const targetId = revert.kind === "revert" ? revert.targetId : "";
   return reject("not_found", `${seasonId} has no adjustment ${JSON.stringify(targetId)} to revert`);
@@ -103,7 +122,7 @@ function termsOf(
   if (refusal) return refusal;
   if (adjustment.kind === "admit") {
     const event = past.event(adjustment.eventId);
-    const name = JSON.stringify(adjustment.eventId);
+    const name = JSON.stringify(splitEventId(adjustment.eventId)[0]);
     if (!event) return reject("not_found", `the player has no event ${name} in ${draft.season.seasonId}`);
     if (!awaitsReview(event))
       return reject("invalid_adjustment", `event ${name} is neither late nor held, so it needs no admitting`);
@@ -123,6 +142,6 @@ function termsOf(
 function conflict(sent: Adjustment, first: LedgerRecord): Rejection | undefined {
   const gist = ({ reason, evidence, ruleVersion, ...rest }: Adjustment): unknown =>
     JSON.parse(JSON.stringify(rest.kind === "revert" ? { ...rest, playerId: undefined, targetFrom: undefined } : rest));
-  if (isDeepStrictEqual(gist(sent), gist(first.adjustment as Adjustment))) return undefined;
+  if (isDeepStrictEqual(gist(asSent(sent)), gist(asSent(first.adjustment as Adjustment)))) return undefined;
   return idTaken(sent);
 }

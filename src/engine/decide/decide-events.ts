@@ -3,6 +3,7 @@ import { isOwnSegment } from "../../rules/leagues/seats.ts";
 import { isRejection, type Rejection, reject } from "../../rules/refusal.ts";
 import type { Outcome, RecordedStatus, ScoreEvent } from "../../rules/scores/commands.ts";
 import { type FoldEvent, foldEvent, isStale, looksTheSame } from "../../rules/scores/fold.ts";
+import { splitEventId } from "../../rules/scores/merging.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { eventIdsOf, standingAdjustments } from "../../rules/scores/refold.ts";
 import { compareScores, leadingValue, type Score, scaleScore, scoreJson } from "../../rules/scores/score.ts";
@@ -16,6 +17,7 @@ import { PLAYER_ERASED, SEASON_REPLACED, UNDECIDED, type Work } from "../write/w
 import type { WrittenBoard } from "../write/written-board.ts";
 import { inheritBans } from "./decide-bans.ts";
 import { expireBefore } from "./decide-expiry.ts";
+import { mergedAway } from "./decide-merge.ts";
 import { type Decision, type Draft, type DraftPlayer, playerIds } from "./draft.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
 
@@ -81,6 +83,8 @@ class EventJudge {
     if (draft.context.players.isErased(event.playerId, event.completedAt)) return PLAYER_ERASED;
     const repeat = this.#findRepeat(event, player, fingerprint);
     if (repeat) return repeat;
+    const merged = mergedAway(draft, player, this.#reads);
+    if (merged) return merged;
     const score = scaleScore(draft.season.columns, event.score);
     if (isRejection(score)) return score;
     const refusal = this.#refuse(event, score);
@@ -239,7 +243,10 @@ function conflict(columns: readonly Column[], event: ScoreEvent, first: LedgerRe
   const recorded = first.score as Score;
   if (compareScores(columns, score, recorded) === 0) return undefined;
   const [was, is] = [recorded, score].map((value) => scoreJson(columns, value));
-  return reject("event_conflict", `event ${JSON.stringify(event.eventId)} was recorded with score ${was}, not ${is}`);
+  return reject(
+    "event_conflict",
+    `event ${JSON.stringify(splitEventId(event.eventId)[0])} was recorded with score ${was}, not ${is}`,
+  );
 }
 
 function outside(season: SeasonEntry, time: number): Rejection {

@@ -6,12 +6,12 @@ import { recordAdjustment } from "./decide-bans.ts";
 import type { Draft, DraftPlayer } from "./draft.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
 
-/** Records an expiry first, if one is due before an event of this time. */
+/** Records an expiry first, if one is due before an event of this time, or with no time at once. */
 export function expireBefore(
   draft: Draft,
   player: DraftPlayer,
   reads: LedgerReads,
-  time: number,
+  time?: number,
 ): Rejection | undefined {
   const { season, partition, now } = draft;
   const upTo = dueExpiry(season.entry, player.standing, now, time);

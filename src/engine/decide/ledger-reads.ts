@@ -43,6 +43,7 @@ class Lookups {
   readonly sought = new Map<number, Sought>();
   readonly byId = new Map<number, { id: string; found: FoundRecord[] | undefined }>();
   readonly byPlayer = new Map<number, LedgerRecord[] | undefined>();
+  readonly others = new Map<string, { read: () => Promise<object>; value?: object }>();
 }
 
 /**
@@ -105,6 +106,12 @@ export class LedgerReads {
     return this.#ask(this.#asked.byPlayer, player);
   }
 
+  /** Whatever `read` gives, which must be the same each time for one key. */
+  once<T extends object>(key: string, read: () => Promise<T>): T | undefined {
+    if (!this.#asked.others.has(key)) this.#asked.others.set(key, { read });
+    return (this.#asked.others.get(key)?.value as T | undefined) ?? this.#want();
+  }
+
   /** The first answer to a stored record, again. */
   repeat(season: SeasonEntry, partition: number, { record, version, number }: StoredRecord): Receipt {
     const receipt: Receipt = {
@@ -124,6 +131,11 @@ export class LedgerReads {
 
   async fetch(ledger: PacedLedger, season: Season, { stream, records: end }: Partition): Promise<void> {
     this.wanting = false;
+    await Promise.all(
+      Array.from(this.#asked.others.values(), async (other) => {
+        other.value ??= await other.read();
+      }),
+    );
     for (const [other, records] of this.#asked.records) {
       for (const [number, stored] of await readRecords(ledger, other, missing(records))) records.set(number, stored);
     }

@@ -103,7 +103,7 @@ export async function findAdjustments(
   return found;
 }
 
-/** What a `revert` names: the season's own adjustment with that id, or else one that it inherited. */
+/** What a `revert` names: the season's own adjustment with that id, or else one that it inherited. Copies come last. */
 export function revertTarget<T extends { readonly record: LedgerRecord }>(
   candidates: readonly T[],
   { targetId, playerId, targetFrom }: Adjustment & { kind: "revert" },
@@ -114,5 +114,7 @@ export function revertTarget<T extends { readonly record: LedgerRecord }>(
       (playerId === undefined || playerId === adjustment?.playerId) &&
       (targetFrom === undefined || targetFrom === adjustment?.inheritedFrom),
   );
-  return named.find(({ record }) => !record.adjustment?.inheritedFrom) ?? named[0];
+  const order = ({ record: { adjustment } }: T): number =>
+    (adjustment?.inheritedFrom ? 2 : 0) + (adjustment?.copiedThrough ? 1 : 0);
+  return named.sort((a, b) => order(a) - order(b))[0];
 }

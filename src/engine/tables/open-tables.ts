@@ -178,11 +178,13 @@ export class OpenTables {
 
   /** False if a wide ban that the season has yet to copy names one of its players. */
   async #settleBans(opened: Opened, table: SeasonTable): Promise<boolean> {
-    const { boardId, life } = table.entry;
+    const { boardId } = table.entry;
     const copied = Math.min(...table.partitions.map(({ wideBans }) => wideBans));
     while (this.#lacksBans(opened, table)) {
       const newest = this.#wideBans.latest(boardId);
-      const bans = this.#wideBans.after(boardId, Math.max(copied, opened.settled)).filter((ban) => reaches(ban, life));
+      const bans = this.#wideBans
+        .after(boardId, Math.max(copied, opened.settled))
+        .filter((ban) => reaches(ban, table.entry));
       const players = await table.players(bans.map(({ playerId }) => playerId));
       if (players.some((player, i) => player && table.partitions[player.partition].wideBans < bans[i].revision))
         return false;

@@ -167,7 +167,8 @@ function decide(draft: Draft, check: DuplicateCheck, { work, reads }: QueuedWork
   if (work.token === undefined) return outcomes;
   const { boardId, stream } = draft.season.entry;
   for (const { adjustment, fingerprint } of draft.records.slice(first))
-    if (!adjustment?.inheritedFrom) spent.push({ stream: boardId, tag: fingerprint, record: stream });
+    if (!adjustment?.inheritedFrom && !adjustment?.copiedThrough)
+      spent.push({ stream: boardId, tag: fingerprint, record: stream });
   if (work.token > 0) draft.documents.push(draft.context.adjusters.check(`${boardId}`));
   return outcomes;
 }

@@ -7,7 +7,7 @@
  */
 
 import { Refusal } from "../../rules/refusal.ts";
-import type { LedgerRecord } from "../../rules/scores/record.ts";
+import { isResult, type LedgerRecord } from "../../rules/scores/record.ts";
 import { lifecycleAfter, type Note, type Opening, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { encodeCommit } from "../../store/ledger/row-encoder.ts";
 import { idOf, sameRow } from "../../store/ledger/row-format.ts";
@@ -172,7 +172,7 @@ function prepare(
   const { records = [], note, revision, indexEntries, rewrites } = content;
   const { stream, head } = target;
   let { newestEventAt } = target;
-  for (const record of records) if (record.kind === "event" && record.time > newestEventAt) newestEventAt = record.time;
+  for (const record of records) if (record.time > newestEventAt && isResult(record)) newestEventAt = record.time;
   const made = {
     stream,
     version: season.version + 1,

@@ -1,6 +1,7 @@
 import { splitByPartition } from "../../index/query/merged-view.ts";
 import { Refusal, refusalOf, reject } from "../../rules/refusal.ts";
 import { BATCH_ABORTED, type Outcome } from "../../rules/scores/commands.ts";
+import { redirectEvent } from "../../rules/scores/merging.ts";
 import { FUTURE_MS } from "../../rules/seasons/board.ts";
 import { holds, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";
@@ -12,8 +13,9 @@ import { Board } from "../seasons/board.ts";
 import type { Boards } from "../seasons/boards.ts";
 import { CrossPartitionCommit, type PartitionShare } from "./cross-partition.ts";
 import { type Dispatch, toLocalWriter } from "./dispatch.ts";
-import type { EventList } from "./event-batch.ts";
+import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
+import { followMerges, wasMerged } from "./redirect.ts";
 import { datedAhead, playerIdsOf, SEASON_REPLACED, type Waiter, type Work } from "./work.ts";
 
 /** Seasons that one request may open for its events. */
@@ -63,8 +65,10 @@ export class WriteRouter {
       if (some.length > FEW_BOARDS) await this.#context.committer.admit(some.length, countEvents(some));
       results.push(...(await this.#deliver(some, options)));
     }
-    if (!results.some(missedAnySeason)) return results;
-    return Promise.all(results.map((result, i) => this.#routeAgain(writes[i], options, result)));
+    if (!results.some(hasStrays)) return results;
+    const settle = async (write: ListedWrite, i: number): Promise<Result> =>
+      this.#followMerges(write, options, await this.#routeAgain(write, options, results[i]));
+    return Promise.all(writes.map(settle));
   }
 
   /** Gives each partition its players' share of the work. */
@@ -118,6 +122,20 @@ export class WriteRouter {
     const [result] = await this.#deliver([{ target, events: events.pick(missed) }], options);
     if (!Array.isArray(result)) return result;
     return result.some(wasReplaced) ? refusalOf(SEASON_REPLACED) : scatter(first, missed, result);
+  }
+
+  async #followMerges({ target, events }: ListedWrite, options: EventOptions, first: Result): Promise<Result> {
+    if (!Array.isArray(first) || !first.some(wasMerged)) return first;
+    return followMerges(this.#context.merges, first, {
+      commands: [...events],
+      whole: options.atomic || options.dryRun,
+      redirect: redirectEvent,
+      send: async (again) => {
+        const [result] = await this.route([{ target, events: EventList.of(again) }], options);
+        if (!Array.isArray(result)) throw result;
+        return result;
+      },
+    }).catch((error: Error) => error);
   }
 
   /** One waiter serves all the writes: a chain of promises for each would take several times the room of its event. */
@@ -222,6 +240,11 @@ function seasonOfAll(
 function eventWork(items: EventList, options: EventOptions): SpreadWork {
   const { writer, rank, replay, atomic, dryRun, sharedSegments } = options;
   return { kind: "events", items, writer, rank, replay, atomic, dryRun, sharedSegments };
+}
+
+/** Whether any event must go again: to another season, or for another player. */
+function hasStrays(result: Result): boolean {
+  return Array.isArray(result) && result.some((outcome) => missedSeason(outcome) || wasMerged(outcome));
 }
 
 function missedAnySeason(result: Result): boolean {

@@ -1,5 +1,6 @@
 import { Refusal, refusalOf } from "../../rules/refusal.ts";
 import type { Adjustment, Outcome, ScoreEvent } from "../../rules/scores/commands.ts";
+import { redirectAdjustment } from "../../rules/scores/merging.ts";
 import { mayBeAboutBans } from "../../rules/scores/refold.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";
@@ -16,6 +17,7 @@ import { annotate, type Content } from "./commit.ts";
 import { type Dispatch, toLocalWriter } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
+import { followMerges } from "./redirect.ts";
 import { SEASON_REPLACED, type Work } from "./work.ts";
 import { type Ticket, WriteQueue } from "./write-queue.ts";
 import { type ListedWrite, WriteRouter, wasReplaced } from "./write-router.ts";
@@ -148,7 +150,13 @@ export class Writer {
     const all = await this.#withPlayers(board, season, adjustments);
     const refusals = isPartitioned(season) ? refusalsWithin(all) : [];
     const items = all.filter((_, i) => !refusals[i]);
-    const outcomes = await this.#router.spread(board, season, { ...options, kind: "adjustments", items });
+    const first = await this.#router.spread(board, season, { ...options, kind: "adjustments", items });
+    const outcomes = await followMerges(this.#context.merges, first, {
+      commands: items,
+      whole: options.dryRun,
+      redirect: redirectAdjustment,
+      send: (again) => this.#record(board, season, again, options),
+    });
     let next = 0;
     return all.map((_, i) => refusals[i] ?? outcomes[next++]);
   }

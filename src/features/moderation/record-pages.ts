@@ -156,7 +156,10 @@ async function judge(ledger: PacedLedger, season: Season, found: readonly FoundR
   return found.map((item) => ({ ...item, verdicts: verdicts[item.partition].get(item.record.player) as Verdicts }));
 }
 
-function locate(season: Season, playerId: string): { partition: number; number: number; last: number } | undefined {
+export function locate(
+  season: Season,
+  playerId: string,
+): { partition: number; number: number; last: number } | undefined {
   const shares = splitByPartition([playerId], season.seed, season.partitions.length);
   const partition = shares.findIndex((share) => share.length > 0);
   const index = season.indexOf(partition);

@@ -2,6 +2,7 @@
 import type { AdjustmentRecord, EventRecord } from "../../contract/api/history.ts";
 import type { Season } from "../../engine/index.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
+import { splitEventId } from "../../rules/scores/merging.ts";
 import { type Score, scoreValue } from "../../rules/scores/score.ts";
 import { listedScore } from "../../rules/scores/standing.ts";
 import { timeText } from "../../rules/time.ts";
@@ -19,9 +20,11 @@ export function shownRecord(season: Season, judged: JudgedRecord): EventRecord |
 export function shownEvent(season: Season, judged: JudgedRecord): EventRecord {
   const { id, score, time, extras } = judged.record;
   const { voidedBy, admittedBy, supersededBy } = judged.verdicts.of(judged.record);
+  const [eventId, mergedFrom] = splitEventId(id);
   return {
     kind: "event",
-    event_id: id,
+    event_id: eventId,
+    merged_from: mergedFrom,
     ...shared(season, judged),
     score: scoreValue(season.columns, score as Score),
     completed_at: timeText(time),
@@ -45,6 +48,7 @@ export function shownAdjustment(season: Season, judged: JudgedRecord): Adjustmen
     adjustment_id: id,
     ...shared(season, judged),
     score: score && scoreValue(season.columns, score),
+    merged_from: adjustment.mergedFrom,
     ...particulars(adjustment, time),
     reason: adjustment.reason,
     evidence: parsed(adjustment.evidence),
@@ -62,8 +66,12 @@ function particulars(adjustment: Adjustment, time: number): Partial<AdjustmentRe
       return { effective_at: timeText(time), reached_at: timeText(reachedAt), score_version: scoreVersion, segments };
     }
     case "void":
-    case "admit":
-      return { event_id: adjustment.eventId };
+    case "admit": {
+      const [event_id, merged_from] = splitEventId(adjustment.eventId);
+      return { event_id, merged_from };
+    }
+    case "merge":
+      return { merge_id: adjustment.mergeId, merged_from: adjustment.from, merged_into: adjustment.into };
     case "ban":
       return { scope: adjustment.scope };
     case "unban":

@@ -2,14 +2,15 @@ import type { ProfileChange } from "../../contract/api/players.ts";
 import type { Profile } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Feature, Parts } from "../feature.ts";
+import { withLinkedPrivacy } from "./merge/privacy.ts";
 import { profileWriterOf } from "./profile-writer.ts";
 
 export function profileFeature({ engine }: Parts): Feature {
   const { players, catalog } = engine.context;
 
-  function change(changes: readonly ProfileChange[]): Promise<Profile[]> {
+  async function change(changes: readonly ProfileChange[]): Promise<Profile[]> {
     if (engine.writer.refusal) throw engine.writer.refusal;
-    return profileWriterOf(engine).change(changes);
+    return profileWriterOf(engine).change(await withLinkedPrivacy(engine, changes));
   }
 
   return {

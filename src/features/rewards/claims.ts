@@ -30,24 +30,29 @@ export interface ClaimRequest {
 /** What a player could claim from a season now, apart from whether they have. */
 export type Owed = Omit<Claim, "claimId" | "at" | "by">;
 
-/** The write succeeds only if the player's key, the season and the board are as they were when it was decided. */
+/**
+ * The write succeeds only if the player's key, the season and the board are as they were when it was decided. A player
+ * whose ids were merged may be owed under several. Each claim takes one of those rewards, their own first.
+ */
 export async function claimReward(
   engine: Engine,
   board: Board,
   entry: SeasonEntry,
   { playerId, claimId, by }: ClaimRequest,
-): Promise<{ status: "claimed" | "duplicate"; claim: Claim }> {
+): Promise<{ status: "claimed" | "duplicate"; claim: Claim; earnedBy: string }> {
   const { context, boards } = engine;
   const { documents } = context.store;
   const [{ seasonId, stream }, key] = [entry, seasonKey(entry)];
   for (; ; await context.catalog.refresh()) {
-    const [slot, stored, claimedSeason] = await Promise.all([
-      readSlot(context, claimKey(board.entry.seed, stream, playerId)),
+    const playerIds = [playerId, ...(await context.merges.read(playerId)).oldIds];
+    const [stored, claimedSeason, ...slots] = await Promise.all([
       documents.get(SEASON, key),
       documents.get(CLAIMED_SEASON, key),
+      ...playerIds.map((id) => readSlot(context, claimKey(board.entry.seed, stream, id))),
     ]);
-    if (slot.claim?.claimId === claimId) return { status: "duplicate", claim: slot.claim };
-    if (slot.claim) throw alreadyClaimed(seasonId);
+    for (const [i, { claim }] of slots.entries())
+      if (claim?.claimId === claimId) return { status: "duplicate", claim, earnedBy: playerIds[i] };
+    if (slots.every(({ claim }) => claim)) throw alreadyClaimed(seasonId);
     const now = stored && (JSON.parse(stored.body as string) as SeasonEntry);
     if (!stored || now?.stream !== stream || now.life.expired)
       throw new Refusal("season_not_found", `there is no season ${seasonId}`);
@@ -56,9 +61,12 @@ export async function claimReward(
     if (!newestApproved(now.life)) throw new Refusal("no_reward", `${seasonId} has no approved revision`);
 
     const boardUnchanged = boards.entries.check(board.entry.name);
-    const owed = await owedTo(engine, await board.load(entry), playerId);
-    if (!owed) throw new Refusal("no_reward", `the player is owed nothing in ${seasonId}`);
-    if (slot.claimed) throw alreadyClaimed(seasonId);
+    const season = await board.load(entry);
+    const owedToEach = await Promise.all(playerIds.map((id) => owedTo(engine, season, id)));
+    const open = slots.findIndex(({ claimed }, i) => !claimed && owedToEach[i]);
+    if (open < 0 && slots.some(({ claim }, i) => claim || owedToEach[i])) throw alreadyClaimed(seasonId);
+    if (open < 0) throw new Refusal("no_reward", `the player is owed nothing in ${seasonId}`);
+    const [slot, owed] = [slots[open], owedToEach[open] as Owed];
     const claim = { ...owed, claimId, at: context.clock(), by };
     const written = await documents.write([
       slotChange(slot, claim),
@@ -66,7 +74,7 @@ export async function claimReward(
       boardUnchanged,
       ...(claimedSeason ? [] : [{ kind: CLAIMED_SEASON, key, body: `${stream}` }]),
     ]);
-    if (written) return { status: "claimed", claim };
+    if (written) return { status: "claimed", claim, earnedBy: playerIds[open] };
   }
 }
 

@@ -83,8 +83,10 @@ function claimHandlers(engine: Engine): Handlers {
       requireSeasonId(season, "a claim");
       const board = await engine.boards.get(boardOf(season));
       const request = { playerId: player, claimId: body.claim_id, by: caller.name };
-      const { status, claim } = await claimReward(engine, board, await board.resolve(labelOf(season)), request);
-      return { status, season_id: season, player_id: player, ...shownPayment(claim) };
+      const entry = await board.resolve(labelOf(season));
+      const { status, claim, earnedBy } = await claimReward(engine, board, entry, request);
+      const merged_from = earnedBy === player ? undefined : earnedBy;
+      return { status, season_id: season, player_id: player, merged_from, ...shownPayment(claim) };
     },
     async listClaims({ params, query }) {
       const { season } = await named(engine, params.season);
@@ -105,8 +107,9 @@ function claimHandlers(engine: Engine): Handlers {
     async listPlayerRewards({ params: { player }, query: { board, ...query } }, caller) {
       const wantsBoard = (name: string): boolean => mayTouch(caller, name) && mayTouch({ boards: [board] }, name);
       const { rewards, next } = await playerRewards.page({ ...query, playerId: player, wantsBoard });
-      const shown = rewards.map(({ seasonId, reward }) => ({
+      const shown = rewards.map(({ seasonId, earnedBy, reward }) => ({
         season_id: seasonId,
+        merged_from: earnedBy === player ? undefined : earnedBy,
         ...shownPayment(reward),
         claimed: "at" in reward,
         claimed_at: "at" in reward ? timeText(reward.at) : null,

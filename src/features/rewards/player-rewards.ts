@@ -4,6 +4,7 @@ import { Refusal } from "../../rules/refusal.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import { CLAIMED_SEASON, type Claim, claimKey, readSlot } from "./claim-documents.ts";
 import { type Owed, owedTo } from "./claims.ts";
+import { KnownSeasons } from "./known-seasons.ts";
 import { newestEndFirst, type PayingSeason, PayingSeasons, type SeasonPlace } from "./paying-seasons.ts";
 
 /** A page ends after looking at this many seasons, even if none of them pays the player. */
@@ -19,6 +20,8 @@ export interface PlayerQuery {
 
 export interface SeasonReward {
   readonly seasonId: string;
+  /** The player's id, or one that was merged into it. */
+  readonly earnedBy: string;
   /** What was claimed, or else what can be. */
   readonly reward: Claim | Owed;
 }
@@ -26,10 +29,12 @@ export interface SeasonReward {
 export class PlayerRewards {
   readonly #engine: Engine;
   readonly #seasons: PayingSeasons;
+  readonly #known: KnownSeasons;
 
   constructor(engine: Engine) {
     this.#engine = engine;
     this.#seasons = new PayingSeasons(engine);
+    this.#known = new KnownSeasons(engine);
   }
 
   async page(query: PlayerQuery): Promise<{ rewards: SeasonReward[]; next: string | null }> {
@@ -38,14 +43,17 @@ export class PlayerRewards {
     const rewards: SeasonReward[] = [];
     const pause = context.pacer.start();
     let [examined, next] = [0, ""];
-    for (const paying of await this.#seasons.list()) {
+    const playerIds = [query.playerId, ...(await context.merges.read(query.playerId)).oldIds];
+    for (const paying of await this.#known.among(await this.#seasons.list(), playerIds)) {
       if (after && newestEndFirst(paying, after) <= 0) continue;
       const name = boardOf(paying.seasonId);
       const board = boards.entries.get(name);
       if (board?.id !== paying.boardId || !query.wantsBoard(name)) continue;
-      if (rewards.length === query.limit || examined++ === MOST_EXAMINED) return { rewards, next };
-      const reward = await this.#rewardIn(paying, board.seed, query);
-      if (reward) rewards.push({ seasonId: paying.seasonId, reward });
+      if (rewards.length >= query.limit || examined++ === MOST_EXAMINED) return { rewards, next };
+      for (const playerId of playerIds) {
+        const reward = await this.#rewardIn(paying, board.seed, { ...query, playerId });
+        if (reward) rewards.push({ seasonId: paying.seasonId, earnedBy: playerId, reward });
+      }
       next = `${paying.endsAt}_${paying.stream}`;
       await pause();
     }

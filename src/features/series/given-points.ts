@@ -1,6 +1,7 @@
 /** Reads from a series' own ledger what one source has given so far. Nothing else has to record a feed's progress. */
 import { type Context, positionAt, type Season, seasonCommits } from "../../engine/index.ts";
 import type { EventExtras } from "../../rules/scores/commands.ts";
+import { splitEventId } from "../../rules/scores/merging.ts";
 import { awaitsReview } from "../../rules/scores/refold.ts";
 import type { Score } from "../../rules/scores/score.ts";
 import type { Feed } from "./feeds.ts";
@@ -38,19 +39,21 @@ export async function givenPoints({ ledger, pacer }: Context, season: Season, fe
   )) {
     if (main.version > position.version) break;
     for (const { partition, commit } of batches) {
-      for (const record of commit.records) {
+      for (const [i, record] of commit.records.entries()) {
         const { writer, player, id, adjustment, score, time, extras } = record;
-        if (writer !== SERIES_AUTHOR || record.erased) continue;
-        const eventId = adjustment && "eventId" in adjustment ? adjustment.eventId : id;
-        const name = `${eventId}:${partition}:${player}`;
-        const given = events.get(name);
+        if (writer !== SERIES_AUTHOR || record.erased || record.kind === "copy" || adjustment?.copiedThrough) continue;
+        // An event goes by the id that it was given to, whatever that has been merged into.
+        const [eventId, mergedFrom] = splitEventId(adjustment && "eventId" in adjustment ? adjustment.eventId : id);
+        const playerId = mergedFrom ?? season.playerId(partition, player);
+        const key = `${eventId} ${playerId}`;
+        const name = `${eventId}:${partition}:${player}${mergedFrom === undefined ? "" : `:${commit.first + i}`}`;
+        const given = events.get(key);
         if (adjustment ? !given : extras?.matchId !== feed.sourceId) continue;
         version = main.version;
-        const playerId = season.playerId(partition, player);
-        if (adjustment?.kind === "void" || playerId === null) events.delete(name);
+        if (adjustment?.kind === "void" || playerId === null) events.delete(key);
         else if (given) given.waits = false;
         else
-          events.set(name, {
+          events.set(key, {
             playerId,
             eventId,
             name,

@@ -105,6 +105,14 @@ export function withSeatOf(rules: Rules, refolded: Standing, before: Standing): 
   return withSeat(rules, refolded, kept(divisionOf(rules, before)), kept(cohortOf(rules, before)));
 }
 
+/** Of two ids that merge, the one whose place is kept: the higher division, then a seat before none, then their own. */
+export function seatHolder(rules: Rules, own: Standing, old: Standing): Standing {
+  const worth = (standing: Standing): number =>
+    2 * (rules.league as LeagueRules).divisions.indexOf(divisionOf(rules, standing)?.value ?? "") +
+    (cohortOf(rules, standing) ? 1 : 0);
+  return worth(old) > worth(own) ? old : own;
+}
+
 /** The seating must list the result's season and division. */
 export function packPrevious(seating: Seating, { seasonId, division, zone, rank }: Previous): number {
   const names = seating.pastSeasons.lastIndexOf(seasonId) * DIVISIONS + seating.pastDivisions.indexOf(division);

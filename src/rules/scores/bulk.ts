@@ -2,7 +2,8 @@
 
 import { type Column, needsReview } from "../settings.ts";
 import type { Correction } from "./commands.ts";
-import type { LedgerRecord } from "./record.ts";
+import { isLeaving } from "./merging.ts";
+import { isResult, type LedgerRecord } from "./record.ts";
 import { keyOf, standingAdjustments } from "./refold.ts";
 import { leadingValue, type Score } from "./score.ts";
 import { Verdicts } from "./verdicts.ts";
@@ -35,7 +36,7 @@ export function names(action: BulkAction, columns: readonly Column[], record: Le
   }
   const { matchId, ruleset, writer } = action;
   return (
-    record.kind === "event" &&
+    isResult(record) &&
     isInPeriod(action, record.time) &&
     (matchId === undefined || matchId === record.extras?.matchId) &&
     (ruleset === undefined || ruleset === record.extras?.ruleset) &&
@@ -49,6 +50,8 @@ export function targetsOf(
   columns: readonly Column[],
   history: readonly LedgerRecord[],
 ): Set<LedgerRecord> {
+  // The copies that a merge made are corrected in its place.
+  if (history.some(isLeaving)) return new Set();
   const named = history.filter((record) => names(action, columns, record));
   if (action.kind === "revert") {
     const keys = keysToRevert(action.ruleVersion, history);

@@ -49,6 +49,16 @@ export type Correction =
   | { readonly kind: "move"; readonly playerId: string; readonly segments: Segments }
   /** Takes the events up to a time out of a board's window. Only the service makes it. */
   | { readonly kind: "expire"; readonly playerId: string; readonly upTo: number }
+  /** Gives the history of `from` to `into`, and is recorded for each. Only a merge of players makes it. */
+  | {
+      readonly kind: "merge";
+      readonly playerId: string;
+      readonly from: string;
+      readonly into: string;
+      readonly mergeId: string;
+      /** Where the history ends, if it is in another partition. */
+      readonly source?: { readonly partition: number; readonly last: number };
+    }
   /** The ledger adds the player that the target is about, and the season that it was made in if that is another. */
   | { readonly kind: "revert"; readonly targetId: string; readonly playerId?: string; readonly targetFrom?: string };
 
@@ -60,6 +70,10 @@ export type Adjustment = Correction & {
   readonly ruleVersion?: string;
   /** The season that it was made in, when it reached this one as part of a wider ban. */
   readonly inheritedFrom?: string;
+  /** The id that it was made for, when that has been merged into this player's. */
+  readonly mergedFrom?: string;
+  /** Set on a copy that a merge made: the ids whose histories it came through, the latest first. */
+  readonly copiedThrough?: readonly string[];
 };
 
 export const EXPIRY_AUTHOR = "window_days";

@@ -3,6 +3,8 @@ import type { Rules } from "../settings.ts";
 import type { Adjustment } from "./commands.ts";
 import { readTally } from "./counting.ts";
 import { type FoldEvent, foldEvent, unfoldEvent } from "./fold.ts";
+import { splitEventId } from "./merging.ts";
+import { isResult } from "./record.ts";
 import {
   awaitsReview,
   type HistoryItem,
@@ -32,6 +34,8 @@ export class Past {
   readonly #rules: Rules;
   readonly #items: HistoryItem[] = [];
   #events: Map<string, HistoryItem> | undefined;
+  /** By the id that they were sent with, the ids of the events that came for merged players. */
+  #mergedIds: Map<string, string[]> | undefined;
   #verdicts: EventVerdicts | undefined;
   /** Score versions make the order of arrival matter, so then there are no single steps. */
   #versioned = false;
@@ -46,7 +50,8 @@ export class Past {
     this.#items.push(item);
     this.newest = Math.max(this.newest, item.time);
     this.#versioned ||= item.extras?.scoreVersion !== undefined;
-    if (item.kind === "event") this.#events?.set(item.id, item);
+    if (isResult(item)) this.#events?.set(item.id, item);
+    if (isResult(item)) this.#mergedIds = undefined;
     if (!this.#verdicts || !item.adjustment || item.status === "shadow") return;
     const change = changeOf(this.#verdicts, item.adjustment);
     if (change) record(this.#verdicts, item, change);
@@ -54,8 +59,26 @@ export class Past {
   }
 
   event(eventId: string): HistoryItem | undefined {
-    this.#events ??= new Map(this.#items.flatMap((item) => (item.kind === "event" ? [[item.id, item]] : [])));
+    this.#events ??= new Map(this.#items.flatMap((item) => (isResult(item) ? [[item.id, item]] : [])));
     return this.#events.get(eventId);
+  }
+
+  /** The events that a correction may mean by an id: the player's own, or else any of the ids merged into theirs. */
+  eventIdsMeant(eventId: string): readonly string[] {
+    if (this.event(eventId)) return [eventId];
+    if (!this.#mergedIds) {
+      this.#mergedIds = new Map();
+      for (const id of this.#events?.keys() ?? []) {
+        const [sentId, mergedFrom] = splitEventId(id);
+        if (mergedFrom !== undefined) this.#mergedIds.set(sentId, [...(this.#mergedIds.get(sentId) ?? []), id]);
+      }
+    }
+    return this.#mergedIds.get(eventId) ?? [eventId];
+  }
+
+  /** The standing once another history is added, without any seat in a league. */
+  standingWith(items: readonly HistoryItem[]): Standing | "overflow" {
+    return refold(this.#rules, this.#items.concat(items));
   }
 
   /** Whether an event that is about to be added comes after the player's last attempt, void or not. */

@@ -2,7 +2,8 @@ import type { Adjustment, EventExtras, RecordedStatus } from "./commands.ts";
 import type { Score } from "./score.ts";
 import type { Standing } from "./standing.ts";
 
-export const RECORD_KINDS = ["event", "adjustment", "erasure", "placement"] as const;
+/** A `copy` is an event that a merge brought from another id's history. */
+export const RECORD_KINDS = ["event", "adjustment", "erasure", "placement", "copy"] as const;
 export const NO_RECORD = -1;
 
 /** What a record does to the index. Applying it takes no rules, so that changing those cannot change history. */
@@ -41,6 +42,11 @@ export interface LedgerRecord extends Effect {
   /** `extras` as JSON, where the writer has that at hand. */
   readonly extrasJson?: string;
   readonly adjustment: Adjustment | undefined;
+}
+
+/** Whether a record is a match result, first-hand or copied. */
+export function isResult({ kind }: Pick<LedgerRecord, "kind">): boolean {
+  return kind === "event" || kind === "copy";
 }
 
 /** The player's score once the record was made. */

@@ -2,12 +2,15 @@ import type { Rules } from "../settings.ts";
 import type { Adjustment } from "./commands.ts";
 import { chooseEvents, readTally, writeTally } from "./counting.ts";
 import { type FoldEvent, foldEventSegments, foldScoring, foldSegments, type Unfolded } from "./fold.ts";
-import type { LedgerRecord } from "./record.ts";
+import { lifts } from "./merging.ts";
+import { isResult, type LedgerRecord } from "./record.ts";
+import { compareScores, type Score } from "./score.ts";
 import { emptyStanding, NEVER, type Standing } from "./standing.ts";
 
 /** What the fold reads of a record. */
 export type HistoryItem = Pick<LedgerRecord, "kind" | "status" | "id" | "time" | "score" | "extras" | "adjustment">;
 
+type Ban = Adjustment & { readonly kind: "ban" };
 type Correcting = HistoryItem & { readonly adjustment: Adjustment };
 
 /** An id is unique only in the season where it was made, and a history may hold bans from others. */
@@ -39,14 +42,39 @@ export function eventIdsOf(adjustments: readonly Correcting[], kind: "void" | "a
 }
 
 export function isBanned(standing: readonly Correcting[]): boolean {
-  return standing.findLast(({ adjustment }) => isAboutBans(adjustment))?.adjustment.kind === "ban";
+  return unliftedBans(standing).length > 0;
 }
 
 /** The bans that no unban has lifted. */
-export function standingBans(history: readonly HistoryItem[]): (Adjustment & { kind: "ban" })[] {
-  const adjustments = standingAdjustments(history).map(({ adjustment }) => adjustment);
-  const lifted = adjustments.findLastIndex(({ kind }) => kind === "unban");
-  return adjustments.slice(lifted + 1).filter((adjustment) => adjustment.kind === "ban");
+export function standingBans(history: readonly HistoryItem[]): Ban[] {
+  return unliftedBans(standingAdjustments(history));
+}
+
+function unliftedBans(standing: readonly Correcting[]): Ban[] {
+  let bans: Ban[] = [];
+  for (const { adjustment } of standing) {
+    if (adjustment.kind === "ban") bans.push(adjustment);
+    if (adjustment.kind === "unban") bans = bans.filter((ban) => !lifts(adjustment, ban));
+  }
+  return bans;
+}
+
+/**
+ * The sets that the score starts from, in ledger order. That is the latest one, unless merged ids were each given one
+ * for the same stated moment, as carry-over does. Those count together.
+ */
+export function standingSets(standing: readonly Correcting[]): Correcting[] {
+  const byId = new Map<string | undefined, Correcting>();
+  let setAt = NEVER;
+  for (const item of standing) {
+    const { adjustment, time } = item;
+    if (adjustment.kind !== "set" || time < setAt) continue;
+    if (time > setAt || adjustment.effectiveAt === undefined) byId.clear();
+    byId.delete(adjustment.mergedFrom);
+    byId.set(adjustment.mergedFrom, item);
+    setAt = time;
+  }
+  return [...byId.values()];
 }
 
 export function isAboutBans({ kind }: Adjustment): boolean {
@@ -78,6 +106,9 @@ export function refold(rules: Rules, history: readonly HistoryItem[]): Standing 
   const { events, awaitsVoid } = acceptedEvents(adjustments, history);
   const expiredUpTo = lastExpiry(adjustments);
   let standing = adjustments.reduce((folded, item) => foldAdjustment(rules, folded, item), emptyStanding());
+  const sets = standingSets(adjustments);
+  if (sets.length > 1) standing = withSets(rules, standing, sets);
+  if (standing.score?.every(Number.isSafeInteger) === false) return "overflow";
   const choice = rules.counting && chooseEvents(rules.columns, rules.counting, events, standing.setAt, expiredUpTo);
   // A score that was set expires like an event of its time.
   if (expiredUpTo !== undefined && standing.setAt <= expiredUpTo)
@@ -129,7 +160,7 @@ function acceptedEvents(
   const voided = eventIdsOf(adjustments, "void");
   const admitted = eventIdsOf(adjustments, "admit");
   const events = history.filter(
-    (item) => item.kind === "event" && !voided.delete(item.id) && (!awaitsReview(item) || admitted.has(item.id)),
+    (item) => isResult(item) && !voided.delete(item.id) && (!awaitsReview(item) || admitted.has(item.id)),
   );
   return { events: events as FoldEvent[], awaitsVoid: voided.size > 0 };
 }
@@ -155,6 +186,17 @@ function foldAdjustment(rules: Rules, standing: Standing, item: Correcting): Sta
   }
   const segments = "segments" in adjustment ? adjustment.segments : undefined;
   return segments ? known(foldSegments(rules, standing, segments, item.time, null)) : standing;
+}
+
+/** The standing that several sets of one moment give under the board's operator. */
+function withSets(rules: Rules, standing: Standing, sets: readonly Correcting[]): Standing {
+  const { columns, operator } = rules;
+  const each = sets.map((item) => foldAdjustment(rules, emptyStanding(), item) as Standing & { score: Score });
+  each.sort((a, b) => a.reachedAt - b.reachedAt);
+  const best = each.toSorted((a, b) => compareScores(columns, a.score, b.score))[0];
+  const { score, reachedAt, metadata } = operator === "best" ? best : each[each.length - 1];
+  const total = score.map((_, column) => each.reduce((sum, one) => sum + one.score[column], 0));
+  return { ...standing, score: operator === "sum" ? total : score, reachedAt, metadata };
 }
 
 function known(folded: Standing | string): Standing {

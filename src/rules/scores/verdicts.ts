@@ -1,4 +1,7 @@
-import { awaitsReview, type HistoryItem, keyOf, standingAdjustments, targetKeyOf } from "./refold.ts";
+import type { Adjustment } from "./commands.ts";
+import { isLeaving, lifts } from "./merging.ts";
+import { isResult } from "./record.ts";
+import { awaitsReview, type HistoryItem, keyOf, standingAdjustments, standingSets, targetKeyOf } from "./refold.ts";
 
 /** The ids of the adjustments that bear on one record. */
 export interface Verdict {
@@ -16,27 +19,32 @@ export class Verdicts {
   /** By the key of a ban or a set. */
   readonly #successors = new Map<string, string>();
   readonly #set: HistoryItem | undefined;
+  /** A merge has copied the history to another id, where it is corrected from then on. */
+  readonly #hasLeft: boolean;
 
   /** It takes the player's records oldest first, and needs only the adjustments. */
   constructor(history: readonly HistoryItem[]) {
-    const sets: string[] = [];
-    const bans: string[] = [];
-    for (const item of standingAdjustments(history)) {
+    const adjustments = standingAdjustments(history);
+    const sets = standingSets(adjustments);
+    this.#set = sets.at(-1);
+    this.#hasLeft = adjustments.some(isLeaving);
+    const bans = new Map<string, Adjustment>();
+    for (const item of adjustments) {
       const { adjustment, id } = item;
       if (adjustment.kind === "void") this.#voids.set(adjustment.eventId, id);
       if (adjustment.kind === "admit") this.#admits.set(adjustment.eventId, id);
       if (adjustment.kind === "revert") this.#reverts.set(targetKeyOf(adjustment), id);
-      if (adjustment.kind === "ban") bans.push(keyOf(item));
-      if (adjustment.kind === "unban") for (const ban of bans.splice(0)) this.#successors.set(ban, id);
-      if (adjustment.kind === "set") sets.push(keyOf(item));
-      if (adjustment.kind === "set" && item.time >= (this.#set?.time ?? item.time)) this.#set = item;
+      if (adjustment.kind === "ban" && bans.set(keyOf(item), adjustment)) this.#successors.delete(keyOf(item));
+      if (adjustment.kind === "unban")
+        for (const [key, ban] of bans) if (lifts(adjustment, ban) && bans.delete(key)) this.#successors.set(key, id);
+      if (adjustment.kind === "set" && this.#set && !sets.includes(item))
+        this.#successors.set(keyOf(item), this.#set.id);
     }
-    for (const key of sets) if (this.#set && key !== keyOf(this.#set)) this.#successors.set(key, this.#set.id);
   }
 
   of(item: HistoryItem): Verdict {
-    const { kind, id, time } = item;
-    if (kind !== "event")
+    const { id, time } = item;
+    if (!isResult(item))
       return { revertedBy: this.#reverts.get(keyOf(item)), supersededBy: this.#successors.get(keyOf(item)) };
     const supersededBy = this.#set && time <= this.#set.time ? this.#set.id : undefined;
     return { voidedBy: this.#voids.get(id), admittedBy: this.#admits.get(id), supersededBy };
@@ -44,6 +52,6 @@ export class Verdicts {
 
   /** Whether an event still waits for a moderator. */
   isPending(event: HistoryItem): boolean {
-    return awaitsReview(event) && !this.#voids.has(event.id) && !this.#admits.has(event.id);
+    return awaitsReview(event) && !this.#hasLeft && !this.#voids.has(event.id) && !this.#admits.has(event.id);
   }
 }
