@@ -26,6 +26,7 @@ import {
 } from "./reads.ts";
 import { restart } from "./restart.ts";
 import type { Scenario } from "./scenario.ts";
+import { sealedBytes, sealedSmallBoards, writesBesideSealing } from "./sealing.ts";
 import { soak } from "./soak.ts";
 import { oldVersion, readLatency, sustainedWrites, timeToVisible } from "./under-load.ts";
 import { liveWatchers } from "./watchers.ts";
@@ -93,6 +94,9 @@ const ON_OWN_SERVERS: Scenarios = {
     "a league and clans against a plain board, each of --players; cohort reads; the rollover",
   ],
   profiles: [profiles, "--players new profiles in batches, against single PUTs; their memory, a restart, and search"],
+  sealed: [sealedBytes, "bytes of ledger an event once it is sealed: sent alone, in batches, and with metadata"],
+  "sealed-boards": [sealedSmallBoards, "the same on --boards daily boards of 100 events"],
+  sealing: [writesBesideSealing, "batches of writes while old rows are sealed, against the same with none to seal"],
   partitions: [readsByPartitions, "reads at 1, 4 and 16 partitions"],
   postgres: [postgresWrites, "one node's writes on PostgreSQL, against SQLite"],
   follower: [followerLag, "from the writer's answer until a reader node shows that version"],
