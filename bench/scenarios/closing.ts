@@ -64,7 +64,7 @@ async function* exported({ stage }: Context, format: "jsonl" | "csv", parse: (li
 }
 
 /** Closing a season that is closed already changes nothing. */
-async function freeze(client: Client): Promise<Snapshot> {
+export async function freeze(client: Client): Promise<Snapshot> {
   const params = { season: FIRST_SEASON };
   let season = await client.call("closeSeason", { params, body: { grace_seconds: 0 } });
   await until("the season to freeze", async () => {

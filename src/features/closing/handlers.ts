@@ -1,5 +1,5 @@
 import type { Answer } from "../../contract/operations.ts";
-import { type Board, catchUp, type Engine, type Hold, type Season } from "../../engine/index.ts";
+import { type Board, catchUp, type Engine, type Held, type Season } from "../../engine/index.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { boardTerms, TERM_NAMES, type Terms, termsProblem } from "../../rules/rewards/terms.ts";
@@ -10,8 +10,9 @@ import { seasonSummary } from "../boards/handlers.ts";
 import { movePointer } from "../boards/pointer.ts";
 import { awaitsCorrection } from "../carry-over/carry-over.ts";
 import type { Feature, Parts } from "../feature.ts";
-import { dropIdleCopies, holdRevision, holdVersion } from "../standings/past-versions.ts";
+import { dropIdleCopies, snapshotOf } from "../standings/past-versions.ts";
 import { rankedPages, standingLines } from "../standings/standings.ts";
+import { holdReadable, type ReadableSeason, readable } from "../standings/stored-seasons.ts";
 import { teamLines } from "../standings/teams.ts";
 import { ClockWatch } from "./clock-watch.ts";
 import { closeSeason, seasonToApprove, seasonToClose } from "./close-season.ts";
@@ -34,7 +35,7 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
   return {
     handlers: {
       async getSeason({ params }) {
-        const { board, season } = await latest(engine, params.season);
+        const { board, season } = await readable(engine, params.season);
         return describeSeason(engine, board, season);
       },
       async closeSeason({ params, body }, caller) {
@@ -70,12 +71,12 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
         return { board, current_season: body.season_id };
       },
       async *snapshotStandings({ params, query }) {
-        const { season } = await latest(engine, params.season);
-        yield* streamStandings(await holdRevision(engine, season, revisionOf(season, params.revision)), query.segment);
+        const { season } = await readable(engine, params.season);
+        yield* streamStandings(await holdSnapshot(engine, season, params.revision), query.segment);
       },
       async *snapshotTeams({ params }) {
-        const { season } = await latest(engine, params.season);
-        const hold = await holdRevision(engine, season, revisionOf(season, params.revision));
+        const { season } = await readable(engine, params.season);
+        const hold = await holdSnapshot(engine, season, params.revision);
         try {
           yield* teamLines(hold);
         } finally {
@@ -84,9 +85,9 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
       },
       async *exportSeason({ params, query: { version, at, segment } }) {
         if (version !== undefined) requireSeasonId(params.season, "version");
-        const { season } = await latest(engine, params.season);
+        const { season } = await readable(engine, params.season);
         const wanted = at === undefined ? (version ?? season.version) : await versionAt(engine, season, at);
-        yield* streamStandings(await holdVersion(engine, season, wanted), segment);
+        yield* streamStandings(await holdReadable(engine, season, wanted), segment);
       },
     },
     start: watchClock,
@@ -121,8 +122,12 @@ async function toChange(engine: Engine, target: string): ReturnType<typeof lates
   );
 }
 
-export function revisionOf({ entry }: Season, revision: number | "latest"): number {
+export function revisionOf({ entry }: ReadableSeason, revision: number | "latest"): number {
   return revision === "latest" ? Math.max(1, entry.life.snapshots.length) : revision;
+}
+
+function holdSnapshot(engine: Engine, season: ReadableSeason, revision: number | "latest"): Promise<Held> {
+  return holdReadable(engine, season, snapshotOf(season, revisionOf(season, revision)).version);
 }
 
 /** With nothing else to gather, a season that ran with no brackets, or no prizes, takes the board's, if they fit. */
@@ -137,12 +142,12 @@ function forgottenTerms(board: Board, season: Season): Partial<Terms> | undefine
   return forgotten.length > 0 ? Object.fromEntries(forgotten.map((term) => [term, present[term]])) : undefined;
 }
 
-async function versionAt({ context }: Engine, season: Season, time: number): Promise<number> {
+async function versionAt({ context }: Engine, season: ReadableSeason, time: number): Promise<number> {
   const next = await context.ledger.firstRowAfter(season.entry.stream, { committedAt: time });
   return Math.min(season.version, (next?.version ?? Infinity) - 1);
 }
 
-async function* streamStandings(hold: Hold, segment: Segment | undefined): AsyncGenerator<Buffer> {
+async function* streamStandings(hold: Held, segment: Segment | undefined): AsyncGenerator<Buffer> {
   try {
     yield* standingLines(hold, rankedPages(hold, segment));
   } finally {
@@ -150,7 +155,7 @@ async function* streamStandings(hold: Hold, segment: Segment | undefined): Async
   }
 }
 
-async function describeSeason({ context }: Engine, board: Board, season: Season): Promise<Answer<"getSeason">> {
+async function describeSeason({ context }: Engine, board: Board, season: ReadableSeason): Promise<Answer<"getSeason">> {
   const { entry } = season;
   const { status, snapshots } = entry.life;
   const graceEnd = graceEndOf(entry, board.settingsOf(entry).grace_seconds, context.servingSince);

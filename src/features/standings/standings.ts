@@ -1,6 +1,6 @@
 /** A version's standings as JSON Lines. A snapshot stores no rows: it is a version, and the hash of these bytes. */
 import { createHash } from "node:crypto";
-import type { Hold } from "../../engine/index.ts";
+import { fetching, type Held } from "../../engine/index.ts";
 import { writeEntry } from "../../index/json/entry-json.ts";
 import { json, literal } from "../../index/json/json-writer.ts";
 import { rankedSlice } from "../../index/query/queries.ts";
@@ -12,23 +12,23 @@ const ENTRIES_PER_PAGE = 1000;
 const [OPEN, CLOSE] = ["{", "}\n"].map(literal);
 
 /** The ranked entries in order, from a position on, a page at a time. It gives way to writes between pages. */
-export function rankedPages(hold: Hold, segment?: Segment, start = 0): AsyncGenerator<Entry[]> {
+export function rankedPages(hold: Held, segment?: Segment, start = 0): AsyncGenerator<Entry[]> {
   return pagesOf(hold, () => hold.view(segment), start);
 }
 
 /** Like `rankedPages`, for any view that `open` takes from the hold. */
-export async function* pagesOf(hold: Hold, open: () => View, start = 0): AsyncGenerator<Entry[]> {
+export async function* pagesOf(hold: Held, open: () => View, start = 0): AsyncGenerator<Entry[]> {
   const pause = hold.season.pacer.start();
-  const { total } = open();
+  const { total } = await fetching(open);
   for (let from = start; from < total; from += ENTRIES_PER_PAGE) {
-    yield rankedSlice(open(), from, ENTRIES_PER_PAGE);
+    yield fetching(() => rankedSlice(open(), from, ENTRIES_PER_PAGE));
     await pause();
   }
 }
 
 /** Merges streams of pages that are each in order, such as the partitions', and ranks the whole. It keeps a page of each. */
 export async function* mergedPages(
-  hold: Hold,
+  hold: Held,
   streams: readonly (AsyncIterator<Entry[]> | Iterator<Entry[]>)[],
 ): AsyncGenerator<Entry[]> {
   const counter = new RankCounter(hold.season.rules);
@@ -55,7 +55,7 @@ export async function* mergedPages(
   }
 }
 
-export async function* standingLines(hold: Hold, pages: AsyncIterable<readonly Entry[]>): AsyncGenerator<Buffer> {
+export async function* standingLines(hold: Held, pages: AsyncIterable<readonly Entry[]>): AsyncGenerator<Buffer> {
   const { columns } = hold.season;
   for await (const page of pages) {
     json.clear();
@@ -65,7 +65,7 @@ export async function* standingLines(hold: Hold, pages: AsyncIterable<readonly E
 }
 
 /** In hex. `pages` lets a caller look at the entries on their way. */
-export function hashStandings(hold: Hold, pages: AsyncIterable<readonly Entry[]> = rankedPages(hold)): Promise<string> {
+export function hashStandings(hold: Held, pages: AsyncIterable<readonly Entry[]> = rankedPages(hold)): Promise<string> {
   return hashLines(standingLines(hold, pages));
 }
 

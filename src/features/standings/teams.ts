@@ -1,14 +1,16 @@
 /** A version's teams as JSON Lines. A revision's `teams_sha256` is the hash of these bytes. */
-import type { Hold } from "../../engine/index.ts";
+import { fetching, type Held } from "../../engine/index.ts";
 import { json } from "../../index/json/json-writer.ts";
 import { writeTeam } from "../../index/json/team-json.ts";
 import { pagesOf } from "./standings.ts";
 
-export async function* teamLines(hold: Hold): AsyncGenerator<Buffer> {
+export async function* teamLines(hold: Held): AsyncGenerator<Buffer> {
   for await (const page of pagesOf(hold, hold.teams)) {
-    const teams = hold.teams();
-    json.clear();
-    for (const team of page) writeTeam(json.raw("{"), teams, team).raw("}\n");
-    yield json.toBytes();
+    yield fetching(() => {
+      const teams = hold.teams();
+      json.clear();
+      for (const team of page) writeTeam(json.raw("{"), teams, team).raw("}\n");
+      return json.toBytes();
+    });
   }
 }
