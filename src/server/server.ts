@@ -4,7 +4,7 @@ import { MessageChannel } from "node:worker_threads";
 import type { Channel } from "./channel/messages.ts";
 import type { EngineConfig, ServerConfig } from "./config.ts";
 import { tallyBuffer } from "./metrics/tally.ts";
-import { type Supervision, startThread, type Thread } from "./threads.ts";
+import { type Supervision, startThread, type Thread, YOUNG_MB } from "./threads.ts";
 
 export interface Server {
   readonly port: number;
@@ -53,6 +53,7 @@ export async function startServer(config: ServerConfig, supervision: Supervision
       { config: { ...config, port }, channel, tallies: { buffers, own: channels.indexOf(channel) } },
       portsOf(channel),
       supervision,
+      { maxYoungGenerationSizeMb: YOUNG_MB.http },
     );
   const [engine, first] = await Promise.all([started, startHttp(channels[0], config.port)]);
   const others = await Promise.all(channels.slice(1).map((channel) => startHttp(channel, first.value)));

@@ -24,8 +24,11 @@ export interface Supervision {
   readonly execArgv?: string[];
 }
 
-/** A batch's objects live for one commit. With room for a few batches, they die young and are never copied. */
-const MOST_YOUNG_MB = 96;
+/**
+ * The most that each kind of thread has for its young generation. On the engine's, a batch's objects live for a whole
+ * commit, and die young only if there is room for several batches. A serving thread keeps little past one turn.
+ */
+export const YOUNG_MB = { engine: 96, http: 24 } as const;
 /** One collection can promote a third of the young generation, which must fit in what the memory guard keeps free. */
 const YOUNG_SHARE_OF_HEAP = 1 / 16;
 
@@ -34,9 +37,10 @@ export function startThread<T>(
   workerData: unknown,
   transferList: TransferListItem[],
   { log, crashed, execArgv }: Supervision,
-  limits: ResourceLimits = {},
+  { maxYoungGenerationSizeMb = YOUNG_MB.engine, ...limits }: ResourceLimits = {},
 ): Promise<Thread<T>> {
-  const youngMb = Math.min(MOST_YOUNG_MB, (getHeapStatistics().heap_size_limit / 2 ** 20) * YOUNG_SHARE_OF_HEAP);
+  const heapMb = getHeapStatistics().heap_size_limit / 2 ** 20;
+  const youngMb = Math.min(maxYoungGenerationSizeMb, heapMb * YOUNG_SHARE_OF_HEAP);
   const worker = new Worker(file, {
     workerData,
     transferList,
