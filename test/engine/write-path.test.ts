@@ -1,10 +1,14 @@
 import { expect, test } from "vitest";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { EventList } from "../../src/engine/write/event-batch.ts";
+import { indexStreams } from "../../src/features/players/lookup/indexer.ts";
 import { emptyStanding } from "../../src/rules/scores/standing.ts";
 import { encodeCommit } from "../../src/store/ledger/row-encoder.ts";
 import { RowReader } from "../../src/store/ledger/row-reader.ts";
+import { openMemoryStore } from "../../src/store/open.ts";
 import { openNode } from "../support/engine.ts";
+import { faultyStore } from "../support/faulty-store.ts";
+import { seasonsKnowing } from "../support/player-index.ts";
 
 const gist = (results) => results.map((result) => result.code ?? result.status);
 const post = (node, query, events, season = "arena") =>
@@ -113,6 +117,26 @@ test("a backlog of requests to many boards waits outside their writers, and a lo
   await write("lone", ["arena"]);
   expect(await Promise.all(backlog)).toEqual(Array(3).fill(new Set(["unchanged"])));
   expect(ended).toEqual(["first", "lone", "a", "b", "c"]);
+});
+
+test("rows are read back for the player index only if they bring a new player", async () => {
+  let reads = 0;
+  const store = faultyStore(await openMemoryStore(), { "ledger.rows": ({ proceed }) => ++reads && proceed() });
+  const node = await arena({}, { store });
+  const readsAfter = async (eventId, ...players) => {
+    await node.apply(
+      "arena",
+      players.map((player) => node.event(eventId, player, 1)),
+    );
+    reads = 0;
+    await indexStreams(node.engine, 0);
+    expect((await store.playerIndex.tails(0, 9)).tails).toEqual([]);
+    return reads;
+  };
+  expect(await readsAfter("a", "ana", "bo")).toBe(1);
+  expect(await readsAfter("b", "ana", "bo")).toBe(0);
+  expect(await readsAfter("c", "cy")).toBe(1);
+  expect(await seasonsKnowing(node, ["ana", "cy", "di"])).toEqual({ "arena.1": ["ana", "cy"] });
 });
 
 test("a receipt says when the player is banned, and so does its repeat", async () => {

@@ -1,7 +1,7 @@
 import type { SeasonIndex } from "../../index/season-index.ts";
 import { NEVER, type Standing } from "../../rules/scores/standing.ts";
 import type { LastEvents } from "../duplicates/last-events.ts";
-import { type Head, NO_HEAD } from "../ledger/season-log.ts";
+import { type Head, NO_HEAD, type StreamCommit } from "../ledger/season-log.ts";
 
 /** How far a season has got in one of its streams. */
 export class StreamProgress {
@@ -38,12 +38,24 @@ export class Partition extends StreamProgress {
   refolded: Map<number, { readonly last: number; readonly standing: Standing }> | undefined;
   /** Whether this node's writer knows that it has seen the stream's tail. */
   caughtUp = false;
+  /** From this record to the head, no row starts that brings a new player. */
+  arrivalsEnd = Number.POSITIVE_INFINITY;
 
   constructor(number: number, stream: number, index: SeasonIndex, lastEvents: LastEvents) {
     super(stream);
     this.number = number;
     this.index = index;
     this.lastEvents = lastEvents;
+  }
+
+  /** Takes in all of a commit but what it does to the index. */
+  advance({ first, records, head, newestEventAt, wideBans }: StreamCommit): void {
+    this.lastEvents.add(records);
+    this.head = head;
+    this.newestEventAt = newestEventAt;
+    this.wideBans = Math.max(this.wideBans, wideBans);
+    const hasArrivals = records.some((record) => record.newPlayerId !== undefined);
+    this.arrivalsEnd = hasArrivals ? (head.row?.first ?? first) + 1 : Math.min(this.arrivalsEnd, first);
   }
 }
 

@@ -169,10 +169,7 @@ export class Season implements SeasonRef {
     for (const { partition, commit } of batches) {
       const target = this.partitions[partition];
       writers[partition].apply(commit.records, commit.first, segmentCorrection(target.index.shape, commit));
-      target.lastEvents.add(commit.records);
-      target.head = commit.head;
-      target.newestEventAt = commit.newestEventAt;
-      target.wideBans = Math.max(target.wideBans, commit.wideBans);
+      target.advance(commit);
       this.#count(commit.records, main.version);
     }
     if (isPartitioned(this.entry)) this.main.head = main.head;

@@ -55,6 +55,11 @@ async function readArrivals(
   const isFull = (): boolean => arrivals.length >= ARRIVALS_PER_WRITE || rowCount >= ROWS_PER_WRITE;
   for (const tail of tails) {
     const { stream } = tail;
+    const end = endIfNobodyArrived(engine, tail);
+    if (end !== undefined) {
+      left.set(stream, { stream, from: end });
+      continue;
+    }
     try {
       for await (const rows of rowsOf(engine, tail)) {
         for (const row of rows) {
@@ -74,4 +79,12 @@ async function readArrivals(
     if (isFull()) break;
   }
   return { arrivals, left: [...left.values()], isFull: isFull() };
+}
+
+/** Most rows bring no new player, and a season in memory can say so without their being read. */
+function endIfNobodyArrived({ context }: Engine, { stream, from }: Tail): number | undefined {
+  const partition = context.loadedSeasons.peek(stream)?.partitions[0];
+  if (partition?.stream !== stream || partition.arrivalsEnd > from) return undefined;
+  const end = (partition.head.row?.first ?? -1) + 1;
+  return end > from ? end : undefined;
 }
