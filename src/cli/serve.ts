@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { open } from "node:fs/promises";
 import { networkInterfaces } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { Client } from "../client/index.ts";
@@ -121,14 +120,6 @@ export function addServeCommands(program: Command): void {
     .addHelpText("after", "\nRANKLEDGER_ADMIN_KEY sets the admin key. Without it, one is made in the data folder.")
     .addHelpText("after", examplesText(["serve", "serve --host 0.0.0.0 --data /var/lib/rankledger"]))
     .action(serve);
-  program
-    .command("restore")
-    .description("Load a backup into a new data folder or an empty PostgreSQL database")
-    .argument("<file>", "what `rankledger backup` wrote; - for standard input")
-    .addOption(flag("--data <folder>", "the data folder to fill").default(DEFAULT_DATA))
-    .addOption(flag("--database-url <url>", "the PostgreSQL database to fill instead"))
-    .addHelpText("after", examplesText(["restore rankledger.backup --database-url postgres://db/rankledger"]))
-    .action(restore);
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
@@ -168,13 +159,6 @@ async function serve(flags: ServeFlags): Promise<void> {
   if (!stopping.aborted) await once(stopping, "abort");
   log.info({}, "stopping");
   await server.stop();
-}
-
-async function restore(file: string, flags: Pick<ServeFlags, "data" | "databaseUrl">): Promise<void> {
-  const { restoreBackup } = await import("../server/restore.ts");
-  const input = file === "-" ? process.stdin : (await open(file)).createReadStream();
-  await restoreBackup(flags.databaseUrl ? { url: flags.databaseUrl } : { folder: flags.data }, input);
-  tell(`restored into ${flags.databaseUrl ? "the database" : flags.data}; start it with \`rankledger serve\``);
 }
 
 function configOf(flags: ServeFlags, adminKey: string): ServerConfig {

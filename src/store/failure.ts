@@ -19,6 +19,7 @@ export function failAsOutage(cause: Error): never {
 export function namingFailures(database: Database): Database {
   return {
     dialect: database.dialect,
+    readOnly: database.readOnly,
     read: (work) => database.read(work).catch(failAsOutage),
     write: (start) => database.write(start).catch(failAsOutage),
     outlastWrites: () => database.outlastWrites().catch(failAsOutage),

@@ -6,6 +6,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { openStore } from "../../src/store/open.ts";
 import { Postgres, sql, untilRow } from "../support/postgres.ts";
 import { backupSuite } from "./backup-suite.ts";
+import { pointsSuite } from "./points-suite.ts";
 import { idOf, plain, row } from "./rows.ts";
 import { sealingSuite } from "./sealing-suite.ts";
 import { storeSuite } from "./suite.ts";
@@ -167,6 +168,7 @@ describe("backup", () => {
   }
   describe("from SQLite", () => backupSuite(openSqlite, openPostgres));
   describe("to SQLite", () => backupSuite(openPostgres, openSqlite));
+  describe("points", () => pointsSuite(openPostgres, openSqlite));
 });
 
 describe("cluster", () => {

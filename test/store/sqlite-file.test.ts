@@ -7,6 +7,7 @@ import { openStore } from "../../src/store/open.ts";
 import { query } from "../../src/store/sql/database.ts";
 import { SqlStore } from "../../src/store/sql-store.ts";
 import { SqliteDatabase } from "../../src/store/sqlite/sqlite-database.ts";
+import { pointsSuite } from "./points-suite.ts";
 import { row } from "./rows.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "rankledger-file-"));
@@ -20,14 +21,20 @@ const bytesIn = (folder: string) => files(folder).reduce((sum, file) => sum + st
 
 /** Keys in a scattered order, so that pages split in the middle and leave copies behind. */
 const FILL = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4000)
-  INSERT INTO rankledger_documents SELECT 'a', CAST((i * 7919 % 4001) || IIF(i % 40, '-stayed', '-erased') || '-player' AS BLOB), i, NULL, '1' FROM n`;
-const ERASE = "DELETE FROM rankledger_documents WHERE instr(key, CAST('erased' AS BLOB))";
+  INSERT INTO rankledger_documents SELECT 'a', CAST(i * i * 7919 % 1000003 || '-' || i AS BLOB), i, NULL, '' FROM n;
+  UPDATE rankledger_documents SET body = replace(hex(zeroblob(1 + revision * 31 % 17)), '00', IIF(revision % 2, 'stayed-player', 'erased-player'))`;
+const ERASE = "UPDATE rankledger_documents SET body = replace(body, 'erased', 'absent')";
+
+const fill = (store: SqlStore) =>
+  store.database.write(function* () {
+    for (const statement of FILL.split(";")) yield* query(statement);
+  });
 
 async function eraseAndScrub(store: SqlStore, folder: string) {
   await store.database.write(() => query(ERASE));
   await store.scrub();
   expect(await store.database.read(query("PRAGMA integrity_check"))).toEqual([["ok"]]);
-  expect(await store.documents.list("a", { limit: 9999 })).toHaveLength(3900);
+  expect(await store.documents.list("a", { limit: 9999 })).toHaveLength(4000);
   expect(copies(folder)).toBe(0);
   await store.close();
 }
@@ -40,9 +47,9 @@ function addMegabytes(store: SqlStore, stream: number, count: number) {
 test("copies that left the WAL long before an erasure are in no file after it", async () => {
   const folder = newFolder();
   const store = await open(folder);
-  await addMegabytes(store, 1, 29);
-  await store.database.write(() => query(FILL));
-  await addMegabytes(store, 2, 5);
+  await addMegabytes(store, 1, 28);
+  await fill(store);
+  await addMegabytes(store, 2, 6);
   expect(statSync(join(folder, "rankledger.db")).size).toBeGreaterThan(34 * 2 ** 20);
   await eraseAndScrub(store, folder);
 });
@@ -50,7 +57,7 @@ test("copies that left the WAL long before an erasure are in no file after it", 
 test("nor are those that a crash left in the WAL", async () => {
   const [folder, crashed] = [newFolder(), newFolder()];
   const store = await open(folder);
-  await store.database.write(() => query(FILL));
+  await fill(store);
   cpSync(folder, crashed, { recursive: true });
   await store.close();
   await eraseAndScrub(await open(crashed), crashed);
@@ -60,11 +67,11 @@ test("nor those of a guest, or of release 0.1.0", async () => {
   const [visited, released] = [newFolder(), newFolder()];
   for (const folder of [visited, released]) await (await open(folder)).close();
   const guest = new SqlStore(new SqliteDatabase(visited, "guest"));
-  await guest.database.write(() => query(FILL));
+  await fill(guest);
   await guest.database.read(query("PRAGMA wal_checkpoint(TRUNCATE)"));
   await guest.close();
   const plain = new DatabaseSync(join(released, "rankledger.db"));
-  plain.exec(`PRAGMA secure_delete = ON; PRAGMA user_version = 0; ${FILL}; ${ERASE}`);
+  plain.exec(`PRAGMA secure_delete = ON; PRAGMA user_version = 0; ${FILL}; ${ERASE}; PRAGMA wal_checkpoint(TRUNCATE)`);
   plain.close();
   expect(copies(released)).toBeGreaterThan(0);
   for (const folder of [visited, released]) await eraseAndScrub(await open(folder), folder);
@@ -82,3 +89,8 @@ test("the disk of a dropped stream is given back, and the rest stays whole", asy
   expect(kept.filter(({ facts }) => Buffer.alloc(65_536, 2).equals(facts))).toHaveLength(16);
   await store.close();
 });
+
+pointsSuite(
+  () => open(newFolder()),
+  () => open(newFolder()),
+);

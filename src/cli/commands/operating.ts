@@ -1,11 +1,10 @@
 import type { Command } from "commander";
-import { addCommand, addOperation } from "../command.ts";
+import { addOperation } from "../command.ts";
 import { BOARDS, choice, list, number, PAGE, required, text } from "../fields.ts";
-import { writeOutput } from "../terminal/output.ts";
+import { addBackupCommands } from "./backups.ts";
 import { addWebhooks } from "./webhooks.ts";
 
 const LIFETIME = number("how long it lasts (an hour)");
-const OWNER_ONLY = 0o600;
 
 export function addOperatingCommands(program: Command): void {
   addKeys(program.command("keys").description("Create, list and revoke API keys"));
@@ -18,12 +17,7 @@ export function addOperatingCommands(program: Command): void {
     operation: "status",
     query: { limit: number("how many seasons to show") },
   });
-  addCommand<{ file: string }>(program, {
-    usage: "backup <file>",
-    summary: "Save everything stored, while the server runs",
-    examples: ["backup rankledger.backup", "backup - | gzip > rankledger.backup.gz"],
-    run: ({ client, values }) => writeOutput(client.bytes("backup"), values.file, OWNER_ONLY),
-  });
+  addBackupCommands(program);
 }
 
 function addKeys(keys: Command): void {

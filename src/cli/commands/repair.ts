@@ -1,8 +1,8 @@
-import { open } from "node:fs/promises";
 import { type Command, Option } from "commander";
 import { examplesText } from "../command.ts";
 import { DEFAULT_DATA } from "../connection.ts";
 import { counted, print, printable, tell } from "../terminal/terminal.ts";
+import { BACKUP_ARGUMENT, inputOf, isFolder } from "./backups.ts";
 
 interface RepairFlags {
   readonly data: string;
@@ -14,7 +14,7 @@ export function addRepairCommand(program: Command): void {
   program
     .command("repair")
     .description("Mend damaged or missing ledger rows from a backup, while the server runs or not")
-    .argument("<file>", "what `rankledger backup` wrote; - for standard input")
+    .argument("<path>", BACKUP_ARGUMENT)
     .addOption(new Option("--data <folder>", "the data folder to mend").env("RANKLEDGER_DATA").default(DEFAULT_DATA))
     .addOption(
       new Option("--database-url <url>", "the PostgreSQL database to mend instead").env("RANKLEDGER_DATABASE_URL"),
@@ -24,11 +24,12 @@ export function addRepairCommand(program: Command): void {
     .action(repair);
 }
 
-async function repair(file: string, { data, databaseUrl, dryRun = false }: RepairFlags): Promise<void> {
-  const { repairFromBackup } = await import("../../server/repair.ts");
-  const input = file === "-" ? process.stdin : (await open(file)).createReadStream();
+async function repair(path: string, { data, databaseUrl, dryRun = false }: RepairFlags): Promise<void> {
+  const { repairFromBackup, repairFromFolder } = await import("../../server/repair.ts");
   const location = databaseUrl ? { url: databaseUrl } : { folder: data };
-  const { seasons, findings } = await repairFromBackup(location, input, dryRun);
+  const { seasons, findings } = (await isFolder(path))
+    ? await repairFromFolder(location, path, dryRun)
+    : await repairFromBackup(location, await inputOf(path), dryRun);
   const [yes, no] = [dryRun ? "would mend" : "mended", "could not mend"];
   for (const { seasonId, stream, mended, what } of findings)
     print(printable(`${mended ? yes : no} ${seasonId}, stream ${stream}: ${what}`));

@@ -22,8 +22,16 @@ export const auditOperations = {
   },
   backup: {
     ...LINES,
-    summary: "Stream a backup of everything stored",
+    summary: "Stream a backup of everything stored, or a point for a folder of backups",
     access: OWNER,
+    query: z.strictObject({
+      folder: z
+        .uuid()
+        .optional()
+        .describe("The id of a folder of backups. With it, the answer is a point for that folder."),
+      since: z.uuid().optional().describe("The id of the folder's last point."),
+      installation: z.string().max(64).optional().describe("The installation that the folder's points are of."),
+    }),
     response: z.unknown().describe("A line that only a restore needs to understand."),
   },
 } satisfies Operations;

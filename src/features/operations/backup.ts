@@ -1,7 +1,24 @@
+import { ERASED } from "../../engine/index.ts";
 import { backupStore } from "../../store/backup/backup.ts";
 import { backupLines } from "../../store/backup/backup-lines.ts";
+import { takePoint, trimChangeLog } from "../../store/backup/point.ts";
+import { SqlStore } from "../../store/sql-store.ts";
 import type { Feature, Parts } from "../feature.ts";
 
-export function backupFeature({ engine }: Parts): Feature {
-  return { handlers: { backup: () => backupLines(backupStore(engine.context.store)) } };
+export function backupFeature({ engine, placement }: Parts): Feature {
+  const { store, clock } = engine.context;
+  const trim = async (): Promise<void> => {
+    if (store instanceof SqlStore && (await placement.ownsChore("change log"))) await trimChangeLog(store, clock());
+  };
+  return {
+    handlers: {
+      backup: ({ query: { folder, since, installation } }) =>
+        backupLines(
+          folder === undefined
+            ? backupStore(store)
+            : takePoint(store, { folder, since, installation, now: clock(), erasureKinds: [ERASED, "erasure"] }),
+        ),
+    },
+    chores: [{ name: "change log", everyMs: 60_000, run: trim }],
+  };
 }

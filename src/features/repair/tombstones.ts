@@ -9,19 +9,28 @@ import type { Documents } from "../../store/store.ts";
 
 const ids = new IdBatch();
 
+/** `Players.keyOf`, with no engine. `secret` is the body of the installation's secret. */
+export function playerKeyOf(secret: string): (playerId: string) => string {
+  const bytes = Buffer.from(JSON.parse(secret) as string, "base64");
+  const seed: Seed = [bytes.readInt32LE(32), bytes.readInt32LE(36)];
+  return (playerId) => {
+    ids.encodeAndHash([playerId], seed);
+    return `${ids.hashes[0]},${ids.hashes[1]}`;
+  };
+}
+
 export class Tombstones {
-  readonly #seed: Seed;
+  readonly #keyOf: (playerId: string) => string;
   /** By player key. An erasure that is still under way is left out, since it is waiting for these rows to be mended. */
   readonly #erasedUpTo = new Map<string, number>();
 
-  private constructor(seed: Seed) {
-    this.#seed = seed;
+  private constructor(secret: string) {
+    this.#keyOf = playerKeyOf(secret);
   }
 
   /** `secret` is the body of the installation's secret. */
   static async read(documents: Documents, secret: string): Promise<Tombstones> {
-    const bytes = Buffer.from(JSON.parse(secret) as string, "base64");
-    const tombstones = new Tombstones([bytes.readInt32LE(32), bytes.readInt32LE(36)]);
+    const tombstones = new Tombstones(secret);
     const erasedUpTo = tombstones.#erasedUpTo;
     const catalog = new Catalog(documents, 0);
     for await (const page of catalog.pages(ERASED)) {
@@ -41,8 +50,7 @@ export class Tombstones {
 
   /** The time up to which a player's records were erased, if they were. */
   erasedUpTo(playerId: string): number | undefined {
-    ids.encodeAndHash([playerId], this.#seed);
-    return this.#erasedUpTo.get(`${ids.hashes[0]},${ids.hashes[1]}`);
+    return this.#erasedUpTo.get(this.#keyOf(playerId));
   }
 
   /** Whether an erasure has ended that had not when `earlier` was read. */

@@ -14,6 +14,6 @@ export async function* backupLines(chunks: AsyncIterable<Uint8Array>): AsyncGene
 }
 
 /** Decodes a backup's lines. Any other line becomes bytes that fail the backup's checksums. */
-export async function* backupBytes(lines: AsyncIterable<string>): AsyncGenerator<Uint8Array> {
+export async function* backupBytes(lines: AsyncIterable<string> | Iterable<string>): AsyncGenerator<Uint8Array> {
   for await (const line of lines) yield Buffer.from(line.slice(1, -1), "base64");
 }

@@ -1,16 +1,25 @@
 import { setImmediate } from "node:timers/promises";
+import { writeDocuments } from "../catalog/write-documents.ts";
 import type { WholeRow } from "../ledger/mending.ts";
 import { asBuffer } from "../ledger/row-format.ts";
 import { ledgerRowsAfter } from "../ledger/whole-rows.ts";
 import { reserve } from "../sql/counters.ts";
-import { type Database, insert, keyOf, query, type Row, type SqlTable, type SqlWork } from "../sql/database.ts";
+import {
+  type Database,
+  insert,
+  keyOf,
+  query,
+  type Row,
+  type Session,
+  type SqlTable,
+  type SqlWork,
+} from "../sql/database.ts";
 import { CHECKPOINTS, COUNTERS, DOCUMENTS, LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
 import { SqlStore } from "../sql-store.ts";
-import type { IndexEntry, Store } from "../store.ts";
-import { damaged, readFrames, writeFrames } from "./backup-frames.ts";
-import { packValues, unpackRows } from "./packed-values.ts";
+import type { DocumentChange, IndexEntry, Store } from "../store.ts";
+import { writeFrames } from "./backup-frames.ts";
+import { type Frame, framesOf, payloadsOf } from "./contents.ts";
 
-/** A frame holds rows of one table, and starts with that table's place in this list. */
 const CONTENTS = [
   { table: COUNTERS, rowsPerFrame: 64 },
   { table: DOCUMENTS, rowsPerFrame: 256 },
@@ -23,15 +32,25 @@ const CONTENTS = [
  * Read it to the end or stop the iterator: until then the database keeps everything that has changed since.
  */
 export function backupStore(store: Store): AsyncIterable<Uint8Array> {
-  return writeFrames(payloadsOf(sqlStoreOf(store).database));
+  return writeFrames(payloadsOf(snapshotOf(sqlStoreOf(store).database)));
 }
 
 /** Loads a backup into an empty store that no server is using. It is one transaction, so a failure leaves it empty. */
-export async function restoreStore(store: Store, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+export function restoreStore(store: Store, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  return loadFrames(store, framesOf(chunks), () => []);
+}
+
+/** `documents` gives what to write in the same transaction, after the frames. */
+export async function loadFrames(
+  store: Store,
+  frames: AsyncIterable<Frame>,
+  documents: () => DocumentChange[],
+): Promise<void> {
   const session = await sqlStoreOf(store).database.session("write");
   try {
     await session.run(claimEmptyStore());
-    for await (const { table, rows } of framesOf(chunks)) await session.run(insert(table, rows));
+    for await (const { table, rows } of frames) await session.run(insert(table, rows));
+    await session.run(writeDocuments([documents()]));
     await session.commit();
   } finally {
     await session.close();
@@ -68,23 +87,27 @@ export function sqlStoreOf(store: Store): SqlStore {
   throw new Error("Only a store from openStore can be backed up or restored.");
 }
 
-async function* payloadsOf(database: Database): AsyncGenerator<Uint8Array> {
+export async function* everythingIn(session: Session): AsyncGenerator<Frame> {
+  for (const { table, rowsPerFrame } of CONTENTS) {
+    for (let last: Row | undefined; ; await setImmediate()) {
+      const rows: Row[] = await session.run(rowsAfter(table, last, rowsPerFrame));
+      if (rows.length === 0) break;
+      yield { table, rows };
+      last = rows.at(-1);
+    }
+  }
+}
+
+async function* snapshotOf(database: Database): AsyncGenerator<Frame> {
   const session = await database.session("read");
   try {
-    for (const [place, { table, rowsPerFrame }] of CONTENTS.entries()) {
-      let rows = await session.run(rowsAfter(table, undefined, rowsPerFrame));
-      while (rows.length > 0) {
-        yield packValues(Uint8Array.of(place), rows.flat());
-        await setImmediate();
-        rows = await session.run(rowsAfter(table, rows.at(-1), rowsPerFrame));
-      }
-    }
+    yield* everythingIn(session);
   } finally {
     await session.close();
   }
 }
 
-function rowsAfter(table: SqlTable, last: Row | undefined, limit: number): SqlWork<Row[]> {
+export function rowsAfter(table: SqlTable, last: Row | undefined, limit: number): SqlWork<Row[]> {
   if (table === LEDGER) return ledgerRowsAfter(last, limit);
   const key = keyOf(table);
   const where = last ? `WHERE (${key}) > (${key.map((_, index) => `$${index + 1}`)})` : "";
@@ -100,14 +123,5 @@ function* claimEmptyStore(): SqlWork<void> {
     if ((yield* query(`SELECT 1 FROM ${table.name} LIMIT 1`)).length > 0) {
       throw new Error("The store already holds data. Restore into a new data folder or an empty database.");
     }
-  }
-}
-
-async function* framesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<{ table: SqlTable; rows: Row[] }> {
-  for await (const payload of readFrames(chunks)) {
-    const table = CONTENTS.at(payload[0])?.table;
-    const rows = table && unpackRows(payload.subarray(1), Object.values(table.columns));
-    if (!table || !rows) throw damaged("a frame does not hold whole rows");
-    yield { table, rows };
   }
 }

@@ -1,3 +1,4 @@
+import { documentPurged, logChanges } from "../backup/change-log.ts";
 import { reserve } from "../sql/counters.ts";
 import { type Database, limitTo, lookup, query, type SqlWork } from "../sql/database.ts";
 import { Lookups } from "../sql/lookups.ts";
@@ -70,8 +71,12 @@ export class SqlDocuments implements Documents {
   }
 
   async purge(kind: string, key: string): Promise<void> {
-    const sql = "DELETE FROM rankledger_documents WHERE kind = $1 AND key = $2";
-    await this.#database.write(() => query(sql, kind, Buffer.from(key)));
+    const sql = "DELETE FROM rankledger_documents WHERE kind = $1 AND key = $2 RETURNING revision";
+    const bytes = Buffer.from(key);
+    await this.#database.write(function* () {
+      for (const [revision] of yield* query<[number]>(sql, kind, bytes))
+        yield* logChanges([documentPurged(kind, bytes, revision)]);
+    });
   }
 
   reserveIds(count: number): Promise<number> {

@@ -1,6 +1,7 @@
+import { GENERATION, logAppends } from "../backup/change-log.ts";
 import { writeDocuments } from "../catalog/write-documents.ts";
 import { rewriteRows } from "../sealing/changing-blocks.ts";
-import { readFence } from "../sql/counters.ts";
+import { FENCE } from "../sql/counters.ts";
 import { insert, lookup, query, type Row, type SqlWork } from "../sql/database.ts";
 import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
 import type { Append } from "../store.ts";
@@ -11,6 +12,8 @@ import { voidCheckpoints } from "./sql-checkpoints.ts";
 
 export const HEAD = `SELECT first_record, hash, total_bytes FROM rankledger_ledger
   WHERE stream = $1 ORDER BY first_record DESC LIMIT 1`;
+
+const FENCE_AND_GENERATION = `SELECT ${FENCE}, ${GENERATION}`;
 
 export function* readHeads(streams: readonly number[]): SqlWork<(StoredHead | undefined)[]> {
   const keys = streams.map((stream) => [stream]);
@@ -31,7 +34,7 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
   const read = yield* readHeads(unknown.map((index) => appends[index].stream));
   for (const [i, index] of unknown.entries()) heads[index] = read[i];
 
-  const fence = yield* readFence();
+  const [[fence, generation]] = yield* query<[number, number | null]>(FENCE_AND_GENERATION);
   const rows: Row[] = [];
   const outcomes = appends.map(() => false);
   let moved: { stream: number; head: StoredHead | undefined } | undefined;
@@ -62,6 +65,11 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
     const { stream, rewrites, table = rewrites?.length ? { stream } : undefined } = appends[index];
     if (table && outcomes[index]) yield* changeTable(table);
   }
+  if (generation !== null)
+    yield* logAppends(
+      generation,
+      appends.filter((_, index) => outcomes[index]),
+    );
   return outcomes;
 }
 

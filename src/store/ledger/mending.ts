@@ -1,4 +1,5 @@
 /** The writes that put damaged ledger rows right. Each holds only if the row is still as the caller saw it. */
+import { indexEntryAdded, logChanges, rowChanged } from "../backup/change-log.ts";
 import { reindex } from "../player-index/progress.ts";
 import { withRowUnsealed } from "../sealing/changing-blocks.ts";
 import { type Database, insert, lookup, query, type SqlWork } from "../sql/database.ts";
@@ -31,6 +32,7 @@ export async function changeRows(database: Database, stream: number, changes: re
       for (const [i, change] of some.entries()) {
         const { first } = change.row ?? change.old;
         if (!(yield* withRowUnsealed(stream, first, changeRow(stream, change)))) return i;
+        yield* logChanges([rowChanged(stream, first)]);
       }
       return some.length;
     });
@@ -78,10 +80,13 @@ export async function addIndexEntries(
   stream: number,
   indexEntries: readonly IndexEntry[],
 ): Promise<void> {
-  for (let from = 0; from < indexEntries.length; from += INDEX_ENTRIES_PER_TRANSACTION)
-    await database.write(() =>
-      insert(LEDGER_INDEX, rowsOf(stream, indexEntries.slice(from, from + INDEX_ENTRIES_PER_TRANSACTION))),
-    );
+  for (let from = 0; from < indexEntries.length; from += INDEX_ENTRIES_PER_TRANSACTION) {
+    const rows = rowsOf(stream, indexEntries.slice(from, from + INDEX_ENTRIES_PER_TRANSACTION));
+    await database.write(function* () {
+      yield* insert(LEDGER_INDEX, rows);
+      yield* logChanges(rows.map(indexEntryAdded));
+    });
+  }
 }
 
 function rowsOf(stream: number, indexEntries: readonly IndexEntry[]): number[][] {

@@ -1,3 +1,4 @@
+import { logChanges, streamDropped } from "../backup/change-log.ts";
 import type { CommitFeed } from "../postgres/commit-feed.ts";
 import { Backlog } from "../sealing/backlog.ts";
 import { IS_STUB } from "../sealing/entries.ts";
@@ -110,5 +111,6 @@ export class SqlLedger implements Ledger {
     await this.#database.write(() => dropProgress(stream));
     this.backlog.add(stream, -Infinity);
     await sweep(this.#database, LEDGER_INDEX, INDEX_ENTRIES_PER_SWEEP, "stream = $1", stream);
+    await this.#database.write(() => logChanges([streamDropped(stream)]));
   }
 }

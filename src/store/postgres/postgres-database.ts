@@ -11,12 +11,12 @@ const SESSION_QUERY_TIMEOUT_MILLISECONDS = 60_000;
 export class PostgresDatabase implements Database {
   readonly dialect = "postgres";
   readonly #pools: Readonly<Record<"reads" | "writes" | "urgentReads" | "urgentWrites" | "sessions", ConnectionPool>>;
-  readonly #readOnly: boolean;
+  readonly readOnly: boolean;
   /** A write has timed out, and its commit may still be waiting for a synchronous standby. */
   #commitMayHang = false;
 
   constructor(url: string, readOnly: boolean) {
-    this.#readOnly = readOnly;
+    this.readOnly = readOnly;
     const connector = new Connector(url, readOnly);
     const queryTimeoutMilliseconds = QUERY_TIMEOUT_MILLISECONDS;
     this.#pools = {
@@ -41,7 +41,7 @@ export class PostgresDatabase implements Database {
   }
 
   async write<Result>(start: () => SqlWork<Result>): Promise<Result> {
-    if (this.#readOnly) throw new Error("A reader never writes to the database: start a writer on it first.");
+    if (this.readOnly) throw new Error("A reader never writes to the database: start a writer on it first.");
     return this.#transact(this.#pools.writes, start);
   }
 

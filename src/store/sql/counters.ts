@@ -7,10 +7,7 @@ export function* reserve(counter: "id" | "revision", count: number): SqlWork<num
   return last - count + 1;
 }
 
-export function* readFence(): SqlWork<number> {
-  const [row] = yield* query<[number]>("SELECT value FROM rankledger_counters WHERE name = 'fence'");
-  return row?.[0] ?? 0;
-}
+export const FENCE = "COALESCE((SELECT value FROM rankledger_counters WHERE name = 'fence'), 0)";
 
 export function* raiseFence(revision: number): SqlWork<void> {
   const sql = `INSERT INTO rankledger_counters VALUES ('fence', $1)

@@ -37,6 +37,7 @@ export interface Session {
 
 export interface Database {
   readonly dialect: "sqlite" | "postgres";
+  readonly readOnly?: boolean;
   /** Each step sees all that was committed before it. */
   read<Result>(work: SqlWork<Result>): Promise<Result>;
   /** One durable transaction. It starts again if it loses a race for a key, so `start` must have no side effects. */

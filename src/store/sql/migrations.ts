@@ -77,7 +77,18 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
       PRIMARY KEY (node, chunk))`,
     `CREATE TABLE rankledger_player_index_progress (
       stream BIGINT NOT NULL PRIMARY KEY, next_record BIGINT NOT NULL, entries BIGINT NOT NULL) ${keyOnly}`,
+    `CREATE TABLE rankledger_backup_points (
+      generation BIGINT NOT NULL PRIMARY KEY, id TEXT NOT NULL, folder TEXT NOT NULL, taken_at BIGINT NOT NULL,
+      revision BIGINT) ${keyOnly}`,
+    `CREATE TABLE rankledger_backup_changes (
+      generation BIGINT NOT NULL, type BIGINT NOT NULL, stream BIGINT NOT NULL, tag BIGINT NOT NULL,
+      record BIGINT NOT NULL, first_new BIGINT NOT NULL, PRIMARY KEY (generation, type, stream, tag, record)) ${keyOnly}`,
     ...shared(
+      // By default, the space of deleted rows would not be reused until they were a fifth of their table.
+      ...["ledger", "blocks", "marks", "checkpoints", "table_blocks"].map(
+        (table) => `ALTER TABLE rankledger_${table}
+          SET (autovacuum_vacuum_scale_factor = 0.02, toast.autovacuum_vacuum_scale_factor = 0.02)`,
+      ),
       "ALTER TABLE rankledger_player_index ALTER bytes SET STORAGE EXTERNAL",
       // A heartbeat of release 0.1.0 moves only `expires_at`, which is how such a node is told from a newer one.
       "ALTER TABLE rankledger_nodes ADD reads_blocks_until TIMESTAMPTZ",

@@ -9,23 +9,28 @@ export interface DataFolder {
   release(): void;
 }
 
-/**
- * Claims a folder for this server alone. The claim is an open transaction on an empty database, which is to say a file
- * lock: the operating system drops it however the process ends, so there is never a stale one to clear.
- */
+/** Claims a folder for this server alone. */
 export function claimDataFolder(folder: string): DataFolder {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const databaseFile = ownerOnlyFile(folder, DATABASE);
-  const lock = new DatabaseSync(ownerOnlyFile(folder, "rankledger.lock"));
+  const databaseFile = ownerOnlyFile(join(folder, DATABASE));
+  const advice = "Stop it, or use another folder; servers can share only a PostgreSQL database.";
+  const refusal = `The data folder ${resolve(folder)} is in use by another rankledger. ${advice}`;
+  return { databaseFile, release: lockFile(join(folder, "rankledger.lock"), refusal) };
+}
+
+/**
+ * Takes a lock or throws `refusal`, and gives the way to release it. The lock is an open transaction on an empty
+ * database: the operating system drops it however the process ends, so there is never a stale one to clear.
+ */
+export function lockFile(path: string, refusal: string): () => void {
+  const lock = new DatabaseSync(ownerOnlyFile(path));
   try {
     lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
   } catch (cause) {
     lock.close();
-    if (!/database is locked/.test(String(cause))) throw cause;
-    const advice = "Stop it, or use another folder; servers can share only a PostgreSQL database.";
-    throw new Error(`The data folder ${resolve(folder)} is in use by another rankledger. ${advice}`, { cause });
+    throw /database is locked/.test(String(cause)) ? new Error(refusal, { cause }) : cause;
   }
-  return { databaseFile, release: () => lock.close() };
+  return () => lock.close();
 }
 
 /** A folder that exists, and that a server may have claimed. */
@@ -36,8 +41,8 @@ export function visitDataFolder(folder: string): DataFolder {
 }
 
 /** SQLite gives its WAL the mode of the database. */
-function ownerOnlyFile(folder: string, name: string): string {
-  const file = join(resolve(folder), name);
+function ownerOnlyFile(path: string): string {
+  const file = resolve(path);
   // Opening and closing a file would drop every lock that this process holds on it.
   if (existsSync(file)) chmodSync(file, 0o600);
   else writeFileSync(file, "", { mode: 0o600, flag: "a" });
