@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { expectView, IndexDriver, random, someRules } from "../../test/support/index-driver.ts";
 import { TINY_LIMITS } from "../../test/support/naive.ts";
+import { tableOf } from "../../test/support/tables.ts";
 import { neighbors, ranks } from "./query/queries.ts";
 import { INDEX_LIMITS } from "./set/range.ts";
 
@@ -26,12 +27,13 @@ describe("the index against a sorted array", () => {
       const version = driver.versions[next(driver.versions.length)];
       expectView(driver.view(version), version.model);
       if (commit % 10 === 9) expectStandings(driver, version);
+      const table = commit % 12 === 0 ? tableOf([driver.index.shape], [version.address]).rankings : undefined;
+      if (table) expectView(table.view(), version.model);
       if (driver.rules.segments.length > 0) {
         const value = `r${next(3)}`;
-        expectView(
-          driver.view(version, { name: "region", value }),
-          version.model.filter((row) => row.region === value),
-        );
+        const members = version.model.filter((row) => row.region === value);
+        expectView(driver.view(version, { name: "region", value }), members);
+        if (table) expectView(table.view({ name: "region", value }), members);
       }
     }
     driver.keepVersions(1);

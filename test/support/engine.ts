@@ -66,10 +66,14 @@ export async function openNode({ store = undefined as any, time = { now: START }
   });
 
   /** An empty `authorization` sends no key. */
-  async function call(method, path, body?, more = {}) {
+  function open(method, path, body?, more = {}) {
     const headers = Object.entries({ authorization: `Bearer ${KEY}`, ...more }).filter(([, value]) => value);
     const request = new Request(`http://test${path}`, { method, headers, body: body && JSON.stringify(body) });
-    const response = await fetchHandler(app)(request);
+    return fetchHandler(app)(request);
+  }
+
+  async function call(method, path, body?, more = {}) {
+    const response = await open(method, path, body, more);
     const text = await response.text();
     const isJson = /[/+]json(;|$)/.test(response.headers.get("content-type") ?? "");
     return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
@@ -89,6 +93,7 @@ export async function openNode({ store = undefined as any, time = { now: START }
     service,
     reader,
     logged,
+    open,
     call,
     ok,
     board: (name, settings = {}) => ok("PUT", `/admin/v1/boards/${name}`, settings),

@@ -1,8 +1,8 @@
 import type { Seed } from "../../index/players/id-batch.ts";
 import { mapAll } from "../../index/query/miss.ts";
-import type { Blocks } from "../../index/table/block-list.ts";
+import type { Blocks, KeyedBlock } from "../../index/table/block-list.ts";
 import { TableEditor } from "../../index/table/table-editor.ts";
-import { FIELD, POSITION, TEXT } from "../../index/table/table-layout.ts";
+import { FIELD, POSITION, type TableContents, TEXT } from "../../index/table/table-layout.ts";
 import { TableRankings } from "../../index/table/table-view.ts";
 import type { Seating } from "../../rules/leagues/seats.ts";
 import { NEVER, type Standing } from "../../rules/scores/standing.ts";
@@ -53,7 +53,9 @@ export class SeasonTable {
   readonly partitions: readonly TablePartition[];
   readonly pacer: Pacer;
   readonly stored: Edition;
+  readonly contents: TableContents;
   readonly rankings: TableRankings;
+  readonly latecomers: readonly TablePlayer[];
   readonly #ledger: PacedLedger;
   readonly #header: TableHeader;
   readonly #lasts: Followed["lasts"];
@@ -81,6 +83,8 @@ export class SeasonTable {
     this.pacer = ledger.pacer;
     this.stored = stored;
     this.rankings = new TableRankings(blocks, header.contents, entry.rules);
+    this.contents = header.contents;
+    this.latecomers = header.latecomers;
     this.#ledger = ledger;
     this.#header = header;
     this.#lasts = tail.lasts;
@@ -124,7 +128,7 @@ export class SeasonTable {
   }
 
   async players(playerIds: readonly string[]): Promise<(TablePlayer | undefined)[]> {
-    const latecomers = new Map(this.#header.latecomers.map((player) => [player.id, player]));
+    const latecomers = new Map(this.latecomers.map((player) => [player.id, player]));
     const found = await fetching(() =>
       mapAll(this.rankings.players.positionsOf(playerIds), (position, i) =>
         position < 0 ? latecomers.get(playerIds[i]) : this.#at(position),
@@ -153,7 +157,7 @@ export class SeasonTable {
       const indexes = Array.from({ length: to - from }, (_, i) => from + i).concat(own > 0 ? own - 1 : []);
       return mapAll(indexes, (index) => this.#at(players.ids.number(POSITION, index)));
     });
-    const all = near.concat(this.#header.latecomers).sort((a, b) => byBytes(a.id, b.id));
+    const all = near.concat(this.latecomers).sort((a, b) => byBytes(a.id, b.id));
     return {
       before: all.findLast(({ id }) => byBytes(id, playerId) < 0),
       leaning: all.filter(({ id, erased }) => erased && id.startsWith(stem)),
@@ -166,9 +170,22 @@ export class SeasonTable {
    */
   async erase(erased: readonly Erased[]): Promise<TableChange> {
     const { stream, build, edition } = this.stored;
-    const { players } = this.rankings;
     const standIns = new Map(erased.map((one) => [one.player * this.partitions.length + one.partition, one.standIn]));
-    const blocks = await fetching(() => {
+    const blocks = await this.edited(standIns);
+    // A player who has only just arrived is in the ledger's tail, where the table cannot take their id out.
+    if (!blocks || (await this.numbered([...standIns.keys()])).includes(undefined)) return { stream };
+    const latecomers = this.latecomers.map((player) => {
+      const id = standIns.get(player.number);
+      return id === undefined ? player : { ...player, id, erased: true };
+    });
+    const header = packHeader(build, { ...this.#header, latecomers, erasing: [...standIns.keys()] });
+    return { stream, edit: { build, edition, header, blocks: blocks.map((block) => withChecksum(build, block)) } };
+  }
+
+  /** The blocks that change when the tail is written in, and these numbers get stand-ins. See `TableEditor.blocks`. */
+  async edited(standIns: ReadonlyMap<number, string>): Promise<KeyedBlock[] | undefined> {
+    const { players } = this.rankings;
+    return fetching(() => {
       const editor = new TableEditor(players);
       mapAll([...this.#lasts], ([number, last]) => editor.setLast(players.positionOfNumber(number), last));
       mapAll([...standIns], ([number, standIn]) => {
@@ -177,19 +194,11 @@ export class SeasonTable {
       });
       return editor.blocks();
     });
-    // A player who has only just arrived is in the ledger's tail, where the table cannot take their id out.
-    if (!blocks || (await this.numbered([...standIns.keys()])).includes(undefined)) return { stream };
-    const latecomers = this.#header.latecomers.map((player) => {
-      const id = standIns.get(player.number);
-      return id === undefined ? player : { ...player, id, erased: true };
-    });
-    const header = packHeader(build, { ...this.#header, latecomers, erasing: [...standIns.keys()] });
-    return { stream, edit: { build, edition, header, blocks: blocks.map((block) => withChecksum(build, block)) } };
   }
 
   #numbered(number: number): TablePlayer | undefined {
     const position = this.rankings.players.positionOfNumber(number);
-    return position < 0 ? this.#header.latecomers.find((player) => player.number === number) : this.#at(position);
+    return position < 0 ? this.latecomers.find((player) => player.number === number) : this.#at(position);
   }
 
   #at(position: number): TablePlayer {

@@ -22,7 +22,7 @@ export class TableKeeper {
   readonly #placement: Placement;
   readonly #stopping: AbortSignal;
   /** For a loaded season, the version that its table was last seen to stand for, and when. */
-  readonly #standing = new WeakMap<Season, { version: number; since: number }>();
+  readonly #standing = new WeakMap<Season, { version: number; build: number; since: number }>();
   readonly #written = new WeakSet<Season>();
   readonly #busy = new Set<number>();
 
@@ -41,7 +41,11 @@ export class TableKeeper {
       if (isFrozen(season.entry.life) && season.records >= leastRecords) frozen.push(season);
     for (const season of frozen) {
       const standing = this.#standing.get(season);
-      if (standing?.version !== season.version) await this.#attempt(season.entry, () => this.#keep(season));
+      if (
+        standing?.version !== season.version ||
+        loadedSeasons.tables.isPassedOver(season.entry.stream, standing.build)
+      )
+        await this.#attempt(season.entry, () => this.#keep(season));
       else if (clock() - standing.since > IDLE_MS) await unloadIfUnusedSince(this.#engine, season, clock() - QUIET_MS);
     }
   }
@@ -102,9 +106,11 @@ export class TableKeeper {
     const { store, loadedSeasons, clock } = context;
     const { entry, version } = season;
     const owns = await this.#placement.ownsBoard(entry.boardId);
-    if (!(await loadedSeasons.tables.read(entry, season.seed))) {
+    let build = (await loadedSeasons.tables.read(entry, season.seed))?.stored.build;
+    if (build === undefined) {
       const waits = this.#written.has(season) && clock() - season.versions.newestCommittedAt < QUIET_MS;
-      if (!owns || waits || season.disposed || !(await writeTable(context, season, this.#stopping))) return;
+      if (owns && !waits && !season.disposed) build = await writeTable(context, season, this.#stopping);
+      if (build === undefined) return;
       this.#written.add(season);
     }
     if (owns && season.records >= PRELOAD_RECORDS) {
@@ -112,6 +118,6 @@ export class TableKeeper {
       // Until a season is approved it is still under review, and its checkpoint lets a correction load it quickly.
       if (entry.life.status === "FINAL") await store.checkpoints.drop(entry.stream);
     }
-    this.#standing.set(season, { version, since: clock() });
+    this.#standing.set(season, { version, build, since: clock() });
   }
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { expectView, IndexDriver, random, someRules } from "../../../test/support/index-driver.ts";
 import { byBytes, naiveRanking, TINY_LIMITS } from "../../../test/support/naive.ts";
+import { tableOf } from "../../../test/support/tables.ts";
 import { ownSegment, page } from "../query/queries.ts";
 import { INDEX_LIMITS } from "../set/range.ts";
 import { VERSION } from "../version.ts";
@@ -49,6 +50,13 @@ test.each(Array.from({ length: 18 }, (_, seed) => seed))("seed %i: values and te
       values.filter(({ value }) => value > after).slice(0, 3),
     );
     expectView(driver.view(version, { name: "region", value: after }), inRegion(model, after));
+    if (commit % 9 === 0) {
+      const table = tableOf([shape], [address]).rankings;
+      expectView(table.teams(), naiveTeams(rules, model));
+      for (const team of table.teams().slice(0, 5))
+        expect(table.teams().membersOf(team)).toBe(inRegion(model, team.playerId).length);
+      expect(table.values("region", after, 3)).toEqual(values.filter(({ value }) => value > after).slice(0, 3));
+    }
     for (const { id, region } of model.slice(0, 3))
       expect(ownSegment(driver.view(version), id, "region")?.value).toBe(region || undefined);
   }

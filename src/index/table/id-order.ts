@@ -21,11 +21,11 @@ export class IdOrder {
     this.#layout = layout;
   }
 
-  /** Takes in each partition's players, and pauses between runs. */
-  *sort(parts: readonly SeasonView[]): Generator<void> {
+  /** Takes in so many of each partition's players, and pauses between runs. */
+  *sort(parts: readonly SeasonView[], counts: readonly number[]): Generator<void> {
     for (const [partition, part] of parts.entries()) {
-      for (let from = 0; from < part.playerCount; from += PLAYERS_PER_RUN) {
-        const length = Math.min(PLAYERS_PER_RUN, part.playerCount - from);
+      for (let from = 0; from < counts[partition]; from += PLAYERS_PER_RUN) {
+        const length = Math.min(PLAYERS_PER_RUN, counts[partition] - from);
         const players = Array.from({ length }, (_, i) => part.handleOf(from + i));
         players.sort((a, b) => this.#layout.compareIds(a, b));
         this.#heap.push({ partition, players: Int32Array.from(players), next: 0 });

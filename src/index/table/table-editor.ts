@@ -33,6 +33,7 @@ export class TableEditor {
     const [list, index] = players.locate(position);
     list.edit(index, this.#edited, ({ numbers, texts }) => {
       numbers[players.rules.columns.length + FIELD.erased] = 1;
+      numbers[players.rules.columns.length + FIELD.scoreVersion] = -1;
       texts[TEXT.id] = standIn;
       texts[TEXT.metadata] = "";
     });

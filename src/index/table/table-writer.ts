@@ -28,6 +28,8 @@ interface Source {
   readonly shapes: readonly IndexShape[];
   readonly addresses: readonly number[];
   readonly parts: readonly SeasonView[];
+  /** How many players each partition has. */
+  readonly counts: readonly number[];
   readonly whole: View;
   membersOf?(team: Entry): number;
 }
@@ -61,8 +63,11 @@ export class TableWriter {
   readonly contents: TableContents;
   readonly #counts = Array<number>(LIST_COUNT).fill(0);
   readonly #rankings: LoadedRankings;
+  readonly #playerCounts: readonly number[] | undefined;
 
-  constructor(rankings: LoadedRankings, blockBits: number) {
+  /** `playerCounts` leaves out those who joined each partition after so many. None of them may be listed. */
+  constructor(rankings: LoadedRankings, blockBits: number, playerCounts?: readonly number[]) {
+    this.#playerCounts = playerCounts;
     this.#rankings = rankings;
     this.contents = { blockBits, counts: this.#counts };
   }
@@ -72,19 +77,27 @@ export class TableWriter {
     const { shapes, addresses } = this.#rankings;
     const [{ rules, teamShape }] = shapes;
     const parts = shapes.map((shape, i) => new SeasonView(shape, addresses[i]));
-    const players = { shapes, addresses, parts, whole: this.#rankings.view() };
+    const counts = this.#playerCounts ?? parts.map((part) => part.playerCount);
+    const players = { shapes, addresses, parts, counts, whole: this.#rankings.view() };
     yield* this.#segments(rules, yield* this.#ranking(players, rankingLists(rules, "players")));
     if (!teamShape) return;
     const teams = new TeamView(shapes[0], addresses[0]);
     const membersOf = (team: Entry): number => teams.membersOf(team);
-    const source = { shapes: [teamShape], addresses: [], parts: [teams], whole: teams, membersOf };
+    const source = {
+      shapes: [teamShape],
+      addresses: [],
+      parts: [teams],
+      counts: [teams.playerCount],
+      whole: teams,
+      membersOf,
+    };
     yield* this.#ranking(source, rankingLists(rules, "teams"));
   }
 
   /** Gives the positions, by number. */
   *#ranking(source: Source, lists: RankingLists): Generator<void, Int32Array> {
-    const { parts, whole } = source;
-    const positions = new Int32Array(Math.max(...parts.map((part) => part.playerCount)) * parts.length).fill(-1);
+    const { counts, whole } = source;
+    const positions = new Int32Array(Math.max(...counts) * counts.length).fill(-1);
     const listed = this.#list(lists.listed);
     const ladder = new Ladder(whole.rules);
     for (let from = 0; from < whole.total; from += ROWS_PER_STEP) {
@@ -98,8 +111,9 @@ export class TableWriter {
     listed.finish(this.#counts);
 
     const [unlisted, numbers] = [this.#list(lists.unlisted), this.#list(lists.numbers)];
-    for (let number = 0; number < positions.length; number++) {
-      // A team that is not listed is never asked about.
+    // Teams that are not listed are left out. Which of them the index knows depends on how it was loaded.
+    const end = source.membersOf ? positions.findLastIndex((position) => position >= 0) + 1 : positions.length;
+    for (let number = 0; number < end; number++) {
       const entry = positions[number] < 0 && !source.membersOf ? unlistedEntry(source, number) : undefined;
       if (entry) {
         positions[number] = listed.count + unlisted.count;
@@ -114,10 +128,10 @@ export class TableWriter {
     return positions;
   }
 
-  *#ids({ shapes: [{ layout }], parts }: Source, kind: ListKind, positions: Int32Array): Generator<void> {
+  *#ids({ shapes: [{ layout }], parts, counts }: Source, kind: ListKind, positions: Int32Array): Generator<void> {
     const ids = this.#list(kind);
     const order = new IdOrder(layout);
-    yield* order.sort(parts);
+    yield* order.sort(parts, counts);
     const add = (partition: number, player: number): void => {
       const position = positions[layout.number(player) * parts.length + partition];
       if (position >= 0) ids.add({ numbers: [position], texts: [layout.id(player)] });
@@ -159,7 +173,11 @@ function rowOf({ shapes: [{ layout, rules }], parts, membersOf }: Source, entry:
   const { score, reachedAt, player, playerId, handle, scoreVersion = -1, metadata = "", segments } = entry;
   const cell = layout.cellAt(handle, parts[player % parts.length].records);
   const seatedAt = rules.league && !membersOf ? layout.shortNamedAt(cell, divisionIndex(rules)) : 0;
-  const [last, erased, members] = [layout.stamp(cell) - 1, playerId === null ? 1 : 0, membersOf?.(entry) ?? 0];
+  const [last, erased, members] = [
+    membersOf ? 0 : layout.stamp(cell) - 1,
+    playerId === null ? 1 : 0,
+    membersOf?.(entry) ?? 0,
+  ];
   const numbers = score.slice();
   numbers.push(reachedAt, player, last, erased, scoreVersion, ladder.better, ladder.betterScores, seatedAt, members);
   const texts = [playerId ?? layout.id(handle), metadata];
@@ -168,12 +186,12 @@ function rowOf({ shapes: [{ layout, rules }], parts, membersOf }: Source, entry:
 }
 
 /** A player who is not listed keeps only their id and their segments. Undefined if nobody has the number. */
-function unlistedEntry({ shapes, addresses, parts }: Source, player: number): Entry | undefined {
+function unlistedEntry({ shapes, addresses, parts, counts }: Source, player: number): Entry | undefined {
   const partition = player % parts.length;
   const [shape, part] = [shapes[partition], parts[partition]];
   const { layout, rules } = shape;
+  if (player >= counts[partition] * parts.length) return undefined;
   const handle = part.handleOf(Math.floor(player / parts.length));
-  if (handle === 0) return undefined;
   const { memberships } = layout.standing(layout.cellAt(handle, part.records), shape.valuesAt(addresses[partition]));
   return {
     score: rules.columns.map(() => 0),
