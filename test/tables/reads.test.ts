@@ -12,8 +12,7 @@ const CLANS = { segments: ["clan", "region"] };
 const BOARDS = {
   "shared ties and teams": {
     ...CLANS,
-    teams: { segment: "clan", best: 2 },
-    team_brackets: [{ name: "best", max_rank: 2 }],
+    teams: { segment: "clan", best: 2, brackets: [{ name: "best", max_rank: 2 }] },
   },
   "earliest, in partitions": { ...CLANS, ties: "earliest", partitions: 3 },
   "shared ties, in partitions": { ...CLANS, partitions: 2, order: "asc" },
