@@ -2,6 +2,9 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { secondsFor, until } from "../load/clock.ts";
 import { compare } from "../load/compare.ts";
+import { withConnection } from "../load/connection.ts";
+import { get, parseAnswer } from "../load/http.ts";
+import type { Shown } from "../model/audit.ts";
 import { Audit } from "../model/audit.ts";
 import { Standings } from "../model/standings.ts";
 import { atMost, cpuAgainstItself, timesBetter } from "../report/row.ts";
@@ -10,9 +13,6 @@ import { Rankledger } from "../servers/rankledger.ts";
 import type { Board } from "../sides/board.ts";
 import { batchedRanks, neighbors, playerPath, singleRanks } from "../sides/http-reads.ts";
 import { fill } from "../sides/http-writes.ts";
-import { withConnection } from "../load/connection.ts";
-import { get, parseAnswer } from "../load/http.ts";
-import type { Shown } from "../model/audit.ts";
 import { createBoard, FIRST_SEASON } from "../stage.ts";
 import { freeze } from "./closing.ts";
 import type { Context, Findings } from "./scenario.ts";
@@ -35,7 +35,13 @@ export async function* frozenSeason({ options, sandbox }: Context): Findings {
   const server = await Rankledger.start(sandbox, options);
   const created = await createBoard(server, options, players);
   const standings = new WarmStandings(created.standings.workload, players);
-  const boardOn = ({ port, pid }: Rankledger, name: string): Board => ({ name, port, pids: [pid], season: FIRST_SEASON, standings });
+  const boardOn = ({ port, pid }: Rankledger, name: string): Board => ({
+    name,
+    port,
+    pids: [pid],
+    season: FIRST_SEASON,
+    standings,
+  });
   await fill(boardOn(server, ""));
   await freeze(server.client);
   const written = "SELECT COUNT(*) FROM rankledger_tables WHERE header IS NOT NULL";
@@ -56,12 +62,17 @@ export async function* frozenSeason({ options, sandbox }: Context): Findings {
 
   await beside.resume();
   // The feed of changes is one of the requests that load a season.
-  await until("the season to load", () => beside.client.call("changes", { params: { season: FIRST_SEASON } }).then(() => true));
+  await until("the season to load", () =>
+    beside.client.call("changes", { params: { season: FIRST_SEASON } }).then(() => true),
+  );
   const boards = [table, boardOn(beside, "loaded")];
   const reads = { "rank, one a GET": singleRanks, "21 neighbours": neighbors, "rank, in batches": batchedRanks };
   standings.warm = true;
   for (const [name, read] of Object.entries(reads)) {
-    const [ours, loaded] = await compare(boards.map((board) => read(board)), options.seconds);
+    const [ours, loaded] = await compare(
+      boards.map((board) => read(board)),
+      options.seconds,
+    );
     yield cpuAgainstItself(`${name}, warm`, ours, loaded, timesBetter(0.5));
   }
   standings.warm = false;

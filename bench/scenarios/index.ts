@@ -2,6 +2,7 @@ import { undoBans } from "./bans.ts";
 import { closing, exportCsv, exportLines } from "./closing.ts";
 import { failover, followerLag, postgresWrites } from "./cluster.ts";
 import { competitions } from "./competitions.ts";
+import { frozenSeason } from "./frozen.ts";
 import {
   detailedNeighbors,
   fairQueue,
@@ -97,6 +98,10 @@ const ON_OWN_SERVERS: Scenarios = {
   sealed: [sealedBytes, "bytes of ledger an event once it is sealed: sent alone, in batches, and with metadata"],
   "sealed-boards": [sealedSmallBoards, "the same on --boards daily boards of 100 events"],
   sealing: [writesBesideSealing, "batches of writes while old rows are sealed, against the same with none to seal"],
+  frozen: [
+    frozenSeason,
+    "a frozen season of --players: the first read after a restart, and warm reads against a loaded copy",
+  ],
   partitions: [readsByPartitions, "reads at 1, 4 and 16 partitions"],
   postgres: [postgresWrites, "one node's writes on PostgreSQL, against SQLite"],
   follower: [followerLag, "from the writer's answer until a reader node shows that version"],

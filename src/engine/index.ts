@@ -51,6 +51,7 @@ export type { Partition } from "./seasons/partition.ts";
 export type { Hold, IndexHome, Season } from "./seasons/season.ts";
 export { PRELOAD, PRELOAD_RECORDS, SEASON, seasonKey, seasonPrefix } from "./seasons/season-documents.ts";
 export { TableGone } from "./tables/block-cache.ts";
+export { checkTable } from "./tables/check-table.ts";
 export { SeasonTable } from "./tables/season-table.ts";
 export type { TablePlayer } from "./tables/table-header.ts";
 export { writeTable } from "./tables/write-table.ts";

@@ -79,10 +79,10 @@ export class OpenTables {
   async read(entry: SeasonEntry, seed: Seed): Promise<SeasonTable | undefined> {
     const { stream } = entry;
     const found = await this.#sources.store.tables.get(stream);
-    if (!found || this.#damaged.get(stream) === found.build) return undefined;
+    if (!found || this.isPassedOver(stream, found.build)) return undefined;
     const { build, edition } = found;
     const header = unpackHeader(build, found.header);
-    if (!header) return void (await this.#passOver(stream, build, "its header is damaged"));
+    if (!header) return void (await this.passOver(stream, build, "its header is damaged"));
     if (header.format !== TABLE_FORMAT) return undefined;
     const tail = await followTail(this.#ledger, entry, header).catch((error) => {
       // Loading the season says what is wrong with its ledger.
@@ -160,9 +160,23 @@ export class OpenTables {
       return blocks;
     }
     if ((await tables.get(stream))?.build === build)
-      await this.#passOver(stream, build, `block ${keys[blocks.indexOf(undefined)]} is missing or damaged`);
+      await this.passOver(stream, build, `block ${keys[blocks.indexOf(undefined)]} is missing or damaged`);
     if (this.#opened.get(stream)?.table?.stored.build === build) this.close(stream);
     return undefined;
+  }
+
+  isPassedOver(stream: number, build: number): boolean {
+    return this.#damaged.get(stream) === build;
+  }
+
+  /** Keeps a build from being opened again, so that the season gets another. */
+  async passOver(stream: number, build: number, fault: string): Promise<void> {
+    const { store, log } = this.#sources;
+    if (this.isPassedOver(stream, build)) return;
+    this.#damaged.set(stream, build);
+    log.warn({ stream }, `passing over a table: ${fault}`);
+    if (this.mayDiscard)
+      await store.tables.discard(stream, build).catch((error) => log.warn({ stream }, (error as Error).message));
   }
 
   #begin(entry: SeasonEntry, seed: Seed): Opened {
@@ -191,14 +205,5 @@ export class OpenTables {
       opened.settled = Math.max(opened.settled, newest);
     }
     return true;
-  }
-
-  async #passOver(stream: number, build: number, fault: string): Promise<void> {
-    const { store, log } = this.#sources;
-    if (this.#damaged.get(stream) === build) return;
-    this.#damaged.set(stream, build);
-    log.warn({ stream }, `passing over a table: ${fault}`);
-    if (this.mayDiscard)
-      await store.tables.discard(stream, build).catch((error) => log.warn({ stream }, (error as Error).message));
   }
 }

@@ -1,7 +1,8 @@
 import type { AdjustmentRecord, EventRecord } from "../../contract/api/history.ts";
-import { type Season, versionOfRecord } from "../../engine/index.ts";
+import { fetching, versionOfRecord } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Feature, Parts } from "../feature.ts";
+import { type ReadableSeason, readable } from "../standings/stored-seasons.ts";
 import {
   adjustmentPage,
   type Ends,
@@ -15,7 +16,7 @@ import {
 import { shownAdjustment, shownEvent, shownRecord } from "./shown-records.ts";
 
 type Paging = { readonly cursor?: string; readonly limit: number };
-type Show<T> = (season: Season, record: JudgedRecord) => T;
+type Show<T> = (season: ReadableSeason, record: JudgedRecord) => T;
 
 export function historyFeature({ engine }: Parts): Feature {
   const { ledger } = engine.context;
@@ -26,7 +27,7 @@ export function historyFeature({ engine }: Parts): Feature {
     read: (request: PageRequest) => Promise<RecordPage>,
     show: Show<T>,
   ): Promise<{ season_id: string; next_cursor: string | null; items: T[] }> {
-    const { season } = await engine.season(cursor === undefined ? target : seasonOfCursor(target, cursor));
+    const { season } = await readable(engine, cursor === undefined ? target : seasonOfCursor(target, cursor));
     const { records, next } = await read({
       season,
       limit,
@@ -39,7 +40,7 @@ export function historyFeature({ engine }: Parts): Feature {
       const commit = `${partition} ${stated}`;
       const version = versions.get(commit) ?? (await versionOfRecord(ledger, season.entry, partition, number, stated));
       versions.set(commit, version);
-      items.push(show(season, { ...judged, version }));
+      items.push(await fetching(() => show(season, { ...judged, version })));
     }
     return { season_id: season.seasonId, next_cursor: next ? cursorText(season, next) : null, items };
   }
@@ -84,7 +85,7 @@ export function historyFeature({ engine }: Parts): Feature {
 }
 
 /** A cursor names its season, so that a list of a bare board name goes on where it was when the next season opens. */
-function cursorText({ seasonId, entry }: Season, ends: Ends): string {
+function cursorText({ seasonId, entry }: ReadableSeason, ends: Ends): string {
   return [seasonId, entry.stream, ...ends].join("~");
 }
 
@@ -94,7 +95,7 @@ function seasonOfCursor(target: string, cursor: string): string {
   throw badCursor();
 }
 
-function parseCursor(season: Season, cursor: string): Ends {
+function parseCursor(season: ReadableSeason, cursor: string): Ends {
   const ends = cursor.split("~").slice(2).map(Number);
   const newest = endsOf(season);
   const fits = ends.length === newest.length && ends.every((end) => Number.isSafeInteger(end) && end >= 0);

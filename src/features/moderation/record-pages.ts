@@ -9,6 +9,7 @@ import {
   readHistories,
   rowIndexKey,
   type Season,
+  SeasonTable,
 } from "../../engine/index.ts";
 import { IdBatch } from "../../index/players/id-batch.ts";
 import { splitByPartition } from "../../index/query/merged-view.ts";
@@ -17,6 +18,7 @@ import type { Adjustment } from "../../rules/scores/commands.ts";
 import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import { awaitsReview } from "../../rules/scores/refold.ts";
 import { Verdicts } from "../../rules/scores/verdicts.ts";
+import type { ReadableSeason } from "../standings/stored-seasons.ts";
 import { indexedRecords, type Search } from "./indexed-records.ts";
 
 /** A page of the review queue ends after looking at this many events, even if all of them have been dealt with. */
@@ -31,7 +33,7 @@ export interface JudgedRecord extends FoundRecord {
 export type Ends = readonly number[];
 
 export interface PageRequest {
-  readonly season: Season;
+  readonly season: ReadableSeason;
   readonly ends: Ends | undefined;
   readonly limit: number;
 }
@@ -51,7 +53,7 @@ export interface AdjustmentFilter {
 const NO_PAGE: RecordPage = { records: [], next: undefined };
 const askedId = new IdBatch();
 
-export function endsOf(season: Season): number[] {
+export function endsOf(season: ReadableSeason): number[] {
   return season.partitions.map((partition) => partition.records);
 }
 
@@ -60,7 +62,7 @@ export async function historyPage(
   { season, ends, limit }: PageRequest,
   playerId: string,
 ): Promise<RecordPage> {
-  const player = locate(season, playerId);
+  const player = await find(season, playerId);
   if (!player) return NO_PAGE;
   const { partition } = player;
   const last = ends ? ends[partition] - 1 : player.last;
@@ -85,7 +87,7 @@ export async function adjustmentPage(
 ): Promise<RecordPage> {
   const { season, ends = endsOf(season) } = request;
   const { kind, playerId, ruleVersion, author } = filter;
-  const player = playerId === undefined ? undefined : locate(season, playerId);
+  const player = playerId === undefined ? undefined : await find(season, playerId);
   if (playerId !== undefined && !player) return NO_PAGE;
   const matches = ({ adjustment, writer, player: number }: LedgerRecord): boolean =>
     adjustment !== undefined &&
@@ -143,7 +145,11 @@ async function take<T>(source: AsyncGenerator<T, undefined>, count: number): Pro
   return taken;
 }
 
-async function judge(ledger: PacedLedger, season: Season, found: readonly FoundRecord[]): Promise<JudgedRecord[]> {
+async function judge(
+  ledger: PacedLedger,
+  season: ReadableSeason,
+  found: readonly FoundRecord[],
+): Promise<JudgedRecord[]> {
   const verdicts: Map<number, Verdicts>[] = [];
   for (const { number, stream, records: end } of season.partitions) {
     const players = found.flatMap(({ partition, record }) => (partition === number ? [record.player] : []));
@@ -154,6 +160,12 @@ async function judge(ledger: PacedLedger, season: Season, found: readonly FoundR
     }
   }
   return found.map((item) => ({ ...item, verdicts: verdicts[item.partition].get(item.record.player) as Verdicts }));
+}
+
+async function find(season: ReadableSeason, playerId: string): Promise<ReturnType<typeof locate>> {
+  if (!(season instanceof SeasonTable)) return locate(season, playerId);
+  const found = await season.player(playerId);
+  return found && { ...found, number: found.player };
 }
 
 export function locate(

@@ -1,11 +1,11 @@
 /** Ledger records in the form that the API shows. */
 import type { AdjustmentRecord, EventRecord } from "../../contract/api/history.ts";
-import type { Season } from "../../engine/index.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
 import { splitEventId } from "../../rules/scores/merging.ts";
 import { type Score, scoreValue } from "../../rules/scores/score.ts";
 import { listedScore } from "../../rules/scores/standing.ts";
 import { timeText } from "../../rules/time.ts";
+import type { ReadableSeason } from "../standings/stored-seasons.ts";
 import type { JudgedRecord } from "./record-pages.ts";
 
 type Shared = Pick<
@@ -13,11 +13,11 @@ type Shared = Pick<
   "player_id" | "status" | "leaderboard_version" | "committed_at" | "author" | "standing"
 >;
 
-export function shownRecord(season: Season, judged: JudgedRecord): EventRecord | AdjustmentRecord {
+export function shownRecord(season: ReadableSeason, judged: JudgedRecord): EventRecord | AdjustmentRecord {
   return judged.record.adjustment ? shownAdjustment(season, judged) : shownEvent(season, judged);
 }
 
-export function shownEvent(season: Season, judged: JudgedRecord): EventRecord {
+export function shownEvent(season: ReadableSeason, judged: JudgedRecord): EventRecord {
   const { id, score, time, extras } = judged.record;
   const { voidedBy, admittedBy, supersededBy } = judged.verdicts.of(judged.record);
   const [eventId, mergedFrom] = splitEventId(id);
@@ -39,7 +39,7 @@ export function shownEvent(season: Season, judged: JudgedRecord): EventRecord {
   };
 }
 
-export function shownAdjustment(season: Season, judged: JudgedRecord): AdjustmentRecord {
+export function shownAdjustment(season: ReadableSeason, judged: JudgedRecord): AdjustmentRecord {
   const { id, score, time } = judged.record;
   const adjustment = judged.record.adjustment as Adjustment;
   const { revertedBy, supersededBy } = judged.verdicts.of(judged.record);
@@ -85,7 +85,7 @@ function particulars(adjustment: Adjustment, time: number): Partial<AdjustmentRe
   }
 }
 
-function shared(season: Season, { partition, record, version, committedAt }: JudgedRecord): Shared {
+function shared(season: ReadableSeason, { partition, record, version, committedAt }: JudgedRecord): Shared {
   const standing = listedScore(record.after ?? record.before);
   return {
     player_id: season.playerId(partition, record.player),

@@ -1,9 +1,10 @@
 /** Making and listing claims. claim-documents.ts says how they are stored. */
-import { type Board, catchUp, type Engine, SEASON, type Season, seasonKey } from "../../engine/index.ts";
+import { type Board, type Engine, fetching, SEASON, seasonKey } from "../../engine/index.ts";
+import { mapAll } from "../../index/query/miss.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { isOwed, paysAlike } from "../../rules/rewards/payment.ts";
 import { newestApproved, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
-import { locate } from "../standings/player-numbers.ts";
+import { type ReadableSeason, readable, readableEntry } from "../standings/stored-seasons.ts";
 import { readRewards } from "./approved-rewards.ts";
 import {
   CLAIM,
@@ -61,7 +62,7 @@ export async function claimReward(
     if (!newestApproved(now.life)) throw new Refusal("no_reward", `${seasonId} has no approved revision`);
 
     const boardUnchanged = boards.entries.check(board.entry.name);
-    const season = await board.load(entry);
+    const season = await readableEntry(engine, board, entry);
     const owedToEach = await Promise.all(playerIds.map((id) => owedTo(engine, season, id)));
     const open = slots.findIndex(({ claimed }, i) => !claimed && owedToEach[i]);
     if (open < 0 && slots.some(({ claim }, i) => claim || owedToEach[i])) throw alreadyClaimed(seasonId);
@@ -82,22 +83,21 @@ function alreadyClaimed(seasonId: string): Refusal {
   return new Refusal("already_claimed", `the player's reward in ${seasonId} was claimed with another claim_id`);
 }
 
-/** By the newest approved revision that any node has committed. */
-export async function owedTo(engine: Engine, season: Season, playerId: string): Promise<Owed | undefined> {
-  const { store } = engine.context;
-  if (store.shared) await catchUp(store.ledger, season);
+/** By the season's newest approved revision. */
+export async function owedTo(engine: Engine, season: ReadableSeason, playerId: string): Promise<Owed | undefined> {
   const snapshot = newestApproved(season.entry.life);
   const reward = snapshot && (await readRewards(engine, season, snapshot, (rewards) => rewards.ofPlayer(playerId)));
+  if (!reward || !isOwed(reward)) return undefined;
   // A revision that is rebuilt while an erasure is under way still has the id, so the live season is asked too.
-  if (!reward || !isOwed(reward) || playerIdOf(season, reward.entry.player) === null) return undefined;
+  if ((await fetching(() => playerIdOf(season, reward.entry.player))) === null) return undefined;
   const { entry, amount = 0, ...rest } = reward;
   return { player: entry.player, revision: snapshot.revision, rank: entry.rank, amount, ...rest };
 }
 
-/** Null if the player was erased. */
-export function playerIdOf(season: Season, player: number): string | null {
-  const [partition, number] = locate(season, player);
-  return season.playerId(partition.number, number);
+/** Null if the player was erased. Over a table it may miss. */
+export function playerIdOf(season: ReadableSeason, player: number): string | null {
+  const { partitions } = season.rules;
+  return season.playerId(player % partitions, Math.floor(player / partitions));
 }
 
 export interface ListedClaim extends Claim {
@@ -116,7 +116,7 @@ export interface ClaimQuery {
 /** In the order of their keys, which is the same on every node. */
 export async function claimPage(
   engine: Engine,
-  season: Season,
+  season: ReadableSeason,
   { cursor, limit, differing }: ClaimQuery,
 ): Promise<{ claims: ListedClaim[]; next: string | null }> {
   const { store, pacer } = engine.context;
@@ -129,12 +129,15 @@ export async function claimPage(
   for (let after = cursor, examined = size; ; examined += size) {
     const documents = await store.documents.list(CLAIM, { prefix, after, limit: size });
     // A claim may be of a revision, and so of a player, that this node has yet to hear of.
-    if (store.shared) await catchUp(store.ledger, season);
-    const page = documents.flatMap((document) => {
+    const now = store.shared ? (await readable(engine, season.seasonId)).season : season;
+    const stored = documents.flatMap((document) => {
       const claim = claimOf(document);
-      return claim ? { ...claim, key: document.key, playerId: playerIdOf(season, claim.player) } : [];
+      return claim ? { ...claim, key: document.key } : [];
     });
-    claims.push(...(differing ? await thoseDiffering(engine, season, page) : page));
+    const page = await fetching(() =>
+      mapAll(stored, (claim) => ({ ...claim, playerId: playerIdOf(now, claim.player) })),
+    );
+    claims.push(...(differing ? await thoseDiffering(engine, now, page) : page));
     if (claims.length > limit) return { claims: claims.slice(0, limit), next: claims[limit - 1].key };
     if (documents.length < size) return { claims, next: null };
     after = documents[size - 1].key;
@@ -144,7 +147,7 @@ export async function claimPage(
 }
 
 /** If the only approval has been withdrawn, nobody is owed anything, and so every claim differs. */
-async function thoseDiffering(engine: Engine, season: Season, claims: ListedClaim[]): Promise<ListedClaim[]> {
+async function thoseDiffering(engine: Engine, season: ReadableSeason, claims: ListedClaim[]): Promise<ListedClaim[]> {
   const snapshot = newestApproved(season.entry.life);
   const older = claims.filter(({ revision }) => revision !== snapshot?.revision);
   if (!snapshot || older.length === 0) return older;

@@ -1,5 +1,5 @@
 import type { Answer } from "../../contract/operations.ts";
-import type { Engine, Hold, Season } from "../../engine/index.ts";
+import type { Engine, Held } from "../../engine/index.ts";
 import { mayTouch } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { scoreJson, scoreValue } from "../../rules/scores/score.ts";
@@ -7,10 +7,11 @@ import { type ApprovedSnapshot, newestApproved } from "../../rules/seasons/lifec
 import { boardOf, labelOf, PREVIOUS, requireSeasonId } from "../../rules/seasons/season-id.ts";
 import type { Column, Rules } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
-import { latest, revisionOf } from "../closing/handlers.ts";
+import { revisionOf } from "../closing/handlers.ts";
 import { termsOf } from "../closing/snapshots.ts";
 import type { Feature, Handlers, Parts } from "../feature.ts";
-import { holdRevision, snapshotOf } from "../standings/past-versions.ts";
+import { snapshotOf } from "../standings/past-versions.ts";
+import { holdReadable, type ReadableSeason, readable } from "../standings/stored-seasons.ts";
 import { readRewards } from "./approved-rewards.ts";
 import { claimPage, claimReward, type ListedClaim, type Owed } from "./claims.ts";
 import { type Difference, differences } from "./differences.ts";
@@ -25,8 +26,8 @@ function revisionHandlers(engine: Engine): Handlers {
   return {
     async *rewards({ params, query }) {
       const { season } = await named(engine, params.season);
-      const { revision, approval } = approved(season, params.revision);
-      const hold = await holdRevision(engine, season, revision);
+      const { version, approval } = approved(season, params.revision);
+      const hold = await holdReadable(engine, season, version);
       try {
         for await (const page of new Rewards(hold, approval, query.segment).pages())
           yield page.map((reward) => rewardLine(season.columns, reward)).join("");
@@ -61,9 +62,9 @@ function revisionHandlers(engine: Engine): Handlers {
       const snapshots = [query.from, revisionOf(season, params.revision)].map((one) => snapshotOf(season, one));
       const terms = snapshots.map(({ revision }) => termsOf(board, season.entry, revision));
       const hasPrizes = terms.some(({ prizes }) => prizes);
-      const holds: Hold[] = [];
+      const holds: Held[] = [];
       try {
-        for (const { revision } of snapshots) holds.push(await holdRevision(engine, season, revision));
+        for (const { version } of snapshots) holds.push(await holdReadable(engine, season, version));
         const [before, after] = holds.map((hold, i) => new Rewards(hold, terms[i], query.segment));
         for await (const page of differences(before, after))
           if (page.length > 0)
@@ -120,12 +121,12 @@ function claimHandlers(engine: Engine): Handlers {
 }
 
 /** A board's name moves on to the next season, so nobody is paid through it. `PREVIOUS` is a choice to follow it. */
-function named(engine: Engine, seasonId: string): ReturnType<typeof latest> {
+function named(engine: Engine, seasonId: string): ReturnType<typeof readable> {
   if (labelOf(seasonId) !== PREVIOUS) requireSeasonId(seasonId, "a payout");
-  return latest(engine, seasonId);
+  return readable(engine, seasonId);
 }
 
-function approved(season: Season, asked: number | "latest"): ApprovedSnapshot {
+function approved(season: ReadableSeason, asked: number | "latest"): ApprovedSnapshot {
   const newest = asked === "latest" ? newestApproved(season.entry.life) : undefined;
   const snapshot = newest ?? snapshotOf(season, revisionOf(season, asked));
   if (snapshot.approval) return snapshot as ApprovedSnapshot;

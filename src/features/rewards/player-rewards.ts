@@ -2,6 +2,7 @@
 import { type Engine, type Season, seasonKey } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
+import { type ReadableSeason, readable } from "../standings/stored-seasons.ts";
 import { CLAIMED_SEASON, type Claim, claimKey, readSlot } from "./claim-documents.ts";
 import { type Owed, owedTo } from "./claims.ts";
 import { KnownSeasons } from "./known-seasons.ts";
@@ -66,7 +67,7 @@ export class PlayerRewards {
     { playerId, unclaimed }: PlayerQuery,
   ): Promise<Claim | Owed | undefined> {
     const engine = this.#engine;
-    const load = async (): Promise<Season> => (await engine.season(paying.seasonId)).season;
+    const load = async (): Promise<ReadableSeason> => (await readable(engine, paying.seasonId)).season;
     // A player whom the newest revision does not pay may still have claimed from an earlier one.
     const mayPay = await this.#seasons.mayPay(paying, seed, playerId, load);
     if (!mayPay && (unclaimed || paying.revision === 1)) return undefined;
