@@ -145,6 +145,82 @@ test("placing that is cut short goes on after a restart, and places nobody twice
   expect(records.filter(({ kind }) => kind === "placement")).toHaveLength(4);
 });
 
+test("seats do not wait for the records of the lowest division, whose results are read from the season before", async () => {
+  const before = await cup();
+  await rollOver(before, "cup.1");
+  await play(before, "cup", { cy: 2, dee: 1 });
+  const { writer } = before.engine;
+  const { dispatch } = writer;
+  writer.dispatch = (...work) =>
+    (work[3].items as any).some?.(({ division }) => division === "bronze")
+      ? Promise.reject(new Error("crashed"))
+      : dispatch(...work);
+  await closeNow(before, "cup.2");
+  await play(before, "cup", { dee: 1, eve: 1 });
+  const expected = [
+    { division: "silver", cohort: null, previous: { season_id: "cup.1", rank: 1 } },
+    { division: "bronze", cohort: null, previous: { season_id: "cup.1", rank: 2 } },
+    { division: "silver", cohort: null, previous: { season_id: "cup.2", rank: 1 } },
+    { division: "bronze", cohort: "bronze-1", previous: { season_id: "cup.2", rank: 2, zone: "stay" } },
+    { division: "bronze", cohort: "bronze-1", previous: null },
+  ];
+  const leagues = (node) => Promise.all(["ana", "bo", "cy", "dee", "eve"].map((id) => leagueOf(node, id)));
+  const meanwhile = await leagues(before);
+  expect(meanwhile).toMatchObject(expected);
+  expect((await before.engine.season("cup.3")).season).toMatchObject({ playerCount: 4, seating: { placings: 0 } });
+  expect(await audit(before, "cup.3")).toMatchObject({ differences: [] });
+
+  const node = await openNode({ store: before.store, time: before.time });
+  await pass(node, MINUTE);
+  expect((await node.engine.season("cup.3")).season).toMatchObject({ playerCount: 5, seating: { placings: 1 } });
+  expect(await leagues(node)).toMatchObject(meanwhile.map(({ previous }) => ({ previous })));
+});
+
+/** Has the writer change each step of placements, as a bug would. */
+function misplace(node, change) {
+  const { writer } = node.engine;
+  const { dispatch } = writer;
+  writer.dispatch = (board, entry, partition, work) =>
+    dispatch(
+      board,
+      entry,
+      partition,
+      work.kind === "placements" ? { ...work, items: work.items.flatMap(change) } : work,
+    );
+}
+const only = (playerId, change) => (placing) => (placing.playerId === playerId ? change(placing) : placing);
+
+test.each([
+  [only("bo", (bo) => ({ ...bo, division: "gold" })), /is in gold, which does not follow/],
+  [only("ana", (ana) => ({ ...ana, division: "bronze" })), /is in bronze, which does not follow/],
+  [only("ana", () => []), /a player whom revision 1 of cup.1 puts in silver was never placed/],
+  [only("cy", (cy) => [cy, { playerId: "stranger", division: "silver" }]), /is in silver, which does not follow/],
+  [only("cy", (cy) => ({ ...cy, previous: { ...cy.previous, rank: 1 } })), /another previous result than revision 1/],
+])("verify finds a placement that does not follow from the season before: %#", async (change, fault) => {
+  const node = await cup();
+  misplace(node, change);
+  await rollOver(node, "cup.1");
+  expect((await audit(node, "cup.2")).differences).toEqual([expect.stringMatching(fault)]);
+});
+
+test.each([
+  [{ ana: 1, bo: 1 }, []],
+  [{ ana: 1 }, [expect.stringMatching(/is in bronze, which does not follow/)]],
+])("verify wants a later revision to move just those who had no seat: %j were seated", async (seated, differences) => {
+  const node = await cup();
+  await rollOver(node, "cup.1");
+  await play(node, "cup", seated);
+  misplace(
+    node,
+    only("bo", (bo) => ({ ...bo, division: "bronze" })),
+  );
+  await corrected(node, "cup.1", [ban("ana")]);
+  await settle(node);
+  await play(node, "cup", { bo: 2 });
+  expect(await divisionsOf(node, "ana", "bo")).toEqual(["silver", "bronze"]);
+  expect((await audit(node, "cup.2")).differences).toEqual(differences);
+});
+
 test("teams are ranked across cohorts", async () => {
   const node = await cup({ segments: ["clan"], teams: { segment: "clan" } });
   await play(node, "cup", { ana: 40, dee: 2 }, { segments: { clan: "owls" } });

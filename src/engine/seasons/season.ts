@@ -185,7 +185,7 @@ export class Season implements SeasonRef {
 
   #takeSeating({ type: _, ...changes }: Note & { type: "seating" }): void {
     this.seating = { ...this.seating, ...changes };
-    if (changes.placed || changes.pastSeasons) this.redescribe();
+    if (changes.placed || changes.placings || changes.pastSeasons) this.redescribe();
   }
 
   /** A writer for each partition. What they change must be published before the next await. */
@@ -300,7 +300,8 @@ export class Season implements SeasonRef {
   #describe(): Omit<SeasonDescription, "shapes"> {
     const { stream, seasonId, life } = this.entry;
     const awaits = awaitsPlacing(this.entry, this.seating) ? this.entry.follows : undefined;
-    const league = this.rules.league && { names: this.seating, awaits };
+    const awaitsResults = this.seating.placed && this.seating.placings === 0 ? this.entry.follows : undefined;
+    const league = this.rules.league && { names: this.seating, awaits, awaitsResults };
     return { stream, seasonId, status: life.status, behindSince: this.behindSince, league };
   }
 

@@ -1,8 +1,10 @@
 /**
  * Turns the zones of a league's frozen season into the divisions of the next:
  *
- *     placements ─► a note that all are placed ─► seats for the newcomers who waited ─► a note that names the revision
+ *     placements above the lowest division ─► a note that they are placed ─► seats for those who waited
+ *       ─► the previous results of the lowest division ─► a note that names the revision
  *
+ * The lowest division is the default, and often holds most players, so nobody's seat waits for its records.
  * The writer records only what differs, so after a restart or a later revision the same steps are simply taken again.
  * The last note makes the next season due, and if that is frozen too, it hands the change on in its turn.
  */
@@ -53,13 +55,20 @@ export async function placePlayers(
     revision: life.snapshots.length,
     placings: season.seating.placings,
   };
-  const last = (await loadCaughtUp(engine, board, next)).seating.source;
+  const { seating } = await loadCaughtUp(engine, board, next);
+  const last = seating.source;
   // A later source is a season in between, which retention has since deleted.
   if (isDeepStrictEqual(last, source) || (last?.startsAt ?? -Infinity) > (startsAt ?? -Infinity)) return null;
 
+  const { league } = next.rules;
   const hold = await holdRevision(engine, season, source.revision);
   try {
-    await write(engine, board, next, placingsOf(season, hold, next.rules.league), stopping);
+    const place = (steps: Iterable<Placing[]>): Promise<void> => write(engine, board, next, steps, stopping);
+    if (!seating.placed) {
+      await place(placingsOf(season, hold, league, league.divisions[0]));
+      await seatWaiting(engine, board, next, stopping);
+    }
+    await place(placingsOf(season, hold, league));
   } finally {
     hold.release();
   }
@@ -106,14 +115,26 @@ async function endPlacing(
   source: PlacingSource | undefined,
   stopping: AbortSignal,
 ): Promise<void> {
-  const note = (changesOf: (seating: Seating) => Partial<Seating> | undefined): Promise<Season> =>
-    engine.writer.annotate(board, entry, (season) => {
-      const changes = season.entry.life.discarded ? undefined : changesOf(season.seating);
-      return changes && { note: { type: "seating", ...changes } };
-    });
-  const season = await note(({ placed }) => (placed ? undefined : { placed: true }));
+  await seatWaiting(engine, board, entry, stopping);
+  await note(engine, board, entry, ({ placings }) => ({ placings: placings + 1, ...(source && { source }) }));
+}
+
+/** From here on, a player with no division is in the lowest. */
+async function seatWaiting(engine: Engine, board: Board, entry: SeasonEntry, stopping: AbortSignal): Promise<void> {
+  const season = await note(engine, board, entry, ({ placed }) => (placed ? undefined : { placed: true }));
   await write(engine, board, entry, waitingPlayers(season), stopping);
-  await note(({ placings }) => ({ placings: placings + 1, ...(source && { source }) }));
+}
+
+function note(
+  { writer }: Engine,
+  board: Board,
+  entry: SeasonEntry,
+  changesOf: (seating: Seating) => Partial<Seating> | undefined,
+): Promise<Season> {
+  return writer.annotate(board, entry, (season) => {
+    const changes = season.entry.life.discarded ? undefined : changesOf(season.seating);
+    return changes && { note: { type: "seating", ...changes } };
+  });
 }
 
 async function write(

@@ -1,32 +1,40 @@
 /** What the players of a league's ended season take into the next. */
 import type { Hold, Season } from "../../engine/index.ts";
-import { rankedSlice } from "../../index/query/queries.ts";
 import { cohortsOf, divisionIndex, divisionOf, previousOf } from "../../rules/leagues/seats.ts";
 import { divisionAfter, zoneOf } from "../../rules/leagues/zones.ts";
 import type { Placing } from "../../rules/scores/commands.ts";
 import { isListed } from "../../rules/scores/standing.ts";
 import type { LeagueRules } from "../../rules/settings.ts";
+import { RankCounter } from "../standings/rank-counter.ts";
 
-const PLAYERS_PER_STEP = 2000;
+/** A step is one commit, and so one sync. */
+const PLAYERS_PER_STEP = 5000;
+/** After reading this many, an empty step lets the caller give way. */
+const PLAYERS_PER_PAUSE = 2000;
 
-/** In steps: those whom a revision ranks, by their zones, and then the rest, who keep what they came with. */
-export function* placingsOf(season: Season, revision: Hold, next: LeagueRules): Generator<Placing[]> {
+/**
+ * In steps: those whom a revision ranks, by their zones, and then the rest, who keep what they came with. Those who go to
+ * the division `except` are left out.
+ */
+export function* placingsOf(season: Season, revision: Hold, next: LeagueRules, except?: string): Generator<Placing[]> {
   const { seasonId, rules, entry } = season;
   const league = rules.league as LeagueRules;
   const isRanked = new Uint8Array(season.playerCount);
-  let step: Placing[] = [];
+  const step: Placing[] = [];
+  let read = 0;
   for (const { division, cohort } of cohortsOf(league, season.seating)) {
     const view = revision.view({ name: "cohort", value: cohort });
-    for (const { player, playerId, rank, reachedAt } of rankedSlice(view, 0, view.total)) {
+    for (const { player, playerId, rank, reachedAt } of new RankCounter(rules).rank(view.slice(0, view.total))) {
       isRanked[player] = 1;
-      if (playerId === null) continue;
       const zone = zoneOf(league, division, rank, view.total);
-      const previous = { seasonId, division, rank, zone };
-      step.push({ playerId, division: divisionAfter(league, division, zone, next), previous, asOf: reachedAt });
+      const after = divisionAfter(league, division, zone, next);
+      if (playerId === null || after === except) continue;
+      step.push({ playerId, division: after, previous: { seasonId, division, rank, zone }, asOf: reachedAt });
     }
-    if (step.length < PLAYERS_PER_STEP) continue;
-    yield step;
-    step = [];
+    read += view.total;
+    if (step.length >= PLAYERS_PER_STEP) yield step.splice(0);
+    else if (read >= PLAYERS_PER_PAUSE) yield [];
+    if (read >= PLAYERS_PER_PAUSE) read = 0;
   }
   yield step;
   yield* inSteps(season, (player) => {
@@ -36,6 +44,7 @@ export function* placingsOf(season: Season, revision: Hold, next: LeagueRules): 
     const playerId = season.playerId(0, player);
     if (!held || playerId === null) return undefined;
     const division = divisionAfter(league, held.value, "stay", next);
+    if (division === except) return undefined;
     return { playerId, division, previous: previousOf(season.seating, held), asOf: entry.startsAt ?? 0 };
   });
 }

@@ -2,7 +2,7 @@
 
 import type { Gateway, Reading, ReadTarget } from "../../engine/gateway.ts";
 import { json, literal } from "../../index/json/json-writer.ts";
-import { rankedSlice } from "../../index/query/queries.ts";
+import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import type { SeasonView } from "../../index/query/season-view.ts";
 import type { Entry } from "../../index/query/view.ts";
 import { type Previous, previousOf } from "../../rules/leagues/seats.ts";
@@ -36,7 +36,10 @@ export function leagueHandlers(gateway: Gateway): Handlers {
   };
 }
 
-/** Until a season's placements arrive, a player is shown in the division that they had in the season before. */
+/**
+ * Until a season's placements arrive, a player is shown in the division that they had in the season before. The previous
+ * results of the lowest division arrive last, and are read from that season meanwhile.
+ */
 export function readLeague<T>(
   gateway: Gateway,
   grant: Grant,
@@ -53,11 +56,20 @@ export function readLeague<T>(
       return answer(reading, place ?? (reading.league?.awaits && !isWithheld() ? earlier : undefined));
     });
   };
+  const withEarlierResult = async (seasonId: string): Promise<T> => {
+    const previous = await readEarlier(gateway, seasonId, (reading) => resultOf(reading, playerId));
+    return gateway.read(target, (reading) => {
+      const place = placeOf(reading, playerId) ?? { division: (reading.view.rules.league as LeagueRules).divisions[0] };
+      return answer(reading, isWithheld() ? undefined : { ...place, previous: place.previous ?? previous });
+    });
+  };
   const isWithheld = (): boolean => new Privacy(gateway, grant).withheld([playerId])?.[0] === true;
   return gateway.read(target, (reading) => {
     if (!reading.league) throw new Refusal("invalid_request", `${reading.seasonId} is not a league`);
     if (isWithheld()) return answer(reading, undefined);
     const place = placeOf(reading, playerId);
+    const { awaitsResults } = reading.league;
+    if (awaitsResults && !place?.previous) return withEarlierResult(awaitsResults);
     return place || !reading.league.awaits ? answer(reading, place) : withEarlierPlace(reading.league.awaits);
   }) as T | Promise<T>;
 }
@@ -74,16 +86,36 @@ function placeOf(reading: Reading, playerId: string): Place | undefined {
   return { division: seat.division.value, cohort: seat.cohort, previous };
 }
 
+/** What an ended season hands on as a player's previous result. */
+function resultOf(reading: Reading, playerId: string): Previous | undefined {
+  const { division, cohort, previous } = placeOf(reading, playerId) ?? {};
+  if (!division || !cohort) return previous;
+  const view = viewOf(reading).within({ name: "cohort", value: cohort });
+  const [entry] = ranks(view, [playerId]);
+  if (!entry) return previous;
+  const zone = zoneOf(view.rules.league as LeagueRules, division, entry.rank, view.total);
+  return { seasonId: reading.seasonId, division, rank: entry.rank, zone };
+}
+
 async function earlierPlace(gateway: Gateway, seasonId: string, playerId: string): Promise<Place | undefined> {
+  const read = (reading: Reading): [Place | undefined, string | undefined] => [
+    placeOf(reading, playerId),
+    reading.league?.awaits,
+  ];
+  const [place, awaits] = (await readEarlier(gateway, seasonId, read)) ?? [];
+  return place ? { ...place, cohort: undefined } : awaits ? earlierPlace(gateway, awaits, playerId) : undefined;
+}
+
+/** Undefined if the season is gone. */
+async function readEarlier<T>(
+  gateway: Gateway,
+  seasonId: string,
+  read: (reading: Reading) => T,
+): Promise<T | undefined> {
   // Reads must not nest, and the caller is in one.
   await undefined;
   try {
-    const read = (reading: Reading): [Place | undefined, string | undefined] => [
-      placeOf(reading, playerId),
-      reading.league?.awaits,
-    ];
-    const [place, awaits] = await gateway.read({ target: seasonId }, read);
-    return place ? { ...place, cohort: undefined } : awaits ? earlierPlace(gateway, awaits, playerId) : undefined;
+    return await gateway.read({ target: seasonId }, read);
   } catch (error) {
     if (error instanceof Refusal && error.code === "season_not_found") return undefined;
     throw error;

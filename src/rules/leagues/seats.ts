@@ -51,6 +51,8 @@ export interface LeagueDescription {
   readonly names: PastNames;
   /** The season whose placements have yet to arrive. */
   readonly awaits: string | undefined;
+  /** The season whose players have their divisions here, while those in the lowest may still lack their result. */
+  readonly awaitsResults?: string;
 }
 
 export const NO_SEATING: Seating = { seats: [], placed: false, placings: 0, pastSeasons: [], pastDivisions: [] };
