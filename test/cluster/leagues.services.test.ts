@@ -1,12 +1,19 @@
 import { expect, test } from "vitest";
 import { applyPath, insist, useTwoNodes } from "../support/cluster.ts";
+import { expectPaidOnce } from "../support/cluster-paying.ts";
 import { admin, audit } from "../support/seasons.ts";
 import { event } from "../support/server.ts";
 
 const { nodes } = useTwoNodes();
 
-test("two nodes fill each cohort exactly, before and after a rollover that results race", async () => {
-  await nodes[0].board("cup", { league: { divisions: ["bronze", "silver"], size: 5, promote: 1, demote: 1 } });
+test("two nodes fill each cohort exactly, before and after a rollover that results race, and pay each winner once", async () => {
+  const league = { divisions: ["bronze", "silver"], size: 5, promote: 1, demote: 1 };
+  const settings = {
+    league,
+    brackets: [{ name: "crown", max_rank: 1 }],
+    prizes: [{ division: "bronze", amounts: [9, 4] }],
+  };
+  await nodes[0].board("cup", settings);
   const playAll = () =>
     Promise.all(
       Array.from({ length: 50 }, (_, i) =>
@@ -31,5 +38,6 @@ test("two nodes fill each cohort exactly, before and after a rollover that resul
     const best = await node.ok("GET", "/v1/seasons/cup/players/p49/league");
     expect(best).toMatchObject({ division: "silver", previous: { season_id: "cup.1", rank: 1, zone: "promote" } });
   }
+  await expectPaidOnce(nodes, "cup.1", 1, settings);
   for (const season of ["cup.1", "cup.2"]) expect(await audit(nodes[1], season)).toMatchObject({ ok: true });
 });

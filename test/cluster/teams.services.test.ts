@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { insist, useTwoNodes } from "../support/cluster.ts";
+import { expectPaidOnce } from "../support/cluster-paying.ts";
 import { naiveTeams, naiveValues } from "../support/group-model.ts";
 import { admin, audit, ban, parseLines, sha256 } from "../support/seasons.ts";
 import { event, until } from "../support/server.ts";
@@ -7,8 +8,14 @@ import { event, until } from "../support/server.ts";
 const READ = "/v1/seasons/war.1";
 const { nodes } = useTwoNodes();
 
-test("every node gives the same teams and values, takes the other's cursors, and serves the revisions", async () => {
-  const settings = { operator: "sum", segments: ["clan"], teams: { segment: "clan", best: 3 } };
+test("every node gives the same teams and values, takes the other's cursors, serves the revisions, and pays once", async () => {
+  const brackets = [{ name: "banner", max_rank: 2 }];
+  const settings = {
+    operator: "sum",
+    segments: ["clan"],
+    teams: { segment: "clan", best: 3, brackets },
+    prizes: [100, 51],
+  };
   await nodes[0].board("war", settings);
   let version = 0;
   for (const [round, node] of [...nodes, ...nodes].entries()) {
@@ -40,5 +47,6 @@ test("every node gives the same teams and values, takes the other's cursors, and
       expect([parseLines(text), sha256(text)]).toEqual([expected, snapshots[i].teams_sha256]);
     }
   }
+  await expectPaidOnce(nodes, "war.1", 2, settings);
   expect(await audit(nodes[0], "war.1")).toMatchObject({ ok: true });
 });

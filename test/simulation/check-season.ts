@@ -7,6 +7,7 @@ import type { SeasonEntry } from "../../src/rules/seasons/lifecycle.ts";
 import { isErased, SeasonModel } from "../support/model.ts";
 import { checkFrozenTeams, checkGroups } from "./check-groups.ts";
 import { LeagueCheck } from "./check-league.ts";
+import { checkArrival, checkFrozenWindow, takeExpiry } from "./check-window.ts";
 import type { SyncedRow } from "./database.ts";
 import { type Board, commandKey, type History, insist, type Sighting } from "./history.ts";
 import type { World } from "./world.ts";
@@ -29,8 +30,8 @@ export class SeasonCheck {
   readonly board: Board;
   readonly league: LeagueCheck | undefined;
   readonly recorded: Recorded[] = [];
-  /** By revision, from 1: its version, and every hash that it has had. */
-  readonly snapshots: { version: number; hashes: string[] }[] = [];
+  /** By revision, from 1: its version, every hash that it has had, the model's entries, and when its approval was synced. */
+  readonly snapshots: { version: number; hashes: string[]; entries: any[]; approvedAt?: number }[] = [];
   end: number;
   /** When its first approval was synced. */
   approvedAt: number | undefined;
@@ -40,6 +41,8 @@ export class SeasonCheck {
   /** By partition and player number. */
   readonly #playerIds = new Map<string, string>();
   readonly #earlierEnds: { end: number; until: number }[] = [];
+  /** By version, for those that were frozen. */
+  readonly #frozenEntries = new Map<number, any[]>();
   #graceSeconds: number;
 
   constructor(world: World, history: History, entry: SeasonEntry) {
@@ -76,6 +79,9 @@ export class SeasonCheck {
     const look = (version: number, syncedAt: number) => {
       this.league?.endVersion(version, commits);
       checkFrozenTeams(this.#world, this.#model, version, commits);
+      checkFrozenWindow(this.#world, this.#model, version, commits);
+      if (commits.some(({ main: { note } }) => note?.type === "freeze" && note.version === version))
+        this.#frozenEntries.set(version, (this.league?.model ?? this.#model).entries());
       for (const sighting of sightings.filter((one) => one.version === version)) this.#compare(sighting, syncedAt);
     };
     look(0, 0);
@@ -109,6 +115,15 @@ export class SeasonCheck {
       return;
     }
     if (record.kind === "placement") return this.league!.takeRecord(record, playerId);
+    if (record.adjustment?.kind === "expire") {
+      this.#holdAgainst(
+        takeExpiry(this.#world, this.#model, record, playerId, decided.committedAt),
+        record,
+        playerId,
+        version,
+      );
+      return;
+    }
     const { inheritedFrom } = record.adjustment ?? {};
     const named = record.kind === "event" ? { player_id: playerId, event_id: record.id } : { adjustment_id: record.id };
     const key = commandKey(inheritedFrom?.split(".")[0] ?? this.board.name, named);
@@ -116,16 +131,21 @@ export class SeasonCheck {
     insist(command && (command.player_id ?? playerId) === playerId, "nobody sent this record", key, record);
 
     const answer = command.kind ? this.#adjust(command, record, playerId) : this.#submit(command, record, decided);
-    const same = answer.status === record.status && `${answer.score}` === `${scoreAfter(record) ?? null}`;
-    insist(same, `version ${version} of ${this.entry.seasonId} differs from the model`, command, answer, record);
-    this.league?.takeRecord(record, playerId);
+    this.#holdAgainst(answer, record, playerId, version);
     const result = { ...answer, season_id: this.entry.seasonId, leaderboard_version: version };
     const { banned } = this.#model.standing(playerId);
     this.recorded.push({ key, command, playerId, inheritedFrom, result, banned, syncedAt });
     this.#world.count(inheritedFrom ? "wide ban copied" : `recorded as ${record.status}`);
   }
 
-  #submit(event, { status }: LedgerRecord, decided: SyncedRow) {
+  #holdAgainst(answer, record: LedgerRecord, playerId: string, version: number) {
+    const same = answer.status === record.status && `${answer.score}` === `${scoreAfter(record) ?? null}`;
+    insist(same, `version ${version} of ${this.entry.seasonId} differs from the model`, playerId, answer, record);
+    this.league?.takeRecord(record, playerId);
+  }
+
+  #submit(event, { status, time }: LedgerRecord, decided: SyncedRow) {
+    checkArrival(this.#model, { status, time }, decided.committedAt);
     const { seasonId } = this.entry;
     insist(this.holds(Date.parse(event.completed_at)), `an event is outside ${seasonId}`, event);
     if (this.frozen) insist(status === "late", `an event counted after ${seasonId} was frozen`, event);
@@ -158,10 +178,15 @@ export class SeasonCheck {
       if (!this.frozen) this.#insistGraceEnded(row, `${seasonId} froze`);
       const missed = since(note.version).find(({ command, result }) => !command.kind && result.status === "applied");
       insist(!missed, `a snapshot of ${seasonId} misses a result that counted`, missed);
-      this.snapshots.push({ version: note.version, hashes: [note.sha256] });
+      this.snapshots.push({
+        version: note.version,
+        hashes: [note.sha256],
+        entries: this.#frozenEntries.get(note.version)!,
+      });
       this.#world.count("snapshot");
     } else if (note.type === "approve") {
       this.approvedAt ??= row.syncedAt;
+      this.snapshots[note.revision - 1].approvedAt ??= row.syncedAt;
       const missed = since(this.snapshots[note.revision - 1].version).find(({ command }) => command.kind);
       insist(!missed, `an approved snapshot of ${seasonId} misses an adjustment`, missed);
     } else if (note.type === "rehash") {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type SeasonCommit, seasonCommits, startOf } from "../../src/engine/ledger/season-log.ts";
 import { SEASON } from "../../src/engine/seasons/season-documents.ts";
 import { query } from "../../src/store/sql/database.ts";
+import { checkClaims } from "./check-claims.ts";
 import { type Recorded, SeasonCheck } from "./check-season.ts";
 import { type Answer, commandKey, type History, insist } from "./history.ts";
 import type { World } from "./world.ts";
@@ -27,10 +28,14 @@ export async function check(world: World, history: History) {
   checkWideBans(history, seasons);
   checkApprovalsAfterBans(history, seasons);
   checkSnapshots(history, seasons);
+  checkClaims(history, seasons);
   for (const { league, entry } of seasons) {
     const before = seasons.find((other) => other.entry.boardId === entry.boardId && other.end === entry.startsAt);
-    // A write can open a season that ended before the board was made. The first season has not waited for that one.
-    if (before && before.entry.openedAt < before.end) league?.checkAfter(before.league!, history);
+    // A write can open an earlier season than the board's first, which has not waited for that one.
+    const isFirst = !seasons.some(
+      (other) => other.entry.boardId === entry.boardId && other.entry.stream < entry.stream,
+    );
+    if (before && !isFirst && before.entry.openedAt < before.end) league?.checkAfter(before.league!, history);
   }
 }
 

@@ -2,6 +2,7 @@
 import { Refusal } from "../../src/rules/refusal.ts";
 import { scoreValue } from "../../src/rules/scores/score.ts";
 import { Workload } from "../support/workload.ts";
+import { someAge } from "./check-window.ts";
 import { type Board, commandKey, type History } from "./history.ts";
 import type { Life } from "./life.ts";
 import type { World } from "./world.ts";
@@ -59,7 +60,7 @@ export class Clients {
     return this.#world.pick(this.seasons.at(-1)!, ...this.seasons);
   }
 
-  play(count = 1 + this.#world.next(6), around = this.#world.scheduler.clock()) {
+  play(count = 1 + this.#world.next(6), around = this.#someTime()) {
     const world = this.#world;
     const events = Array.from({ length: count }, () => this.#workload.event(around));
     return this.#submit(world.next(6) ? this.board.name : this.someSeason(), events);
@@ -115,7 +116,7 @@ export class Clients {
     return this.adjust(ban);
   }
 
-  adjust(adjustment: any = this.#workload.adjustment(this.#world.scheduler.clock())) {
+  adjust(adjustment: any = this.#workload.adjustment(this.#someTime())) {
     const world = this.#world;
     if (!this.#targets.has(adjustment)) {
       this.#targets.set(adjustment, world.pick(this.board.name, this.someSeason()));
@@ -128,6 +129,10 @@ export class Clients {
     return this.#send(season, [adjustment], async (life, adjustments) => {
       return (await life.call("adjust", { season }, { adjustments })).results;
     });
+  }
+
+  #someTime() {
+    return this.#world.scheduler.clock() - someAge(this.#world, this.board.settings);
   }
 
   #submit(target: string, events: any[], atomic = false) {

@@ -11,6 +11,8 @@ export type Answer = {
   at: number;
 };
 
+export type Claim = { season: string; player: string; claim_id: string; answer: any; sentAt: number };
+
 export type Groups = { values: unknown[]; teams: unknown[] | undefined };
 
 /** Part or all of one version's ranking. */
@@ -35,6 +37,7 @@ export class History {
   /** The command keys of each atomic batch. */
   readonly batches: string[][] = [];
   readonly answers: Answer[] = [];
+  readonly claims: Claim[] = [];
   readonly sightings: Sighting[] = [];
   /** Seasons as `getSeason` described them. */
   readonly descriptions: any[] = [];

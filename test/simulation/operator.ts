@@ -2,6 +2,7 @@
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { unloadIfUnusedSince } from "../../src/features/upkeep/unloading.ts";
 import { isFrozen } from "../../src/rules/seasons/lifecycle.ts";
+import { raceClaims } from "./check-claims.ts";
 import { type Clients, LEAVERS, persist } from "./clients.ts";
 import { type History, insist } from "./history.ts";
 import type { World } from "./world.ts";
@@ -48,7 +49,7 @@ export class Operator {
       const banned = world.next(3) && this.#clients.ban();
       await world.scheduler.sleep(world.latency() * world.next(12));
       await this.#describing("approveSeason", season, { revision: snapshot.revision });
-      return void (await banned);
+      return void (await Promise.all([banned, this.claim(season), this.claim(season)]));
     }
   }
 
@@ -92,13 +93,26 @@ export class Operator {
 
   /** Has a frozen season's table written, and every node let go of the season, so that reads go to the table. */
   async putOnDisk(season = this.#clients.someSeason()) {
-    const onEach = (run) =>
-      Promise.all(this.#world.machines.map(({ life }) => life.ask(() => run(life)).catch(() => {})));
-    await onEach(({ service }) => service.chores.find(({ name }) => name === "tables").run());
-    await onEach(async ({ engine }) => {
+    await this.runChore("tables");
+    await this.#onEach(async ({ engine }) => {
       const loaded = [...engine.context.loadedSeasons.all()].find(({ seasonId }) => seasonId === season);
       if (loaded && isFrozen(loaded.entry.life)) await unloadIfUnusedSince(engine, loaded, Infinity);
     });
+  }
+
+  /** Runs a chore on every writer, sooner than it is due. */
+  runChore(name: string) {
+    return this.#onEach(
+      ({ machine, service }) => machine.role === "writer" && service.chores.find((chore) => chore.name === name).run(),
+    );
+  }
+
+  claim(season = this.#clients.someSeason()) {
+    return raceClaims(this.#world, this.#history, season);
+  }
+
+  #onEach(run) {
+    return Promise.all(this.#world.machines.map(({ life }) => life.ask(() => run(life)).catch(() => {})));
   }
 
   #upkeep(run) {

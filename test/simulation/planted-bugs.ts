@@ -115,6 +115,43 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "true",
   ],
   "teams: a checkpoint forgets them": ["index/groups/segment-writer.ts", "this.teams.recount(number)", "{}"],
+  "league: a read of the season skips a division": [
+    "index/query/season-view.ts",
+    "let number = 1; number <= shape.mergedDivisions",
+    "let number = 2; number <= shape.mergedDivisions",
+  ],
+  "teams: a member who passes the bar goes unnoticed": [
+    "index/groups/teams.ts",
+    " && this.#shape.playerKey.signs[0] * score[0] > bar",
+    "",
+  ],
+  "attempts: an earlier event takes no attempt's place": [
+    "rules/scores/counting.ts",
+    'inOrder ? "none" : "needs history"',
+    '"none"',
+  ],
+  "best of: the score that is pushed out stays in the sum": ["rules/scores/counting.ts", ", displaced: worst", ""],
+  "window: an event that has left it counts": [
+    "engine/decide/decide-expiry.ts",
+    "if (upTo === undefined) return",
+    "if (true) return",
+  ],
+  "window: a season freezes at a step, and not at its cutoff": [
+    "rules/seasons/window.ts",
+    "end <= now ? end",
+    "false ? end",
+  ],
+  "window: an expiry stops reading at the first old event": [
+    "engine/decide/ledger-reads.ts",
+    "row.newestEventAt > history.since",
+    "time > history.since",
+  ],
+  "claims: one that loses the race is paid": ["features/rewards/claims.ts", "if (written) return", "if (true) return"],
+  "claims: another id counts as a retry": [
+    "features/rewards/claims.ts",
+    "slot.claim?.claimId === claimId",
+    "slot.claim",
+  ],
   "a forwarded write is answered before it shows": [
     "cluster/peers/forwarder.ts",
     "if (done === HERE) return receiver.write(",

@@ -2,7 +2,9 @@
 import { hash } from "node:crypto";
 import { someSettings } from "../support/workload.ts";
 import { check } from "./check.ts";
+import { PRIZES } from "./check-claims.ts";
 import { withTeams } from "./check-groups.ts";
+import { withWindow } from "./check-window.ts";
 import { Clients, persist } from "./clients.ts";
 import { History, insist } from "./history.ts";
 import { causeMishaps, heal } from "./mishaps.ts";
@@ -31,6 +33,8 @@ const ACTIONS: [number, (cast: Cast, world: World) => unknown][] = [
   [2, ({ operator }) => operator.approve()],
   [1, ({ operator }, world) => operator.audit(world.pick("verifySeason", "rebuildSeason"))],
   [1, ({ operator }, world) => world.next(2) && operator.erase()],
+  [1, ({ operator }) => operator.claim()],
+  [1, ({ operator }) => operator.runChore("expire events")],
   [2, ({ operator }) => operator.checkpoint()],
   [1, ({ operator }) => operator.unload()],
   [3, ({ operator, readers }) => operator.putOnDisk().then(() => readers.look())],
@@ -87,12 +91,13 @@ async function play(world: World, history: History) {
 function castOf(world: World, history: History, name: string): Cast {
   const settings = withTeams({
     ...someSettings(world.next),
+    prizes: PRIZES,
     grace_seconds: world.pick(0, 1),
     auto_approve: world.next(3) === 0,
     ...(world.next(4) === 0 && { partitions: 1, league: LEAGUE }),
     ...(world.next(3) === 0 && { schedule: { every: "day" } }),
   });
-  const board = { name, settings };
+  const board = { name, settings: withWindow(world, settings) };
   history.boards.push(board);
   // A crowd on a handful of scores puts a tie across the 100th place.
   const clients = new Clients(world, history, board, world.next(60) ? world.pick(5, 14) : 130);

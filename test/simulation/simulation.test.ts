@@ -18,7 +18,16 @@ test("a batch of seeds passes, and meets the faults and races that it is for", {
   expect(report).toContain("150 passed, 0 failed");
   const faults = ["unsynced write dropped", "throws after committing", "commits long after throwing", "answer lost"];
   const work = ["duplicate", "recorded as late", "snapshot", "erasure", "wide ban copied", "tie at 100th place"];
-  for (const what of [...faults, ...work, "placement", "seated after waiting", "teams read", "teams frozen"])
+  const competitions = ["expiry applied", "window frozen", "claim claimed", "claim already_claimed"];
+  for (const what of [
+    ...faults,
+    ...work,
+    ...competitions,
+    "placement",
+    "seated after waiting",
+    "teams read",
+    "teams frozen",
+  ])
     expect(report).toMatch(new RegExp(`^ *\\d+  ${what}$`, "m"));
 });
 
