@@ -3,6 +3,7 @@ import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { openNode } from "../support/engine.ts";
 import { SeasonModel } from "../support/model.ts";
 import { random } from "../support/naive.ts";
+import { sealAll } from "../support/sealing.ts";
 import { someSettings, Workload } from "../support/workload.ts";
 
 const gist = ({ status, code, score }) => (status === "rejected" ? { status, code } : { status, score: score ?? null });
@@ -35,6 +36,7 @@ test.each(seeds(60))("seed %i: every answer and every ranking is the model's", a
     }
     node.time.now += [0, 1, 2000][next(3)];
     if (next(12) === 0) await writeCheckpoint(node.store, (await node.engine.season("arena")).season);
+    if ((seed + step) % 7 === 0) await sealAll(node.store);
     if (next(10) === 0) node = await openNode({ ...options, store: node.store, time: node.time });
 
     expect(await node.top("arena")).toEqual(model.entries());

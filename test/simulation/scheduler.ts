@@ -117,5 +117,6 @@ export function takeOverTime(scheduler: Scheduler, next) {
     if (next(6) === 0) scheduler.current.busyMs += 5;
     return scheduler.now + scheduler.current.busyMs;
   };
+  performance.eventLoopUtilization = () => ({ idle: 0, active: 0, utilization: 0 });
   process.availableMemory = () => 2 ** 33;
 }

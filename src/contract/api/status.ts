@@ -29,6 +29,12 @@ const status = z.object({
     duplicate_table_bytes: count,
     resident_bytes: count,
   }),
+  sealing: z.object({
+    sealed_bytes: count.describe("The size of all sealed rows as they were written."),
+    block_bytes: count.describe("The size of the blocks that hold them."),
+    waiting_bytes: count.describe("Rows that this node has yet to seal."),
+    held: z.boolean().describe("Nothing is sealed while a node of release 0.1.0 may be in the cluster."),
+  }),
   seasons: z.array(loadedSeason).describe("The loaded seasons with the most players."),
 });
 export type Status = z.output<typeof status>;

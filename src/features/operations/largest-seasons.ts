@@ -13,8 +13,8 @@ export function largestSeasons({ context }: Engine, limit: number): Season[] {
   return largest.map(({ season }) => season);
 }
 
-/** The bytes of a season's own stream, and of its partitions' streams. */
+/** The bytes that a season's own stream and its partitions' streams take now, sealed or not. */
 export async function ledgerBytesOf(store: Store, { entry, partitions }: Season): Promise<number> {
   const streams = new Set([entry.stream, ...partitions.map((partition) => partition.stream)]);
-  return (await store.ledgerBytes([...streams])).reduce((total, bytes) => total + bytes, 0);
+  return store.sealing.storedBytes([...streams]);
 }

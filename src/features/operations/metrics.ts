@@ -133,7 +133,12 @@ async function ledgerMetrics(engine: Engine, reviews: PendingReviews, seasons: r
   const { store, loadedSeasons } = engine.context;
   const bytes = await Promise.all(seasons.map((season) => ledgerBytesOf(store, season)));
   const pending = await reviews.count([...loadedSeasons.all()]);
+  const sealing = await store.sealing.report();
   return [
+    metric("sealed_bytes", "Size of the sealed rows as they were written.", sealing.rowBytes),
+    metric("sealed_block_bytes", "Size of the blocks that hold them.", sealing.blockBytes),
+    metric("sealing_waiting_bytes", "Rows that this node has yet to seal.", sealing.waitingBytes),
+    metric("sealing_held", "1 while sealing waits for nodes of 0.1.0 to go.", sealing.held ? 1 : 0),
     metric(
       "season_ledger_bytes",
       "Size of the ledger.",

@@ -22,6 +22,7 @@ export function statusFeature({ engine, placement }: Parts): Feature {
           boards: engine.boards.entries.size,
           loaded_seasons: loadedSeasons.size,
           memory: memoryOf(engine),
+          sealing: await sealingOf(engine),
           seasons: await Promise.all(
             seasons.map((season) => describe(engine, season, partitionWriters.get(season.entry.boardId))),
           ),
@@ -41,6 +42,11 @@ export function memoryOf({ context: { home, loadedSeasons, duplicateBudget } }: 
     duplicate_table_bytes: duplicateBudget.usedBytes,
     resident_bytes: process.memoryUsage.rss(),
   };
+}
+
+async function sealingOf({ context }: Engine): Promise<Status["sealing"]> {
+  const { rowBytes, blockBytes, waitingBytes, held } = await context.store.sealing.report();
+  return { sealed_bytes: rowBytes, block_bytes: blockBytes, waiting_bytes: waitingBytes, held };
 }
 
 async function describe(

@@ -4,6 +4,7 @@ import { repairWatcher } from "../repair/notice.ts";
 import { writeCheckpoints } from "./checkpoints.ts";
 import { MemoryLoadGuard } from "./load-guard.ts";
 import { guardMemory, memoryLimitBytes, memoryReleaser } from "./memory-guard.ts";
+import { sealingChore } from "./sealing.ts";
 import { TableKeeper } from "./tables.ts";
 import { unloadForWrites, unloadIdle, unloadSurplus } from "./unloading.ts";
 
@@ -29,6 +30,7 @@ export function upkeepFeature({ engine, placement, options, stopping }: Parts): 
       { name: "missing tables", everyMs: 600_000, run: () => tables.keepAll() },
       { name: "unload", everyMs: 30_000, run: () => unloadIdle(engine, placement) },
       { name: "trash", everyMs: 1000, run: sweep },
+      { name: "sealing", everyMs: 5000, run: sealingChore(engine.context, placement, stopping) },
       { name: "repairs", everyMs: 1000, run: repairWatcher(engine) },
     ],
   };
