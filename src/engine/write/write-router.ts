@@ -31,6 +31,12 @@ export interface ListedWrite {
   readonly events: EventList;
 }
 
+/** A request's writes. `slice` may make them anew, so whoever waits keeps this and not what it gives. */
+export interface ListedWrites {
+  readonly length: number;
+  slice(from?: number, to?: number): ListedWrite[];
+}
+
 type EventOptions = WriteOptions & { readonly sharedSegments?: readonly string[] };
 
 /** A league has one partition, so its placements are never spread. */
@@ -56,19 +62,19 @@ export class WriteRouter {
   }
 
   /** Gives a result for each write. */
-  async route(writes: readonly ListedWrite[], sent: WriteOptions): Promise<Result[]> {
-    const mayShare = writes.length > 1 && writes.some(({ events }) => events.hasSegments);
-    const options = mayShare ? { ...sent, sharedSegments: await this.#segmentsOf(writes) } : sent;
-    const results: Result[] = [];
-    while (results.length < writes.length) {
-      const some = writes.slice(results.length, results.length + BOARDS_AT_ONCE);
-      if (some.length > FEW_BOARDS) await this.#context.committer.admit(some.length, countEvents(some));
-      results.push(...(await this.#deliver(some, options)));
+  async route(writes: ListedWrites, sent: WriteOptions): Promise<Result[]> {
+    const options = mayShareSegments(writes) ? { ...sent, sharedSegments: await this.#segmentsOf(writes) } : sent;
+    let results: Result[] = [];
+    for (let from = 0; from < writes.length; from += BOARDS_AT_ONCE) {
+      const to = Math.min(from + BOARDS_AT_ONCE, writes.length);
+      if (to - from > FEW_BOARDS) await this.#context.committer.admit(to - from, countEvents(writes, from, to));
+      const some = await this.#deliver(writes.slice(from, to), options);
+      results = from === 0 ? some : results.concat(some);
     }
     if (!results.some(hasStrays)) return results;
     const settle = async (write: ListedWrite, i: number): Promise<Result> =>
       this.#followMerges(write, options, await this.#routeAgain(write, options, results[i]));
-    return Promise.all(writes.map(settle));
+    return Promise.all(writes.slice().map(settle));
   }
 
   /** Gives each partition its players' share of the work. */
@@ -99,9 +105,9 @@ export class WriteRouter {
   }
 
   /** The segment names that these boards declare. A board that cannot be had fails later, in its own write. */
-  async #segmentsOf(writes: readonly ListedWrite[]): Promise<string[]> {
+  async #segmentsOf(writes: ListedWrites): Promise<string[]> {
     const { entries } = this.#boards;
-    const boards = writes.map(({ target }) => boardOf(target));
+    const boards = writes.slice().map(({ target }) => boardOf(target));
     const unknown = boards.filter((board) => !entries.get(board));
     while (unknown.length > 0)
       await Promise.allSettled(unknown.splice(0, BOARDS_AT_ONCE).map((board) => this.#boards.get(board, true)));
@@ -218,8 +224,12 @@ export class WriteRouter {
   }
 }
 
-function countEvents(writes: readonly ListedWrite[]): number {
-  return writes.reduce((total, { events }) => total + events.length, 0);
+function mayShareSegments(writes: ListedWrites): boolean {
+  return writes.length > 1 && writes.slice().some(({ events }) => events.hasSegments);
+}
+
+function countEvents(writes: ListedWrites, from: number, to: number): number {
+  return writes.slice(from, to).reduce((total, { events }) => total + events.length, 0);
 }
 
 function seasonOfAll(

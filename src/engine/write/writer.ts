@@ -20,7 +20,7 @@ import type { Result } from "./outcome-batch.ts";
 import { followMerges } from "./redirect.ts";
 import { SEASON_REPLACED, type Work } from "./work.ts";
 import { type Ticket, WriteQueue } from "./write-queue.ts";
-import { type ListedWrite, WriteRouter, wasReplaced } from "./write-router.ts";
+import { type ListedWrites, WriteRouter, wasReplaced } from "./write-router.ts";
 
 /** Where every write enters the engine. It admits requests to the queue, and hands them to the router. */
 export class Writer {
@@ -57,14 +57,13 @@ export class Writer {
   }
 
   /** Takes one request's writes to their results. It never rejects: a write's failure is its result. */
-  async write(writes: readonly ListedWrite[], options: WriteOptions): Promise<Result[]> {
-    const demands = writes.map(({ target, events }) => ({ board: boardOf(target), count: events.length }));
-    const ticket = this.refusal ?? this.#queue.join(demands);
-    if (ticket instanceof Refusal) return writes.map(() => ticket);
+  async write(writes: ListedWrites, options: WriteOptions): Promise<Result[]> {
+    const ticket = this.refusal ?? this.#joinAll(writes);
+    if (ticket instanceof Refusal) return Array(writes.length).fill(ticket);
     try {
       return await this.#router.route(writes, options);
     } catch (error) {
-      return writes.map(() => error as Error);
+      return Array(writes.length).fill(error);
     } finally {
       this.#queue.leave(ticket);
     }
@@ -159,6 +158,13 @@ export class Writer {
     });
     let next = 0;
     return all.map((_, i) => refusals[i] ?? outcomes[next++]);
+  }
+
+  /** Apart from `write`, which would keep an object for each board alive while it waits. */
+  #joinAll(writes: ListedWrites): Ticket | Refusal {
+    return this.#queue.join(
+      writes.slice().map(({ target, events }) => ({ board: boardOf(target), count: events.length })),
+    );
   }
 
   #join(board: string, count: number): Ticket {

@@ -16,14 +16,15 @@ export interface Channel {
   readonly acknowledged: BigInt64Array;
 }
 
-/** The write requests of one turn, numbered in order. write-sender.ts draws the layout. */
+/** The write requests of one turn, numbered in order. packed-writes.ts draws the layout. */
 export interface WriteBatch {
   readonly type: "writes";
   readonly firstRequest: number;
   readonly events: PackedEvents;
   readonly layout: Int32Array;
-  /** JSON: each write's target, and the options that the layout points at. */
-  readonly names: string;
+  readonly targets: string;
+  /** JSON: the list of options that the layout points into. */
+  readonly options: string;
 }
 
 /** The requests that ended together, and the results of all their writes, in order. */

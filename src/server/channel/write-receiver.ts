@@ -1,12 +1,12 @@
 /** The engine's end of the write path. Requests come in batches, end one by one, and are answered in batches again. */
 import type { Engine } from "../../engine/engine.ts";
 import type { WriteOptions } from "../../engine/gateway.ts";
-import { EventBatch, EventList } from "../../engine/write/event-batch.ts";
+import { EventBatch } from "../../engine/write/event-batch.ts";
 import { packOutcomes, type Result } from "../../engine/write/outcome-batch.ts";
-import type { ListedWrite } from "../../engine/write/write-router.ts";
 import type { Failure } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { AnswerBatch, WriteBatch } from "./messages.ts";
+import { PackedWrites } from "./packed-writes.ts";
 
 export class WriteReceiver {
   readonly #engine: Engine;
@@ -21,16 +21,16 @@ export class WriteReceiver {
     this.#describe = describe;
   }
 
-  take({ firstRequest, events, layout, names }: WriteBatch): void {
+  take({ firstRequest, events, layout, targets, options }: WriteBatch): void {
     const batch = new EventBatch(events);
-    const [targets, allOptions] = JSON.parse(names) as [string[], WriteOptions[]];
-    for (let at = 0, target = 0, next = firstRequest; at < layout.length; ) {
+    const allOptions = JSON.parse(options) as WriteOptions[];
+    for (let at = 0, next = firstRequest; at < layout.length; ) {
       const request = next++;
-      const options = allOptions[layout[at++]];
-      const writes: ListedWrite[] = [];
-      for (let left = layout[at++]; left > 0; left--, at += 1 + layout[at])
-        writes.push({ target: targets[target++], events: new EventList(batch, layout, at + 1, layout[at]) });
-      void this.#engine.writer.write(writes, options).then((results) => this.#answer(request, results));
+      const writes = new PackedWrites(batch, layout, targets, at);
+      at = writes.end;
+      void this.#engine.writer
+        .write(writes, allOptions[writes.options])
+        .then((results) => this.#answer(request, results));
     }
   }
 

@@ -1,16 +1,14 @@
 /**
  * A serving thread's end of the write path. The requests of one turn go to the engine as one batch.
  *
- *     layout   | options | write count | then for each write: | event count | each event's index in the batch |
- *
  * A sync costs as much as dozens of events. So while many requests are under way, a batch waits a moment for more of
  * them. With few, it leaves at the end of the turn.
  */
 import type { Write, WriteOptions } from "../../engine/gateway.ts";
 import { EventPacker } from "../../engine/write/event-batch.ts";
 import { type Result, unpackOutcomes } from "../../engine/write/outcome-batch.ts";
-import type { ScoreEvent } from "../../rules/scores/commands.ts";
 import type { AnswerBatch, WriteBatch } from "./messages.ts";
+import { WritePacker } from "./packed-writes.ts";
 
 const FILL_MS = 2;
 /** A batch waits only if this many requests were under way at once, within the last `RECENT_MS`. */
@@ -22,8 +20,7 @@ const FULL_EVENTS = 1000;
 
 class OpenBatch {
   readonly events = new EventPacker();
-  readonly layout: number[] = [];
-  readonly targets: string[] = [];
+  readonly writes = new WritePacker();
   readonly options: WriteOptions[] = [];
   requests = 0;
   /** Set while it is due to leave at the end of this turn. */
@@ -31,19 +28,8 @@ class OpenBatch {
   timer: NodeJS.Timeout | undefined;
 
   add(writes: readonly Write[], options: WriteOptions): void {
-    const { events: packer, layout } = this;
     if (!sameOptions(options, this.options.at(-1))) this.options.push(options);
-    layout.push(this.options.length - 1, writes.length);
-    const packed = writes.length > 1 ? new Map<ScoreEvent, number>() : undefined;
-    for (const { target, events } of writes) {
-      this.targets.push(target);
-      layout.push(events.length);
-      for (const event of events) {
-        const index = packed?.get(event) ?? packer.add(event);
-        packed?.set(event, index);
-        layout.push(index);
-      }
-    }
+    this.writes.add(writes, this.options.length - 1, this.events);
     this.requests++;
   }
 }
@@ -108,8 +94,9 @@ export class WriteSender {
       type: "writes",
       firstRequest: this.#nextRequest - batch.requests,
       events: batch.events.finish(),
-      layout: new Int32Array(batch.layout),
-      names: JSON.stringify([batch.targets, batch.options]),
+      layout: new Int32Array(batch.writes.layout),
+      targets: batch.writes.targets,
+      options: JSON.stringify(batch.options),
     });
   }
 }
