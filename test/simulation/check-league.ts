@@ -16,7 +16,7 @@ export class LeagueCheck {
   /** Each revision's results, by its version. */
   readonly #results = new Map<number, ReturnType<LeagueModel["results"]>>();
   /** Every division and previous result that a player has had here. */
-  readonly #held: { id: string; division: string; previous: unknown }[] = [];
+  readonly #held: { id: string; division: string; previous: unknown; isEarly?: boolean }[] = [];
   #seating = NO_SEATING;
 
   constructor(world: World, { seasonId, follows }: SeasonEntry, scores: SeasonModel) {
@@ -50,7 +50,12 @@ export class LeagueCheck {
     const seat = model.seats.get(id);
     const agrees = cohort?.value === seat?.cohort && (!seat || division?.value === seat.division);
     insist(!after || agrees, `${id} has another seat in ${this.#seasonId} than the model gives`, after, seat);
-    if (seat || kind === "placement") this.#held.push({ id, ...model.placeOf(id) });
+    if (!seat && kind !== "placement") return;
+    // The lowest division's previous results are written last, so one may be missing until placing has ended.
+    const place = model.placeOf(id);
+    const isEarly =
+      this.#seating.placings === 0 && !place.previous && place.division === model.placeOf("nobody").division;
+    this.#held.push({ id, ...place, isEarly });
   }
 
   endVersion(version: number, commits: SeasonCommit[]) {
@@ -60,13 +65,15 @@ export class LeagueCheck {
 
   /** Each division and each previous result here is one that some revision of the season before gave. */
   checkAfter(before: LeagueCheck, history: History) {
-    for (const { id, division, previous } of this.#held.filter(({ id }) => !history.erasures.has(id))) {
-      const kept = before.#held.filter((held) => held.id === id);
-      const newcomer = kept.some((held) => held.previous) ? [] : [before.model.placeOf("nobody")];
+    for (const held of this.#held.filter(({ id }) => !history.erasures.has(id))) {
+      const { id, division, previous } = held;
+      const isFinal = this.#seating.placings > 0 && held === this.#held.findLast((other) => other.id === id);
+      const kept = before.#held.filter((other) => other.id === id);
+      const newcomer = kept.some((other) => other.previous) ? [] : [before.model.placeOf("nobody")];
       const given = [...before.#results.values()].flatMap((results) => results.get(id) ?? [...kept, ...newcomer]);
       const wasGiven =
         given.some((one) => one.division === division) &&
-        given.some((one) => isDeepStrictEqual(one.previous, previous));
+        ((held.isEarly && !isFinal) || given.some((one) => isDeepStrictEqual(one.previous, previous)));
       insist(wasGiven, `no revision put ${id} where they are in ${this.#seasonId}`, { division, previous }, given);
     }
     for (const id of history.erasures.keys()) {

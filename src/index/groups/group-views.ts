@@ -59,12 +59,13 @@ export function valuePage(
   after: string,
   limit: number,
 ): ValueCount[] {
-  const counts = new Map<string, number>();
-  for (const [partition, shape] of shapes.entries()) {
+  const pages = shapes.map((shape, partition) => {
     const list = new ValueList(shape, addresses[partition], name);
-    for (const { value, players } of list.slice(list.countThrough(after), limit))
-      counts.set(value, (counts.get(value) ?? 0) + players);
-  }
+    return list.slice(list.countThrough(after), limit);
+  });
+  if (pages.length === 1) return pages[0];
+  const counts = new Map<string, number>();
+  for (const { value, players } of pages.flat()) counts.set(value, (counts.get(value) ?? 0) + players);
   const values = Array.from(counts, ([value, players]) => ({ value, players }));
   return values.sort((a, b) => byBytes(a.value, b.value)).slice(0, limit);
 }
