@@ -15,6 +15,7 @@ import {
 import { csvImport } from "./import.ts";
 import { limitedMemory, loadedBoards, midnight, spreadWrites } from "./many-boards.ts";
 import { memory } from "./memory.ts";
+import { merge } from "./merge.ts";
 import { profiles } from "./profiles.ts";
 import {
   friendsOverHttp,
@@ -88,6 +89,7 @@ const ON_MANY_BOARDS: Scenarios = {
 };
 
 const ON_OWN_SERVERS: Scenarios = {
+  merge: [merge, "merging a guest into an account, among --boards seasons and among a tenth of them"],
   "wide-bans": [wideBans, "2,000 bans of scope all, with and without 2,000 other boards"],
   import: [csvImport, "`rankledger import` of a CSV file with event ids and times, of at most 2 million rows"],
   competitions: [

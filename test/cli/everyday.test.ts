@@ -109,3 +109,11 @@ test("the demo plays until it is stopped, and leaves a real board alone", async 
   expect((await cli("demo real")).stderr).toContain("is not a demo");
   expect(await standings("real")).toEqual([]);
 });
+
+test("merges a guest into an account, after a dry run", async () => {
+  await ok("boards create linked --operator sum");
+  await ok("submit-match linked guest=5 wren=7");
+  expect(await ok("players merge guest wren --reason linked --dry-run")).toMatch(/linked\.1 +#2 5 +#1 7 +#1 12/);
+  expect(await json("players merge guest wren --reason linked")).toMatchObject({ status: "merged" });
+  expect(await standings("linked")).toEqual([["wren", 12]]);
+});

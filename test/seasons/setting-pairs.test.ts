@@ -58,8 +58,8 @@ const SPAN_SEASONS = ["league", "schedule", "carry_over"];
 const PLAYERS = ["ana", "bo", "cy", "di", "eve"];
 
 /** Three events each, with ties. A series gets its points from a round that is played in its place. */
-async function playSeason(node, settings) {
-  const events = PLAYERS.flatMap((player, i) =>
+async function playSeason(node, settings, isFirst = false) {
+  const events = [...PLAYERS, "guest"].flatMap((player, i) =>
     [1, 2, 3].map((n) => {
       const score = (i >> 1) + n;
       const segments = { clan: i % 2 ? "red" : "blue" };
@@ -68,9 +68,11 @@ async function playSeason(node, settings) {
   );
   const results = await node.apply(settings.series ? "round" : "cup", events);
   expect(results.filter(({ status }) => status === "rejected")).toEqual([]);
+  if (isFirst) await node.ok("POST", "/admin/v1/players/guest:merge", { into: "bo", merge_id: "m", reason: "linked" });
   if (settings.series) await closeNow(node, results[0].season_id);
   await settle(node);
   const { season_id, total_players } = await node.ok("GET", admin("cup"));
+  if (isFirst) expect((await node.top("cup")).map(({ player_id }) => player_id)).not.toContain("guest");
   expect(total_players).toBeGreaterThanOrEqual(PLAYERS.length);
   if (settings.schedule) await pass(node, DAY);
   else await closeNow(node, season_id);
@@ -90,7 +92,7 @@ test.each(PAIRS)("%s + %s is refused with its reason, or works from the first ev
   if (settings.series) await node.board("round", { ...common, auto_approve: true });
   await node.ok("PUT", "/internal/v1/players/cy/profile", { private: true });
 
-  const season = await playSeason(node, settings);
+  const season = await playSeason(node, settings, true);
   const paid = async () =>
     (await lines(node, admin(season, "/snapshots/latest/rewards"))).map(({ player_id }) => player_id);
   const [cheat] = await paid();

@@ -2,6 +2,7 @@ import { cohortOf } from "../../rules/leagues/seats.ts";
 import type { Outcome, Placing } from "../../rules/scores/commands.ts";
 import { SEASON_REPLACED } from "../write/work.ts";
 import { inheritBans } from "./decide-bans.ts";
+import { mergedAway } from "./decide-merge.ts";
 import type { Decision, Draft } from "./draft.ts";
 import type { LedgerReads } from "./ledger-reads.ts";
 import type { Seater } from "./seater.ts";
@@ -20,7 +21,7 @@ const PLACEMENT: Decision = {
   adjustment: undefined,
 };
 
-/** Records what differs from how the players stand. The only outcome that it can give is that the season is gone. */
+/** Records what differs from how the players stand. It gives an outcome only if the season is gone, or a player has just been merged. */
 export function decidePlacements(draft: Draft, reads: LedgerReads, placings: readonly Placing[]): Outcome[] {
   if (draft.season.entry.life.discarded) return [SEASON_REPLACED];
   const { rules } = draft.season;
@@ -29,6 +30,8 @@ export function decidePlacements(draft: Draft, reads: LedgerReads, placings: rea
   for (const [i, { playerId, division, previous, asOf }] of placings.entries()) {
     if (asOf !== undefined && draft.context.players.isErased(playerId, asOf)) continue;
     const player = draft.player(playerId, handles[i]);
+    const merged = mergedAway(draft, player, reads);
+    if (merged) return [merged];
     const before = player.standing;
     let after = seater.seat(division === undefined ? before : seater.place(before, division, previous));
     if (after === before) continue;

@@ -154,7 +154,7 @@ export class PlacementCheck {
     origin: string,
     hasResults: boolean,
   ): void {
-    if (this.#engine.context.players.isErased(playerId, 0)) return;
+    if (this.#isExemptId(playerId)) return;
     if (player < 0 && (previous || division !== this.#league.divisions[0]))
       throw new Mismatch(`a player whom ${origin} puts in ${division} was never placed`);
     if (player < 0 || !hasResults) return;
@@ -206,10 +206,18 @@ export class PlacementCheck {
     return (this.#seats.divisionOf(player) ?? lowest) === lowest;
   }
 
-  /** An erasure reaches the two seasons one after the other, and the same id may come back as a newcomer. */
   #isExempt(player: number): boolean {
     const playerId = this.#hold.season.playerId(0, player);
-    return playerId === null || this.#engine.context.players.isErased(playerId, 0);
+    return playerId === null || this.#isExemptId(playerId);
+  }
+
+  /**
+   * An erasure reaches the two seasons one after the other, and the same id may come back as a newcomer. A merged
+   * player's division may come from any of their ids, before or after they were seated.
+   */
+  #isExemptId(playerId: string): boolean {
+    const { players, merges } = this.#engine.context;
+    return players.isErased(playerId, 0) || merges.mayBeLinked(playerId);
   }
 
   async #eachPlayer(visit: (player: number) => void): Promise<void> {

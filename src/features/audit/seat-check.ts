@@ -1,6 +1,7 @@
 /** Replays a league's seats. Each must be the next of its division and never change, so no cohort can pass its size. */
 import type { StreamCommit } from "../../engine/index.ts";
 import { cohortName, cohortOf, divisionOf, type PlacingSource } from "../../rules/leagues/seats.ts";
+import { isLeaving } from "../../rules/scores/merging.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { listedScore, type Standing } from "../../rules/scores/standing.ts";
 import { awaitsPlacing } from "../../rules/seasons/lifecycle.ts";
@@ -34,10 +35,15 @@ export class SeatCheck {
   /** Sees a commit before it is applied. Throws a `Damage`. */
   inspect({ first, stream, records, note, version }: StreamCommit, { entry, seating }: LedgerTrace): void {
     const seatsNewcomers = !awaitsPlacing(entry, seating);
+    // The place that the old id of a merge has just given up.
+    let given = 0;
     for (const [i, record] of records.entries()) {
       if (!record.after) continue;
-      if (record.kind === "erasure") this.#places.set(record.player, 0);
-      const fault = record.kind !== "erasure" && this.#take(record, record.after, seatsNewcomers);
+      const leaves = record.kind === "erasure" || isLeaving(record);
+      if (leaves) given = this.#places.get(record.player);
+      if (leaves) this.#places.set(record.player, 0);
+      else if (record.adjustment?.kind === "merge") this.#keepBetter(record.player, given);
+      const fault = !leaves && this.#take(record, record.after, seatsNewcomers);
       if (fault) throw new Damage(`record ${first + i} of stream ${stream} ${fault}`);
     }
     const changes = note?.type === "seating" ? note : undefined;
@@ -57,6 +63,12 @@ export class SeatCheck {
     const [seat, height] = [this.#seatOf(player), this.#heightOf(player)];
     const later = seat < 0 ? -1 : this.runs.findIndex(({ seats }) => seat < seats[height]);
     return later < 0 ? this.runs.length : later;
+  }
+
+  /** Gives a player another's place, if that is in a higher division, or is a seat where they have none. */
+  #keepBetter(player: number, other: number): void {
+    const worth = (place: number): number => 2 * ((place >>> 0) % this.#base) + (place >>> 0 >= this.#base ? 1 : 0);
+    if (worth(other) > worth(this.#places.get(player))) this.#places.set(player, other);
   }
 
   #heightOf(player: number): number {

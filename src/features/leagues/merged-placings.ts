@@ -5,8 +5,7 @@ import { hasLeft } from "../../rules/scores/merging.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
 import type { LeagueRules } from "../../rules/settings.ts";
 import { locate } from "../moderation/record-pages.ts";
-
-const PLAYERS_PER_STEP = 2000;
+import { PLAYERS_PER_STEP } from "./placings.ts";
 
 /** Merged players come last. One who was placed under several ids gets the highest division, and in a tie their own. */
 export async function* underNewIds(

@@ -19,6 +19,7 @@ import { boardOf } from "../../rules/seasons/season-id.ts";
 import { successorOf } from "../carry-over/carry-over.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { holdRevision } from "../standings/past-versions.ts";
+import { underNewIds } from "./merged-placings.ts";
 import { placingsOf, waitingPlayers } from "./placings.ts";
 
 export function leagueFeature({ engine, stopping }: Parts): Feature {
@@ -63,7 +64,8 @@ export async function placePlayers(
   const { league } = next.rules;
   const hold = await holdRevision(engine, season, source.revision);
   try {
-    const place = (steps: Iterable<Placing[]>): Promise<void> => write(engine, board, next, steps, stopping);
+    const place = async (steps: Iterable<Placing[]>): Promise<void> =>
+      write(engine, board, next, underNewIds(engine.context, await board.load(next), steps), stopping);
     if (!seating.placed) {
       await place(placingsOf(season, hold, league, league.divisions[0]));
       await seatWaiting(engine, board, next, stopping);
@@ -141,11 +143,11 @@ async function write(
   { context, writer }: Engine,
   board: Board,
   entry: SeasonEntry,
-  steps: Iterable<Placing[]>,
+  steps: Iterable<Placing[]> | AsyncIterable<Placing[]>,
   stopping: AbortSignal,
 ): Promise<void> {
   const pause = context.pacer.start();
-  for (const items of steps) {
+  for await (const items of steps) {
     stopping.throwIfAborted();
     if (writer.refusal) throw writer.refusal;
     const work = { kind: "placements", items, writer: "league" } as const;

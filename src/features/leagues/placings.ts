@@ -8,7 +8,7 @@ import type { LeagueRules } from "../../rules/settings.ts";
 import { RankCounter } from "../standings/rank-counter.ts";
 
 /** A step is one commit, and so one sync. */
-const PLAYERS_PER_STEP = 5000;
+export const PLAYERS_PER_STEP = 5000;
 /** After reading this many, an empty step lets the caller give way. */
 const PLAYERS_PER_PAUSE = 2000;
 

@@ -5,10 +5,11 @@
  *
  * After the fence, no season can meet the old id for the first time, so the list of seasons that know it is final.
  */
-import { type Engine, sleep } from "../../../engine/index.ts";
+import { type Engine, ERASED, sleep } from "../../../engine/index.ts";
 import type { Merge, StoredLink } from "../../../rules/links.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import { boardOf } from "../../../rules/seasons/season-id.ts";
+import type { Document } from "../../../store/store.ts";
 import { type MergeRequest, planMerge } from "./link-ids.ts";
 import { shareProfile } from "./privacy.ts";
 import { type SeasonChange, SeasonMoves } from "./season-moves.ts";
@@ -42,16 +43,21 @@ export class Merger {
 
   async merge(request: MergeRequest): Promise<MergeResult> {
     const { context, writer } = this.#engine;
-    const { catalog, merges } = context;
+    const { catalog, merges, players } = context;
     for (;;) {
       if (writer.refusal) throw writer.refusal;
+      const since = catalog.revision;
       const { merge, from, into } = await planMerge(this.#engine, request);
       if (!into) return { status: "duplicate", into: merge.into, seasons: await this.#finish(from) };
       // A history must have arrived before it moves on.
       for (const oldId of from.oldIds) await this.#finish(await merges.read(oldId));
       await this.#moves(merge).refuseIfTooLarge();
       const bans = context.wideBans.sharedBetween(context, [merge.from, ...from.oldIds], [merge.into, ...into.oldIds]);
-      if (await catalog.write([...bans, ...merges.filing(merge, from, into, merge.at + RETRY_MS)]))
+      const keys = [merge.from, merge.into].map((playerId) => `${players.keyOf(playerId)}/`);
+      const erased = { kind: ERASED, since, conflicts: ({ key }: Document) => keys.some((own) => key.startsWith(own)) };
+      if (
+        await catalog.documents.writeUnless([...bans, ...merges.filing(merge, from, into, merge.at + RETRY_MS)], erased)
+      )
         return { status: "merged", into: merge.into, seasons: await this.#finish(await merges.read(merge.from)) };
     }
   }
