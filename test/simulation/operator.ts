@@ -2,6 +2,7 @@
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { unloadIfUnusedSince } from "../../src/features/upkeep/unloading.ts";
 import { isFrozen } from "../../src/rules/seasons/lifecycle.ts";
+import { sealAll } from "../support/sealing.ts";
 import { raceClaims } from "./check-claims.ts";
 import { type Clients, LEAVERS, persist } from "./clients.ts";
 import { type History, insist } from "./history.ts";
@@ -81,6 +82,19 @@ export class Operator {
       await writeCheckpoint(engine.context.store, season);
       this.#world.count("checkpoint");
     });
+  }
+
+  /** Several rounds, so that they meet appends, erasures and one another. */
+  async seal() {
+    const world = this.#world;
+    for (let round = 0; round < 3; round++) {
+      await this.#upkeep(async ({ engine, machine }) => {
+        if (machine.role === "reader") return;
+        await sealAll(engine.context.store);
+        world.count("sealing");
+      });
+      await world.scheduler.sleep(world.next(100));
+    }
   }
 
   unload() {

@@ -152,6 +152,13 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "slot.claim?.claimId === claimId",
     "slot.claim",
   ],
+  "sealing undoes an erasure": ["store/sealing/sealer.ts", "sameHash(row.personal, now[i][1])", "row !== undefined"],
+  "sealing: an erasure passes over blocks": [
+    "store/sealing/changing-blocks.ts",
+    "left.get(row.first) ?? row.personal",
+    "row.personal",
+  ],
+  "sealing: a replaced block is taken for damage": ["store/ledger/ledger-rows.ts", "news.length === 0", "true"],
   "a forwarded write is answered before it shows": [
     "cluster/peers/forwarder.ts",
     "if (done === HERE) return receiver.write(",

@@ -4,6 +4,7 @@ import { someSettings } from "../support/workload.ts";
 import { check } from "./check.ts";
 import { PRIZES } from "./check-claims.ts";
 import { withTeams } from "./check-groups.ts";
+import { checkStoredRows } from "./check-stored.ts";
 import { withWindow } from "./check-window.ts";
 import { Clients, persist } from "./clients.ts";
 import { History, insist } from "./history.ts";
@@ -37,6 +38,7 @@ const ACTIONS: [number, (cast: Cast, world: World) => unknown][] = [
   [1, ({ operator }) => operator.runChore("expire events")],
   [2, ({ operator }) => operator.checkpoint()],
   [1, ({ operator }) => operator.unload()],
+  [3, ({ operator }) => operator.seal()],
   [3, ({ operator, readers }) => operator.putOnDisk().then(() => readers.look())],
 ];
 
@@ -49,7 +51,10 @@ export async function runSeed(seed: number) {
   process.on("unhandledRejection", fail).on("uncaughtException", fail);
   play(world, history).then(() => world.scheduler.stop(), fail);
   await world.scheduler.run();
-  if (!world.failure) await check(world, history).catch(fail);
+  if (!world.failure)
+    await check(world, history)
+      .then(() => checkStoredRows(world))
+      .catch(fail);
   process.off("unhandledRejection", fail).off("uncaughtException", fail);
   world.disk.connection.close();
   const { failure, trace, counts, scheduler } = world;

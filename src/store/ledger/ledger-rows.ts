@@ -25,6 +25,7 @@ import { asBuffer } from "./row-format.ts";
 const FROM_RECORD = "FROM rankledger_ledger WHERE stream = $1 AND first_record >= $2 ORDER BY first_record";
 const ENTRIES_FROM = `SELECT ${ENTRY_COLUMNS} ${FROM_RECORD} ${limitTo("$3")}`;
 const CACHED_BLOCKS = 32;
+const ENTRIES_TO_SPARE = 1.5;
 /** Decoding this much takes a few milliseconds, after which other work gets a turn. */
 const RECORDS_PER_TURN = 8192;
 /** A row's hashes and objects cost as much as this many records. */
@@ -38,6 +39,8 @@ export class LedgerRows {
   readonly #lookups: Lookups;
   /** By stream and checksum, the least recently used first. A block's bytes are read each time, so none is ever stale. */
   readonly #decoded = new Map<string, Run>();
+  /** By stream, how many entries its next read asks for first. One stub may stand for all the rows that a read wants. */
+  readonly #entriesNeeded = new Map<number, number>();
 
   constructor(database: Database, lookups: Lookups) {
     this.#database = database;
@@ -46,15 +49,20 @@ export class LedgerRows {
 
   from(stream: number, from: number, limit: number): Promise<StoredRow[]> {
     return this.#read(async (open) => {
-      const found = await this.#lookups.find<StoredEntry>(ENTRIES_FROM, stream, from, limit);
+      const asked = Math.min(limit, this.#entriesNeeded.get(stream) ?? limit);
+      this.#entriesNeeded.delete(stream);
+      const found = await this.#lookups.find<StoredEntry>(ENTRIES_FROM, stream, from, asked);
       const entries = found.map(toEntry).sort((a, b) => a.row.first - b.row.first);
-      if (!entries.some(({ row }) => isStub(row))) return entries.map(({ row }) => row);
+      if (asked === limit && !entries.some(({ row }) => isStub(row))) return entries.map(({ row }) => row);
       const rows: StoredRow[] = [];
       while (entries.length > 0 && rows.length < limit) {
         const opened = await open(entries.splice(0, leadingEntries(entries, from, limit - rows.length).length));
         if (!opened) return undefined;
         for (const own of opened) for (const row of own) if (row.first >= from && rows.length < limit) rows.push(row);
       }
+      if (rows.length < limit) return found.length === asked && asked < limit ? undefined : rows;
+      if (this.#entriesNeeded.size === CACHED_BLOCKS) this.#entriesNeeded.clear();
+      this.#entriesNeeded.set(stream, Math.ceil(ENTRIES_TO_SPARE * (found.length - entries.length)));
       return rows;
     });
   }
