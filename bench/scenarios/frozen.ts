@@ -68,6 +68,12 @@ export async function* frozenSeason({ options, sandbox }: Context): Findings {
   const boards = [table, boardOn(beside, "loaded")];
   const reads = { "rank, one a GET": singleRanks, "21 neighbours": neighbors, "rank, in batches": batchedRanks };
   standings.warm = true;
+  // Every thread fetches its blocks, and the work that a start brings comes to an end.
+  await compare(
+    boards.map((board) => batchedRanks(board)),
+    options.seconds,
+  );
+  await compare(boards.map(singleRanks), options.seconds);
   for (const [name, read] of Object.entries(reads)) {
     const [ours, loaded] = await compare(
       boards.map((board) => read(board)),

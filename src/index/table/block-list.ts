@@ -67,7 +67,7 @@ export class BlockList {
     return runs.length === 1 ? runs[0] : runs.flat();
   }
 
-  /** How many rows pass a test of their key, which those that pass must all come first for. */
+  /** How many rows pass a test of their key. All that pass must come first. */
   countWhile(passes: (block: Block, row: number) => boolean): number {
     if (this.count === 0) return 0;
     for (let level = this.#top, index = 0; ; level--) {
