@@ -64,6 +64,7 @@ function NodeStatus({ node, database, started_at, boards, loaded_seasons, memory
               Resident: bytesText(memory.resident_bytes),
               Index: bytesText(memory.index_bytes),
               "Kept versions": bytesText(memory.kept_versions_bytes),
+              "Frozen seasons": bytesText(memory.table_cache_bytes),
               Duplicates: bytesText(memory.duplicate_table_bytes),
             }}
           />

@@ -94,10 +94,10 @@ export class Engine {
     for (const kind of [PROFILE, ERASED, boards.entries.kind]) catalog.listen(kind, redisplay);
     catalog.listen(context.lastBans.kind, (documents) => {
       if (documents.some(({ key }) => key === `${EVERY_BOARD}`)) context.home.publisher.tell({ type: "wide ban" });
-      // A season that is read from its table is not told of a ban on its board, so its readers must ask again.
-      for (const { key } of documents)
-        for (const board of context.loadedSeasons.tables.boardsTakingBans(Number(key)))
-          context.home.publisher.tell({ type: "forget routes", board });
+      // No background work brings a ban to a season that is read from its table, so its readers must ask again.
+      const scopes = new Set(documents.map(({ key }) => Number(key)));
+      for (const board of context.loadedSeasons.tables.boardsTakingBans(scopes))
+        context.home.publisher.tell({ type: "forget routes", board });
     });
     this.declare({ type: "secret", secret });
     this.#declareKeys();

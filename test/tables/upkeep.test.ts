@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { checked, withChecksum } from "../../src/engine/tables/table-header.ts";
 import { preloadSeasons } from "../../src/features/upkeep/checkpoints.ts";
 import { Block, encodeBlock } from "../../src/index/table/block.ts";
+import { openMemoryStore } from "../../src/store/open.ts";
 import { query } from "../../src/store/sql/database.ts";
 import { openNode } from "../support/engine.ts";
 import { erase, TRACE, VICTIM } from "../support/erasure.ts";
@@ -142,6 +143,12 @@ test("a table that was cut short is never read, and a season without one gets it
   const restarted = await openNode({ store: node.store, time: node.time, tables: TINY_TABLES });
   await restarted.chores();
   expect([await fromTable(restarted), (await builds(node)).length]).toEqual([ALL, 1]);
+});
+
+test("no table is written while a node of 0.1.0, whose erasures would miss it, takes writes", async () => {
+  const store = faultyStore(await openMemoryStore(), { "tables.hasOldWriter": () => true });
+  const { node } = await frozen({}, { store });
+  expect(await putOnDisk(node)).toEqual([]);
 });
 
 test("a build that an erasure has overtaken writes nothing more", async () => {

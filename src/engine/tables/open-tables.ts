@@ -6,7 +6,7 @@ import { sameRow } from "../../store/ledger/row-format.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import { type PacedLedger, paced } from "../ledger/paced-ledger.ts";
 import type { Sources } from "../ledger/replay.ts";
-import { reaches, takesBans, type WideBans } from "../wide-bans.ts";
+import { EVERY_BOARD, reaches, takesBans, type WideBans } from "../wide-bans.ts";
 import { BlockCache, CACHE_BYTES, TableGone } from "./block-cache.ts";
 import { SeasonTable } from "./season-table.ts";
 import { checked, unpackHeader } from "./table-header.ts";
@@ -68,11 +68,14 @@ export class OpenTables {
     return this.#opened.keys();
   }
 
-  /** The board's name, if it has an open table that wide bans still reach. */
-  boardsTakingBans(boardId: number): Set<string> {
-    const entries = Array.from(this.#opened.values(), ({ table }) => table?.entry);
-    const taking = entries.flatMap((entry) => (entry?.boardId === boardId && takesBans(entry.life) ? entry : []));
-    return new Set(taking.map(({ seasonId }) => boardOf(seasonId)));
+  /** The names of the boards that have an open table which a wide ban of one of these scopes still reaches. */
+  boardsTakingBans(scopes: ReadonlySet<number>): Set<string> {
+    const names = new Set<string>();
+    for (const { table } of this.#opened.values()) {
+      const isInScope = table && (scopes.has(EVERY_BOARD) || scopes.has(table.entry.boardId));
+      if (isInScope && takesBans(table.entry.life)) names.add(boardOf(table.seasonId));
+    }
+    return names;
   }
 
   /** A season's table as the store has it now, if it stands for the ledger's head. */

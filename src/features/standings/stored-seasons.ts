@@ -5,6 +5,9 @@ import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";
 import { holdVersion } from "./past-versions.ts";
 
+/** About as many as a thread's cache of blocks holds. */
+const CACHED_PLAYERS = 500_000;
+
 /** What reads its rankings or its players' ids must go through `fetching`. */
 export type ReadableSeason = Season | SeasonTable;
 
@@ -33,4 +36,14 @@ export async function holdReadable(engine: Engine, season: ReadableSeason, versi
     throw new Refusal("not_found", `${season.seasonId} has no version ${version}; its newest is ${season.version}`);
   if (version >= season.milestones.changed) return season.hold();
   return holdVersion(engine, (await engine.season(season.seasonId)).season, version);
+}
+
+/**
+ * For going through every cohort or team. Their members lie all over a table, so one that the cache cannot hold would be
+ * fetched a block for each player, and loading the season is quicker.
+ */
+export async function forEveryGroup(engine: Engine, season: ReadableSeason): Promise<ReadableSeason> {
+  const { league, teams } = season.rules;
+  const isScattered = season instanceof SeasonTable && (league || teams) && season.view().total > CACHED_PLAYERS;
+  return isScattered ? (await engine.season(season.seasonId)).season : season;
 }

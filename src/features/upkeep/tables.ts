@@ -92,6 +92,7 @@ export class TableKeeper {
     const stored = boards.entries.get(boardOf(entry.seasonId));
     if (stored?.id !== entry.boardId || !(await this.#placement.ownsBoard(entry.boardId))) return;
     if (await context.loadedSeasons.tables.read(entry, stored.seed)) return;
+    if (await context.store.tables.hasOldWriter()) return;
     const wasLoaded = context.loadedSeasons.peek(entry.stream) !== undefined;
     const board = await boards.get(stored.name);
     if (!board.seasonOfStream(entry.stream)) return;
@@ -109,7 +110,8 @@ export class TableKeeper {
     let build = (await loadedSeasons.tables.read(entry, season.seed))?.stored.build;
     if (build === undefined) {
       const waits = this.#written.has(season) && clock() - season.versions.newestCommittedAt < QUIET_MS;
-      if (owns && !waits && !season.disposed) build = await writeTable(context, season, this.#stopping);
+      if (!owns || waits || (await store.tables.hasOldWriter()) || season.disposed) return;
+      build = await writeTable(context, season, this.#stopping);
       if (build === undefined) return;
       this.#written.add(season);
     }

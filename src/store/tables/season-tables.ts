@@ -44,6 +44,13 @@ export class SeasonTables {
     this.#database = database;
   }
 
+  /** Whether a node of release 0.1.0 takes writes. An erasure there would leave the player in their seasons' tables. */
+  async hasOldWriter(): Promise<boolean> {
+    const sql = `SELECT 1 FROM rankledger_nodes
+      WHERE writes AND expires_at > clock_timestamp() AND reads_blocks_until IS DISTINCT FROM expires_at`;
+    return this.#database.dialect === "postgres" && (await this.#database.read(query(sql))).length > 0;
+  }
+
   /** Starts a build, whose number is positive and was never used, and deletes the stream's earlier ones. */
   async begin(stream: number, build: number): Promise<void> {
     await this.#database.write(() => insert(HEADERS, [[stream, build, 0, null]]));
