@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { commit } from "../../src/engine/write/commit.ts";
+import { recordLastExpiries } from "../../src/features/expiry/expiry.ts";
 import { openNode } from "../support/engine.ts";
 import { SeasonModel } from "../support/model.ts";
 import { random } from "../support/naive.ts";
@@ -126,4 +127,23 @@ test("a season freezes with the window that ends at its cutoff, however late tha
     ["cy", 1],
   ]);
   expect(await node.ok("GET", `/admin/v1/seasons/${season_id}`)).toMatchObject({ status: "FROZEN" });
+});
+
+test("a season's last expiries need no clock, and are made again if a write races them", async () => {
+  const node = await openNode();
+  await node.board("arena", { operator: "sum", window_days: 1, review_above: 10 });
+  await node.apply("arena", [node.event("a", "ann", 5, MINUTE - DAY), node.event("b", "bob", 50, MINUTE - DAY)]);
+  const cutoff = new Date(node.time.now + 5 * MINUTE).toISOString();
+  await node.ok("POST", "/admin/v1/seasons/arena.1/close", { cutoff });
+  const { season } = await node.engine.season("arena.1");
+  const expire = () => recordLastExpiries(node.engine, season, new AbortController().signal);
+
+  const confirm = await expire();
+  expect(await scores(node, "arena.1")).toEqual([]);
+  await node.adjust("arena.1", [
+    { adjustment_id: "in", kind: "admit", player_id: "bob", event_id: "b", reason: "test" },
+  ]);
+  await expect(confirm()).rejects.toThrow("changed while its events expired");
+  await (await expire())();
+  expect(await scores(node, "arena.1")).toEqual([]);
 });

@@ -145,7 +145,7 @@ export class SeasonCheck {
   }
 
   #submit(event, { status, time }: LedgerRecord, decided: SyncedRow) {
-    checkArrival(this.#model, { status, time }, decided.committedAt);
+    checkArrival(this.#model, { status, time }, Math.min(decided.committedAt, this.end));
     const { seasonId } = this.entry;
     insist(this.holds(Date.parse(event.completed_at)), `an event is outside ${seasonId}`, event);
     if (this.frozen) insist(status === "late", `an event counted after ${seasonId} was frozen`, event);

@@ -28,8 +28,9 @@ export function takeExpiry(world: World, model: SeasonModel, record, player_id: 
   return model.adjust({ kind: "expire", adjustment_id: record.id, player_id, up_to: upTo }, record.time);
 }
 
-export function checkArrival(model: SeasonModel, { status, time }, committedAt: number) {
-  const hasLeft = model.settings.window_days && time <= committedAt - DAY - LONGEST_DELAY;
+/** `windowEnd` is when the event was decided, or the season's end if that is sooner. */
+export function checkArrival(model: SeasonModel, { status, time }, windowEnd: number) {
+  const hasLeft = model.settings.window_days && time <= windowEnd - DAY - LONGEST_DELAY;
   insist(!hasLeft || ["stale", "late", "held"].includes(status), "an event counted after it had left the window", time);
 }
 

@@ -7,7 +7,7 @@ import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { awaitsReview, mayBeAboutBans } from "../../rules/scores/refold.ts";
 import { type Score, scaleScore } from "../../rules/scores/score.ts";
 import { FUTURE_MS } from "../../rules/seasons/board.ts";
-import { dueExpiry } from "../../rules/seasons/window.ts";
+import { isStillDue } from "../../rules/seasons/window.ts";
 import { revertTarget } from "../ledger/ledger-index.ts";
 import { datedAhead, idTaken, PLAYER_ERASED, SEASON_REPLACED, UNDECIDED } from "../write/work.ts";
 import { fileWideBan, inheritBans, recordAdjustment } from "./decide-bans.ts";
@@ -62,7 +62,7 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
   if (playerId === undefined) return noTarget(season.seasonId, sent);
   const player = draft.player(playerId);
   // The window may have moved on, or another expiry come first, since this one was asked for.
-  if (adjustment.kind === "expire" && adjustment.upTo !== dueExpiry(season.entry, player.standing, draft.now))
+  if (adjustment.kind === "expire" && !isStillDue(season.entry, player.standing, draft.now, adjustment.upTo))
     return NOTHING_TO_EXPIRE;
   if (sent.kind === "revert" && targets.some(({ record }) => record.adjustment?.kind === "expire"))
     return EXPIRY_STANDS;

@@ -6,7 +6,7 @@ import { auditCounts } from "../audit/audit-counts.ts";
 import { type Agreement, compareWithLedger, refuseIfErasedSince, reserveForCheck } from "../audit/comparison.ts";
 import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "../audit/ledger-trace.ts";
 import { Mismatch } from "../audit/mismatch.ts";
-import { recordExpiries } from "../expiry/expiry.ts";
+import { recordLastExpiries } from "../expiry/expiry.ts";
 
 /**
  * Reads a season's whole ledger, and compares the live index with it. Throws a `Mismatch`.
@@ -26,7 +26,7 @@ export async function proveStandings(
   };
   const live = await board.load(entry);
   await engine.writer.bans.copyTo(board, live);
-  await recordExpiries(engine, live, stopping);
+  const confirmExpiries = await recordLastExpiries(engine, live, stopping);
   const since = live.version;
   const { context } = engine;
   let hold: Hold | undefined;
@@ -35,7 +35,9 @@ export async function proveStandings(
     if (trace) await reserveForCheck(context, live, live.playerCount * TRACE_BYTES_PER_PLAYER);
     await trace?.readOn(since);
     hold = trace ? await trace.holdLevel(live) : live.hold();
-    return await compareWithLedger(context, hold, trace, tick);
+    const agreement = await compareWithLedger(context, hold, trace, tick);
+    await confirmExpiries();
+    return agreement;
   } catch (error) {
     if (!(error instanceof Damage || error instanceof Mismatch)) throw error;
     refuseIfErasedSince(live, since);

@@ -1,8 +1,9 @@
 /** Records the expiries of boards with `window_days`: step by step while a season runs, and before each revision. */
 import type { Board, Engine, Season } from "../../engine/index.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
+import { Refusal } from "../../rules/refusal.ts";
 import { type Adjustment, EXPIRY_AUTHOR, expiryOf } from "../../rules/scores/commands.ts";
-import { hasEnded, isFrozen } from "../../rules/seasons/lifecycle.ts";
+import { endOf, hasEnded, isFrozen } from "../../rules/seasons/lifecycle.ts";
 import { dueExpiry, EXPIRY_STEP_MS } from "../../rules/seasons/window.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { Handover, RECORDS_PER_STEP } from "../handover.ts";
@@ -13,7 +14,8 @@ export function expiryFeature({ engine, placement, stopping }: Parts): Feature {
   const tend = async (board: Board): Promise<void> => {
     // A season that has ended gets its last expiries as it freezes.
     for (const entry of board.seasons.filter((one) => !isFrozen(one.life) && !hasEnded(one, context.clock())))
-      if (entry.rules.counting?.windowDays) await recordExpiries(engine, await board.load(entry), stopping);
+      if (entry.rules.counting?.windowDays)
+        await recordExpiries(engine, await board.load(entry), stopping, context.clock);
   };
   const run = async (): Promise<void> => {
     const step = Math.floor(context.clock() / EXPIRY_STEP_MS);
@@ -31,17 +33,45 @@ export function expiryFeature({ engine, placement, stopping }: Parts): Feature {
   return { chores: [{ name: "expire events", everyMs: 10_000, run }] };
 }
 
-/** Brings every player of a season level with its window. */
-export async function recordExpiries(engine: Engine, season: Season, stopping: AbortSignal): Promise<void> {
-  if (!season.rules.counting?.windowDays) return;
+/**
+ * Brings a season that has ended level with the window at its end, whatever a clock says. Call the result once its
+ * standings have been read: it refuses if a write that raced the expiries has left something outside that window.
+ */
+export async function recordLastExpiries(
+  engine: Engine,
+  season: Season,
+  stopping: AbortSignal,
+): Promise<() => Promise<void>> {
+  const end = (): number => endOf(season.entry) ?? engine.context.clock();
+  const { changed } = season.milestones;
+  await recordExpiries(engine, season, stopping, end);
+  return async () => {
+    if (season.milestones.changed === changed) return;
+    for await (const due of dueSteps(season, end))
+      if (due.length > 0) throw new Refusal("unavailable", `${season.seasonId} changed while its events expired`);
+  };
+}
+
+async function recordExpiries(
+  engine: Engine,
+  season: Season,
+  stopping: AbortSignal,
+  clock: () => number,
+): Promise<void> {
   const handover = new Handover(engine, season.entry, EXPIRY_AUTHOR, stopping);
+  for await (const due of dueSteps(season, clock)) await handover.adjust(due);
+}
+
+/** Goes through all the players of a season with a window. */
+async function* dueSteps(season: Season, clock: () => number): AsyncGenerator<Adjustment[]> {
+  if (!season.rules.counting?.windowDays) return;
   const pause = season.pacer.start();
   // Keeps the season in memory.
   let hold = season.hold();
   try {
     for (const { number, index } of season.partitions) {
       for (let from = 0; from < index.playerCount; from += RECORDS_PER_STEP) {
-        await handover.adjust(dueExpiries(season, number, from, engine.context.clock()));
+        yield dueExpiries(season, number, from, clock());
         await pause();
         const last = hold;
         hold = season.hold();

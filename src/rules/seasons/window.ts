@@ -26,6 +26,11 @@ export function dueExpiry(
   return isDue ? upTo : undefined;
 }
 
+/** Whether an expiry that was asked for is still due. One for the season's end needs no clock to agree that it has ended. */
+export function isStillDue(season: SeasonEntry, standing: Standing, now: number, upTo: number): boolean {
+  return [now, endOf(season) ?? now].some((time) => dueExpiry(season, standing, time) === upTo);
+}
+
 /** Events up to this time are out of the window. Once a season has ended it is exact, and moves no further. */
 function windowStart(season: SeasonEntry, now: number): number | undefined {
   const days = season.rules.counting?.windowDays;
