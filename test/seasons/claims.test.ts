@@ -122,6 +122,31 @@ test.each([
   });
 });
 
+test.each([
+  [["claim"], 1, /^1 claim.* gone, among them that of player number [01]$/],
+  [["claim"], 2, /^2 claim.* gone/],
+  [["claim count"], 1, /was never counted/],
+  [["claim", "claim count"], 2, /the counters of the claims are gone/],
+])("verify finds that documents of %j were deleted: %i", async (kinds, limit, finding) => {
+  const node = await cup();
+  for (const player of ["ana", "bo"]) await claim(node, "cup.1", player);
+  await node.ok("DELETE", "/admin/v1/players/bo");
+  expect((await audit(node, "cup.1")).differences).toEqual([]);
+  for (const kind of kinds) {
+    const stored = (await node.store.documents.list(kind, { limit: 10 })).filter(({ body }) => body.includes("player"));
+    for (const { key } of stored.slice(0, limit)) await node.store.documents.purge(kind, key);
+  }
+  expect((await audit(node, "cup.1")).differences).toEqual([expect.stringMatching(finding)]);
+});
+
+test("a claim that was deleted and paid again is still missed", async () => {
+  const node = await cup();
+  await claim(node, "cup.1", "ana");
+  await node.store.documents.purge("claim", (await storedClaims(node))[0].key);
+  expect(outcomeOf(await claim(node, "cup.1", "ana", "again"))).toBe("claimed");
+  expect((await audit(node, "cup.1")).differences).toEqual([expect.stringMatching(/gone, .* player number 0$/)]);
+});
+
 test("rewards lapse with retention, and a season that is opened again pays nobody", async () => {
   const node = await openNode();
   const season = "cup.2027-03-10";
@@ -133,6 +158,7 @@ test("rewards lapse with retention, and a season that is opened again pays nobod
   expect(await rewardsOf(node, "bo", "&unclaimed=true")).toHaveLength(1);
   for (let day = 0; day < 4; day++) await pass(node, DAY);
   expect([await storedClaims(node), await rewardsOf(node, "bo")]).toEqual([[], []]);
+  expect(await node.store.documents.list("claim count", { limit: 1 })).toEqual([]);
   expect(outcomeOf(await claim(node, season, "bo"))).toBe("season_not_found");
 
   await node.ok("PATCH", "/admin/v1/boards/cup", { retention_days: null, grace_seconds: 30 * 86_400 });

@@ -130,7 +130,7 @@ export class Audit {
       if (checked) {
         const { hold } = checked;
         const claims = new ClaimCheck(context, hold.season, claimsUpTo, this.#tick);
-        const checks = [() => claims.checkAll()];
+        const checks = [() => claims.checkAll(), () => claims.checkCounts()];
         for (const snapshot of trace.entry.life.snapshots)
           checks.push(() => this.#checkSnapshot(checked, trace, snapshot, claims));
         for (const check of checks) {

@@ -1,14 +1,30 @@
-/** Works out each stored claim again from the revision that it names. */
+/** Works out each stored claim again from the revision that it names, and counts them against their counters. */
 import { isDeepStrictEqual } from "node:util";
-import type { Context, Hold, Season } from "../../engine/index.ts";
+import { type Context, type Hold, type Season, seasonKey } from "../../engine/index.ts";
 import { isOwed, paysAlike } from "../../rules/rewards/payment.ts";
 import type { Snapshot } from "../../rules/seasons/lifecycle.ts";
-import { CLAIM, type Claim, claimKey, claimOf, claimPrefix, erasedClaimKey } from "../rewards/claim-documents.ts";
+import {
+  type ClaimCount,
+  type CountedClaim,
+  counterKey,
+  NO_CLAIMS,
+  readCounts,
+  withClaim,
+} from "../rewards/claim-counts.ts";
+import {
+  CLAIM,
+  CLAIMED_SEASON,
+  type Claim,
+  claimKey,
+  claimOf,
+  claimPrefix,
+  erasedClaimKey,
+} from "../rewards/claim-documents.ts";
 import { playerIdOf } from "../rewards/claims.ts";
 import { type Reward, Rewards } from "../rewards/rewards.ts";
 import { Mismatch } from "./mismatch.ts";
 
-interface StoredClaim extends Claim {
+interface StoredClaim extends CountedClaim {
   readonly key: string;
 }
 
@@ -26,6 +42,40 @@ export class ClaimCheck {
     this.#season = season;
     this.#upTo = upTo;
     this.#tick = tick;
+  }
+
+  /** Every claim that was counted is there, and every claim was counted. Throws a `Mismatch`. */
+  async checkCounts(): Promise<void> {
+    const { entry } = this.#season;
+    // A claim and its count are written together, so what is read first is there when the rest is read.
+    const claimed = await this.#context.store.documents.get(CLAIMED_SEASON, seasonKey(entry));
+    const counts = await readCounts(this.#context, entry.stream);
+    if (counts.size === 0 && Number(claimed?.body) === entry.stream)
+      throw new Mismatch("rewards were claimed, but the counters of the claims are gone");
+    const found = new Map<string, ClaimCount>();
+    for await (const page of this.#context.catalog.pages(CLAIM, claimPrefix(entry.stream))) {
+      for (const document of page) {
+        const claim = claimOf(document) as CountedClaim | undefined;
+        if (!claim) continue;
+        const key = counterKey(entry.stream, claim.player);
+        if (claim.serial <= (counts.get(key)?.claims ?? 0))
+          found.set(key, withClaim(found.get(key) ?? NO_CLAIMS, claim.player));
+        else if (document.revision <= this.#upTo) throw new Mismatch(`claim ${document.key} was never counted`);
+      }
+      await this.#tick();
+    }
+    const differing = [...counts].flatMap(([key, count]) => {
+      const stored = found.get(key) ?? NO_CLAIMS;
+      const [missing, player] = [count.claims - stored.claims, count.playerSum - stored.playerSum];
+      return missing === 0 && player === 0 ? [] : { key, missing, player };
+    });
+    if (differing.length === 0) return;
+    const missing = differing.reduce((total, counter) => total + Math.max(0, counter.missing), 0);
+    const alone = differing.find((counter) => counter.missing === 1);
+    if (missing === 0) throw new Mismatch(`the claims of counter ${differing[0].key} are not those that it counted`);
+    throw new Mismatch(
+      `${missing} claim(s) were made and are gone${alone ? `, among them that of player number ${alone.player}` : ""}`,
+    );
   }
 
   /** Every claim names a revision that was approved, and no player has two. Throws a `Mismatch`. */
@@ -79,7 +129,7 @@ export class ClaimCheck {
     for await (const page of this.#context.catalog.pages(CLAIM, claimPrefix(this.#season.entry.stream))) {
       yield page.flatMap((document) => {
         const claim = document.revision <= this.#upTo ? claimOf(document) : undefined;
-        return claim ? { ...claim, key: document.key } : [];
+        return claim ? { ...(claim as CountedClaim), key: document.key } : [];
       });
       await this.#tick();
       await pause();

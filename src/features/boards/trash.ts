@@ -4,6 +4,7 @@ import type { Opening, SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import type { DocumentChange } from "../../store/store.ts";
 import { BULK_ID } from "../moderation/bulk/bulk-ids.ts";
+import { CLAIM_COUNT } from "../rewards/claim-counts.ts";
 import { CLAIM, CLAIMED_SEASON, claimPrefix } from "../rewards/claim-documents.ts";
 import { FEED } from "../series/feeds.ts";
 
@@ -41,7 +42,7 @@ export async function emptyTrash(engine: Engine): Promise<void> {
 /** The first stream is the season's own. */
 async function sweepSeason({ context }: Engine, streams: readonly number[]): Promise<void> {
   for (const stream of streams) await context.store.ledger.drop(stream);
-  await deleteAll(context, CLAIM, claimPrefix(streams[0]));
+  for (const kind of [CLAIM, CLAIM_COUNT]) await deleteAll(context, kind, claimPrefix(streams[0]));
 }
 
 async function deleteAll({ catalog, store }: Context, kind: string, prefix: string): Promise<void> {

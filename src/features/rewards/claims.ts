@@ -6,6 +6,7 @@ import { isOwed, paysAlike } from "../../rules/rewards/payment.ts";
 import { newestApproved, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { type ReadableSeason, readable, readableEntry } from "../standings/stored-seasons.ts";
 import { readRewards } from "./approved-rewards.ts";
+import { countClaim } from "./claim-counts.ts";
 import {
   CLAIM,
   CLAIMED_SEASON,
@@ -68,9 +69,10 @@ export async function claimReward(
     if (open < 0 && slots.some(({ claim }, i) => claim || owedToEach[i])) throw alreadyClaimed(seasonId);
     if (open < 0) throw new Refusal("no_reward", `the player is owed nothing in ${seasonId}`);
     const [slot, owed] = [slots[open], owedToEach[open] as Owed];
-    const claim = { ...owed, claimId, at: context.clock(), by };
+    const [claim, counted] = await countClaim(context, stream, { ...owed, claimId, at: context.clock(), by });
     const written = await documents.write([
       slotChange(slot, claim),
+      counted,
       { kind: SEASON, key, body: null, expect: stored.revision, checkOnly: true },
       boardUnchanged,
       ...(claimedSeason ? [] : [{ kind: CLAIMED_SEASON, key, body: `${stream}` }]),
