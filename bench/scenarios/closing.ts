@@ -7,6 +7,7 @@ import { untilIdle } from "../load/compare.ts";
 import { atRate, warmUp } from "../load/loops.ts";
 import { Audit, type Shown } from "../model/audit.ts";
 import { atLeast, atMost, p99 } from "../report/row.ts";
+import { residentBytes } from "../servers/usage.ts";
 import { singleRanks } from "../sides/http-reads.ts";
 import { FIRST_SEASON } from "../stage.ts";
 import { type Context, type Findings, READS_PER_SECOND } from "./scenario.ts";
@@ -15,19 +16,59 @@ import { type Context, type Findings, READS_PER_SECOND } from "./scenario.ts";
 const CLOSING_TARGET_PLAYERS = 10_000_000;
 const CHECKED_ROWS = 100;
 const NEWLINE = 10;
+const SAMPLE_MS = 20;
 
 export async function* closing({ options, stage }: Context): Findings {
   const { server, board } = await stage();
   const reader = singleRanks({ ...board, season: FIRST_SEASON });
   await untilIdle(board.pids);
   await warmUp(reader);
+  const memory = new ExtraMemory(server.pid, (await server.client.call("status")).memory.index_bytes);
+  const verifying = secondsFor(() => verify(server.client));
+  const toVerify = await memory.peakDuring(verifying);
   const freezing = secondsFor(() => freeze(server.client));
+  const toClose = memory.peakDuring(freezing);
   const read = await atRate(reader, READS_PER_SECOND, freezing);
   await reader.verify();
   const target = options.players <= CLOSING_TARGET_PLAYERS ? atMost(60) : undefined;
   const note = `${(board.standings.events / options.players).toFixed(1)} events a player`;
   yield { name: "closing a season, until it is frozen", note, unit: "s", value: await freezing, target };
   yield p99("read while it closes", read.latenciesMs, atMost(100));
+  yield { name: "verifying it", note, unit: "s", value: await verifying };
+  const share = { unit: "% of its index", target: atMost(25) };
+  yield { name: "peak extra memory to verify a season", value: toVerify, ...share };
+  yield { name: "peak extra memory to close it", value: await toClose, ...share };
+}
+
+/** How far a process grows past its present size. A later peak includes whatever earlier work has not given back. */
+class ExtraMemory {
+  readonly #pid: number;
+  readonly #indexBytes: number;
+  readonly #before: number;
+
+  constructor(pid: number, indexBytes: number) {
+    this.#pid = pid;
+    this.#indexBytes = indexBytes;
+    this.#before = residentBytes(pid);
+  }
+
+  /** As a percentage of the index. */
+  async peakDuring(work: Promise<unknown>): Promise<number> {
+    let peak = this.#before;
+    const sampling = setInterval(() => {
+      peak = Math.max(peak, residentBytes(this.#pid));
+    }, SAMPLE_MS);
+    await work.finally(() => clearInterval(sampling));
+    return (100 * (peak - this.#before)) / this.#indexBytes;
+  }
+}
+
+async function verify(client: Client): Promise<void> {
+  const { job_id } = await client.call("verifySeason", { params: { season: FIRST_SEASON } });
+  const read = () => client.call("getJob", { params: { id: job_id } });
+  await until("verify to end", async () => (await read()).state !== "running");
+  const { result, error } = await read();
+  assert(result && "ok" in result && result.ok, `wrong answer: verify gives ${JSON.stringify(result ?? error)}`);
 }
 
 export function exportLines(context: Context): Findings {

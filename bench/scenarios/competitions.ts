@@ -8,6 +8,7 @@ import { checkCohort, LEAGUE } from "../model/groups.ts";
 import { idText } from "../model/ids.ts";
 import { atMost, cpuAgainstItself, cpuAgainstPeer, p99, type Target, timesBetter } from "../report/row.ts";
 import { exact, rounded } from "../report/wording.ts";
+import { readNumber } from "../servers/data-folder.ts";
 import { residentBytes } from "../servers/usage.ts";
 import {
   BOARD,
@@ -23,11 +24,17 @@ import { type Context, type Findings, READS_PER_SECOND } from "./scenario.ts";
 const WARM_UP_READS = 20_000;
 const NEWCOMER = "newcomer";
 const CHECKED_PLAYERS = 200;
+const IS_STILL_DUE = "SELECT COUNT(*) FROM rankledger_documents WHERE kind = 'season' AND due_at IS NOT NULL";
 
 const timesDearer = (bound: number): Target => timesBetter(1 / bound);
 
 export async function* competitions(context: Context): Findings {
   for await (const finding of measure(context)) yield { ...finding, workload: "game" };
+}
+
+/** The last part of `competitions` alone, which fills one server and not four. */
+export async function* leagueRollover({ sandbox, options }: Context): Findings {
+  for await (const finding of rollOver(await leagueBoard(sandbox, options))) yield { ...finding, workload: "game" };
 }
 
 async function* measure({ sandbox, options }: Context): Findings {
@@ -90,14 +97,26 @@ async function* rollOver(league: FilledBoard): Findings {
       async () => (await server.client.call("league", request)).cohort !== null,
     );
   });
-  const read = await atRate(reader, READS_PER_SECOND, rolling);
-  await Promise.all(players.map((player) => checkPlacement(league, player)));
+  const checkPlacements = () => Promise.all(players.map((player) => checkPlacement(league, player)));
+  const recording = secondsFor(async () => {
+    await rolling;
+    await checkPlacements();
+    // The ended season stays due until its last record has been written.
+    await until("the last placement", () => readNumber(server.location, IS_STILL_DUE) === 0);
+  });
+  const read = await atRate(reader, READS_PER_SECOND, recording);
+  await checkPlacements();
   await reader.verify();
   yield {
     name: "a league's rollover, until every player has a division",
     unit: "s",
     value: await rolling,
     target: atMost(60),
+  };
+  yield {
+    name: "that rollover, until the lowest division's results are written too",
+    unit: "s",
+    value: await recording,
   };
   yield p99("a cohort read during the rollover", read.latenciesMs, atMost(100));
 }

@@ -1,7 +1,7 @@
 import { undoBans } from "./bans.ts";
 import { closing, exportCsv, exportLines } from "./closing.ts";
 import { failover, followerLag, postgresWrites } from "./cluster.ts";
-import { competitions } from "./competitions.ts";
+import { competitions, leagueRollover } from "./competitions.ts";
 import { frozenSeason } from "./frozen.ts";
 import {
   detailedNeighbors,
@@ -62,7 +62,7 @@ const ON_THE_BIG_BOARD: Scenarios = {
   ],
   close: [
     closing,
-    "from the close to the snapshot, under 2,000 reads a second; it replays all earlier scenarios' writes",
+    "verify, then the close under 2,000 reads a second, with the memory of each; both read all earlier writes",
   ],
   export: [exportLines, "`rankledger export` of that snapshot into a pipe, as JSON Lines"],
   "export-csv": [exportCsv, "the same as CSV"],
@@ -110,6 +110,10 @@ const ON_OWN_SERVERS: Scenarios = {
   failover: [failover, "from kill -9 of one node in three until each of 32 boards has taken a write"],
 };
 
+const SHORTCUTS: Scenarios = {
+  rollover: [leagueRollover, "the rollover of `competitions` alone, on a league of --players"],
+};
+
 const SOAK: Scenarios = {
   soak: [
     soak,
@@ -120,7 +124,7 @@ const SOAK: Scenarios = {
 const ALL = { ...ON_THE_BIG_BOARD, ...GAME_TRAFFIC, ...ON_MANY_BOARDS, ...ON_OWN_SERVERS };
 
 /** They run in this order, however they are named, since each leaves the shared board as the next one needs it. */
-export const SCENARIOS: Scenarios = { ...ALL, ...SOAK };
+export const SCENARIOS: Scenarios = { ...ALL, ...SHORTCUTS, ...SOAK };
 
 export const GROUPS: Readonly<Record<string, readonly string[]>> = {
   core: ["memory", "writes", "ranks"],
@@ -137,6 +141,7 @@ const SECTIONS: Readonly<Record<string, Scenarios>> = {
   "game: the game workload, on at most 100,000 players, over 64 connections": GAME_TRAFFIC,
   "many-boards: --boards daily boards of 100 players; `midnight` needs Node": ON_MANY_BOARDS,
   "own-servers: at most 1 million players unless it says otherwise": ON_OWN_SERVERS,
+  "Not in `all`, which covers it": SHORTCUTS,
   "Not in `all`, and only on Node": SOAK,
 };
 
