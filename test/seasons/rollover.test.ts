@@ -26,7 +26,8 @@ describe.each([1, 3])("a season of %i partitions that is not in memory when it e
     const truth = await node.top(id);
     const restarted = await restart(node);
     const rows = vi.spyOn(node.store.ledger, "rows");
-    await pass(restarted, DAY);
+    node.time.now += DAY;
+    for (const chore of restarted.service.chores) if (chore.name.startsWith("close")) await chore.run();
     expect(rows.mock.calls.filter(([stream, from]) => stream === season.entry.stream && from === 0)).toHaveLength(1);
     const { snapshots } = await restarted.ok("GET", admin(id));
     const lines = await standings(restarted, id, 1);

@@ -36,6 +36,11 @@ export interface Content extends Pick<Append, "revision" | "indexEntries" | "doc
   readonly committedAt?: number;
 }
 
+export interface Annotation extends Pick<Content, "note" | "documents"> {
+  /** The closer has nothing to do after this note. Any other makes the season due at once. */
+  readonly isLastStep?: boolean;
+}
+
 /** A pause that lasts longer was left by a node that died. */
 const LONGEST_PAUSE_MS = 5000;
 
@@ -100,11 +105,7 @@ async function includeCommit(
  * Appends the note that `decide` gives, at a moment when no write is under way: what it saw is what the note follows.
  * It may be asked more than once. The caller holds the writer of the board's first partition.
  */
-export async function annotate(
-  context: Context,
-  season: Season,
-  decide: () => Pick<Content, "note" | "documents"> | undefined,
-): Promise<void> {
+export async function annotate(context: Context, season: Season, decide: () => Annotation | undefined): Promise<void> {
   try {
     for (;;) {
       if (context.store.shared) await catchUp(context.ledger, season);
@@ -117,7 +118,10 @@ export async function annotate(
       const committedAt = commitTime(context, season);
       const entry = { ...season.entry, life: lifecycleAfter(season.entry.life, content.note, committedAt) };
       // Due by the clock: after a jump, the time of a commit can be far ahead of it.
-      const documents = [seasonChange(entry, context.clock()), ...(content.documents ?? [])];
+      const documents = [
+        seasonChange(entry, content.isLastStep ? null : context.clock()),
+        ...(content.documents ?? []),
+      ];
       if (await appendNote(context, season, { note: content.note, documents, committedAt })) break;
       await context.catalog.refresh();
     }

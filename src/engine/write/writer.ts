@@ -13,7 +13,7 @@ import type { Boards } from "../seasons/boards.ts";
 import type { Season } from "../seasons/season.ts";
 import { AdjustmentIds, refusalsWithin } from "./adjustment-ids.ts";
 import { BanCopier } from "./ban-copier.ts";
-import { annotate, type Content } from "./commit.ts";
+import { type Annotation, annotate } from "./commit.ts";
 import { type Dispatch, toLocalWriter } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
@@ -105,11 +105,7 @@ export class Writer {
   }
 
   /** Appends the note that `decide` gives, if it gives one, with no write in between. It may be asked more than once. */
-  annotate(
-    board: Board,
-    entry: SeasonEntry,
-    decide: (season: Season) => Pick<Content, "note" | "documents"> | undefined,
-  ): Promise<Season> {
+  annotate(board: Board, entry: SeasonEntry, decide: (season: Season) => Annotation | undefined): Promise<Season> {
     return this.exclusively(board, entry, 0, async (season) => {
       await annotate(this.#context, season, () => decide(season));
       return season;

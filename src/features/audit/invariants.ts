@@ -1,12 +1,13 @@
 /** Checks an index against itself: its order, its table of players and its counts must all agree. */
 import type { Engine, Hold, Season } from "../../engine/index.ts";
-import { rankedSlice, ranks } from "../../index/query/queries.ts";
+import { rankedSlice } from "../../index/query/queries.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
 import { segmentsNamed } from "../standings/segments.ts";
 import { auditCounts } from "./audit-counts.ts";
-import { describeEntry, sameEntry } from "./entries.ts";
+import { describeEntry } from "./entries.ts";
 import { insist, Mismatch, type Tick } from "./mismatch.ts";
+import { lookupFault } from "./ranking-walk.ts";
 
 const ENTRIES_PER_PAGE = 500;
 const ENTRIES_PER_SAMPLE = 32;
@@ -53,15 +54,11 @@ async function checkRanking(
 function faultIn(view: View, entries: readonly Entry[], from: number, count: number): string | undefined {
   const { rules, total } = view;
   if (entries.length !== Math.min(count, total - from)) return `${total} players are counted, but not that many listed`;
-  const named = entries.filter((entry) => entry.playerId !== null);
-  const found = ranks(
+  const lost = lookupFault(
     view,
-    named.map((entry) => entry.playerId as string),
+    entries.filter((entry) => entry.playerId !== null),
   );
-  const lost = named.findIndex((entry, i) => !sameEntry(rules, found[i], entry));
-  if (lost >= 0) {
-    return `the order lists ${describeEntry(rules, named[lost])}, but their id finds ${describeEntry(rules, found[lost])}`;
-  }
+  if (lost) return lost;
   const unordered = entries.findIndex((entry, i) => i > 0 && view.compare(entries[i - 1], entry) >= 0);
   if (unordered < 0) return undefined;
   return `place ${from + unordered + 1} gives ${describeEntry(rules, entries[unordered])}, who is repeated or out of order`;

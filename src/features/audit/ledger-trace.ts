@@ -20,6 +20,7 @@ import {
 } from "../../engine/index.ts";
 import type { Entry } from "../../index/query/view.ts";
 import { NO_SEATING, type Seating } from "../../rules/leagues/seats.ts";
+import type { Score } from "../../rules/scores/score.ts";
 import { listedScore, type Standing } from "../../rules/scores/standing.ts";
 import { lifecycleAfter, NEW_LIFECYCLE, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { tagOf } from "../../store/ledger/row-format.ts";
@@ -29,6 +30,7 @@ import { Mismatch } from "./mismatch.ts";
 import { PlayerInts } from "./player-ints.ts";
 
 export const TRACE_BYTES_PER_PLAYER = 8;
+const [ID, STANDING] = [0, 1];
 
 type Inspect = (commit: SeasonCommit, trace: LedgerTrace) => Promise<void> | void;
 
@@ -108,8 +110,7 @@ export class LedgerTrace implements Replayed {
 export class PartitionTrace {
   ranked = 0;
   readonly #names: readonly string[];
-  readonly #ids = new PlayerInts();
-  readonly #standings = new PlayerInts();
+  readonly #prints = new PlayerInts(2);
 
   constructor(segmentNames: readonly string[]) {
     this.#names = segmentNames;
@@ -120,31 +121,44 @@ export class PartitionTrace {
     let changed = false;
     for (const { player, newPlayerId, standIn, erased, after } of records) {
       const id = standIn ?? newPlayerId;
-      if (id !== undefined) this.#ids.set(player, withText(+erased, id));
+      if (id !== undefined) this.#prints.set(player, withText(+erased, id), ID);
       if (!after) continue;
       const print = this.#printOf(after);
-      this.ranked += +(print !== 0) - +(this.#standings.get(player) !== 0);
-      this.#standings.set(player, print);
+      this.ranked += +(print !== 0) - +(this.#prints.get(player, STANDING) !== 0);
+      this.#prints.set(player, print, STANDING);
       changed = true;
     }
     return changed;
   }
 
-  /** `id` is the player's, or the stand-in of one who is erased. */
-  agreesWith({ player, playerId, score, reachedAt, segments, metadata }: Entry, id: string): boolean {
-    let print = withText(withNumber(withScore(0, score), reachedAt), metadata ?? "");
-    for (const name of this.#names) print = withText(print, valueIn(segments, name));
-    return this.#standings.get(player) === (print || 1) && this.#ids.get(player) === withText(+(playerId === null), id);
+  /** The indexes of the entries that lack a fingerprint. `idOf` gives a player's id, or an erased one's stand-in. */
+  suspectsAmong(entries: readonly Entry[], idOf: (entry: Entry) => string): number[] {
+    // A loop that does nothing else lets its cache misses overlap.
+    const due = new Int32Array(entries.length * 2);
+    for (let i = 0; i < due.length; i++) due[i] = this.#prints.get(entries[i >> 1].player, i & 1);
+    const suspects: number[] = [];
+    for (let i = 0; i < entries.length; i++) {
+      const { playerId, score, reachedAt, segments, metadata } = entries[i];
+      let print = printOfResult(score, reachedAt, metadata);
+      for (const name of this.#names) print = withText(print, valueIn(segments, name));
+      const id = withText(+(playerId === null), idOf(entries[i]));
+      if (due[i * 2 + STANDING] !== (print || 1) || due[i * 2 + ID] !== id) suspects.push(i);
+    }
+    return suspects;
   }
 
   #printOf(standing: Standing): number {
     const score = listedScore(standing);
     if (!score) return 0;
-    let print = withText(withNumber(withScore(0, score), standing.reachedAt), standing.metadata ?? "");
+    let print = printOfResult(score, standing.reachedAt, standing.metadata);
     for (let name = 0; name < this.#names.length; name++)
       print = withText(print, standing.memberships[name]?.value ?? "");
     return print || 1;
   }
+}
+
+function printOfResult(score: Score, reachedAt: number, metadata = ""): number {
+  return withText(withNumber(withScore(0, score), reachedAt), metadata);
 }
 
 /** A segment may be named as a property of every object is. */

@@ -82,12 +82,9 @@ export class PartitionCheck {
   #findSuspects({ page, from }: RankingWalk): void {
     if (!this.#trace) return;
     const { layout } = this.#hold.season.partitions[this.#partition].index.shape;
-    for (let i = 0; i < page.length; i++) {
-      const entry = page[i];
-      const id = entry.playerId ?? layout.id(entry.handle);
-      if (!this.#trace.agreesWith(entry, id))
-        this.#suspects.push({ entry: { ...entry, rank: 0 }, id, place: from + i + 1 });
-    }
+    const idOf = ({ playerId, handle }: Entry): string => playerId ?? layout.id(handle);
+    for (const i of this.#trace.suspectsAmong(page, idOf))
+      this.#suspects.push({ entry: { ...page[i], rank: 0 }, id: idOf(page[i]), place: from + i + 1 });
   }
 
   /** A suspect is innocent if their erasure has yet to rewrite their rows, or if release 0.1.0 misread their segment. */

@@ -1,18 +1,27 @@
 const PAGE_SHIFT = 10;
 const PAGE_SIZE = 1 << PAGE_SHIFT;
 
-/** An int for each player number, 0 until it is set. It lies in pages, so growing copies nothing. */
+/** A few ints for each player number, 0 until they are set. They lie in pages, so growing copies nothing. */
 export class PlayerInts {
+  readonly #width: number;
   readonly #pages: Int32Array[] = [];
 
-  get(player: number): number {
-    const page = player >>> PAGE_SHIFT;
-    return page < this.#pages.length ? this.#pages[page][player & (PAGE_SIZE - 1)] : 0;
+  constructor(width = 1) {
+    this.#width = width;
   }
 
-  set(player: number, value: number): void {
+  get(player: number, field = 0): number {
     const page = player >>> PAGE_SHIFT;
-    while (page >= this.#pages.length) this.#pages.push(new Int32Array(PAGE_SIZE));
-    this.#pages[page][player & (PAGE_SIZE - 1)] = value;
+    return page < this.#pages.length ? this.#pages[page][this.#slotOf(player, field)] : 0;
+  }
+
+  set(player: number, value: number, field = 0): void {
+    const page = player >>> PAGE_SHIFT;
+    while (page >= this.#pages.length) this.#pages.push(new Int32Array(PAGE_SIZE * this.#width));
+    this.#pages[page][this.#slotOf(player, field)] = value;
+  }
+
+  #slotOf(player: number, field: number): number {
+    return (player & (PAGE_SIZE - 1)) * this.#width + field;
   }
 }

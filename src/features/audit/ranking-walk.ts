@@ -1,7 +1,7 @@
 /** Checks one ranking against itself: its order, and by samples its counts by score and its lookups by id. */
 import { rankedSlice, ranks } from "../../index/query/queries.ts";
 import type { Entry, View } from "../../index/query/view.ts";
-import { compareScores, scoreJson } from "../../rules/scores/score.ts";
+import { compareScores, type Score, scoreJson } from "../../rules/scores/score.ts";
 import { RankCounter } from "../standings/rank-counter.ts";
 import { describeEntry, sameEntry } from "./entries.ts";
 
@@ -40,31 +40,35 @@ export class RankingWalk {
         return `place ${from + i + 1} gives ${describeEntry(view.rules, page[i])}, who is repeated or out of order`;
     }
     this.#counter.rank(page);
-    return sampleFault(view, from, page.length, (position) => page[position - from]);
+    return sampleFault(view, from, page.length, page);
   }
 }
 
-/** Checks the samples among `count` positions of a ranking whose order is known to be right. */
-export function sampleFault(
-  view: View,
-  from: number,
-  count: number,
-  entryAt = (position: number): Entry => rankedSlice(view, position, 1)[0],
-): string | undefined {
+/** Checks the samples among `count` positions of a ranking whose order is right. `known` has their entries, if they are at hand. */
+export function sampleFault(view: View, from: number, count: number, known: readonly Entry[] = []): string | undefined {
   const step = Math.max(PLAYERS_PER_SAMPLE, Math.ceil(view.total / MOST_SAMPLES));
+  const scoreAt = (position: number): Score => (known[position - from] ?? view.slice(position, 1)[0]).score;
+  const samples: Entry[] = [];
   for (let position = Math.ceil(from / step) * step; position < from + count; position += step) {
-    const fault = countFault(view, entryAt(position), position) ?? lookupFault(view, entryAt(position));
+    const entry = known[position - from] ?? rankedSlice(view, position, 1)[0];
+    const fault = countFault(view, entry, position, scoreAt);
     if (fault) return fault;
+    if (entry.playerId !== null) samples.push(entry);
   }
-  return undefined;
+  return lookupFault(view, samples);
 }
 
-function countFault(view: View, entry: Entry, position: number): string | undefined {
+function countFault(
+  view: View,
+  entry: Entry,
+  position: number,
+  scoreAt: (position: number) => Score,
+): string | undefined {
   const { rules, total } = view;
   const { score, rank } = entry;
   const [better, atLeast] = [view.countBetter(score), view.countAtLeast(score)];
   const isTied = (at: number): boolean =>
-    at === position || (at >= 0 && at < total && compareScores(rules.columns, view.slice(at, 1)[0].score, score) === 0);
+    at === position || (at >= 0 && at < total && compareScores(rules.columns, scoreAt(at), score) === 0);
   if (!isTied(better) || isTied(better - 1) || !isTied(atLeast - 1) || isTied(atLeast)) {
     const counts = `${better} players above ${scoreJson(rules.columns, score)} and ${atLeast} on it or above`;
     return `the live index counts ${counts}, which is not what it lists`;
@@ -73,9 +77,14 @@ function countFault(view: View, entry: Entry, position: number): string | undefi
   return rank === due ? undefined : `place ${position + 1} has the rank ${rank}, and should have ${due}`;
 }
 
-function lookupFault(view: View, entry: Entry): string | undefined {
-  if (entry.playerId === null) return undefined;
-  const [found] = ranks(view, [entry.playerId]);
-  if (sameEntry(view.rules, found, entry)) return undefined;
-  return `the order lists ${describeEntry(view.rules, entry)}, but their id finds ${describeEntry(view.rules, found)}`;
+/** Looks listed entries up by id. Erased players have none, and must be left out. */
+export function lookupFault(view: View, entries: readonly Entry[]): string | undefined {
+  const { rules } = view;
+  const found = ranks(
+    view,
+    entries.map((entry) => entry.playerId as string),
+  );
+  const lost = entries.findIndex((entry, i) => !sameEntry(rules, found[i], entry));
+  if (lost < 0) return undefined;
+  return `the order lists ${describeEntry(rules, entries[lost])}, but their id finds ${describeEntry(rules, found[lost])}`;
 }

@@ -75,7 +75,7 @@ export async function awaitsCorrection(engine: Engine, board: Board, { startsAt 
 }
 
 /** Whether the next season has carry_over, judged without opening it. */
-function mayCarry(board: Board, entry: SeasonEntry): boolean {
+export function mayCarry(board: Board, entry: SeasonEntry): boolean {
   const later = board.seasons.findLast((season) => (season.startsAt ?? -Infinity) >= (endOf(entry) as number));
   return (later ? board.settingsOf(later) : (board.entry.next ?? board.entry.settings)).carry_over;
 }

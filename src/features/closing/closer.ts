@@ -1,8 +1,8 @@
 /**
  * Takes the seasons that are due through their steps. Small ones go in batches that share their commits. Big ones go
- * one at a time in a queue of their own, so that they hold up no others and only one is ever in memory twice.
+ * one at a time in a queue of their own, so that they hold up no others and only one is ever being checked.
  */
-import { coalesce, type Engine, SEASON, seasonKey, streamsOf } from "../../engine/index.ts";
+import { catchUp, coalesce, type Engine, SEASON, seasonKey, streamsOf } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
@@ -39,6 +39,8 @@ export class Closer {
   readonly #clockWatch: ClockWatch;
   readonly #stopping: AbortSignal;
   readonly #big = new Map<string, Due>();
+  /** The streams of seasons whose step threw. Its note may have been committed anyway, and have left them no longer due. */
+  readonly #unsure = new Set<number>();
   /** Advances every due season except the big ones. Concurrent calls share one pass. */
   readonly run: () => Promise<void> = coalesce(() => this.#advanceAllDue());
 
@@ -69,6 +71,7 @@ export class Closer {
   async #advanceAllDue(): Promise<void> {
     const { store, catalog, clock } = this.#engine.context;
     const seen = new Set<number>();
+    if (this.#unsure.size > 0) await this.#readUnsure();
     while (!this.#stopping.aborted) {
       const page = await store.documents.due(SEASON, clock(), DUE_PER_READ);
       const fresh = page.filter(({ key, revision }) => !seen.has(revision) && !this.#big.has(key));
@@ -84,6 +87,22 @@ export class Closer {
           due = await this.#dueAgain(await this.#advance(due));
         if (isRollover) await this.#unload(batch);
       }
+    }
+  }
+
+  async #readUnsure(): Promise<void> {
+    const { ledger, catalog, loadedSeasons } = this.#engine.context;
+    await catalog.refresh();
+    for (const stream of [...this.#unsure]) {
+      const season = loadedSeasons.peek(stream);
+      // A season that cannot be read must not hold up the others.
+      const isRead =
+        !season ||
+        (await catchUp(ledger, season).then(
+          () => true,
+          () => false,
+        ));
+      if (isRead) this.#unsure.delete(stream);
     }
   }
 
@@ -161,6 +180,7 @@ export class Closer {
     if (this.#stopping.aborted || (error instanceof Refusal && error.code === "conflict")) return undefined;
     if (!(error instanceof Mismatch)) {
       log.warn({ season: seasonId }, `closing will be tried again: ${message}`);
+      this.#unsure.add(stream);
       return clock() + RETRY_MS;
     }
     log.error({ season: seasonId }, `the freeze is blocked: ${message}`);

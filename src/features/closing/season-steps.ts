@@ -3,7 +3,7 @@
 import { type Board, catchUp, type Engine, SEASON, seasonKey } from "../../engine/index.ts";
 import { seasonBefore } from "../../rules/seasons/board.ts";
 import { endOf, graceEndOf, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
-import { carryOver } from "../carry-over/carry-over.ts";
+import { carryOver, mayCarry } from "../carry-over/carry-over.ts";
 import { awaitsPlacements, placePlayers } from "../leagues/placing.ts";
 import { closeOnSchedule } from "./close-season.ts";
 import { proveStandings } from "./proof.ts";
@@ -34,7 +34,9 @@ export async function prepareStep(
       time;
   const prepareFreeze = async (): Promise<Step> => {
     const proved = await proveStandings(engine, board, entry, stopping, justLoaded);
-    return async () => void (await freeze(engine, board, entry, proved));
+    const isLastStep = (): boolean =>
+      !board.settingsOf(entry).auto_approve && !entry.rules.league && !mayCarry(board, entry);
+    return async () => void (await freeze(engine, board, entry, proved, { isLastStep }));
   };
 
   // An append that threw may have committed its note anyway. With no later write, only this would bring it into memory.

@@ -31,14 +31,14 @@ const freezeTries = new WeakMap<Season, number>();
 /**
  * Makes what was proved into the next revision, unless something that counts has come since. A steady flow of bans would
  * put off a big season's freeze for ever, so in the end adjustments are let pass: the revision then cannot be approved,
- * and the next one has them.
+ * and the next one has them. `isLastStep` says, as the note is made, whether the closer is done with the season.
  */
 export async function freeze(
   engine: Engine,
   board: Board,
   entry: SeasonEntry,
   proved: Agreement,
-  terms?: Partial<Terms>,
+  { terms, isLastStep }: { terms?: Partial<Terms>; isLastStep?: () => boolean } = {},
 ): Promise<Season> {
   const { store, catalog } = engine.context;
   if (store.shared) await catalog.refresh();
@@ -56,7 +56,7 @@ export async function freeze(
       return undefined;
     // The season may have been given a later cutoff, or reopened, since it fell due.
     if (endOf(season.entry) !== endOf(entry) || season.entry.life.status !== entry.life.status) return undefined;
-    return announced(engine, season, { type: "freeze", ...proved, ...terms });
+    return { ...announced(engine, season, { type: "freeze", ...proved, ...terms }), isLastStep: isLastStep?.() };
   });
 }
 
@@ -112,7 +112,7 @@ export async function revise(
       if (!(error instanceof Mismatch)) throw error;
       throw new Refusal("conflict", `${season.seasonId} differs from its ledger: ${error.message}`);
     });
-    season = await freeze(engine, board, season.entry, proved, terms);
+    season = await freeze(engine, board, season.entry, proved, { terms });
   }
   const snapshot = wanted();
   if (!snapshot) throw new Refusal("conflict", `${season.seasonId} is still being adjusted; try again afterwards`);

@@ -72,16 +72,18 @@ function firstBits(bytes: Uint8Array, at: number): number {
 
 /** A new code that suits ids like these, of which there is at least one. */
 export function learnIdCode(arena: Arena, sample: readonly string[]): Address {
-  const ids = sample.map((id) => Buffer.from(id)).sort(Buffer.compare);
+  // With a character for each byte, texts sort as the bytes do. Every season of over 64 players pays for this as it loads.
+  const isAscii = Buffer.byteLength(sample.join("")) === sample.reduce((total, id) => total + id.length, 0);
+  const ids = (isAscii ? sample : sample.map((id) => Buffer.from(id).toString("latin1"))).toSorted();
   // The ends are left out, so that a few test accounts do not cut the stem short.
   const usual = ids.slice(ids.length >> 3, ids.length - (ids.length >> 3));
-  const [first, last] = [usual[0], usual[usual.length - 1]];
+  const [first, last] = [Buffer.from(usual[0], "latin1"), Buffer.from(usual[usual.length - 1], "latin1")];
   let stemLength = 0;
   while (stemLength < first.length && first[stemLength] === last[stemLength]) stemLength++;
-  const alphabet = new Set([
-    ...DECIMAL,
-    ...usual.flatMap((id) => [...id.subarray(stemLength, stemLength + ALPHABET_SPAN)]),
-  ]);
+  const alphabet = new Set(DECIMAL);
+  for (const id of usual)
+    for (let at = stemLength; at < Math.min(id.length, stemLength + ALPHABET_SPAN); at++)
+      alphabet.add(id.charCodeAt(at));
   let digits = 0;
   while (alphabet.size ** (digits + 1) <= NUMBERS) digits++;
   // Serial numbers outgrow their sample, so the stem gives up its last digit, and as many more as there is room for.
