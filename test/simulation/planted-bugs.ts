@@ -147,11 +147,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "time > history.since",
   ],
   "claims: one that loses the race is paid": ["features/rewards/claims.ts", "if (written) return", "if (true) return"],
-  "claims: another id counts as a retry": [
-    "features/rewards/claims.ts",
-    "slot.claim?.claimId === claimId",
-    "slot.claim",
-  ],
+  "claims: another id counts as a retry": ["features/rewards/claims.ts", "claim?.claimId === claimId", "claim"],
   "sealing undoes an erasure": ["store/sealing/sealer.ts", "sameHash(row.personal, now[i][1])", "row !== undefined"],
   "sealing: an erasure passes over blocks": [
     "store/sealing/changing-blocks.ts",
