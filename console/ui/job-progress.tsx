@@ -34,7 +34,9 @@ function outcomeOf(job: Job): JSX.Element {
     <p class="success" role="status">
       {"ok" in job.result
         ? `The ledger matches: ${countText(job.result.commits, "commit")}, ${countText(job.result.total_players, "player")}.`
-        : `Done: ${countText(job.result.records, "record")} of ${countText(job.result.players, "player")}.`}
+        : "records" in job.result
+          ? `Done: ${countText(job.result.records, "record")} of ${countText(job.result.players, "player")}.`
+          : `Erased ${countText(job.result.players, "player")} from ${countText(job.result.seasons, "season")}.`}
     </p>
   );
 }

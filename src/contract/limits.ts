@@ -11,6 +11,7 @@ export const LIMITS = {
   waitingBodyBytes: 128 * 1024 * 1024,
   batchEvents: 10_000,
   batchAdjustments: 10_000,
+  playersPerErasure: 10_000,
   boardsPerEvent: 32,
   idBytes: 128,
   nameBytes: 64,

@@ -9,6 +9,7 @@ import { jobOperations } from "./api/jobs.ts";
 import { keyOperations } from "./api/keys.ts";
 import { leagueOperations } from "./api/leagues.ts";
 import { mergeOperations } from "./api/merges.ts";
+import { playerDataOperations } from "./api/player-data.ts";
 import { playerOperations } from "./api/players.ts";
 import { readingOperations } from "./api/reading.ts";
 import { rewardOperations } from "./api/rewards.ts";
@@ -36,6 +37,7 @@ export const OPERATIONS = {
   ...jobOperations,
   ...keyOperations,
   ...mergeOperations,
+  ...playerDataOperations,
   ...playerOperations,
   ...readingOperations,
   ...rewardOperations,

@@ -4,6 +4,7 @@ export type { Context, RuleSwitch } from "./context.ts";
 export type { Engine } from "./engine.ts";
 export { type Gateway, STALE_SECONDS, type Write, type WriteOptions } from "./gateway.ts";
 export { writeCheckpoint } from "./ledger/checkpoint.ts";
+export { type CheckpointId, eraseFromCheckpoint, newestCheckpoint } from "./ledger/checkpoint-erasure.ts";
 export { follow, readHistories, readRecords, type StoredRecord, type Walk } from "./ledger/history.ts";
 export {
   adjustmentsOfPlayers,
@@ -53,8 +54,9 @@ export { PRELOAD, PRELOAD_RECORDS, SEASON, seasonKey, seasonPrefix } from "./sea
 export { TableGone } from "./tables/block-cache.ts";
 export { checkTable } from "./tables/check-table.ts";
 export { SeasonTable } from "./tables/season-table.ts";
+export { commitToTable, noteInTable } from "./tables/table-commits.ts";
 export type { TablePlayer } from "./tables/table-header.ts";
 export { writeTable } from "./tables/write-table.ts";
 export { EVERY_BOARD, WIDE_BAN } from "./wide-bans.ts";
-export { awaitPause, type Content, commit } from "./write/commit.ts";
+export { awaitPause, type Content, commit, commitTogether } from "./write/commit.ts";
 export type { PartitionWriter } from "./write/partition-writer.ts";

@@ -14,6 +14,7 @@ import { keyFeature } from "./operations/keys.ts";
 import { metricFeature } from "./operations/metrics.ts";
 import { statusFeature } from "./operations/status.ts";
 import { erasureFeature } from "./players/erasure/handlers.ts";
+import { exportFeature } from "./players/export/handlers.ts";
 import { playerIndexFeature } from "./players/lookup/indexer.ts";
 import { mergeFeature } from "./players/merge/handlers.ts";
 import { nameSearchFeature } from "./players/name-search.ts";
@@ -43,6 +44,7 @@ export async function createFeatures(parts: Parts): Promise<Feature[]> {
     expiryFeature(parts),
     rewardFeature(parts),
     await webhookFeature(parts),
+    exportFeature(parts),
     playerIndexFeature(parts),
     erasureFeature(parts),
     backupFeature(parts),

@@ -26,7 +26,7 @@ export function* packPreface(shape: IndexShape, version: Address): Generator<Uin
   const { layout } = shape;
   const { roster, playerCount } = tablesOf(layout.slabs, version);
   if (playerCount >= LEAST_SAMPLED_PLAYERS) {
-    const numbers = Array.from({ length: SAMPLED_IDS }, (_, i) => Math.floor((i * playerCount) / SAMPLED_IDS));
+    const numbers = sampledNumbers(playerCount);
     yield pack({ ids: numbers.map((number) => layout.id(handleOfNumber(layout.slabs, roster, number))) });
   }
   const names = shape.valuesAt(version);
@@ -38,6 +38,21 @@ export function* packPreface(shape: IndexShape, version: Address): Generator<Uin
 export function unpackPreface(part: Int32Array): Preface | undefined {
   const bytes = Buffer.from(part.buffer, part.byteOffset, part.byteLength);
   return MARK.equals(bytes.subarray(0, MARK.length)) ? JSON.parse(bytes.toString("utf8", MARK.length)) : undefined;
+}
+
+/** The part with stand-ins, by number, for any ids that it samples. Undefined for a part that holds players. */
+export function prefaceWithout(
+  part: Int32Array,
+  playerCount: number,
+  standIns: ReadonlyMap<number, string>,
+): Uint8Array | undefined {
+  const preface = unpackPreface(part);
+  const numbers = sampledNumbers(playerCount);
+  return preface && pack({ ...preface, ids: preface.ids?.map((id, i) => standIns.get(numbers[i]) ?? id) });
+}
+
+function sampledNumbers(playerCount: number): number[] {
+  return Array.from({ length: SAMPLED_IDS }, (_, i) => Math.floor((i * playerCount) / SAMPLED_IDS));
 }
 
 function pack(preface: Preface): Uint8Array {

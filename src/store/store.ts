@@ -29,11 +29,6 @@ export interface RowId {
   readonly hash: string;
 }
 
-export interface RowPlace {
-  readonly stream: number;
-  readonly first: number;
-}
-
 /** An index entry: a record filed under a 53-bit index key, which its table calls `tag`. */
 export interface IndexEntry {
   readonly tag: number;
@@ -100,8 +95,6 @@ export interface Ledger {
   firstRowAfter(stream: number, bound: { version: number } | { committedAt: number }): Promise<LedgerRow | undefined>;
   /** The records filed under any of these index keys, in order: up to `limit`, after record `after`. */
   indexEntries(stream: number, indexKeys: readonly number[], after?: number, limit?: number): Promise<IndexEntry[]>;
-  /** Goes through up to `limit` rows of all streams, from a row on, and says whose personal part holds these bytes. */
-  scanPersonal(bytes: Uint8Array, from: RowPlace, limit: number): Promise<(RowPlace & { readonly found: boolean })[]>;
   /** The records filed under one index key, newest first: up to `limit`, before record `before`. */
   indexedBefore(stream: number, indexKey: number, before: number, limit: number): Promise<number[]>;
   /** Drops a stream's rows, index entries, checkpoints and table, a little at a time. */
@@ -143,6 +136,13 @@ export interface Checkpoints {
   seal(stream: number, records: number, header: Uint8Array): Promise<void>;
   newest(stream: number): Promise<{ records: number; header: Uint8Array } | undefined>;
   part(stream: number, records: number, part: number): Promise<Uint8Array | undefined>;
+  /** Hides the stream's checkpoints, and any of up to `records` that are yet to be written, until the scrub deletes them. */
+  void(stream: number, records: number): Promise<void>;
+  /** For an erasure, which takes its players out of a voided checkpoint. Part -1 is the header. */
+  voidedPart(stream: number, records: number, part: number): Promise<Uint8Array | undefined>;
+  replaceVoidedPart(stream: number, records: number, part: number, bytes: Uint8Array): Promise<void>;
+  /** Brings a voided checkpoint back with a new header. False if it has been deleted meanwhile. */
+  revive(stream: number, records: number, header: Uint8Array): Promise<boolean>;
   drop(stream: number): Promise<void>;
 }
 

@@ -22,6 +22,7 @@ const ROWS: Record<string, keyof typeof LIMITS | number> = {
   "events in a batch": "batchEvents",
   "adjustments in a batch": "batchAdjustments",
   "profiles in a batch": playerOperations.putProfiles.batch.limit,
+  "players in an erasure": "playersPerErasure",
   "boards on an event": "boardsPerEvent",
   "seasons that one request opens on a board": OPENINGS_PER_REQUEST,
   "records of history that one request needs": HISTORY_LIMIT,

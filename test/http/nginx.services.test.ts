@@ -36,6 +36,11 @@ const DOWNLOADS = {
     command: "rewards diff arena.1 1 2 -o",
     request: { params: { ...params, revision: 2 }, query: { from: 1 } },
   },
+  exportPlayer: {
+    path: "/admin/v1/players/p1/export",
+    command: "players export p1 -o",
+    request: { params: { player: "p1" } },
+  },
   backup: { path: "/admin/v1/backup", command: "backup", request: {} },
 };
 

@@ -1,10 +1,15 @@
 import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { openStore } from "../../src/store/open.ts";
 import { openNode } from "../support/engine.ts";
-import { anonymised, erase, expectVerified, plant, revisionsOf, TRACE, VICTIM } from "../support/erasure.ts";
+import { anonymised, erase, eraseAll, expectVerified, plant, revisionsOf, TRACE, VICTIM } from "../support/erasure.ts";
 import { faultyStore } from "../support/faulty-store.ts";
+import { checkPlayerIndex, seasonsKnowing } from "../support/player-index.ts";
 import { Postgres, sql } from "../support/postgres.ts";
+import { lines } from "../support/revisions.ts";
+import { closeNow, play } from "../support/seasons.ts";
+import { putOnDisk, TINY_TABLES } from "../support/tables.ts";
 
 let postgres: Postgres;
 beforeAll(async () => {
@@ -93,3 +98,30 @@ function stallNextCommit(stall) {
     return stall().then(() => real.apply(this, args));
   });
 }
+
+test("the player index agrees with a list", async () => {
+  await checkPlayerIndex(await connect(await postgres.createDatabase()), 40);
+});
+
+test("a node finds, exports and erases the players that another has just written", async () => {
+  const url = await postgres.createDatabase();
+  const writer = await openNode({ store: await connect(url), tables: TINY_TABLES });
+  const other = await openNode({ store: await connect(url), time: writer.time, tables: TINY_TABLES });
+  const leavers = [`b${TRACE}`, `c${TRACE}`];
+  await writer.board("cup", { partitions: 2 });
+  await play(writer, "cup", { a: 1, [leavers[0]]: 1, [leavers[1]]: 1 });
+  await closeNow(writer, "cup.1");
+  const before = await revisionsOf(writer, "cup.1");
+  await putOnDisk(writer);
+  await writer.apply("cup", [writer.event("e", "a", 1), writer.event("e", leavers[1], 1)]);
+  await writeCheckpoint(writer.store, (await writer.engine.season("cup.2")).season);
+
+  expect(await seasonsKnowing(other, leavers)).toEqual({ "cup.1": leavers, "cup.2": [leavers[1]] });
+  const exported = await lines(other, `/admin/v1/players/${leavers[1]}/export`);
+  expect(exported.map(({ kind }) => kind)).toEqual(["standing", "event", "standing", "event"]);
+  expect(await eraseAll(other, leavers)).toMatchObject({ state: "done", result: { players: 2, seasons: 2 } });
+  expect(await tablesWith(url, TRACE)).toEqual([]);
+  expect(await revisionsOf(writer, "cup.1")).toEqual(anonymised(before, leavers));
+  expect(await sql(url, "SELECT 1 FROM rankledger_checkpoints WHERE part = -1")).toHaveLength(1);
+  for (const season of ["cup.1", "cup.2"]) await expectVerified(writer, season);
+});

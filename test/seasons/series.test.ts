@@ -3,6 +3,7 @@ import { openNode, START } from "../support/engine.ts";
 import { asShared, faultyStore } from "../support/faulty-store.ts";
 import { corrected, finished, settle } from "../support/paying.ts";
 import { adjustment, approve, lines } from "../support/revisions.ts";
+import { wholeLedger } from "../support/sealing.ts";
 import { admin, audit, closeNow, DAY, pass, places, play } from "../support/seasons.ts";
 
 const SERIES = { operator: "sum", series: { sources: ["gp-*"], points: [25, 18, 15] } };
@@ -194,8 +195,8 @@ test("bans, voids, bonus points, segments, privacy and erasure in a series outla
   expect(await table(node)).toEqual(["1 cy 1"]);
   await node.adjust("title", [adjustment("unban", "di", { scope: "season" })]);
   expect(await table(node)).toEqual(["1 di 15", "2 cy 1"]);
-  const rows = await node.store.ledger.scanPersonal(Buffer.from('"gone"'), { stream: 0, first: 0 }, 1000);
-  expect([rows.filter(({ found }) => found), node.logged]).toEqual([[], []]);
+  const personal = (await wholeLedger(node.store)).map((row) => `${row.at(-1)}`);
+  expect([personal.filter((text) => text.includes('"gone"')), node.logged]).toEqual([[], []]);
 });
 
 test("a node that dies at any write of a feed leaves the next one to finish it", async () => {

@@ -13,6 +13,13 @@ export const VICTIM = `m-${TRACE}`;
 export const erase = (node: Pick<TestNode, "ok">, player = VICTIM) =>
   node.ok("DELETE", `/admin/v1/players/${encodeURIComponent(player)}`);
 
+/** Runs a job to its end, with no other background work, and gives it. */
+export async function eraseAll(node: TestNode, player_ids) {
+  const { job_id } = await node.ok("POST", "/admin/v1/erasures", { player_ids });
+  await node.service.chores.find(({ name }) => name === "erasure")!.run();
+  return node.ok("GET", `/internal/v1/jobs/${job_id}`);
+}
+
 /** Gives the player's first event. They end up in `cup.1`, which has two revisions, in `cup.2`, and in a deleted board. */
 export async function plant(node: TestNode, partitions) {
   const extras = { metadata: { note: TRACE }, match_id: `match-${TRACE}`, segments: { region: "EU" } };

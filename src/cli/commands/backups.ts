@@ -5,10 +5,9 @@ import { type Command, Option } from "commander";
 import { addCommand, examplesText, type Run, show } from "../command.ts";
 import { DEFAULT_DATA } from "../connection.ts";
 import { number, optionOf, text, toggle } from "../fields.ts";
-import { writeOutput } from "../terminal/output.ts";
+import { OWNER_ONLY, writeOutput } from "../terminal/output.ts";
 import { counted, print, printable, tell } from "../terminal/terminal.ts";
 
-const OWNER_ONLY = 0o600;
 export const BACKUP_ARGUMENT = "the file or folder that `rankledger backup` wrote; - for standard input";
 
 interface BackupValues {

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { addCommand, addOperation, show } from "../command.ts";
 import { PAGE, SEGMENT, text, toggle } from "../fields.ts";
 import { addMergeCommand } from "./merge.ts";
+import { addPlayerDataCommands } from "./player-data.ts";
 import { FILE } from "./transfers.ts";
 
 interface ProfileValues {
@@ -69,6 +70,7 @@ export function addPlayerCommands(program: Command): void {
     columns: ["season_id", "rank", "total_players", "score", "percentile", "tier", "detail"],
   });
   addMergeCommand(players);
+  addPlayerDataCommands(players);
   addCommand<{ player: string; yes?: boolean }>(players, {
     usage: "erase <player>",
     summary: "Erase a player from everything stored",

@@ -4,6 +4,9 @@ import { Readable } from "node:stream";
 import { decoded } from "../../client/streams.ts";
 import { printable } from "./terminal.ts";
 
+/** The mode of a file that holds personal data. */
+export const OWNER_ONLY = 0o600;
+
 type Chunks = AsyncIterable<string | Uint8Array>;
 
 /** Writes to standard output, or to a file that appears only once it is whole. */

@@ -26,7 +26,13 @@ const common = z.object({
 
 export const bulkJob = common.extend({ kind: z.literal("bulk"), result: bulkResult.optional() });
 export const auditJob = common.extend({ kind: z.enum(["verify", "rebuild"]), result: auditResult.optional() });
-const job = z.union([bulkJob, auditJob]);
+export const erasureJob = common.extend({
+  kind: z.literal("erasure"),
+  season_id: z.never().optional(),
+  error: z.string().optional().describe("Why the last try did not end. It is tried again."),
+  result: z.object({ players: count, seasons: count.describe("How many seasons knew any of them.") }).optional(),
+});
+const job = z.union([bulkJob, auditJob, erasureJob]);
 export type Job = z.output<typeof job>;
 
 export const jobOperations = {

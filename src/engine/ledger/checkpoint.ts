@@ -20,6 +20,7 @@ import { type Head, manifestItem, NO_HEAD } from "./season-log.ts";
 
 const PLAYERS_PER_STEP = 512;
 const INTS_PER_PART = 1 << 17;
+export const PLACES_PER_PART = 1 << 16;
 /** No player takes less, with their block and their places in the directory and the roster. */
 const LEAST_PLAYER_BYTES = 48;
 
@@ -33,7 +34,7 @@ interface PartitionHeader {
   readonly segments: readonly SegmentValue[];
 }
 
-interface Header {
+export interface Header {
   readonly layout: number;
   readonly version: number;
   readonly committedAt: number;
@@ -47,6 +48,8 @@ interface Header {
   readonly parts: [partition: number, digest: string][];
   /** The parts after those: the traces of players' last events, from a player on. 0.1.0 wrote none. */
   readonly lastEvents?: [partition: number, digest: string, firstPlayer: number][];
+  /** The last parts: for each player from one on, the number of the part that holds them. Only an erasure reads these. */
+  readonly places?: [partition: number, digest: string, firstPlayer: number][];
 }
 type StoredHead = readonly [records: number, hash: string];
 
@@ -71,11 +74,13 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
     })),
     parts: [],
     lastEvents: [],
+    places: [],
   };
+  const places = header.partitions.map(({ players }) => new Uint32Array(players));
   const pause = season.pacer.start();
   const overtaken = (): boolean => season.milestones.erased !== header.milestones.erased;
   try {
-    for await (const [partition, part] of packParts(hold)) {
+    for await (const [partition, part] of packParts(hold, places)) {
       if (overtaken()) break;
       await store.checkpoints.putPart(stream, key, header.parts.length, part);
       header.parts.push([partition, sha256(part).toString("base64")]);
@@ -86,8 +91,16 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
       header.lastEvents.push([partition, sha256(part).toString("base64"), first]);
       await pause();
     }
-    const text = Buffer.from(JSON.stringify(header));
-    if (!overtaken()) await store.checkpoints.seal(stream, key, Buffer.concat([sha256(text), text]));
+    for (const [partition, partOf] of places.entries()) {
+      for (let first = 0; first < partOf.length && !overtaken(); first += PLACES_PER_PART) {
+        const part = new Uint8Array(partOf.slice(first, first + PLACES_PER_PART).buffer);
+        const number = header.parts.length + header.lastEvents.length + header.places.length;
+        await store.checkpoints.putPart(stream, key, number, part);
+        header.places.push([partition, sha256(part).toString("base64"), first]);
+        await pause();
+      }
+    }
+    if (!overtaken()) await store.checkpoints.seal(stream, key, packHeader(header));
     season.checkpointed = overtaken() ? 0 : records;
   } finally {
     hold.release();
@@ -96,12 +109,26 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
   }
 }
 
-async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: Uint8Array]> {
+export function packHeader(header: Header): Uint8Array {
+  const text = Buffer.from(JSON.stringify(header));
+  return Buffer.concat([sha256(text), text]);
+}
+
+/** Undefined if it is damaged. */
+export function unpackHeader(stored: Uint8Array): Header | undefined {
+  const text = asBuffer(stored).subarray(HASH_BYTES);
+  return sameHash(sha256(text), stored.subarray(0, HASH_BYTES)) ? JSON.parse(text.toString()) : undefined;
+}
+
+/** Notes in `places`, by partition and player, the number of the part that each goes into. */
+async function* packParts(hold: Hold, places: Uint32Array[]): AsyncGenerator<[partition: number, part: Uint8Array]> {
+  let number = 0;
   const pause = hold.season.pacer.start();
   for (const partition of hold.season.partitions) {
     hold.view();
     for (const part of packPreface(partition.index.shape, hold.version.addresses[partition.number])) {
       yield [partition.number, part];
+      number++;
       await pause();
       hold.view();
     }
@@ -116,15 +143,19 @@ async function* packParts(hold: Hold): AsyncGenerator<[partition: number, part: 
         let end = packer.pack(player, records, part, at);
         if (end < 0) {
           full.push(new Uint8Array(part.buffer, 0, at * 4));
+          number++;
           part = new Int32Array(INTS_PER_PART);
           end = packer.pack(player, records, part, 0);
         }
+        places[partition.number][layout.number(player)] = number;
         at = end;
       }
       for (const bytes of full) yield [partition.number, bytes];
       await pause();
     }
-    if (at > 0) yield [partition.number, new Uint8Array(part.buffer, 0, at * 4)];
+    if (at === 0) continue;
+    yield [partition.number, new Uint8Array(part.buffer, 0, at * 4)];
+    number++;
   }
 }
 
@@ -176,9 +207,8 @@ export async function readCheckpoint(
   const { stream } = season.entry;
   const sealed = await store.checkpoints.newest(stream);
   if (!sealed) return;
-  const text = asBuffer(sealed.header).subarray(HASH_BYTES);
-  if (!sameHash(sha256(text), sealed.header.subarray(0, HASH_BYTES))) throw new Damage("its header is damaged");
-  const header = JSON.parse(text.toString()) as Header;
+  const header = unpackHeader(sealed.header);
+  if (!header) throw new Damage("its header is damaged");
   const readable = header.partitions.every(({ segments }) => canUnpack(header.layout, segments.length));
   if (!readable || header.version > upToVersion) return;
 
@@ -232,7 +262,7 @@ async function loadParts(
 }
 
 /** The database's bytes need not be aligned. */
-function intsOf(bytes: Uint8Array): Int32Array {
+export function intsOf(bytes: Uint8Array): Int32Array {
   const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
   return new Int32Array(aligned.buffer, aligned.byteOffset, bytes.length >> 2);
 }

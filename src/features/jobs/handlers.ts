@@ -48,7 +48,7 @@ export function shownJob<Shown extends ShownJob = ShownJob>(job: Job): Shown {
   return {
     job_id: job.id,
     kind: job.kind,
-    season_id: job.seasonId,
+    season_id: job.seasonId || undefined,
     state: job.state,
     progress: job.progress,
     author: job.author,

@@ -10,6 +10,8 @@ import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";
 import { DatabaseFailure } from "../../store/failure.ts";
 import type { Placement } from "../placement.ts";
 
+export const JOB = "job";
+
 const JOBS_AT_ONCE = 4;
 const KEPT_MS = 7 * 86_400_000;
 const REPORT_EVERY_MS = 250;
@@ -22,6 +24,7 @@ export interface JobProgress {
 export interface Job {
   readonly id: string;
   readonly kind: string;
+  /** Empty for an erasure, which belongs to no season. The eraser runs it, and keeps its document up to date. */
   readonly seasonId: string;
   readonly boardId: number;
   readonly stream: number;
@@ -81,7 +84,7 @@ export class JobRunner {
   }
 
   static async open(engine: Engine, placement: Placement, stopping: AbortSignal): Promise<JobRunner> {
-    return new JobRunner(engine, placement, stopping, await engine.context.catalog.table<Job>("job"));
+    return new JobRunner(engine, placement, stopping, await engine.context.catalog.table<Job>(JOB));
   }
 
   register<Input, Cursor>(name: string, kind: JobKind<Input, Cursor>): void {

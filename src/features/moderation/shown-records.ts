@@ -8,16 +8,18 @@ import { timeText } from "../../rules/time.ts";
 import type { ReadableSeason } from "../standings/stored-seasons.ts";
 import type { JudgedRecord } from "./record-pages.ts";
 
+/** What showing a record needs of its season. */
+type Naming = Pick<ReadableSeason, "columns" | "playerId">;
 type Shared = Pick<
   EventRecord,
   "player_id" | "status" | "leaderboard_version" | "committed_at" | "author" | "standing"
 >;
 
-export function shownRecord(season: ReadableSeason, judged: JudgedRecord): EventRecord | AdjustmentRecord {
+export function shownRecord(season: Naming, judged: JudgedRecord): EventRecord | AdjustmentRecord {
   return judged.record.adjustment ? shownAdjustment(season, judged) : shownEvent(season, judged);
 }
 
-export function shownEvent(season: ReadableSeason, judged: JudgedRecord): EventRecord {
+export function shownEvent(season: Naming, judged: JudgedRecord): EventRecord {
   const { id, score, time, extras } = judged.record;
   const { voidedBy, admittedBy, supersededBy } = judged.verdicts.of(judged.record);
   const [eventId, mergedFrom] = splitEventId(id);
@@ -39,7 +41,7 @@ export function shownEvent(season: ReadableSeason, judged: JudgedRecord): EventR
   };
 }
 
-export function shownAdjustment(season: ReadableSeason, judged: JudgedRecord): AdjustmentRecord {
+export function shownAdjustment(season: Naming, judged: JudgedRecord): AdjustmentRecord {
   const { id, score, time } = judged.record;
   const adjustment = judged.record.adjustment as Adjustment;
   const { revertedBy, supersededBy } = judged.verdicts.of(judged.record);
@@ -85,7 +87,7 @@ function particulars(adjustment: Adjustment, time: number): Partial<AdjustmentRe
   }
 }
 
-function shared(season: ReadableSeason, { partition, record, version, committedAt }: JudgedRecord): Shared {
+function shared(season: Naming, { partition, record, version, committedAt }: JudgedRecord): Shared {
   const standing = listedScore(record.after ?? record.before);
   return {
     player_id: season.playerId(partition, record.player),

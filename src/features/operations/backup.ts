@@ -4,6 +4,7 @@ import { backupLines } from "../../store/backup/backup-lines.ts";
 import { takePoint, trimChangeLog } from "../../store/backup/point.ts";
 import { SqlStore } from "../../store/sql-store.ts";
 import type { Feature, Parts } from "../feature.ts";
+import { BATCH_ERASURE, ERASURE } from "../players/erasure/requests.ts";
 
 export function backupFeature({ engine, placement }: Parts): Feature {
   const { store, clock } = engine.context;
@@ -16,7 +17,13 @@ export function backupFeature({ engine, placement }: Parts): Feature {
         backupLines(
           folder === undefined
             ? backupStore(store)
-            : takePoint(store, { folder, since, installation, now: clock(), erasureKinds: [ERASED, "erasure"] }),
+            : takePoint(store, {
+                folder,
+                since,
+                installation,
+                now: clock(),
+                erasureKinds: [ERASED, ERASURE, BATCH_ERASURE],
+              }),
         ),
     },
     chores: [{ name: "change log", everyMs: 60_000, run: trim }],

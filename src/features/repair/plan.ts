@@ -128,9 +128,8 @@ function rightTexts(
   let { personal } = row;
   const done = digests.lastIndexOf(digestOf(personal));
   if (done < 0) return undefined;
-  for (const { player, standIn } of rewrites.slice(done)) {
-    if (standIn === undefined) return undefined;
-    personal = new RowReader(stream, { ...row, personal }).personalWithout(player, standIn);
+  for (const { standIns } of rewrites.slice(done)) {
+    personal = new RowReader(stream, { ...row, personal }).personalWithout(standIns);
   }
   return digestOf(personal) === digests.at(-1) ? personal : undefined;
 }

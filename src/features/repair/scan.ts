@@ -18,8 +18,8 @@ export interface RecordSpan {
 
 /** What one step of an erasure did to a row. The digest is the one that it left (hex). */
 export interface Rewrite {
-  readonly player: number;
-  readonly standIn: string | undefined;
+  /** By player number. Empty if the erasure's own texts cannot be read. */
+  readonly standIns: ReadonlyMap<number, string>;
   readonly digest: string;
 }
 
@@ -74,7 +74,7 @@ export async function scanStream(
     [scan.end, scan.lastHash, endsWhole] = [reader.end, row.hash, reader.endsCommit];
     if (reader.changedDigest) changed.set(row.first, reader.changedDigest);
     const records = recordsIfReadable(reader);
-    takeNote(scan, reader, reader.texts.note, records);
+    takeNote(scan, reader.texts.note, records);
     const indexEntries = indexEntriesFor(records, row.first);
     for (const entry of await absentIndexEntries(store.database, stream, indexEntries))
       lost.push({ row: row.first, entry });
@@ -120,11 +120,14 @@ function recordsIfReadable(reader: RowReader): LedgerRecord[] {
   }
 }
 
-function takeNote(scan: StreamScan, row: RowReader, note: Note | undefined, records: readonly LedgerRecord[]): void {
+function takeNote(scan: StreamScan, note: Note | undefined, records: readonly LedgerRecord[]): void {
   if (note?.type === "manifest") scan.partitionEnds = note.heads.map(([count]) => count);
   if (note?.type !== "erase") return;
+  const standIns = new Map(
+    records.flatMap(({ player, standIn }) => (standIn === undefined ? [] : [[player, standIn]])),
+  );
   for (const [first, digest] of note.rows) {
-    const rewrite = { player: row.player(0), standIn: records[0]?.standIn, digest };
+    const rewrite = { standIns, digest };
     scan.rewrites.set(first, [...(scan.rewrites.get(first) ?? []), rewrite]);
   }
 }

@@ -6,6 +6,7 @@ import { Catalog, ERASED } from "../../engine/index.ts";
 import { IdBatch, type Seed } from "../../index/players/id-batch.ts";
 import { NEVER } from "../../rules/scores/standing.ts";
 import type { Documents } from "../../store/store.ts";
+import { BATCH_ERASURE, ERASURE, playerIdsOf, requestOf } from "../players/erasure/requests.ts";
 
 const ids = new IdBatch();
 
@@ -39,8 +40,14 @@ export class Tombstones {
         erasedUpTo.set(player, Math.max(Number(body), erasedUpTo.get(player) ?? NEVER));
       }
     }
-    for await (const page of catalog.pages("erasure"))
-      for (const { key, body } of page) if (JSON.parse(body as string).stage === "erasing") erasedUpTo.delete(key);
+    for (const kind of [ERASURE, BATCH_ERASURE]) {
+      for await (const page of catalog.pages(kind)) {
+        const playerIds = page
+          .map(requestOf)
+          .flatMap((request) => (request.stage === "erasing" ? playerIdsOf(request) : []));
+        for (const playerId of playerIds) erasedUpTo.delete(tombstones.#keyOf(playerId));
+      }
+    }
     return tombstones;
   }
 

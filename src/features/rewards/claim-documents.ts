@@ -82,10 +82,10 @@ export function slotChange({ key, revision }: ClaimSlot, value: Claim | ErasedId
  * Call it once the season hides the player. If the season pays, their key is written even if they have not claimed, which
  * stops a claim that was decided before they were hidden.
  */
-export async function eraseClaim(context: Context, board: Board, entry: SeasonEntry, playerId: string): Promise<void> {
+export async function eraseClaim(context: Context, entry: SeasonEntry, key: string): Promise<void> {
   const approval = newestApproved(entry.life)?.approval;
   for (let written = entry.life.snapshots.length === 0; !written; ) {
-    const slot = await readSlot(context, claimKey(board.entry.seed, entry.stream, playerId));
+    const slot = await readSlot(context, key);
     if (!slot.claim && !(approval && paysAnything(approval))) return;
     const changes = [slotChange(slot, { erased: true, claimed: slot.claimed })];
     if (slot.claim) {

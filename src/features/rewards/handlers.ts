@@ -140,12 +140,12 @@ function shownGroups({ teamBracket, finish }: Pick<Reward, "teamBracket" | "fini
   return { team_bracket: teamBracket, ...finish };
 }
 
-function shownPayment(owed: Owed): Omit<Answer<"claimReward">, "status" | "season_id" | "player_id"> {
+export function shownPayment(owed: Owed): Omit<Answer<"claimReward">, "status" | "season_id" | "player_id"> {
   const { revision, rank, bracket = null, amount } = owed;
   return { revision, rank, bracket, amount, ...shownGroups(owed) };
 }
 
-function shownClaim(claim: ListedClaim): Answer<"listClaims">["claims"][number] {
+export function shownClaim(claim: Omit<ListedClaim, "key">): Answer<"listClaims">["claims"][number] {
   const { playerId, claimId, at, by } = claim;
   return { player_id: playerId, claim_id: claimId, ...shownPayment(claim), claimed_at: timeText(at), author: by };
 }

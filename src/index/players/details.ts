@@ -62,6 +62,14 @@ export function writeDetails(arena: Arena, standing: Standing, withNamedTimes: b
   return details;
 }
 
+/** The pieces of a copy of packed details that has no metadata. */
+export function packedWithoutMetadata(packed: Int32Array): Int32Array[] {
+  const form = packed[DETAILS_FORM];
+  const head = packed.slice(0, HEAD_WORDS * 2);
+  head[DETAILS_FORM] = form - metadataBytes(form);
+  return [head, packed.subarray(versionWord(form) * 2)];
+}
+
 export function readDetails(slabs: Slabs, details: Address, into: Standing): void {
   into.metadata = readMetadata(slabs, details);
   const form = slabs.int(details, DETAILS_FORM);

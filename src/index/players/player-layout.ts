@@ -61,7 +61,7 @@ const DETAILED = 0x40;
 const ERASED = 0x80;
 
 /** What packing a block must know of it. */
-export const BLOCK = { LINK, NUMBER, FLAGS, IS_CELL, DETAILED } as const;
+export const BLOCK = { LINK, NUMBER, FLAGS, IS_CELL, DETAILED, ERASED } as const;
 
 export class PlayerLayout {
   readonly slabs: Slabs;

@@ -1,9 +1,9 @@
 import type { Arena } from "../../memory/arena.ts";
 import { type Address, slabOf, wordOf, wordsFor } from "../../memory/slabs.ts";
-import { DETAILS_FORM, detailsWords } from "./details.ts";
+import { DETAILS_FORM, detailsWords, packedWithoutMetadata } from "./details.ts";
 import { BLOCK, type Handle, type PlayerLayout } from "./player-layout.ts";
 
-const { LINK, NUMBER, FLAGS, IS_CELL, DETAILED } = BLOCK;
+const { LINK, NUMBER, FLAGS, IS_CELL, DETAILED, ERASED } = BLOCK;
 
 /** Players as a checkpoint holds them. */
 export class PlayerPacker {
@@ -52,6 +52,32 @@ export class PlayerPacker {
     if (detailsAt < end)
       this.#layout.slabs.setInt(player, LINK, this.#write(arena, packed, detailsAt, (end - detailsAt) >> 1));
     return player;
+  }
+
+  /** Packed players, with some of them erased: by number, these get a stand-in for their id, and lose their metadata. */
+  erase(packed: Int32Array, standIns: ReadonlyMap<number, string>): Uint8Array {
+    const pieces: Int32Array[] = [];
+    let copied = 0;
+    for (let at = 0, end = 0; at < packed.length; at = end) {
+      end = at + this.packedInts(packed, at);
+      if (end === at) throw new RangeError("a checkpoint's part holds something other than players");
+      const standIn = standIns.get(this.packedNumber(packed, at));
+      if (standIn === undefined) continue;
+      const standing = packed.slice(at, at + this.#layout.standingWords * 2);
+      const id = new Int32Array(wordsFor(Buffer.byteLength(standIn)) * 2);
+      const idLength = Buffer.from(id.buffer).write(standIn);
+      standing[FLAGS] = (standing[FLAGS] & 0xffffff) | (ERASED << 16) | (idLength << 24);
+      const details = packed.subarray(at + this.#packedBlockWords(packed, at) * 2, end);
+      pieces.push(
+        packed.subarray(copied, at),
+        standing,
+        id,
+        ...(details.length > 0 ? packedWithoutMetadata(details) : []),
+      );
+      copied = end;
+    }
+    pieces.push(packed.subarray(copied));
+    return Buffer.concat(pieces.map((piece) => new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength)));
   }
 
   #packedBlockWords(packed: Int32Array, start: number): number {

@@ -187,12 +187,13 @@ export class RowReader implements CommitHeader {
     return ids.flatMap((id, index) => (typeof id === "string" ? [[this.player(index), id]] : []));
   }
 
-  /** The personal part without one player's texts. `standIn` takes the place of their id. */
-  personalWithout(player: number, standIn: string): Buffer {
+  /** The personal part without some players' texts. By number, `standIns` take the place of their ids. */
+  personalWithout(standIns: ReadonlyMap<number, string>): Buffer {
     const personal = parse(this.#row.personal) as Personal;
     const more = personal.more ?? personal.ids.map((): 0 => 0);
     for (let index = 0; index < this.count; index++) {
-      if (this.player(index) !== player) continue;
+      const standIn = standIns.get(this.player(index));
+      if (standIn === undefined) continue;
       personal.ids[index] = "";
       if (personal.players && personal.players[index] !== 0) personal.players[index] = standIn;
       more[index] = { erased: true, standIn: this.record(index).kind === "erasure" ? standIn : undefined };

@@ -8,6 +8,11 @@ import type { Checkpoints } from "../store.ts";
 const HEADER = -1;
 const PARTS_PER_SWEEP = 4;
 const VOIDED_UP_TO = "COALESCE((SELECT up_to FROM rankledger_voided_checkpoints WHERE stream = $1), -1)";
+/** A revived checkpoint counts only until the stream's checkpoints are voided again, which raises `up_to`. */
+const REVIVED = `COALESCE((SELECT revived FROM rankledger_voided_checkpoints
+  WHERE stream = $1 AND revived_under = up_to), -1)`;
+const IS_VALID = `(records > ${VOIDED_UP_TO} OR records = ${REVIVED})`;
+const AT_PART = "stream = $1 AND records = $2 AND part = $3";
 
 export class SqlCheckpoints implements Checkpoints {
   readonly #database: Database;
@@ -33,16 +38,37 @@ export class SqlCheckpoints implements Checkpoints {
 
   async newest(stream: number): Promise<{ records: number; header: Uint8Array } | undefined> {
     const sql = `SELECT records, bytes FROM rankledger_checkpoints
-      WHERE stream = $1 AND records > ${VOIDED_UP_TO} AND part = ${HEADER} ORDER BY records DESC LIMIT 1`;
+      WHERE stream = $1 AND ${IS_VALID} AND part = ${HEADER} ORDER BY records DESC LIMIT 1`;
     const [found] = await this.#lookups.find<[number, Uint8Array]>(sql, stream);
     return found && { records: found[0], header: found[1] };
   }
 
   async part(stream: number, records: number, part: number): Promise<Uint8Array | undefined> {
-    const sql = `SELECT bytes FROM rankledger_checkpoints
-      WHERE stream = $1 AND records = $2 AND part = $3 AND records > ${VOIDED_UP_TO}`;
+    const sql = `SELECT bytes FROM rankledger_checkpoints WHERE ${AT_PART} AND ${IS_VALID}`;
     const [found] = await this.#database.read(query<[Uint8Array]>(sql, stream, records, part));
     return found?.[0];
+  }
+
+  void(stream: number, records: number): Promise<void> {
+    return this.#database.write(() => voidCheckpoints(stream, records));
+  }
+
+  async voidedPart(stream: number, records: number, part: number): Promise<Uint8Array | undefined> {
+    const sql = `SELECT bytes FROM rankledger_checkpoints WHERE ${AT_PART}`;
+    return (await this.#database.read(query<[Uint8Array]>(sql, stream, records, part)))[0]?.[0];
+  }
+
+  async replaceVoidedPart(stream: number, records: number, part: number, bytes: Uint8Array): Promise<void> {
+    await this.#database.write(() => replacePart(stream, records, part, bytes));
+  }
+
+  revive(stream: number, records: number, header: Uint8Array): Promise<boolean> {
+    const sql = "UPDATE rankledger_voided_checkpoints SET revived = $2, revived_under = up_to WHERE stream = $1";
+    return this.#database.write(function* () {
+      if (!(yield* replacePart(stream, records, HEADER, header))) return false;
+      yield* query(sql, stream, records);
+      return true;
+    });
   }
 
   drop(stream: number): Promise<void> {
@@ -51,11 +77,23 @@ export class SqlCheckpoints implements Checkpoints {
 
   async deleteVoided(): Promise<void> {
     const sql = `SELECT stream, up_to FROM rankledger_voided_checkpoints AS voided WHERE EXISTS (
-      SELECT 1 FROM rankledger_checkpoints WHERE stream = voided.stream AND records <= voided.up_to)`;
+      SELECT 1 FROM rankledger_checkpoints WHERE stream = voided.stream AND records <= voided.up_to
+        AND NOT (records = voided.revived AND voided.revived_under = voided.up_to))`;
     for (const voided of await this.#database.read(query(sql))) {
-      await sweep(this.#database, CHECKPOINTS, PARTS_PER_SWEEP, "stream = $1 AND records <= $2", ...voided);
+      await sweep(
+        this.#database,
+        CHECKPOINTS,
+        PARTS_PER_SWEEP,
+        `stream = $1 AND records <= $2 AND records <> ${REVIVED}`,
+        ...voided,
+      );
     }
   }
+}
+
+function* replacePart(stream: number, records: number, part: number, bytes: Uint8Array): SqlWork<boolean> {
+  const sql = `UPDATE rankledger_checkpoints SET bytes = $4 WHERE ${AT_PART} RETURNING 1`;
+  return (yield* query(sql, stream, records, part, bytes)).length > 0;
 }
 
 /**

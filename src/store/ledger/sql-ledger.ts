@@ -1,14 +1,13 @@
 import { logChanges, streamDropped } from "../backup/change-log.ts";
 import type { CommitFeed } from "../postgres/commit-feed.ts";
 import { Backlog } from "../sealing/backlog.ts";
-import { IS_STUB } from "../sealing/entries.ts";
 import { dropProgress } from "../sealing/progress.ts";
 import { raiseFence } from "../sql/counters.ts";
 import { type Database, limitTo, lookup, query, type SqlWork } from "../sql/database.ts";
 import { Lookups } from "../sql/lookups.ts";
 import { sweep } from "../sql/sweep.ts";
 import { BLOCKS, LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
-import type { Append, IndexEntry, Ledger, LedgerRow, RowId, RowPlace, StoredRow } from "../store.ts";
+import type { Append, IndexEntry, Ledger, LedgerRow, RowId, StoredRow } from "../store.ts";
 import { SeasonTables } from "../tables/season-tables.ts";
 import { appendAll, HEAD } from "./append.ts";
 import { KnownHeads } from "./known-heads.ts";
@@ -84,14 +83,6 @@ export class SqlLedger implements Ledger {
     const found = await this.#database.read(lookup<[number, number]>(sql, keys));
     const indexEntries = found.flat().map(([tag, record]) => ({ tag, record }));
     return indexEntries.sort((a, b) => a.record - b.record || a.tag - b.tag).slice(0, limit);
-  }
-
-  async scanPersonal(bytes: Uint8Array, from: RowPlace, limit: number): Promise<(RowPlace & { found: boolean })[]> {
-    const offset = this.#database.dialect === "sqlite" ? "instr(personal, $3)" : "position($3 IN personal)";
-    const sql = `SELECT stream, first_record, CASE WHEN ${IS_STUB} THEN 1 ELSE ${offset} END FROM rankledger_ledger
-      WHERE (stream, first_record) >= ($1, $2) ORDER BY stream, first_record ${limitTo("$4")}`;
-    const rows = await this.#database.read(query<[number, number, number]>(sql, from.stream, from.first, bytes, limit));
-    return rows.map(([stream, first, at]) => ({ stream, first, found: at > 0 }));
   }
 
   async indexedBefore(stream: number, tag: number, before: number, limit: number): Promise<number[]> {

@@ -72,6 +72,8 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
     `CREATE TABLE rankledger_blocks (
       stream BIGINT NOT NULL, last_row BIGINT NOT NULL, part BIGINT NOT NULL, bytes ${bytes} NOT NULL,
       PRIMARY KEY (stream, last_row, part))`,
+    "ALTER TABLE rankledger_voided_checkpoints ADD revived BIGINT NOT NULL DEFAULT -1",
+    "ALTER TABLE rankledger_voided_checkpoints ADD revived_under BIGINT NOT NULL DEFAULT -1",
     `CREATE TABLE rankledger_player_index (
       node BIGINT NOT NULL, chunk BIGINT NOT NULL, entries BIGINT NOT NULL, bytes ${bytes} NOT NULL,
       PRIMARY KEY (node, chunk))`,

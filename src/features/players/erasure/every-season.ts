@@ -1,67 +1,82 @@
+/** One pass of erasure over the seasons, for any number of requests. A season is visited once for all their players. */
+import pLimit from "p-limit";
 import type { Engine } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
-import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../../rules/seasons/season-id.ts";
-import { seasonsMentioning } from "./search.ts";
-import { type ErasureRequest, REMAINDER, type Remainder, SeasonErasure } from "./season-erasure.ts";
+import type { JobProgress } from "../../jobs/job-runner.ts";
+import { groupBy } from "../lookup/group-by.ts";
+import { playerSeasons } from "../lookup/player-seasons.ts";
+import { REMAINDER, type Remainder, SeasonErasure } from "./season-erasure.ts";
 
 /** Seasons are erased from this many at a time, so that their commits share transactions. */
 const SEASONS_AT_ONCE = 64;
 
-/** Gives the number of seasons that knew the player. If one fails, the others are still done before it throws. */
-export async function eraseFromSeasons(
-  engine: Engine,
-  playerId: string,
-  erasureRequest: ErasureRequest,
-  stopping: AbortSignal,
-): Promise<number> {
-  const { context } = engine;
-  const failures: unknown[] = [];
-  let count = 0;
-  const visit = async (season: Pick<SeasonEntry, "seasonId" | "stream">, left?: Remainder): Promise<void> => {
-    const wasLoaded = context.loadedSeasons.peek(season.stream) !== undefined;
-    const erasure = await erasureIn(engine, season, erasureRequest);
-    if (!erasure) return left && context.store.documents.purge(REMAINDER, `${season.stream}`);
-    const renamings = left?.renamings ?? (await erasure.hide(playerId));
-    if (renamings) {
-      await erasure.finish(playerId, renamings);
-      count++;
-    }
-    // One that was loaded only for this counts as idle, and is let go at the next round of upkeep.
-    const loaded = context.loadedSeasons.peek(season.stream);
-    if (loaded && !wasLoaded) loaded.usedAt = 0;
-  };
-  const visitAll = async <T>(items: T[], run: (item: T) => Promise<void>): Promise<void> => {
-    while (items.length > 0) {
-      refuseIfStopping(stopping);
-      await Promise.all(
-        items.splice(0, SEASONS_AT_ONCE).map((item) => run(item).catch((error) => failures.push(error))),
-      );
-    }
-  };
-
-  for await (const page of context.catalog.pages(REMAINDER)) {
-    const remainders = page.map(({ body }) => JSON.parse(body as string) as Remainder);
-    await visitAll(
-      remainders.filter(({ request }) => request === erasureRequest.key),
-      (remainder) => visit(remainder, remainder),
-    );
-  }
-  for await (const entries of seasonsMentioning(context, playerId)) await visitAll(entries, visit);
-  if (failures.length > 0) throw failures[0];
-  return count;
+/** A request on its way through a pass. If one of its seasons fails, the others are still done. */
+export interface Erasure {
+  readonly key: string;
+  readonly playerIds: readonly string[];
+  /** The streams of the seasons that knew any of its players. */
+  readonly seasons: Set<number>;
+  failure?: Error;
 }
 
-/** Undefined for a season that has been deleted, which is left to the trash. */
-async function erasureIn(
-  engine: Engine,
-  { seasonId, stream }: Pick<SeasonEntry, "seasonId" | "stream">,
-  erasureRequest: ErasureRequest,
-): Promise<SeasonErasure | undefined> {
-  if (!engine.boards.entries.get(boardOf(seasonId))) return undefined;
-  const board = await engine.boards.get(boardOf(seasonId));
-  const entry = board.seasonOfStream(stream);
-  return entry && new SeasonErasure(engine, board, entry, erasureRequest);
+export interface Pass {
+  readonly erasures: readonly Erasure[];
+  readonly author: string;
+  readonly stopping: AbortSignal;
+  report(progress: JobProgress): Promise<void>;
+}
+
+export async function eraseFromSeasons(engine: Engine, { erasures, author, stopping, report }: Pass): Promise<void> {
+  const { catalog, loadedSeasons, store } = engine.context;
+  const named = erasures.flatMap((erasure) => erasure.playerIds.map((playerId) => ({ playerId, erasure })));
+  const byPlayer = groupBy(named, ({ playerId }) => playerId);
+  const erasuresOf = (playerIds: readonly string[]): Erasure[] => [
+    ...new Set(playerIds.flatMap((playerId) => byPlayer.get(playerId) ?? []).map(({ erasure }) => erasure)),
+  ];
+  const limited = pLimit(SEASONS_AT_ONCE);
+  const visit = (stream: number, affected: readonly Erasure[], run: () => Promise<Erasure[]>): Promise<void> =>
+    limited(async () => {
+      const wasLoaded = loadedSeasons.peek(stream) !== undefined;
+      try {
+        refuseIfStopping(stopping);
+        for (const erasure of await run()) erasure.seasons.add(stream);
+      } catch (error) {
+        for (const erasure of affected) erasure.failure ??= error as Error;
+      }
+      // One that was loaded only for this counts as idle, and is let go at the next round of upkeep.
+      const loaded = loadedSeasons.peek(stream);
+      if (loaded && !wasLoaded) loaded.usedAt = 0;
+    });
+
+  const resume = async (remainder: Remainder): Promise<void> => {
+    const { seasonId, stream, request, otherRequests = [] } = remainder;
+    const served = erasures.filter(({ key }) => key === request || otherRequests.includes(key));
+    if (served.length === 0) return;
+    await visit(stream, served, async () => {
+      const board = engine.boards.entries.get(boardOf(seasonId)) && (await engine.boards.get(boardOf(seasonId)));
+      const entry = board?.seasonOfStream(stream);
+      // A season that has been deleted is left to the trash.
+      if (!board || !entry) return store.documents.purge(REMAINDER, `${stream}`).then(() => []);
+      await new SeasonErasure(engine, board, entry, author).finish(remainder, served[0].playerIds);
+      return served;
+    });
+  };
+  for await (const page of catalog.pages(REMAINDER))
+    await Promise.all(page.map(({ body }) => resume(JSON.parse(body as string) as Remainder)));
+
+  const found = await playerSeasons(engine).find([...byPlayer.keys()]);
+  const keysOf = (playerIds: readonly string[]): string[] => erasuresOf(playerIds).map(({ key }) => key);
+  let done = 0;
+  const visits = found.map(async ({ board, entry, playerIds }) => {
+    await visit(entry.stream, erasuresOf(playerIds), async () =>
+      erasuresOf(await new SeasonErasure(engine, board, entry, author).erase(playerIds, keysOf)),
+    );
+    // Progress is only for show, so a failure to store it must not leave the other visits unawaited.
+    await report({ done: ++done, total: found.length }).catch(() => {});
+  });
+  await Promise.all(visits);
+  refuseIfStopping(stopping);
 }
 
 export function refuseIfStopping(stopping: AbortSignal): void {

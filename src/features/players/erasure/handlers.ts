@@ -1,4 +1,5 @@
 import type { Feature, Parts } from "../../feature.ts";
+import { shownJob } from "../../jobs/handlers.ts";
 import { Eraser } from "./eraser.ts";
 
 export function erasureFeature({ engine, placement, stopping }: Parts): Feature {
@@ -9,6 +10,7 @@ export function erasureFeature({ engine, placement, stopping }: Parts): Feature 
         erased: true,
         seasons: await eraser.erase(params.player, caller.name),
       }),
+      erasePlayers: async ({ body }, caller) => shownJob(await eraser.start(body.player_ids, caller.name)),
     },
     chores: [{ name: "erasure", everyMs: 250, run: () => eraser.work() }],
   };

@@ -1,17 +1,36 @@
-import { type Board, catchUp, type Engine } from "../../../engine/index.ts";
-import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
+import { type Board, catchUp, type Engine, noteInTable, SeasonTable } from "../../../engine/index.ts";
+import type { Note, SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import { hashStandings } from "../../standings/standings.ts";
+import type { ReadableSeason } from "../../standings/stored-seasons.ts";
 
 /** Notes the new hash of each snapshot that an erasure has changed. One that is made meanwhile has the erasure in it. */
-export async function rehashSnapshots(engine: Engine, board: Board, entry: SeasonEntry): Promise<void> {
-  const { store } = engine.context;
+export async function rehashSnapshots(engine: Engine, board: Board, erased: ReadableSeason): Promise<void> {
+  const { context, writer } = engine;
+  const { entry } = erased;
+  if (entry.life.snapshots.length === 0) return;
+  // A table has the newest standings only. A revision with other standings must be rebuilt from the ledger.
+  if (
+    erased instanceof SeasonTable &&
+    entry.life.snapshots.every(({ version }) => version >= erased.milestones.changed)
+  ) {
+    const sha256 = await hashStandings(erased.hold());
+    const note = await rehashNote(entry, async () => sha256);
+    if (!note || (await noteInTable(context, erased, note))) return;
+  }
   const season = await board.load(entry);
-  if (store.shared) await catchUp(store.ledger, season);
-  const snapshots: { revision: number; sha256: string }[] = [];
-  for (const { revision, version, sha256: before } of season.entry.life.snapshots) {
+  if (context.store.shared) await catchUp(context.ledger, season);
+  const note = await rehashNote(season.entry, async (version) => {
     const hold = await engine.holdAt(season, version);
-    const sha256 = await hashStandings(hold).finally(hold.release);
+    return hashStandings(hold).finally(hold.release);
+  });
+  if (note) await writer.annotate(board, entry, () => ({ note }));
+}
+
+async function rehashNote(entry: SeasonEntry, hashAt: (version: number) => Promise<string>): Promise<Note | undefined> {
+  const snapshots: { revision: number; sha256: string }[] = [];
+  for (const { revision, version, sha256: before } of entry.life.snapshots) {
+    const sha256 = await hashAt(version);
     if (sha256 !== before) snapshots.push({ revision, sha256 });
   }
-  if (snapshots.length > 0) await engine.writer.annotate(board, entry, () => ({ note: { type: "rehash", snapshots } }));
+  return snapshots.length > 0 ? { type: "rehash", snapshots } : undefined;
 }

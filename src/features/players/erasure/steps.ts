@@ -1,116 +1,142 @@
-import type { PacedLedger } from "../../../engine/index.ts";
+/** The commits of an erasure in one season. A frozen season that has a table takes them without being loaded. */
 import {
   awaitPause,
+  type Board,
   type Content,
-  type Context,
+  catchUp,
   commit,
-  follow,
-  type Partition,
+  commitTogether,
+  commitToTable,
+  type Engine,
   type Season,
+  SeasonTable,
 } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
-import { type LedgerRecord, NO_RECORD } from "../../../rules/scores/record.ts";
+import type { LedgerRecord } from "../../../rules/scores/record.ts";
 import { emptyStanding } from "../../../rules/scores/standing.ts";
-import { isFrozen } from "../../../rules/seasons/lifecycle.ts";
-import { sha256 } from "../../../store/ledger/row-format.ts";
-import { RowReader } from "../../../store/ledger/row-reader.ts";
-import type { DocumentChange } from "../../../store/store.ts";
+import { isFrozen, type SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
+import type { ReadableSeason } from "../../standings/stored-seasons.ts";
+import { groupBy } from "../lookup/group-by.ts";
+import { extendTrails, type Trail } from "./trails.ts";
 
-/** One commit of an erasure. Both kinds give a player a stand-in for their id; `asOf` is the version it was chosen at. */
-export type ErasureStep = { readonly player: number; readonly standIn: string } & (
-  | { readonly type: "hide"; readonly asOf: number; documents(season: Season): Promise<DocumentChange[]> }
-  | { readonly type: "rewrite"; readonly records: readonly number[] }
-);
+/** One commit. It has a record for each of its players, which gives them their stand-in. */
+export interface ErasureStep {
+  readonly trails: readonly Trail[];
+  /** Those who leave the ranking with it, unless the season is frozen. */
+  readonly leaving?: ReadonlySet<Trail>;
+  /** What goes with the records, given the season just before. Undefined if there is nothing left to do. */
+  content(season: ReadableSeason): Promise<Content | undefined>;
+}
 
-/** Commits one step of an erasure. The caller has the partition's writer to itself. */
-export async function commitStep(
-  context: Context,
-  season: Season,
-  partition: Partition,
-  step: ErasureStep,
-  writer: string,
-): Promise<void> {
-  for (; ; await awaitPause(context, season)) {
-    const end = partition.records;
-    const content =
-      step.type === "hide" ? { documents: await step.documents(season) } : await rewriting(context, partition, step);
-    if (!content) return;
-    if (season.disposed || (step.type === "hide" && isOvertaken(season, step.asOf)))
-      throw new Refusal("unavailable", `${season.seasonId} changed meanwhile`);
-    if (partition.records !== end || season.milestones.paused) continue;
-    const records = [erasureRecord(season, partition, step, writer, context.clock())];
-    if ((await commit(context, season, partition, { ...content, records })) !== undefined) return;
+export class ErasureSteps {
+  readonly #engine: Engine;
+  readonly #board: Board;
+  readonly #entry: SeasonEntry;
+  readonly #author: string;
+
+  constructor(engine: Engine, board: Board, entry: SeasonEntry, author: string) {
+    this.#engine = engine;
+    this.#board = board;
+    this.#entry = entry;
+    this.#author = author;
+  }
+
+  /** The season with all its commits. Going through the partitions' writers also includes any that a dead writer left. */
+  async season(): Promise<ReadableSeason> {
+    const { store } = this.#engine.context;
+    const table = await this.#tableAlone();
+    if (table) return table;
+    for (let partition = 1; partition < this.#entry.rules.partitions; partition++)
+      await this.#board.partitionWriter(partition).exclusively(this.#entry, async () => {});
+    return this.#board.partitionWriter(0).exclusively(this.#entry, async (season) => {
+      if (store.shared) await catchUp(store.ledger, season);
+      return season;
+    });
+  }
+
+  async commit(step: ErasureStep): Promise<void> {
+    const { context, writer } = this.#engine;
+    const table = await this.#tableAlone();
+    if (table) {
+      const contents = await this.#contents(table, step);
+      if (!contents || (await commitToTable(context, table, contents))) return;
+    }
+    // Writers are taken in the order of their numbers, as by an atomic batch, so that neither waits for the other.
+    const partitions = [...new Set(step.trails.map(({ partition }) => partition))].sort((a, b) => a - b);
+    const holdFrom = (place: number): Promise<void> =>
+      writer.exclusively(this.#board, this.#entry, partitions[place], (season) =>
+        place + 1 < partitions.length ? holdFrom(place + 1) : this.#commitLoaded(season, step),
+      );
+    await holdFrom(0);
+  }
+
+  async #commitLoaded(season: Season, step: ErasureStep): Promise<void> {
+    const { context } = this.#engine;
+    for (; ; await awaitPause(context, season)) {
+      const ends = (): string => `${step.trails.map(({ partition }) => season.partitions[partition].records)}`;
+      const [before, wasFrozen] = [ends(), isFrozen(season.entry.life)];
+      const contents = await this.#contents(season, step);
+      if (!contents) return;
+      if (season.disposed) throw new Refusal("unavailable", `${season.seasonId} changed meanwhile`);
+      if (ends() !== before || isFrozen(season.entry.life) !== wasFrozen || season.milestones.paused) continue;
+      const shares = Array.from(contents, ([number, content]) => [season.partitions[number], content] as const);
+      const version = await (shares.length === 1
+        ? commit(context, season, ...shares[0])
+        : commitTogether(context, season, new Map(shares)));
+      if (version !== undefined) return;
+    }
+  }
+
+  /** By partition. All but the records goes with the first. */
+  async #contents(season: ReadableSeason, step: ErasureStep): Promise<Map<number, Content> | undefined> {
+    const { ledger, clock } = this.#engine.context;
+    await extendTrails(ledger, season, step.trails);
+    const frozen = isFrozen(season.entry.life);
+    const stored = season instanceof SeasonTable ? season : frozen ? await this.#table() : undefined;
+    const table = stored?.version === season.version ? await stored.erase(step.trails) : undefined;
+    const content = await step.content(season);
+    if (!content) return undefined;
+    const first = { ...content, table: table ?? (frozen ? { stream: this.#entry.stream } : undefined) };
+    // Once a season is frozen the standing stays, since other players' ranks depend on it.
+    const recordOf = (trail: Trail): LedgerRecord =>
+      erasureRecord(trail, !frozen && step.leaving?.has(trail) === true, this.#author, clock());
+    const shares = [...groupBy(step.trails, (trail) => trail.partition)];
+    return new Map(
+      shares.map(([partition, own], i) => [partition, { ...(i === 0 && first), records: own.map(recordOf) }]),
+    );
+  }
+
+  /** The table, if the season is not in memory and no commit is on its way into it. */
+  async #tableAlone(): Promise<SeasonTable | undefined> {
+    const { loadedSeasons, ledger } = this.#engine.context;
+    if (loadedSeasons.peek(this.#entry.stream) || !isFrozen(this.#entry.life)) return undefined;
+    const table = await this.#table();
+    if (!table || table.milestones.paused) return undefined;
+    if (table.partitions.length === 1) return table;
+    const heads = await ledger.heads(table.partitions.map(({ stream }) => stream));
+    return table.partitions.every(({ head }, i) => head.row?.first === heads[i]?.first) ? table : undefined;
+  }
+
+  #table(): Promise<SeasonTable | undefined> {
+    return this.#engine.context.loadedSeasons.tables.read(this.#entry, this.#board.entry.seed);
   }
 }
 
-/** Another erasure changes the neighbours' ids, and a new snapshot may hold a neighbour who has only just joined. */
-function isOvertaken({ milestones, entry }: Season, asOf: number): boolean {
-  return milestones.erased > asOf || entry.life.snapshots.some(({ version }) => version > asOf);
-}
-
-/** The rewritten rows of a step, and their note. Undefined if the rows have been rewritten already. */
-async function rewriting(
-  { ledger }: Context,
-  partition: Partition,
-  { player, standIn, records }: ErasureStep & { type: "rewrite" },
-): Promise<Content | undefined> {
-  const stored = await ledger.rowsHolding(partition.stream, records);
-  const readers = stored.map((row) => new RowReader(partition.stream, row));
-  await refuseIfChanged(ledger, partition, readers);
-  const rewrites = readers
-    .map((row) => ({ first: row.first, personal: row.personalWithout(player, standIn) }))
-    .filter(({ personal }, i) => !personal.equals(stored[i].personal));
-  const rows = rewrites.map(({ first, personal }) => [first, sha256(personal).toString("hex")] as const);
-  return rewrites.length === 0 ? undefined : { rewrites, note: { type: "erase", rows } };
-}
-
-/**
- * A row's new digest vouches for all its texts, so one that was rewritten before must still be as that erasure left it.
- * An erased player's last records are the steps of their erasure, whose notes have the digests.
- */
-async function refuseIfChanged(
-  ledger: PacedLedger,
-  { stream, index }: Partition,
-  rows: readonly RowReader[],
-): Promise<void> {
-  const changed = new Map(rows.flatMap((row) => (row.changedDigest ? [[row.first, row]] : [])));
-  const erased = [...changed.values()].flatMap((row) => row.records().filter((record) => record.erased));
-  const visit = (step: RowReader): boolean => {
-    const { note } = step.texts;
-    for (const [first, digest] of note?.type === "erase" ? note.rows : [])
-      if (changed.get(first)?.changedDigest === digest) changed.delete(first);
-    return changed.size > 0;
-  };
-  const lasts = new Set(erased.map(({ player }) => index.shape.layout.stamp(index.handleOf(player)) - 1));
-  const walks = Array.from(lasts, (next) => ({ next, stop: NO_RECORD, visit }));
-  await follow(ledger, stream, walks);
-  for (const row of changed.values()) throw row.unexplainedChange();
-}
-
-/** Once a season is frozen the standing stays, since other players' ranks depend on it. */
-function erasureRecord(
-  season: Season,
-  { index }: Partition,
-  { type, player, standIn }: ErasureStep,
-  writer: string,
-  time: number,
-): LedgerRecord {
-  const handle = index.handleOf(player);
-  const leaves = type === "hide" && !isFrozen(season.entry.life);
+function erasureRecord(trail: Trail, leaves: boolean, writer: string, time: number): LedgerRecord {
   return {
     kind: "erasure",
     status: leaves ? "applied" : "unchanged",
-    player,
-    previous: index.shape.layout.stamp(handle) - 1,
+    player: trail.player,
+    previous: trail.last,
     newPlayerId: undefined,
     erased: true,
-    standIn,
+    standIn: trail.standIn,
     id: "",
     fingerprint: 0,
     writer,
     time,
     score: undefined,
-    before: index.standingOf(handle),
+    before: trail.standing,
     after: leaves ? emptyStanding() : undefined,
     extras: undefined,
     adjustment: undefined,

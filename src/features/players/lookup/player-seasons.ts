@@ -11,6 +11,7 @@ import type { Tail } from "../../../store/player-index/progress.ts";
 import type { LedgerRow } from "../../../store/store.ts";
 import { perEngine } from "../../per-engine.ts";
 import { arrivalsAmong, arrivalsOf, hashesOf, rowsOf, UNREADABLE } from "./arrivals.ts";
+import { groupBy } from "./group-by.ts";
 import { STREAMS_PER_ROUND } from "./indexer.ts";
 import { StreamBoards } from "./stream-boards.ts";
 
@@ -148,14 +149,4 @@ export const playerSeasons = perEngine((engine) => new PlayerSeasons(engine));
 
 function note(found: Found, stream: number, playerIds: readonly string[]): void {
   for (const playerId of playerIds) found.set(stream, (found.get(stream) ?? new Set<string>()).add(playerId));
-}
-
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => number): Map<number, T[]> {
-  const groups = new Map<number, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }
