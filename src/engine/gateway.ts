@@ -29,6 +29,15 @@ export interface WriteOptions {
   readonly dryRun?: boolean;
 }
 
+/**
+ * Empties a write's results once they have been passed on. A request that waited long has promises in the old generation,
+ * and even when dead those would keep every outcome alive until it had been copied there too.
+ */
+export function releaseResults(results: unknown[]): void {
+  for (const outcomes of results) if (Array.isArray(outcomes)) outcomes.length = 0;
+  results.length = 0;
+}
+
 export interface ReadTarget {
   /** A season id or a bare board name. */
   readonly target: string;

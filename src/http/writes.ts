@@ -1,7 +1,7 @@
 import { type ParsedEvent, type ParsedMultiEvent, receipt } from "../contract/api/writing.ts";
 import { ERROR_STATUS } from "../contract/errors.ts";
 import type { Rejected } from "../contract/problem.ts";
-import type { Gateway } from "../engine/gateway.ts";
+import { type Gateway, releaseResults } from "../engine/gateway.ts";
 import { writeScore } from "../index/json/entry-json.ts";
 import { type JsonWriter, json, literal } from "../index/json/json-writer.ts";
 import { isRejection, Refusal, type Rejection, reject } from "../rules/refusal.ts";
@@ -63,11 +63,14 @@ async function answerScores(
   single: boolean,
   withRank: boolean,
 ): Promise<Reply> {
-  const [outcomes] = await written;
+  const results = await written;
+  const [outcomes] = results;
   if (outcomes instanceof Error) throw outcomes;
   if (single && isRejection(outcomes[0])) throw refusalOf(outcomes[0]);
   let next = 0;
-  return resultsReply(single, rejections, (rejection) => writeOutcome(rejection ?? outcomes[next++], withRank));
+  const reply = resultsReply(single, rejections, (rejection) => writeOutcome(rejection ?? outcomes[next++], withRank));
+  releaseResults(results);
+  return reply;
 }
 
 /** Where the answers to a request for several boards will be found. It holds none of the events. */
@@ -114,10 +117,10 @@ async function answerBoards(
   { single, events, places, targets, denials }: Layout,
   withRank: boolean,
 ): Promise<Reply> {
-  const results = (await written).values();
-  const answers = denials.map((denial) => (denial ? reject("forbidden", denial) : answerOf(results.next().value)));
-  let at = 0;
-  return resultsReply(single, events, (boards) => {
+  const results = await written;
+  let [next, at] = [0, 0];
+  const answers = denials.map((denial) => (denial ? reject("forbidden", denial) : answerOf(results[next++])));
+  const reply = resultsReply(single, events, (boards) => {
     if (typeof boards !== "number") return writeOutcome(boards, false);
     json.put(BOARDS);
     for (let i = 0; i < boards; i++, at += 2) {
@@ -131,10 +134,13 @@ async function answerBoards(
     }
     return json.raw("]");
   });
+  releaseResults(results);
+  releaseResults(answers);
+  return reply;
 }
 
 /** A board that refuses fails alone, unless trying again could help: then the whole request says so. */
-function answerOf(result: Outcome[] | Error | undefined): Outcome[] | Rejection {
+function answerOf(result: Outcome[] | Error): Outcome[] | Rejection {
   if (Array.isArray(result)) return result;
   if (!(result instanceof Refusal) || ERROR_STATUS[result.code] >= ERROR_STATUS.queue_full) throw result;
   return reject(result.code, result.message);

@@ -68,7 +68,7 @@ export class WriteRouter {
     for (let from = 0; from < writes.length; from += BOARDS_AT_ONCE) {
       const to = Math.min(from + BOARDS_AT_ONCE, writes.length);
       if (to - from > FEW_BOARDS) await this.#context.committer.admit(to - from, countEvents(writes, from, to));
-      const some = await this.#deliver(writes.slice(from, to), options);
+      const some = await this.#deliver(writes, options, from, to);
       results = from === 0 ? some : results.concat(some);
     }
     if (!results.some(hasStrays)) return results;
@@ -145,12 +145,13 @@ export class WriteRouter {
   }
 
   /** One waiter serves all the writes: a chain of promises for each would take several times the room of its event. */
-  #deliver(writes: readonly ListedWrite[], options: EventOptions): Promise<Result[]> {
+  #deliver(all: ListedWrites, options: EventOptions, from?: number, to?: number): Promise<Result[]> {
     return new Promise((resolve) => {
+      const writes = all.slice(from, to);
       const results = Array<Result>(writes.length);
       let left = writes.length;
       const settle = (result: unknown, slot: number): void => {
-        if (results[slot]) return;
+        if (left === 0 || results[slot]) return;
         results[slot] = result as Result;
         if (--left === 0) resolve(results);
       };

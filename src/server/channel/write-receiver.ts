@@ -1,6 +1,6 @@
 /** The engine's end of the write path. Requests come in batches, end one by one, and are answered in batches again. */
 import type { Engine } from "../../engine/engine.ts";
-import type { WriteOptions } from "../../engine/gateway.ts";
+import { releaseResults, type WriteOptions } from "../../engine/gateway.ts";
 import { EventBatch } from "../../engine/write/event-batch.ts";
 import { packOutcomes, type Result } from "../../engine/write/outcome-batch.ts";
 import type { Failure } from "../../rules/refusal.ts";
@@ -13,7 +13,7 @@ export class WriteReceiver {
   readonly #post: (answers: AnswerBatch) => void;
   readonly #describe: (error: unknown) => Failure;
   #answered: number[] = [];
-  #results: (Outcome[] | Failure)[] = [];
+  readonly #results: (Outcome[] | Failure)[] = [];
 
   constructor(engine: Engine, post: (answers: AnswerBatch) => void, describe: (error: unknown) => Failure) {
     this.#engine = engine;
@@ -35,15 +35,15 @@ export class WriteReceiver {
   }
 
   /** The next tick comes once every request of the same commit has ended. */
-  #answer(request: number, results: readonly Result[]): void {
+  #answer(request: number, results: Result[]): void {
     if (this.#answered.push(request) === 1) process.nextTick(() => this.#flush());
-    for (const result of results) this.#results.push(Array.isArray(result) ? result : this.#describe(result));
+    for (const result of results.splice(0)) this.#results.push(Array.isArray(result) ? result : this.#describe(result));
   }
 
   #flush(): void {
     const answers = { answered: this.#answered, outcomes: packOutcomes(this.#results) };
     this.#answered = [];
-    this.#results = [];
+    releaseResults(this.#results);
     this.#engine.context.home.publisher.flush();
     this.#post(answers);
   }

@@ -27,11 +27,12 @@ export function* readHeads(streams: readonly number[]): SqlWork<(StoredHead | un
  * the later transaction start again; it then sees the new head, and loses that stream only.
  */
 export function* appendAll(appends: readonly Append[], known: KnownHeads | undefined): SqlWork<boolean[]> {
+  const streams = appends.map(({ stream }) => stream);
   // In key order, neighbouring streams share their index pages, and two groups cannot deadlock.
-  const order = appends.map((_, index) => index).sort((a, b) => appends[a].stream - appends[b].stream);
+  const order = appends.map((_, index) => index).sort((a, b) => streams[a] - streams[b]);
   const heads = appends.map(({ stream, parent }) => known?.confirm(stream, parent));
   const unknown = order.filter((index) => !heads[index]);
-  const read = yield* readHeads(unknown.map((index) => appends[index].stream));
+  const read = yield* readHeads(unknown.map((index) => streams[index]));
   for (const [i, index] of unknown.entries()) heads[index] = read[i];
 
   const [[fence, generation]] = yield* query<[number, number | null]>(FENCE_AND_GENERATION);
