@@ -16,6 +16,7 @@ import { csvImport } from "./import.ts";
 import { limitedMemory, loadedBoards, midnight, spreadWrites } from "./many-boards.ts";
 import { memory } from "./memory.ts";
 import { merge } from "./merge.ts";
+import { onePlayer } from "./one-player.ts";
 import { profiles } from "./profiles.ts";
 import {
   friendsOverHttp,
@@ -91,6 +92,10 @@ const ON_MANY_BOARDS: Scenarios = {
 const ON_OWN_SERVERS: Scenarios = {
   merge: [merge, "merging a guest into an account, among --boards seasons and among a tenth of them"],
   "wide-bans": [wideBans, "2,000 bans of scope all, with and without 2,000 other boards"],
+  "one-player": [
+    onePlayer,
+    "erase, export and merge among --boards seasons of --players events in all, and a tenth; a batch",
+  ],
   import: [csvImport, "`rankledger import` of a CSV file with event ids and times, of at most 2 million rows"],
   competitions: [
     competitions,
