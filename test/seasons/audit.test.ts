@@ -5,10 +5,25 @@ import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { streamCommits } from "../../src/engine/ledger/season-log.ts";
 import { commit } from "../../src/engine/write/commit.ts";
 import { auditCounts } from "../../src/features/audit/audit-counts.ts";
+import { SegmentWriter } from "../../src/index/groups/segment-writer.ts";
+import { slabOf } from "../../src/memory/slabs.ts";
 import { query } from "../../src/store/sql/database.ts";
 import { openNode } from "../support/engine.ts";
 import { plant } from "../support/planting.ts";
-import { admin, audit, ban, closeNow, MINUTE, parseLines, pass, places, play, standings } from "../support/seasons.ts";
+import { adjustment } from "../support/revisions.ts";
+import {
+  admin,
+  audit,
+  ban,
+  closeNow,
+  MINUTE,
+  parseLines,
+  pass,
+  places,
+  play,
+  sha256,
+  standings,
+} from "../support/seasons.ts";
 
 const crowd = (count, score) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`player-${i}`, score(i)]));
 const restart = (node) => openNode({ store: node.store, time: node.time });
@@ -188,6 +203,40 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     expect(await (await restart(node)).top("arena.1")).toEqual(truth);
   });
 
+  test("an id that the index alone has changed is caught", async () => {
+    const { node, partition } = await arena();
+    const { layout } = partition.index.shape;
+    const handle = partition.index.handleOf(0);
+    layout.slabs.bytes[slabOf(handle)][layout.idByte(handle) + layout.idLength(handle) - 1] ^= 0x40;
+    expect((await audit(node, "arena.1")).ok).toBe(false);
+    expect(await closeNow(node, "arena.1")).toMatchObject({ status: "CLOSING", mismatch: expect.any(String) });
+  });
+
+  test("closing and verifying build no second index, also for a revision that has been overtaken", async () => {
+    const { node } = await arena();
+    const { accounting } = node.engine.context.home;
+    const published = vi.spyOn(accounting, "update");
+    await closeNow(node, "arena.1");
+    await node.adjust("arena.1", [ban("player-3"), adjustment("set", "player-50", { score: 99 })]);
+    await node.adjust("arena.1", [adjustment("set", "newcomer", { score: 12 })]);
+    await node.ok("POST", admin("arena.1", "/snapshots"));
+    expect(await audit(node, "arena.1")).toMatchObject({ ok: true, total_players: 60 });
+    const indexes = new Set(published.mock.calls.map(([season]) => season));
+    expect([...indexes].filter(({ seasonId }) => seasonId === "arena.1")).toHaveLength(1);
+  });
+
+  test("a wrong hash is caught in a revision that has been overtaken", async () => {
+    const { node, season } = await arena();
+    const [{ sha256 }] = (await closeNow(node, "arena.1")).snapshots;
+    const { version } = season;
+    await node.adjust("arena.1", [ban("player-3")]);
+    const note = { type: "freeze", version, totalPlayers: 60, sha256: "0".repeat(64) } as const;
+    await node.engine.writer.annotate(await node.engine.boards.get("arena"), season.entry, () => ({ note }));
+    expect((await audit(node, "arena.1")).differences).toEqual([
+      expect.stringMatching(`^revision 2 was frozen with .* the ledger gives 60 and ${sha256}`),
+    ]);
+  });
+
   test("sampling finds a standing that has parted from its place", async () => {
     const {
       node,
@@ -252,4 +301,35 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     await pass(node, 0);
     expect(pool.usedBytes).toBe(bare);
   });
+});
+
+test.each([
+  ["counts", { a: "EU", b: "EU" }, { b: "NA" }],
+  ["members", { a: "EU", b: "NA" }, { a: "NA", b: "EU" }],
+])("segments whose %s are not those of their players block the freeze", async (kind, listed, own) => {
+  const node = await openNode();
+  await node.board("arena", { segments: ["region"] });
+  const regions = { ...listed, c: "EU", d: "NA" };
+  for (const [id, region] of Object.entries(regions)) await play(node, "arena", { [id]: 1 }, { segments: { region } });
+  // The players' blocks and the ledger agree on the moves, and the segments never hear of them.
+  const moves = Object.entries(own).map(([id, region]) => adjustment("move", id, { segments: { region } }));
+  const deaf = (["add", "remove"] as const).map((name) => vi.spyOn(SegmentWriter.prototype, name).mockReturnValue());
+  await node.adjust("arena.1", moves);
+  for (const spy of deaf) spy.mockRestore();
+  const words = kind === "counts" ? "has 3 players, and the ledger 2" : "lists other players";
+  expect((await closeNow(node, "arena.1")).mismatch).toMatch(new RegExp(`^in segment region:EU, .*${words}`));
+  expect(await audit(node, "arena.1", "rebuild")).toMatchObject({ ok: true, differences: [expect.any(String)] });
+});
+
+test("partitions of many pages merge into the standings that are served", async () => {
+  const node = await openNode({ limits: undefined, pool: undefined });
+  await node.board("arena", { partitions: 3 });
+  await play(
+    node,
+    "arena",
+    crowd(7000, (i) => (i * i) % 97),
+  );
+  const [{ sha256: frozen }] = (await closeNow(node, "arena.1")).snapshots;
+  expect(sha256(await standings(node, "arena.1", 1))).toBe(frozen);
+  expect(await audit(node, "arena.1")).toMatchObject({ ok: true, total_players: 7000 });
 });

@@ -108,6 +108,11 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "inheritBans(draft, player, reads)",
     "{}",
   ],
+  "league: players are seated before the higher divisions are placed": [
+    "features/leagues/placing.ts",
+    "placingsOf(season, hold, league, league.divisions[0])",
+    "[]",
+  ],
   "league: a zone goes the wrong way": ["rules/leagues/zones.ts", 'zone === "promote" ? 1', 'zone === "promote" ? 0'],
   "teams: the last who counts is not replaced": [
     "index/groups/teams.ts",
