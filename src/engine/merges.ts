@@ -9,7 +9,7 @@
 import { IdBatch, type Seed } from "../index/players/id-batch.ts";
 import type { Link, Merge, StoredLink } from "../rules/links.ts";
 import type { Document, DocumentChange, Documents } from "../store/store.ts";
-import { ERASED, type Players } from "./players.ts";
+import type { Players } from "./players.ts";
 
 const LINK = "link";
 export const LINK_FILTER = "link filter";
@@ -45,6 +45,7 @@ export class Merges {
       this.#buckets.set(Number(key), { hashes, revision });
       this.revision = Math.max(this.revision, revision);
     }
+    this.#players.fenceRevision = Math.max(this.#players.fenceRevision, this.revision);
   }
 
   /** False only if the id was certainly not merged into another, as far as this node has heard. */
@@ -105,10 +106,8 @@ export class Merges {
       { kind: MERGE_ID, key: this.#players.keyOf(merge.mergeId), body: "true", expect: 0 },
       { ...this.#change(merge.from, { merge, oldIds: from.oldIds }, from.revision), dueAt },
       this.#change(merge.into, { oldIds }, into.revision),
+      // Last, so that a writer who is past the fence knows the rest.
       ...this.#filterChanges(merge),
-      // Appends state the newest tombstone that their writer knew. This one names nobody: it lets a fence stop the
-      // writers who have yet to hear of the merge, and comes last so that whoever knows it knows the rest.
-      { kind: ERASED, key: "merges/0", body: "0" },
     ];
   }
 

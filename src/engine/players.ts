@@ -13,8 +13,8 @@ const ids = new IdBatch();
 
 export class Players {
   readonly profiles: Profiles;
-  /** Of the newest tombstone that this node knows. */
-  erasedRevision = 0;
+  /** Of the newest tombstone or merge that this node knows. Appends state it, so that a fence can stop those that missed one. */
+  fenceRevision = 0;
   readonly #seed: Seed;
   readonly #erasedUpTo = new Map<string, number>();
   #latestErasure = NEVER;
@@ -51,7 +51,7 @@ export class Players {
 
   takeErasures(documents: readonly Document[]): void {
     for (const { key, body, revision } of documents) {
-      this.erasedRevision = Math.max(this.erasedRevision, revision);
+      this.fenceRevision = Math.max(this.fenceRevision, revision);
       const [player] = key.split("/");
       this.#erasedUpTo.set(player, Math.max(Number(body), this.#erasedUpTo.get(player) ?? NEVER));
       this.#latestErasure = Math.max(this.#latestErasure, Number(body));

@@ -8,6 +8,7 @@ import { openNode } from "../support/engine.ts";
 import { asShared, faultyStore } from "../support/faulty-store.ts";
 import { claim, corrected, finished, outcomeOf, rewardsOf, settle } from "../support/paying.ts";
 import { adjustment, approve, revise } from "../support/revisions.ts";
+import { countEntries, sealAll } from "../support/sealing.ts";
 import { admin, audit, ban, closeNow, DAY, pass, places, play } from "../support/seasons.ts";
 
 const tryMerge = (node, from, into, more = {}) =>
@@ -133,6 +134,42 @@ test("a writer that has not heard of a merge cannot give the old id its first re
   await merge(node, "guest", "ana");
   await play(unaware, "other", { guest: 9 });
   expect(await table(unaware, "other")).toEqual(["1 ana 9", "2 bo 2"]);
+});
+
+test("an erasure ends a merge that was cut short, and leaves neither id", async () => {
+  const node = await cup();
+  const store = faultyStore(node.store, { "ledger.append": () => Promise.reject(new Error("the disk is gone")) });
+  await tryMerge(await openNode({ store, time: node.time }), "guest", "ana");
+  await node.call("DELETE", "/admin/v1/players/ana");
+  for (let round = 0; round < 2; round++) await pass(node, 31_000);
+  expect([await table(node), await node.store.documents.list("link", { limit: 9 })]).toEqual([["1 bo 10"], []]);
+  expect(await node.store.documents.list("erasure", { limit: 9 })).not.toContainEqual(
+    expect.objectContaining({ body: expect.stringContaining("ana") }),
+  );
+});
+
+test("sealed rows give a merged history back, and no erasure is on record", async () => {
+  const node = await cup();
+  await merge(node, "guest", "ana");
+  const later = Array.from({ length: 300 }, (_, i) => node.event(`e${i}`, "guest", 1));
+  await node.apply("cup", later);
+  await play(node, "cup", { bo: 0 });
+  const history = await historyOf(node, "ana");
+  await sealAll(node.store);
+  expect((await countEntries(node.store)).blocks).toBeGreaterThan(0);
+  const restarted = await openNode({ store: node.store, time: node.time });
+  expect(await historyOf(restarted, "ana")).toEqual(history);
+  expect(await restarted.apply("cup", [later[7]])).toMatchObject([{ status: "duplicate" }]);
+  await expectSound(restarted, "cup.1");
+  // A folder of backups drops its old points after an erasure.
+  expect(await node.store.documents.list("erased", { limit: 1 })).toEqual([]);
+});
+
+test("nothing is merged while a node of release 0.1.0 takes writes", async () => {
+  const { store, time } = await cup();
+  const node = await openNode({ store: faultyStore(store, { "tables.hasOldWriter": () => true }), time });
+  expect((await tryMerge(node, "guest", "ana")).body).toMatchObject({ detail: expect.stringContaining("0.1.0") });
+  expect(await table(node)).toHaveLength(3);
 });
 
 test("chains work, and what cannot be merged is refused", async () => {

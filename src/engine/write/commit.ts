@@ -48,7 +48,7 @@ const LONGEST_PAUSE_MS = 5000;
 export function contentOf(draft: Draft, moreEntries: readonly IndexEntry[] = []): Content {
   const { context, partition, records, documents, wideBans } = draft;
   const indexEntries = draft.indexed ? indexEntriesOf(records, partition.records).concat(moreEntries) : undefined;
-  const revision = context.players.erasedRevision;
+  const revision = context.players.fenceRevision;
   return { records, note: draft.seater?.note, documents, wideBans, indexEntries, revision };
 }
 

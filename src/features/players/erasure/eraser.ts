@@ -120,9 +120,9 @@ export class Eraser {
 
     // Writes that were decided before the tombstone was known must land before the search, or never.
     await catalog.refresh();
-    const { erasedRevision } = players;
+    const { fenceRevision } = players;
     if (store.shared) await sleep(SPREAD_MS);
-    await store.ledger.fence(erasedRevision);
+    await store.ledger.fence(fenceRevision);
     const taken = requests.flatMap(({ stored, request }): Taken[] =>
       request.stage === "erasing"
         ? [{ stored, request, key: stored.key, playerIds: playerIdsOf(request), seasons: new Set() }]

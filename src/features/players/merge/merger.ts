@@ -43,7 +43,9 @@ export class Merger {
 
   async merge(request: MergeRequest): Promise<MergeResult> {
     const { context, writer } = this.#engine;
-    const { catalog, merges, players } = context;
+    const { catalog, merges, players, store } = context;
+    if (await store.tables.hasOldWriter())
+      throw new Refusal("conflict", "a node of release 0.1.0 still takes writes; upgrade every node before merging");
     for (;;) {
       if (writer.refusal) throw writer.refusal;
       const since = catalog.revision;
@@ -67,6 +69,7 @@ export class Merger {
     const { catalog, merges, clock, log } = this.#engine.context;
     const attempts = (await merges.due(dueBy, MERGES_PER_ROUND)).map((link) =>
       this.#finish(link).catch(async (error) => {
+        if (error.code === "player_erased") return;
         log.warn({}, `a merge will be tried again: ${error.message}`);
         await catalog.documents.write([merges.rescheduling(link, clock() + RETRY_MS)]);
       }),
@@ -79,13 +82,15 @@ export class Merger {
     const { merge } = link;
     if (!merge || !link.pending) return [];
     await catalog.refresh();
-    const { erasedRevision } = players;
-    // The erasure takes both ids, and their link.
-    if (players.isErased(merge.from, 0) || players.isErased(merge.into, 0))
+    const { fenceRevision } = players;
+    // The erasure takes both ids, and waits for their merge to end.
+    if (players.isErased(merge.from, 0) || players.isErased(merge.into, 0)) {
+      await catalog.documents.write([merges.rescheduling(link, null)]);
       throw new Refusal("player_erased", "the player is being erased");
+    }
     await shareProfile(this.#engine, merge);
     if (store.shared) await sleep(SPREAD_MS);
-    await store.ledger.fence(erasedRevision);
+    await store.ledger.fence(fenceRevision);
     await this.#shareBans(merge, link);
     const seasons = await this.#moves(merge).carryOut();
     await catalog.documents.write([merges.rescheduling(link, null)]);
