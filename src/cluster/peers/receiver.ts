@@ -41,7 +41,7 @@ export class Receiver {
   }
 
   async write(board: Board, season: SeasonEntry, partition: number, work: Work): Promise<Outcome[]> {
-    return this.#onceReplicated(await board.partitionWriter(partition).submit(season, work));
+    return this.#onceReplicated(await this.#service.engine.writer.dispatchHere(board, season, partition, work));
   }
 
   async call(operation: string, input: unknown, caller: Caller): Promise<unknown> {

@@ -5,6 +5,3 @@ import type { Work } from "./work.ts";
 
 /** Hands work to whoever writes a partition: this node, or in a cluster another. Afterwards this node's reads show it. */
 export type Dispatch = (board: Board, season: SeasonEntry, partition: number, work: Work) => Promise<Outcome[]>;
-
-export const toLocalWriter: Dispatch = (board, season, partition, work) =>
-  board.partitionWriter(partition).submit(season, work);

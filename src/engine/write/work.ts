@@ -12,6 +12,8 @@ export type Work = WriteOptions &
         readonly items: EventList;
         /** The segment names that the request's boards declare. A board passes over those that it does not. */
         readonly sharedSegments?: readonly string[];
+        /** An atomic batch for several partitions, which the node that writes the first commits: see cross-partition.ts. */
+        readonly spansPartitions?: boolean;
       }
     | {
         readonly kind: "adjustments";

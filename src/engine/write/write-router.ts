@@ -11,12 +11,12 @@ import type { WriteOptions } from "../gateway.ts";
 import { isPartitioned } from "../ledger/season-log.ts";
 import { Board } from "../seasons/board.ts";
 import type { Boards } from "../seasons/boards.ts";
-import { CrossPartitionCommit, type PartitionShare } from "./cross-partition.ts";
-import { type Dispatch, toLocalWriter } from "./dispatch.ts";
+import { CrossPartitionCommit } from "./cross-partition.ts";
+import type { Dispatch } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
 import { followMerges, wasMerged } from "./redirect.ts";
-import { datedAhead, playerIdsOf, SEASON_REPLACED, type Waiter, type Work } from "./work.ts";
+import { datedAhead, type EventWork, playerIdsOf, SEASON_REPLACED, type Waiter, type Work } from "./work.ts";
 
 /** Seasons that one request may open for its events. */
 export const OPENINGS_PER_REQUEST = 100;
@@ -81,27 +81,26 @@ export class WriteRouter {
   async spread(board: Board, season: SeasonEntry, work: SpreadWork): Promise<Outcome[]> {
     const { partitions } = season.rules;
     if (partitions === 1) return this.#via.dispatch(board, season, 0, work);
-    const shares = splitByPartition(playerIdsOf(work), board.entry.seed, partitions)
-      .map((indexes, partition) => ({ indexes, partition, work: partOf(work, indexes) }))
-      .filter(({ indexes }) => indexes.length > 0);
-    const dispatchEach = (): Promise<Outcome[][]> =>
-      Promise.all(shares.map(({ partition, work }) => this.#via.dispatch(board, season, partition, work)));
-    const together =
-      work.atomic && shares.length > 1 && (await this.#commitAcross(board, season, shares as PartitionShare[]));
-    // A repeat is answered by its partition's own writer, which in a cluster first waits for the database's replicas.
-    const answers = together && !together.flat().every(isDuplicate) ? together : await dispatchEach();
-    const outcomes: Outcome[] = [];
-    for (const [i, { indexes }] of shares.entries()) scatter(outcomes, indexes, answers[i]);
-    return outcomes;
+    const shares = sharesOf(board, season, work);
+    if (work.kind === "events" && work.atomic && shares.length > 1)
+      return this.#via.dispatch(board, season, 0, { ...work, spansPartitions: true });
+    const written = shares.map(({ partition, work }) => this.#via.dispatch(board, season, partition, work));
+    return gather(shares, await Promise.all(written));
   }
 
+  readonly dispatchHere: Dispatch = (board, season, partition, work) =>
+    work.kind === "events" && work.spansPartitions
+      ? this.#commitAcross(board, season, work)
+      : board.partitionWriter(partition).submit(season, work);
+
   /** Takes the partitions' writers in the order of their numbers, so that two such batches cannot wait for each other. */
-  #commitAcross(board: Board, season: SeasonEntry, shares: readonly PartitionShare[]): Promise<Outcome[][]> {
+  async #commitAcross(board: Board, season: SeasonEntry, work: EventWork): Promise<Outcome[]> {
+    const shares = sharesOf(board, season, work);
     const holdFrom = (partition: number): Promise<Outcome[][]> =>
       partition === season.rules.partitions
         ? new CrossPartitionCommit(board, season, shares).run()
         : this.#via.exclusively(board, season, partition, () => holdFrom(partition + 1));
-    return holdFrom(0);
+    return gather(shares, await holdFrom(0));
   }
 
   /** The segment names that these boards declare. A board that cannot be had fails later, in its own write. */
@@ -173,7 +172,7 @@ export class WriteRouter {
     const board = this.#boards.get(boardOf(target), true);
     const label = labelOf(target);
     const season = board instanceof Board && seasonOfAll(board, label, events, horizon);
-    if (season && !isPartitioned(season) && this.#via.dispatch === toLocalWriter) {
+    if (season && !isPartitioned(season) && this.#via.dispatch === this.dispatchHere) {
       board.partitionWriter(0).send(season, eventWork(events, options), waiter, slot);
       return;
     }
@@ -270,8 +269,23 @@ export function wasReplaced(outcome: Outcome): boolean {
   return outcome.status === "rejected" && outcome.code === SEASON_REPLACED.code;
 }
 
-function isDuplicate({ status }: Outcome): boolean {
-  return status === "duplicate";
+/** One partition's part of some work, and where its items stand in the whole. */
+interface Share<W> {
+  readonly partition: number;
+  readonly indexes: readonly number[];
+  readonly work: W;
+}
+
+function sharesOf<W extends SpreadWork>(board: Board, season: SeasonEntry, work: W): Share<W>[] {
+  return splitByPartition(playerIdsOf(work), board.entry.seed, season.rules.partitions).flatMap((indexes, partition) =>
+    indexes.length > 0 ? { partition, indexes, work: partOf(work, indexes) as W } : [],
+  );
+}
+
+function gather(shares: readonly Share<unknown>[], answers: readonly Outcome[][]): Outcome[] {
+  const outcomes: Outcome[] = [];
+  for (const [i, { indexes }] of shares.entries()) scatter(outcomes, indexes, answers[i]);
+  return outcomes;
 }
 
 function partOf(work: SpreadWork, indexes: readonly number[]): SpreadWork {

@@ -14,7 +14,7 @@ import type { Season } from "../seasons/season.ts";
 import { AdjustmentIds, refusalsWithin } from "./adjustment-ids.ts";
 import { BanCopier } from "./ban-copier.ts";
 import { type Annotation, annotate } from "./commit.ts";
-import { type Dispatch, toLocalWriter } from "./dispatch.ts";
+import type { Dispatch } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
 import { followMerges } from "./redirect.ts";
@@ -24,7 +24,9 @@ import { type ListedWrites, WriteRouter, wasReplaced } from "./write-router.ts";
 
 /** Where every write enters the engine. It admits requests to the queue, and hands them to the router. */
 export class Writer {
-  dispatch: Dispatch = toLocalWriter;
+  dispatch: Dispatch;
+  /** Hands work to this node's own writers. */
+  readonly dispatchHere: Dispatch;
   /** In a cluster, has another node's partition writer stand still until it is given back: a busy one would win every race. */
   borrow: ((board: Board, season: SeasonEntry, partition: number) => Promise<() => void>) | undefined;
   /** While it is set, writes are refused with it. */
@@ -41,6 +43,8 @@ export class Writer {
     this.#boards = boards;
     this.#queue = new WriteQueue(() => context.uptime());
     this.#router = new WriteRouter(context, boards, this);
+    this.dispatchHere = this.#router.dispatchHere;
+    this.dispatch = this.dispatchHere;
     this.#ids = new AdjustmentIds(context);
     this.bans = new BanCopier(context, boards, (...work) => this.dispatch(...work));
   }
@@ -87,7 +91,7 @@ export class Writer {
   async accept(board: Board, season: SeasonEntry, partition: number, work: Work): Promise<Outcome[]> {
     const ticket = this.#join(board.name, work.items.length);
     try {
-      return await board.partitionWriter(partition).submit(season, work);
+      return await this.dispatchHere(board, season, partition, work);
     } finally {
       this.#queue.leave(ticket);
     }
