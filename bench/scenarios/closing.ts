@@ -40,26 +40,28 @@ export async function* closing({ options, stage }: Context): Findings {
   yield { name: "peak extra memory to close it", value: await toClose, ...share };
 }
 
-/** How far a process grows past its present size. A later peak includes whatever earlier work has not given back. */
+/** How far a process grows past the least size that it has had. A later peak includes whatever earlier work has not given back. */
 class ExtraMemory {
   readonly #pid: number;
   readonly #indexBytes: number;
-  readonly #before: number;
+  #least: number;
 
   constructor(pid: number, indexBytes: number) {
     this.#pid = pid;
     this.#indexBytes = indexBytes;
-    this.#before = residentBytes(pid);
+    this.#least = residentBytes(pid);
   }
 
   /** As a percentage of the index. */
   async peakDuring(work: Promise<unknown>): Promise<number> {
-    let peak = this.#before;
+    let peak = 0;
     const sampling = setInterval(() => {
-      peak = Math.max(peak, residentBytes(this.#pid));
+      const bytes = residentBytes(this.#pid);
+      this.#least = Math.min(this.#least, bytes);
+      peak = Math.max(peak, bytes - this.#least);
     }, SAMPLE_MS);
     await work.finally(() => clearInterval(sampling));
-    return (100 * (peak - this.#before)) / this.#indexBytes;
+    return (100 * peak) / this.#indexBytes;
   }
 }
 

@@ -34,7 +34,9 @@ export async function* competitions(context: Context): Findings {
 
 /** The last part of `competitions` alone, which fills one server and not four. */
 export async function* leagueRollover({ sandbox, options }: Context): Findings {
-  for await (const finding of rollOver(await leagueBoard(sandbox, options))) yield { ...finding, workload: "game" };
+  const league = await leagueBoard(sandbox, options);
+  await flatOut(cohortReads(league.board), times(WARM_UP_READS));
+  for await (const finding of rollOver(league)) yield { ...finding, workload: "game" };
 }
 
 async function* measure({ sandbox, options }: Context): Findings {
