@@ -46,6 +46,8 @@ async function replaySeasons(world: World, history: History) {
   const sql = "SELECT body FROM rankledger_documents WHERE kind = $1 AND body IS NOT NULL";
   const seasons: SeasonCheck[] = [];
   for (const [body] of connection.run(query<[string]>(sql, SEASON))) {
+    // The guests check their own boards.
+    if (!history.boards.some(({ name }) => JSON.parse(body).seasonId.startsWith(`${name}.`))) continue;
     const season = new SeasonCheck(world, history, JSON.parse(body));
     const commits: SeasonCommit[] = [];
     for await (const commit of seasonCommits({ rows } as any, season.entry, startOf(season.entry)))

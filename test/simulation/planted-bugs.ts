@@ -34,6 +34,22 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "this.#answered.unshift(request)",
   ],
   "the queue keeps an answered request's place": ["engine/write/write-queue.ts", "this.waiting -= total;", ""],
+  "a merge lets the old id play on": [
+    "engine/decide/decide-merge.ts",
+    "hasLeft(player.standing) ? PLAYER_MERGED : undefined",
+    "undefined",
+  ],
+  "a merge is unknown to seasons that lack the old id": [
+    "engine/decide/decide-merge.ts",
+    "!merges.mayBeMerged(player.id)",
+    "true",
+  ],
+  "a merge takes an event id that both ids have for a repeat": [
+    "rules/scores/merging.ts",
+    "mergedEventId(event.eventId, event.playerId)",
+    "event.eventId",
+  ],
+  "a merge is not resumed": ["features/players/merge/handlers.ts", "await merger.resume(dueBy)", "{}"],
   "a dry run is recorded": ["engine/write/commit-attempt.ts", "work.dryRun === true ||", ""],
   "half an atomic batch is recorded": ["engine/write/commit-attempt.ts", "|| (work.atomic === true &&", "|| (false &&"],
   "an atomic batch commits partition by partition": ["engine/write/write-router.ts", "shares.length > 1", "false"],

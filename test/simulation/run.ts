@@ -7,6 +7,7 @@ import { withTeams } from "./check-groups.ts";
 import { checkStoredRows } from "./check-stored.ts";
 import { withWindow } from "./check-window.ts";
 import { Clients, persist } from "./clients.ts";
+import { Guests } from "./guests.ts";
 import { History, insist } from "./history.ts";
 import { causeMishaps, heal } from "./mishaps.ts";
 import { Operator } from "./operator.ts";
@@ -21,7 +22,7 @@ const LEAGUE = { divisions: ["tin", "iron", "gold"], size: 3, promote: 1, demote
 type Cast = { clients: Clients; readers: Readers; operator: Operator };
 
 /** Each with its weight. */
-const ACTIONS: [number, (cast: Cast, world: World) => unknown][] = [
+const ACTIONS: [number, (cast: Cast, world: World, guests: Guests) => unknown][] = [
   [14, ({ clients }) => clients.play()],
   [2, ({ clients }) => clients.playAtomically()],
   [1, ({ clients }) => clients.redeliver()],
@@ -36,6 +37,7 @@ const ACTIONS: [number, (cast: Cast, world: World) => unknown][] = [
   [1, ({ operator }, world) => world.next(2) && operator.erase()],
   [1, ({ operator }) => operator.claim()],
   [1, ({ operator }) => operator.runChore("expire events")],
+  [1, (_, __, guests) => guests.link()],
   [2, ({ operator }) => operator.checkpoint()],
   [1, ({ operator }) => operator.unload()],
   [3, ({ operator }) => operator.seal()],
@@ -78,9 +80,12 @@ async function play(world: World, history: History) {
   const gapMs = world.pick(10, 60, 150);
   const until = scheduler.now + (count * gapMs) / 2;
   const pending: unknown[] = [causeMishaps(world, until)];
+  const guests = new Guests(world);
   const actions = ACTIONS.flatMap(([weight, act]) => Array(weight).fill(act));
   for (let i = 0; i < count; i++) {
-    pending.push(Promise.resolve(world.pick(...actions)(world.pick(...casts), world)).catch((e) => world.fail(e)));
+    pending.push(
+      Promise.resolve(world.pick(...actions)(world.pick(...casts), world, guests)).catch((e) => world.fail(e)),
+    );
     await scheduler.sleep(world.next(2) * world.next(2 * gapMs));
   }
   await scheduler.sleep(Math.max(0, until - scheduler.now));
@@ -89,6 +94,7 @@ async function play(world: World, history: History) {
   giveUpAfter(world, "it did not settle once the faults had ended");
   await Promise.all(pending);
   await Promise.all(casts.map((cast) => settle(world, cast)));
+  await guests.check(casts[0].operator);
   // Every request gives its place in the queue back.
   while (world.machines.some(({ life }) => life.ready && life.engine.writer.queued > 0)) await scheduler.sleep(200);
 }
