@@ -11,7 +11,7 @@ import { revisionOf } from "../closing/handlers.ts";
 import { termsOf } from "../closing/snapshots.ts";
 import type { Feature, Handlers, Parts } from "../feature.ts";
 import { snapshotOf } from "../standings/past-versions.ts";
-import { holdReadable, type ReadableSeason, readable } from "../standings/stored-seasons.ts";
+import { forEveryGroup, holdReadable, type ReadableSeason, readable } from "../standings/stored-seasons.ts";
 import { readRewards } from "./approved-rewards.ts";
 import { claimPage, claimReward, type ListedClaim, type Owed } from "./claims.ts";
 import { type Difference, differences } from "./differences.ts";
@@ -27,7 +27,7 @@ function revisionHandlers(engine: Engine): Handlers {
     async *rewards({ params, query }) {
       const { season } = await named(engine, params.season);
       const { version, approval } = approved(season, params.revision);
-      const hold = await holdReadable(engine, season, version);
+      const hold = await holdReadable(engine, await forEveryGroup(engine, season), version);
       try {
         for await (const page of new Rewards(hold, approval, query.segment).pages())
           yield page.map((reward) => rewardLine(season.columns, reward)).join("");
@@ -64,7 +64,8 @@ function revisionHandlers(engine: Engine): Handlers {
       const hasPrizes = terms.some(({ prizes }) => prizes);
       const holds: Held[] = [];
       try {
-        for (const { version } of snapshots) holds.push(await holdReadable(engine, season, version));
+        for (const { version } of snapshots)
+          holds.push(await holdReadable(engine, await forEveryGroup(engine, season), version));
         const [before, after] = holds.map((hold, i) => new Rewards(hold, terms[i], query.segment));
         for await (const page of differences(before, after))
           if (page.length > 0)
