@@ -41,6 +41,8 @@ export function parseOptions(): [picked: string[], Options] {
       10_000_000,
     )
     .option("--boards <count>", "boards in the `many-boards` scenarios", count(20), 100_000)
+    .option("--aged-boards <count>", "daily, weekly and all-time boards in `ageing`, of each", count(1), 20)
+    .option("--aged-days <count>", "how long `ageing` lets them be played", count(1), 1095)
     .addOption(
       new Option("--workload <name>", "ids, scores and ties").choices(Object.keys(WORKLOADS)).default("skewed"),
     )

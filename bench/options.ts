@@ -4,6 +4,8 @@ import type { Launch } from "./servers/rankledger.ts";
 export interface Options extends Launch {
   readonly players: number;
   readonly boards: number;
+  readonly agedBoards: number;
+  readonly agedDays: number;
   readonly workload: WorkloadName;
   readonly seconds: number;
   readonly sustainSeconds: number;

@@ -1,18 +1,17 @@
 /** A game with a daily board for each level, each of a hundred players. */
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { secondsFor, until } from "../load/clock.ts";
 import { compare, type Measured, metered, untilIdle } from "../load/compare.ts";
 import { atRate, flatOut, forSeconds, warmUp } from "../load/loops.ts";
 import { atMost, CPU, p99, timesOtherBuild } from "../report/row.ts";
 import { exact } from "../report/wording.ts";
 import { readNumber } from "../servers/data-folder.ts";
+import { SHIFTED_CLOCK } from "../servers/rankledger.ts";
 import { peakBytes, residentBytes } from "../servers/usage.ts";
 import { type ManyBoards, PLAYERS_PER_BOARD } from "../sides/many-boards.ts";
 import { type Context, type Findings, READS_PER_SECOND, type Scenario } from "./scenario.ts";
 
-const SHIFTED_CLOCK = fileURLToPath(new URL("../servers/shifted-clock.cjs", import.meta.url));
 /** Time to warm up between the start and midnight. */
 const LULL_MS = 3000;
 const FIT_MB = 1500;

@@ -1,7 +1,6 @@
 /** Sealed rows: what an event then takes, and what sealing costs the writes beside it. */
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { secondsFor } from "../load/clock.ts";
 import { type Measured, metered, summary } from "../load/compare.ts";
 import { flatOut, forSeconds, times, warmUp } from "../load/loops.ts";
@@ -11,7 +10,7 @@ import { rulesOf } from "../model/workloads.ts";
 import { atMost, type Finding, rateAgainstItself, timesBetter } from "../report/row.ts";
 import { exact, rounded } from "../report/wording.ts";
 import { readNumber } from "../servers/data-folder.ts";
-import { Rankledger } from "../servers/rankledger.ts";
+import { Rankledger, SHIFTED_CLOCK } from "../servers/rankledger.ts";
 import type { Board } from "../sides/board.ts";
 import { verifyBoard } from "../sides/http-reads.ts";
 import { fill, submitter, writes } from "../sides/http-writes.ts";
@@ -19,7 +18,6 @@ import { ManyBoards, PLAYERS_PER_BOARD } from "../sides/many-boards.ts";
 import { smallBoard } from "../stage.ts";
 import type { Context, Findings } from "./scenario.ts";
 
-const SHIFTED_CLOCK = fileURLToPath(new URL("../servers/shifted-clock.cjs", import.meta.url));
 const TWO_HOURS_MS = 7_200_000;
 const TARGET_BYTES = 45;
 const MOST_PLAYERS = 100_000;

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { Client } from "../../src/client/index.ts";
 import { LOOPBACK, withConnection } from "../load/connection.ts";
 import { get, KEY } from "../load/http.ts";
@@ -8,6 +9,7 @@ import { freePort, type Sandbox } from "./sandbox.ts";
 /** The repository, seen from where this file is compiled to. */
 export const ROOT = new URL("../../../../", import.meta.url);
 export const MAIN = "dist/cli/main.js";
+export const SHIFTED_CLOCK = fileURLToPath(new URL("shifted-clock.cjs", import.meta.url));
 
 export interface Launch {
   /** The folder of a built checkout. */
