@@ -5,11 +5,14 @@ import { EventList } from "../../src/engine/write/event-batch.ts";
 import { ALONE } from "../../src/features/placement.ts";
 import { Service } from "../../src/features/service.ts";
 import { DAY_MS } from "../../src/rules/seasons/board.ts";
+import { sqlStoreOf } from "../../src/store/backup/backup.ts";
 import { openStore } from "../../src/store/open.ts";
+import { query } from "../../src/store/sql/database.ts";
 import { scramble } from "../model/scramble.ts";
 
 export const PLAYERS_PER_DAY = 20;
-const DAYS_PER_ROUND_OF_CHORES = 100;
+const DAYS_PER_CLOSING = 20;
+const DAYS_PER_ROUND_OF_CHORES = 200;
 const CLOSING = { grace_seconds: 0, auto_approve: true };
 const KINDS: Readonly<Record<string, SentSettings>> = {
   daily: { schedule: { every: "day" }, ...CLOSING },
@@ -29,6 +32,7 @@ export async function ageStore(folder: string, ofEachKind: number, days: number)
     throw new Error(`ageing failed: ${cause}`, { cause });
   };
   const store = await openStore({ folder }, fail);
+  await sqlStoreOf(store).database.read(query("PRAGMA synchronous = OFF"));
   const engine = await Engine.open({
     store,
     clock: () => now,
@@ -54,8 +58,9 @@ export async function ageStore(folder: string, ofEachKind: number, days: number)
     const writes = names.map((target) => ({ target, events: EventList.of(events) }));
     for (const result of await engine.writer.write(writes, { writer: "bench" }))
       if (result instanceof Error) fail(result);
-    const isFullRound = (days - day) % DAYS_PER_ROUND_OF_CHORES === 0;
-    for (const { name, run } of service.chores) if (isFullRound || name === "close seasons") await run();
+    const isDue = (name: string): boolean =>
+      (days - day) % (name === "close seasons" ? DAYS_PER_CLOSING : DAYS_PER_ROUND_OF_CHORES) === 0;
+    for (const { name, run } of service.chores) if (isDue(name)) await run();
   }
   await service.stop();
   await store.close();

@@ -19,7 +19,15 @@ test("a backup restores to the same state, but not when damaged, and not over ot
     const refused = await server.cli("restore", `${file}.bad`, "--data", data);
     expect(refused).toMatchObject({ status: 1, stderr: expect.stringMatching(cause) });
   }
+  expect(await server.cli("backups", "check", file)).toMatchObject({ status: 0 });
   expect(await server.cli("restore", file, "--data", data)).toMatchObject({ status: 0 });
   expect((await server.cli("restore", file, "--data", data)).stderr).toMatch(/already holds data/);
   await expectSame(await startServer({ data }));
+
+  const [folder, fromFolder] = [`${scratch()}/new/`, scratch()];
+  expect((await server.cli("backup", folder)).stdout).toMatch(/added point 1: full/);
+  expect((await server.cli("backup", folder)).stdout).toMatch(/added point 2: incremental/);
+  expect((await server.cli("backups", "list", folder)).stdout).toMatch(/2 .* incremental .*000002.point/);
+  expect(await server.cli("restore", folder, "--point", "2", "--data", fromFolder)).toMatchObject({ status: 0 });
+  await expectSame(await startServer({ data: fromFolder }));
 });

@@ -152,10 +152,17 @@ export class Board {
   /** Takes in a change to a season's document, and gives the stream that has left the board, if one has. */
   take({ key, body }: Document): number | undefined {
     this.#changedKeys?.add(key);
-    const old = this.seasons.find((season) => seasonKey(season) === key);
+    const seasonId = `${this.name}.${key.slice(seasonPrefix(this.id).length)}`;
+    const at = this.seasons.findIndex((season) => season.seasonId === seasonId);
+    const old = at < 0 ? undefined : this.seasons[at];
     const entry = body === null ? undefined : parseSeasonEntry(body);
-    const others = this.seasons.filter((season) => season !== old);
-    this.seasons = others.concat(entry ?? []).toSorted(newestFirst);
+    // Nearly every change is to one of the newest seasons, so the years of seasons behind it are only copied.
+    const seasons = old ? this.seasons.toSpliced(at, 1) : this.seasons.slice();
+    if (entry) {
+      const place = seasons.findIndex((season) => newestFirst(entry, season) < 0);
+      seasons.splice(place < 0 ? seasons.length : place, 0, entry);
+    }
+    this.seasons = seasons;
     return old?.stream === entry?.stream ? undefined : old?.stream;
   }
 

@@ -3,19 +3,38 @@
  * their tombstones, which hold only keyed hashes. So the restore hashes every text that it loads, and files the ones that
  * match as ids to erase, in its own transaction. A server erases them before it says that it is ready.
  */
-import { ERASED } from "../../engine/index.ts";
+import { type Engine, ERASED } from "../../engine/index.ts";
+import { Refusal } from "../../rules/refusal.ts";
 import type { Frame } from "../../store/backup/contents.ts";
 import type { BackupFolder, Point } from "../../store/backup/folder/backup-folder.ts";
 import { asBuffer } from "../../store/ledger/row-format.ts";
 import type { Row } from "../../store/sql/database.ts";
 import { COUNTERS, DOCUMENTS, LEDGER } from "../../store/sql/tables.ts";
 import type { DocumentChange } from "../../store/store.ts";
+import type { Eraser } from "../players/erasure/eraser.ts";
 import { playerKeyOf } from "../repair/tombstones.ts";
 
-export const TO_ERASE_AGAIN = "erase again";
+const TO_ERASE_AGAIN = "erase again";
 const IDS_PER_DOCUMENT = 1000;
 const LONGEST_ID = 128;
 const JSON_STRING = /"(?:[^"\\]|\\.)*"/g;
+
+/** Erases the players that a restore has filed. */
+export async function eraseAgain({ context: { catalog, store, log } }: Engine, eraser: Eraser): Promise<void> {
+  // A refused erasure is on file by then, and is tried again like any other.
+  const putOff = (error: unknown): void => {
+    if (!(error instanceof Refusal)) throw error;
+  };
+  for await (const page of catalog.pages(TO_ERASE_AGAIN)) {
+    for (const { key, body } of page) {
+      const playerIds = JSON.parse(body as string) as string[];
+      log.info({ players: playerIds.length }, "erasing again the players who were erased after the restored point");
+      await Promise.all(playerIds.map((playerId) => eraser.erase(playerId, "restore").catch(putOff)));
+      await store.documents.write([{ kind: TO_ERASE_AGAIN, key, body: null }]);
+    }
+    await store.scrub();
+  }
+}
 
 export class LaterErasures {
   /** Why points could not be read, whose erasures may therefore be missed. */
