@@ -1,3 +1,5 @@
+import { ageing } from "./ageing.ts";
+import { diskGivenBack, secondBackup, secondBackupOfManyBoards } from "./backups.ts";
 import { undoBans } from "./bans.ts";
 import { closing, exportCsv, exportLines } from "./closing.ts";
 import { failover, followerLag, postgresWrites } from "./cluster.ts";
@@ -109,6 +111,13 @@ const ON_OWN_SERVERS: Scenarios = {
     frozenSeason,
     "a frozen season of --players: the first read after a restart, and warm reads against a loaded copy",
   ],
+  ageing: [
+    ageing,
+    "start, writes and reads after --aged-days of daily, weekly and all-time boards, against a new store",
+  ],
+  backups: [secondBackup, "a second backup of --players after 1% more events, also with sealing between; the restore"],
+  "backups-boards": [secondBackupOfManyBoards, "the same for --boards boards of 100 players"],
+  disk: [diskGivenBack, "from deleting a board of --players until the data folder has shrunk, under writes"],
   partitions: [readsByPartitions, "reads at 1, 4 and 16 partitions"],
   postgres: [postgresWrites, "one node's writes on PostgreSQL, against SQLite"],
   follower: [followerLag, "from the writer's answer until a reader node shows that version"],
