@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import { secondsFor } from "../load/clock.ts";
-import { type Measured, metered, summary } from "../load/compare.ts";
+import { metered, summary } from "../load/compare.ts";
 import { flatOut, forSeconds, times, warmUp } from "../load/loops.ts";
 import { GAME, SEGMENT_NAMES, segmentValue } from "../model/game.ts";
 import { Standings } from "../model/standings.ts";
@@ -19,6 +19,9 @@ import { smallBoard } from "../stage.ts";
 import type { Context, Findings } from "./scenario.ts";
 
 const TWO_HOURS_MS = 7_200_000;
+const SIX_MINUTES_MS = 360_000;
+/** More than sealing gets through beside a flood of writes. */
+const OLD_EVENTS_PER_SECOND = 50_000;
 const TARGET_BYTES = 45;
 const MOST_PLAYERS = 100_000;
 /** Each waits for its own sync. */
@@ -71,27 +74,38 @@ export async function* sealedSmallBoards({ sandbox, options }: Context): Finding
   yield { ...finding, players: events, workload: "game", target: atMost(TARGET_BYTES) };
 }
 
-/** The writes of the first half, when no row is old enough, are what there is to seal in the second. */
+/** The two sides take turns. With the clock ahead, the first writes are old enough to seal. Without, no row is. */
 export async function* writesBesideSealing({ sandbox, options }: Context): Findings {
   const server = await Rankledger.start(sandbox, options);
   const board = await smallBoard(server, options);
-  const measure = async (name: string, shiftMs: number): Promise<Measured> => {
+  await flatOut(writes(board), () => board.standings.events < OLD_EVENTS_PER_SECOND * options.seconds);
+  let allSealed = 0;
+  const round = async (shiftMs: number): ReturnType<typeof metered> => {
     await restartLater(server, shiftMs);
     const writer = writes(board);
     await warmUp(writer);
-    const rounds = [];
-    for (let round = 0; round < ROUNDS; round++)
-      rounds.push(await metered([server.pid], () => flatOut(writer, forSeconds(options.seconds / ROUNDS))));
-    return summary(name, rounds);
+    const before = readNumber(server.location, SEALED_BYTES);
+    const measured = await metered([server.pid], () => flatOut(writer, forSeconds(options.seconds / ROUNDS)));
+    const sealed = readNumber(server.location, SEALED_BYTES) - before;
+    assert(shiftMs > 0 || sealed === 0, "rows were sealed on the side without: use fewer --seconds");
+    allSealed += sealed;
+    return measured;
   };
-  const without = await measure("with nothing to seal", 0);
-  assert.equal(readNumber(server.location, SEALED_BYTES), 0, "rows were sealed in the first half: use fewer --seconds");
-  const oldBytes = readNumber(server.location, "SELECT MAX(total_bytes) FROM rankledger_ledger");
-  const beside = await measure("while sealing", TWO_HOURS_MS);
-  const share = readNumber(server.location, SEALED_BYTES) / oldBytes;
-  assert(share > 0 && share < 0.95, "sealing did not run throughout the second half");
+  const turns = [];
+  for (let turn = 0; turn < ROUNDS; turn++)
+    turns.push({ without: await round(0), beside: await round(SIX_MINUTES_MS) });
+  assert(allSealed > 0, "nothing was sealed beside the writes: use more --seconds");
   await verifyBoard(board);
-  const note = `${rounded(beside.cpuMicroseconds)} µs of CPU an event, against ${rounded(without.cpuMicroseconds)}`;
+  const without = summary(
+    "with nothing to seal",
+    turns.map((turn) => turn.without),
+  );
+  const beside = summary(
+    "while sealing",
+    turns.map((turn) => turn.beside),
+  );
+  const cpu = `${rounded(beside.cpuMicroseconds)} µs of CPU an event, against ${rounded(without.cpuMicroseconds)}`;
+  const note = `${cpu}; ${rounded(allSealed / 1e6 / options.seconds)} MB sealed a second`;
   yield { ...rateAgainstItself("writes while sealing runs", beside, without, timesBetter(0.9)), note };
 }
 
