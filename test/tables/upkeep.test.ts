@@ -82,7 +82,9 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     const traces = `SELECT 1 FROM (SELECT bytes FROM rankledger_table_blocks UNION ALL SELECT header FROM rankledger_tables)
       WHERE instr(bytes, $1)`;
     expect(await sql(node, traces, Buffer.from(TRACE))).not.toEqual([]);
+    const before = await builds(node);
     for (const player of [VICTIM, `${VICTIM}-late`]) await erase(node, player);
+    expect([await builds(node), isLoaded(node)]).toEqual([before, false]);
     expect(await sql(node, traces, Buffer.from(TRACE))).toEqual([]);
     expect(places(await node.top("cup.1"))).toEqual(ALL.with(2, "2 null 7"));
     await putOnDisk(node);

@@ -93,7 +93,7 @@ export class OpenTables {
       return undefined;
     });
     const stored = { stream, build, edition };
-    return tail && new SeasonTable(this.#ledger, entry, seed, stored, this.#cache.of(stored), tail);
+    return tail && new SeasonTable(this.#ledger.pacer, entry, seed, stored, this.#cache.of(stored), tail);
   }
 
   /**

@@ -5,13 +5,11 @@ import { TableEditor } from "../../index/table/table-editor.ts";
 import { FIELD, POSITION, type TableContents, TEXT } from "../../index/table/table-layout.ts";
 import { TableRankings } from "../../index/table/table-view.ts";
 import type { Seating } from "../../rules/leagues/seats.ts";
-import { NEVER, type Standing } from "../../rules/scores/standing.ts";
+import { NEVER } from "../../rules/scores/standing.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Column, Rules } from "../../rules/settings.ts";
 import { tagOf } from "../../store/ledger/row-format.ts";
 import type { TableChange } from "../../store/tables/season-tables.ts";
-import { readRecords, type StoredRecord } from "../ledger/history.ts";
-import type { PacedLedger } from "../ledger/paced-ledger.ts";
 import { type Head, type Position, partitionStream } from "../ledger/season-log.ts";
 import type { Pacer } from "../pacer.ts";
 import { fetching } from "../publish/fetching.ts";
@@ -56,11 +54,10 @@ export class SeasonTable {
   readonly contents: TableContents;
   readonly rankings: TableRankings;
   readonly latecomers: readonly TablePlayer[];
-  readonly #ledger: PacedLedger;
   readonly #header: TableHeader;
   readonly #lasts: Followed["lasts"];
 
-  constructor(ledger: PacedLedger, entry: SeasonEntry, seed: Seed, stored: Edition, blocks: Blocks, tail: Followed) {
+  constructor(pacer: Pacer, entry: SeasonEntry, seed: Seed, stored: Edition, blocks: Blocks, tail: Followed) {
     const { header } = tail;
     this.entry = { ...entry, life: header.life };
     this.seasonId = entry.seasonId;
@@ -80,12 +77,11 @@ export class SeasonTable {
       newestEventAt: newestEventAt ?? NEVER,
       wideBans,
     }));
-    this.pacer = ledger.pacer;
+    this.pacer = pacer;
     this.stored = stored;
     this.rankings = new TableRankings(blocks, header.contents, entry.rules);
     this.contents = header.contents;
     this.latecomers = header.latecomers;
-    this.#ledger = ledger;
     this.#header = header;
     this.#lasts = tail.lasts;
   }
@@ -139,13 +135,6 @@ export class SeasonTable {
 
   async numbered(numbers: readonly number[]): Promise<(TablePlayer | undefined)[]> {
     return fetching(() => mapAll(numbers, (number) => this.#numbered(number)));
-  }
-
-  /** From the player's last record. */
-  async standingOf({ partition, last }: TablePlayer): Promise<Pick<Standing, "score" | "banned">> {
-    const records = await readRecords(this.#ledger, this.partitions[partition].stream, [last]);
-    const { record } = records.get(last) as StoredRecord;
-    return record.after ?? record.before;
   }
 
   /** The player whose id or stand-in comes last before this id, and in order, the erased whose stand-ins start with `stem`. */
