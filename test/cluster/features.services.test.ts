@@ -61,6 +61,23 @@ test("any node takes any write and shows it at once, and a cursor means the same
   }
 });
 
+test("any node takes an atomic batch for busy partitions, and it is in one version or in none", async () => {
+  await reader.board("atomic", { partitions: 4, max_score: 50 });
+  const stop = keepBusy("atomic");
+  for (const [i, node] of [writers[0], reader].entries()) {
+    const send = async (events) =>
+      (await insist(node, "POST", `${applyPath("atomic")}?atomic=true`, { events })).results;
+    const match = players(20, `match${i}-`);
+    const refused = await send([...match, event("cheat", 51)]);
+    expect(refused.map(({ code }) => code)).toEqual([...Array(20).fill("conflict"), "score_out_of_range"]);
+    const results = await send(match);
+    const { leaderboard_version } = results[0];
+    expect(results).toMatchObject(Array(20).fill({ status: "applied", leaderboard_version }));
+    expect(await send(match)).toMatchObject(Array(20).fill({ status: "duplicate", leaderboard_version }));
+  }
+  await stop();
+});
+
 test("a reader has a writer open the season that it is asked for", async () => {
   const at = (seconds) => new Date(Date.now() + seconds * 1000).toISOString();
   const windows = [
