@@ -99,15 +99,13 @@ async function* rollOver(league: FilledBoard): Findings {
       async () => (await server.client.call("league", request)).cohort !== null,
     );
   });
-  const checkPlacements = () => Promise.all(players.map((player) => checkPlacement(league, player)));
   const recording = secondsFor(async () => {
     await rolling;
-    await checkPlacements();
     // The ended season stays due until its last record has been written.
     await until("the last placement", () => readNumber(server.location, IS_STILL_DUE) === 0);
   });
   const read = await atRate(reader, READS_PER_SECOND, recording);
-  await checkPlacements();
+  await Promise.all(players.map((player) => checkPlacement(league, player)));
   await reader.verify();
   yield {
     name: "a league's rollover, until every player has a division",
