@@ -18,9 +18,13 @@ import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import { successorOf } from "../carry-over/carry-over.ts";
 import type { Feature, Parts } from "../feature.ts";
+import { perEngine } from "../per-engine.ts";
 import { holdRevision } from "../standings/past-versions.ts";
 import { underNewIds } from "./merged-placings.ts";
 import { placingsOf, waitingPlayers } from "./placings.ts";
+
+/** The streams of the frozen seasons whose players this node is placing. Work that is in no hurry waits for that. */
+export const placingFrom = perEngine(() => new Set<number>());
 
 export function leagueFeature({ engine, stopping }: Parts): Feature {
   async function run(): Promise<void> {
@@ -63,6 +67,7 @@ export async function placePlayers(
 
   const { league } = next.rules;
   const hold = await holdRevision(engine, season, source.revision);
+  placingFrom(engine).add(stream);
   try {
     const place = async (steps: Iterable<Placing[]>): Promise<void> =>
       write(engine, board, next, underNewIds(engine.context, await board.load(next), steps), stopping);
@@ -72,6 +77,7 @@ export async function placePlayers(
     }
     await place(placingsOf(season, hold, league));
   } finally {
+    placingFrom(engine).delete(stream);
     hold.release();
   }
   await endPlacing(engine, board, next, source, stopping);

@@ -11,6 +11,7 @@ import {
 import { Refusal } from "../../rules/refusal.ts";
 import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
+import { placingFrom } from "../leagues/placing.ts";
 import type { Placement } from "../placement.ts";
 import { IDLE_MS, unloadIfUnusedSince } from "./unloading.ts";
 
@@ -109,6 +110,7 @@ export class TableKeeper {
     const owns = await this.#placement.ownsBoard(entry.boardId);
     let build = (await loadedSeasons.tables.read(entry, season.seed))?.stored.build;
     if (build === undefined) {
+      if (placingFrom(this.#engine).has(entry.stream)) return;
       const waits = this.#written.has(season) && clock() - season.versions.newestCommittedAt < QUIET_MS;
       if (!owns || waits || (await store.tables.hasOldWriter()) || season.disposed) return;
       build = await writeTable(context, season, this.#stopping);
