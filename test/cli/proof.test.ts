@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { useCli } from "../support/cli.ts";
 import { scratch, startServer } from "../support/server.ts";
@@ -109,6 +110,23 @@ test("erases a player only when told twice", async () => {
   expect(await order("gone")).toBe("leaver");
   await ok("players erase leaver --yes");
   expect(await order("gone")).toBe("");
+});
+
+test("exports a player, lists their seasons, and erases those in a file", async () => {
+  await ok("boards create left");
+  for (const player of ["first-out", "second-out", "stays"]) await ok(`submit left ${player} 1`);
+  expect(await ok("players seasons first-out")).toContain("left.1");
+  expect(await ok("players export first-out")).toMatch(/^{"kind":"standing".*\n{"kind":"event".*\n?$/);
+  const list = join(scratch(), "leavers.txt");
+  writeFileSync(list, `first-out\n${"x".repeat(129)}\n`);
+  expect(await cli(`players erase-many ${list} --yes`)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("line 2"),
+  });
+  writeFileSync(list, "first-out\r\n\r\nsecond-out\r\n");
+  expect((await cli(`players erase-many ${list}`)).status).toBe(1);
+  expect(await ok(`players erase-many ${list} --yes`)).toMatch(/players +2/);
+  expect(await order("left")).toBe("stays");
 });
 
 test("shows the status, and saves a backup that restores and that only its owner can read", async () => {

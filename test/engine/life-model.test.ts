@@ -4,6 +4,7 @@ import { openNode, START } from "../support/engine.ts";
 import { isFinal, LifeModel } from "../support/life-model.ts";
 import { random } from "../support/naive.ts";
 import { claim, claimsOf, rewardsOf } from "../support/paying.ts";
+import { seasonsKnowing } from "../support/player-index.ts";
 import { admin, audit, DAY, MINUTE, parseLines } from "../support/seasons.ts";
 import { putOnDisk, TINY_TABLES } from "../support/tables.ts";
 
@@ -249,6 +250,8 @@ async function compareOwed({ node, model }: Run, player: string) {
     const owed = season.claims.has(player) ? undefined : model.owed(season, player);
     return owed ? [[season.id, owed.amount]] : [];
   });
+  const played = seasons.filter(({ players }) => players.get(player)?.events.size).map(({ id }) => id);
+  expect(Object.keys(await seasonsKnowing(node, [player]))).toEqual(expect.arrayContaining(played));
   const listed = await rewardsOf(node, player, "&unclaimed=true");
   const kept = listed.filter(({ season_id }) => seasons.some(({ id }) => id === season_id));
   expect(kept.map(({ season_id, amount }) => [season_id, amount]).sort()).toEqual(expected.sort());

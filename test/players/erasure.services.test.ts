@@ -108,7 +108,7 @@ test("a node finds, exports and erases the players that another has just written
   const writer = await openNode({ store: await connect(url), tables: TINY_TABLES });
   const other = await openNode({ store: await connect(url), time: writer.time, tables: TINY_TABLES });
   const leavers = [`b${TRACE}`, `c${TRACE}`];
-  await writer.board("cup", { partitions: 2 });
+  await writer.board("cup", { partitions: 2, segments: ["region"] });
   await play(writer, "cup", { a: 1, [leavers[0]]: 1, [leavers[1]]: 1 });
   await closeNow(writer, "cup.1");
   const before = await revisionsOf(writer, "cup.1");

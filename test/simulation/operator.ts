@@ -67,13 +67,26 @@ export class Operator {
 
   async erase() {
     const world = this.#world;
-    const player = world.pick(...LEAVERS);
-    if (this.#history.erasures.has(player)) return;
-    this.#history.erasures.set(player, world.scheduler.now);
-    world.note(`${player} is to be erased`);
-    await persist(world, (life) => life.call("erasePlayer", { player }));
+    const asJob = world.next(3) === 0;
+    const players = (asJob ? LEAVERS : [world.pick(...LEAVERS)]).filter((id) => !this.#history.erasures.has(id));
+    if (players.length === 0) return;
+    for (const player of players) this.#history.erasures.set(player, world.scheduler.now);
+    world.note(`${players} to be erased`);
+    if (world.next(2)) await this.runChore("player index");
+    if (asJob) await this.#eraseInJob(players);
+    else await persist(world, (life) => life.call("erasePlayer", { player: players[0] }));
     world.count("erasure");
     await this.#clients.redeliver(true);
+  }
+
+  async #eraseInJob(player_ids: string[]) {
+    const world = this.#world;
+    let job = await persist(world, (life) => life.call("erasePlayers", {}, { player_ids }));
+    while (job.state === "running") {
+      await world.scheduler.sleep(200);
+      job = await persist(world, (life) => life.call("getJob", { id: job.job_id }));
+    }
+    world.count("erasure job");
   }
 
   checkpoint() {

@@ -83,6 +83,16 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "=> later(head, heads.get(number)));",
     "=> heads.get(number) ?? { records: 0 });",
   ],
+  "lookup: the unindexed tails are not searched": [
+    "features/players/lookup/player-seasons.ts",
+    "await this.#searchTails(new Set(playerIds), found);",
+    "",
+  ],
+  "lookup: the indexer drops a row's first player": [
+    "features/players/lookup/indexer.ts",
+    "hashesOf(engine, playerIds)",
+    "hashesOf(engine, playerIds.slice(1))",
+  ],
   "no tombstone on erasure": ["engine/players.ts", "time <= this.#latestErasure", "false"],
   "no grace after an outage": ["rules/seasons/lifecycle.ts", "Math.max(end, servingSince)", "end"],
   "a cutoff leaves out a recorded event": ["rules/seasons/closing.ts", "cutoff <= newestEventAt", "false"],

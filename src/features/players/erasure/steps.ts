@@ -19,6 +19,9 @@ import type { ReadableSeason } from "../../standings/stored-seasons.ts";
 import { groupBy } from "../lookup/group-by.ts";
 import { extendTrails, type Trail } from "./trails.ts";
 
+/** Editing a table for one player costs as much as writing this many. Past that, a loaded season's table is written anew. */
+const PLAYERS_PER_EDIT = 256;
+
 /** One commit. It has a record for each of its players, which gives them their stand-in. */
 export interface ErasureStep {
   readonly trails: readonly Trail[];
@@ -92,7 +95,9 @@ export class ErasureSteps {
     const { ledger, clock } = this.#engine.context;
     await extendTrails(ledger, season, step.trails);
     const frozen = isFrozen(season.entry.life);
-    const stored = season instanceof SeasonTable ? season : frozen ? await this.#table() : undefined;
+    const isWorthEditing = ({ playerCount }: Season): boolean =>
+      frozen && (step.trails.length === 1 || step.trails.length * PLAYERS_PER_EDIT < playerCount);
+    const stored = season instanceof SeasonTable ? season : isWorthEditing(season) ? await this.#table() : undefined;
     const table = stored?.version === season.version ? await stored.erase(step.trails) : undefined;
     const content = await step.content(season);
     if (!content) return undefined;
