@@ -8,6 +8,7 @@ import { faultyStore } from "../support/faulty-store.ts";
 import { checkPlayerIndex, seasonsKnowing } from "../support/player-index.ts";
 import { Postgres, sql } from "../support/postgres.ts";
 import { lines } from "../support/revisions.ts";
+import { sealAll, textsInBlocks } from "../support/sealing.ts";
 import { closeNow, play } from "../support/seasons.ts";
 import { putOnDisk, TINY_TABLES } from "../support/tables.ts";
 
@@ -17,7 +18,7 @@ beforeAll(async () => {
 });
 afterAll(() => postgres.remove());
 
-/** A row as text shows bytes in hex. */
+/** A row as text shows bytes in hex. Blocks must be decoded. */
 async function tablesWith(url, text) {
   const found: string[] = [];
   const pattern = `${text}|${Buffer.from(text).toString("hex")}`;
@@ -25,6 +26,7 @@ async function tablesWith(url, text) {
     const rows = await sql(url, `SELECT 1 FROM ${tablename} AS stored WHERE stored::text ~ '${pattern}'`);
     if (rows.length > 0) found.push(tablename.replace("rankledger_", ""));
   }
+  if ((await textsInBlocks(await connect(url))).includes(text)) found.push("blocks");
   return found.sort();
 }
 
@@ -40,6 +42,10 @@ test.each([1, 3])("no row keeps the player, whichever node is asked, with %i par
   const first = await plant(writer, partitions);
   const before = await revisionsOf(writer, "cup.1");
   expect(await tablesWith(url, TRACE)).toEqual(["checkpoints", "documents", "ledger"]);
+  if (partitions > 1) {
+    await sealAll(writer.store);
+    expect(await tablesWith(url, TRACE)).toEqual(["blocks", "checkpoints", "documents"]);
+  }
 
   const { time } = writer;
   const worker = await openNode({ store: await connect(url), time });
