@@ -136,13 +136,11 @@ export class Merges {
     const [bucket, hash] = this.#placeOf(playerId, side);
     const hashes = this.#buckets.get(bucket)?.hashes;
     if (!hashes) return false;
-    let low = 0;
-    for (let high = hashes.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      if (hashes[middle] < hash) low = middle + 1;
-      else high = middle;
-    }
-    return hashes[low] === hash;
+    // Hashes are spread evenly, so this starts near the place, and touches less memory than a binary search.
+    let at = Math.floor((hash / 2 ** 32 + 0.5) * hashes.length);
+    while (at > 0 && hashes[at] > hash) at--;
+    while (at < hashes.length - 1 && hashes[at] < hash) at++;
+    return hashes[at] === hash;
   }
 
   #placeOf(playerId: string, side: number): [bucket: number, hash: number] {
