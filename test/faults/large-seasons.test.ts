@@ -14,7 +14,9 @@ const RESERVE = 128 * MIB;
 const top = (node, board) => node.call("GET", `/v1/seasons/${board}/leaderboard/top?limit=1`);
 afterEach(() => vi.restoreAllMocks());
 
-const start = (more = {}) => openNode({ limits: INDEX_LIMITS, keptVersionBytes: 0, ...more });
+/** With no tables, a frozen season must be loaded to be read. */
+const start = (more = {}) =>
+  openNode({ limits: INDEX_LIMITS, keptVersionBytes: 0, tables: { leastRecords: Infinity }, ...more });
 
 /** Makes a board that takes 15 MiB. */
 async function fill(node, board) {
