@@ -10,7 +10,7 @@ describe("every route with every kind of credential", () => {
   // Written out, and not taken from the contract's table, so that a slip in the table fails here.
   const TEAMS = ["teamsTop", "teamRank", "teamNeighbors", "watchTeamsTop", "watchTeamNeighbors"];
   const GROUPS = [...TEAMS, "segmentValues", "league", "watchLeague"];
-  const PLAYERS = ["top", "rank", "neighbors", "ranks", "watchTop", "watchNeighbors"];
+  const PLAYERS = ["top", "rank", "neighbors", "ranks", "searchSeason", "watchTop", "watchNeighbors"];
   const PUBLIC = [...PLAYERS, ...GROUPS, "listSeasons", "showBoard"];
   const READ = [...PUBLIC, "friends", "changes", "rankOfScore", "scoreForRank", "histogram", "exportSeason"];
   const TOKENS = ["mintPlayerToken", "mintMatchToken"];
@@ -61,7 +61,7 @@ describe("every route with every kind of credential", () => {
     const body = method === "GET" ? undefined : (reads[name] ?? { invalid: true });
     const response = await api.open(
       method,
-      path.replace(/\{(\w+)\}/g, (_, part) => values[part] ?? "1"),
+      path.replace(/\{(\w+)\}/g, (_, part) => values[part] ?? "1") + (name === "searchSeason" ? "?name=gho" : ""),
       body,
       key,
     );
@@ -89,6 +89,7 @@ describe("every route with every kind of credential", () => {
         "putProfile",
         "putProfiles",
         "getProfile",
+        "findPlayers",
         "listBoards",
         "showBoard",
         "playerRanks",
@@ -96,7 +97,12 @@ describe("every route with every kind of credential", () => {
       ],
       false,
     ],
-    ["moderate", 403, [...MODERATE, ...MODERATORS_LISTS, "showBoard", "getProfile", "playerRanks", "whoami"], false],
+    [
+      "moderate",
+      403,
+      [...MODERATE, ...MODERATORS_LISTS, "showBoard", "getProfile", "findPlayers", "playerRanks", "whoami"],
+      false,
+    ],
     ["monitor", 403, ["status", ...ANY_KEY], false],
     ["rewards", 403, [...REWARDS, ...ANY_KEY], false],
     [
