@@ -116,7 +116,7 @@ describe("every route with every kind of credential", () => {
     ["tokenElsewhere", 403, ["playerRanks", "listPlayerRewards"], false],
     ["matchToken", 403, [...SCORES, "playerRanks"], false],
   ])("%s", async (who, refusal, allowed: string[], seesGhost) => {
-    const entitled = [...(who === "moderate" ? MODERATE : []), "getProfile"];
+    const entitled = [...(who === "moderate" ? [...MODERATE, "listPlayerSeasons"] : []), "getProfile"];
     for (const board of [closed, open]) {
       const recognised = allowed.length > 0;
       const expected = new Set(board === open && recognised ? [...allowed, ...PUBLIC] : allowed);
@@ -127,6 +127,11 @@ describe("every route with every kind of credential", () => {
         if (expected.has(name)) expect([401, 403], where).not.toContain(status);
         else expect(status, where).toBe(refusal);
         if (entitled.includes(name)) continue;
+        // It repeats the id that was asked for, whether or not there is such a player.
+        if (name === "listPlayerSeasons" && status === 200) {
+          expect(JSON.parse(text).seasons, where).toEqual([]);
+          continue;
+        }
         if (!seesGhost) expect(text, where).not.toMatch(SECRETS);
         if (!seesGhost && !/top/i.test(name)) expect(text, where).not.toMatch(/"score":777/);
         sawGhost ||= SECRETS.test(text);
