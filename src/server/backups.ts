@@ -11,8 +11,6 @@ import { BackupFolder, type Fault, fileOf, type Point } from "../store/backup/fo
 import { firstToKeep, needsFullPoint } from "../store/backup/folder/erased-data.ts";
 import { lockFile } from "../store/sqlite/data-folder.ts";
 
-const ERASE_WITHIN_DAYS = 30;
-
 export interface BackupPoint {
   readonly point: number;
   readonly taken_at: string;
@@ -25,7 +23,7 @@ export interface BackupPoint {
 export interface BackupOptions {
   /** Saves everything, even if the folder has most of it. */
   readonly full?: boolean;
-  /** Points that hold an erased player's data are deleted this many days after the erasure. 30 by default. */
+  /** Points that hold an erased player's data are deleted this many days after the erasure. By default, none is deleted. */
   readonly eraseWithinDays?: number;
   /** This machine's clock. */
   readonly clock?: () => number;
@@ -40,7 +38,7 @@ export interface BackupResult {
 export async function backUpToFolder(
   client: Pick<Client, "text">,
   path: string,
-  { full = false, eraseWithinDays = ERASE_WITHIN_DAYS, clock = Date.now }: BackupOptions = {},
+  { full = false, eraseWithinDays = Infinity, clock = Date.now }: BackupOptions = {},
 ): Promise<BackupResult> {
   if (!(eraseWithinDays >= 0)) throw new TypeError("the days to erase within must be 0 or more");
   await mkdir(path, { recursive: true, mode: 0o700 });

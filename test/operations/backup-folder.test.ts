@@ -139,13 +139,14 @@ test("an erased player comes back from no point, and leaves the folder's files i
 
   const after = async (days, options = {}) => {
     node.time.now = START + days * DAY;
-    const { added, deleted } = await node.backUp(folder, options);
+    const { added, deleted } = await node.backUp(folder, { eraseWithinDays: 30, ...options });
     return [added.map(({ kind }) => kind).join(), deleted.length, holdsTrace(folder)];
   };
   expect(await after(14)).toEqual(["incremental", 0, true]);
   expect(await after(16)).toEqual(["incremental,full", 0, true]);
   expect(await after(29)).toEqual(["incremental", 0, true]);
   expect(await after(31, { clock: () => START })).toEqual(["incremental", 0, true]);
+  expect(await after(31, { eraseWithinDays: undefined })).toEqual(["incremental", 0, true]);
   expect(await after(31)).toEqual(["incremental", 4, false]);
   expect(await checkBackups(folder)).toEqual([]);
 });

@@ -30,7 +30,7 @@ export function addBackupCommands(program: Command): void {
     fields: {
       path: text("path", "a file; a folder, which ends in / unless it exists; or - for standard output"),
       full: toggle("add a full point to the folder"),
-      erase_within_days: number("delete the folder's points with an erased player's data after this long (30)"),
+      erase_within_days: number("delete the folder's points with an erased player's data after this many days"),
     },
     run: backUp,
   });
