@@ -1,6 +1,5 @@
 import { render } from "preact";
 import { App } from "./shell/app.tsx";
-import { resumeSession } from "./state/session.ts";
 import "./styles/foundation.ts";
 import "./styles/shell.css";
 import "./styles/top-bar.css";
@@ -10,4 +9,4 @@ import "./styles/views.css";
 import "./styles/seasons.css";
 import "./styles/wall.css";
 
-resumeSession().then(() => render(<App />, document.getElementById("root") as HTMLElement));
+render(<App />, document.getElementById("root") as HTMLElement);

@@ -1,7 +1,12 @@
 import { LIMITS, type Score, type Settings } from "../../src/client/index.ts";
 
-/** For each column of a score, whether it is a number or a time. */
-export type Displays = readonly Settings["display"][];
+/** How one column of a score is shown. Only a board with several columns names them. */
+export interface Display {
+  readonly name?: string;
+  readonly display?: Settings["display"];
+  readonly decimals?: number;
+}
+export type Displays = readonly Display[];
 
 const exact = new Intl.NumberFormat(undefined, { maximumFractionDigits: LIMITS.decimals });
 const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 4 });
@@ -34,21 +39,31 @@ export function columnsOf(score: Score): number[] {
   return [score].flat();
 }
 
+/** The one way in which a score is written: with its board's decimals, and as a time where the board says so. */
 export function scoreText(score: Score | null, displays: Displays = []): string {
-  return score === null ? "–" : alignedScores([score], displays)[0].join(" · ");
+  return score === null ? "–" : columnTexts(score, displays).join(" · ");
 }
 
-/** Gives each column as many decimals as its longest value has, so that the points line up. */
-export function alignedScores(scores: readonly Score[], displays: Displays): string[][] {
-  const rows = scores.map(columnsOf);
-  const formats = (rows[0] ?? []).map(
-    (_, column) => withDecimals[Math.max(...rows.map((row) => decimalsOf(row[column])))],
-  );
-  return rows.map((row) =>
-    row.map((value, column) =>
-      displays[column] === "time" ? clockText(value, formats[column]) : formats[column].format(value),
-    ),
-  );
+export function columnTexts(score: Score, displays: Displays): string[] {
+  return columnsOf(score).map((value, column) => valueText(value, displays[column]));
+}
+
+/** How far a time is behind the leader's, like +0.482 or +1:02.300. Empty for a score that is no time, or is level. */
+export function gapText(score: Score, leader: Score, [first]: Displays): string {
+  const gap = columnsOf(score)[0] - columnsOf(leader)[0];
+  if (first?.display !== "time" || gap === 0) return "";
+  const size = Number(Math.abs(gap).toFixed(first.decimals ?? LIMITS.decimals));
+  return `${gap > 0 ? "+" : "-"}${valueText(size, { ...first, display: size < 60 ? "number" : "time" })}`;
+}
+
+function valueText(value: number, { display, decimals }: Display = {}): string {
+  const format = decimals === undefined ? exact : withDecimals[decimals];
+  return display === "time" ? clockText(value, format) : format.format(digitsOf(value));
+}
+
+/** Intl formats a number's text without rounding it to a float, which keeps every digit of an `ExactNumber`. */
+function digitsOf(value: number): Intl.StringNumericLiteral {
+  return `${value}`;
 }
 
 /** Seconds as 0:09.5, 1:21.072 or 2:01:39. */
@@ -58,12 +73,10 @@ function clockText(value: number, format: Intl.NumberFormat): string {
   const clock = (hours > 0 ? [hours, minutes, seconds] : [minutes, seconds]).map((part, i) =>
     `${part}`.padStart(i > 0 ? 2 : 1, "0"),
   );
-  const fraction = format.formatToParts(value).filter(({ type }) => type === "decimal" || type === "fraction");
+  const fraction = format
+    .formatToParts(digitsOf(value))
+    .filter(({ type }) => type === "decimal" || type === "fraction");
   return `${value < 0 ? "-" : ""}${clock.join(":")}${fraction.map((part) => part.value).join("")}`;
-}
-
-function decimalsOf(value: number): number {
-  return exact.formatToParts(value).find(({ type }) => type === "fraction")?.value.length ?? 0;
 }
 
 export function bytesText(bytes: number): string {

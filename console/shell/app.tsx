@@ -7,12 +7,13 @@ import { OperationsView } from "../admin/operations-view.tsx";
 import { WallView } from "../standings/wall-view.tsx";
 import { notice } from "../state/notice.ts";
 import { type ConsoleRoute, route as currentRoute } from "../state/route.ts";
-import { holds, isOwner, session } from "../state/session.ts";
+import { holds, isOwner, isResuming, session } from "../state/session.ts";
 import { useSharedState } from "../state/shared-state.ts";
 import { ConfirmationHost } from "../ui/confirmation.tsx";
 import { BoardFrame } from "./board-frame.tsx";
 import { Home } from "./home.tsx";
 import { NotAllowed } from "./not-allowed.tsx";
+import { Resuming } from "./resuming.tsx";
 import { TopBar } from "./top-bar.tsx";
 import { Welcome } from "./welcome.tsx";
 
@@ -27,6 +28,7 @@ export function App(): JSX.Element {
   }, [route]);
   useEffect(() => scrollTo(0, 0), [route.view, route.target]);
 
+  if (isResuming()) return <Resuming />;
   if (route.view === "wall") return <WallView route={route} />;
   return (
     <>

@@ -24,7 +24,7 @@ export function Welcome(): JSX.Element {
         <Card title="Record a first score">
           <FirstScore />
           <p class="note">
-            Or run <code>rankledger demo</code> and reload this page, to watch simulated players compete.
+            Or run <code>npx rankledger demo</code> and reload this page, to watch simulated players compete.
           </p>
         </Card>
       </Page>

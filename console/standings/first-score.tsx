@@ -4,5 +4,5 @@ import type { JSX } from "preact";
 export function FirstScore({ board }: { readonly board?: string }): JSX.Element {
   const name = board ?? "arena";
   const steps = [...(board ? [] : [`boards create ${name} --public`]), `submit ${name} ana 900`, `top ${name}`];
-  return <pre>{steps.map((step) => `rankledger ${step}`).join("\n")}</pre>;
+  return <pre>{steps.map((step) => `npx rankledger ${step}`).join("\n")}</pre>;
 }

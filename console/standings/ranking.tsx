@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useContext } from "preact/hooks";
 import type { Reading } from "../../src/client/index.ts";
-import { alignedScores, columnsOf, numberText } from "../format/numbers.ts";
+import { columnsOf, columnTexts, numberText } from "../format/numbers.ts";
 import { ScoreDisplay } from "../state/score-display.ts";
 import { Empty } from "../ui/loaded.tsx";
 import { type RankingEntry, RankingRow } from "./ranking-row.tsx";
@@ -24,10 +24,7 @@ export function Ranking({ list, selected, hrefOf }: RankingProps): JSX.Element {
   if (entries.length === 0)
     return <Empty>{list.total_players === 0 ? "No scores yet." : "Nobody is this far down."}</Empty>;
 
-  const scores = alignedScores(
-    entries.map(({ score }) => score),
-    displays,
-  );
+  const scores = entries.map(({ score }) => columnTexts(score, displays));
   const leads = entries.map(({ score }) => columnsOf(score)[0]);
   const widths = scores[0].map((_, column) => Math.max(...scores.map((score) => score[column].length)));
   const rankLetters = numberText(entries[entries.length - 1].rank).length;

@@ -1,6 +1,7 @@
 import { createContext } from "preact";
-import type { Client, Output } from "../../src/client/index.ts";
-import type { Displays } from "../format/numbers.ts";
+import { useContext } from "preact/hooks";
+import type { Client, Output, Score } from "../../src/client/index.ts";
+import { type Display, type Displays, scoreText } from "../format/numbers.ts";
 import { type LoadState, useAnswer } from "./use-answer.ts";
 
 const REFRESH_MS = 30_000;
@@ -19,8 +20,15 @@ export function usePresentation(client: Client, board: string): LoadState<Presen
   );
 }
 
-export function displaysOf(presentation: Presentation | undefined): Displays {
-  return (presentation?.columns ?? [presentation]).map((column) => column?.display);
+/** Takes a presentation, or a board's settings. */
+export function displaysOf(board: (Display & { readonly columns?: Displays }) | undefined): Displays {
+  return board ? (board.columns ?? [{ display: board.display, decimals: board.decimals }]) : [];
+}
+
+/** Writes scores as the board on screen shows them. */
+export function useScoreText(): (score: Score | null) => string {
+  const displays = useContext(ScoreDisplay);
+  return (score) => scoreText(score, displays);
 }
 
 export function useDisplays(client: Client, board: string): Displays {

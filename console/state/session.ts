@@ -1,8 +1,11 @@
 import { Client, type Output } from "../../src/client/index.ts";
+import { CONNECTION } from "./connection.ts";
 import { announce } from "./notice.ts";
 import { SharedState } from "./shared-state.ts";
+import { isRefusal } from "./use-answer.ts";
 
 const STORED_KEY = "rankledger-key";
+const INVALID_KEY = "The key is no longer valid, so you are signed out.";
 
 export type Holder = Output<"whoami">;
 export type Role = Holder["roles"][number];
@@ -15,8 +18,6 @@ interface SignIn {
   readonly holder?: Holder;
 }
 
-/** No retries: the console shows a failure at once, and its own polling tries again. */
-const CONNECTION = { url: location.origin, retries: 0, timeoutMs: 10_000 };
 const keyless = new Client(CONNECTION);
 const ANONYMOUS: SignIn = { client: keyless, onlooker: keyless };
 
@@ -40,7 +41,7 @@ export async function signIn(key: string): Promise<void> {
     const response = await fetch(request);
     if (response.status === 401 && api() === client) {
       signOut();
-      announce("The key is no longer valid, so you are signed out.");
+      announce(INVALID_KEY);
     }
     return response;
   }
@@ -63,11 +64,18 @@ export function signOut(): void {
   session.set(ANONYMOUS);
 }
 
+/** Whether this tab has kept a key that the server has yet to confirm. */
+export function isResuming(): boolean {
+  return !session.value.holder && sessionStorage.getItem(STORED_KEY) !== null;
+}
+
+/** Signs in with the kept key. Only the server's refusal forgets it: after an outage, call this again. */
 export async function resumeSession(): Promise<void> {
-  const key = sessionStorage.getItem(STORED_KEY);
-  if (!key) return;
-  await signIn(key).catch((error: Error) => {
+  try {
+    await signIn(sessionStorage.getItem(STORED_KEY) as string);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
     signOut();
-    announce(`You are signed out: ${error.message}`);
-  });
+    announce(INVALID_KEY);
+  }
 }

@@ -15,6 +15,11 @@ export function isRefusal(error: unknown): boolean {
   return error instanceof RankledgerError && [401, 403].includes(error.status);
 }
 
+/** Whether a request may succeed if it is only sent again. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof RankledgerError && (error.status === 0 || error.status === 429 || error.status >= 500);
+}
+
 /** How often something that has no live stream is read again. */
 export const POLL_MS = 2000;
 
@@ -25,7 +30,10 @@ export const changes = new SharedState(0);
 const visible = new SharedState(!document.hidden);
 document.addEventListener("visibilitychange", () => visible.set(!document.hidden));
 
-/** The newest value of a source. It starts afresh when `inputs` change, and starts again `everyMs` after it ends. */
+/**
+ * The newest value of a source. It starts afresh when `inputs` change, and starts again `everyMs` after it ends. After
+ * an outage it always starts again, and soon.
+ */
 export function useStream<T>(
   open: (signal: AbortSignal) => AsyncIterable<T>,
   inputs: readonly unknown[],
@@ -40,17 +48,19 @@ export function useStream<T>(
     const stop = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;
     const run = async (): Promise<void> => {
+      let waitMs = everyMs;
       try {
         for await (const data of open(stop.signal)) if (!stop.signal.aborted) hold({ question, data });
       } catch (error) {
         if (stop.signal.aborted) return;
+        if (isOutage(error)) waitMs = Math.min(everyMs ?? POLL_MS, POLL_MS);
         hold((last) => ({
           question,
           data: last.question === question && !isRefusal(error) ? last.data : undefined,
           error: error as Error,
         }));
       }
-      if (everyMs && !stop.signal.aborted) timer = setTimeout(run, everyMs);
+      if (waitMs && !stop.signal.aborted) timer = setTimeout(run, waitMs);
     };
     run();
     return () => {

@@ -1,19 +1,28 @@
 import type { JSX } from "preact";
 import type { Score } from "../../src/client/index.ts";
 import { scoreText } from "../format/numbers.ts";
+import { useScoreText } from "../state/score-display.ts";
 
-type ChangedValue = Score | string | null | undefined;
+interface ChangeProps<T> {
+  readonly from: T | null | undefined;
+  readonly to: T | null | undefined;
+}
 
-export function Change({ from, to }: { readonly from: ChangedValue; readonly to: ChangedValue }): JSX.Element {
-  if (textOf(from) === textOf(to)) return <span class="note">{textOf(to)}</span>;
+export function Change({ from, to }: ChangeProps<Score | string>): JSX.Element {
+  const [before, after] = [from ?? "none", to ?? "none"].map((value) =>
+    typeof value === "string" ? value : scoreText(value),
+  );
+  if (before === after) return <span class="note">{after}</span>;
   return (
     <span>
-      <span class="note">{textOf(from)} →</span> <strong>{textOf(to)}</strong>
+      <span class="note">{before} →</span> <strong>{after}</strong>
     </span>
   );
 }
 
-function textOf(value: ChangedValue): string {
-  if (value === null || value === undefined) return "none";
-  return typeof value === "string" ? value : scoreText(value);
+/** A change of score, as the board on screen shows scores. */
+export function ScoreChange({ from, to }: ChangeProps<Score>): JSX.Element {
+  const text = useScoreText();
+  const [before, after] = [from ?? null, to ?? null].map((score) => (score === null ? null : text(score)));
+  return <Change from={before} to={after} />;
 }

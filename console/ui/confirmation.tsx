@@ -1,10 +1,13 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { announce } from "../state/notice.ts";
+import { route } from "../state/route.ts";
+import { session } from "../state/session.ts";
 import { SharedState, useSharedState } from "../state/shared-state.ts";
 import { changes } from "../state/use-answer.ts";
 import { Field } from "./fields.tsx";
 import { Form, type Values } from "./form.tsx";
+import { FieldError } from "./refusals.ts";
 
 export interface Confirmation {
   readonly title: string;
@@ -20,6 +23,8 @@ export interface Confirmation {
 
 // The open dialog is kept outside the button that opened it, whose row may leave a live list meanwhile.
 const pending = new SharedState<Confirmation | undefined>(undefined);
+// A dialog belongs to the view and the key under which it was opened.
+for (const context of [route, session]) context.subscribe(() => pending.set(undefined));
 
 export function confirmThen(confirmation: Confirmation): void {
   pending.set(confirmation);
@@ -35,7 +40,7 @@ function Dialog({ title, consequence, fields, typed, verb, destructive, run }: C
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   async function submit(values: Values): Promise<void> {
-    if (values.text("typed") !== typed) throw new Error(`Type ${typed} to confirm.`);
+    if (values.text("typed") !== typed) throw new FieldError("typed", `Type ${typed} to confirm.`);
     announce(await run(values));
     changes.set(changes.value + 1);
     dialog.current?.close();
@@ -45,7 +50,7 @@ function Dialog({ title, consequence, fields, typed, verb, destructive, run }: C
     <dialog ref={dialog} aria-labelledby="confirmation" onClose={() => pending.set(undefined)}>
       <Form onSubmit={submit}>
         <h2 id="confirmation">{title}</h2>
-        <p>{consequence}</p>
+        <div>{consequence}</div>
         {fields}
         {typed && <Field label={`Type ${typed} to confirm`} name="typed" required />}
         <div class="row end">

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { errorText, sentence } from "../format/errors.ts";
 import { isRefusal, type LoadState } from "../state/use-answer.ts";
 
 interface LoadedProps<T> {
@@ -10,10 +11,11 @@ interface LoadedProps<T> {
 
 /** An answer in each of its states: loading, refused, failed, there, or there but out of date. */
 export function Loaded<T>({ answer: { data, error }, refused, children }: LoadedProps<T>): JSX.Element {
-  if (isRefusal(error)) return <Empty>{refused ?? error?.message}</Empty>;
+  const why = error && sentence(errorText(error));
+  if (isRefusal(error)) return <Empty>{refused ?? why}</Empty>;
   return (
     <>
-      {error && <Failure>{data === undefined ? error.message : `This may be out of date: ${error.message}`}</Failure>}
+      {error && <Failure>{data === undefined ? why : `${why} This may be out of date.`}</Failure>}
       {data !== undefined ? children(data) : !error && <div class="skeleton" role="status" aria-label="Loading" />}
     </>
   );

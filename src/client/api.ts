@@ -26,9 +26,11 @@ type Untyped = [request?: RequestParts, options?: CallOptions];
 /** Every operation of the API by name, exactly as the server offers it. */
 export class Api {
   readonly #transport: Transport;
+  readonly #reviver: ClientOptions["reviver"];
 
   constructor(options: ClientOptions) {
     this.#transport = new Transport(options);
+    this.#reviver = options.reviver;
   }
 
   call<N extends Answering<"json">>(name: N, ...rest: Arguments<N>): Promise<Output<N>> {
@@ -63,7 +65,7 @@ export class Api {
   /** The values of a JSON Lines answer. */
   async *lines<N extends Answering<"lines">>(name: N, ...rest: Arguments<N>): AsyncGenerator<Output<N>> {
     for await (const lines of lineGroups(this.text(name, ...rest))) {
-      for (const line of lines) yield JSON.parse(line);
+      for (const line of lines) yield JSON.parse(line, this.#reviver);
     }
   }
 
@@ -81,7 +83,7 @@ export class Api {
         for await (const event of serverEvents(text)) {
           failures = 0;
           lastId = event.id;
-          yield JSON.parse(event.data);
+          yield JSON.parse(event.data, this.#reviver);
         }
       } catch (error) {
         if (signal?.aborted) return;

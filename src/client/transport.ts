@@ -16,6 +16,8 @@ export interface ClientOptions {
   readonly retries?: number;
   /** How long one try of a request that may be sent again can take. By default 30 seconds. */
   readonly timeoutMs?: number;
+  /** Given to `JSON.parse` for every answer. Its `context.source` has the digits of a score that no float holds. */
+  readonly reviver?: (key: string, value: unknown, context?: { source?: string }) => unknown;
 }
 
 export interface CallOptions {
@@ -47,7 +49,7 @@ export class Transport {
     return this.#retrying(name, signal, (headers) =>
       withDeadline(timeoutMs, signal, async (limited) => {
         const response = await this.#send(request, headers, limited);
-        const body = parseJson(await response.text());
+        const body = parseJson(await response.text(), this.#options.reviver);
         if (body === undefined) throw responseError(this.#url, response, body);
         return body;
       }),
@@ -151,9 +153,9 @@ async function withDeadline<T>(
   }
 }
 
-function parseJson(text: string): unknown {
+function parseJson(text: string, reviver?: ClientOptions["reviver"]): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, reviver);
   } catch {
     return undefined;
   }

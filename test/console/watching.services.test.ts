@@ -52,7 +52,7 @@ test("with no demo the first screen opens a public board by name, and shows noth
   await page.getByText("rankledger submit arena ana 900").waitFor();
   await page.getByRole("textbox", { name: "Board" }).fill("open");
   await press(page, "Open");
-  await eventually(() => ranking(card(page, "Ranking"))).toEqual(["1 bo 2.0", "2 ana 1.5"]);
+  await eventually(() => ranking(card(page, "Ranking"))).toEqual(["1 bo 2.00", "2 ana 1.50"]);
   await page.goto("/#/standings/secret");
   await page.getByText("This board is private").waitFor();
   expect(await ranking(page.locator("body"))).toEqual([]);

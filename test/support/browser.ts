@@ -1,6 +1,7 @@
 // Drives the console in the Chromium that is on PATH. Every page is watched for faults, which fail its test.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { ADMIN_KEY, type TestServer } from "./server.ts";
@@ -8,6 +9,11 @@ import { ADMIN_KEY, type TestServer } from "./server.ts";
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
 const PATIENCE_MS = 20_000;
+const SCREENS = [
+  [360, 740],
+  [768, 1024],
+  [1920, 1080],
+];
 
 let launched: Promise<Browser> | undefined;
 afterAll(async () => (await launched)?.close());
@@ -77,6 +83,52 @@ export async function confirm(page: Page, verb: string, fields: Record<string, s
   for (const [label, text] of Object.entries(fields)) await dialog.getByLabel(new RegExp(`^${label}`)).fill(text);
   await press(dialog, verb);
   await dialog.waitFor({ state: "detached" });
+}
+
+/**
+ * Checks the screen as it is now: that axe finds nothing in the light theme or the dark, and that the page does not
+ * scroll sideways. With SCREENSHOTS set to a folder, it also saves the screen there at three widths.
+ */
+export async function expectAccessible(page: Page, name = "screen") {
+  // Evaluated, since the content security policy admits no script tag.
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  const found = await page.evaluate(async () => {
+    const root = document.documentElement;
+    const chosen = root.dataset.theme;
+    const faults = root.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [];
+    for (const theme of ["light", "dark"]) {
+      root.dataset.theme = theme;
+      for (const animation of document.getAnimations()) animation.cancel();
+      // Only colours differ between the themes.
+      const options = { resultTypes: ["violations"], ...(theme === "dark" && { runOnly: ["color-contrast"] }) };
+      for (const { id, nodes } of (await (window as any).axe.run(options)).violations) {
+        faults.push(...nodes.map(({ html, failureSummary }) => `${theme} ${id}: ${html} ${failureSummary}`));
+      }
+    }
+    root.dataset.theme = chosen;
+    return faults;
+  });
+  if (process.env.SCREENSHOTS) await saveScreenshots(page, join(process.env.SCREENSHOTS, name));
+  expect(found).toEqual([]);
+}
+
+async function saveScreenshots(page: Page, stem: string) {
+  const before = page.viewportSize();
+  for (const [width, height] of SCREENS) {
+    await page.setViewportSize({ width, height });
+    await page.screenshot({ path: `${stem}-${width}.png`, fullPage: true, animations: "disabled" });
+  }
+  if (before) await page.setViewportSize(before);
+}
+
+/** Presses Tab until the keyboard is on an element, and fails if it never gets there. */
+export async function tabTo(target: Locator) {
+  await target.waitFor();
+  for (let presses = 0; presses < 100; presses++) {
+    if (await target.evaluate((element) => element === document.activeElement)) return;
+    await target.page().keyboard.press("Tab");
+  }
+  throw new Error(`Tab does not reach ${target}`);
 }
 
 /** Each row of a ranking as "rank name score". */
