@@ -57,7 +57,9 @@ export async function* readsByPartitions({ options, sandbox }: Context): Finding
       boards.map((board) => read(board)),
       options.seconds,
     );
-    for (const measured of split) yield { ...cpuAgainstItself(`${what}, ${measured.name}`, measured, whole), players };
+    const target = read === batchedRanks ? timesBetter(1 / 3) : undefined;
+    for (const measured of split)
+      yield { ...cpuAgainstItself(`${what}, ${measured.name}`, measured, whole, target), players };
   }
 }
 

@@ -3,9 +3,12 @@ import type { Rules } from "../../rules/settings.ts";
 import type { IndexShape } from "../index-shape.ts";
 import { IdBatch, type Seed } from "../players/id-batch.ts";
 import { type Cut, narrowCut, sum } from "../set/cuts.ts";
+import { SortedScores } from "../set/sorted-scores.ts";
 import { SeasonView, type Segment } from "./season-view.ts";
 import type { Entry, Place, View } from "./view.ts";
 
+/** A smaller batch gains nothing by being sorted. */
+const LEAST_SORTED = 4;
 const routedIds = new IdBatch();
 
 /** For each partition, the indexes of the ids that belong to it. */
@@ -23,6 +26,20 @@ export function viewOf(shapes: readonly IndexShape[], addresses: readonly number
     shapes.map((shape, i) => new SeasonView(shape, addresses[i], segment)),
     shapes[0].seed,
   );
+}
+
+/** For each entry, how many players of these partitions rank above it. */
+export function countAboveIn(parts: readonly SeasonView[], entries: readonly Entry[]): number[] {
+  const { ties, columns } = parts[0].rules;
+  if (ties === "earliest" || columns.length > 1 || entries.length < LEAST_SORTED) {
+    const counts = parts.map((part) => part.countAbove(entries));
+    return entries.map((_, i) => counts.reduce((total, above) => total + above[i], 0));
+  }
+  const sign = columns[0].order === "asc" ? 1 : -1;
+  const values = entries.map(({ score }) => sign * score[0] + 0);
+  const scores = new SortedScores(new Float64Array(values));
+  for (const part of parts) part.addCounts(scores);
+  return values.map((value) => scores.countOf(value));
 }
 
 /** A season's partitions as one ranking. Counts add up, and lists merge. Player n of partition p is n × partitions + p. */
@@ -77,8 +94,7 @@ class MergedView implements View {
   }
 
   countAbove(entries: readonly Entry[]): number[] {
-    const counts = this.#parts.map((part) => part.countAbove(entries));
-    return entries.map((_, i) => counts.reduce((total, above) => total + above[i], 0));
+    return countAboveIn(this.#parts, entries);
   }
 
   countBetter(score: Score): number {
@@ -110,8 +126,10 @@ class MergedView implements View {
     });
   }
 
+  /** Changes an entry that a partition has just made: a copy would cost as much as finding it. */
   #numbered(entry: Entry, partition: number): Entry {
-    return { ...entry, player: entry.player * this.#parts.length + partition };
+    (entry as { player: number }).player = entry.player * this.#parts.length + partition;
+    return entry;
   }
 
   #sum(count: (part: SeasonView) => number): number {

@@ -16,6 +16,7 @@ import { handleOfNumber } from "../players/roster.ts";
 import { mergeOrders } from "../set/merged-order.ts";
 import { type Order, openOrder, type StoredOrder } from "../set/order.ts";
 import { probes } from "../set/set-root.ts";
+import type { SortedScores } from "../set/sorted-scores.ts";
 import { recordsOf, VERSION } from "../version.ts";
 import type { Entry, Place, View } from "./view.ts";
 
@@ -161,6 +162,10 @@ export class SeasonView implements View {
       for (let i = 0; i < probes.size; i++) above.push(counts[i]);
     }
     return above;
+  }
+
+  addCounts(scores: SortedScores): void {
+    this.#members.addCounts(scores);
   }
 
   countBetter(score: Score): number {

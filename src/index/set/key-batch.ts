@@ -78,7 +78,7 @@ function byTwoWords(first: number, second: number, own: number, secondLow: numbe
 }
 
 /** How many of the floats from `start` up to `end`, `stride` apart, are below a value. */
-function countBelow(floats: Float64Array, start: number, end: number, stride: number, value: number): number {
+export function countBelow(floats: Float64Array, start: number, end: number, stride: number, value: number): number {
   let below = 0;
   for (let word = start; word < end; word = (word + stride) | 0) below = (below + +(floats[word] < value)) | 0;
   return below;

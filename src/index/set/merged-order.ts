@@ -8,6 +8,7 @@ import { type Cut, narrowCut, sum } from "./cuts.ts";
 import type { KeyBatch } from "./key-batch.ts";
 import { type Order, prefixIn, type RankingShape, type StoredOrder } from "./order.ts";
 import { probes } from "./set-root.ts";
+import type { SortedScores } from "./sorted-scores.ts";
 
 const counts = new Int32Array(probes.capacity);
 /** The keys that are being merged, one part's after another's. */
@@ -48,6 +49,10 @@ class MergedOrder implements Order {
       return keys.size > 0 ? before[0] : 0;
     });
     return counts;
+  }
+
+  addCounts(scores: SortedScores): void {
+    for (const part of this.#parts) part.addCounts(scores);
   }
 
   handles(from: number, count: number): Handle[] {

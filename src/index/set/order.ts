@@ -12,10 +12,11 @@ import { compareScores, type Score } from "../../rules/scores/score.ts";
 import type { Rules } from "../../rules/settings.ts";
 import type { Handle, PlayerLayout } from "../players/player-layout.ts";
 import { idPrefix } from "./id-code.ts";
-import { type KeyBatch, type KeyFormat, WIDEST_KEY } from "./key-batch.ts";
+import { countBelow, type KeyBatch, type KeyFormat, WIDEST_KEY } from "./key-batch.ts";
 import { merger } from "./merge.ts";
 import { INDEX_LIMITS, type IndexLimits, longestList } from "./range.ts";
 import { probes, SetRoot } from "./set-root.ts";
+import type { SortedScores } from "./sorted-scores.ts";
 
 /** No block has this address. */
 export const UNSORTED = 1;
@@ -39,6 +40,8 @@ export interface Order {
   prefixOf(player: Handle): number;
   /** For each of `probes`, how many members come before it. The answers last until the next call. */
   countBefore(keys: KeyBatch): Int32Array;
+  /** Adds to each score's count the members who have a better one. */
+  addCounts(scores: SortedScores): void;
   /** The members from a position on, with their blocks fetched. */
   handles(from: number, count: number): Handle[];
   /** Dense boards only. */
@@ -84,12 +87,14 @@ class SetOrder implements StoredOrder {
   readonly total: number;
   readonly #shape: RankingShape;
   readonly #members: SetRoot;
+  readonly #membersRoot: Address;
   readonly #scoresRoot: Address;
   readonly #idCode: Address;
 
   constructor(shape: RankingShape, { members, scores }: Roots, idCode: Address) {
     this.#shape = shape;
     this.#members = new SetRoot(shape.layout.slabs, members, shape.limits);
+    this.#membersRoot = members;
     this.#scoresRoot = scores;
     this.#idCode = idCode;
     this.total = this.#members.total;
@@ -101,6 +106,11 @@ class SetOrder implements StoredOrder {
 
   countBefore(keys: KeyBatch): Int32Array {
     return this.#members.countBefore(keys);
+  }
+
+  addCounts(scores: SortedScores): void {
+    const { layout, playerKey, limits } = this.#shape;
+    if (this.total > 0) scores.countIn(layout.slabs, this.#membersRoot, playerKey.stride, limits);
   }
 
   handles(from: number, count: number): Handle[] {
@@ -176,6 +186,13 @@ class ListOrder implements StoredOrder {
       counts[key] = before;
     }
     return counts;
+  }
+
+  addCounts(scores: SortedScores): void {
+    this.#load();
+    const { stride } = this.#shape.playerKey;
+    for (const [i, value] of scores.values.entries())
+      scores.counts[i] += countBelow(floats, 0, this.total * stride, stride, value);
   }
 
   handles(from: number, count: number, bar = Infinity): Handle[] {

@@ -13,7 +13,7 @@ import { addsOf, baseOf, type IndexLimits, type Lengths, removesAt, removesOf, s
 import { blockAt, lengthsAt, membersBefore, RangePage } from "./range-page.ts";
 
 export const ROOT = { pages: 0, total: 1, bounds: 2, ints: 3 } as const;
-const PAGE = { bounds: 0, bases: 1, logs: 2, length: 3, before: 4, ints: 5 } as const;
+export const PAGE = { bounds: 0, bases: 1, logs: 2, length: 3, before: 4, ints: 5 } as const;
 
 /** Writes the root of a new version, which the pages belong to from now on. */
 export function writeRoot(arena: Arena, pages: readonly RangePage[], bounds: Address): Address {
