@@ -13,6 +13,7 @@ import { type Column, needsReview } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Coverage, Duplicates } from "../duplicates/duplicates.ts";
 import { TRACED_EVENTS } from "../duplicates/last-events.ts";
+import { partitionStream } from "../ledger/season-log.ts";
 import { PLAYER_ERASED, SEASON_REPLACED, UNDECIDED, type Work } from "../write/work.ts";
 import type { WrittenBoard } from "../write/written-board.ts";
 import { inheritBans } from "./decide-bans.ts";
@@ -229,9 +230,8 @@ class EventJudge {
       if (stored.record.erased) return PLAYER_ERASED;
       if (stored.record.id !== event.eventId || (here ? stored.record.player !== player.number : owner !== player.id))
         continue;
-      return (
-        conflict(season.rules.columns, event, stored.record) ?? this.#reads.repeat(season, partition.number, stored)
-      );
+      const home = stream - partitionStream(season, 0);
+      return conflict(season.rules.columns, event, stored.record) ?? this.#reads.repeat(season, home, stored);
     }
     return undefined;
   }

@@ -13,7 +13,7 @@ import type { Fingerprinted } from "./duplicate-ring.ts";
 import type { Coverage, Duplicates } from "./duplicates.ts";
 
 /** How many of a board's newest seasons are read back. */
-const REFILLED_SEASONS = 4;
+export const REFILLED_SEASONS = 4;
 const ROWS_PER_READ = 64;
 /** Holds the place of a record that cannot be read. The table files events only. */
 const UNREADABLE: Fingerprinted = { kind: "adjustment", fingerprint: 0, time: NEVER };

@@ -5,6 +5,7 @@ import type { DuplicateCheck } from "../decide/decide-events.ts";
 import { LedgerReads } from "../decide/ledger-reads.ts";
 import { type Coverage, Duplicates } from "../duplicates/duplicates.ts";
 import { refill, refillFromSeasons } from "../duplicates/refill.ts";
+import { refillFromEarlier, splitOtherwise } from "../duplicates/repartitioning.ts";
 import { isPartitioned, type StreamCommit } from "../ledger/season-log.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
@@ -130,6 +131,8 @@ export class PartitionWriter {
       const taken = take(queue);
       const [first] = taken;
       try {
+        const earlier = "work" in first && splitOtherwise(this.board.seasons, first.entry);
+        if (earlier) await this.#refillFrom(earlier, first.entry);
         if ("run" in first) first.waiter.resolve(await first.run(await this.#season(first.entry)), first.slot);
         else
           for (const commit = new CommitAttempt(this, first.entry, taken as QueuedWork[]); !commit.answered; )
@@ -160,6 +163,11 @@ export class PartitionWriter {
     }
     partition.caughtUp = true;
     return season;
+  }
+
+  async #refillFrom(earlier: SeasonEntry, entry: SeasonEntry): Promise<void> {
+    if (!this.#duplicates) await this.getReady(entry);
+    await refillFromEarlier(this.#context.ledger, this.#duplicates as Duplicates, earlier, entry, this.partition);
   }
 
   /** Brings the duplicate table up to a partition's head. */
