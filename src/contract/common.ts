@@ -32,8 +32,8 @@ export const playerIdText = idText.refine(
   (value) => value !== "." && value !== "..",
   "cannot be . or .., which no URL can carry",
 );
-export const id = idFrom(idText);
-export const playerId = idFrom(playerIdText);
+export const id = idFrom(idText).meta({ title: "Id" });
+export const playerId = idFrom(playerIdText).meta({ title: "PlayerId" });
 export const optionalId = optionalText(id.nullable());
 
 /** Many serialisers write an empty text for a field that was never set. */
@@ -67,13 +67,14 @@ const SCORE_RULE = "must be a number, decimal text, or an array of those";
 const scorePart = z.union([z.number(), z.string().max(LIMITS.scoreTextBytes)], SCORE_RULE);
 export const sentScore = z
   .union([...scorePart.options, list(scorePart, 1, LIMITS.columns)], SCORE_RULE)
-  .describe("A number or decimal text. On a board with columns, an array with one for each.");
-export const score = z.union([z.number(), z.array(z.number())]);
+  .describe("A number or decimal text. On a board with columns, an array with one for each.")
+  .meta({ title: "SentScore" });
+export const score = z.union([z.number(), z.array(z.number())]).meta({ title: "Score" });
 export type Score = z.output<typeof score>;
 
 export const version = z.int().min(0);
 export const count = z.int().min(0);
-export const seasonStatus = z.enum(["UPCOMING", "OPEN", "CLOSING", "FROZEN", "FINAL"]);
+export const seasonStatus = z.enum(["UPCOMING", "OPEN", "CLOSING", "FROZEN", "FINAL"]).meta({ title: "SeasonStatus" });
 export const reason = text(LIMITS.reasonBytes);
 
 // Segments are kept as the keys of plain objects, which already have these.

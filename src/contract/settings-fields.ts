@@ -56,7 +56,8 @@ const schedule = nullsAbsent(
       windows: windows.optional(),
       timezone: z.string().refine(isTimeZone, "must be an IANA time zone, such as Europe/Paris").default("UTC"),
     })
-    .refine(...exactlyOne("every", "cron", "windows")),
+    .refine(...exactlyOne("every", "cron", "windows"))
+    .meta({ title: "Schedule" }),
 ) as z.ZodType<Period & { timezone: string }, Period & { timezone?: string }>;
 
 export const topPercent = z.number().gt(0).max(100);
@@ -66,29 +67,34 @@ const band = z.strictObject({
   top_percent: topPercent.optional(),
 });
 const bracket = band.refine(...exactlyOne("max_rank", "top_percent"));
-const tier = band.extend({ score: z.number().optional() }).refine(...exactlyOne("max_rank", "top_percent", "score"));
+const tier = band
+  .extend({ score: z.number().optional() })
+  .refine(...exactlyOne("max_rank", "top_percent", "score"))
+  .meta({ title: "Tier" });
 
-export const teamBrackets = list(nullsAbsent(bracket), 0, LIMITS.bands).refine(namedOnce, "repeats a name");
+export const teamBrackets = list(nullsAbsent(bracket), 0, LIMITS.bands)
+  .refine(namedOnce, "repeats a name")
+  .meta({ title: "TeamBrackets" });
 const inDivision = { division: name.optional().describe("In a league: only for this division's cohorts.") };
-export const brackets = list(nullsAbsent(bracket.safeExtend(inDivision)), 0, LIMITS.bands).refine(
-  (all) => distinct(all.map((one) => `${one.division} ${one.name}`)),
-  "repeats a name",
-);
+export const brackets = list(nullsAbsent(bracket.safeExtend(inDivision)), 0, LIMITS.bands)
+  .refine((all) => distinct(all.map((one) => `${one.division} ${one.name}`)), "repeats a name")
+  .meta({ title: "Brackets", example: [{ name: "gold", max_rank: 10 }] });
 
 const amounts = list(z.int().min(0), 0, LIMITS.places);
-export const prizes = z.union(
-  [amounts, list(nullsAbsent(z.strictObject({ ...inDivision, amounts })), 1, LIMITS.divisions + 1)],
-  {
+export const prizes = z
+  .union([amounts, list(nullsAbsent(z.strictObject({ ...inDivision, amounts })), 1, LIMITS.divisions + 1)], {
     error: "must be whole amounts by place, or in a league a list of {division, amounts}",
-  },
-);
+  })
+  .meta({ title: "Prizes" });
 
-export const teams = z.strictObject({
-  segment: segmentName,
-  best: z.int().min(1).max(LIMITS.teamBest).optional().describe("How many members count; by default, all."),
-  min_members: z.int().min(1).optional().describe("By default 1, or `best` where lower is better."),
-  brackets: teamBrackets.optional(),
-});
+export const teams = z
+  .strictObject({
+    segment: segmentName,
+    best: z.int().min(1).max(LIMITS.teamBest).optional().describe("How many members count; by default, all."),
+    min_members: z.int().min(1).optional().describe("By default 1, or `best` where lower is better."),
+    brackets: teamBrackets.optional(),
+  })
+  .meta({ title: "TeamSettings" });
 
 const league = z
   .strictObject({
@@ -97,56 +103,78 @@ const league = z
     promote: z.int().min(0),
     demote: z.int().min(0),
   })
-  .refine(({ size, promote, demote }) => promote + demote <= size, "promote and demote add up to more than size");
+  .refine(({ size, promote, demote }) => promote + demote <= size, "promote and demote add up to more than size")
+  .meta({ title: "LeagueSettings" });
 
-const series = z.strictObject({
-  sources: list(boardPattern, 1, LIMITS.seriesSources).describe("Board names, or prefixes that end in *."),
-  points: list(z.number().min(0), 1, LIMITS.places).describe(
-    "By rank. Tied players each get the points of their rank.",
-  ),
-});
+const series = z
+  .strictObject({
+    sources: list(boardPattern, 1, LIMITS.seriesSources).describe("Board names, or prefixes that end in *."),
+    points: list(z.number().min(0), 1, LIMITS.places).describe(
+      "By rank. Tied players each get the points of their rank.",
+    ),
+  })
+  .meta({ title: "SeriesSettings" });
 
-export const settingsFields = z.strictObject({
-  order,
-  operator: z.enum(["best", "latest", "sum"]).default("best").describe("How a player's events make one score."),
-  ties: z.enum(["shared", "earliest", "dense"]).default("shared").describe("Ranks run 1,2,2,4; 1,2,3,4; or 1,2,2,3."),
-  decimals,
-  display,
-  columns: list(nullsAbsent(z.strictObject({ name, order, decimals, display })), 2, LIMITS.columns)
-    .refine(namedOnce, "repeats a name")
-    .optional()
-    .describe("Makes the score a tuple, compared column by column."),
-  segments: list(segmentName, 0, LIMITS.segmentNames).refine(distinct, "repeats a name").default([]),
-  partitions: z.int().min(1).max(LIMITS.partitions).default(1),
-  max_attempts: z.int().min(1).max(LIMITS.attempts).optional().describe("Only a player's first so many events count."),
-  best_of: z
-    .int()
-    .min(1)
-    .max(LIMITS.bestOf)
-    .optional()
-    .describe("With sum, only a player's best so many events count."),
-  window_days: z.int().min(1).max(LIMITS.windowDays).optional().describe("Only events of the last so many days count."),
-  min_score: z.number().optional(),
-  max_score: z.number().optional(),
-  review_above: z.number().optional().describe("An event with a higher score is held for a moderator."),
-  review_below: z.number().optional().describe("An event with a lower score is held for a moderator."),
-  rulesets: list(idText, 1, LIMITS.rulesets).optional().describe("The only rulesets that events may name."),
-  public: z.boolean().default(false).describe("Lets anyone read the rankings."),
-  schedule: schedule.optional(),
-  grace_seconds: graceSeconds.default(300).describe("How long results still count after the cutoff."),
-  auto_approve: z.boolean().default(false),
-  switch_on: z.enum(["cutoff", "approval"]).default("cutoff").describe("When the board's name reads the next season."),
-  carry_over: z.boolean().default(false).describe("Starts each season from the standings of the last."),
-  retention_days: z.int().min(1).max(LIMITS.retentionDays).optional().describe("How long past seasons are kept."),
-  brackets: brackets.default([]).describe("Rewards, best first. A player gets the first that they reach."),
-  prizes: prizes.optional().describe("Whole amounts by place. Tied players share the places that they cover."),
-  teams: nullsAbsent(teams).optional().describe("Ranks the values of a segment by their best members' scores."),
-  league: league.optional().describe("Seats players in cohorts, and moves them between divisions each season."),
-  series: series.optional().describe("Makes the board a championship, fed by the approved results of others."),
-  tiers: list(nullsAbsent(tier), 0, LIMITS.bands)
-    .refine(namedOnce, "repeats a name")
-    .default([])
-    .describe("Labels shown on entries, best first."),
-});
+export const settingsFields = z
+  .strictObject({
+    order,
+    operator: z.enum(["best", "latest", "sum"]).default("best").describe("How a player's events make one score."),
+    ties: z.enum(["shared", "earliest", "dense"]).default("shared").describe("Ranks run 1,2,2,4; 1,2,3,4; or 1,2,2,3."),
+    decimals,
+    display,
+    columns: list(
+      nullsAbsent(z.strictObject({ name, order, decimals, display }).meta({ title: "Column" })),
+      2,
+      LIMITS.columns,
+    )
+      .refine(namedOnce, "repeats a name")
+      .optional()
+      .describe("Makes the score a tuple, compared column by column."),
+    segments: list(segmentName, 0, LIMITS.segmentNames).refine(distinct, "repeats a name").default([]),
+    partitions: z.int().min(1).max(LIMITS.partitions).default(1),
+    max_attempts: z
+      .int()
+      .min(1)
+      .max(LIMITS.attempts)
+      .optional()
+      .describe("Only a player's first so many events count."),
+    best_of: z
+      .int()
+      .min(1)
+      .max(LIMITS.bestOf)
+      .optional()
+      .describe("With sum, only a player's best so many events count."),
+    window_days: z
+      .int()
+      .min(1)
+      .max(LIMITS.windowDays)
+      .optional()
+      .describe("Only events of the last so many days count."),
+    min_score: z.number().optional(),
+    max_score: z.number().optional(),
+    review_above: z.number().optional().describe("An event with a higher score is held for a moderator."),
+    review_below: z.number().optional().describe("An event with a lower score is held for a moderator."),
+    rulesets: list(idText, 1, LIMITS.rulesets).optional().describe("The only rulesets that events may name."),
+    public: z.boolean().default(false).describe("Lets anyone read the rankings."),
+    schedule: schedule.optional(),
+    grace_seconds: graceSeconds.default(300).describe("How long results still count after the cutoff."),
+    auto_approve: z.boolean().default(false),
+    switch_on: z
+      .enum(["cutoff", "approval"])
+      .default("cutoff")
+      .describe("When the board's name reads the next season."),
+    carry_over: z.boolean().default(false).describe("Starts each season from the standings of the last."),
+    retention_days: z.int().min(1).max(LIMITS.retentionDays).optional().describe("How long past seasons are kept."),
+    brackets: brackets.default([]).describe("Rewards, best first. A player gets the first that they reach."),
+    prizes: prizes.optional().describe("Whole amounts by place. Tied players share the places that they cover."),
+    teams: nullsAbsent(teams).optional().describe("Ranks the values of a segment by their best members' scores."),
+    league: league.optional().describe("Seats players in cohorts, and moves them between divisions each season."),
+    series: series.optional().describe("Makes the board a championship, fed by the approved results of others."),
+    tiers: list(nullsAbsent(tier), 0, LIMITS.bands)
+      .refine(namedOnce, "repeats a name")
+      .default([])
+      .describe("Labels shown on entries, best first."),
+  })
+  .meta({ title: "Settings" });
 
 export type SettingsFields = z.output<typeof settingsFields>;

@@ -11,7 +11,8 @@ import { forward, guardedForwards } from "./forward.ts";
 import type { Handler, Handlers } from "./handler.ts";
 import { LiveHub } from "./live/live-hub.ts";
 import { liveHandlers } from "./live/live-reads.ts";
-import { openApiDocument } from "./openapi.ts";
+import { openApiDocument } from "./openapi/document.ts";
+import { referencePage, referenceReply } from "./openapi/reference-page.ts";
 import { Pipeline, type Reporting } from "./pipeline.ts";
 import { leagueHandlers } from "./reads/league-reads.ts";
 import { nameReadHandlers } from "./reads/name-reads.ts";
@@ -90,11 +91,16 @@ function mountOperatorRoutes(router: Router, gateway: Gateway, pipeline: Pipelin
     if (options.stopping.aborted || !gateway.ready()) throw new Refusal("unavailable", "the service is not ready");
     return jsonReply('{"status":"ready"}');
   });
-  let openApi: string | undefined;
-  router.add("GET", "/openapi.json", () => {
-    openApi ??= JSON.stringify(openApiDocument(options.version));
-    return jsonReply(openApi);
-  });
+  // Made on first use, since that takes a few hundred milliseconds.
+  let described: { json: string; page: string } | undefined;
+  const reference = (): { json: string; page: string } => {
+    if (described) return described;
+    const document = openApiDocument(options.version);
+    described = { json: JSON.stringify(document), page: referencePage(document) };
+    return described;
+  };
+  router.add("GET", "/openapi.json", () => jsonReply(reference().json));
+  router.add("GET", "/docs", () => referenceReply(reference().page));
   const metrics = async (): Promise<Reply> => ({
     status: 200,
     headers: unsharedHeaders("text/plain; version=0.0.4; charset=utf-8"),

@@ -46,12 +46,14 @@ const adjustment = nullsAbsent(
     ofPlayer.extend({ kind: z.literal("move"), segments: sentSegments }),
     audited.extend({ kind: z.literal("revert"), target_id: id }),
   ]),
-);
+).meta({ title: "Adjustment" });
 export type SentAdjustment = z.input<typeof adjustment>;
 export type ParsedAdjustment = z.output<typeof adjustment>;
 
 const mode = z.enum(["live", "shadow", "off"]).describe("A shadow rule is recorded with no effect; off is refused.");
-const ruleSwitch = z.object({ rule_version: z.string(), mode, author: z.string(), updated_at: timeText });
+const ruleSwitch = z
+  .object({ rule_version: z.string(), mode, author: z.string(), updated_at: timeText })
+  .meta({ title: "RuleSwitch" });
 
 export const adjustmentOperations = {
   adjust: {

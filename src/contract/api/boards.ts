@@ -6,13 +6,15 @@ import { boardParams, nextCursor, pageQuery } from "../parameters.ts";
 import { boardSettings, checkedSettings, type SentSettings } from "../settings.ts";
 import { settingsFields, teams } from "../settings-fields.ts";
 
-const board = z.object({
-  board: z.string(),
-  current_season: z.string().nullable().describe("The season that the board's name reads."),
-  ...settingsFields.shape,
-  next: settingsFields.optional().describe("Settings that wait for the next season."),
-  etag: z.string().describe("As the ETag header. Send it as If-Match to change only what you have seen."),
-});
+const board = z
+  .object({
+    board: z.string(),
+    current_season: z.string().nullable().describe("The season that the board's name reads."),
+    ...settingsFields.shape,
+    next: settingsFields.optional().describe("Settings that wait for the next season."),
+    etag: z.string().describe("As the ETag header. Send it as If-Match to change only what you have seen."),
+  })
+  .meta({ title: "Board" });
 export type Board = z.output<typeof board>;
 
 const presentation = board
@@ -23,13 +25,14 @@ const presentation = board
 const ignored = z.unknown().optional().describe("Passed over, so that what a read gives can be sent back.");
 const readOnly = { board: ignored, current_season: ignored, next: ignored, etag: ignored };
 
-const replacement = checkedSettings(settingsFields.extend(readOnly));
+const replacement = checkedSettings(settingsFields.extend(readOnly).meta({ example: { order: "asc", decimals: 3 } }));
 
 /** A JSON Merge Patch: null puts a setting back to its default. What it leaves is checked as a whole. */
 export type SettingsPatch = { readonly [N in keyof SentSettings]?: SentSettings[N] | Record<string, unknown> | null };
 const patchFields = Object.keys(settingsFields.shape).map((field) => [field, z.unknown().optional()]);
 const patch = z
   .strictObject({ ...Object.fromEntries(patchFields), ...readOnly })
+  .meta({ example: { public: true } })
   .describe("A JSON Merge Patch of the settings.") as z.ZodType<
   SettingsPatch & Partial<Record<keyof typeof readOnly, unknown>>,
   SettingsPatch
@@ -37,11 +40,11 @@ const patch = z
 
 const fromQuery = z.strictObject({ from: z.literal("next").optional().describe("Wait for the next season.") });
 
-const template = z.object({ prefix: z.string(), ...settingsFields.shape });
+const template = z.object({ prefix: z.string(), ...settingsFields.shape }).meta({ title: "Template" });
 export type Template = z.output<typeof template>;
 
 const prefixParams = z.strictObject({ prefix: name });
-export const deleted = z.object({ deleted: z.literal(true) });
+export const deleted = z.object({ deleted: z.literal(true) }).meta({ title: "Deleted" });
 
 export const boardOperations = {
   listBoards: {

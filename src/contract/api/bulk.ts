@@ -29,22 +29,24 @@ const voidEvents = common
   .refine(({ from = -Infinity, to = Infinity }) => from < to, "from must be before to")
   .describe("Voids the events that match every filter given.");
 
-const preview = bulkResult.extend({
-  dry_run: z.literal(true),
-  season_id: z.string(),
-  leaderboard_version: version,
-  moves: z
-    .array(
-      z.object({
-        player_id: z.string(),
-        old_score: score.nullable(),
-        new_score: score.nullable(),
-        old_rank: z.int().nullable(),
-        new_rank: z.int().nullable(),
-      }),
-    )
-    .describe(`Up to ${LIMITS.dryRunMoves} of the players whose standing would change. Null means unranked.`),
-});
+const preview = bulkResult
+  .extend({
+    dry_run: z.literal(true),
+    season_id: z.string(),
+    leaderboard_version: version,
+    moves: z
+      .array(
+        z.object({
+          player_id: z.string(),
+          old_score: score.nullable(),
+          new_score: score.nullable(),
+          old_rank: z.int().nullable(),
+          new_rank: z.int().nullable(),
+        }),
+      )
+      .describe(`Up to ${LIMITS.dryRunMoves} of the players whose standing would change. Null means unranked.`),
+  })
+  .meta({ title: "BulkPreview" });
 export type BulkPreview = z.output<typeof preview>;
 
 export const bulkOperations = {

@@ -5,17 +5,19 @@ import { ADMIN, JSON_OK, LINES, LIVE, type Operations, PUBLIC_READ } from "../op
 import { nextCursor, numeric, numericOr, pageQuery, seasonParams, snapshotParams, viewQuery } from "../parameters.ts";
 import { reading } from "./reading.ts";
 
-const team = z.object({
-  rank: z.int(),
-  team_id: z.string(),
-  score,
-  members: count.describe("All its ranked players."),
-  reached_at: timeText,
-});
+const team = z
+  .object({
+    rank: z.int(),
+    team_id: z.string(),
+    score,
+    members: count.describe("All its ranked players."),
+    reached_at: timeText,
+  })
+  .meta({ title: "TeamEntry" });
 export type TeamEntry = z.output<typeof team>;
 
 const teamReading = reading.extend({ total_teams: count });
-const teamList = teamReading.extend({ entries: z.array(team) });
+const teamList = teamReading.extend({ entries: z.array(team) }).meta({ title: "TeamList" });
 export type TeamList = z.output<typeof teamList>;
 
 const teamParams = seasonParams.extend({ team: idText });

@@ -21,37 +21,44 @@ const recorded = z.object({
     .describe("The `set` that replaces this score, or the `unban` that lifts this ban."),
 });
 
-const eventRecord = recorded.extend({
-  kind: z.literal("event"),
-  event_id: z.string(),
-  score,
-  completed_at: timeText,
-  match_id: z.string().optional(),
-  ruleset: z.string().optional(),
-  metadata: z.unknown().optional(),
-  voided_by: z.string().optional().describe("The adjustment that takes it out of the standing now."),
-  admitted_by: z.string().optional().describe("The adjustment that lets a late or held event count."),
-});
+const eventRecord = recorded
+  .extend({
+    kind: z.literal("event"),
+    event_id: z.string(),
+    score,
+    completed_at: timeText,
+    match_id: z.string().optional(),
+    ruleset: z.string().optional(),
+    metadata: z.unknown().optional(),
+    voided_by: z.string().optional().describe("The adjustment that takes it out of the standing now."),
+    admitted_by: z.string().optional().describe("The adjustment that lets a late or held event count."),
+  })
+  .meta({ title: "EventRecord" });
 export type EventRecord = z.output<typeof eventRecord>;
 
-const adjustmentRecord = recorded.extend({
-  kind: adjustmentKind,
-  adjustment_id: z.string(),
-  reason: z.string(),
-  evidence: z.unknown().optional(),
-  rule_version: z.string().optional(),
-  score: score.optional(),
-  effective_at: timeText.optional(),
-  reached_at: timeText.optional(),
-  event_id: z.string().optional(),
-  scope: banScope.optional(),
-  target_id: z.string().optional(),
-  up_to: timeText.optional().describe("Of an expiry: events completed up to this time no longer count."),
-  merge_id: z.string().optional(),
-  merged_into: z.string().optional(),
-  reverted_by: z.string().optional().describe("The adjustment that undoes this one now."),
-  inherited_from: z.string().optional().describe("The season that it was made in, if it reached this one from there."),
-});
+const adjustmentRecord = recorded
+  .extend({
+    kind: adjustmentKind,
+    adjustment_id: z.string(),
+    reason: z.string(),
+    evidence: z.unknown().optional(),
+    rule_version: z.string().optional(),
+    score: score.optional(),
+    effective_at: timeText.optional(),
+    reached_at: timeText.optional(),
+    event_id: z.string().optional(),
+    scope: banScope.optional(),
+    target_id: z.string().optional(),
+    up_to: timeText.optional().describe("Of an expiry: events completed up to this time no longer count."),
+    merge_id: z.string().optional(),
+    merged_into: z.string().optional(),
+    reverted_by: z.string().optional().describe("The adjustment that undoes this one now."),
+    inherited_from: z
+      .string()
+      .optional()
+      .describe("The season that it was made in, if it reached this one from there."),
+  })
+  .meta({ title: "AdjustmentRecord" });
 export type AdjustmentRecord = z.output<typeof adjustmentRecord>;
 
 const page = z.object({ season_id: z.string(), next_cursor: nextCursor });

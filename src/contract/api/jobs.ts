@@ -24,15 +24,21 @@ const common = z.object({
   error: z.string().optional().describe("Why it failed."),
 });
 
-export const bulkJob = common.extend({ kind: z.literal("bulk"), result: bulkResult.optional() });
-export const auditJob = common.extend({ kind: z.enum(["verify", "rebuild"]), result: auditResult.optional() });
-export const erasureJob = common.extend({
-  kind: z.literal("erasure"),
-  season_id: z.never().optional(),
-  error: z.string().optional().describe("Why the last try did not end. It is tried again."),
-  result: z.object({ players: count, seasons: count.describe("How many seasons knew any of them.") }).optional(),
-});
-const job = z.union([bulkJob, auditJob, erasureJob]);
+export const bulkJob = common
+  .extend({ kind: z.literal("bulk"), result: bulkResult.optional() })
+  .meta({ title: "BulkJob" });
+export const auditJob = common
+  .extend({ kind: z.enum(["verify", "rebuild"]), result: auditResult.optional() })
+  .meta({ title: "AuditJob" });
+export const erasureJob = common
+  .extend({
+    kind: z.literal("erasure"),
+    season_id: z.never().optional(),
+    error: z.string().optional().describe("Why the last try did not end. It is tried again."),
+    result: z.object({ players: count, seasons: count.describe("How many seasons knew any of them.") }).optional(),
+  })
+  .meta({ title: "ErasureJob" });
+const job = z.union([bulkJob, auditJob, erasureJob]).meta({ title: "Job" });
 export type Job = z.output<typeof job>;
 
 export const jobOperations = {

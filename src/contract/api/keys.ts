@@ -7,7 +7,7 @@ import { deleted } from "./boards.ts";
 
 const role = z.enum(ROLES);
 const holder = z.object({ name: z.string(), roles: z.array(role), boards: z.array(z.string()).optional() });
-const key = holder.extend({ id: z.string(), created_at: timeText });
+const key = holder.extend({ id: z.string(), created_at: timeText }).meta({ title: "Key" });
 export type Key = z.output<typeof key>;
 
 export const keyOperations = {

@@ -18,11 +18,13 @@ const nameStart = displayName
   .refine((name) => name.trim() !== "", "must not be blank")
   .describe("The start of a display name, in any case.");
 const isPrivate = z.boolean().describe("Hides who the player is from the public and from other players.");
-const profile = z.strictObject({
-  display_name: optionalText(displayName),
-  avatar_url: optionalText(webUrl),
-  private: isPrivate.optional(),
-});
+const profile = z
+  .strictObject({
+    display_name: optionalText(displayName),
+    avatar_url: optionalText(webUrl),
+    private: isPrivate.optional(),
+  })
+  .meta({ title: "Profile", example: { display_name: "Ana" } });
 const playerProfile = z.object({ player_id: z.string(), ...profile.shape, private: isPrivate });
 
 export const profileChange = z.strictObject({

@@ -29,41 +29,50 @@ export const reading = z.object({
 });
 export type Reading = z.output<typeof reading>;
 
-export const storedEntry = z.object({
-  rank: z.int(),
-  player_id: z.string().nullable().describe("Null for a private or erased player."),
-  score,
-  reached_at: timeText,
-  segments: segments.optional(),
-  metadata: z.unknown().optional(),
-});
+export const storedEntry = z
+  .object({
+    rank: z.int(),
+    player_id: z.string().nullable().describe("Null for a private or erased player."),
+    score,
+    reached_at: timeText,
+    segments: segments.optional(),
+    metadata: z.unknown().optional(),
+  })
+  .meta({ title: "StoredEntry" });
 export type StoredEntry = z.output<typeof storedEntry>;
 
-export const entry = storedEntry.extend({
-  score_version: z.int().optional().describe("The highest that the player's events have carried."),
-  profile: z.object({ display_name: z.string().optional(), avatar_url: z.string().optional() }).optional(),
-  tier: z.string().optional(),
-});
+export const entry = storedEntry
+  .extend({
+    score_version: z.int().optional().describe("The highest that the player's events have carried."),
+    profile: z
+      .object({ display_name: z.string().optional(), avatar_url: z.string().optional() })
+      .meta({ title: "ShownProfile" })
+      .optional(),
+    tier: z.string().optional(),
+  })
+  .meta({ title: "Entry" });
 export type Entry = z.output<typeof entry>;
 
 export const percentile = z.number().describe("The share of players who are not ranked above, from 0 to 100.");
-const playerRank = reading.extend({ ...entry.shape, percentile });
+const playerRank = reading.extend({ ...entry.shape, percentile }).meta({ title: "PlayerRank" });
 export type PlayerRank = z.output<typeof playerRank>;
 
-const entryList = reading.extend({ entries: z.array(entry) });
+const entryList = reading.extend({ entries: z.array(entry) }).meta({ title: "EntryList" });
 export type EntryList = z.output<typeof entryList>;
 
-const change = z.object({
-  leaderboard_version: version,
-  player_id: z.string().nullable(),
-  old_score: score.nullable(),
-  new_score: score.nullable().describe("Null when the player left the ranking."),
-  old_segments: segments.nullable().optional().describe("On a board with segments. Null when `old_score` is."),
-  new_segments: segments.nullable().optional().describe("On a board with segments. Null when `new_score` is."),
-  score_version: version.nullable(),
-  event_id: z.string().nullable().describe("The id of the event or adjustment."),
-  committed_at: timeText,
-});
+const change = z
+  .object({
+    leaderboard_version: version,
+    player_id: z.string().nullable(),
+    old_score: score.nullable(),
+    new_score: score.nullable().describe("Null when the player left the ranking."),
+    old_segments: segments.nullable().optional().describe("On a board with segments. Null when `old_score` is."),
+    new_segments: segments.nullable().optional().describe("On a board with segments. Null when `new_score` is."),
+    score_version: version.nullable(),
+    event_id: z.string().nullable().describe("The id of the event or adjustment."),
+    committed_at: timeText,
+  })
+  .meta({ title: "Change" });
 export type Change = z.output<typeof change>;
 
 const playerViewQuery = viewQuery.extend({ segment: playerSegment });

@@ -24,30 +24,34 @@ const seat = {
   cohort: z.string().optional(),
 };
 const inGroups = { team_bracket: teamBracket, ...seat, zone: zone.optional() };
-const reward = z.object({
-  player_id: z.string().nullable(),
-  rank: z.int(),
-  score,
-  bracket,
-  amount: prize,
-  ...inGroups,
-});
+const reward = z
+  .object({
+    player_id: z.string().nullable(),
+    rank: z.int(),
+    score,
+    bracket,
+    amount: prize,
+    ...inGroups,
+  })
+  .meta({ title: "Reward" });
 const payment = z.object({ revision, rank: z.int(), bracket, amount: count, ...inGroups });
 
 const mergedFrom = z.string().optional().describe("The id that earned it, if that was merged into the player's.");
 
-const claim = z.object({
-  player_id: z.string().nullable(),
-  claim_id: z.string().nullable().describe("Null, like `player_id`, once the player is erased."),
-  ...payment.shape,
-  claimed_at: timeText,
-  author: z.string(),
-  new_revision: revision.nullable().optional().describe("With `differing`: the newest approved revision."),
-  new_rank: z.int().nullable().optional(),
-  new_bracket: bracket.optional(),
-  new_amount: count.optional(),
-  new_team_bracket: teamBracket,
-});
+const claim = z
+  .object({
+    player_id: z.string().nullable(),
+    claim_id: z.string().nullable().describe("Null, like `player_id`, once the player is erased."),
+    ...payment.shape,
+    claimed_at: timeText,
+    author: z.string(),
+    new_revision: revision.nullable().optional().describe("With `differing`: the newest approved revision."),
+    new_rank: z.int().nullable().optional(),
+    new_bracket: bracket.optional(),
+    new_amount: count.optional(),
+    new_team_bracket: teamBracket,
+  })
+  .meta({ title: "Claim" });
 
 export const rewardOperations = {
   rewards: {

@@ -13,38 +13,46 @@ import {
 import { brackets, graceSeconds, prizes, teamBrackets } from "../settings-fields.ts";
 import { storedEntry } from "./reading.ts";
 
-const seasonSummary = z.object({
-  season_id: z.string(),
-  status: seasonStatus,
-  starts_at: timeText.nullable(),
-  ends_at: timeText.nullable(),
-});
+const seasonSummary = z
+  .object({
+    season_id: z.string(),
+    status: seasonStatus,
+    starts_at: timeText.nullable(),
+    ends_at: timeText.nullable(),
+  })
+  .meta({ title: "SeasonSummary" });
 export type SeasonSummary = z.output<typeof seasonSummary>;
 
-const snapshot = z.object({
-  revision,
-  leaderboard_version: version,
-  total_players: count,
-  sha256: z.string().describe("The hash of the bytes that its standings stream."),
-  teams_sha256: z.string().optional().describe("On a board with teams: the hash of the bytes that its teams stream."),
-  approved: z.boolean(),
-  brackets: brackets.describe("Those that it pays by, or that approving it would pin."),
-  prizes: prizes.optional(),
-  team_brackets: teamBrackets.optional(),
-  withdrawn: z.literal(true).optional().describe("It was made while the clock was ahead, and cannot be approved."),
-  created_at: timeText.optional(),
-  erasures: z.array(z.object({ erased_at: timeText, sha256_before: z.string(), sha256_after: z.string() })).optional(),
-});
+const snapshot = z
+  .object({
+    revision,
+    leaderboard_version: version,
+    total_players: count,
+    sha256: z.string().describe("The hash of the bytes that its standings stream."),
+    teams_sha256: z.string().optional().describe("On a board with teams: the hash of the bytes that its teams stream."),
+    approved: z.boolean(),
+    brackets: brackets.describe("Those that it pays by, or that approving it would pin."),
+    prizes: prizes.optional(),
+    team_brackets: teamBrackets.optional(),
+    withdrawn: z.literal(true).optional().describe("It was made while the clock was ahead, and cannot be approved."),
+    created_at: timeText.optional(),
+    erasures: z
+      .array(z.object({ erased_at: timeText, sha256_before: z.string(), sha256_after: z.string() }))
+      .optional(),
+  })
+  .meta({ title: "Snapshot" });
 export type Snapshot = z.output<typeof snapshot>;
 
-const season = seasonSummary.extend({
-  leaderboard_version: version,
-  total_players: count,
-  grace_ends_at: timeText.nullable(),
-  watermark: version.nullable().describe("The last version that the freeze covers."),
-  snapshots: z.array(snapshot),
-  mismatch: z.string().optional().describe("Where the rebuild differs from the live index, which blocks the freeze."),
-});
+const season = seasonSummary
+  .extend({
+    leaderboard_version: version,
+    total_players: count,
+    grace_ends_at: timeText.nullable(),
+    watermark: version.nullable().describe("The last version that the freeze covers."),
+    snapshots: z.array(snapshot),
+    mismatch: z.string().optional().describe("Where the rebuild differs from the live index, which blocks the freeze."),
+  })
+  .meta({ title: "Season" });
 export type Season = z.output<typeof season>;
 
 const onSeason = { ...JSON_OK, access: ADMIN, params: seasonParams };

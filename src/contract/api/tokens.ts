@@ -6,7 +6,7 @@ import { playerParams } from "../parameters.ts";
 
 const boards = list(boardPattern, 1, LIMITS.boardsPerToken);
 const lifetime = z.int().min(1).max(LIMITS.tokenSeconds).default(3600);
-const token = z.object({ token: z.string(), expires_at: timeText });
+const token = z.object({ token: z.string(), expires_at: timeText }).meta({ title: "Token" });
 
 export const tokenOperations = {
   mintPlayerToken: {

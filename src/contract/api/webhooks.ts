@@ -14,24 +14,28 @@ const subscription = z.strictObject({
   events: list(eventType, 1, eventType.options.length).default(eventType.options),
   boards: list(boardPattern, 1, LIMITS.boardsPerKey).optional(),
 });
-const webhook = z.object({
-  id: z.string(),
-  ...subscription.shape,
-  created_at: timeText,
-  disabled_at: timeText.optional().describe("When its receiver answered 410 Gone. A resend enables it again."),
-});
+const webhook = z
+  .object({
+    id: z.string(),
+    ...subscription.shape,
+    created_at: timeText,
+    disabled_at: timeText.optional().describe("When its receiver answered 410 Gone. A resend enables it again."),
+  })
+  .meta({ title: "Webhook" });
 export type Webhook = z.output<typeof webhook>;
 
-const delivery = z.object({
-  id: z.string().describe("Sent as `webhook-id`, the same on every attempt."),
-  type: eventType,
-  season_id: z.string(),
-  state: z.enum(["pending", "delivered", "failed"]),
-  attempts: count,
-  created_at: timeText,
-  next_attempt_at: timeText.optional(),
-  last_error: z.string().optional(),
-});
+const delivery = z
+  .object({
+    id: z.string().describe("Sent as `webhook-id`, the same on every attempt."),
+    type: eventType,
+    season_id: z.string(),
+    state: z.enum(["pending", "delivered", "failed"]),
+    attempts: count,
+    created_at: timeText,
+    next_attempt_at: timeText.optional(),
+    last_error: z.string().optional(),
+  })
+  .meta({ title: "Delivery" });
 export type Delivery = z.output<typeof delivery>;
 
 const MOST_RESENT_BY_ID = 1000;

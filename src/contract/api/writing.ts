@@ -17,45 +17,53 @@ import { type Access, JSON_OK, type Operations } from "../operation.ts";
 import { flag, seasonParams } from "../parameters.ts";
 import { rejected } from "../problem.ts";
 
-const event = z.strictObject({
-  event_id: id.describe("Makes a retry safe: a player's event counts once."),
-  player_id: playerId,
-  score: sentScore,
-  completed_at: time,
-  match_id: optionalId,
-  score_version: version.nullish().describe("Declares the score to be the player's whole standing at this number."),
-  ruleset: optionalId,
-  segments: sentSegments.nullish(),
-  metadata: jsonText(LIMITS.metadataBytes),
-});
+const event = z
+  .strictObject({
+    event_id: id.describe("Makes a retry safe: a player's event counts once."),
+    player_id: playerId,
+    score: sentScore,
+    completed_at: time,
+    match_id: optionalId,
+    score_version: version.nullish().describe("Declares the score to be the player's whole standing at this number."),
+    ruleset: optionalId,
+    segments: sentSegments.nullish(),
+    metadata: jsonText(LIMITS.metadataBytes),
+  })
+  .meta({ title: "ScoreEvent" });
 export type SentEvent = z.input<typeof event>;
 export type ParsedEvent = z.output<typeof event>;
 
-const multiEvent = event.extend({ boards: list(seasonTarget, 1, LIMITS.boardsPerEvent) });
+const multiEvent = event
+  .extend({ boards: list(seasonTarget, 1, LIMITS.boardsPerEvent) })
+  .meta({ title: "MultiBoardEvent" });
 export type ParsedMultiEvent = z.output<typeof multiEvent>;
 
 export const recordedStatus = z.enum(["applied", "unchanged", "stale", "late", "held", "shadow"]);
-export const receipt = z.object({
-  status: z.enum([...recordedStatus.options, "duplicate"]),
-  season_id: z.string(),
-  leaderboard_version: version,
-  score: score.nullable().describe("The player's standing, or null if they have none."),
-  rank: z.int().nullish().describe("With `rank=true`."),
-  banned: z.literal(true).optional().describe("The player is banned, so no board lists the score."),
-  approved_seasons: z
-    .array(z.string())
-    .optional()
-    .describe("Of a ban or unban: the newest seasons in its scope that it left alone, since they are approved."),
-  more_approved_seasons: z.literal(true).optional().describe("There are older ones too."),
-});
+export const receipt = z
+  .object({
+    status: z.enum([...recordedStatus.options, "duplicate"]),
+    season_id: z.string(),
+    leaderboard_version: version,
+    score: score.nullable().describe("The player's standing, or null if they have none."),
+    rank: z.int().nullish().describe("With `rank=true`."),
+    banned: z.literal(true).optional().describe("The player is banned, so no board lists the score."),
+    approved_seasons: z
+      .array(z.string())
+      .optional()
+      .describe("Of a ban or unban: the newest seasons in its scope that it left alone, since they are approved."),
+    more_approved_seasons: z.literal(true).optional().describe("There are older ones too."),
+  })
+  .meta({ title: "Receipt" });
 export type Receipt = z.output<typeof receipt>;
 
-const result = z.union([receipt, rejected]);
+const result = z.union([receipt, rejected]).meta({ title: "Result" });
 export type Result = z.output<typeof result>;
-export const writeAnswer = z.union([receipt, z.object({ results: z.array(result) })]);
+export const writeAnswer = z.union([receipt, z.object({ results: z.array(result) })]).meta({ title: "WriteAnswer" });
 
 const onBoard = { board: z.string().describe("As the event named it.") };
-const boardResults = z.object({ boards: z.array(z.union([receipt.extend(onBoard), rejected.extend(onBoard)])) });
+const boardResults = z
+  .object({ boards: z.array(z.union([receipt.extend(onBoard), rejected.extend(onBoard)])) })
+  .meta({ title: "BoardResults" });
 export type BoardResults = z.output<typeof boardResults>;
 
 export const rankFlag = flag.describe("Adds the player's exact rank.");
