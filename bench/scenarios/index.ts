@@ -4,6 +4,7 @@ import { undoBans } from "./bans.ts";
 import { closing, exportCsv, exportLines } from "./closing.ts";
 import { failover, followerLag, postgresWrites } from "./cluster.ts";
 import { competitions, leagueRollover } from "./competitions.ts";
+import { consume } from "./consume.ts";
 import { frozenSeason } from "./frozen.ts";
 import {
   detailedNeighbors,
@@ -99,6 +100,10 @@ const ON_OWN_SERVERS: Scenarios = {
     "erase, export and merge among --boards seasons of --players events in all, and a tenth; a batch",
   ],
   import: [csvImport, "`rankledger import` of a CSV file with event ids and times, of at most 2 million rows"],
+  consume: [
+    consume,
+    "`rankledger consume` of one event a message from NATS and a Kafka mock, against batches over HTTP",
+  ],
   competitions: [
     competitions,
     "a league and clans against a plain board, each of --players; cohort reads; the rollover",

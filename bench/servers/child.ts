@@ -46,6 +46,11 @@ export class Child {
     return this.#process.stdout as Readable;
   }
 
+  /** The end of what it has written. */
+  get output(): string {
+    return this.#output;
+  }
+
   get running(): boolean {
     return this.#process.exitCode === null && this.#process.signalCode === null;
   }

@@ -12,6 +12,7 @@ import { addRepairCommand } from "./commands/repair.ts";
 import { addScoreCommands } from "./commands/scores.ts";
 import { addSeasonCommands } from "./commands/seasons.ts";
 import { addTransferCommands } from "./commands/transfers.ts";
+import { addConsumeCommand } from "./consume/command.ts";
 import { addServeCommands } from "./serve.ts";
 import { tell } from "./terminal/terminal.ts";
 
@@ -32,6 +33,7 @@ addPlayerCommands(program);
 addScoreCommands(program.commandsGroup("Scores and ranks:"));
 addGroupCommands(program);
 addTransferCommands(program.commandsGroup("Data in and out:"));
+addConsumeCommand(program);
 addCorrectionCommands(program.commandsGroup("Corrections:"));
 addSeasonCommands(program.commandsGroup("Seasons and proof:"));
 addOperatingCommands(program.commandsGroup("Operating:"));

@@ -1,0 +1,95 @@
+import { setTimeout } from "node:timers/promises";
+import { secondsFor } from "../load/clock.ts";
+import { metered, summary, untilIdle } from "../load/compare.ts";
+import { LOOPBACK } from "../load/connection.ts";
+import { flatOut, type Tally, times } from "../load/loops.ts";
+import { idText } from "../model/ids.ts";
+import type { Standings } from "../model/standings.ts";
+import { CPU, rateAgainstItself, timesBetter } from "../report/row.ts";
+import { rounded } from "../report/wording.ts";
+import { type Broker, startKafkaMock, startNats } from "../servers/brokers.ts";
+import { Rankledger } from "../servers/rankledger.ts";
+import { freePort } from "../servers/sandbox.ts";
+import { cpuSeconds } from "../servers/usage.ts";
+import type { Board } from "../sides/board.ts";
+import { writes } from "../sides/http-writes.ts";
+import { smallBoard } from "../stage.ts";
+import type { Context, Findings } from "./scenario.ts";
+
+/** As many as the Kafka mock is sure to keep. */
+const MESSAGES_PER_ROUND = 100_000;
+/** The first only warms both sides up. */
+const ROUNDS = 6;
+const POLL_MS = 20;
+
+export async function* consume({ options, sandbox }: Context): Findings {
+  const server = await Rankledger.start(sandbox, options);
+  const board = await smallBoard(server, options);
+  for (const start of [startNats, startKafkaMock]) yield* sideBySide(server, board, await start(sandbox));
+}
+
+/** Takes turns between batches over HTTP and a backlog of as many events, which builds while the consumer is paused. */
+async function* sideBySide(server: Rankledger, board: Board, broker: Broker): Findings {
+  const { standings, season } = board;
+  const http = writes(board);
+  const port = await freePort();
+  const consumer = server.command(["consume", broker.address, "--season", season, "--metrics-port", `${port}`]);
+  await consumer.ready(async () => (await recordedBy(port)) === 0);
+  async function drain(total: number): Promise<Tally> {
+    const seconds = await secondsFor(async () => {
+      process.kill(consumer.pid, "SIGCONT");
+      while ((await recordedBy(port)) < total) await setTimeout(POLL_MS);
+    });
+    return { operations: MESSAGES_PER_ROUND, seconds, latenciesMs: [seconds * 1000] };
+  }
+
+  const [direct, consumed] = [[], []] as Awaited<ReturnType<typeof metered>>[][];
+  const brokerBefore = cpuSeconds([broker.pid]);
+  let publishingSeconds = 0;
+  for (let round = 1; round <= ROUNDS; round++) {
+    await untilIdle([server.pid, broker.pid]);
+    direct.push(await metered(board.pids, () => flatOut(http, times(MESSAGES_PER_ROUND / http.size))));
+    process.kill(consumer.pid, "SIGSTOP");
+    const before = cpuSeconds([broker.pid]);
+    await broker.publish(messagesOf(standings));
+    await untilIdle([server.pid, broker.pid]);
+    publishingSeconds += cpuSeconds([broker.pid]) - before;
+    consumed.push(await metered([consumer.pid], () => drain(round * MESSAGES_PER_ROUND)));
+  }
+  await untilIdle([broker.pid]);
+  const brokerSeconds = cpuSeconds([broker.pid]) - brokerBefore - publishingSeconds;
+  await consumer.end("SIGTERM");
+  await http.verify();
+
+  const [ours, batches] = [summary("consume", consumed.slice(1)), summary("batches over HTTP", direct.slice(1))];
+  const { players } = standings;
+  const rate = rateAgainstItself(`consume from ${broker.name}, one event a message`, ours, batches, timesBetter(0.8));
+  yield { ...rate, latencyMs: undefined, players };
+  const brokerCost = rounded((1e6 * brokerSeconds) / (ROUNDS * MESSAGES_PER_ROUND));
+  yield {
+    name: `the consumer of ${broker.name}, an event`,
+    unit: CPU,
+    value: ours.cpuMicroseconds,
+    note: `the broker takes ${brokerCost}, and the server ${rounded(batches.cpuMicroseconds)}`,
+    players,
+  };
+}
+
+function messagesOf(standings: Standings): string[] {
+  const { playerIds, eventIds } = standings.workload;
+  const { players, scores, firstEvent, completedAt } = standings.move(MESSAGES_PER_ROUND);
+  const time = new Date(completedAt).toISOString();
+  return players.map((player, i) =>
+    JSON.stringify({
+      completed_at: time,
+      event_id: idText(eventIds, firstEvent + i),
+      player_id: idText(playerIds, player),
+      score: scores[i],
+    }),
+  );
+}
+
+async function recordedBy(port: number): Promise<number> {
+  const metrics = await (await fetch(`http://${LOOPBACK}:${port}/metrics`)).text();
+  return Number(/outcome="recorded"} (\d+)/.exec(metrics)?.[1]);
+}

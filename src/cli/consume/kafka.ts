@@ -1,0 +1,185 @@
+/** Kafka: a consumer group. A partition has one batch under way, and its offset is committed when that is done. */
+import { once } from "node:events";
+import { decompress as decompressZstd } from "fzstd";
+import kafkajs, {
+  type Admin,
+  type EachBatchPayload,
+  type KafkaMessage,
+  type Producer,
+  type SASLOptions,
+} from "kafkajs";
+import snappy from "kafkajs-snappy";
+import lz4 from "lz4js";
+import { type Broker, type BrokerOptions, type Handler, type Message, SetupError } from "./broker.ts";
+
+const { CompressionCodecs, CompressionTypes, Kafka, Partitioners, logLevel } = kafkajs;
+
+/** A stop waits for the fetch that is under way. */
+const FETCH_WAIT_MS = 500;
+const CONNECT_TIMEOUT_MS = 10_000;
+/** The client's own retries are few, since the consuming loop logs, counts and repeats a failure. */
+const RETRY = { retries: 2, restartOnFailure: async () => false };
+const SETUP_ERRORS = /AUTHORIZATION_FAILED|SASL|INVALID_SESSION_TIMEOUT|INCONSISTENT_GROUP_PROTOCOL/;
+const NO_BYTES = new Uint8Array();
+
+// The client has only gzip built in.
+const decoding = (decompress: (bytes: Uint8Array) => Uint8Array) => () => ({
+  decompress: async (bytes: Uint8Array) => Buffer.from(decompress(bytes)),
+});
+CompressionCodecs[CompressionTypes.Snappy] = snappy;
+CompressionCodecs[CompressionTypes.LZ4] = decoding(lz4.decompress);
+CompressionCodecs[CompressionTypes.ZSTD] = decoding(decompressZstd);
+
+export interface KafkaOptions extends BrokerOptions {
+  readonly sasl?: "plain" | "scram-sha-256" | "scram-sha-512";
+}
+
+interface KafkaRecord extends Message {
+  readonly partition: number;
+  readonly record: KafkaMessage;
+}
+
+export async function openKafka(options: KafkaOptions): Promise<Broker<KafkaRecord>> {
+  const broker = new KafkaBroker(options);
+  await broker.prepare();
+  return broker;
+}
+
+class KafkaBroker implements Broker<KafkaRecord> {
+  readonly #options: KafkaOptions;
+  readonly #deadTopic: string;
+  readonly #kafka: InstanceType<typeof Kafka>;
+  readonly #admin: Admin;
+  readonly #producer: Producer;
+
+  constructor(options: KafkaOptions) {
+    const { servers, source, deadLetter, tls, user, password = "", sasl = "plain" } = options;
+    this.#options = options;
+    this.#deadTopic = deadLetter ?? `${source}.dead`;
+    this.#kafka = new Kafka({
+      clientId: "rankledger",
+      brokers: [...servers],
+      ssl: tls,
+      sasl: user ? ({ mechanism: sasl, username: user, password } as SASLOptions) : undefined,
+      connectionTimeout: CONNECT_TIMEOUT_MS,
+      retry: RETRY,
+      logLevel: logLevel.NOTHING,
+    });
+    this.#admin = this.#kafka.admin();
+    this.#producer = this.#kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
+  }
+
+  /** Checks the topic, and makes the topic of dead letters if it is missing. */
+  async prepare(): Promise<void> {
+    const { source } = this.#options;
+    if (this.#deadTopic === source) throw new SetupError("--dead-letter must not be the topic that is consumed");
+    await this.#admin.connect();
+    if (!(await this.#exists(source))) throw new SetupError(`there is no topic named ${source}`);
+    if (!(await this.#exists(this.#deadTopic))) {
+      const topics = [{ topic: this.#deadTopic, configEntries: [{ name: "retention.ms", value: "-1" }] }];
+      await this.#admin.createTopics({ topics, waitForLeaders: false }).catch((error) => {
+        throw new SetupError(`cannot create the topic ${this.#deadTopic}: ${rootOf(error).message}`);
+      });
+    }
+    await this.#producer.connect();
+  }
+
+  #exists(topic: string): Promise<boolean> {
+    return this.#admin.fetchTopicMetadata({ topics: [topic] }).then(
+      () => true,
+      (error) => (rootOf(error).type === "UNKNOWN_TOPIC_OR_PARTITION" ? false : Promise.reject(error)),
+    );
+  }
+
+  async consume(handle: Handler<KafkaRecord>, stop: AbortSignal): Promise<void> {
+    const { source, group, concurrency, timeoutMs } = this.#options;
+    const consumer = this.#kafka.consumer({
+      groupId: group,
+      sessionTimeout: timeoutMs,
+      heartbeatInterval: this.#heartbeatMs,
+      maxWaitTimeInMs: FETCH_WAIT_MS,
+      allowAutoTopicCreation: false,
+      retry: RETRY,
+    });
+    const crash = new AbortController();
+    const ended = AbortSignal.any([stop, crash.signal]);
+    consumer.on(consumer.events.CRASH, ({ payload }) => crash.abort(payload.error));
+    try {
+      await consumer.connect();
+      await consumer.subscribe({ topics: [source], fromBeginning: true });
+      await consumer.run({
+        partitionsConsumedConcurrently: concurrency,
+        // The client commits the offsets that are resolved, and no others.
+        eachBatchAutoResolve: false,
+        eachBatch: (payload) => this.#deliver(payload, handle),
+      });
+      if (!ended.aborted) await once(ended, "abort");
+      crash.signal.throwIfAborted();
+    } catch (error) {
+      const { type, name, message } = rootOf(error);
+      throw SETUP_ERRORS.test(type ?? name) ? new SetupError(`Kafka refused: ${message}`) : new Error(message);
+    } finally {
+      await consumer.disconnect();
+    }
+  }
+
+  get #heartbeatMs(): number {
+    return Math.floor(this.#options.timeoutMs / 5);
+  }
+
+  /** The client sends no heartbeats during a batch, and a heartbeat is how a member hears of a rebalance. */
+  async #deliver({ batch, heartbeat, resolveOffset }: EachBatchPayload, handle: Handler<KafkaRecord>): Promise<void> {
+    const { partition, messages } = batch;
+    const revoked = new AbortController();
+    const timer = setInterval(() => heartbeat().catch((error) => revoked.abort(error)), this.#heartbeatMs);
+    const records = messages.map((record) => ({ data: record.value ?? NO_BYTES, partition, record }));
+    if (await handle(records, revoked.signal)) resolveOffset(batch.lastOffset());
+    clearInterval(timer);
+    revoked.signal.throwIfAborted();
+  }
+
+  hasHeader({ record }: KafkaRecord, name: string): boolean {
+    return record.headers?.[name] !== undefined;
+  }
+
+  placeOf({ partition, record }: KafkaRecord): string {
+    return `${this.#options.source}/${partition}/${record.offset}`;
+  }
+
+  async deadLetter(
+    { record }: KafkaRecord,
+    body: Uint8Array,
+    headers: Record<string, string>,
+  ): Promise<"stored" | "too large"> {
+    const letter = { key: body.length > 0 ? record.key : null, value: Buffer.from(body), headers };
+    try {
+      await this.#producer.send({ topic: this.#deadTopic, acks: -1, messages: [letter] });
+      return "stored";
+    } catch (error) {
+      if (rootOf(error).type === "MESSAGE_TOO_LARGE") return "too large";
+      throw error;
+    }
+  }
+
+  async lag(): Promise<number> {
+    const { source, group } = this.#options;
+    const [{ partitions }] = await this.#admin.fetchOffsets({ groupId: group, topics: [source] });
+    const committed = new Map(partitions.map(({ partition, offset }) => [partition, Number(offset)]));
+    let lag = 0;
+    for (const { partition, low, high } of await this.#admin.fetchTopicOffsets(source)) {
+      lag += Math.max(0, Number(high) - Math.max(Number(low), committed.get(partition) ?? 0));
+    }
+    return lag;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#admin.disconnect(), this.#producer.disconnect()]);
+  }
+}
+
+/** The client wraps the broker's error, whose `type` is the protocol's name for it. */
+function rootOf(error: unknown): Error & { type?: string } {
+  const { cause, errors } = error as AggregateError;
+  const inner = cause ?? errors?.[0];
+  return inner ? rootOf(inner) : (error as Error);
+}

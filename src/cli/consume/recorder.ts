@@ -1,0 +1,125 @@
+/** Sends the events of many messages in few requests, and finds out which message each refusal belongs to. */
+import { type Client, RankledgerError, type Result } from "../../client/index.ts";
+import type { BoardResults } from "../../contract/api/writing.ts";
+import { ERROR_STATUS } from "../../contract/errors.ts";
+import { SetupError } from "./broker.ts";
+import { type Fault, has, type Payload } from "./payload.ts";
+
+const REQUEST_EVENTS = 5000;
+const REQUEST_BYTES = 2 * 1024 * 1024;
+/** Limits on a whole request give these codes too, so an event may get one because of the events sent with it. */
+const SHARED_CODES: readonly Fault["code"][] = ["too_large", "wrong_season"];
+const NO_BOARDS = { code: "no_boards", detail: "the event names no boards, and there is no --season" } as const;
+
+type Answer = Result | BoardResults;
+
+/** Runs an attempt until it succeeds or throws a `SetupError`. */
+export type Retrying = <T>(attempt: () => Promise<T>) => Promise<T>;
+
+export class Recorder {
+  readonly #client: Client;
+  readonly #season: string | undefined;
+  readonly #count: (status: string) => void;
+
+  /** `season` takes the events that name no boards. `count` is told of each of the server's receipts. */
+  constructor(client: Client, season: string | undefined, count: (status: string) => void) {
+    this.#client = client;
+    this.#season = season;
+    this.#count = count;
+  }
+
+  /** Sends no events, which tries the key and the season before any message depends on them. */
+  async check(): Promise<void> {
+    const answer = await this.#request([]);
+    if (answer instanceof RankledgerError) throw new SetupError(answer.detail);
+  }
+
+  /** Sends the payloads in order, and sets their `faults`. Gives the number of receipts. */
+  async record(payloads: readonly Payload[], retrying: Retrying): Promise<number> {
+    if (payloads.length === 0) return 0;
+    const events: unknown[] = [];
+    let bytes = 0;
+    for (const payload of payloads) {
+      for (const event of payload.events) events.push(event);
+      bytes += payload.bytes;
+    }
+    const isAlone = payloads.length === 1;
+    if (!isAlone && (events.length > REQUEST_EVENTS || bytes > REQUEST_BYTES)) return this.#halves(payloads, retrying);
+
+    const answers = await retrying(() => this.#request(events));
+    if (answers instanceof RankledgerError) {
+      if (!isAlone) return this.#halves(payloads, retrying);
+      payloads[0].faults = [{ code: answers.status === 413 ? "too_large" : answers.code, detail: answers.detail }];
+      return 0;
+    }
+    const receipts = this.#assign(payloads, answers);
+    const unsure = payloads.filter(({ faults }) => faults?.some(({ code }) => SHARED_CODES.includes(code)));
+    if (unsure.length < payloads.length) return receipts + (await this.record(unsure, retrying));
+    const mayFit = !isAlone && unsure.some(({ faults }) => faults?.some(({ code }) => code === "too_large"));
+    return mayFit ? receipts + (await this.#halves(payloads, retrying)) : receipts;
+  }
+
+  async #halves(payloads: readonly Payload[], retrying: Retrying): Promise<number> {
+    const half = payloads.length >> 1;
+    const first = await this.record(payloads.slice(0, half), retrying);
+    return first + (await this.record(payloads.slice(half), retrying));
+  }
+
+  /** Gives an answer for each event, or the error if the body as a whole was refused. */
+  async #request(events: unknown[]): Promise<Answer[] | RankledgerError> {
+    let results: Answer[] | undefined;
+    try {
+      ({ results } = (await this.#post(events)) as { results?: Answer[] });
+    } catch (error) {
+      if (!(error instanceof RankledgerError)) throw new SetupError((error as Error).message);
+      const isFromServer = error.code !== "bad_response";
+      if (error.status === 413 || (isFromServer && error.status === 400)) return error;
+      if (isFromServer && error.status > 400 && error.status < 429)
+        throw new SetupError(error.detail, { cause: error });
+      throw error;
+    }
+    if (results?.length !== events.length) throw new Error("the answer is not rankledger's");
+    if (results.some(isTemporary)) throw new Error("the server could not take some of the events");
+    return results;
+  }
+
+  #post(events: unknown[]): Promise<unknown> {
+    const season = this.#season;
+    if (season !== undefined && !events.some((event) => has(event, "boards"))) {
+      return this.#client.call("applyScores", { params: { season }, body: { events } as never });
+    }
+    // One request takes both kinds of event, so that they keep their order.
+    const addressed = (event: unknown): unknown => (has(event, "player_id") ? { boards: [season], ...event } : event);
+    const body = { events: season === undefined ? events : events.map(addressed) };
+    return this.#client.call("applyScoresToBoards", { body: body as never });
+  }
+
+  #assign(payloads: readonly Payload[], answers: readonly Answer[]): number {
+    let [next, receipts] = [0, 0];
+    const take = (payload: Payload, index: number, result: Result & { board?: string }): void => {
+      if (result.status !== "rejected") {
+        this.#count(result.status);
+        receipts++;
+        return;
+      }
+      const event = payload.events[index];
+      const { code, detail } = !this.#season && has(event, "player_id") && !has(event, "boards") ? NO_BOARDS : result;
+      payload.faults ??= [];
+      payload.faults.push({ code, detail, event: payload.isBatch ? index : undefined, board: result.board });
+    };
+    for (const payload of payloads) {
+      payload.faults = undefined;
+      for (let i = 0; i < payload.events.length; i++) {
+        const answer = answers[next++];
+        if ("boards" in answer) for (const result of answer.boards) take(payload, i, result);
+        else take(payload, i, answer);
+      }
+    }
+    return receipts;
+  }
+}
+
+function isTemporary(answer: Answer): boolean {
+  if ("boards" in answer) return answer.boards.some(isTemporary);
+  return answer.status === "rejected" && ERROR_STATUS[answer.code] >= ERROR_STATUS.queue_full;
+}
