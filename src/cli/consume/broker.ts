@@ -13,10 +13,10 @@ export interface Message {
 }
 
 /**
- * Resolves to true once every message is in the ledger or is a dead letter, and to false if it gave up, so that they
- * must be delivered again. It never rejects. `revoked` aborts when the broker has taken the messages back.
+ * Resolves to true once every message is in the ledger or is a dead letter, and to false if the consumer is stopping,
+ * so that they must be delivered again. It never rejects.
  */
-export type Handler<M> = (messages: readonly M[], revoked?: AbortSignal) => Promise<boolean>;
+export type Handler<M> = (messages: readonly M[]) => Promise<boolean>;
 
 export interface Broker<M extends Message = Message> {
   /** Delivers messages until `stop` aborts and every handler has ended. After it rejects, it may be called again. */

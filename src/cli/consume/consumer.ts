@@ -59,13 +59,13 @@ export class Consumer {
     this.#failure.signal.throwIfAborted();
   }
 
-  readonly #handle = async (messages: readonly Message[], revoked?: AbortSignal): Promise<boolean> => {
+  readonly #handle = async (messages: readonly Message[]): Promise<boolean> => {
     const { broker, counts } = this.#options;
     try {
       const fresh = messages.filter((message) => !broker.hasHeader(message, REASON_HEADER));
       const payloads = fresh.map(({ data }) => readPayload(data));
-      await this.#record(payloads, revoked);
-      const refused = await this.#storeDeadLetters(fresh, payloads, revoked);
+      await this.#record(payloads);
+      const refused = await this.#storeDeadLetters(fresh, payloads);
       const skipped = messages.length - fresh.length;
       if (skipped > 0)
         this.#warn("skipped", `skipping dead letters; to replay one, leave out its ${REASON_HEADER} header`);
@@ -74,18 +74,18 @@ export class Consumer {
       counts.messages.skipped += skipped;
       return true;
     } catch (error) {
-      if (!this.#stop.aborted && !revoked?.aborted) this.#failure.abort(error);
+      if (!this.#stop.aborted) this.#failure.abort(error);
       return false;
     }
   };
 
   /** Holds messages back, and keeps trying them, while their refusals look like a fault of the set-up. */
-  #record(payloads: readonly Payload[], revoked: AbortSignal | undefined): Promise<void> {
+  #record(payloads: readonly Payload[]): Promise<void> {
     const { recorder, counts, maxUnroutable } = this.#options;
     const readable = payloads.filter(({ faults }) => !faults);
     let receiptsWhenHeld: number | undefined;
     const attempt = async (): Promise<void> => {
-      const receipts = await recorder.record(readable, (request) => this.#retrying("server", request, revoked));
+      const receipts = await recorder.record(readable, (request) => this.#retrying("server", request));
       // Receipts for other messages, while these were held, also show that the set-up works.
       if (receipts > 0 || counts.receipts > (receiptsWhenHeld ?? Infinity)) {
         this.#unroutable = 0;
@@ -102,18 +102,14 @@ export class Consumer {
           "mend the set-up, or raise --max-unroutable to make them dead letters",
       );
     };
-    return this.#retrying("unroutable", attempt, revoked);
+    return this.#retrying("unroutable", attempt);
   }
 
-  async #storeDeadLetters(
-    messages: readonly Message[],
-    payloads: readonly Payload[],
-    revoked: AbortSignal | undefined,
-  ): Promise<number> {
+  async #storeDeadLetters(messages: readonly Message[], payloads: readonly Payload[]): Promise<number> {
     const letters: [Message, Fault[]][] = [];
     for (const [i, { faults }] of payloads.entries()) if (faults) letters.push([messages[i], faults]);
     await pLimit(DEAD_LETTERS_AT_ONCE).map(letters, ([message, faults]) =>
-      this.#retrying("dead_letter", () => this.#storeDeadLetter(message, faults), revoked),
+      this.#retrying("dead_letter", () => this.#storeDeadLetter(message, faults)),
     );
     return letters.length;
   }
@@ -137,17 +133,17 @@ export class Consumer {
   }
 
   /** A stop ends the waits between attempts, and lets an attempt that is under way finish. */
-  async #retrying<T>(cause: keyof Counts["retries"], attempt: () => Promise<T>, revoked?: AbortSignal): Promise<T> {
+  async #retrying<T>(cause: keyof Counts["retries"], attempt: () => Promise<T>): Promise<T> {
     for (let retry = 0; ; retry++) {
       try {
-        for (const signal of [this.#stop, revoked]) signal?.throwIfAborted();
+        this.#stop.throwIfAborted();
         return await attempt();
       } catch (error) {
-        if (error instanceof SetupError || this.#stop.aborted || revoked?.aborted) throw error;
+        if (error instanceof SetupError || this.#stop.aborted) throw error;
         this.#options.counts.retries[cause]++;
         this.#warn(cause, `waiting (${cause}): ${(error as Error).message}`);
         const askedMs = error instanceof RankledgerError ? error.retryAfterMs : undefined;
-        await backOff(retry, askedMs, AbortSignal.any(revoked ? [this.#stop, revoked] : [this.#stop]));
+        await backOff(retry, askedMs, this.#stop);
       }
     }
   }

@@ -1,16 +1,11 @@
-/** Kafka: a consumer group. A partition has one batch under way, and its offset is committed when that is done. */
-import { once } from "node:events";
+/** Kafka: the connections, the topic of dead letters, and the lag. */
 import { decompress as decompressZstd } from "fzstd";
-import kafkajs, {
-  type Admin,
-  type EachBatchPayload,
-  type KafkaMessage,
-  type Producer,
-  type SASLOptions,
-} from "kafkajs";
+import kafkajs, { type Admin, type Producer, type SASLOptions } from "kafkajs";
 import snappy from "kafkajs-snappy";
 import lz4 from "lz4js";
-import { type Broker, type BrokerOptions, type Handler, type Message, SetupError } from "./broker.ts";
+import pLimit from "p-limit";
+import { type Broker, type BrokerOptions, type Handler, SetupError } from "./broker.ts";
+import { GroupMember, type KafkaRecord, rootOf } from "./kafka-member.ts";
 
 const { CompressionCodecs, CompressionTypes, Kafka, Partitioners, logLevel } = kafkajs;
 
@@ -20,7 +15,7 @@ const CONNECT_TIMEOUT_MS = 10_000;
 /** The client's own retries are few, since the consuming loop logs, counts and repeats a failure. */
 const RETRY = { retries: 2, restartOnFailure: async () => false };
 const SETUP_ERRORS = /AUTHORIZATION_FAILED|SASL|INVALID_SESSION_TIMEOUT|INCONSISTENT_GROUP_PROTOCOL/;
-const NO_BYTES = new Uint8Array();
+const HEARTBEATS_PER_TIMEOUT = 5;
 
 // The client has only gzip built in.
 const decoding = (decompress: (bytes: Uint8Array) => Uint8Array) => () => ({
@@ -32,11 +27,6 @@ CompressionCodecs[CompressionTypes.ZSTD] = decoding(decompressZstd);
 
 export interface KafkaOptions extends BrokerOptions {
   readonly sasl?: "plain" | "scram-sha-256" | "scram-sha-512";
-}
-
-interface KafkaRecord extends Message {
-  readonly partition: number;
-  readonly record: KafkaMessage;
 }
 
 export async function openKafka(options: KafkaOptions): Promise<Broker<KafkaRecord>> {
@@ -93,49 +83,22 @@ class KafkaBroker implements Broker<KafkaRecord> {
 
   async consume(handle: Handler<KafkaRecord>, stop: AbortSignal): Promise<void> {
     const { source, group, concurrency, timeoutMs } = this.#options;
+    const heartbeatMs = timeoutMs / HEARTBEATS_PER_TIMEOUT;
     const consumer = this.#kafka.consumer({
       groupId: group,
       sessionTimeout: timeoutMs,
-      heartbeatInterval: this.#heartbeatMs,
+      heartbeatInterval: heartbeatMs,
       maxWaitTimeInMs: FETCH_WAIT_MS,
       allowAutoTopicCreation: false,
       retry: RETRY,
     });
-    const crash = new AbortController();
-    const ended = AbortSignal.any([stop, crash.signal]);
-    consumer.on(consumer.events.CRASH, ({ payload }) => crash.abort(payload.error));
+    const limit = pLimit(concurrency);
     try {
-      await consumer.connect();
-      await consumer.subscribe({ topics: [source], fromBeginning: true });
-      await consumer.run({
-        partitionsConsumedConcurrently: concurrency,
-        // The client commits the offsets that are resolved, and no others.
-        eachBatchAutoResolve: false,
-        eachBatch: (payload) => this.#deliver(payload, handle),
-      });
-      if (!ended.aborted) await once(ended, "abort");
-      crash.signal.throwIfAborted();
+      await new GroupMember(consumer, source, heartbeatMs, (records) => limit(handle, records)).run(stop);
     } catch (error) {
       const { type, name, message } = rootOf(error);
       throw SETUP_ERRORS.test(type ?? name) ? new SetupError(`Kafka refused: ${message}`) : new Error(message);
-    } finally {
-      await consumer.disconnect();
     }
-  }
-
-  get #heartbeatMs(): number {
-    return Math.floor(this.#options.timeoutMs / 5);
-  }
-
-  /** The client sends no heartbeats during a batch, and a heartbeat is how a member hears of a rebalance. */
-  async #deliver({ batch, heartbeat, resolveOffset }: EachBatchPayload, handle: Handler<KafkaRecord>): Promise<void> {
-    const { partition, messages } = batch;
-    const revoked = new AbortController();
-    const timer = setInterval(() => heartbeat().catch((error) => revoked.abort(error)), this.#heartbeatMs);
-    const records = messages.map((record) => ({ data: record.value ?? NO_BYTES, partition, record }));
-    if (await handle(records, revoked.signal)) resolveOffset(batch.lastOffset());
-    clearInterval(timer);
-    revoked.signal.throwIfAborted();
   }
 
   hasHeader({ record }: KafkaRecord, name: string): boolean {
@@ -175,11 +138,4 @@ class KafkaBroker implements Broker<KafkaRecord> {
   async close(): Promise<void> {
     await Promise.all([this.#admin.disconnect(), this.#producer.disconnect()]);
   }
-}
-
-/** The client wraps the broker's error, whose `type` is the protocol's name for it. */
-function rootOf(error: unknown): Error & { type?: string } {
-  const { cause, errors } = error as AggregateError;
-  const inner = cause ?? errors?.[0];
-  return inner ? rootOf(inner) : (error as Error);
 }
