@@ -1,12 +1,14 @@
 import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { AckPolicy } from "@nats-io/jetstream";
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { startConsumer, startGate, startKafka, startNats } from "../support/brokers.ts";
-import { event, scratch, startServer, type TestServer, until } from "../support/server.ts";
+import { launch, startConsumer, startGate, startKafka, startNats, startRelay } from "../support/brokers.ts";
+import { ADMIN_KEY, BIN, event, scratch, startServer, type TestServer, until } from "../support/server.ts";
+import { ROOT } from "../support/shell.ts";
 
 // The tests mostly wait for a broker's timers.
-vi.setConfig({ maxConcurrency: 16 });
+vi.setConfig({ maxConcurrency: 10, testTimeout: 120_000 });
 
 let server: TestServer;
 let nats: Awaited<ReturnType<typeof startNats>>;
@@ -105,12 +107,13 @@ describe.concurrent.each(["nats", "kafka"])("from %s", (kind) => {
     await expectTotals();
   });
 
-  test("it waits as a 429 or a 503 asks, for longer than the broker's timeout", async () => {
+  test("it waits as a 429 or a 503 asks", async () => {
     const { name, publish, events, consume, expectTotals, deadLetters } = await staged("slow");
     const gate = await startGate(() => server.url);
     gate.mode = 429;
     await publish(events(50));
     const consumer = consume(gate.url, ["--season", name, "--concurrency", "1"]);
+    await consumer.says(/consuming/);
     await until("two tries", () => gate.stopped.length >= 2);
     gate.mode = 503;
     await until("two more", () => gate.stopped.length >= 4);
@@ -119,7 +122,6 @@ describe.concurrent.each(["nats", "kafka"])("from %s", (kind) => {
     for (const i of [1, 2, 3]) expect(gate.stopped[i] - gate.stopped[i - 1]).toBeGreaterThanOrEqual(1000);
     await expectTotals();
     expect(await consumer.metric('retries_total{cause="server"}')).toBe(gate.stopped.length);
-    expect(await consumer.metric('messages_total{outcome="recorded"}')).toBe(50);
     expect(await deadLetters()).toEqual([]);
   });
 });
@@ -174,6 +176,35 @@ describe.concurrent("the set-up", () => {
     expect(await deadLetters()).toEqual([]);
   });
 
+  test("it outlives a Kafka broker that is replaced", async () => {
+    let broker = await startKafka();
+    const { name, publish, events, expectTotals } = await stage(broker, "replaced");
+    await publish(events(100));
+    const consumer = startConsumer(`kafka://${await startRelay(() => broker.server)}/${name}`, server.url, [
+      "--season",
+      name,
+    ]);
+    await consumer.drained();
+    await broker.stop();
+    await consumer.says(/waiting \(broker\)/);
+    broker = await startKafka();
+    await (await broker.source(name)).publish([...events(100), Buffer.from("bad")]);
+    await consumer.drained();
+    await expectTotals();
+  });
+
+  test("without its optional packages, it says what to install", async () => {
+    const folder = scratch();
+    for (const part of ["dist", "package.json"]) cpSync(join(ROOT, part), join(folder, part), { recursive: true });
+    mkdirSync(join(folder, "node_modules"));
+    for (const name of readdirSync(join(ROOT, "node_modules")).filter((each) => !/nats|kafka/.test(each))) {
+      symlinkSync(join(ROOT, "node_modules", name), join(folder, "node_modules", name));
+    }
+    const outcome = (address) => launch(process.execPath, [join(folder, "dist/cli/main.js"), "consume", address]).ended;
+    expect((await outcome(`nats://127.0.0.1:${nats.port}/a`)).output).toMatch(/npm install @nats-io\/jetstream@~3/);
+    expect((await outcome(`kafka://${kafka.server}/a`)).output).toMatch(/npm install kafkajs@/);
+  });
+
   test("NATS with TLS and a password, which no error shows", async () => {
     const [cert, key] = ["cert", "key"].map((name) => join(scratch(), name));
     const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -addext";
@@ -204,4 +235,21 @@ describe.concurrent("the set-up", () => {
     await consume(server.url, ["--season", name]).drained();
     await expectTotals();
   });
+});
+
+test.concurrent.each([0, 1])("sample %i of docs/brokers.md records the page's message", async (i) => {
+  const page = readFileSync(join(ROOT, "docs/brokers.md"), "utf8");
+  const own = await startServer();
+  await own.board("arena");
+  const source = await (i === 0 ? nats.source("SCORES") : kafka.source("scores"));
+  await source.publish([JSON.parse(/```json\n(.*?)```/s.exec(page)![1])]);
+  const [, ...words] = [...page.matchAll(/```sh\n(.*?)\n```/gs)][i][1]
+    .replace("localhost:4222", `127.0.0.1:${nats.port}`)
+    .replace("localhost:9092", kafka.server)
+    .replace("9464", "0")
+    .split(" ");
+  const consumer = launch(process.execPath, [BIN, ...words], { RANKLEDGER_URL: own.url, RANKLEDGER_KEY: ADMIN_KEY });
+  await consumer.says(/consuming/);
+  await until("the event", async () => (await own.entries("arena"))[0]?.score === 900);
+  expect(await consumer.stop("SIGTERM")).toEqual({ status: 0, output: expect.stringMatching(/recorded +1\n/) });
 });

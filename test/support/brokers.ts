@@ -2,8 +2,10 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
+import net, { type AddressInfo } from "node:net";
+import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { afterAll } from "vitest";
@@ -27,9 +29,9 @@ export function launch(program: string, args: string[], env = {}) {
     return ended;
   };
   cleanups.push(stop);
-  const says = (pattern: RegExp) =>
-    until(`${pattern}`, () => pattern.exec(output)).catch((error) => Promise.reject(new Error(`${error}\n${output}`)));
-  return { ended, stop, says };
+  const explain = (error) => Promise.reject(new Error(`${error}\n${output}`));
+  const says = (pattern: RegExp) => until(`${pattern}`, () => pattern.exec(output), 60).catch(explain);
+  return { ended, stop, says, explain };
 }
 
 export function startConsumer(address: string, url: string, flags: string[] = [], env = {}) {
@@ -41,7 +43,9 @@ export function startConsumer(address: string, url: string, flags: string[] = []
     const [, port] = await consumer.says(/metrics are on port (\d+)/);
     return seriesIn(await (await fetch(`http://127.0.0.1:${port}/metrics`)).text())[`rankledger_consumer_${name}`];
   }
-  const drained = () => until("a lag of 0", async () => (await metric("lag_messages")) === 0);
+  // A scrape asks the broker, so scrapes are spaced out.
+  const isDrained = async () => (await metric("lag_messages")) === 0 || sleep(200, false);
+  const drained = () => until("a lag of 0", isDrained, 60).catch(consumer.explain);
   return { ...consumer, metric, drained };
 }
 
@@ -95,6 +99,7 @@ export async function startKafka() {
     });
   return {
     server,
+    stop: mock.stop,
     source: async (name: string) => ({
       address: `kafka://${server}/${name}`,
       deadAddress: `kafka://${server}/${name}.dead`,
@@ -155,4 +160,14 @@ export async function startGate(target: () => string) {
   cleanups.push(() => server.close().closeAllConnections());
   gate.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return gate;
+}
+
+/** One address for a mock that is replaced, since a mock cannot be given a port. */
+export async function startRelay(target: () => string) {
+  const relay = net.createServer((socket) => {
+    pipeline(socket, net.connect(Number(target().split(":")[1]), "127.0.0.1"), socket, () => {});
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  cleanups.push(() => relay.close());
+  return `127.0.0.1:${(relay.address() as AddressInfo).port}`;
 }

@@ -126,10 +126,12 @@ class KafkaBroker implements Broker<KafkaRecord> {
 
   async lag(): Promise<number> {
     const { source, group } = this.#options;
+    // This goes first, since only it makes the client look up a broker that has moved.
+    const ends = await this.#admin.fetchTopicOffsets(source);
     const [{ partitions }] = await this.#admin.fetchOffsets({ groupId: group, topics: [source] });
     const committed = new Map(partitions.map(({ partition, offset }) => [partition, Number(offset)]));
     let lag = 0;
-    for (const { partition, low, high } of await this.#admin.fetchTopicOffsets(source)) {
+    for (const { partition, low, high } of ends) {
       lag += Math.max(0, Number(high) - Math.max(Number(low), committed.get(partition) ?? 0));
     }
     return lag;
