@@ -37,7 +37,12 @@ export interface TableHeader {
   readonly life: Lifecycle;
   readonly seating: Seating;
   /** As a loaded season's. */
-  readonly milestones: { readonly changed: number; readonly erased: number; readonly paused: number };
+  readonly milestones: {
+    readonly changed: number;
+    readonly adjusted: number;
+    readonly erased: number;
+    readonly paused: number;
+  };
   readonly head: Head;
   readonly partitions: readonly PartitionState[];
   /** The players whose first record came after the blocks were written. None of them is listed. */

@@ -60,6 +60,7 @@ function headerAfter(
     for (const [i, { kind, player, newPlayerId, erased, after }] of commit.records.entries()) {
       const [number, last] = [player * partitions.length + partition, commit.first + i];
       if (after || (kind === "erasure" && !before.erasing.includes(number))) return undefined;
+      if (kind === "adjustment") milestones.adjusted = version;
       if (kind === "erasure") milestones.erased = version;
       if (newPlayerId !== undefined) latecomers.push({ number, partition, player, id: newPlayerId, erased, last });
       lasts.set(number, last);

@@ -74,7 +74,7 @@ async function lastBeforeResult({ context }: Engine, season: Season, version: nu
 }
 
 /** The newest revision, if no adjustment came after it. */
-export function currentSnapshot({ entry, milestones }: Season): Snapshot | undefined {
+export function currentSnapshot({ entry, milestones }: Pick<Season, "entry" | "milestones">): Snapshot | undefined {
   const newest = entry.life.snapshots.at(-1);
   return newest && !newest.withdrawn && newest.version >= milestones.adjusted ? newest : undefined;
 }
