@@ -1,5 +1,5 @@
 import { type Board, type Client, RankledgerError, type Settings } from "../client/index.ts";
-import type { BoardShape } from "../files/columns.ts";
+import { type BoardShape, shapeOfBoard } from "../files/columns.ts";
 
 export function boardOf(season: string): string {
   return season.split(".")[0];
@@ -27,10 +27,7 @@ export async function lookUpBoard(
 ): Promise<{ shape: BoardShape; exists: boolean } | undefined> {
   const board = await findBoard(client, name);
   const settings = board ?? (await findTemplate(client, name));
-  if (!settings) return undefined;
-  const { operator, ties, segments, order, decimals, display } = settings;
-  const { columns = [{ name: "score", order, decimals, display }] } = settings;
-  return { shape: { operator, ties, segments, columns }, exists: board !== undefined };
+  return settings && { shape: shapeOfBoard(settings), exists: board !== undefined };
 }
 
 export async function findShape(client: Client, season: string): Promise<BoardShape> {

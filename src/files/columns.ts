@@ -1,3 +1,4 @@
+import type { Settings } from "../contract/settings.ts";
 import { quoted } from "./formats/table.ts";
 import { columnKey, HEADINGS } from "./guess/vocabulary.ts";
 
@@ -15,6 +16,13 @@ export interface BoardShape {
   readonly ties?: "shared" | "earliest" | "dense";
   readonly columns: readonly ScoreRules[];
   readonly segments: readonly string[];
+}
+
+export function shapeOfBoard(
+  settings: Pick<Settings, "operator" | "ties" | "segments" | "order" | "decimals" | "display" | "columns">,
+): BoardShape {
+  const { operator, ties, segments, order, decimals, display } = settings;
+  return { operator, ties, segments, columns: settings.columns ?? [{ name: "score", order, decimals, display }] };
 }
 
 /** Columns that the user named. `false` says that the file has no such column, whatever its header suggests. */

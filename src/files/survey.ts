@@ -19,6 +19,7 @@ import { noteCaseTwins } from "./values/spellings.ts";
 const SURVEYED_ROWS = 100_000;
 
 export interface Survey {
+  readonly columns: Columns;
   /** The results in the first rows. */
   readonly results: readonly ResultRow[];
   /** Whether those are all of the file's rows. */
@@ -56,6 +57,10 @@ export class ResultFile {
     return new ResultFile(head, rowCount > SURVEYED_ROWS ? rest : undefined);
   }
 
+  get header(): readonly string[] {
+    return this.#head.header;
+  }
+
   propose(options: ReadOptions): Proposal {
     const { reader, columns, block } = this.#readHead(UNKNOWN_BOARD, { ...options, round: false });
     if (block.results.length === 0) {
@@ -88,7 +93,7 @@ export class ResultFile {
         yield reader.read(next, grown ? { ...grown, player, name, score, time, isTimeGuessed, namesakes } : columns);
       }
     }
-    return { results: block.results, isWhole: !rest, usesNumbers, notes, blocks };
+    return { columns, results: block.results, isWhole: !rest, usesNumbers, notes, blocks };
   }
 
   #readHead(board: BoardShape, options: ReadOptions) {

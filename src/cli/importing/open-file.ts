@@ -1,5 +1,6 @@
 import { open } from "node:fs/promises";
-import type { TableSource } from "../../files/formats/read-table.ts";
+import { basename } from "node:path";
+import type { FileSource } from "../../files/importing/file-import.ts";
 
 const READ_BYTES = 256 * 1024;
 
@@ -10,11 +11,11 @@ export interface FileValues {
 }
 
 /** Opens a file, or standard input for `-`. `share` is how much of it has been read, if that is known. */
-export async function openFile(values: FileValues): Promise<TableSource & { share: () => number | undefined }> {
+export async function openFile(values: FileValues): Promise<FileSource> {
   const { file: name = "-", encoding, sheet } = values;
   const handle = name === "-" ? undefined : await open(name);
   const size = (await handle?.stat())?.size;
   const stream = handle?.createReadStream({ highWaterMark: READ_BYTES });
   const share = (): number | undefined => (stream && size ? stream.bytesRead / size : undefined);
-  return { name, bytes: stream ?? process.stdin, encoding, sheet, share };
+  return { name: handle ? basename(name) : "", bytes: stream ?? process.stdin, encoding, sheet, share };
 }

@@ -1,8 +1,8 @@
+import { Faults } from "../../files/importing/faults.ts";
 import { readProfiles } from "../../files/profiles.ts";
 import { type Run, show } from "../command.ts";
 import { connect, RETRIES } from "../connection.ts";
 import { tell } from "../terminal/terminal.ts";
-import { Faults } from "./faults.ts";
 import { type FileValues, openFile } from "./open-file.ts";
 
 export async function importProfiles(run: Run<FileValues>): Promise<void> {

@@ -1,12 +1,20 @@
+import { counted } from "../../files/counted.ts";
+import {
+  type Destination,
+  fileSender,
+  openResults,
+  type StudiedFile,
+  studyFile,
+} from "../../files/importing/file-import.ts";
+import { Import } from "../../files/importing/import.ts";
+import { countRows, firstPlaces, reasonToAsk, settingsOf } from "../../files/importing/review.ts";
 import { boardOf, lookUpBoard, missingBoard } from "../board-lookup.ts";
 import { type Run, show } from "../command.ts";
 import { connect, RETRIES } from "../connection.ts";
-import { counted, print, tell } from "../terminal/terminal.ts";
-import { Faults } from "./faults.ts";
-import { type Destination, fileSender, type StudiedFile, studyFile } from "./file-import.ts";
-import { Import } from "./import.ts";
+import { print, tell } from "../terminal/terminal.ts";
 import type { ImportValues } from "./import-values.ts";
-import { firstPlaces, reasonToAsk, settingsOf } from "./review.ts";
+import { openFile } from "./open-file.ts";
+import { TERMINAL } from "./terminal-reporter.ts";
 
 export async function runImport(run: Run<ImportValues>): Promise<void> {
   const { values } = run;
@@ -21,7 +29,8 @@ export async function runImport(run: Run<ImportValues>): Promise<void> {
   if (!found && name !== values.board) throw missingBoard(name);
 
   const destination: Destination = { client, season: values.board, name, shape: found?.shape, exists: !!found?.exists };
-  const file = await studyFile(destination, values);
+  const opened = await openResults(destination, await openFile(values), values);
+  const file = await studyFile(destination, opened, values, tell);
   const question = file.proposal && !values.create ? reasonToAsk(name, file.proposal) : undefined;
   if (values.dryRun) return dryRun(run, file, question);
   if (question) throw new Error(question);
@@ -30,7 +39,7 @@ export async function runImport(run: Run<ImportValues>): Promise<void> {
     await client.putBoard(name, settingsOf(file.proposal));
     tell(`created the board ${name}`);
   }
-  await finish(run, new Import(file.source, sender), file.places);
+  await finish(run, new Import(file.source, sender, TERMINAL), file.places);
 }
 
 function checkFlags({ file, redis, key, dryRun, again, label }: ImportValues): void {
@@ -42,24 +51,15 @@ function checkFlags({ file, redis, key, dryRun, again, label }: ImportValues): v
   if (again && label !== undefined) throw new Error("give only one of --again and --label");
 }
 
-/** Reads the whole file and writes nothing. Rows that only the server would reject are not found. */
+/** Reads the whole file and writes nothing. */
 async function dryRun(run: Run<ImportValues>, file: StudiedFile, question: string | undefined): Promise<void> {
-  const faults = new Faults();
-  let [results, no_result, unit] = [0, 0, "line"];
-  for await (const block of file.source.blocks) {
-    results += block.results.length;
-    no_result += block.withoutResult ?? 0;
-    unit = block.unit;
-    for (const fault of block.faults) faults.add(fault);
-  }
-  for (const message of faults.messages(unit, results + faults.count)) tell(message);
+  const counts = await countRows(file.source.blocks, tell);
   if (question) tell(question);
   if (!file.survey.isWhole) tell(`these places are those of the first ${counted(file.survey.results.length, "row")}`);
-  const counts = { rows: results + no_result + faults.count, results, no_result, rejected: faults.count };
   const more = run.isJson ? { places: file.places, proposed: file.proposal && settingsOf(file.proposal) } : {};
   show(run, { ...counts, ...more, entries: firstPlaces(file.survey, file.board) });
   tell("this was a dry run: nothing was written");
-  if (faults.count > 0) process.exitCode = 1;
+  if (counts.rejected > 0) process.exitCode = 1;
 }
 
 async function finish(run: Run<ImportValues>, job: Import, places?: StudiedFile["places"]): Promise<void> {

@@ -2,10 +2,11 @@ import { isUtf8 } from "node:buffer";
 import type { Client, Result as Outcome } from "../../client/index.ts";
 import type { BoardShape } from "../../files/columns.ts";
 import { quoted } from "../../files/formats/table.ts";
+import { baselineSender } from "../../files/importing/baseline-sender.ts";
+import { Import } from "../../files/importing/import.ts";
 import type { Fault, ResultBlock, ResultRow } from "../../files/results.ts";
-import { baselineSender } from "../importing/baseline-sender.ts";
-import { Import } from "../importing/import.ts";
 import type { ImportValues } from "../importing/import-values.ts";
+import { TERMINAL } from "../importing/terminal-reporter.ts";
 import { tell } from "../terminal/terminal.ts";
 import { explained, mayReadClock, openRedis, readStillSet, type ScannedPage, scanSortedSet } from "./redis.ts";
 
@@ -47,6 +48,7 @@ export async function redisImport(client: Client, board: BoardShape, values: Imp
   return new Import(
     { blocks: blocks(key), share: () => scanned / size },
     { ...sender, send: async (results) => (await sender.send(results)).map(conflictAsDuplicate) },
+    TERMINAL,
   );
 }
 

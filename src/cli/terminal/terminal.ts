@@ -1,3 +1,5 @@
+export { counted } from "../../files/counted.ts";
+
 export const ERASE_LINE = "\r\x1b[K";
 
 /** Control characters, and the marks that reorder or break a line. */
@@ -16,10 +18,6 @@ export function print(text: string): void {
 /** Writes a message to stderr, over any progress bar. */
 export function tell(message: string): void {
   process.stderr.write(`${process.stderr.isTTY ? ERASE_LINE : ""}${printable(message)}\n`);
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** A signal that aborts at the first Ctrl-C or SIGTERM. A second one ends the process. */

@@ -5,6 +5,7 @@ import { type Block, slices } from "./table.ts";
 import { textChunks } from "./text.ts";
 
 export interface TableSource {
+  /** The file's name, without its folder. Empty for standard input. */
   readonly name: string;
   readonly bytes: AsyncIterable<Uint8Array>;
   readonly encoding?: string;

@@ -1,8 +1,10 @@
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
+import { read } from "@e965/xlsx";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { standingsLayout, writeTable } from "./write-table.ts";
+import { writeXlsx } from "./write-xlsx.ts";
 
 test.each([
   [",", []],
@@ -24,4 +26,13 @@ test.each([
   const written = (using) => text(writeTable(Readable.from([lines]), using, separator));
   expect(lines.filter((line) => layout.unparsedCells!(line)).length).toBeGreaterThan(1000);
   expect(await written(layout)).toBe(await written({ ...layout, unparsedCells: undefined }));
+});
+
+test("in a workbook, ids stay text and scores are numbers", async () => {
+  const layout = standingsLayout({ operator: "best", columns: [{ name: "score", decimals: 1 }], segments: [] });
+  const ids = ["=1+1", "007", "ana", ' 王, "x" '];
+  const lines = ids.map((player_id, i) => JSON.stringify({ rank: i + 1, player_id, score: -1.5, reached_at: "t" }));
+  const { Sheets } = read(await writeXlsx(Readable.from([lines]), layout), { dense: true });
+  const cells = Sheets.Sheet1["!data"]!.slice(1).map(([, id, score]) => [id.t, id.v, id.f, score.t, score.v]);
+  expect(cells).toEqual(ids.map((id) => ["s", id, undefined, "n", -1.5]));
 });

@@ -6,13 +6,16 @@ import { type BoardShape, ownHeading } from "../columns.ts";
 import { parseExactJson } from "./exact-json.ts";
 import { guard } from "./guard.ts";
 
-/** A value that is ready to be written: text has been through `textCell`. */
-type Cell = string | number | null;
+/** A value that is ready to be written: text has been through a `TextWriter`. */
+export type Cell = string | number | null;
+
+/** Makes a cell of users' text, in the way that keeps it text in the format being written. */
+export type TextWriter = (text: string | null | undefined) => Cell;
 
 /** How the JSON Lines of one answer are laid out as a table. */
 export interface TableLayout<Line> {
   readonly header: readonly string[];
-  readonly cells: (line: Line) => readonly Cell[];
+  readonly cells: (line: Line, text: TextWriter) => readonly Cell[];
   /** Fields that only some answers have, as the last columns. The first line says which this one has. */
   readonly optionalFields?: readonly (keyof Line & string)[];
   /** Cuts the cells out of a line that is too plain to need parsing, which is three times as fast. */
@@ -28,13 +31,13 @@ export function standingsLayout(board: BoardShape): TableLayout<StoredEntry> {
   const segments = board.segments.map((name) => ownHeading("segment", name, board));
   return {
     header: ["rank", "player_id", ...scoreHeadings(board), "reached_at", ...segments, "metadata"],
-    cells: (entry) => [
+    cells: (entry, text) => [
       entry.rank,
-      textCell(entry.player_id),
+      text(entry.player_id),
       ...scoreCells(board, entry.score),
       entry.reached_at,
-      ...segmentCells(board, entry.segments ?? {}),
-      textCell(JSON.stringify(entry.metadata)),
+      ...segmentCells(board, entry.segments ?? {}).map(text),
+      text(JSON.stringify(entry.metadata)),
     ],
     unparsedCells(line) {
       const match = board.columns.length === 1 && PLAIN_ENTRY.exec(line);
@@ -46,9 +49,9 @@ export function standingsLayout(board: BoardShape): TableLayout<StoredEntry> {
 export function teamsLayout(board: BoardShape): TableLayout<Output<"snapshotTeams">> {
   return {
     header: ["rank", "team_id", ...scoreHeadings(board), "members", "reached_at"],
-    cells: (team) => [
+    cells: (team, text) => [
       team.rank,
-      textCell(team.team_id),
+      text(team.team_id),
       ...scoreCells(board, team.score),
       team.members,
       team.reached_at,
@@ -59,15 +62,15 @@ export function teamsLayout(board: BoardShape): TableLayout<Output<"snapshotTeam
 export function rewardsLayout(board: BoardShape): TableLayout<Output<"rewards">> {
   return {
     header: ["rank", "player_id", ...scoreHeadings(board), "bracket"],
-    cells: (line) => [line.rank, textCell(line.player_id), ...scoreCells(board, line.score), textCell(line.bracket)],
+    cells: (line, text) => [line.rank, text(line.player_id), ...scoreCells(board, line.score), text(line.bracket)],
     optionalFields: ["amount", "team_bracket", "division", "cohort", "zone"],
   };
 }
 
 export const DIFFERENCES_LAYOUT: TableLayout<Output<"rewardDifferences">> = {
   header: ["player_id", "old_bracket", "new_bracket", "old_rank", "new_rank"],
-  cells: (line) => [
-    ...[line.player_id, line.old_bracket, line.new_bracket].map(textCell),
+  cells: (line, text) => [
+    ...[line.player_id, line.old_bracket, line.new_bracket].map(text),
     line.old_rank,
     line.new_rank,
   ],
@@ -83,39 +86,72 @@ export const DIFFERENCES_LAYOUT: TableLayout<Output<"rewardDifferences">> = {
   ],
 };
 
+export const CLAIMS_LAYOUT: TableLayout<Output<"listClaims">["claims"][number]> = {
+  header: ["player_id", "claim_id", "claimed_at", "revision", "rank", "bracket", "amount"],
+  cells: (claim, text) => [
+    ...[claim.player_id, claim.claim_id, claim.claimed_at].map(text),
+    claim.revision,
+    claim.rank,
+    text(claim.bracket),
+    claim.amount,
+  ],
+  optionalFields: [
+    "team_bracket",
+    "division",
+    "cohort",
+    "zone",
+    "new_revision",
+    "new_rank",
+    "new_bracket",
+    "new_amount",
+    "new_team_bracket",
+  ],
+};
+
+/** The rows of a table, some at a time and the header first. Cells may be left off the end of a row. */
+export async function* tableRows<Line>(
+  lineGroups: AsyncIterable<readonly string[]>,
+  layout: TableLayout<Line>,
+  text: TextWriter,
+): AsyncGenerator<(readonly Cell[])[]> {
+  let more: (keyof Line & string)[] | undefined;
+  const valueCell = (value: Cell): Cell => (typeof value === "number" ? value : text(value));
+  const cellsOf = (line: Line): readonly Cell[] =>
+    more?.length
+      ? [...layout.cells(line, text), ...more.map((field) => valueCell(line[field] as Cell))]
+      : layout.cells(line, text);
+  for await (const lines of lineGroups) {
+    if (lines.length === 0) continue;
+    const rows = [];
+    // The header waits for the first line, so that a refusal leaves nothing that looks like an empty table.
+    if (!more) {
+      const first = parseExactJson(lines[0]) as Line;
+      more = layout.optionalFields?.filter((field) => first[field] !== undefined) ?? [];
+      rows.push([...layout.header, ...more].map(text));
+    }
+    for (const line of lines) rows.push(layout.unparsedCells?.(line) ?? cellsOf(parseExactJson(line) as Line));
+    yield rows;
+  }
+  if (!more) yield [layout.header.map(text)];
+}
+
 /** Turns JSON Lines into CSV or TSV in which no text can run as a formula. */
 export async function* writeTable<Line>(
   lineGroups: AsyncIterable<readonly string[]>,
   layout: TableLayout<Line>,
   separator: "," | "\t",
 ): AsyncGenerator<string> {
-  let { header } = layout;
-  let more: (keyof Line & string)[] = [];
-  const cellsOf = (line: Line): readonly Cell[] =>
-    more.length === 0
-      ? layout.cells(line)
-      : [...layout.cells(line), ...more.map((field) => valueCell(line[field] as Cell))];
-  /** Every row is as wide as the header: cells that are left off its end are blank. */
-  const row = (cells: readonly Cell[]): string => {
-    let text = `${cells[0] ?? ""}`;
-    for (let column = 1; column < header.length; column++) text += separator + (cells[column] ?? "");
-    return `${text}\n`;
-  };
-  // The header waits for the first line, so that a refusal leaves nothing that looks like an empty table.
-  let started = false;
-  for await (const lines of lineGroups) {
+  let width = 0;
+  for await (const rows of tableRows(lineGroups, layout, textCell)) {
+    width ||= rows[0].length;
     let text = "";
-    if (!started && lines.length > 0) {
-      const first = parseExactJson(lines[0]) as Line;
-      more = layout.optionalFields?.filter((field) => first[field] !== undefined) ?? [];
-      header = header.concat(more);
-      text = row(header.map(textCell));
-      started = true;
+    for (const cells of rows) {
+      text += cells[0] ?? "";
+      for (let column = 1; column < width; column++) text += separator + (cells[column] ?? "");
+      text += "\n";
     }
-    for (const line of lines) text += row(layout.unparsedCells?.(line) ?? cellsOf(parseExactJson(line) as Line));
     yield text;
   }
-  if (!started) yield row(header.map(textCell));
 }
 
 function scoreHeadings(board: BoardShape): string[] {
@@ -133,13 +169,9 @@ function withoutExponent(part: number): number | string {
   return part !== 0 && Math.abs(part) < 1e-6 ? part.toFixed(LIMITS.decimals).replace(/0+$/, "") : part;
 }
 
-function segmentCells(board: BoardShape, segments: Record<string, string>): string[] {
+function segmentCells(board: BoardShape, segments: Record<string, string>): (string | undefined)[] {
   for (const name in segments) if (!board.segments.includes(name)) throw new Error(OTHER_RULES);
-  return board.segments.map((name) => textCell(segments[name]));
-}
-
-function valueCell(value: Cell): Cell {
-  return typeof value === "number" ? value : textCell(value);
+  return board.segments.map((name) => segments[name]);
 }
 
 /** Quotes text that holds any common separator, since a spreadsheet may split the file at one that we did not use. */

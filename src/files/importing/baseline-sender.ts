@@ -1,7 +1,7 @@
 import { sendInParts } from "../../client/body-size.ts";
 import type { Client } from "../../client/index.ts";
-import { baselineOf } from "../../files/formats/records.ts";
-import type { ResultRow } from "../../files/results.ts";
+import { baselineOf } from "../formats/records.ts";
+import type { ResultRow } from "../results.ts";
 import { outcomesOf, sampleOf, unless } from "./season-calls.ts";
 import { BATCHES_IN_FLIGHT, type Sender } from "./sender.ts";
 

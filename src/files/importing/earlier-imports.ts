@@ -1,10 +1,10 @@
 /** Finds out, before anything is written, what a season already holds of a file. */
 import pLimit from "p-limit";
 import { LIMITS, type SentEvent } from "../../client/index.ts";
-import type { BoardShape } from "../../files/columns.ts";
-import { EventMaker, isDerivedId } from "../../files/formats/records.ts";
-import { chooseLabel, type ImportedEvent, labelOf } from "../../files/guess/reruns.ts";
-import type { ResultRow } from "../../files/results.ts";
+import type { BoardShape } from "../columns.ts";
+import { EventMaker, isDerivedId } from "../formats/records.ts";
+import { chooseLabel, type ImportedEvent, labelOf } from "../guess/reruns.ts";
+import type { ResultRow } from "../results.ts";
 import { findRecorded, sampleOf, type Target, unless } from "./season-calls.ts";
 
 const SAMPLE_ROWS = 50;

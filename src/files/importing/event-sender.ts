@@ -1,9 +1,8 @@
-import { setTimeout } from "node:timers/promises";
 import type { Result as Outcome, SentEvent } from "../../client/index.ts";
-import type { BoardShape } from "../../files/columns.ts";
-import { EventMaker } from "../../files/formats/records.ts";
-import type { ResultRow } from "../../files/results.ts";
-import { counted, tell } from "../terminal/terminal.ts";
+import type { BoardShape } from "../columns.ts";
+import { counted } from "../counted.ts";
+import { EventMaker } from "../formats/records.ts";
+import type { ResultRow } from "../results.ts";
 import { asEarlier } from "./earlier-imports.ts";
 import { findRecorded, sendEvents, type Target } from "./season-calls.ts";
 import { BATCHES_IN_FLIGHT, type Sender } from "./sender.ts";
@@ -44,7 +43,7 @@ export function eventSender(target: Target, board: BoardShape, { label, source, 
     // One batch at a time here: if an earlier batch failed and a later one landed, a rerun would give the earlier rows
     // later times, and they would wrongly be the latest.
     inFlight: (results) => (board.operator === "latest" && isUndated(results) ? 1 : BATCHES_IN_FLIGHT),
-    async finish() {
+    async finish(tell) {
       if (keptAsEarlier > 0) {
         tell(
           `${counted(keptAsEarlier, "row")} had been imported with another reading of the player, score or time, and ` +
@@ -53,7 +52,7 @@ export function eventSender(target: Target, board: BoardShape, { label, source, 
       }
       if (maker.hasLostOrder) tell("too many undated rows tie to keep them all in order; add a column of times");
       const aheadMs = maker.madeUpUntil - Date.now();
-      if (aheadMs > 0 && aheadMs <= LONGEST_WAIT_MS) await setTimeout(aheadMs);
+      if (aheadMs > 0 && aheadMs <= LONGEST_WAIT_MS) await new Promise((resolve) => setTimeout(resolve, aheadMs));
     },
   };
 }

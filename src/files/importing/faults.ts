@@ -1,4 +1,4 @@
-import type { Fault } from "../../files/results.ts";
+import type { Fault } from "../results.ts";
 
 /** Up to this many rows with one kind of fault get a message each. */
 const SHOWN_PER_KIND = 20;

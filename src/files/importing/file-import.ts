@@ -1,23 +1,22 @@
 /** Prepares the import of a file. Whatever can stop it is checked here, before the first write. */
-import { parse } from "node:path";
-import type { BoardShape } from "../../files/columns.ts";
-import { type Proposal, shapeOf, UNKNOWN_BOARD } from "../../files/guess/proposal.ts";
-import type { ReadOptions } from "../../files/results.ts";
-import { ResultFile, type Survey } from "../../files/survey.ts";
-import { tell } from "../terminal/terminal.ts";
+import type { BoardShape } from "../columns.ts";
+import type { TableSource } from "../formats/read-table.ts";
+import { type Proposal, shapeOf, UNKNOWN_BOARD } from "../guess/proposal.ts";
+import { ResultFile, type Survey } from "../survey.ts";
 import { baselineSender } from "./baseline-sender.ts";
 import { areKnownByContent, findLabel, holdsEarlierForm, startsRecorded } from "./earlier-imports.ts";
 import { eventSender } from "./event-sender.ts";
 import type { ImportSource } from "./import.ts";
-import type { ImportValues } from "./import-values.ts";
+import { type ImportOptions, readOptionsOf } from "./import-options.ts";
 import { belongToOthers, withNames } from "./names.ts";
-import { openFile } from "./open-file.ts";
+import type { Tell } from "./reporter.ts";
 import { reviewPlaces, tellProposal } from "./review.ts";
 import type { Target } from "./season-calls.ts";
 import type { Sender } from "./sender.ts";
 
 /** How much of a file's name fits in a match id, which has 128 bytes, at up to four a character. */
 const SOURCE_CHARACTERS = 32;
+const EXTENSION = /(?<=.)\.[^.]*$/;
 
 /**
  * The board that a file goes to. `shape` is undefined if its settings must be proposed, and a template's if it does not
@@ -29,7 +28,16 @@ export interface Destination extends Target {
   readonly exists: boolean;
 }
 
+export type FileSource = TableSource & Pick<ImportSource, "share">;
+
+/** A file whose first rows have been read. Its header is known even if its columns cannot be guessed. */
+export interface OpenedFile {
+  readonly input: FileSource;
+  readonly file: ResultFile;
+}
+
 export interface StudiedFile {
+  readonly name: string;
   readonly board: BoardShape;
   readonly proposal: Proposal | undefined;
   readonly survey: Survey;
@@ -37,17 +45,23 @@ export interface StudiedFile {
   readonly source: ImportSource;
 }
 
-export async function studyFile(destination: Destination, values: ImportValues): Promise<StudiedFile> {
-  const options: ReadOptions = {
-    ...values,
-    name: values.unnamed ? false : values.name,
-    time: values.undated ? false : values.time,
-    decimalMark: values.decimal && (values.decimal === "point" ? "." : ","),
-  };
-  const opened = await openFile(values);
-  const file = await ResultFile.open(opened, destination.shape ?? UNKNOWN_BOARD, options);
+export async function openResults(
+  { shape }: Destination,
+  input: FileSource,
+  values: ImportOptions,
+): Promise<OpenedFile> {
+  return { input, file: await ResultFile.open(input, shape ?? UNKNOWN_BOARD, readOptionsOf(values)) };
+}
+
+export async function studyFile(
+  destination: Destination,
+  { input, file }: OpenedFile,
+  values: ImportOptions,
+  tell: Tell,
+): Promise<StudiedFile> {
+  const options = readOptionsOf(values);
   const proposal = destination.shape ? undefined : file.propose(options);
-  if (proposal) tellProposal(destination.name, proposal);
+  if (proposal) tellProposal(destination.name, proposal, tell);
   const board = proposal ? shapeOf(proposal) : (destination.shape as BoardShape);
   let survey = file.survey(board, options);
   if (survey.usesNumbers) {
@@ -61,11 +75,11 @@ export async function studyFile(destination: Destination, values: ImportValues):
     for (const note of survey.notes.splice(0)) tell(note);
   };
   tellNotes();
-  const places = values.ignorePlaces ? undefined : reviewPlaces(survey, board);
+  const places = values.ignorePlaces ? undefined : reviewPlaces(survey, board, tell);
   // Progress counts the rows handed on, since the survey has read ahead of what is sent.
   let handedOn = 0;
   const share = (): number | undefined => {
-    const read = opened.share();
+    const read = input.share();
     return read && read * Math.min(1, handedOn / Math.max(1, survey.results.length));
   };
   async function* blocks(): ImportSource["blocks"] {
@@ -75,7 +89,7 @@ export async function studyFile(destination: Destination, values: ImportValues):
       yield block;
     }
   }
-  return { board, proposal, survey, places, source: { blocks: blocks(), share } };
+  return { name: input.name, board, proposal, survey, places, source: { blocks: blocks(), share } };
 }
 
 /** Whether entrants' numbers need the board's name in front to be ids. A rerun keeps the choice of the first run. */
@@ -84,7 +98,7 @@ async function needsPrefix(
   board: BoardShape,
   plain: Survey,
   prefixed: Survey,
-  { label = "", baseline, dryRun }: ImportValues,
+  { label = "", baseline, dryRun }: ImportOptions,
 ): Promise<boolean> {
   if (destination.exists && baseline === undefined && !dryRun) {
     if (await startsRecorded(destination, board, plain.results, label)) return false;
@@ -93,7 +107,7 @@ async function needsPrefix(
   return belongToOthers(destination.client, plain.results);
 }
 
-export async function fileSender(destination: Destination, file: StudiedFile, values: ImportValues): Promise<Sender> {
+export async function fileSender(destination: Destination, file: StudiedFile, values: ImportOptions): Promise<Sender> {
   const { client, season } = destination;
   const { baseline, label = "" } = values;
   if (baseline === "now") throw new Error("a file's --baseline is the time at which its standings were taken");
@@ -106,7 +120,7 @@ export async function fileSender(destination: Destination, file: StudiedFile, va
   const { board, survey } = file;
   const checksEarlier = destination.exists && (await holdsEarlierForm(destination, board, survey.results, label));
   const isByContent = values.label === undefined && !checksEarlier && areKnownByContent(survey.results, board);
-  const source = values.file === "-" ? "" : [...parse(values.file ?? "").name].slice(-SOURCE_CHARACTERS).join("");
+  const source = [...file.name.replace(EXTENSION, "")].slice(-SOURCE_CHARACTERS).join("");
   const clues = { source, again: values.again ?? false };
   const chosen = isByContent && destination.exists ? await findLabel(destination, board, survey.results, clues) : label;
   // The file's name is stored on every event, so a long log omits it unless its label depends on that name.

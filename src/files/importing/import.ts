@@ -1,8 +1,8 @@
 import type { Result as Outcome } from "../../client/index.ts";
-import type { ResultBlock } from "../../files/results.ts";
-import { clearProgress, showProgress } from "../terminal/progress.ts";
-import { counted, tell } from "../terminal/terminal.ts";
+import { counted } from "../counted.ts";
+import type { ResultBlock } from "../results.ts";
 import { Faults } from "./faults.ts";
+import type { Reporter } from "./reporter.ts";
 import type { Sender } from "./sender.ts";
 
 export interface ImportSource {
@@ -19,6 +19,7 @@ export class Import {
   hasExtraDecimals = false;
   readonly #source: ImportSource;
   readonly #sender: Sender;
+  readonly #reporter: Reporter;
   readonly #pending: Promise<() => void>[] = [];
   readonly #startedAt = performance.now();
   readonly #faults = new Faults();
@@ -26,9 +27,10 @@ export class Import {
   #rows = 0;
   #hasLookalikes = false;
 
-  constructor(source: ImportSource, sender: Sender) {
+  constructor(source: ImportSource, sender: Sender, reporter: Reporter) {
     this.#source = source;
     this.#sender = sender;
+    this.#reporter = reporter;
   }
 
   get rows(): number {
@@ -45,6 +47,7 @@ export class Import {
   }
 
   async run(): Promise<void> {
+    const { tell, clearProgress } = this.#reporter;
     try {
       for await (const block of this.#source.blocks) {
         await this.#waitForBatches(this.#sender.inFlight(block.results) - 1);
@@ -57,7 +60,7 @@ export class Import {
           tell(message);
       });
     }
-    await this.#sender.finish?.();
+    await this.#sender.finish?.(tell);
   }
 
   /**
@@ -93,6 +96,6 @@ export class Import {
     if (this.#faults.count > 0) this.counts.rejected = this.#faults.count;
     this.#rows += results.length + faults.length + withoutResult;
     const rate = counted(Math.round(this.#rows / this.seconds), "row");
-    showProgress(`${counted(this.#rows, "row")}, ${rate} a second`, this.#source.share());
+    this.#reporter.showProgress(`${counted(this.#rows, "row")}, ${rate} a second`, this.#source.share());
   }
 }

@@ -1,17 +1,18 @@
 /** Takes the names in a file of results to the players' profiles. */
 import { type Client, LIMITS } from "../../client/index.ts";
-import type { ResultRow } from "../../files/results.ts";
-import { counted, tell } from "../terminal/terminal.ts";
+import { counted } from "../counted.ts";
+import type { ResultRow } from "../results.ts";
 import { sampleOf, unless } from "./season-calls.ts";
 import type { Sender } from "./sender.ts";
 
 const PROFILES_ASKED = 32;
+const utf8 = new TextEncoder();
 
 /** Wraps a sender so that it also saves each accepted row's name. The rest of a profile stays as it is. */
 export function withNames(client: Client, sender: Sender): Sender {
   let mayWrite = true;
   let unfit = 0;
-  const fits = (name: string): boolean => name.isWellFormed() && Buffer.byteLength(name) <= LIMITS.displayNameBytes;
+  const fits = (name: string): boolean => name.isWellFormed() && utf8.encode(name).length <= LIMITS.displayNameBytes;
   return {
     inFlight: sender.inFlight,
     async send(results) {
@@ -31,8 +32,8 @@ export function withNames(client: Client, sender: Sender): Sender {
       if (!written) mayWrite = false;
       return outcomes;
     },
-    async finish() {
-      await sender.finish?.();
+    async finish(tell) {
+      await sender.finish?.(tell);
       if (!mayWrite) tell("the scores are imported, but not the names: profiles need a write key for all boards");
       else if (unfit > 0) tell(`left out ${counted(unfit, "name")} over ${LIMITS.displayNameBytes} bytes`);
     },

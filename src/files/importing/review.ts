@@ -1,11 +1,14 @@
 /** What an import tells the user about a file before it writes. */
 import type { SentSettings } from "../../client/index.ts";
-import type { BoardShape } from "../../files/columns.ts";
-import { quoted } from "../../files/formats/table.ts";
-import { checkPlaces, disagreesWholesale, inListedOrder, listsPlaces, rankResults } from "../../files/guess/places.ts";
-import type { Choice, Proposal } from "../../files/guess/proposal.ts";
-import type { Survey } from "../../files/survey.ts";
-import { counted, tell } from "../terminal/terminal.ts";
+import type { BoardShape } from "../columns.ts";
+import { counted } from "../counted.ts";
+import { quoted } from "../formats/table.ts";
+import { checkPlaces, disagreesWholesale, inListedOrder, listsPlaces, rankResults } from "../guess/places.ts";
+import type { Choice, Proposal } from "../guess/proposal.ts";
+import type { ResultBlock } from "../results.ts";
+import type { Survey } from "../survey.ts";
+import { Faults } from "./faults.ts";
+import type { Tell } from "./reporter.ts";
 
 const PLACES_SHOWN = 10;
 
@@ -17,7 +20,7 @@ export function settingsOf(proposal: Proposal): SentSettings {
   return Object.fromEntries(choicesOf(proposal).map(([name, { value }]) => [name, value]));
 }
 
-export function tellProposal(board: string, proposal: Proposal): void {
+export function tellProposal(board: string, proposal: Proposal, tell: Tell): void {
   tell(`there is no board ${board} yet; the file suggests:`);
   for (const [name, { value, why, isGuess }] of choicesOf(proposal)) {
     tell(`  ${`${name} ${value}`.padEnd(15)} ${isGuess ? "a guess: " : ""}${why}`);
@@ -39,6 +42,7 @@ export function reasonToAsk(board: string, proposal: Proposal): string | undefin
 export function reviewPlaces(
   { results, isWhole }: Survey,
   board: BoardShape,
+  tell: Tell,
 ): { listed: number; agreeing: number } | undefined {
   if (!listsPlaces(results)) return undefined;
   const check = checkPlaces(results, board);
@@ -62,8 +66,38 @@ export function reviewPlaces(
   );
 }
 
+export interface RowCounts {
+  readonly rows: number;
+  readonly results: number;
+  readonly no_result: number;
+  readonly rejected: number;
+}
+
+/** Reads a file to its end and tells of its bad rows. Rows that only the server would reject are not found. */
+export async function countRows(blocks: AsyncIterable<ResultBlock>, tell: Tell): Promise<RowCounts> {
+  const faults = new Faults();
+  let [results, no_result, unit] = [0, 0, "line"];
+  for await (const block of blocks) {
+    results += block.results.length;
+    no_result += block.withoutResult ?? 0;
+    unit = block.unit;
+    for (const fault of block.faults) faults.add(fault);
+  }
+  for (const message of faults.messages(unit, results + faults.count)) tell(message);
+  return { rows: results + no_result + faults.count, results, no_result, rejected: faults.count };
+}
+
+export interface FirstPlace {
+  readonly rank: number;
+  readonly player_id: string;
+  readonly name?: string;
+  readonly score: number | readonly number[];
+  readonly reached_at?: string;
+  readonly listed_place?: number;
+}
+
 /** The top of the ranking that the surveyed rows alone would make. */
-export function firstPlaces({ results }: Survey, board: BoardShape): object[] {
+export function firstPlaces({ results }: Survey, board: BoardShape): FirstPlace[] {
   return rankResults(listsPlaces(results) ? inListedOrder(results) : results, board)
     .slice(0, PLACES_SHOWN)
     .map(({ rank, score, result }) => ({
