@@ -100,7 +100,16 @@ describe("every route with every kind of credential", () => {
     [
       "moderate",
       403,
-      [...MODERATE, ...MODERATORS_LISTS, "showBoard", "getProfile", "findPlayers", "playerRanks", "whoami"],
+      [
+        ...MODERATE,
+        ...MODERATORS_LISTS,
+        "listSeasons",
+        "showBoard",
+        "getProfile",
+        "findPlayers",
+        "playerRanks",
+        "whoami",
+      ],
       false,
     ],
     ["monitor", 403, ["status", ...ANY_KEY], false],

@@ -50,6 +50,10 @@ const season = seasonSummary
     grace_ends_at: timeText.nullable(),
     watermark: version.nullable().describe("The last version that the freeze covers."),
     snapshots: z.array(snapshot),
+    needs_revision: z
+      .literal(true)
+      .optional()
+      .describe("An adjustment came after the newest revision, or that is withdrawn."),
     mismatch: z.string().optional().describe("Where the rebuild differs from the live index, which blocks the freeze."),
   })
   .meta({ title: "Season" });
@@ -61,7 +65,7 @@ export const seasonOperations = {
   listSeasons: {
     ...JSON_OK,
     summary: "List a board's seasons, newest first",
-    access: PUBLIC_READ,
+    access: { ...PUBLIC_READ, roles: ["read", "moderate"] },
     params: boardParams,
     query: pageQuery,
     response: z.object({ seasons: z.array(seasonSummary), next_cursor: nextCursor }),

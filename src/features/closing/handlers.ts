@@ -3,7 +3,7 @@ import { type Board, catchUp, type Engine, type Held, type Season } from "../../
 import type { Segment } from "../../index/query/season-view.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { boardTerms, TERM_NAMES, type Terms, termsProblem } from "../../rules/rewards/terms.ts";
-import { graceEndOf, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
+import { graceEndOf, isFrozen, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf, requireSeasonId } from "../../rules/seasons/season-id.ts";
 import { timeText } from "../../rules/time.ts";
 import { seasonSummary } from "../boards/handlers.ts";
@@ -166,6 +166,7 @@ async function describeSeason({ context }: Engine, board: Board, season: Readabl
     grace_ends_at: graceEnd === null ? null : timeText(graceEnd),
     watermark: snapshots.findLast(({ withdrawn }) => !withdrawn)?.version ?? null,
     snapshots: snapshots.map((snapshot) => describeSnapshot(board, entry, snapshot)),
+    needs_revision: (isFrozen(entry.life) && !currentSnapshot(season)) || undefined,
   };
   const blocked = status === "CLOSING" ? await context.store.documents.get(MISMATCH, `${entry.stream}`) : undefined;
   return blocked?.body ? { ...described, mismatch: JSON.parse(blocked.body) as string } : described;

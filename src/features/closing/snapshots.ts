@@ -17,6 +17,7 @@ import type { Agreement } from "../audit/comparison.ts";
 import { Mismatch } from "../audit/mismatch.ts";
 import { awaitedSource } from "../series/awaited-sources.ts";
 import { snapshotOf } from "../standings/past-versions.ts";
+import type { ReadableSeason } from "../standings/stored-seasons.ts";
 import { announced } from "./announcements.ts";
 import { proveStandings } from "./proof.ts";
 
@@ -74,7 +75,7 @@ async function lastBeforeResult({ context }: Engine, season: Season, version: nu
 }
 
 /** The newest revision, if no adjustment came after it. */
-export function currentSnapshot({ entry, milestones }: Pick<Season, "entry" | "milestones">): Snapshot | undefined {
+export function currentSnapshot({ entry, milestones }: ReadableSeason): Snapshot | undefined {
   const newest = entry.life.snapshots.at(-1);
   return newest && !newest.withdrawn && newest.version >= milestones.adjusted ? newest : undefined;
 }
