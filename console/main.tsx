@@ -7,6 +7,7 @@ import "./styles/controls.css";
 import "./styles/tables.css";
 import "./styles/views.css";
 import "./styles/seasons.css";
+import "./styles/organising.css";
 import "./styles/wall.css";
 
 render(<App />, document.getElementById("root") as HTMLElement);

@@ -2,6 +2,7 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   logLevel: "warn",
+  resolve: { alias: { "node:crypto": "/files/sha256.ts" } },
   build: {
     outDir: "../dist/console",
     emptyOutDir: true,

@@ -27,9 +27,14 @@ export function BoardsView(): JSX.Element {
     [search],
   );
   const create = holds("admin") && (
-    <a class="button primary" href={hrefOf({ view: "new-board" })}>
-      New board
-    </a>
+    <div class="row">
+      <a class="button" href={hrefOf({ view: "import" })}>
+        From a spreadsheet
+      </a>
+      <a class="button primary" href={hrefOf({ view: "new-board" })}>
+        New board
+      </a>
+    </div>
   );
   const finder = (
     <Form inline onSubmit={(values) => setSearch(values.text("search"))}>

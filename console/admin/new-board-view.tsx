@@ -1,24 +1,43 @@
 import type { JSX } from "preact";
-import { BOARD_PATTERN } from "../format/season-id.ts";
-import { coveredBoard } from "../state/board-context.ts";
+import { useState } from "preact/hooks";
 import { go } from "../state/route.ts";
-import { api } from "../state/session.ts";
-import { Field } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 import { Page } from "../ui/page.tsx";
+import { BoardNameField, createBoard } from "./new-board.tsx";
+import { draftOf, settingsOf } from "./settings-draft.ts";
 import { SettingsFields } from "./settings-fields.tsx";
-import { settingsOf } from "./settings-values.ts";
+import { STARTING_POINTS } from "./starting-points.ts";
 
 export function NewBoardView(): JSX.Element {
+  const [draft, setDraft] = useState(() => draftOf({}));
+  async function create(values: Values): Promise<void> {
+    const { board } = await createBoard(values.required("board"), settingsOf(draft));
+    go({ view: "standings", target: board });
+  }
   return (
     <Page title="New board">
       <div class="card">
         <Form onSubmit={create}>
           <div class="fields">
-            <Field label="Name" name="name" required pattern={BOARD_PATTERN} hint="Letters, digits, - and _" />
+            <BoardNameField />
           </div>
-          <SettingsFields settings={{}} />
-          <div class="row">
+          <fieldset class="starting-points">
+            <legend>Start from</legend>
+            {STARTING_POINTS.map(({ title, summary, settings }, i) => (
+              <label key={title}>
+                <input
+                  type="radio"
+                  name="start"
+                  defaultChecked={i === 0}
+                  onChange={() => setDraft(draftOf(settings))}
+                />
+                <strong>{title}</strong>
+                <small>{summary}</small>
+              </label>
+            ))}
+          </fieldset>
+          <SettingsFields draft={draft} onChange={setDraft} />
+          <div class="row form-end">
             <button type="submit" class="primary">
               Create board
             </button>
@@ -27,12 +46,4 @@ export function NewBoardView(): JSX.Element {
       </div>
     </Page>
   );
-}
-
-async function create(values: Values): Promise<void> {
-  const name = values.required("name");
-  // Check first, since the same request would replace the settings of a board that exists.
-  if (await coveredBoard(api(), name)) throw new Error(`There is already a board named ${name}.`);
-  await api().putBoard(name, settingsOf(values));
-  go({ view: "standings", target: name });
 }

@@ -1,88 +1,119 @@
 import type { JSX } from "preact";
-import { LIMITS, type Settings } from "../../src/client/index.ts";
-import { Check, Choice, Field } from "../ui/fields.tsx";
-import { type FieldName, fieldText, otherSettingsText } from "./settings-values.ts";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Check, Choice, Field, FieldFrame } from "../ui/fields.tsx";
+import { pathIn, shownFields } from "./settings-draft.ts";
+import { type Draft, type ListField, rowsOf, SECTIONS, type SettingField } from "./settings-form.ts";
 
-const OPERATORS = { best: "Their best score", latest: "Their latest score", sum: "The sum of their scores" };
-const ORDERS = { desc: "Highest first", asc: "Lowest first" };
-const TIES = { shared: "Shared: 1, 2, 2, 4", earliest: "Earliest wins: 1, 2, 3, 4", dense: "Dense: 1, 2, 2, 3" };
-const DISPLAYS = { "": "Numbers: 81.072", time: "Times: 1:21.072" };
+interface DraftProps {
+  readonly draft: Draft;
+  readonly onChange: (draft: Draft) => void;
+}
 
-export function SettingsFields({ settings }: { readonly settings: Partial<Settings> }): JSX.Element {
-  const text = (label: string, name: FieldName, placeholder: string, hint?: string): JSX.Element => (
-    <Field label={label} name={name} placeholder={placeholder} hint={hint} defaultValue={fieldText(settings, name)} />
-  );
-  const number = (label: string, name: FieldName, placeholder: string): JSX.Element => (
-    <Field
-      label={label}
-      name={name}
-      type="number"
-      step="any"
-      placeholder={placeholder}
-      defaultValue={fieldText(settings, name)}
-    />
-  );
+interface FieldsProps extends DraftProps {
+  readonly fields: readonly SettingField[];
+  /** The whole form's draft, where `draft` is a row's. */
+  readonly whole: Draft;
+  /** The row's path, like `brackets[0]`. */
+  readonly row?: string;
+}
+
+const INPUT_TYPES: Readonly<Record<string, object>> = {
+  number: { type: "number", step: "any" },
+  time: { type: "datetime-local", step: "any" },
+};
+
+export function SettingsFields({ draft, onChange }: DraftProps): JSX.Element {
   return (
     <>
-      <fieldset class="fields">
-        <legend>Ranking</legend>
-        <Choice label="Players are ranked by" name="operator" options={OPERATORS} initial={settings.operator} />
-        <Choice label="Order" name="order" options={ORDERS} initial={settings.order} />
-        <Choice label="Ties" name="ties" options={TIES} initial={settings.ties} />
-        {number(`Decimals, up to ${LIMITS.decimals}`, "decimals", "0")}
-        <Choice label="Scores are shown as" name="display" options={DISPLAYS} initial={settings.display} />
-        {text("Segments", "segments", "none", "Like region, clan")}
-      </fieldset>
-      <fieldset class="fields">
-        <legend>Results</legend>
-        {number("Reject below", "min_score", "no limit")}
-        {number("Reject above", "max_score", "no limit")}
-        {number("Hold for review below", "review_below", "never")}
-        {number("Hold for review above", "review_above", "never")}
-        {number("Grace in seconds", "grace_seconds", "default")}
-      </fieldset>
-      <fieldset class="fields">
-        <legend>Which results count</legend>
-        {number("Attempts for each player", "max_attempts", "no limit")}
-        {number("Best results to add up", "best_of", "all")}
-        {number("Days that a result counts for", "window_days", "no limit")}
-      </fieldset>
-      <fieldset class="fields">
-        <legend>Teams</legend>
-        {text("Team segment", "teams.segment", "no teams", "One of the segments, like clan")}
-        {number("Best members who count", "teams.best", "all")}
-        {number("Members needed for a rank", "teams.min_members", "default")}
-      </fieldset>
-      <fieldset class="fields">
-        <legend>League</legend>
-        {text("Divisions, lowest first", "league.divisions", "no league", "Like bronze, silver, gold")}
-        {number("Players in a cohort", "league.size", "")}
-        {number("Promoted from each", "league.promote", "")}
-        {number("Demoted from each", "league.demote", "")}
-      </fieldset>
-      <fieldset class="fields">
-        <legend>Prizes and series</legend>
-        {text("Prizes by place", "prizes", "", "Like 1000, 500, 250. Prizes by division are JSON, below")}
-        {text("Series of these boards", "series.sources", "no series", "Like gp-*, final")}
-        {text("Series points by rank", "series.points", "", "Like 25, 18, 15")}
-      </fieldset>
-      <fieldset class="stack">
-        <legend>Access and seasons</legend>
-        <Check label="Public: anyone may read the rankings" name="public" defaultChecked={settings.public} />
-        <Check label="Approve each season as it freezes" name="auto_approve" defaultChecked={settings.auto_approve} />
-        <Check
-          label="Start each season from the last one's standings"
-          name="carry_over"
-          defaultChecked={settings.carry_over}
-        />
-      </fieldset>
-      <label class="field">
-        <span>Other settings, as JSON</span>
-        <textarea name="others" rows={7} spellcheck={false} defaultValue={otherSettingsText(settings)} />
-        <small>
-          Schedule, tiers, brackets, columns and the rest, like <code>{'{"schedule": {"every": "week"}}'}</code>
-        </small>
-      </label>
+      {Object.entries(SECTIONS).map(([title, fields]) => (
+        <fieldset key={title} class="fields settings">
+          <legend>{title}</legend>
+          <Fields fields={fields} draft={draft} whole={draft} onChange={onChange} />
+        </fieldset>
+      ))}
     </>
+  );
+}
+
+function Fields({ fields, draft, whole, row = "", onChange }: FieldsProps): JSX.Element {
+  function control(field: SettingField): JSX.Element {
+    const set = (value: Draft[string]): void => onChange({ ...draft, [field.path]: value });
+    if (field.kind === "list") {
+      return <Rows key={field.path} list={field} rows={rowsOf(draft, field.path)} whole={whole} onChange={set} />;
+    }
+    const labelled = { label: field.label, hint: field.hint, name: pathIn(row, field) };
+    const text = (draft[field.path] as string | undefined) ?? "";
+    if (field.kind === "choice") {
+      return (
+        <Choice
+          key={field.path}
+          {...labelled}
+          options={field.options}
+          initial={text || Object.keys(field.options)[0]}
+          onChoose={set}
+        />
+      );
+    }
+    if (field.kind === "check") {
+      return <Check key={field.path} {...labelled} checked={text !== ""} onChange={() => set(text ? "" : "on")} />;
+    }
+    return (
+      <Field
+        key={field.path}
+        {...labelled}
+        {...INPUT_TYPES[field.kind]}
+        placeholder={field.placeholder}
+        value={text}
+        onInput={(event) => set(event.currentTarget.value)}
+      />
+    );
+  }
+  return <>{shownFields(fields, whole).map(control)}</>;
+}
+
+interface RowsProps {
+  readonly list: ListField;
+  readonly rows: readonly Draft[];
+  readonly whole: Draft;
+  readonly onChange: (rows: readonly Draft[]) => void;
+}
+
+function Rows({ list: { path, label, hint, noun, fields }, rows, whole, onChange }: RowsProps): JSX.Element {
+  const adder = useRef<HTMLButtonElement>(null);
+  const isAdded = useRef(false);
+  useLayoutEffect(() => {
+    if (isAdded.current) adder.current?.previousElementSibling?.querySelector("input")?.focus();
+    isAdded.current = false;
+  }, [rows.length]);
+
+  function add(): void {
+    isAdded.current = true;
+    onChange([...rows, {}]);
+  }
+  function remove(index: number): void {
+    adder.current?.focus();
+    onChange(rows.toSpliced(index, 1));
+  }
+
+  return (
+    <FieldFrame kind="group" label={label} name={path} hint={hint}>
+      {rows.map((row, i) => (
+        <fieldset key={i} class="setting-row" aria-label={`${noun} ${i + 1}`}>
+          <Fields
+            fields={fields}
+            draft={row}
+            whole={whole}
+            row={`${path}[${i}]`}
+            onChange={(changed) => onChange(rows.with(i, changed))}
+          />
+          <button type="button" aria-label={`Remove ${noun} ${i + 1}`} onClick={() => remove(i)}>
+            Remove
+          </button>
+        </fieldset>
+      ))}
+      <button ref={adder} type="button" onClick={add}>
+        Add a {noun}
+      </button>
+    </FieldFrame>
   );
 }

@@ -11,18 +11,19 @@ import { confirmThen } from "../ui/confirmation.tsx";
 import { Check } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 import { differing, mergePatch, presentSettings } from "./settings-changes.ts";
+import { draftOf, settingsOf } from "./settings-draft.ts";
 import { SettingsFields } from "./settings-fields.tsx";
-import { asInForm, settingsOf } from "./settings-values.ts";
+import { FIELDS } from "./settings-form.ts";
 import { WaitingCard } from "./waiting-card.tsx";
 
 export function SettingsView(context: BoardContext): JSX.Element {
   const board = context.board as Board;
   return (
     <div class="stack">
+      {board.next && <WaitingCard board={board} next={board.next} />}
       <Card title="Settings">
         <SettingsForm key={board.board} board={board} />
       </Card>
-      {board.next && <WaitingCard board={board} next={board.next} />}
       <Card
         title="Delete this board"
         tools={
@@ -39,15 +40,15 @@ export function SettingsView(context: BoardContext): JSX.Element {
 
 function SettingsForm({ board }: { readonly board: Board }): JSX.Element {
   // The form keeps the board as it was opened, so that any difference from it is this admin's own edit.
-  const [opened, setOpened] = useState({ board, saves: 0 });
+  const [opened, setOpened] = useState(() => draftOf(presentSettings(board)));
+  const [draft, setDraft] = useState(opened);
   const seen = useRef(board);
-  const shown = presentSettings(opened.board);
 
   async function save(values: Values): Promise<void> {
     const from = values.checked("next") ? "next" : undefined;
     const edited = (of: Board): Settings => (from && of.next) || presentSettings(of);
-    const wanted = settingsOf(values);
-    const names = differing(asInForm(shown), wanted);
+    const wanted = settingsOf(draft);
+    const names = differing(settingsOf(opened), wanted);
     const params = { board: board.board };
     const latest = await api().call("getBoard", { params });
     const clashes = differing(edited(seen.current), edited(latest)).filter(
@@ -55,20 +56,23 @@ function SettingsForm({ board }: { readonly board: Board }): JSX.Element {
     );
     if (clashes.length > 0) {
       seen.current = latest;
-      throw new Error(`Someone else has changed ${clashes.join(", ")} meanwhile. Save again to replace their change.`);
+      const labels = clashes.map((name) => `“${FIELDS.find(({ path }) => path.split(".")[0] === name)?.label}”`);
+      throw new Error(`Someone else has changed ${labels.join(", ")} meanwhile. Save again to replace their change.`);
     }
     const body = mergePatch(edited(latest), wanted, names);
     const saved = await api().call("patchBoard", { params, query: { from }, body, ifMatch: latest.etag });
     seen.current = saved;
-    setOpened({ board: saved, saves: opened.saves + 1 });
+    const inForce = draftOf(presentSettings(saved));
+    setOpened(inForce);
+    setDraft(inForce);
     changes.set(changes.value + 1);
     announce(names.length === 0 ? "Nothing was changed." : `Saved${from ? " for the next season" : ""}.`);
   }
 
   return (
     <Form onSubmit={save}>
-      <SettingsFields key={opened.saves} settings={shown} />
-      <div class="row">
+      <SettingsFields draft={draft} onChange={setDraft} />
+      <div class="row form-end">
         <button type="submit" class="primary">
           Save
         </button>

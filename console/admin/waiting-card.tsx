@@ -3,12 +3,18 @@ import type { Board, Settings } from "../../src/client/index.ts";
 import { api } from "../state/session.ts";
 import { Card } from "../ui/card.tsx";
 import { confirmThen } from "../ui/confirmation.tsx";
-import { differing, presentSettings } from "./settings-changes.ts";
+import { DataTable } from "../ui/data-table.tsx";
+import { presentSettings } from "./settings-changes.ts";
+import { draftOf, fieldText } from "./settings-draft.ts";
+import { FIELDS } from "./settings-form.ts";
 
 /** The changes that take effect when the next season starts. */
 export function WaitingCard({ board, next }: { readonly board: Board; readonly next: Settings }): JSX.Element {
-  const present = presentSettings(board);
-  const text = (value: unknown): string => JSON.stringify(value) ?? "none";
+  const drafts = [presentSettings(board), next].map(draftOf);
+  const rows = FIELDS.map((field) => {
+    const [now, later] = drafts.map((draft) => fieldText(field, draft) || "Not set");
+    return { label: field.label, now, later };
+  }).filter(({ now, later }) => now !== later);
   return (
     <Card
       title="Waiting for the next season"
@@ -18,11 +24,16 @@ export function WaitingCard({ board, next }: { readonly board: Board; readonly n
         </button>
       }
     >
-      <pre>
-        {(differing(present, next) as (keyof Settings)[])
-          .map((name) => `${name}: ${text(present[name])} → ${text(next[name])}`)
-          .join("\n")}
-      </pre>
+      <DataTable
+        rows={rows}
+        keyOf={({ label }) => label}
+        empty="What waits is the same as what is in force."
+        columns={[
+          { title: "Setting", cell: (row) => row.label },
+          { title: "In force", cell: (row) => <bdi>{row.now}</bdi> },
+          { title: "Next season", cell: (row) => <strong>{row.later}</strong> },
+        ]}
+      />
     </Card>
   );
 }

@@ -1,21 +1,32 @@
 /** The confirmation dialog for each kind of correction. */
 import type { JSX } from "preact";
-import type { AdjustmentRecord, EventRecord, NewAdjustment } from "../../src/client/index.ts";
-import { scoreText } from "../format/numbers.ts";
-import { api, session } from "../state/session.ts";
+import type { AdjustmentRecord, EventRecord, NewAdjustment, Receipt, Score } from "../../src/client/index.ts";
+import { api } from "../state/session.ts";
 import { uniqueId } from "../state/unique-id.ts";
+import { changes } from "../state/use-answer.ts";
 import { type Confirmation, confirmThen } from "../ui/confirmation.tsx";
-import { Choice, Field } from "../ui/fields.tsx";
+import { Field } from "../ui/fields.tsx";
 import type { Values } from "../ui/form.tsx";
 
 type Unexplained<A = NewAdjustment> = A extends NewAdjustment ? Omit<A, "reason"> : never;
-type BanScope = AdjustmentRecord["scope"];
+/** Makes the adjustment through `record`, and resolves with what to announce. */
+type Correction = (
+  values: Values,
+  record: (adjustment: Unexplained) => Promise<Receipt>,
+  id: string,
+) => Promise<string>;
+
+/** The season that is corrected, and how it shows scores. */
+export interface Corrected {
+  readonly season: string;
+  readonly scoreText: (score: Score | null) => string;
+}
 
 export function ReasonField(): JSX.Element {
   return <Field label="Reason" name="reason" required hint="The ledger keeps it, with your key's name." />;
 }
 
-function correct(season: string, question: Omit<Confirmation, "run">, build: (values: Values) => Unexplained): void {
+export function correct(season: string, question: Omit<Confirmation, "run">, correction: Correction): void {
   // One id for the dialog, so that pressing again after a lost answer records nothing twice.
   const adjustment_id = uniqueId();
   confirmThen({
@@ -26,47 +37,23 @@ function correct(season: string, question: Omit<Confirmation, "run">, build: (va
         <ReasonField />
       </>
     ),
-    async run(values) {
+    run(values) {
       const reason = values.required("reason");
-      const { score, approved_seasons: left = [] } = await api().adjust(season, {
-        ...build(values),
+      return correction(
+        values,
+        (adjustment) => api().adjust(season, { ...adjustment, adjustment_id, reason }),
         adjustment_id,
-        reason,
-      });
-      const standing = score === null ? "The player is unranked." : `The player's score is ${scoreText(score)}.`;
-      return `Recorded. ${standing}${left.length > 0 ? ` Approved seasons are unchanged: ${left.join(", ")}.` : ""}`;
+      );
     },
   });
 }
 
-function ScopeField({ label }: { readonly label: string }): JSX.Element {
-  const everywhere = session.value.holder?.boards ? undefined : { all: "Every board" };
-  const scopes = { board: "This board", season: "This season only", ...everywhere };
-  return <Choice label={label} name="scope" options={scopes} />;
+function standingText({ scoreText }: Corrected, { score, banned }: Receipt): string {
+  if (banned) return "The player is banned, and so has no rank.";
+  return score === null ? "The player has no score that counts." : `The player's score is ${scoreText(score)}.`;
 }
 
-export function ban(season: string, player_id: string): void {
-  const question = {
-    title: `Ban ${player_id}?`,
-    consequence: "They leave every ranking and count. Their results are still recorded, in case the ban is lifted.",
-    fields: <ScopeField label="From" />,
-    verb: "Ban",
-    destructive: true,
-  };
-  correct(season, question, (values) => ({ kind: "ban", player_id, scope: values.text("scope") as BanScope }));
-}
-
-export function unban(season: string, player_id: string): void {
-  const question = {
-    title: `Unban ${player_id}?`,
-    consequence: "They return to every season in this scope that is not yet approved.",
-    fields: <ScopeField label="On" />,
-    verb: "Unban",
-  };
-  correct(season, question, (values) => ({ kind: "unban", player_id, scope: values.text("scope") as BanScope }));
-}
-
-export function setScore(season: string, player_id: string): void {
+export function setScore(where: Corrected, player_id: string): void {
   const question = {
     title: `Set the score of ${player_id}?`,
     consequence: "It replaces their results so far. Later ones apply on top.",
@@ -74,29 +61,61 @@ export function setScore(season: string, player_id: string): void {
     verb: "Set score",
     destructive: true,
   };
-  correct(season, question, (values) => {
+  correct(where.season, question, async (values, record) => {
     const columns = values.required("score").trim().split(/\s+/);
-    return { kind: "set", player_id, score: columns.length === 1 ? columns[0] : columns };
+    return standingText(
+      where,
+      await record({ kind: "set", player_id, score: columns.length === 1 ? columns[0] : columns }),
+    );
   });
 }
 
-export function judge(season: string, kind: "void" | "admit", player_id: string, event: EventRecord): void {
+export function judge(
+  where: Corrected,
+  kind: "void" | "admit",
+  player_id: string,
+  { event_id, score }: EventRecord,
+): void {
   const verb = kind === "void" ? "Void" : "Admit";
   const question = {
-    title: `${verb} ${scoreText(event.score)} by ${player_id}?`,
-    consequence: `Their standing becomes what it is ${kind === "void" ? "without" : "with"} the event ${event.event_id}.`,
+    title: `${verb} ${where.scoreText(score)} by ${player_id}?`,
+    consequence: `Their standing in ${where.season} becomes what it is ${kind === "void" ? "without" : "with"} the event ${event_id}.`,
     verb,
     destructive: kind === "void",
   };
-  correct(season, question, () => ({ kind, player_id, event_id: event.event_id }));
+  correct(where.season, question, async (_, record, id) => {
+    const earlier = await voidOf(where.season, player_id, event_id);
+    if (earlier && earlier.adjustment_id !== id) {
+      changes.set(changes.value + 1);
+      const advice = kind === "admit" ? " To count the result, revert that void first." : "";
+      throw new Error(
+        `Nothing was recorded: ${earlier.author} has voided this result meanwhile (${earlier.reason}).${advice}`,
+      );
+    }
+    return `${verb}${kind === "void" ? "ed" : "ted"}. ${standingText(where, await record({ kind, player_id, event_id }))}`;
+  });
 }
 
-export function revert(season: string, { kind, player_id, adjustment_id }: AdjustmentRecord): void {
+/** The void that is in effect on an event. It wins over any admit. */
+async function voidOf(season: string, player_id: string, eventId: string): Promise<AdjustmentRecord | undefined> {
+  const query = { player_id, kind: "void" } as const;
+  for await (const { adjustments } of api().pages("listAdjustments", { params: { season }, query })) {
+    const found = adjustments.find((one) => one.event_id === eventId && !one.reverted_by && one.status !== "shadow");
+    if (found) return found;
+  }
+  return undefined;
+}
+
+export function revert(where: Corrected, { kind, player_id, adjustment_id }: AdjustmentRecord): void {
   const question = {
     title: `Revert this ${kind}?`,
     consequence: `${player_id ?? "The player"} will stand as if it had never been made.`,
     verb: "Revert",
     destructive: true,
   };
-  correct(season, question, () => ({ kind: "revert", target_id: adjustment_id }));
+  correct(
+    where.season,
+    question,
+    async (_, record) => `Reverted. ${standingText(where, await record({ kind: "revert", target_id: adjustment_id }))}`,
+  );
 }

@@ -1,14 +1,25 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { RecordedScores } from "../player/score-history.tsx";
 import { hrefOf } from "../state/route.ts";
+import { useScoreText } from "../state/score-display.ts";
 import { api } from "../state/session.ts";
 import { usePages } from "../state/use-pages.ts";
 import { Card } from "../ui/card.tsx";
 import { Paged } from "../ui/pager.tsx";
-import { ban, setScore, unban } from "./corrections.tsx";
+import { ban, unban } from "./bans.tsx";
+import { setScore } from "./corrections.tsx";
 import { RecordTable } from "./record-table.tsx";
 
-export function HistoryCard({ season, player }: { readonly season: string; readonly player: string }): JSX.Element {
+interface HistoryProps {
+  readonly season: string;
+  readonly player: string;
+  readonly title: string;
+  /** Links to put among the tools. */
+  readonly children?: ComponentChildren;
+}
+
+export function HistoryCard({ season, player, title, children }: HistoryProps): JSX.Element {
+  const scoreText = useScoreText();
   const pages = usePages(
     (query, signal) => api().call("history", { params: { season, player }, query }, { signal }),
     [season, player],
@@ -20,7 +31,8 @@ export function HistoryCard({ season, player }: { readonly season: string; reado
       <a class="button" href={hrefOf({ view: "standings", target: season, player })}>
         On the board
       </a>
-      <button type="button" onClick={() => setScore(shown, player)}>
+      {children}
+      <button type="button" onClick={() => setScore({ season: shown, scoreText }, player)}>
         Set score
       </button>
       <button type="button" onClick={() => unban(shown, player)}>
@@ -32,7 +44,7 @@ export function HistoryCard({ season, player }: { readonly season: string; reado
     </>
   );
   return (
-    <Card title={`History of ${player}`} tools={tools}>
+    <Card title={title} tools={tools}>
       {shown && <RecordedScores target={shown} player={player} />}
       <Paged pages={pages}>
         {({ season_id, records }) => (

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { LeagueSeat } from "../player/league-seat.tsx";
 import type { BoardContext } from "../state/board-context.ts";
-import { go } from "../state/route.ts";
+import { go, hrefOf } from "../state/route.ts";
 import { api } from "../state/session.ts";
 import { usePages } from "../state/use-pages.ts";
 import { Card } from "../ui/card.tsx";
@@ -10,6 +10,7 @@ import { Paged } from "../ui/pager.tsx";
 import { BulkCard } from "./bulk-card.tsx";
 import { HistoryCard } from "./history-card.tsx";
 import { RecordTable } from "./record-table.tsx";
+import { ReviewCard } from "./review-card.tsx";
 
 // Nothing here refreshes by itself: a row must not move as a moderator reaches for its button.
 export function ModerationView({ route, presentation }: BoardContext): JSX.Element {
@@ -22,13 +23,17 @@ export function ModerationView({ route, presentation }: BoardContext): JSX.Eleme
       </Form>
       {player === undefined ? (
         <>
-          <ReviewCard season={target} />
+          <ReviewCard target={target} />
           <BulkCard key={target} season={target} />
           <AdjustmentCard season={target} />
         </>
       ) : (
         <>
-          <HistoryCard season={target} player={player} />
+          <HistoryCard season={target} player={player} title={`History of ${player}`}>
+            <a class="button" href={hrefOf({ view: "players", player })}>
+              On all boards
+            </a>
+          </HistoryCard>
           {presentation?.league && (
             <Card title="Place in the league">
               <LeagueSeat target={target} player={player} />
@@ -37,26 +42,6 @@ export function ModerationView({ route, presentation }: BoardContext): JSX.Eleme
         </>
       )}
     </div>
-  );
-}
-
-function ReviewCard({ season }: { readonly season: string }): JSX.Element {
-  const pages = usePages(
-    (query, signal) => api().call("listReviews", { params: { season }, query }, { signal }),
-    [season],
-  );
-  return (
-    <Card title="Review queue">
-      <Paged pages={pages}>
-        {({ season_id, events, next_cursor }) => (
-          <RecordTable
-            season={season_id}
-            records={events}
-            empty={next_cursor ? "Nothing on this page, but there are more." : "No late or held result is waiting."}
-          />
-        )}
-      </Paged>
-    </Card>
   );
 }
 

@@ -1,10 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { AdjustmentRecord, EventRecord } from "../../src/client/index.ts";
-import { scoreText } from "../format/numbers.ts";
+import { useScoreText } from "../state/score-display.ts";
 import { DataTable, type TableColumn } from "../ui/data-table.tsx";
 import { Tag } from "../ui/tag.tsx";
 import { Time } from "../ui/time.tsx";
-import { judge, revert } from "./corrections.tsx";
+import { type Corrected, judge, revert } from "./corrections.tsx";
 import { PlayerLink } from "./player-link.tsx";
 
 type LedgerRecord = EventRecord | AdjustmentRecord;
@@ -19,6 +19,7 @@ interface RecordTableProps {
 
 /** Events and adjustments, each with what can still be done to it. */
 export function RecordTable({ season, records, onePlayer, empty }: RecordTableProps): JSX.Element {
+  const scoreText = useScoreText();
   const player: TableColumn<LedgerRecord> = {
     title: "Player",
     cell: (row) => <PlayerLink season={season} id={row.player_id} />,
@@ -30,7 +31,7 @@ export function RecordTable({ season, records, onePlayer, empty }: RecordTablePr
     { title: "Detail", cell: detailOf },
     { title: "Score", kind: "number", cell: (row) => scoreText(row.score ?? null) },
     { title: "Standing", kind: "number", cell: (row) => scoreText(row.standing) },
-    { title: "Actions", kind: "actions", cell: (row) => actionsOn(season, row) },
+    { title: "Actions", kind: "actions", cell: (row) => actionsOn({ season, scoreText }, row) },
   ];
   return <DataTable rows={records} columns={columns} keyOf={keyOf} empty={empty} />;
 }
@@ -81,12 +82,12 @@ function detailOf(record: LedgerRecord): JSX.Element {
   );
 }
 
-function actionsOn(season: string, record: LedgerRecord): JSX.Element | null {
+function actionsOn(where: Corrected, record: LedgerRecord): JSX.Element | null {
   const { player_id } = record;
   if (player_id === null) return null;
   if (record.kind !== "event") {
     return record.reverted_by || record.kind === "expire" ? null : (
-      <button type="button" onClick={() => revert(season, record)}>
+      <button type="button" onClick={() => revert(where, record)}>
         Revert
       </button>
     );
@@ -94,11 +95,11 @@ function actionsOn(season: string, record: LedgerRecord): JSX.Element | null {
   return record.voided_by ? null : (
     <>
       {["late", "held"].includes(record.status) && !record.admitted_by && (
-        <button type="button" onClick={() => judge(season, "admit", player_id, record)}>
+        <button type="button" onClick={() => judge(where, "admit", player_id, record)}>
           Admit
         </button>
       )}
-      <button type="button" onClick={() => judge(season, "void", player_id, record)}>
+      <button type="button" onClick={() => judge(where, "void", player_id, record)}>
         Void
       </button>
     </>

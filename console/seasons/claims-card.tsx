@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import type { Output } from "../../src/client/index.ts";
+import { LIMITS, type Output } from "../../src/client/index.ts";
+import { Downloads } from "../files/downloads.tsx";
 import { numberText } from "../format/numbers.ts";
+import { filledPage } from "../moderation/filled-page.ts";
 import { PlayerLink } from "../moderation/player-link.tsx";
 import { api } from "../state/session.ts";
-import { usePages } from "../state/use-pages.ts";
+import { type PageQuery, usePages } from "../state/use-pages.ts";
 import { Card } from "../ui/card.tsx";
 import { Change } from "../ui/change.tsx";
 import { DataTable } from "../ui/data-table.tsx";
-import { Check } from "../ui/fields.tsx";
 import { Paged } from "../ui/pager.tsx";
 import { Time } from "../ui/time.tsx";
 import { columnsFor, type OptionalColumn } from "./first-rows.tsx";
@@ -17,12 +17,19 @@ const REFRESH_MS = 10_000;
 
 type Claim = Output<"listClaims">["claims"][number];
 
-/** The rewards that have been claimed, or only those that the newest approved revision would pay differently. */
-export function ClaimsCard({ season }: { readonly season: string }): JSX.Element {
-  const [differing, setDiffering] = useState(false);
+interface ClaimsProps {
+  readonly season: string;
+  /** Lists only the claims that this revision, the newest that is approved, would pay differently. */
+  readonly against?: number;
+}
+
+export function ClaimsCard({ season, against }: ClaimsProps): JSX.Element {
+  const differing = against !== undefined;
+  const claimPages = (page: PageQuery, signal?: AbortSignal): AsyncIterable<Output<"listClaims">> =>
+    api().pages("listClaims", { params: { season }, query: { ...page, differing } }, { signal });
   const pages = usePages(
-    (page, signal) => api().call("listClaims", { params: { season }, query: { ...page, differing } }, { signal }),
-    [season, `${differing}`],
+    (page, signal) => filledPage(claimPages(page, signal), ({ claims }) => claims),
+    [season, `${against}`],
     REFRESH_MS,
   );
   const paid: OptionalColumn<Claim>[] = [
@@ -46,18 +53,35 @@ export function ClaimsCard({ season }: { readonly season: string }): JSX.Element
     { title: "Revision", kind: "number", cell: (row) => row.revision },
     ...(differing ? changed : paid),
   ];
-  const filter = (
-    <Check label="Only those that now differ" name="differing" onChange={() => setDiffering(!differing)} />
+  async function* jsonLines(): AsyncGenerator<Uint8Array> {
+    for await (const { claims } of claimPages({ limit: LIMITS.pageSize })) {
+      yield new TextEncoder().encode(claims.map((claim) => `${JSON.stringify(claim)}\n`).join(""));
+    }
+  }
+  const what = differing ? "differing claims" : "claims";
+  const downloads = (
+    <Downloads
+      what={what}
+      name={`${season}-${what.replace(" ", "-")}`}
+      jsonLines={jsonLines}
+      layout={(writers) => writers.CLAIMS_LAYOUT}
+    />
   );
   return (
-    <Card title="Claims" tools={filter}>
+    <Card title={differing ? "Claims that now differ" : "Claims"} tools={downloads}>
+      {differing && (
+        <p class="note">
+          What was claimed, and what revision {against} would pay. A claim never changes, so take back or top up these
+          yourself.
+        </p>
+      )}
       <Paged pages={pages}>
         {({ claims }) => (
           <DataTable
             rows={claims}
             columns={columnsFor(claims, columns)}
             keyOf={(_, i) => i}
-            empty={differing ? "No claim here differs." : "Nothing has been claimed."}
+            empty={differing ? "No claim differs." : "Nothing has been claimed."}
           />
         )}
       </Paged>

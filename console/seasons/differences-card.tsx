@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Output, Season } from "../../src/client/index.ts";
+import { Downloads } from "../files/downloads.tsx";
 import { ZONE_OUTCOMES } from "../format/league.ts";
 import { PlayerLink } from "../moderation/player-link.tsx";
 import { api } from "../state/session.ts";
@@ -41,13 +42,21 @@ export function DifferencesCard({ season: { season_id, snapshots } }: { readonly
     },
     { title: "Amount", needs: "new_amount", cell: (row) => <Change from={row.old_amount} to={row.new_amount} /> },
   ];
+  const downloads = (
+    <Downloads
+      what="differences"
+      name={`${season_id}-differences-${from}-${to}`}
+      jsonLines={() => api().bytes("rewardDifferences", request)}
+      layout={(writers) => writers.DIFFERENCES_LAYOUT}
+    />
+  );
   return (
-    <Card title="Reward differences">
+    <Card title="Reward differences" tools={downloads}>
       <div class="fields">
         <Choice label="From" name="from" options={options} initial={`${from}`} onChoose={(value) => setFrom(+value)} />
         <Choice label="To" name="to" options={options} initial={`${to}`} onChoose={(value) => setTo(+value)} />
       </div>
-      <FirstRows answer={answer} columns={columns} empty="No reward differs." command="rankledger rewards diff" />
+      <FirstRows answer={answer} columns={columns} empty="No reward differs." />
     </Card>
   );
 }

@@ -5,11 +5,19 @@ import { Loaded } from "../ui/loaded.tsx";
 
 const MOST_SHOWN = 100;
 
+export interface FirstOfMany<T> {
+  readonly rows: readonly T[];
+  readonly hasMore: boolean;
+}
+
 /** Reads one more row than is shown and then hangs up, since there may be millions. */
-export async function firstRows<T>(lines: AsyncIterable<T>): Promise<T[]> {
+export async function firstRows<T>(lines: AsyncIterable<T>, most = MOST_SHOWN): Promise<FirstOfMany<T>> {
   const rows: T[] = [];
-  for await (const row of lines) if (rows.push(row) > MOST_SHOWN) break;
-  return rows;
+  for await (const row of lines) {
+    if (rows.length === most) return { rows, hasMore: true };
+    rows.push(row);
+  }
+  return { rows, hasMore: false };
 }
 
 /** A column that is shown only if some row has its field, as with amounts where there are prizes. */
@@ -20,29 +28,18 @@ export function columnsFor<T>(rows: readonly T[], columns: readonly OptionalColu
 }
 
 interface FirstRowsProps<T> {
-  readonly answer: LoadState<T[]>;
+  readonly answer: LoadState<FirstOfMany<T>>;
   readonly columns: readonly OptionalColumn<T>[];
   readonly empty: string;
-  /** The command that lists every row. */
-  readonly command: string;
 }
 
-export function FirstRows<T>({ answer, columns, empty, command }: FirstRowsProps<T>): JSX.Element {
+export function FirstRows<T>({ answer, columns, empty }: FirstRowsProps<T>): JSX.Element {
   return (
     <Loaded answer={answer}>
-      {(rows) => (
+      {({ rows, hasMore }) => (
         <>
-          <DataTable
-            rows={rows.slice(0, MOST_SHOWN)}
-            columns={columnsFor(rows, columns)}
-            keyOf={(_, i) => i}
-            empty={empty}
-          />
-          {rows.length > MOST_SHOWN && (
-            <p class="note">
-              These are the first {MOST_SHOWN}. <code>{command}</code> lists them all.
-            </p>
-          )}
+          <DataTable rows={rows} columns={columnsFor(rows, columns)} keyOf={(_, i) => i} empty={empty} />
+          {hasMore && <p class="note">These are the first {rows.length}. The downloads have them all.</p>}
         </>
       )}
     </Loaded>

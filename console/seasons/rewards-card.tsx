@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { Output } from "../../src/client/index.ts";
+import { Downloads } from "../files/downloads.tsx";
 import { ZONE_OUTCOMES } from "../format/league.ts";
 import { numberText } from "../format/numbers.ts";
 import { PlayerLink } from "../moderation/player-link.tsx";
@@ -24,9 +25,20 @@ export function RewardsCard({ season, revision }: { readonly season: string; rea
     { title: "Team bracket", needs: "team_bracket", cell: (row) => <bdi>{row.team_bracket ?? "–"}</bdi> },
     { title: "Amount", kind: "number", needs: "amount", cell: (row) => numberText(row.amount ?? 0) },
   ];
+  const tools = (
+    <>
+      <span class="note">Revision {revision}</span>
+      <Downloads
+        what="rewards"
+        name={`${season}-revision-${revision}-rewards`}
+        jsonLines={() => api().bytes("rewards", { params: { season, revision } })}
+        layout={async ({ rewardsLayout, shapeOf }) => rewardsLayout(await shapeOf(season))}
+      />
+    </>
+  );
   return (
-    <Card title="Rewards" tools={<span class="note">Revision {revision}</span>}>
-      <FirstRows answer={answer} columns={columns} empty="Nobody has a reward." command="rankledger rewards list" />
+    <Card title="Rewards" tools={tools}>
+      <FirstRows answer={answer} columns={columns} empty="Nobody has a reward." />
     </Card>
   );
 }

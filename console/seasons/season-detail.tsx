@@ -12,43 +12,53 @@ import { Failure, Loaded } from "../ui/loaded.tsx";
 import { Time } from "../ui/time.tsx";
 import { ClaimsCard } from "./claims-card.tsx";
 import { DifferencesCard } from "./differences-card.tsx";
+import { RevisionCard } from "./revision-card.tsx";
 import { RewardsCard } from "./rewards-card.tsx";
 import { closeSeason } from "./season-steps.tsx";
 import { SnapshotsCard } from "./snapshots-card.tsx";
+import { payingRevision, pays } from "./terms.tsx";
+import { Verdict } from "./verdict.tsx";
 
 const STAGES: Record<Season["status"], string> = {
   UPCOMING: "Yet to start",
   OPEN: "Taking results",
   CLOSING: "In its grace",
-  FROZEN: "Awaiting approval",
-  FINAL: "Ready to pay",
+  FROZEN: "Standings fixed",
+  FINAL: "Approved",
 };
 
-export function SeasonDetail({ season }: { readonly season: string }): JSX.Element {
+/** `revision` is the one to open. Without such a revision, the newest is open. */
+export function SeasonDetail({
+  season,
+  revision,
+}: {
+  readonly season: string;
+  readonly revision: number;
+}): JSX.Element {
   const answer = useAnswer((signal) => api().call("getSeason", { params: { season } }, { signal }), [season], POLL_MS);
   return (
     <div class="stack">
-      <Loaded answer={answer}>
-        {(found) => (
-          <>
-            <LifecycleCard season={found} />
-            <SnapshotsCard season={found} />
-            {found.snapshots.length > 1 && <DifferencesCard key={found.snapshots.length} season={found} />}
-            <Payments season={found} />
-          </>
-        )}
-      </Loaded>
+      <Loaded answer={answer}>{(found) => <Cards season={found} revision={revision} />}</Loaded>
     </div>
   );
 }
 
-function Payments({ season: { season_id, snapshots } }: { readonly season: Season }): JSX.Element | null {
-  const approved = snapshots.findLast((snapshot) => snapshot.approved && !snapshot.withdrawn);
-  if (!approved) return null;
+function Cards({ season, revision }: { readonly season: Season; readonly revision: number }): JSX.Element {
+  const { season_id, snapshots } = season;
+  const open = snapshots.find((snapshot) => snapshot.revision === revision) ?? snapshots.at(-1);
+  const paying = payingRevision(snapshots);
+  const paid = snapshots.filter((snapshot) => snapshot.approved && pays(snapshot));
   return (
     <>
-      <ClaimsCard season={season_id} />
-      <RewardsCard season={season_id} revision={approved.revision} />
+      <LifecycleCard season={season} />
+      <SnapshotsCard season={season} open={open} />
+      {paying && paid.some((snapshot) => snapshot !== paying) && (
+        <ClaimsCard season={season_id} against={paying.revision} />
+      )}
+      {open && paid.includes(open) && !open.withdrawn && <RewardsCard season={season_id} revision={open.revision} />}
+      {paid.length > 0 && <ClaimsCard season={season_id} />}
+      {snapshots.length > 1 && <DifferencesCard key={snapshots.length} season={season} />}
+      {open && <RevisionCard season={season_id} snapshot={open} />}
     </>
   );
 }
@@ -79,6 +89,7 @@ function LifecycleCard({ season }: { readonly season: Season }): JSX.Element {
           </li>
         ))}
       </ol>
+      <Verdict season={season} />
       {mismatch && <Failure>The season cannot freeze: {mismatch}</Failure>}
       <Figures
         of={{

@@ -10,7 +10,7 @@ export function SeasonsView(context: BoardContext): JSX.Element {
   return (
     <div class="split narrow-first">
       <Timeline {...context} opens="seasons" selected={season} />
-      {season && <SeasonDetail key={season} season={season} />}
+      {season && <SeasonDetail key={season} season={season} revision={Number(route.revision)} />}
     </div>
   );
 }

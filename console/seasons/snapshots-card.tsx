@@ -1,27 +1,39 @@
 import type { JSX } from "preact";
 import type { Season, Snapshot } from "../../src/client/index.ts";
 import { countText, numberText } from "../format/numbers.ts";
+import { hrefOf } from "../state/route.ts";
 import { Card } from "../ui/card.tsx";
 import { DataTable } from "../ui/data-table.tsx";
 import { Tag } from "../ui/tag.tsx";
 import { approve, revise } from "./season-steps.tsx";
 
-export function SnapshotsCard({ season: { season_id, snapshots } }: { readonly season: Season }): JSX.Element {
+export function SnapshotsCard({ season, open }: { readonly season: Season; readonly open?: Snapshot }): JSX.Element {
+  const { season_id, snapshots, needs_revision } = season;
   const newestFirst = snapshots.toSorted((a, b) => b.revision - a.revision);
   const tools = snapshots.length > 0 && (
-    <button type="button" onClick={() => revise(season_id)}>
+    <button type="button" class={needs_revision && "primary"} onClick={() => revise(season_id)}>
       New revision
     </button>
   );
   function approval(snapshot: Snapshot): JSX.Element {
+    if (snapshot.withdrawn) return <Tag word="withdrawn" />;
     if (snapshot.approved) return <Tag word="approved" />;
     if (snapshot !== newestFirst[0]) return <Tag word="superseded" />;
+    if (needs_revision) return <Tag word="overtaken" />;
     return (
       <button type="button" class="primary" onClick={() => approve(season_id, snapshot)}>
         Approve
       </button>
     );
   }
+  const link = ({ revision }: Snapshot): JSX.Element => (
+    <a
+      href={hrefOf({ view: "seasons", target: season_id, revision: `${revision}` })}
+      aria-current={revision === open?.revision || undefined}
+    >
+      <b>Revision&nbsp;{revision}</b>
+    </a>
+  );
   return (
     <Card title="Snapshots" tools={tools}>
       <DataTable
@@ -29,7 +41,7 @@ export function SnapshotsCard({ season: { season_id, snapshots } }: { readonly s
         keyOf={({ revision }) => revision}
         empty="The first snapshot is made when the season freezes."
         columns={[
-          { title: "Revision", cell: ({ revision }) => <strong>{revision}</strong> },
+          { title: "Open", cell: link },
           { title: "SHA-256", cell: hashOf },
           { title: "Players", kind: "number", cell: (snapshot) => numberText(snapshot.total_players) },
           { title: "Version", kind: "number", cell: (snapshot) => numberText(snapshot.leaderboard_version) },

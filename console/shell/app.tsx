@@ -4,6 +4,8 @@ import { BoardsView } from "../admin/boards-view.tsx";
 import { KeysView } from "../admin/keys-view.tsx";
 import { NewBoardView } from "../admin/new-board-view.tsx";
 import { OperationsView } from "../admin/operations-view.tsx";
+import { NewImportView } from "../importing/import-view.tsx";
+import { PlayersView } from "../players/players-view.tsx";
 import { WallView } from "../standings/wall-view.tsx";
 import { notice } from "../state/notice.ts";
 import { type ConsoleRoute, route as currentRoute } from "../state/route.ts";
@@ -52,6 +54,10 @@ function viewOf(route: ConsoleRoute): JSX.Element {
       return session.value.holder ? <BoardsView /> : <NotAllowed />;
     case "new-board":
       return holds("admin") ? <NewBoardView /> : <NotAllowed />;
+    case "import":
+      return holds("admin") ? <NewImportView /> : <NotAllowed />;
+    case "players":
+      return holds("moderate") ? <PlayersView route={route} /> : <NotAllowed />;
     case "keys":
       return isOwner() ? <KeysView /> : <NotAllowed />;
     case "operations":

@@ -3,6 +3,7 @@ import { SettingsView } from "../admin/settings-view.tsx";
 import { boardOf } from "../format/season-id.ts";
 import { LeagueView } from "../groups/league-view.tsx";
 import { TeamsView } from "../groups/teams-view.tsx";
+import { ImportView } from "../importing/import-view.tsx";
 import { ModerationView } from "../moderation/moderation-view.tsx";
 import { SeasonsView } from "../seasons/seasons-view.tsx";
 import { StandingsView } from "../standings/standings-view.tsx";
@@ -29,6 +30,7 @@ const TABS: readonly Tab[] = [
   { view: "standings", title: "Standings", View: StandingsView },
   { view: "teams", title: "Teams", setting: "teams", View: TeamsView },
   { view: "league", title: "League", setting: "league", View: LeagueView },
+  { view: "import", title: "Import", role: "write", View: ImportView },
   { view: "moderation", title: "Moderation", role: "moderate", View: ModerationView },
   { view: "seasons", title: "Seasons", View: SeasonsView },
   { view: "settings", title: "Settings", role: "admin", View: SettingsView },

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import logo from "../logo.svg";
 import { go, hrefOf } from "../state/route.ts";
-import { type Holder, isOwner, signOut } from "../state/session.ts";
+import { type Holder, holds, isOwner, signOut } from "../state/session.ts";
 import { useSharedState } from "../state/shared-state.ts";
 import { theme, toggleTheme } from "../state/theme.ts";
 
@@ -19,6 +19,7 @@ export function TopBar({ view, holder }: { readonly view: string; readonly holde
       {holder && (
         <nav class="tabs" aria-label="Main">
           {link("boards", "Boards")}
+          {holds("moderate") && link("players", "Players")}
           {isOwner() && link("keys", "Keys")}
           {isOwner() && link("operations", "Operations")}
         </nav>

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { StandingsDownloads } from "../files/standings-downloads.tsx";
 import { PlayerPanel } from "../player/player-panel.tsx";
 import { type BoardContext, may } from "../state/board-context.ts";
 import { api } from "../state/session.ts";
@@ -22,6 +23,7 @@ export function StandingsView(context: BoardContext): JSX.Element {
         {overview && <Summary top={overview} />}
         {player !== undefined && !refused && <PlayerPanel key={player} {...context} player={player} />}
         {may(context, "read") && <HistogramCard target={target} segment={segment} />}
+        {overview && may(context, "read") && <StandingsDownloads target={target} segment={segment} />}
         {overview && (context.board?.public ?? true) && <EmbedCard target={target} segment={segment} />}
       </div>
     </div>

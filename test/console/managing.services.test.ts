@@ -1,5 +1,15 @@
 import { beforeAll, expect, test } from "vitest";
-import { card, confirm, eventually, openPage, openSignedIn, press, ranking, table } from "../support/browser.ts";
+import {
+  card,
+  confirm,
+  eventually,
+  expectAccessible,
+  openPage,
+  openSignedIn,
+  press,
+  ranking,
+  table,
+} from "../support/browser.ts";
 import { ADMIN_KEY, event, startServer, type TestServer } from "../support/server.ts";
 
 let server: TestServer;
@@ -96,6 +106,56 @@ test("an unban reaches as far as its scope", async () => {
   await eventually(() => standings("there")).toEqual(["wren 9"]);
 });
 
+test("a moderator is told what waits in a closed season, what a ban reaches, and what each step did", async () => {
+  await server.board("truth", { grace_seconds: 0, auto_approve: true });
+  const [first, late] = [event("p299", 5), event("tardy", 9)];
+  await server.apply("truth", [first]);
+  await server.ok("POST", "/admin/v1/seasons/truth.1/close", {});
+  await eventually(async () => (await server.ok("GET", "/admin/v1/seasons/truth.1")).status).toBe("FINAL");
+  await server.apply("truth.1", [late]);
+  const match = { match_id: "m", completed_at: new Date().toISOString() };
+  await server.apply(
+    "truth",
+    Array.from({ length: 80 }, (_, i) => event(`p${220 + i}`, i, match)),
+  );
+  const { key } = await createKey("umpire", ["moderate"]);
+  const page = await openSignedIn(server, "moderation/truth", key);
+
+  await card(page, "Review queue").getByRole("heading", { name: "In truth.1" }).waitFor();
+  await page.getByLabel("Match id").fill("m");
+  await press(page, "Dry run");
+  await eventually(() => table(card(page, "Bulk actions"))).toHaveLength(80);
+  await page.getByLabel("Match id").clear();
+  await expectAccessible(page, "moderation");
+  await press(card(page, "Review queue"), "Admit");
+  const voided = { adjustment_id: "v", kind: "void", player_id: "tardy", event_id: late.event_id, reason: "forged" };
+  await server.ok("POST", "/internal/v1/seasons/truth.1/adjustments", voided);
+  await page.getByLabel("Reason").fill("fine");
+  await page.keyboard.press("Enter");
+  await page.getByText(/Nothing was recorded: .* has voided this result meanwhile \(forged\)/).waitFor();
+  await page.keyboard.press("Escape");
+  await page.getByText("No late or held result is waiting from truth.1 to truth.2").waitFor();
+
+  await page.goto("/#/moderation/truth?player=p299+");
+  await press(page, "Ban");
+  await page.getByText("Nobody with the id “p299 ” has a score").waitFor();
+  await confirm(page, "Ban", { Reason: "typo" });
+  await page.getByText("has no score, so no ranking has changed").waitFor();
+  await page.goto("/#/moderation/truth?player=p299");
+  await page.getByRole("cell", { name: "applied" }).waitFor();
+  await press(page, "Ban");
+  await page.getByText("It reaches truth.2, future seasons of truth.").waitFor();
+  await page.getByText("It does not reach truth.1 (approved).").waitFor();
+  await expectAccessible(page, "ban");
+  await confirm(page, "Ban", { Reason: "aimbot" });
+  await page.getByText("p299 is banned from truth.2.").waitFor();
+  for (const words of ["p299 is not banned from truth.2 any more.", "p299 was not banned from truth.2."]) {
+    await press(page, "Unban");
+    await confirm(page, "Unban", { Reason: "appeal" });
+    await page.getByText(words).waitFor();
+  }
+});
+
 test("a season that has yet to start is shown as upcoming", async () => {
   await server.board("soon");
   await server.ok("POST", "/admin/v1/seasons/soon.1/close", { cutoff: new Date(Date.now() + 3_600_000).toISOString() });
@@ -118,6 +178,20 @@ test("a held result is admitted, and a match is voided only after its dry run", 
   expect(await standings("queue")).toEqual(["ana 500", "bo 50"]);
   await page.getByLabel("Ruleset").fill("other");
   await page.getByRole("button", { name: /^Apply/ }).waitFor({ state: "detached" });
+  await page.getByLabel("Ruleset").clear();
+  // The filter is edited while its dry run is under way.
+  await page.route(
+    "**/bulk",
+    (route) =>
+      page
+        .getByLabel("Ruleset")
+        .fill("late")
+        .then(() => route.continue()),
+    { times: 1 },
+  );
+  await Promise.all([page.waitForResponse("**/bulk"), press(page, "Dry run")]);
+  await card(page, "Bulk actions").locator('form[aria-busy="false"]').waitFor();
+  expect(await page.getByRole("button", { name: /^Apply/ }).count()).toBe(0);
   await page.getByLabel("Ruleset").clear();
   await press(page, "Dry run");
   await press(page, "Apply to 1 record");
@@ -142,6 +216,8 @@ test("a season is closed, approved, revised, compared and verified", async () =>
 
   const ban = { adjustment_id: "b", kind: "ban", player_id: "cheat", reason: "found later" };
   await server.ok("POST", "/internal/v1/seasons/cup.1/adjustments", ban);
+  await page.getByText("A correction has overtaken revision 1").waitFor();
+  expect(await page.getByText("Ready to pay").count()).toBe(0);
   await press(page, "New revision");
   await confirm(page, "Make revision");
   await eventually(async () => (await table(card(page, "Reward differences"))).sort()).toEqual([
@@ -155,23 +231,23 @@ test("a season is closed, approved, revised, compared and verified", async () =>
 test("a board is created, edited without losing a setting, and deleted", async () => {
   const page = await openSignedIn(server, "new-board", ADMIN_KEY, { failures: /400/ });
   const read = () => server.call("GET", "/admin/v1/boards/laps");
-  await page.getByLabel(/^Name/).fill("laps");
-  await page.getByRole("combobox", { name: "Order" }).selectOption("asc");
-  await page.getByLabel("Decimals").fill("3");
-  await page.getByLabel("Other settings").fill('{"colour": 1}');
+  await page.getByLabel("Name of the board").fill("laps");
+  await page.getByLabel("Lap times").check();
+  await page.getByRole("combobox", { name: "A new season starts" }).selectOption("week");
+  await press(page, "Add a bracket");
+  await page.keyboard.type("podium");
   await press(page, "Create board");
-  await page
-    .getByRole("alert")
-    .getByText(/colour/)
-    .waitFor();
-  await page.getByLabel("Other settings").fill('{"schedule": {"every": "week"}}');
+  await page.getByRole("group", { name: "Brackets" }).getByRole("alert").getByText("Needs exactly one of").waitFor();
+  await expectAccessible(page, "new-board");
+  await page.getByLabel("Down to rank").fill("3");
   await press(page, "Create board");
   await page.getByText("No scores yet").waitFor();
   const created = (await read()).body;
   expect(created).toMatchObject({ order: "asc", decimals: 3, public: false, schedule: { every: "week" } });
+  expect(created.brackets).toEqual([{ name: "podium", max_rank: 3 }]);
 
   await page.goto("/#/new-board");
-  await page.getByLabel(/^Name/).fill("laps");
+  await page.getByLabel("Name of the board").fill("laps");
   await press(page, "Create board");
   await page.getByText("There is already a board named laps").waitFor();
 

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { card, confirm, eventually, openSignedIn, press } from "../support/browser.ts";
+import { card, confirm, eventually, expectAccessible, openSignedIn, press, table } from "../support/browser.ts";
 import { ADMIN_KEY, event, startServer, type TestServer } from "../support/server.ts";
 
 let server: TestServer;
@@ -46,7 +46,7 @@ test("a setting that both admins changed is replaced only after a warning", asyn
   await server.ok("PATCH", path, { grace_seconds: 1 });
   await form.getByLabel("Grace").fill("2");
   await press(form, "Save");
-  await form.getByText("Someone else has changed grace_seconds").waitFor();
+  await form.getByText("Someone else has changed “Grace in seconds”").waitFor();
   expect((await read()).grace_seconds).toBe(1);
   await save();
   expect((await read()).grace_seconds).toBe(2);
@@ -65,13 +65,18 @@ test("Save does not bring back a deleted board", async () => {
 
 test("changes for the next season wait, outlast a change for now, and can be cancelled", async () => {
   const { page, form, save, read } = await editing("later", { schedule: { every: "week" } });
-  const others = form.getByLabel("Other settings");
-  await others.fill(JSON.stringify({ ...JSON.parse(await others.inputValue()), schedule: { cron: "0 0 1 * *" } }));
+  await form.getByRole("combobox", { name: "A new season starts" }).selectOption("cron");
+  await form.getByRole("textbox", { name: "Cron expression" }).fill("0 0 1 * *");
   await form.getByLabel("Public").check();
   await form.getByLabel("From the next season").check();
   await save();
   const waiting = card(page, "Waiting for the next season");
-  await waiting.getByText("public: false → true").waitFor();
+  await eventually(() => table(waiting)).toEqual([
+    ["Public: anyone may read the rankings", "No", "Yes"],
+    ["A new season starts", "Every week", "By a cron expression"],
+    ["Cron expression", "Not set", "0 0 1 * *"],
+  ]);
+  await expectAccessible(page, "settings");
   expect((await server.call("GET", "/v1/seasons/later/leaderboard/top", undefined, null)).status).toBe(401);
 
   await form.getByLabel("From the next season").uncheck();

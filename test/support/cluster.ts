@@ -13,12 +13,12 @@ export async function startNode(url: string, ...args: string[]) {
 export type TestClusterNode = TestServer & { id: string };
 
 /** Two balanced nodes on a database of their own, for all the tests of a file. The list is filled before the first. */
-export function useTwoNodes() {
+export function useTwoNodes(...args: string[]) {
   const nodes: Awaited<ReturnType<typeof startNode>>[] = [];
   let postgres: Postgres;
   beforeAll(async () => {
     postgres = await Postgres.start();
-    nodes.push(...(await Promise.all([startNode(postgres.url), startNode(postgres.url)])));
+    nodes.push(...(await Promise.all([startNode(postgres.url, ...args), startNode(postgres.url, ...args)])));
     await untilBalanced(postgres.url, nodes);
   });
   afterAll(async () => {
