@@ -10,4 +10,9 @@ import "./styles/seasons.css";
 import "./styles/organising.css";
 import "./styles/wall.css";
 
+// Browsers word a failure to load more of the console each in their own way, and may not try again until a reload.
+addEventListener("vite:preloadError", ({ payload }) => {
+  payload.message = "This part of the console could not be loaded. Check the connection, and reload the page.";
+});
+
 render(<App />, document.getElementById("root") as HTMLElement);

@@ -44,7 +44,7 @@ test("on a latest board the last row wins, and so does one appended later", asyn
   expect(await standings("last")).toEqual([["ana", 7]]);
 });
 
-test.each(["csv", "tsv", "jsonl"])("an export as %s imports back the same", async (format) => {
+test.each(["csv", "tsv", "xlsx", "jsonl"])("an export as %s imports back the same", async (format) => {
   const rules = "--ties earliest --column points:desc --column time:asc:3 --segments region";
   await ok(`boards create from-${format} ${rules}`);
   await ok(`boards create to-${format} ${rules}`);
@@ -58,7 +58,8 @@ test.each(["csv", "tsv", "jsonl"])("an export as %s imports back the same", asyn
   const exported = file(`out.${format}`, "");
   await ok(`export from-${format} --output`, exported);
   await ok(`import to-${format}`, exported);
-  expect(await ok(`export to-${format} --format ${format}`)).toBe(readFileSync(exported, "utf8"));
+  if (format !== "xlsx")
+    expect(await ok(`export to-${format} --format ${format}`)).toBe(readFileSync(exported, "utf8"));
   expect(await ok(`export to-${format}`)).toBe(
     [
       "rank,player_id,points,score_time,reached_at,region,metadata",

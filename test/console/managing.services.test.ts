@@ -119,7 +119,7 @@ test("a moderator is told what waits in a closed season, what a ban reaches, and
     Array.from({ length: 80 }, (_, i) => event(`p${220 + i}`, i, match)),
   );
   const { key } = await createKey("umpire", ["moderate"]);
-  const page = await openSignedIn(server, "moderation/truth", key);
+  const page = await openSignedIn(server, "moderation/truth", key, { failures: /404/ });
 
   await card(page, "Review queue").getByRole("heading", { name: "In truth.1" }).waitFor();
   await page.getByLabel("Match id").fill("m");
@@ -149,6 +149,9 @@ test("a moderator is told what waits in a closed season, what a ban reaches, and
   await expectAccessible(page, "ban");
   await confirm(page, "Ban", { Reason: "aimbot" });
   await page.getByText("p299 is banned from truth.2.").waitFor();
+  await page.getByRole("link", { name: "On all boards" }).click();
+  await card(page, "Bans beyond one season").getByText("aimbot").waitFor();
+  expect(await page.getByRole("button", { name: /^(Erase|Export|Dry run)$/ }).count()).toBe(0);
   for (const words of ["p299 is not banned from truth.2 any more.", "p299 was not banned from truth.2."]) {
     await press(page, "Unban");
     await confirm(page, "Unban", { Reason: "appeal" });

@@ -46,7 +46,7 @@ test("a workbook becomes a board, which is closed, is approved, pays, and is cor
   const rows = [
     ["Player id", "Name", "Score", "Bonus"],
     ["=1+1", "محمد عبد الرحمن الهاشمي", 1, 900],
-    [LONG, "山田 太郎", 2, 800],
+    [LONG, "Дарья 山田", 2, 800],
     ["ana", LONG, 3, 700],
   ];
   const buffer = write(utils.book_new(utils.aoa_to_sheet(rows)), { type: "buffer", bookType: "xlsx" });
@@ -166,12 +166,18 @@ test("a scheduled season rolls over by itself, and its webhook pays", async () =
 test("a file counts once, whether the console or the command line imported it first", async () => {
   await nodes[0].board("sums", { operator: "sum" });
   const text = "player,points,,note\nana,5,,\nana,5,,\nbo,x,,\nbo,7,,\n";
-  const page = await openSignedIn(site, "import/sums");
+  const page = await openSignedIn(site, "import/sums", ADMIN_KEY, { failures: /DISCONNECTED/ });
   await drop(page, "odd.csv", "left,right\na,b\n");
   await page
     .getByRole("alert")
     .getByText(/name it with “(Player|Score)”/)
     .waitFor();
+  await drop(page, "cut.csv", "player,points\ncy,1\n");
+  await page.getByRole("button", { name: "Import 1 result" }).waitFor();
+  await page.context().setOffline(true);
+  await press(page, "Import 1 result");
+  await page.getByRole("alert").getByText("The server does not answer").waitFor();
+  await page.context().setOffline(false);
   for (const outcome of ["3 changed a standing", "3 imported before"]) {
     await drop(page, "week 1.csv", text);
     await page.getByText("1 row cannot be read").waitFor();
