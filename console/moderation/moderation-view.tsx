@@ -54,7 +54,11 @@ function AdjustmentCard({ season }: { readonly season: string }): JSX.Element {
     <Card title="Adjustments">
       <Paged pages={pages}>
         {(page) => (
-          <RecordTable season={page.season_id} records={page.adjustments} empty="Nothing has been corrected." />
+          <RecordTable
+            season={page.season_id}
+            records={page.adjustments}
+            empty={`Nothing has been corrected in ${page.season_id}.`}
+          />
         )}
       </Paged>
     </Card>

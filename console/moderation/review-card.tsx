@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { Output } from "../../src/client/index.ts";
 import { boardOf } from "../format/season-id.ts";
+import { hrefOf } from "../state/route.ts";
 import { api } from "../state/session.ts";
 import { type PageQuery, usePages } from "../state/use-pages.ts";
 import { Card } from "../ui/card.tsx";
@@ -56,7 +57,9 @@ function SeasonQueue({ season }: { readonly season: string }): JSX.Element {
   const pages = usePages((query, signal) => reviewPage(season, query, signal), [season]);
   return (
     <>
-      <h3>In {season}</h3>
+      <h3>
+        In <a href={hrefOf({ view: "moderation", target: season })}>{season}</a>
+      </h3>
       <Paged pages={pages}>
         {({ events }) => <RecordTable season={season} records={events} empty="No more results are waiting." />}
       </Paged>

@@ -33,6 +33,8 @@ export function PlayerPage({ route, player }: { readonly route: ConsoleRoute; re
   ).data;
   const pages = usePages((query, signal) => api().call("listPlayerSeasons", { params, query }, { signal }), [player]);
   const season = route.show ?? pages.data?.seasons[0]?.season_id;
+  // A frozen season still knows the player by the id that they had before a merge.
+  const knownAs = pages.data?.seasons.find(({ season_id }) => season_id === season)?.player_id ?? player;
   const columns: TableColumn<PlayerSeasons["seasons"][number]>[] = [
     {
       title: "Season",
@@ -78,7 +80,7 @@ export function PlayerPage({ route, player }: { readonly route: ConsoleRoute; re
           </Paged>
         </Card>
         {!!pages.data?.wide_bans.length && <BansCard bans={pages.data.wide_bans} />}
-        {season && <SeasonHistory key={season} season={season} player={player} />}
+        {season && <SeasonHistory key={season} season={season} player={knownAs} />}
         {holds("rewards") && <PlayerRewards player={player} />}
         {isOwner() && <MergeCard player={player} />}
         {isOwner() && <DataCard player={player} />}

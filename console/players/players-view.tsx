@@ -34,19 +34,19 @@ function PlayerFinder(): JSX.Element {
             name="search"
             type="search"
             required
-            size={28}
+            class="player-finder"
             maxLength={LIMITS.idBytes}
             aria-label={label}
             placeholder={label}
           />
           <button type="submit">Find</button>
         </Form>
+        {search !== undefined && hasNames && <NameMatches name={search.trim()} />}
         {search === undefined ? (
           <Empty>A player's page has their ranks, bans, history and rewards.</Empty>
         ) : (
           <IdMatch id={search} />
         )}
-        {search !== undefined && hasNames && <NameMatches name={search.trim()} />}
       </Card>
     </Page>
   );
