@@ -14,6 +14,7 @@ interface ServeFlags {
   readonly role: "writer" | "reader";
   readonly peerHost?: string;
   readonly peerPort: number;
+  readonly copies?: number;
   readonly host: string;
   readonly port: number;
   readonly threads: number;
@@ -83,6 +84,9 @@ export function addServeCommands(program: Command): void {
     )
     .addOption(flag("--peer-host <address>", "where the other nodes reach this one (default: by --host)"))
     .addOption(flag("--peer-port <port>", "the port for the other nodes").default(0, "any").argParser(whole(0, 65_535)))
+    .addOption(
+      flag("--copies <count>", "how many nodes hold each board and partition (default: all)").argParser(whole(1, 16)),
+    )
     .addOption(flag("--host <address>", "the address to listen on").default("127.0.0.1"))
     .addOption(flag("--port <port>", "the port to listen on").default(7700).argParser(whole(0, 65_535)))
     .addOption(flag("--threads <count>", "threads that serve HTTP").default(1).argParser(whole(1, 256)))
@@ -188,11 +192,13 @@ function configOf(flags: ServeFlags, adminKey: string): ServerConfig {
   };
 }
 
-function clusterOf({ databaseUrl, role, host, peerHost, peerPort }: ServeFlags): ServerConfig["cluster"] {
+function clusterOf({ databaseUrl, role, host, peerHost, peerPort, copies }: ServeFlags): ServerConfig["cluster"] {
+  if (!databaseUrl && copies)
+    throw new Error("--copies needs --database-url: without PostgreSQL there is only one node");
   if (!databaseUrl && (role === "reader" || peerHost || peerPort))
     throw new Error("--role reader, --peer-host and --peer-port need --database-url");
   if (peerHost && EVERYWHERE.test(peerHost)) throw new Error("--peer-host must be one address of this machine");
-  return { role, peerHost: peerHost || (EVERYWHERE.test(host) ? outwardAddress() : host), peerPort };
+  return { role, peerHost: peerHost || (EVERYWHERE.test(host) ? outwardAddress() : host), peerPort, copies };
 }
 
 function outwardAddress(): string {

@@ -1,5 +1,6 @@
 import type { Cluster, ClusterNode } from "../store/cluster.ts";
 import type { ClockCheck } from "./clock-check.ts";
+import { SlotPlacement } from "./copies/placement.ts";
 import { assignSlots, SLOT_NAMES } from "./slots.ts";
 
 export const HEARTBEAT_MS = 500;
@@ -11,6 +12,8 @@ export class Leases {
   readonly nodeId: string;
   /** What this node publishes in its heartbeat. Undefined on a reader, and until a writer has caught up. */
   advertised: ClusterNode | undefined;
+  /** Where the partitions are, if the writers keep a limited number of copies. */
+  placement: SlotPlacement = new SlotPlacement([]);
   readonly #cluster: Cluster;
   readonly #clock: ClockCheck;
   #live = new Map<string, ClusterNode>();
@@ -43,7 +46,8 @@ export class Leases {
     if (nodesJson === this.#nodesJson) return;
     this.#nodesJson = nodesJson;
     this.#live = new Map(nodes.map((node) => [node.id, node]));
-    this.#assigned = assignSlots(nodes);
+    this.placement = new SlotPlacement(nodes, this.placement);
+    this.#assigned = this.placement.copies > 0 ? this.placement.writers() : assignSlots(nodes);
     this.#holders = this.#holders.map((id) => this.#live.get(id ?? "")?.id);
   }
 

@@ -6,6 +6,8 @@ import type { Service } from "../features/service.ts";
 import { type Failure, Refusal } from "../rules/refusal.ts";
 import type { Cluster, Observation } from "../store/cluster.ts";
 import { ClockCheck } from "./clock-check.ts";
+import { refuseToMix } from "./copies/agreement.ts";
+import { Copies } from "./copies/copies.ts";
 import { CatchUps } from "./following/catch-ups.ts";
 import { FOLLOW_MS, Follower } from "./following/follower.ts";
 import { HEAD_CHECK_MS, HeadCheck } from "./following/head-check.ts";
@@ -25,6 +27,8 @@ export interface NodeOptions {
   /** Where a writer listens for the other nodes, and where they reach it. */
   readonly peerHost: string;
   readonly peerPort: number;
+  /** How many nodes hold each partition. By default, all of them. */
+  readonly copies?: number;
 }
 
 const COPY_BANS_MS = 500;
@@ -44,6 +48,7 @@ export class Node implements Placement {
   readonly #tickets: Tickets;
   readonly #forwarder: Forwarder;
   readonly #loops: Loops;
+  readonly #copies: Copies | undefined;
   readonly #renew = coalesce(() => this.#leases.renew());
   #listener: PeerListener | undefined;
   /** When another node last sent this one a request. */
@@ -56,6 +61,7 @@ export class Node implements Placement {
     leases: Leases,
     warmStandby: WarmStandby,
     first: Observation,
+    copies: number | undefined,
   ) {
     this.#engine = engine;
     this.#cluster = cluster;
@@ -69,18 +75,21 @@ export class Node implements Placement {
     this.#tickets = new Tickets(engine.secret, leases.nodeId);
     this.#forwarder = new Forwarder(engine, leases, this.#follower, this.#tickets);
     this.#loops = new Loops(engine.context.log);
+    this.#copies = copies === undefined ? undefined : new Copies(copies, engine, leases, warmStandby, this.#tickets);
   }
 
   /** Creates the node. Call it before any season is loaded, so that no commit falls between a load and following. */
-  static async open(engine: Engine, cluster: Cluster, { role }: NodeOptions): Promise<Node> {
+  static async open(engine: Engine, cluster: Cluster, { role, copies }: NodeOptions): Promise<Node> {
     const clock = new ClockCheck(engine.context.log);
     const leases = new Leases(cluster, engine.context.randomBytes(12).toString("hex"), clock);
     engine.context.loadedSeasons.tables.mayDiscard = role === "writer";
     const warmStandby = await WarmStandby.create(engine, leases, role === "writer");
     const first = await cluster.observe();
+    // A reader without the flag holds everything, which suits any cluster.
+    if (role === "writer" || copies !== undefined) await refuseToMix(cluster, first, copies);
     if (first.lagMs > 0 && role === "writer")
       throw new Error("the database is a standby, which only --role reader can use");
-    return new Node(engine, cluster, clock, leases, warmStandby, first);
+    return new Node(engine, cluster, clock, leases, warmStandby, first, copies);
   }
 
   async ownsBoard(boardId: number): Promise<boolean> {
@@ -105,7 +114,7 @@ export class Node implements Placement {
     this.#engine.writer.dispatch = forwarder.dispatchWith(receiver);
     this.#engine.writer.borrow = (board, season, partition) => forwarder.borrow(board, season, partition);
     service.call = (operation, input, caller) =>
-      changesState(operation)
+      changesState(operation) || forwarder.isElsewhere(input)
         ? forwarder.call(receiver, operation, input, caller)
         : service.callHere(operation, input, caller);
     const { documents } = this.#engine.context.store;
@@ -120,8 +129,7 @@ export class Node implements Placement {
     const address = { host: options.peerHost, port: options.peerPort };
     this.#listener = await listenForPeers(address, this.#tickets, (request) => {
       this.#lastPeerRequestAt = performance.now();
-      const admitted = forwarder.admit().then(() => this.#refuseIfOutvoted());
-      return receiver.answer(request, admitted, describe);
+      return receiver.answer(request, () => forwarder.admit().then(() => this.#refuseIfOutvoted()), describe);
     });
   }
 
@@ -133,14 +141,21 @@ export class Node implements Placement {
     await follower.follow();
     void loops.repeat("following the database", FOLLOW_MS, follower.follow);
     void loops.repeat("renewing leases", HEARTBEAT_MS, this.#renew);
-    await this.#warmStandby.preload();
-    if (this.#listener) {
-      this.#leases.advertised = { id: this.#leases.nodeId, url: this.#listener.url, writes: true };
+    const copies = this.#copies;
+    const publish = async (): Promise<void> => {
       await this.#renew();
       await follower.follow();
       await this.#renew();
+    };
+    // With a limited number of copies, a node must be listed to learn its share. It gets leases as it comes to serve that.
+    if (!copies) await this.#warmStandby.preload();
+    if (this.#listener) {
+      const self = { id: this.#leases.nodeId, url: this.#listener.url, writes: true };
+      this.#leases.advertised = copies ? { ...self, copies: copies.count } : self;
+      await publish();
     }
-    void loops.repeat("preparing big seasons", PRELOAD_MS, () => this.#warmStandby.preload());
+    if (copies) await copies.join(loops, publish);
+    else void loops.repeat("preparing big seasons", PRELOAD_MS, async () => void (await this.#warmStandby.preload()));
     void loops.repeat("checking heads", HEAD_CHECK_MS, () => headCheck.run(follower.caughtUpAt));
     // Copies wide bans into the seasons that only this node has loaded, and those whose writer was away.
     void loops.repeat("settling bans", COPY_BANS_MS, () => writer.copyBans());
@@ -156,6 +171,7 @@ export class Node implements Placement {
       await this.#renew();
       await this.#follower.follow();
       await this.#renew();
+      await this.#copies?.handOver();
       if (this.#leases.writers > 0) await this.#untilQuiet();
       await this.#listener?.close();
       this.#leases.advertised = undefined;
@@ -186,6 +202,7 @@ export class Node implements Placement {
     this.#clock.observe(skewMs, others);
     this.#leases.observe(nodes);
     this.#forwarder.prune();
+    this.#copies?.observe(nodes);
     // Writes to an outvoted node's slots wait until it has left, so it leaves now. The renewal loop logs any failure.
     if (this.#clock.isOutvoted && others.length < nodes.length) this.#renew().catch(() => {});
   }

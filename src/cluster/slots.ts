@@ -9,7 +9,8 @@ import { hash } from "node:crypto";
 import type { ClusterNode } from "../store/cluster.ts";
 
 const GROUP_BITS = 6;
-const SLOTS_PER_GROUP = 16;
+export const GROUPS: number = 1 << GROUP_BITS;
+export const SLOTS_PER_GROUP = 16;
 const GOLDEN_RATIO = 0x9e3779b1;
 
 export const SLOT_NAMES: readonly string[] = Array.from(
@@ -29,7 +30,7 @@ export function choreSlot(name: string): number {
 export function assignSlots(nodes: readonly ClusterNode[]): ClusterNode[] {
   const writers = nodes.filter((node) => node.writes);
   if (writers.length === 0) return [];
-  return Array.from({ length: 1 << GROUP_BITS }, (_, group) => {
+  return Array.from({ length: GROUPS }, (_, group) => {
     const ranked = writers
       .map((node) => ({ node, draw: hash("sha256", `${group} ${node.id}`) }))
       .sort((a, b) => (a.draw < b.draw ? -1 : 1));

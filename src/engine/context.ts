@@ -8,6 +8,7 @@ import type { Pacer } from "./pacer.ts";
 import type { Players } from "./players.ts";
 import type { LoadedSeasons } from "./seasons/loaded-seasons.ts";
 import type { IndexHome } from "./seasons/season.ts";
+import type { SpreadSeasons } from "./seasons/spread-seasons.ts";
 import type { WideBans } from "./wide-bans.ts";
 import type { Committer } from "./write/committer.ts";
 
@@ -27,6 +28,7 @@ export interface Context {
   readonly committer: Committer;
   readonly home: IndexHome;
   readonly loadedSeasons: LoadedSeasons;
+  readonly spread: SpreadSeasons;
   readonly players: Players;
   readonly merges: Merges;
   readonly wideBans: WideBans;

@@ -6,7 +6,7 @@ import type { ApiKey } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { shownStatus } from "../rules/seasons/board.ts";
 import { planOf } from "../rules/seasons/board-settings.ts";
-import { isFrozen } from "../rules/seasons/lifecycle.ts";
+import { isFrozen, type SeasonEntry } from "../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf } from "../rules/seasons/season-id.ts";
 import type { BoardSettings } from "../rules/settings.ts";
 import type { Document, Store } from "../store/store.ts";
@@ -14,6 +14,7 @@ import { Catalog, type Table } from "./catalog.ts";
 import type { Context, RuleSwitch } from "./context.ts";
 import { paced } from "./ledger/paced-ledger.ts";
 import { buildSeason, catchUp } from "./ledger/replay.ts";
+import { partitionsOf } from "./ledger/season-log.ts";
 import type { Log } from "./log.ts";
 import { LINK_FILTER, Merges } from "./merges.ts";
 import { Pacer, sleep, within } from "./pacer.ts";
@@ -24,9 +25,12 @@ import { type KeptBudget, Publisher } from "./publish/publisher.ts";
 import { notPublic } from "./publish/reader.ts";
 import type { Board } from "./seasons/board.ts";
 import { Boards } from "./seasons/boards.ts";
+import { HolderService } from "./seasons/holder-service.ts";
+import type { Holders } from "./seasons/holders.ts";
 import { LoadedSeasons } from "./seasons/loaded-seasons.ts";
 import { MemoryAccounting } from "./seasons/memory-accounting.ts";
 import type { Hold, IndexHome, Season } from "./seasons/season.ts";
+import { COPY_BANS, SpreadSeason, SpreadSeasons } from "./seasons/spread-seasons.ts";
 import { parseBoardEntry } from "./sharing.ts";
 import { OpenTables, type TableLimits } from "./tables/open-tables.ts";
 import { SeasonTable } from "./tables/season-table.ts";
@@ -62,12 +66,17 @@ const VERSION_WAIT_MS = 1000;
 const BANS_WAIT_MS = 1000;
 /** A route outlasts a clock that is set back by less than this. */
 const CLOCK_STEP_MS = 1000;
+/** After this long, the route of a spread season is looked up again: the season may have come here, or got a table. */
+const SPREAD_ROUTE_MS = 10_000;
+
+type Readable = Season | SeasonTable | SpreadSeason;
 
 /** Everything that runs on the writing thread: boards, seasons in memory, writing, and publishing to readers. */
 export class Engine {
   readonly context: Context;
   readonly boards: Boards;
   readonly writer: Writer;
+  readonly holderService: HolderService;
   readonly keys: Table<ApiKey>;
   readonly secret: Buffer;
   readonly #localKeys: readonly ApiKey[];
@@ -84,6 +93,10 @@ export class Engine {
     this.context = context;
     this.boards = boards;
     this.writer = new Writer(context, boards);
+    this.holderService = new HolderService(context, boards);
+    context.spread.define(COPY_BANS, async (season) =>
+      this.writer.bans.copyTo(await boards.get(boardOf(season.seasonId)), season),
+    );
     this.keys = keys;
     this.secret = secret;
     this.#localKeys = localKeys;
@@ -94,9 +107,12 @@ export class Engine {
     for (const kind of [PROFILE, ERASED, boards.entries.kind]) catalog.listen(kind, redisplay);
     catalog.listen(context.lastBans.kind, (documents) => {
       if (documents.some(({ key }) => key === `${EVERY_BOARD}`)) context.home.publisher.tell({ type: "wide ban" });
-      // No background work brings a ban to a season that is read from its table, so its readers must ask again.
+      // No background work brings a ban to a season that is read from its table or from other nodes, so its readers must ask again.
       const scopes = new Set(documents.map(({ key }) => Number(key)));
-      for (const board of context.loadedSeasons.tables.boardsTakingBans(scopes))
+      for (const board of [
+        ...context.loadedSeasons.tables.boardsTakingBans(scopes),
+        ...context.spread.boardsIn(scopes),
+      ])
         context.home.publisher.tell({ type: "forget routes", board });
     });
     this.declare({ type: "secret", secret });
@@ -128,6 +144,7 @@ export class Engine {
     await catalog.replicate(LINK_FILTER, (documents) => merges.takeFilter(documents));
     await catalog.replicate(WIDE_BAN, (documents) => wideBans.take(documents));
     const sources = { home, store, log };
+    const loadedSeasons = new LoadedSeasons(sources, clock, new OpenTables(sources, wideBans, clock, options.tables));
     const context: Context = {
       store,
       ledger: paced(store.ledger, pacer),
@@ -135,7 +152,8 @@ export class Engine {
       catalog,
       committer: new Committer(store.ledger),
       home,
-      loadedSeasons: new LoadedSeasons(sources, clock, new OpenTables(sources, wideBans, clock, options.tables)),
+      loadedSeasons,
+      spread: new SpreadSeasons(sources, loadedSeasons, wideBans, clock),
       players,
       merges,
       wideBans,
@@ -161,6 +179,24 @@ export class Engine {
       await catalog.table<BoardSettings>("template"),
     );
     return new Engine(context, boards, await catalog.table<ApiKey>("key"), secret.subarray(0, 32), options.localKeys);
+  }
+
+  /** From now on this node loads only the partitions that it needs, and reads the rest from their holders. */
+  spreadOver(holders: Holders): void {
+    const { spread, home, loadedSeasons } = this.context;
+    spread.holders = holders;
+    home.onVersion = (season) => {
+      loadedSeasons.tables.close(season.entry.stream);
+      spread.follow(season);
+    };
+  }
+
+  /** Answers a reading thread's questions about a spread season. */
+  async askHolders(name: string, stream: number, version: number, questions: readonly string[]): Promise<unknown[][]> {
+    const board = await this.boards.get(name);
+    const entry = board.seasonOfStream(stream);
+    if (!entry) throw new Refusal("unavailable", `a season of ${name} has just been deleted or replaced`);
+    return this.context.spread.ask(board, entry, version, questions, false);
   }
 
   addReader(reader: ReaderLink): void {
@@ -195,7 +231,7 @@ export class Engine {
 
   /** Makes a target readable on the readers' threads. */
   async open(target: string, publicOnly: boolean, minVersion: number): Promise<void> {
-    const { store, home, catalog, loadedSeasons, clock } = this.context;
+    const { store, home, catalog, loadedSeasons, spread, clock } = this.context;
     // A change that waits may be due. Only its board can tell.
     const isPublic = (): boolean => {
       const entry = this.boards.entries.get(boardOf(target));
@@ -211,17 +247,22 @@ export class Engine {
     const current = moves || board.plan.waiting ? await board.current() : undefined;
     const meant = label === undefined ? current?.season : await board.resolve(label);
     if (meant?.stream !== season.entry.stream) return;
-    if (season instanceof SeasonTable) {
+    if (season instanceof SpreadSeason) {
+      if (!board.seasons.includes(meant) || !spread.announce(season)) return;
+    } else if (!spread.giveWay(meant.stream, season.version)) return;
+    else if (season instanceof SeasonTable) {
       if (!board.seasons.includes(meant) || !loadedSeasons.tables.announce(season)) return;
     } else {
       // A ban that came meanwhile found no route to end. In a cluster, the background work brings it.
       if (!store.shared && !season.disposed && !this.writer.bans.hasAll(season))
         await this.writer.bans.copyTo(board, season);
-      if (season.disposed || !board.seasons.includes(meant)) return;
+      if (season.disposed || !season.isWhole || !board.seasons.includes(meant)) return;
       season.announce();
     }
     const now = clock();
     const upcoming = shownStatus(board.seasons, meant, now) === "UPCOMING";
+    const isSpread = season instanceof SpreadSeason;
+    const lastsUntil = Math.min(current?.until ?? Infinity, isSpread ? now + SPREAD_ROUTE_MS : Infinity);
     home.publisher.tell({
       type: "route",
       target,
@@ -229,8 +270,8 @@ export class Engine {
       settings: { ...board.settingsOf(meant), public: board.plan.present.public },
       upcoming,
       since: now - CLOCK_STEP_MS,
-      until: Math.min(current?.until ?? Infinity, upcoming ? (meant.startsAt as number) : Infinity),
-      untilBan: season instanceof SeasonTable ? takesBans(season.entry.life) : !home.accounting.big.has(season),
+      until: Math.min(lastsUntil, upcoming ? (meant.startsAt as number) : Infinity),
+      untilBan: isSpread || season instanceof SeasonTable ? takesBans(meant.life) : !home.accounting.big.has(season),
     });
   }
 
@@ -265,27 +306,47 @@ export class Engine {
   }
 
   /** A target's table or else its season, after a short wait for `minVersion` and for the wide bans that reach it. */
-  async #readable(target: string, minVersion: number): Promise<{ board: Board; season: Season | SeasonTable }> {
-    const { store, loadedSeasons, clock } = this.context;
+  async #readable(target: string, asked: number): Promise<{ board: Board; season: Readable }> {
+    const { store, loadedSeasons, spread, clock } = this.context;
+    let minVersion = asked;
     const loading = `${target} is still being loaded`;
-    const find = async (): Promise<{ board: Board; season: Season | SeasonTable }> => {
+    const find = async (): Promise<{ board: Board; season: Readable }> => {
       const board = await this.boards.get(boardOf(target));
       const entry = await board.resolve(labelOf(target));
+      // Whatever answers next must not go back behind what has been read from other nodes.
+      minVersion = Math.max(asked, spread.peek(entry.stream)?.version ?? 0);
       for (const end = clock() + VERSION_WAIT_MS; isFrozen(entry.life); await sleep(20)) {
         const table = await loadedSeasons.table(entry, board.entry.seed, minVersion > 0);
         if (!table) break;
         if (table.version >= minVersion || !store.shared || clock() >= end) return { board, season: table };
       }
-      return { board, season: await board.load(entry) };
+      if (!spread.holders) return { board, season: await board.load(entry) };
+      return { board, season: await this.#hereOrSpread(board, entry, asked) };
     };
     const { board, season } = await within(LOAD_WAIT_MS, find(), loading);
-    if (season instanceof SeasonTable) return { board, season };
+    if (season instanceof SeasonTable || season instanceof SpreadSeason) return { board, season };
     const copyingBans = this.writer.bans.copyTo(board, season);
     // In a cluster the writer or the database may be away. Reads go on, and the bans follow when they are back.
     if (store.shared) await within(BANS_WAIT_MS, copyingBans, "").catch(() => {});
     else await within(LOAD_WAIT_MS, copyingBans, loading);
     await this.awaitVersion(season, minVersion);
     return { board, season };
+  }
+
+  /** The season itself if all of it belongs on this node, and otherwise the way to read it from its holders. */
+  async #hereOrSpread(board: Board, entry: SeasonEntry, minVersion: number): Promise<Season | SpreadSeason> {
+    const { store, loadedSeasons, spread } = this.context;
+    const shown = loadedSeasons.peek(entry.stream);
+    if (shown?.versions.announced) return shown;
+    if (spread.isSpread(entry)) {
+      const season = await spread.open(board, entry, minVersion);
+      await within(BANS_WAIT_MS, spread.settleBans(season, entry), "").catch(() => {});
+      return season;
+    }
+    const season = await board.loadPart(entry, partitionsOf(entry));
+    // Writes that were answered while it was being loaded have not waited for it.
+    await catchUp(store.ledger, season);
+    return season;
   }
 
   async #load(target: string): Promise<{ board: Board; season: Season }> {

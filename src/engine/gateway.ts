@@ -47,6 +47,8 @@ export interface ReadTarget {
   /** With `version`: take the current version if that one has expired or has another `tag`. */
   readonly orCurrent?: { readonly tag: number };
   readonly minVersion?: number;
+  /** The read is for the top of this list. If the season's holders cannot answer, it gets the last one known, as stale. */
+  readonly orLastTop?: "players" | "teams";
   /** Refuses with `unauthorized` unless the board exists and is public. */
   readonly publicOnly?: boolean;
 }

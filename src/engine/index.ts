@@ -22,6 +22,7 @@ export {
   NO_HEAD,
   type Position,
   partitionStream,
+  partitionsOf,
   positionAt,
   type SeasonCommit,
   type StreamCommit,
@@ -51,6 +52,7 @@ export type { LoadGuard } from "./seasons/memory-accounting.ts";
 export type { Partition } from "./seasons/partition.ts";
 export type { Hold, IndexHome, Season } from "./seasons/season.ts";
 export { PRELOAD, PRELOAD_RECORDS, SEASON, seasonKey, seasonPrefix } from "./seasons/season-documents.ts";
+export type { SpreadHold } from "./seasons/spread-seasons.ts";
 export { TableGone } from "./tables/block-cache.ts";
 export { checkTable } from "./tables/check-table.ts";
 export { SeasonTable } from "./tables/season-table.ts";

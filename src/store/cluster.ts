@@ -5,6 +5,10 @@ export interface ClusterNode {
   readonly writes: boolean;
   /** Whether its clock is far from the database's. */
   readonly clockIsOff?: boolean;
+  /** Its `--copies`. Undefined if it holds everything. */
+  readonly copies?: number;
+  /** With `copies`: the slots whose partitions it is ready to serve, as text. */
+  readonly serves?: string;
 }
 
 export interface Heartbeat {

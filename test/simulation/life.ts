@@ -7,6 +7,7 @@ import { fetching } from "../../src/engine/publish/fetching.ts";
 import { Reader } from "../../src/engine/publish/reader.ts";
 import { ALONE } from "../../src/features/placement.ts";
 import { Service } from "../../src/features/service.ts";
+import { SpreadRankings } from "../../src/index/query/spread-rankings.ts";
 import { TableRankings } from "../../src/index/table/table-view.ts";
 import { Pool } from "../../src/memory/pool.ts";
 import { Refusal } from "../../src/rules/refusal.ts";
@@ -94,10 +95,20 @@ export class Life extends Process {
   /** The engine goes on while a serving thread is in the middle of a read, which here takes `milliseconds`. */
   async read<T>(target: ReadTarget, milliseconds: number, query: (reading: Reading) => T) {
     const read = { sequence: 0 };
+    let answer: [T] | undefined;
     const reading = await this.#reader.read(target, (reading) => {
+      // It has no memory of this node's to lose, and its misses must reach the reader, which may change the version.
+      if (reading.rankings instanceof SpreadRankings) {
+        answer = [query(reading)];
+        return undefined;
+      }
       this.#reads.add(Object.assign(read, { sequence: this.#sequence }));
       return { ...reading };
     });
+    if (!reading) {
+      this.#world.count("read from holders");
+      return answer![0];
+    }
     if (milliseconds > 0) await this.#world.scheduler.sleep(milliseconds);
     this.#reads.delete(read);
     if (reading.rankings instanceof TableRankings) this.#world.count("table read");
@@ -136,7 +147,7 @@ export class Life extends Process {
       tables: TINY_TABLES,
       pool: new Pool(true),
     });
-    const options = { role: this.machine.role, peerHost: this.machine.name, peerPort: 0 };
+    const options = { role: this.machine.role, peerHost: this.machine.name, peerPort: 0, copies: world.copies };
     this.#node = cluster && (await Node.open(this.engine, cluster, options));
     this.service = await Service.create(this.engine, this.#node ?? ALONE, { allowPrivateWebhooks: false });
     await this.#node?.attach(this.service, options, (error) => this.#describe(error));
@@ -155,6 +166,7 @@ export class Life extends Process {
       open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
       touch: (stream) => void loadedSeasons.use(stream),
       blocks: (stream, build, keys) => loadedSeasons.tables.blocks(stream, build, keys),
+      askHolders: (...asked: Parameters<Engine["askHolders"]>) => engine.askHolders(...asked),
       drain: () => home.publisher.flush(),
     };
     this.#reader = new Reader(link as any, home.pool.slabs, clock, TINY_TABLES.cacheBytes);

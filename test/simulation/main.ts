@@ -1,11 +1,13 @@
 // Runs seeds, one after the other in this process. See README.md.
 import { parseArgs } from "node:util";
 import { runSeed } from "./run.ts";
+import { hasCopies } from "./world.ts";
 
 const { values } = parseArgs({
   options: {
     from: { type: "string", default: "0" },
     seeds: { type: "string", default: "200" },
+    copies: { type: "boolean" },
     trace: { type: "boolean" },
     bail: { type: "boolean" },
   },
@@ -16,6 +18,7 @@ if (!Number.isInteger(from + seeds) || seeds < 1) throw new Error("--from and --
 const totals = new Map<string, number>();
 let [passed, failed] = [0, 0];
 for (let seed = from; seed < from + seeds && !(values.bail && failed > 0); seed++) {
+  if (values.copies && !hasCopies(seed)) continue;
   const { failure, trace, counts, digest } = await runSeed(seed);
   for (const [what, count] of counts) totals.set(what, (totals.get(what) ?? 0) + count);
   if (values.trace) console.log(`${trace.join("\n")}\nseed ${seed} has the digest ${digest}`);

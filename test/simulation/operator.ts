@@ -1,5 +1,6 @@
 // An operator, who closes, approves, audits and erases, and the upkeep that only big or idle seasons would get.
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
+import { PRELOAD } from "../../src/engine/seasons/season-documents.ts";
 import { unloadIfUnusedSince } from "../../src/features/upkeep/unloading.ts";
 import { isFrozen } from "../../src/rules/seasons/lifecycle.ts";
 import { sealAll } from "../support/sealing.ts";
@@ -90,11 +91,35 @@ export class Operator {
   }
 
   checkpoint() {
+    if (this.#world.copies) return this.#onEach((life) => this.#checkpointParts(life));
     return this.#upkeep(async ({ engine, machine }, { season }) => {
       if (machine.role === "reader" || season.disposed) return;
       await writeCheckpoint(engine.context.store, season);
       this.#world.count("checkpoint");
     });
+  }
+
+  async #checkpointParts({ engine, machine }) {
+    for (const season of machine.role === "reader" ? [] : [...engine.context.loadedSeasons.allParts()]) {
+      if (season.disposed) continue;
+      const only = season.partitions.length > 1 ? this.#world.pick(...season.held) : undefined;
+      await writeCheckpoint(engine.context.store, season, only);
+      this.#world.count(only ? "checkpoint of a partition" : "checkpoint");
+    }
+  }
+
+  /** Has every node free the partitions that belong on others, however lately it has needed them. */
+  trim() {
+    return this.#onEach(({ engine }) => {
+      for (const season of engine.context.loadedSeasons.allParts())
+        for (const wanted of [season, ...season.partitions]) wanted.wantedAt = 0;
+    });
+  }
+
+  /** Has the cluster take a season for a big one, which a node loads before it serves it. */
+  markBig() {
+    const change = { kind: PRELOAD, key: this.#clients.someSeason(), body: "1" };
+    return persist(this.#world, (life) => life.engine.context.catalog.write([change]));
   }
 
   /** Several rounds, so that they meet appends, erasures and one another. */

@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import type { Reading, ReadTarget } from "../../src/engine/gateway.ts";
 import { neighbors, page, ranks } from "../../src/index/query/queries.ts";
 import { scoreValue } from "../../src/rules/scores/score.ts";
+import { random } from "../support/naive.ts";
 import { parseLines } from "../support/seasons.ts";
 import { groupsIn } from "./check-groups.ts";
 import { type Clients, persist } from "./clients.ts";
@@ -47,14 +48,17 @@ export class Readers {
 
   lookAt(life: Life, target: ReadTarget, milliseconds = 0) {
     const shownBefore = new Map(life.shown);
+    // A query is run again after a miss, and must then ask the same.
+    const seed = this.#world.next(2 ** 30);
     return life.read(target, milliseconds, (reading) => {
       const { seasonId, version } = reading;
       const floor = shownBefore.get(seasonId) ?? 0;
       const right = target.version === undefined ? version >= floor : version === target.version;
       insist(right, `${life.machine.name} read ${seasonId} at version ${version}, after it showed ${floor}`, target);
+      const seen = this.#query(reading, random(seed));
       life.shown.set(seasonId, Math.max(version, life.shown.get(seasonId) ?? 0));
       this.#clients.learn(seasonId);
-      this.#saw(life, "read", { seasonId, version, segment: target.segment, ...this.#query(reading) });
+      this.#saw(life, "read", { seasonId, version, segment: target.segment, ...seen });
       return version;
     });
   }
@@ -86,20 +90,19 @@ export class Readers {
   }
 
   /** The top, the page after it, one player's neighbours and a few ranks. */
-  #query(reading: Reading) {
+  #query(reading: Reading, next: (bound: number) => number) {
     const { view } = reading;
-    const world = this.#world;
-    const limit = view.total > TOP ? TOP : 1 + world.next(view.total + 1);
+    const limit = view.total > TOP ? TOP : 1 + next(view.total + 1);
     const top = page(view, { offset: 0 }, limit);
     const rest = top.entries.length > 0 ? page(view, { after: top.entries.at(-1)! }, 1000).entries : [];
     const runs = [
       { offset: 0, limit, entries: top.entries },
       { offset: limit, limit: 1000, entries: rest },
     ];
-    const place = world.next(top.entries.length);
+    const place = next(top.entries.length);
     const around = top.entries[place]?.playerId && neighbors(view, top.entries[place].playerId, 2);
     if (around) runs.push({ offset: Math.max(0, place - 2), limit: Math.min(place, 2) + 3, entries: around });
-    const ids = Array.from({ length: 4 }, () => `p${world.next(this.#clients.players)}`);
+    const ids = Array.from({ length: 4 }, () => `p${next(this.#clients.players)}`);
     const shown = (entry) => entry && entryOf(view.rules.columns, entry);
     return {
       total: view.total,

@@ -44,6 +44,13 @@ const ACTIONS: [number, (cast: Cast, world: World, guests: Guests) => unknown][]
   [3, ({ operator, readers }) => operator.putOnDisk().then(() => readers.look())],
 ];
 
+/** Besides, where each partition is on some nodes only. */
+const SPREAD_ACTIONS: typeof ACTIONS = [
+  [10, ({ readers }) => readers.look()],
+  [4, ({ operator }) => operator.trim()],
+  [1, ({ operator }) => operator.markBig()],
+];
+
 export async function runSeed(seed: number) {
   const world = new World(seed);
   const history = new History();
@@ -65,15 +72,23 @@ export async function runSeed(seed: number) {
 
 async function play(world: World, history: History) {
   const { scheduler } = world;
-  const nodes = world.clustered ? world.pick(1, 2, 2, 2, 3, 3) : 1;
+  const nodes = world.copies ? world.copies + world.pick(1, 2) : world.clustered ? world.pick(1, 2, 2, 2, 3, 3) : 1;
   for (let i = 0; i < Math.min(nodes, 2); i++) world.addMachine("writer");
   const casts = ["arena", "duel"].slice(0, world.pick(1, 1, 1, 2)).map((name) => castOf(world, history, name));
-  world.note(JSON.stringify({ clustered: world.clustered, nodes, maxSkewMs: world.maxSkewMs, boards: history.boards }));
+  world.note(
+    JSON.stringify({
+      clustered: world.clustered,
+      nodes,
+      copies: world.copies,
+      maxSkewMs: world.maxSkewMs,
+      boards: history.boards,
+    }),
+  );
   const limit = giveUpAfter(world, "the first requests were not answered");
   for (const { clients } of casts) await clients.createBoard();
   for (const { clients } of casts) if (clients.players > 100) await clients.play(450);
   clearTimeout(limit);
-  if (nodes === 3) world.addMachine(world.pick("writer", "reader"));
+  for (let i = 2; i < nodes; i++) world.addMachine(i + 1 < nodes ? "writer" : world.pick("writer", "reader"));
 
   world.faultRate = world.pick(0, 50, 200, 500);
   const count = world.pick(12, 12, 20, 20, 30, 70);
@@ -81,7 +96,9 @@ async function play(world: World, history: History) {
   const until = scheduler.now + (count * gapMs) / 2;
   const pending: unknown[] = [causeMishaps(world, until)];
   const guests = new Guests(world);
-  const actions = ACTIONS.flatMap(([weight, act]) => Array(weight).fill(act));
+  const actions = [...ACTIONS, ...(world.copies ? SPREAD_ACTIONS : [])].flatMap(([weight, act]) =>
+    Array(weight).fill(act),
+  );
   for (let i = 0; i < count; i++) {
     pending.push(
       Promise.resolve(world.pick(...actions)(world.pick(...casts), world, guests)).catch((e) => world.fail(e)),

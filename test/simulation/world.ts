@@ -11,6 +11,9 @@ const MIDNIGHT = Date.parse("2027-03-11T00:00:00Z");
 
 export type Machine = { name: string; role: "writer" | "reader"; databaseCutUntil: number; life: Life };
 
+/** Every fourth seed runs its cluster with `--copies`. */
+export const hasCopies = (seed: number) => seed % 4 === 3;
+
 export class World {
   readonly next: (bound: number) => number;
   readonly scheduler: Scheduler;
@@ -20,6 +23,8 @@ export class World {
   readonly machines: Machine[] = [];
   /** Otherwise it is one node that has its database to itself. */
   readonly clustered: boolean;
+  /** How many nodes hold each partition, if not all. */
+  readonly copies: number | undefined;
   /** No node's clock is ever further from the database's. */
   readonly maxSkewMs: number;
   readonly trace: string[] = [];
@@ -35,7 +40,8 @@ export class World {
   constructor(seed: number) {
     this.next = random(seed);
     this.scheduler = new Scheduler(MIDNIGHT - 200 - this.next(1500));
-    this.clustered = this.next(3) > 0;
+    this.clustered = this.next(3) > 0 || hasCopies(seed);
+    this.copies = hasCopies(seed) ? this.pick(1, 1, 2) : undefined;
     this.maxSkewMs = this.pick(0, 0, 50, 1500);
     this.#latencyMs = this.pick(0.5, 3, 10);
     this.network = new Network(this);

@@ -25,6 +25,8 @@ export class CatchUps {
   /** By stream, since when a season has had a partition whose rows are missing, or are in no version yet. */
   #faulty: ReadonlyMap<number, number> = new Map();
   #marked = new Set<number>();
+  /** The streams that are to be caught up once they have been loaded. */
+  readonly #loads = new Set<number>();
 
   constructor(context: Context) {
     this.#context = context;
@@ -46,9 +48,9 @@ export class CatchUps {
 
   /** Starts a catch-up for a stream that has grown. `caughtUpAt` is when this node was last up to date. */
   request(stream: number, caughtUpAt: number): void {
-    const { loadedSeasons } = this.#context;
+    const { loadedSeasons, spread } = this.#context;
     loadedSeasons.tables.close(stream);
-    if (!loadedSeasons.peek(stream) && !loadedSeasons.loading(stream)) return;
+    if (!loadedSeasons.peekPart(stream) && !loadedSeasons.loading(stream) && !spread.peek(stream)) return;
     const pending = this.#pending.get(stream) ?? {
       since: caughtUpAt,
       run: coalesce(() => this.#run(stream)),
@@ -106,17 +108,37 @@ export class CatchUps {
       const { log, loadedSeasons, clock } = this.#context;
       const damaged = error instanceof Damage;
       if (damaged && !pending.failure?.damaged)
-        log.error({ season: loadedSeasons.peek(stream)?.seasonId }, error.message);
+        log.error({ season: loadedSeasons.peekPart(stream)?.seasonId }, error.message);
       pending.failure = { at: clock(), damaged };
     };
     run.then(succeed, fail);
   }
 
   async #run(stream: number): Promise<void> {
-    const { loadedSeasons, store } = this.#context;
+    const { loadedSeasons, spread, clock } = this.#context;
     // A load that is under way may have read its last row before the commit.
-    await loadedSeasons.loading(stream)?.catch(() => {});
-    for (let season = loadedSeasons.peek(stream); season; season = loadedSeasons.peek(stream)) {
+    const loading = loadedSeasons.loading(stream)?.catch(() => {});
+    // Where other nodes hold the season, its reads and writes go on while it is loaded here.
+    if (!spread.holders) await loading;
+    else if (loading && !this.#loads.has(stream)) {
+      this.#loads.add(stream);
+      void loading.then(() => this.#loads.delete(stream) && this.request(stream, clock()));
+    }
+    await (spread.peek(stream) ? this.#refreshSpread(stream) : this.#catchUpLoaded(stream));
+  }
+
+  /** It catches up the partitions that are held here too. */
+  async #refreshSpread(stream: number): Promise<void> {
+    const { spread } = this.#context;
+    await spread
+      .peek(stream)
+      ?.refresh()
+      .catch((error) => (spread.peek(stream) ? Promise.reject(error) : this.#catchUpLoaded(stream)));
+  }
+
+  async #catchUpLoaded(stream: number): Promise<void> {
+    const { loadedSeasons, store } = this.#context;
+    for (let season = loadedSeasons.peekPart(stream); season; season = loadedSeasons.peekPart(stream)) {
       try {
         await catchUp(store.ledger, season);
       } catch (error) {
@@ -127,7 +149,8 @@ export class CatchUps {
   }
 
   #mark(stream: number, behindSince: number | undefined): void {
-    const season = this.#context.loadedSeasons.peek(stream);
+    this.#context.spread.markBehind(stream, behindSince);
+    const season = this.#context.loadedSeasons.peekPart(stream);
     if (!season || season.behindSince === behindSince) return;
     season.behindSince = behindSince;
     season.redescribe();

@@ -68,9 +68,13 @@ export class Follower {
    * this node's own commit, which the other node has seen and whose confirmation is still on its way here.
    */
   async reachVersion(stream: number, version: number): Promise<void> {
-    const { loadedSeasons } = this.#engine.context;
-    const shows = (): true | undefined =>
-      (loadedSeasons.peek(stream)?.version ?? (loadedSeasons.loading(stream) ? 0 : version)) >= version || undefined;
+    const { loadedSeasons, spread } = this.#engine.context;
+    const shows = (): true | undefined => {
+      const shown = spread.peek(stream) ?? loadedSeasons.peekPart(stream);
+      return (
+        (shown?.version ?? (loadedSeasons.loading(stream) && !spread.holders ? 0 : version)) >= version || undefined
+      );
+    };
     const catchUp = async (): Promise<true | undefined> => {
       this.#catchUps.request(stream, this.caughtUpAt);
       await within(VISIBLE_WITHIN_MS, this.#catchUps.finished(stream), NOT_VISIBLE);
@@ -90,14 +94,15 @@ export class Follower {
   }
 
   async #takeObservation(): Promise<void> {
-    const { catalog, loadedSeasons, clock } = this.#engine.context;
+    const { catalog, loadedSeasons, spread, clock } = this.#engine.context;
     const [askedAt, knownRevision] = [clock(), Math.max(catalog.revision, this.#last.revision)];
     const next = await this.#cluster.observe();
     const skewMs = skewOf(askedAt, next.time, clock());
     if (next.revision < knownRevision || hasGoneBack(this.#last, next)) stopAfterRestore(this.#engine, "writes");
 
     const grown = await this.#cluster.appendedBetween(this.#last, next);
-    for (const stream of grown ?? loadedSeasons.streams()) this.#catchUps.request(stream, this.caughtUpAt);
+    for (const stream of grown ?? [...loadedSeasons.streams(), ...spread.streams()])
+      this.#catchUps.request(stream, this.caughtUpAt);
     if (next.revision > this.#refreshedTo) await catalog.refresh();
     [this.#last, this.observedAt, this.#refreshedTo] = [next, askedAt, next.revision];
     this.#observed(next, skewMs);

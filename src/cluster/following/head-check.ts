@@ -38,6 +38,7 @@ export class HeadCheck {
     const seasons = [...new Set([...this.#differing.keys(), ...this.#nextSeasons()])];
     // The positions are taken before the heads are read, since a season may move on meanwhile.
     const positions = seasons.map((season) => season.position);
+    const helds = seasons.map((season) => season.held);
     const streams = seasons.flatMap((season) => streamsOf(season.entry));
     const heads = await this.#engine.context.ledger.heads(streams);
     const stored = new Map(streams.map((stream, i) => [stream, heads[i]]));
@@ -51,13 +52,13 @@ export class HeadCheck {
       if (overtaken || !reaches(head, main)) await this.#stopUnlessDeleted(season);
       if (!isPartitioned(season.entry)) continue;
       const differs = ({ number, stream }: Partition): boolean => !sameRow(stored.get(stream), partitions[number].row);
-      this.#track(season, season.disposed ? [] : season.partitions.filter(differs), caughtUpAt);
+      this.#track(season, season.disposed ? [] : helds[i].filter(differs), caughtUpAt);
     }
   }
 
   #nextSeasons(): Season[] {
     const seasons: Season[] = [];
-    this.#turn ??= this.#engine.context.loadedSeasons.all();
+    this.#turn ??= this.#engine.context.loadedSeasons.allParts();
     while (this.#turn && seasons.length < SEASONS_PER_CHECK) {
       const { done, value } = this.#turn.next();
       if (done) this.#turn = undefined;
@@ -104,7 +105,11 @@ export class HeadCheck {
     const [stored] = await context.ledger.heads([stream]);
     if (!stored || stored.first < records) return;
     const partitionWriter = (await boards.get(boardOf(season.seasonId))).partitionWriter(number);
-    await partitionWriter.exclusively(season.entry, (loaded) => recover(context, loaded, loaded.partitions[number]));
+    await partitionWriter.exclusively(
+      season.entry,
+      (loaded) => recover(context, loaded, loaded.partitions[number]),
+      "part",
+    );
   }
 }
 

@@ -1,5 +1,7 @@
 import type { Engine } from "../../engine/engine.ts";
+import { partitionsOf } from "../../engine/ledger/season-log.ts";
 import type { Board } from "../../engine/seasons/board.ts";
+import { NoRoom } from "../../engine/seasons/load-meter.ts";
 import { PRELOAD } from "../../engine/seasons/season-documents.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
@@ -12,7 +14,8 @@ export const PRELOAD_MS = 1000;
 
 /**
  * Loading a big season and its recent event ids takes far longer than a lease does to move. So every node keeps the big
- * open seasons loaded, and every writer their duplicate tables too, whoever writes them now.
+ * open seasons loaded, and every writer their duplicate tables too, whoever writes them now. With a limited number of
+ * copies, a node does so for the partitions that it keeps.
  */
 export class WarmStandby {
   readonly #engine: Engine;
@@ -35,10 +38,12 @@ export class WarmStandby {
     return warmStandby;
   }
 
-  async preload(): Promise<void> {
+  /** Gives the slots that this node keeps, and that have a partition which it could not load. */
+  async preload(keeps: (slot: number) => boolean = () => true): Promise<Set<number>> {
+    const unready = new Set<number>();
     for (const seasonId of this.#big.keys()) {
       try {
-        await this.#prepare(seasonId);
+        await this.#prepare(seasonId, keeps, unready);
       } catch (error) {
         // A season that is gone or damaged refuses its own requests.
         if (error instanceof Damage) continue;
@@ -47,19 +52,27 @@ export class WarmStandby {
       }
     }
     this.#dropOutdatedTables();
+    return unready;
   }
 
-  async #prepare(seasonId: string): Promise<void> {
+  async #prepare(seasonId: string, keeps: (slot: number) => boolean, unready: Set<number>): Promise<void> {
     const board = await this.#engine.boards.get(boardOf(seasonId));
     const entry = await board.resolve(labelOf(seasonId));
     if (isFrozen(entry.life)) return void this.#big.delete(seasonId);
-    const season = await board.load(entry);
-    this.#big.set(seasonId, board);
-    season.onApply = ({ batches }) => {
-      for (const { partition, commit } of batches) board.partitionWriters[partition]?.addCommit(commit);
-    };
-    for (const { number } of this.#writes ? season.partitions : []) {
-      if (board.partitionWriter(number).idle) await board.partitionWriter(number).prepare(entry);
+    const slots = partitionsOf(entry).map((number) => partitionSlot(board.id, number));
+    for (const [number, slot] of slots.entries()) {
+      if (!keeps(slot)) continue;
+      try {
+        const season = await board.loadPart(entry, [number]);
+        this.#big.set(seasonId, board);
+        season.onApply = ({ batches }) => {
+          for (const { partition, commit } of batches) board.partitionWriters[partition]?.addCommit(commit);
+        };
+        if (this.#writes && board.partitionWriter(number).idle) await board.partitionWriter(number).prepare(entry);
+      } catch (error) {
+        if (error instanceof NoRoom) for (const lacking of slots.slice(number)) unready.add(lacking);
+        throw error;
+      }
     }
   }
 

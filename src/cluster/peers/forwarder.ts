@@ -98,6 +98,14 @@ export class Forwarder {
     return done.value;
   }
 
+  /** Whether an operation names a season whose first partition, which looks after it, is on other nodes only. */
+  isElsewhere(input: unknown): boolean {
+    const { boards, context } = this.#engine;
+    const { params } = (input ?? {}) as { params?: { season?: string } };
+    const board = context.spread.holders && params?.season && boards.entries.get(boardOf(params.season));
+    return board ? !context.spread.holders?.holdsHere(board.id, 0) : false;
+  }
+
   /** For a reader. Reading a board may open its next season, and that change to the catalog is left to a writer. */
   delegateWrites(documents: Documents): void {
     const delegate = async <T>(peerRequest: PeerRequest): Promise<T> => {

@@ -1,4 +1,5 @@
 /** What one node asks of another, as JSON. */
+import type { HolderRequest } from "../../engine/seasons/holders.ts";
 import { EventBatch, type PackedEvents, packEvents } from "../../engine/write/event-batch.ts";
 import { type PackedOutcomes, packOutcomes, unpackOutcomes } from "../../engine/write/outcome-batch.ts";
 import type { Work } from "../../engine/write/work.ts";
@@ -22,6 +23,8 @@ export type PeerRequest =
   | ({ readonly type: "borrow" } & PartitionAddress)
   | { readonly type: "give back"; readonly loan: number }
   | { readonly type: "call"; readonly operation: string; readonly input: unknown; readonly caller: Caller }
+  /** For the partitions that the recipient holds. A long one travels alone. */
+  | { readonly type: "read" | "long read"; readonly request: HolderRequest }
   | { readonly type: "documents"; readonly changes: readonly DocumentChange[] }
   | { readonly type: "ids"; readonly count: number };
 

@@ -54,8 +54,9 @@ export class Peer {
     return new Promise((resolve, reject) => {
       const waiting = { peerRequest, resolve, reject };
       // A batch is answered whole. An operation may take long, and work waits for a partition writer that is on loan.
-      if (peerRequest.type !== "write")
-        void this.#deliver([waiting], peerRequest.type === "call" ? TIMEOUT_MS.call : TIMEOUT_MS.batch);
+      const { type } = peerRequest;
+      if (type !== "write" && type !== "read")
+        void this.#deliver([waiting], type === "call" || type === "long read" ? TIMEOUT_MS.call : TIMEOUT_MS.batch);
       else if (this.#waiting.push(waiting) === 1) void nextTurn().then(() => this.#flush());
     });
   }
@@ -98,7 +99,7 @@ export class Peer {
       }
     } catch (error) {
       this.#complain((error as Error).message);
-      const refusal = new Refusal("unavailable", "the node that writes this did not answer; it is safe to try again");
+      const refusal = new Refusal("unavailable", "the node that has this did not answer; it is safe to try again");
       for (const { reject } of batch) reject(refusal);
     } finally {
       clearTimeout(timer);

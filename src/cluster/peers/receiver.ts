@@ -50,14 +50,18 @@ export class Receiver {
     return answer;
   }
 
-  /** `admitted` refuses if this node cannot write now. */
+  /** `admit` refuses if this node cannot write now. */
   async answer(
     { revision, errands }: PeerMessage,
-    admitted: Promise<void>,
+    admit: () => Promise<void>,
     describe: (error: unknown) => Failure,
   ): Promise<PeerReply> {
     const { catalog } = this.#service.engine.context;
-    const ready = admitted.then(() => (catalog.revision < revision ? catalog.refresh() : undefined));
+    // A read names its version, so it needs neither the database nor a newer catalog.
+    const isRead = errands[0].type === "read";
+    const ready = isRead
+      ? Promise.resolve()
+      : admit().then(() => (catalog.revision < revision ? catalog.refresh() : undefined));
     const results = errands.map((peerRequest) =>
       ready
         .then(() => this.#run(peerRequest))
@@ -88,6 +92,9 @@ export class Receiver {
         return this.#loans.get(peerRequest.loan)?.();
       case "call":
         return this.call(peerRequest.operation, peerRequest.input, peerRequest.caller);
+      case "read":
+      case "long read":
+        return this.#service.engine.holderService.answer(peerRequest.request);
       case "documents": {
         const revisions = await context.store.documents.write(peerRequest.changes);
         await this.#awaitReplication();
@@ -113,7 +120,7 @@ export class Receiver {
         });
       board
         .partitionWriter(partition)
-        .exclusively(season, standStill)
+        .exclusively(season, standStill, "part")
         .then(() => this.#loans.delete(loan), failed);
     });
   }

@@ -1,12 +1,13 @@
 /**
  * A checkpoint is a season's players at one version, each packed with no addresses, and in rank order, so that
  * loading them needs no search. It names the ledger's heads by hash and each part by digest. It is always safe to delete.
+ *
+ * Where no node holds all of a season, each partition has checkpoints of its own, filed under its own stream.
  */
 import type { SegmentValue } from "../../index/groups/value-names.ts";
 import { canUnpack, type Handle, LAYOUT } from "../../index/players/player-layout.ts";
 import { PlayerPacker } from "../../index/players/player-packer.ts";
 import { packPreface } from "../../index/preface.ts";
-import { SeasonView } from "../../index/query/season-view.ts";
 import { NO_SEATING, type Seating } from "../../rules/leagues/seats.ts";
 import { isListed, NEVER } from "../../rules/scores/standing.ts";
 import type { Lifecycle } from "../../rules/seasons/lifecycle.ts";
@@ -16,7 +17,7 @@ import type { Store } from "../../store/store.ts";
 import type { LoadMeter } from "../seasons/load-meter.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Hold, Milestones, Season } from "../seasons/season.ts";
-import { type Head, manifestItem, NO_HEAD } from "./season-log.ts";
+import { type Head, headOfItem, manifestItem, NO_HEAD } from "./season-log.ts";
 
 const PLAYERS_PER_STEP = 512;
 const INTS_PER_PART = 1 << 17;
@@ -53,10 +54,13 @@ export interface Header {
 }
 type StoredHead = readonly [records: number, hash: string];
 
-export async function writeCheckpoint(store: Store, season: Season): Promise<void> {
+/** With `only`, it is a checkpoint of that partition alone, which must be one of several. */
+export async function writeCheckpoint(store: Store, season: Season, only?: Partition): Promise<void> {
+  const written = only ? [only] : season.partitions;
+  const counts = new Map(written.map(({ number, index }) => [number, index.playerCount]));
   const hold = season.hold();
-  const { stream } = season.entry;
-  const [key, records] = [season.main.records, season.records];
+  const { stream, records: key } = only ?? season.main;
+  const { records } = only ?? season;
   const header: Required<Header> = {
     layout: LAYOUT,
     version: hold.version.number,
@@ -65,11 +69,11 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
     milestones: { ...season.milestones },
     seating: season.seating,
     head: manifestItem(season.main.head),
-    partitions: season.partitions.map(({ head, newestEventAt, wideBans, index }) => ({
+    partitions: season.partitions.map(({ head, newestEventAt, wideBans, number }) => ({
       head: manifestItem(head),
       newestEventAt,
       sanctions: wideBans,
-      players: index.playerCount,
+      players: counts.get(number) ?? 0,
       segments: [],
     })),
     parts: [],
@@ -80,12 +84,12 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
   const pause = season.pacer.start();
   const overtaken = (): boolean => season.milestones.erased !== header.milestones.erased;
   try {
-    for await (const [partition, part] of packParts(hold, places)) {
+    for await (const [partition, part] of packParts(hold, written, places)) {
       if (overtaken()) break;
       await store.checkpoints.putPart(stream, key, header.parts.length, part);
       header.parts.push([partition, sha256(part).toString("base64")]);
     }
-    for (const [partition, first, part] of lastEventParts(hold, header)) {
+    for (const [partition, first, part] of lastEventParts(hold, written, header)) {
       if (overtaken()) break;
       await store.checkpoints.putPart(stream, key, header.parts.length + header.lastEvents.length, part);
       header.lastEvents.push([partition, sha256(part).toString("base64"), first]);
@@ -101,7 +105,7 @@ export async function writeCheckpoint(store: Store, season: Season): Promise<voi
       }
     }
     if (!overtaken()) await store.checkpoints.seal(stream, key, packHeader(header));
-    season.checkpointed = overtaken() ? 0 : records;
+    (only ?? season).checkpointed = overtaken() ? 0 : records;
   } finally {
     hold.release();
     // What was written holds the id of a player who has since been erased.
@@ -121,16 +125,20 @@ export function unpackHeader(stored: Uint8Array): Header | undefined {
 }
 
 /** Notes in `places`, by partition and player, the number of the part that each goes into. */
-async function* packParts(hold: Hold, places: Uint32Array[]): AsyncGenerator<[partition: number, part: Uint8Array]> {
+async function* packParts(
+  hold: Hold,
+  partitions: readonly Partition[],
+  places: Uint32Array[],
+): AsyncGenerator<[partition: number, part: Uint8Array]> {
   let number = 0;
   const pause = hold.season.pacer.start();
-  for (const partition of hold.season.partitions) {
-    hold.view();
+  for (const partition of partitions) {
+    hold.part(partition.number);
     for (const part of packPreface(partition.index.shape, hold.version.addresses[partition.number])) {
       yield [partition.number, part];
       number++;
       await pause();
-      hold.view();
+      hold.part(partition.number);
     }
     const { layout } = partition.index.shape;
     const packer = new PlayerPacker(layout);
@@ -159,11 +167,15 @@ async function* packParts(hold: Hold, places: Uint32Array[]): AsyncGenerator<[pa
   }
 }
 
-function* lastEventParts(hold: Hold, header: Header): Generator<[partition: number, first: number, part: Uint8Array]> {
-  for (const { number, lastEvents } of hold.season.partitions) {
+function* lastEventParts(
+  hold: Hold,
+  partitions: readonly Partition[],
+  header: Header,
+): Generator<[partition: number, first: number, part: Uint8Array]> {
+  for (const { number, lastEvents } of partitions) {
     const { players } = header.partitions[number];
     for (let first = 0; first < players; first += INTS_PER_PART / 2) {
-      hold.view();
+      hold.part(number);
       yield [
         number,
         first,
@@ -176,15 +188,14 @@ function* lastEventParts(hold: Hold, header: Header): Generator<[partition: numb
 /** The listed players in order, then the rest. Each step is good until the next await. */
 function* playersOf(hold: Hold, { index, number }: Partition): Generator<{ players: Handle[]; records: number }> {
   const { layout } = index.shape;
-  hold.view();
-  const view = new SeasonView(index.shape, hold.version.addresses[number]);
+  const view = hold.part(number);
   const { total, playerCount, records } = view;
   for (let from = 0; from < total; from += PLAYERS_PER_STEP) {
-    hold.view();
+    hold.part(number);
     yield { players: view.handles(from, PLAYERS_PER_STEP), records };
   }
   for (let from = 0, left = playerCount - total; left > 0; from += PLAYERS_PER_STEP) {
-    hold.view();
+    hold.part(number);
     const all = Array.from({ length: Math.min(PLAYERS_PER_STEP, playerCount - from) }, (_, i) =>
       view.handleOf(from + i),
     );
@@ -194,17 +205,24 @@ function* playersOf(hold: Hold, { index, number }: Partition): Generator<{ playe
   }
 }
 
+/** The version of a stream's newest checkpoint; 0 if it has none that is sound. */
+export async function checkpointedVersion(store: Store, stream: number): Promise<number> {
+  const sealed = await store.checkpoints.newest(stream);
+  return (sealed && unpackHeader(sealed.header)?.version) ?? 0;
+}
+
 /**
- * Fills an empty season from its newest checkpoint, if there is one at or before `upToVersion`. After a `Damage` the
- * season is part filled, and must be thrown away.
+ * Fills an empty season from the newest checkpoint under a stream, if there is one at or before `upToVersion`. The stream
+ * is the season's, or that of the one partition which it holds. After a `Damage` the season is part filled, and must be
+ * thrown away.
  */
 export async function readCheckpoint(
   store: Store,
   season: Season,
+  stream: number,
   upToVersion: number,
   meter: LoadMeter,
 ): Promise<void> {
-  const { stream } = season.entry;
   const sealed = await store.checkpoints.newest(stream);
   if (!sealed) return;
   const header = unpackHeader(sealed.header);
@@ -212,10 +230,13 @@ export async function readCheckpoint(
   const readable = header.partitions.every(({ segments }) => canUnpack(header.layout, segments.length));
   if (!readable || header.version > upToVersion) return;
 
-  season.main.head = await confirmedHead(store, stream, header.head);
+  season.main.head = await confirmedHead(store, season.entry.stream, header.head);
   for (const partition of season.partitions) {
     const stored = header.partitions[partition.number];
-    partition.head = await confirmedHead(store, partition.stream, stored.head);
+    partition.head = partition.isHeld
+      ? await confirmedHead(store, partition.stream, stored.head)
+      : headOfItem(stored.head);
+    partition.checkpointed = partition.records;
     partition.newestEventAt = stored.newestEventAt ?? NEVER;
     partition.wideBans = stored.sanctions;
   }
@@ -241,24 +262,30 @@ async function loadParts(
     if (!stored || sha256(stored).toString("base64") !== digest) throw damaged(number);
     return intsOf(stored);
   };
-  await meter.step(header.partitions.reduce((total, { players }) => total + players, 0) * LEAST_PLAYER_BYTES);
-  const loaders = header.partitions.map(({ players, segments }, i) => season.indexOf(i).loader(players, segments));
+  const held = season.held.map(({ number }) => ({ number, ...header.partitions[number] }));
+  await meter.step(held.reduce((total, { players }) => total + players, 0) * LEAST_PLAYER_BYTES);
+  const loaders = new Map(
+    held.map(({ number, players, segments }) => [number, season.indexOf(number).loader(players, segments)]),
+  );
   try {
-    for (const loader of loaders) for (const _ of loader.prepare()) await pause();
+    for (const loader of loaders.values()) for (const _ of loader.prepare()) await pause();
     for (const [number, [partition, digest]] of header.parts.entries()) {
-      if (!loaders[partition].add(await intsOfPart(number, digest))) throw damaged(number);
+      const loader = loaders.get(partition);
+      if (!loader) continue;
+      if (!loader.add(await intsOfPart(number, digest))) throw damaged(number);
       await meter.step();
       await pause();
     }
     for (const [i, [partition, digest, first]] of (header.lastEvents ?? []).entries()) {
+      if (!loaders.has(partition)) continue;
       season.partitions[partition].lastEvents.write(first, await intsOfPart(header.parts.length + i, digest));
       await meter.step();
       await pause();
     }
   } finally {
-    for (const loader of loaders) loader.finish();
+    for (const loader of loaders.values()) loader.finish();
   }
-  for (const loader of loaders) for (const _ of loader.derive()) await pause();
+  for (const loader of loaders.values()) for (const _ of loader.derive()) await pause();
 }
 
 /** The database's bytes need not be aligned. */

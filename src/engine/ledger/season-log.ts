@@ -47,6 +47,10 @@ export function isPartitioned(season: Opening): boolean {
   return season.rules.partitions > 1;
 }
 
+export function partitionsOf(season: Opening): number[] {
+  return Array.from({ length: season.rules.partitions }, (_, number) => number);
+}
+
 export function partitionStream(season: Opening, partition: number): number {
   return isPartitioned(season) ? season.stream + 1 + partition : season.stream;
 }
@@ -62,6 +66,11 @@ export function headAfter(stream: number, row: StoredRow): Head {
 
 export function manifestItem({ records, row }: Head): [records: number, hash: string] {
   return [records, row ? bytesOfHash(row).toString("base64") : ""];
+}
+
+/** A manifest does not say where the last row starts, so this head can be read on from, but not appended to. */
+export function headOfItem([records, hash]: readonly [records: number, hash: string]): Head {
+  return records === 0 ? NO_HEAD : { records, row: idOf({ first: records - 1, hash: Buffer.from(hash, "base64") }) };
 }
 
 /** The whole commits of a stream after a head, up to record `end`. Every row is checked against the hash chain. */
@@ -111,12 +120,16 @@ export async function* streamCommits(
   if (records.length > 0) throw new Damage(`stream ${stream} ends in the middle of the commit at record ${first}`);
 }
 
-/** The season's versions after a position. `known` are partitions' commits that need not be read back. */
+/**
+ * The season's versions after a position. `known` are partitions' commits that need not be read back. The commits of a
+ * partition that `reads` says no to are left out.
+ */
 export async function* seasonCommits(
   ledger: ReadonlyLedger,
   season: Opening,
   after: Position,
   known: readonly StreamCommit[] = [],
+  reads: (partition: number) => boolean = () => true,
 ): AsyncGenerator<SeasonCommit, undefined> {
   const heads = [...after.partitions];
   for await (const main of streamCommits(ledger, season.stream, after.main)) {
@@ -126,6 +139,7 @@ export async function* seasonCommits(
     }
     const batches = [];
     for (const [partition, [records, hash]] of (main.note?.type === "manifest" ? main.note.heads : []).entries()) {
+      if (!reads(partition)) continue;
       const stream = partitionStream(season, partition);
       const inHand = known.find(
         (one) => one.stream === stream && one.first === heads[partition].records && one.head.records === records,

@@ -1,5 +1,6 @@
 /** What the engine tells the threads that read its memory. */
 import type { ShapeDescription } from "../../index/index-shape.ts";
+import type { Seed } from "../../index/players/id-batch.ts";
 import type { TableContents } from "../../index/table/table-layout.ts";
 import type { ApiKey } from "../../rules/access.ts";
 import type { LeagueDescription } from "../../rules/leagues/seats.ts";
@@ -32,6 +33,16 @@ export type Notice =
       readonly contents: TableContents;
       readonly rules: Rules;
     }
+  /** A season that is read from the nodes that hold it. It is sent again for each new version. */
+  | {
+      readonly type: "spread";
+      readonly season: Omit<SeasonDescription, "shapes">;
+      readonly version: number;
+      readonly rules: Rules;
+      readonly seed: Seed;
+    }
+  /** Empties the cache of what other nodes have answered. */
+  | { readonly type: "forget answers" }
   /** Empties the cache of tables' blocks. */
   | { readonly type: "forget blocks" }
   /** Updates the description of a season that was announced before. */

@@ -13,9 +13,11 @@ import type { Gateway, Reading, ReadTarget } from "../gateway.ts";
 import { STALE_SECONDS } from "../gateway.ts";
 import { shared } from "../sharing.ts";
 import { BlockCache, type FetchBlocks, TableGone } from "../tables/block-cache.ts";
+import { expired, neededBy, notReached } from "./asked-version.ts";
 import { asMiss, Fetched } from "./fetching.ts";
 import { type Notice, PROFILES, type SeasonDescription, secondsBehind, type UpdateBatch } from "./notices.ts";
 import { type ShownProfile, shownProfile } from "./profile-text.ts";
+import { type AskHolders, type Spread, type SpreadReading, SpreadReads } from "./spread-reads.ts";
 import type { Version } from "./versions.ts";
 
 /** How a reader reaches the engine. */
@@ -25,6 +27,7 @@ export interface EngineLink extends Pick<Gateway, "submit" | "call" | "stream"> 
   /** Says that a season is being read, so that it stays in memory. */
   touch(stream: number): void;
   readonly blocks: FetchBlocks;
+  readonly askHolders: AskHolders;
   /** Hands the reader every update batch that has been posted. */
   drain(): void;
 }
@@ -35,6 +38,8 @@ interface KnownSeason {
   readonly versions: Version[];
   /** Set if it is read from its table. It then has no shapes. */
   readonly table: TableRankings | undefined;
+  /** Set if it is read from the nodes that hold it. It then has no shapes and no versions. */
+  readonly spread?: Spread;
   touchedAt: number;
 }
 
@@ -46,6 +51,13 @@ interface TargetRoute {
   readonly until: number;
   /** The route has ended once the reader has heard of more wide bans than this. */
   readonly mostWideBans: number;
+}
+
+/** A read that must go to other nodes. */
+interface SpreadRoute {
+  readonly route: TargetRoute;
+  readonly season: KnownSeason;
+  readonly spread: Spread;
 }
 
 const TOUCH_MS = 60_000;
@@ -63,6 +75,7 @@ export class Reader implements Gateway {
   readonly #slabs: Slabs;
   readonly #clock: () => number;
   readonly #blocks: BlockCache;
+  readonly #spreadReads: SpreadReads;
   readonly #seasons = new Map<number, KnownSeason>();
   readonly #routes = new Map<string, TargetRoute>();
   readonly #targetsOfBoard = new Map<string, string[]>();
@@ -80,6 +93,7 @@ export class Reader implements Gateway {
     this.#slabs = slabs;
     this.#clock = clock;
     this.#blocks = new BlockCache((stream, build, keys) => link.blocks(stream, build, keys), cacheBytes);
+    this.#spreadReads = new SpreadReads((...question) => link.askHolders(...question), clock);
     this.submit = (writes, options) => link.submit(writes, options);
     this.call = (operation, input, caller) => link.call(operation, input, caller);
     this.stream = (operation, input, caller) => link.stream(operation, input, caller);
@@ -92,8 +106,9 @@ export class Reader implements Gateway {
 
   read<T>(target: ReadTarget, query: (reading: Reading) => T): T | Promise<T> {
     try {
-      const reading = this.#locate(target, false);
-      return reading ? this.#run(reading, query) : this.#fetchAndRead(target, query, undefined);
+      const found = this.#locate(target, false);
+      if (!found) return this.#fetchAndRead(target, query, undefined);
+      return "spread" in found ? this.#readSpread(found, target, query) : this.#run(found, query);
     } catch (thrown) {
       return this.#fetchAndRead(target, query, asMiss(thrown));
     }
@@ -160,13 +175,12 @@ export class Reader implements Gateway {
         if (miss) await fetched.add(miss);
         else {
           opens++;
-          const minVersion = Math.max(target.version ?? 0, target.minVersion ?? 0);
-          await this.#link.open(target.target, target.publicOnly ?? false, minVersion);
+          await this.#link.open(target.target, target.publicOnly ?? false, neededBy(target));
         }
         miss = undefined;
         fetched.supply();
-        const reading = this.#locate(target, opens > 0);
-        if (reading) return this.#run(reading, query);
+        const found = this.#locate(target, opens > 0);
+        if (found) return "spread" in found ? this.#readSpread(found, target, query) : this.#run(found, query);
       } catch (thrown) {
         miss = thrown instanceof TableGone ? undefined : asMiss(thrown);
       }
@@ -174,8 +188,28 @@ export class Reader implements Gateway {
     throw new Refusal("unavailable", `${target.target} keeps changing its season`);
   }
 
+  #readSpread<T>(
+    { route, season, spread }: SpreadRoute,
+    target: ReadTarget,
+    query: (reading: Reading) => T,
+  ): T | Promise<T> {
+    const { seasonId, stream, status, league, behindSince } = season.description;
+    const heading = {
+      seasonId,
+      stream,
+      settings: route.settings,
+      status: route.upcoming ? "UPCOMING" : status,
+      league,
+    } as const;
+    const run = ({ staleSeconds, ...found }: SpreadReading): T => {
+      const freshnessSeconds = Math.max(staleSeconds, secondsBehind(this.#clock(), this.#confirmedAt, behindSince));
+      return this.#run({ ...heading, ...found, freshnessSeconds }, query);
+    };
+    return this.#spreadReads.read(spread, target, run, (newer) => this.read(newer, query));
+  }
+
   /** Finds the version that a read asks for. Returns undefined when the engine must be asked first. */
-  #locate(target: ReadTarget, waited: boolean): Reading | undefined {
+  #locate(target: ReadTarget, waited: boolean): Reading | SpreadRoute | undefined {
     this.#drain();
     const route = this.#routes.get(target.target);
     const season = route && this.#seasons.get(route.stream);
@@ -185,6 +219,8 @@ export class Reader implements Gateway {
     // A node that has lost the database cannot find the new route, and goes on with the last.
     if (ended && this.freshnessSeconds() <= STALE_SECONDS) return undefined;
     if (target.publicOnly && !route.settings.public) throw notPublic();
+    const { spread } = season;
+    if (spread) return waited || neededBy(target) <= spread.version ? { route, season, spread } : undefined;
     const version = chooseVersion(season, target, waited);
     if (!version) return undefined;
     if (now - season.touchedAt > TOUCH_MS) {
@@ -216,7 +252,7 @@ export class Reader implements Gateway {
         break;
       case "expired": {
         const versions = this.#seasons.get(notice.stream)?.versions;
-        versions?.splice(0, notice.before - versions[0].number);
+        if (versions?.length) versions.splice(0, notice.before - versions[0].number);
         break;
       }
       case "season": {
@@ -242,6 +278,17 @@ export class Reader implements Gateway {
         this.#seasons.set(stored.stream, { description, shapes: [], versions: [version], table, touchedAt });
         break;
       }
+      case "spread": {
+        const { season: description, version, rules, seed } = notice;
+        const { stream, seasonId } = description;
+        const spread = { stream, seasonId, version, seed, rules: shared(rules) };
+        this.#seasons.set(stream, { description, shapes: [], versions: [], table: undefined, spread, touchedAt: 0 });
+        this.#wake(stream);
+        break;
+      }
+      case "forget answers":
+        this.#spreadReads.forget();
+        break;
       case "forget blocks":
         this.#blocks.clear();
         break;
@@ -317,25 +364,14 @@ function chooseVersion(
   waited: boolean,
 ): Version | undefined {
   const newest = versions[versions.length - 1];
-  const needed = Math.max(target.version ?? 0, target.minVersion ?? 0);
+  const needed = neededBy(target);
   if (needed > newest.number && !waited) return undefined;
   if (target.version === undefined && needed <= newest.number) return newest;
   const pinned = needed > newest.number ? undefined : versions[(target.version as number) - versions[0].number];
   if (target.orCurrent) return pinned?.tag === target.orCurrent.tag ? pinned : newest;
   if (pinned) return pinned;
-  const current = { leaderboard_version: newest.number };
-  if (needed > newest.number) {
-    throw new Refusal(
-      "version_not_reached",
-      `${description.seasonId} is at version ${newest.number} here, not yet ${needed}`,
-      current,
-    );
-  }
-  throw new Refusal(
-    "version_expired",
-    `version ${target.version} has expired; the current one is ${newest.number}`,
-    current,
-  );
+  if (needed > newest.number) throw notReached(description.seasonId, newest.number, needed);
+  throw expired(target.version as number, newest.number);
 }
 
 /** The refusal is the same whether the board is private or absent, so that a stranger cannot tell. */

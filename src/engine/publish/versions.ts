@@ -4,7 +4,7 @@ export interface Version {
   readonly number: number;
   readonly committedAt: number;
   readonly tag: number;
-  /** One for each partition. */
+  /** One for each partition, and 0 for one that this node does not hold at this version. */
   readonly addresses: readonly Address[];
 }
 
@@ -82,6 +82,12 @@ export class Versions {
     numbers[start + COMMITTED_AT] = committedAt;
     numbers[start + TAG] = tag;
     for (let i = ADDRESSES; i < width; i++) numbers[start + i] = addresses[i - ADDRESSES];
+  }
+
+  /** Gives a partition an address in the newest version and none in the others. An address of 0 leaves it none at all. */
+  setPartition(partition: number, address: Address): void {
+    for (let number = this.#oldest; number <= this.#newest; number++)
+      this.#numbers[this.#startOf(number) + ADDRESSES + partition] = number === this.#newest ? address : 0;
   }
 
   dropOldest(): void {

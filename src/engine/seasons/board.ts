@@ -92,6 +92,12 @@ export class Board {
     return this.#home.context.loadedSeasons.load(entry, this.entry.seed);
   }
 
+  /** Like `load`, for a caller that needs only these partitions. Where nodes hold only some, it loads no others. */
+  loadPart(entry: SeasonEntry, partitions: readonly number[]): Season | Promise<Season> {
+    const { loadedSeasons, spread } = this.#home.context;
+    return loadedSeasons.load(entry, this.entry.seed, spread.holders && partitions);
+  }
+
   /** The season that the board's name reads. */
   async current(): Promise<Current | undefined> {
     const { clock } = this.#home.context;

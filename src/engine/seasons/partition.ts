@@ -1,4 +1,5 @@
 import type { SeasonIndex } from "../../index/season-index.ts";
+import { Refusal } from "../../rules/refusal.ts";
 import { NEVER, type Standing } from "../../rules/scores/standing.ts";
 import type { LastEvents } from "../duplicates/last-events.ts";
 import { type Head, NO_HEAD, type StreamCommit } from "../ledger/season-log.ts";
@@ -29,11 +30,22 @@ export class StreamProgress {
   }
 }
 
-/** One stream of records and its index. A season without partitions has one. */
-export class Partition extends StreamProgress {
-  readonly number: number;
+/** What a partition takes memory for. */
+interface Contents {
   readonly index: SeasonIndex;
   readonly lastEvents: LastEvents;
+}
+
+/**
+ * One stream of records and its index. A season without partitions has one. Of a partition that only other nodes hold,
+ * this one knows what the manifests say: its count of records and its hash.
+ */
+export class Partition extends StreamProgress {
+  readonly number: number;
+  /** When this node last had a use for it. */
+  wantedAt = 0;
+  /** How many records its own newest checkpoint covers. */
+  checkpointed = 0;
   /** By player number, standings that were folded from whole histories, each good while its record is their last. */
   refolded: Map<number, { readonly last: number; readonly standing: Standing }> | undefined;
   /** Whether this node's writer knows that it has seen the stream's tail. */
@@ -41,11 +53,31 @@ export class Partition extends StreamProgress {
   /** From this record to the head, no row starts that brings a new player. */
   arrivalsEnd = Number.POSITIVE_INFINITY;
 
-  constructor(number: number, stream: number, index: SeasonIndex, lastEvents: LastEvents) {
+  #contents: Contents | undefined;
+
+  constructor(number: number, stream: number, contents?: Contents) {
     super(stream);
     this.number = number;
-    this.index = index;
-    this.lastEvents = lastEvents;
+    this.#contents = contents;
+  }
+
+  get isHeld(): boolean {
+    return this.#contents !== undefined;
+  }
+
+  get index(): SeasonIndex {
+    return (this.#contents ?? refuseElsewhere()).index;
+  }
+
+  get lastEvents(): LastEvents {
+    return (this.#contents ?? refuseElsewhere()).lastEvents;
+  }
+
+  /** Gives up its index to the caller, who must free it. */
+  takeContents(): Contents {
+    const contents = this.#contents ?? refuseElsewhere();
+    this.#contents = undefined;
+    return contents;
   }
 
   /** Takes in all of a commit but what it does to the index. */
@@ -57,6 +89,10 @@ export class Partition extends StreamProgress {
     const hasArrivals = records.some((record) => record.newPlayerId !== undefined);
     this.arrivalsEnd = hasArrivals ? (head.row?.first ?? first) + 1 : Math.min(this.arrivalsEnd, first);
   }
+}
+
+export function refuseElsewhere(): never {
+  throw new Refusal("unavailable", "this needs a partition that only other nodes hold at the moment");
 }
 
 const shiftOf = (byte: number): number => (~byte & 3) << 3;

@@ -30,28 +30,30 @@ export class BanCopier {
     this.#dispatch = dispatch;
   }
 
-  hasAll({ entry, settled, partitions }: Season): boolean {
+  hasAll({ entry, settled, held }: Season): boolean {
     const latest = this.#context.wideBans.latest(entry.boardId);
-    return !takesBans(entry.life) || settled >= latest || partitions.every(({ wideBans }) => wideBans >= latest);
+    return !takesBans(entry.life) || settled >= latest || held.every(({ wideBans }) => wideBans >= latest);
   }
 
+  /** Of a season that is held in part, it covers the partitions that are here. */
   async copyTo(board: Board, season: Season): Promise<void> {
+    const { held } = season;
     const latest = this.#context.wideBans.latest(board.id);
-    for (const partition of this.hasAll(season) ? [] : season.partitions) {
+    for (const partition of this.hasAll(season) ? [] : held) {
       // Another node does not say how far it got, but it is done when asking again adds nothing.
       for (let records = -1; partition.wideBans < latest && partition.records !== records; ) {
         records = partition.records;
         await this.#dispatch(board, season.entry, partition.number, NOTHING);
       }
     }
-    if (takesBans(season.entry.life)) season.settled = Math.max(season.settled, latest);
+    if (takesBans(season.entry.life) && season.held === held) season.settled = Math.max(season.settled, latest);
   }
 
   /** After a ban on this board: for the seasons whose readers do not ask by themselves. */
   async copyAfterBan(board: Board): Promise<void> {
     const { loadedSeasons, home, catalog, store } = this.#context;
     if (store.shared) await catalog.refresh();
-    const own = board.seasons.flatMap(({ stream }) => loadedSeasons.peek(stream) ?? []);
+    const own = board.seasons.flatMap(({ stream }) => loadedSeasons.peekPart(stream) ?? []);
     await this.#copyToEach([...new Set([...own, ...home.accounting.big])]);
   }
 
@@ -63,7 +65,7 @@ export class BanCopier {
     const banned = new Set(wideBans.after(EVERY_BOARD, from).map(({ playerId }) => playerId));
     const lacking: Season[] = [];
     const pause = this.#context.pacer.start();
-    for (const season of banned.size > 0 || store.shared ? loadedSeasons.all() : []) {
+    for (const season of banned.size > 0 || store.shared ? loadedSeasons.allParts() : []) {
       if (this.hasAll(season) || season.disposed) continue;
       const hasOwnBans = (wideBans.ofBoard(season.entry.boardId).at(-1)?.revision ?? 0) > season.settled;
       if (hasOwnBans || home.accounting.big.has(season) || knowsAny(season, banned)) lacking.push(season);
@@ -87,8 +89,8 @@ export class BanCopier {
 }
 
 /** Goes through whichever of the two has fewer players. */
-function knowsAny({ partitions, seed }: Season, playerIds: ReadonlySet<string>): boolean {
-  return partitions.some(({ index }) => {
+function knowsAny({ held, seed }: Season, playerIds: ReadonlySet<string>): boolean {
+  return held.some(({ index }) => {
     if (index.playerCount > playerIds.size) {
       ids.encodeAndHash([...playerIds], seed);
       return index.find(ids, playerIds.size).some((handle) => handle !== 0);

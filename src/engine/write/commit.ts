@@ -11,6 +11,7 @@ import { isResult, type LedgerRecord } from "../../rules/scores/record.ts";
 import { lifecycleAfter, type Note, type Opening, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { encodeCommit } from "../../store/ledger/row-encoder.ts";
 import { idOf, sameRow } from "../../store/ledger/row-format.ts";
+import { RowReader } from "../../store/ledger/row-reader.ts";
 import type { Append, IndexEntry } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import type { Draft } from "../decide/draft.ts";
@@ -18,6 +19,7 @@ import { indexEntriesOf } from "../ledger/ledger-index.ts";
 import { catchUp } from "../ledger/replay.ts";
 import {
   type Head,
+  headAfter,
   isPartitioned,
   manifestItem,
   type StreamCommit,
@@ -25,7 +27,7 @@ import {
   versionOfRecord,
 } from "../ledger/season-log.ts";
 import { coalesce, sleep } from "../pacer.ts";
-import type { Partition, StreamProgress } from "../seasons/partition.ts";
+import { type Partition, StreamProgress } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
 import { PRELOAD, PRELOAD_RECORDS, seasonChange } from "../seasons/season-documents.ts";
 
@@ -279,13 +281,25 @@ async function tailOf(context: Context, partition: Partition): Promise<Head> {
 async function pauseWriters(context: Context, season: Season): Promise<boolean> {
   const pause = season.version + 1;
   if (!(await appendNote(context, season, { note: { type: "pause" } }))) return false;
-  const fence = async (partition: Partition): Promise<[number, Head]> => {
+  const fence = async ({ number }: Partition): Promise<[number, Head]> => {
     for (;;) {
-      const { made, append } = prepare(context, season, partition, {});
-      if (await context.committer.append(append)) return [partition.number, made.head];
-      await recover(context, season, partition);
+      const partition = season.partitions[number];
+      const { isHeld, stream } = partition;
+      const { made, append } = prepare(context, season, isHeld ? partition : await storedEnd(context, stream), {});
+      if (await context.committer.append(append)) return [number, made.head];
+      if (partition.isHeld) await recover(context, season, partition);
     }
   };
   await include(context, season, new Map(await Promise.all(season.partitions.map(fence))));
   return season.milestones.paused === pause;
+}
+
+/** Where a stream ends, by its last row. */
+async function storedEnd({ ledger }: Context, stream: number): Promise<StreamProgress> {
+  const end = new StreamProgress(stream);
+  const [last] = await ledger.heads([stream]);
+  const [row] = last ? await ledger.rowsHolding(stream, [last.first]) : [];
+  if (!row) return end;
+  const { newestEventAt, wideBans } = new RowReader(stream, row);
+  return Object.assign(end, { head: headAfter(stream, row), newestEventAt, wideBans });
 }

@@ -15,6 +15,9 @@ import { RECORDS_PER_TURN } from "./committer.ts";
 import type { Waiter, Work } from "./work.ts";
 import type { WrittenBoard } from "./written-board.ts";
 
+/** How much of a season a task needs in memory: all of it, or only the writer's own partition. */
+export type Extent = "whole" | "part";
+
 interface Task {
   readonly entry: SeasonEntry;
   readonly waiter: Waiter<unknown>;
@@ -60,13 +63,14 @@ export class PartitionWriter {
   }
 
   /** Runs something between two commits. */
-  exclusively<T>(entry: SeasonEntry, run: (season: Season) => Promise<T>): Promise<T> {
+  exclusively<T>(entry: SeasonEntry, task: (season: Season) => Promise<T>, extent: Extent = "whole"): Promise<T> {
+    const run = extent === "part" ? task : async () => task(await this.board.load(entry));
     return new Promise<T>((resolve, reject) => this.#enqueue({ entry, run, waiter: { resolve, reject }, slot: 0 }));
   }
 
   /** Fills the duplicate table ahead of time, so that taking over from another node need not. */
   async prepare(entry: SeasonEntry): Promise<void> {
-    await this.exclusively(entry, (season) => this.#refill(season.partitions[this.partition]));
+    await this.exclusively(entry, (season) => this.#refill(season.partitions[this.partition]), "part");
   }
 
   /** Keeps a prepared table up to date with a commit of another node's. */
@@ -85,6 +89,7 @@ export class PartitionWriter {
 
   /** Undefined if anything must be read or waited for before a commit can be decided. */
   checkIfReady(season: Season): DuplicateCheck | undefined {
+    if (!season.partitions[this.partition].isHeld) return undefined;
     const { caughtUp, stream, records, index } = season.partitions[this.partition];
     const duplicates = this.#duplicates;
     const coverage = duplicates?.coverageOf(stream);
@@ -148,14 +153,14 @@ export class PartitionWriter {
 
   /** Has the season's next use look for a tail in the ledger. */
   #markUnsynced({ stream }: SeasonEntry): void {
-    const partition = this.#context.loadedSeasons.peek(stream)?.partitions.at(this.partition);
+    const partition = this.#context.loadedSeasons.peekPart(stream)?.partitions.at(this.partition);
     if (partition) partition.caughtUp = false;
   }
 
   async #season(entry: SeasonEntry): Promise<Season> {
     const context = this.#context;
-    const loaded = context.loadedSeasons.peek(entry.stream);
-    const season = await this.board.load(entry);
+    const loaded = context.loadedSeasons.peekPart(entry.stream);
+    const season = await this.board.loadPart(entry, [this.partition]);
     const partition = season.partitions[this.partition];
     // A season that was only just read from the ledger can lack nothing but a partition's tail.
     if (!partition.caughtUp && (loaded?.main.records || isPartitioned(entry) || this.#duplicates)) {

@@ -11,6 +11,7 @@ import type { WriteOptions } from "../gateway.ts";
 import { isPartitioned } from "../ledger/season-log.ts";
 import { Board } from "../seasons/board.ts";
 import type { Boards } from "../seasons/boards.ts";
+import { addSpreadRanks } from "./answers.ts";
 import { CrossPartitionCommit } from "./cross-partition.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
@@ -81,6 +82,8 @@ export class WriteRouter {
   async spread(board: Board, season: SeasonEntry, work: SpreadWork): Promise<Outcome[]> {
     const { partitions } = season.rules;
     if (partitions === 1) return this.#via.dispatch(board, season, 0, work);
+    if (work.rank && this.#context.spread.holders)
+      return addSpreadRanks(board, season, work, await this.spread(board, season, { ...work, rank: false }));
     const shares = sharesOf(board, season, work);
     if (work.kind === "events" && work.atomic && shares.length > 1)
       return this.#via.dispatch(board, season, 0, { ...work, spansPartitions: true });

@@ -17,6 +17,7 @@ import { type Annotation, annotate } from "./commit.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
+import type { Extent } from "./partition-writer.ts";
 import { followMerges } from "./redirect.ts";
 import { SEASON_REPLACED, type Work } from "./work.ts";
 import { type Ticket, WriteQueue } from "./write-queue.ts";
@@ -103,17 +104,27 @@ export class Writer {
     entry: SeasonEntry,
     partition: number,
     run: (season: Season) => Promise<T>,
+    extent: Extent = "whole",
   ): Promise<T> {
+    // Loading the other partitions takes too long for a writer to stand still meanwhile.
+    if (this.#context.spread.holders)
+      await (extent === "whole" ? board.load(entry) : board.loadPart(entry, [partition]));
     const giveBack = await this.borrow?.(board, entry, partition);
-    return board.partitionWriter(partition).exclusively(entry, run).finally(giveBack);
+    return board.partitionWriter(partition).exclusively(entry, run, extent).finally(giveBack);
   }
 
   /** Appends the note that `decide` gives, if it gives one, with no write in between. It may be asked more than once. */
-  annotate(board: Board, entry: SeasonEntry, decide: (season: Season) => Annotation | undefined): Promise<Season> {
-    return this.exclusively(board, entry, 0, async (season) => {
+  annotate(
+    board: Board,
+    entry: SeasonEntry,
+    decide: (season: Season) => Annotation | undefined,
+    extent: Extent = "whole",
+  ): Promise<Season> {
+    const run = async (season: Season): Promise<Season> => {
       await annotate(this.#context, season, () => decide(season));
       return season;
-    });
+    };
+    return this.exclusively(board, entry, 0, run, extent);
   }
 
   /** In the background: brings wide bans to all the seasons in memory. */
@@ -145,7 +156,7 @@ export class Writer {
     options: WriteOptions & { readonly token?: number },
   ): Promise<Outcome[]> {
     // A revert may name a ban that the season has yet to copy.
-    if (adjustments.some(({ kind }) => kind === "revert")) await this.bans.copyTo(board, await board.load(season));
+    if (adjustments.some(({ kind }) => kind === "revert")) await this.#copyBansTo(board, season);
     const all = await this.#withPlayers(board, season, adjustments);
     const refusals = isPartitioned(season) ? refusalsWithin(all) : [];
     const items = all.filter((_, i) => !refusals[i]);
@@ -158,6 +169,11 @@ export class Writer {
     });
     let next = 0;
     return all.map((_, i) => refusals[i] ?? outcomes[next++]);
+  }
+
+  async #copyBansTo(board: Board, season: SeasonEntry): Promise<void> {
+    const { spread } = this.#context;
+    await (spread.holders ? spread.copyBans(board, season) : this.bans.copyTo(board, await board.load(season)));
   }
 
   /** Apart from `write`, which would keep an object for each board alive while it waits. */

@@ -2,6 +2,7 @@
 
 import {
   type Engine,
+  type Partition,
   PRELOAD,
   PRELOAD_RECORDS,
   type Season,
@@ -17,7 +18,9 @@ const QUIET_MS = 30_000;
 const BUSY_RECORDS = 4_000_000;
 
 export async function preloadSeasons(engine: Engine): Promise<void> {
-  const { catalog, log } = engine.context;
+  const { catalog, log, spread } = engine.context;
+  // The cluster has loaded this node's share of them.
+  if (spread.holders) return;
   for await (const page of catalog.pages(PRELOAD)) {
     for (const { key } of page) {
       try {
@@ -37,15 +40,24 @@ export async function preloadSeasons(engine: Engine): Promise<void> {
  * replay for each player, and when the season is quiet or the node is stopping, as soon as it saves a fair part.
  */
 export async function writeCheckpoints(engine: Engine, placement: Placement, stopping = false): Promise<void> {
-  const { home, store, clock } = engine.context;
-  const isDue = (season: Season): boolean => {
-    // An approved season has a table instead.
-    if (season.entry.life.status === "FINAL") return false;
+  const { home, store, spread, clock } = engine.context;
+  const { holders } = spread;
+  /** `part` is the whole season, or one of so many `shares` of it. */
+  const isDue = (season: Season, part: Season | Partition, players: number, shares: number): boolean => {
     const quiet = stopping || clock() - season.versions.newestCommittedAt > QUIET_MS;
-    const worthwhile = quiet ? season.playerCount / 8 : Math.max(season.playerCount, BUSY_RECORDS);
-    return season.records - season.checkpointed >= Math.max(PRELOAD_RECORDS, worthwhile);
+    const worthwhile = quiet ? players / 8 : Math.max(players, BUSY_RECORDS / shares);
+    return !season.disposed && part.records - part.checkpointed >= Math.max(PRELOAD_RECORDS / shares, worthwhile);
   };
-  for (const season of [...home.accounting.big].filter(isDue)) {
-    if (!season.disposed && (await placement.ownsBoard(season.entry.boardId))) await writeCheckpoint(store, season);
+  // An approved season has a table instead.
+  for (const season of [...home.accounting.big].filter(({ entry }) => entry.life.status !== "FINAL")) {
+    const { boardId, rules } = season.entry;
+    if (holders && rules.partitions > 1) {
+      for (const own of season.held) {
+        const isMine = own.isHeld && holders.writesHere(boardId, own.number);
+        if (isMine && isDue(season, own, own.index.playerCount, rules.partitions))
+          await writeCheckpoint(store, season, own);
+      }
+    } else if (isDue(season, season, season.playerCount, 1) && (await placement.ownsBoard(boardId)) && !season.disposed)
+      await writeCheckpoint(store, season);
   }
 }

@@ -24,6 +24,7 @@ const SAMPLED_SEASONS = 1000;
 export function unloadIdle(engine: Engine, placement: Placement): Promise<void> {
   const { loadedSeasons, pacer, clock } = engine.context;
   loadedSeasons.tables.closeUnusedSince(clock() - IDLE_MS);
+  engine.context.spread.closeUnusedSince(clock() - IDLE_MS);
   return unloadUnusedSince(engine, placement, clock() - IDLE_MS, pacer.start());
 }
 
@@ -43,7 +44,7 @@ export async function unloadSurplus(engine: Engine, placement: Placement, memory
   const fullness = (): number => Math.max(smallBytes() / mostBytes, home.accounting.smallHeapBytes / mostHeapBytes);
   if (fullness() <= 1) return;
   const step = Math.ceil(loadedSeasons.size / SAMPLED_SEASONS);
-  const sample = [...loadedSeasons.all()].filter((_, i) => i % step === 0);
+  const sample = [...loadedSeasons.allParts()].filter((_, i) => i % step === 0);
   const usedAt = Float64Array.from(sample, (season) => season.usedAt).sort();
   const cutoff = usedAt[Math.floor(usedAt.length * (1 - LOW_WATER / fullness()))];
   const pause = engine.context.pacer.start();
@@ -73,7 +74,7 @@ export async function makeRoom(engine: Engine, bytes: number, loading?: Season):
     if (!home.accounting.big.has(season)) return loading !== undefined;
     return isFrozen(season.entry.life) || (loading !== undefined && unusedMs > IDLE_MS);
   };
-  const seasons = [...(loading ? loadedSeasons.all() : home.accounting.big)].sort((a, b) => a.usedAt - b.usedAt);
+  const seasons = [...(loading ? loadedSeasons.allParts() : home.accounting.big)].sort((a, b) => a.usedAt - b.usedAt);
   if (seasons.length === 0) return false;
   const boards = new Map(Array.from(engine.boards.inUse(), (board) => [board.id, board]));
   const pause = engine.context.pacer.start();
@@ -109,7 +110,7 @@ async function unloadUnusedSince(
   const { home, loadedSeasons, store, clock } = engine.context;
   for (const board of [...engine.boards.inUse()]) {
     for (const { stream } of board.seasons) {
-      const season = loadedSeasons.peek(stream);
+      const season = loadedSeasons.peekPart(stream);
       if (!season || season.usedAt > since || season.versions.holds || !isIdle(board)) continue;
       const big = home.accounting.big.has(season);
       if (big && (!isFrozen(season.entry.life) || season.usedAt > clock() - IDLE_MS)) continue;
@@ -117,7 +118,7 @@ async function unloadUnusedSince(
       if (big && (await placement.ownsBoard(board.id))) await store.documents.purge(PRELOAD, season.seasonId);
     }
     const unused = board.usedAt <= since && isIdle(board) && !board.listing;
-    if (unused && !board.seasons.some(({ stream }) => loadedSeasons.peek(stream))) engine.boards.release(board);
+    if (unused && !board.seasons.some(({ stream }) => loadedSeasons.peekPart(stream))) engine.boards.release(board);
     await pause();
   }
 }

@@ -28,7 +28,8 @@ interface WatchedBoard {
   changes: number;
 }
 
-type ReadResult = Frame | "loading" | "refused";
+type ReadResult = Frame | "refused";
+type Replies = Map<string, ReadResult | Promise<ReadResult>>;
 
 const SHORTEST_PAUSE_MILLISECONDS = 100;
 const LONGEST_PAUSE_MILLISECONDS = 1000;
@@ -39,6 +40,8 @@ export class LiveHub {
   readonly #stopping: AbortSignal;
   readonly #log: (error: unknown) => void;
   readonly #boards = new Map<string, WatchedBoard>();
+  /** The watchers whose read is waiting for a season to load, or for other nodes. */
+  readonly #waiting = new Set<Watcher>();
   #watchers = 0;
   #running = false;
 
@@ -89,7 +92,7 @@ export class LiveHub {
     const startedAt = performance.now();
     let sliceStartedAt = startedAt;
     for (const [name, board] of this.#boards) {
-      const replies = new Map<string, ReadResult>();
+      const replies: Replies = new Map();
       for (const watcher of board.watchers.keys()) {
         const now = performance.now();
         this.#serve(board, watcher, replies, now);
@@ -103,40 +106,49 @@ export class LiveHub {
     return performance.now() - startedAt;
   }
 
-  #serve(board: WatchedBoard, watcher: Watcher, replies: Map<string, ReadResult>, now: number): void {
+  #serve(board: WatchedBoard, watcher: Watcher, replies: Replies, now: number): void {
     const { stream } = watcher;
     if (!watcher.allowed()) stream.end();
     if (!stream.ended) stream.tend(now);
-    if (stream.ended || stream.behind) return;
+    if (stream.ended || stream.behind || this.#waiting.has(watcher)) return;
     const stale = this.#gateway.freshnessSeconds() > STALE_SECONDS;
     const state = `${this.#gateway.displayRevision()} ${board.changes} ${stale}`;
     if (board.watchers.get(watcher) === state) return;
     const key = state + watcher.subject();
     const reply = replies.get(key) ?? this.#read(watcher);
     replies.set(key, reply);
-    if (reply === "loading") return;
-    // A client that connects again is told why, as a problem document.
-    if (reply === "refused") stream.end();
-    else stream.send(reply);
-    board.watchers.set(watcher, state);
+    if (reply instanceof Promise) void this.#sendLater(board, watcher, state, reply);
+    else send(board, watcher, state, reply);
   }
 
-  /** Nobody waits for a season to load: the read starts it, and a later pass finds it ready. */
-  #read(watcher: Watcher): ReadResult {
+  /** The pass does not wait. The frame is passed over if the watcher would no longer be shown the same, or is behind. */
+  async #sendLater(board: WatchedBoard, watcher: Watcher, state: string, reply: Promise<ReadResult>): Promise<void> {
+    const subject = watcher.subject();
+    this.#waiting.add(watcher);
+    const result = await reply;
+    this.#waiting.delete(watcher);
+    const { stream } = watcher;
+    if (!stream.ended && !stream.behind && watcher.allowed() && watcher.subject() === subject)
+      send(board, watcher, state, result);
+  }
+
+  #read(watcher: Watcher): ReadResult | Promise<ReadResult> {
     const refused = (error: unknown): ReadResult => {
       if (!(error instanceof Refusal)) this.#log(error);
       return "refused";
     };
     try {
       const frame = watcher.read();
-      if (!(frame instanceof Promise)) return frame;
-      frame.catch((error) => {
-        refused(error);
-        watcher.stream.end();
-      });
-      return "loading";
+      return frame instanceof Promise ? frame.catch(refused) : frame;
     } catch (error) {
       return refused(error);
     }
   }
+}
+
+function send(board: WatchedBoard, watcher: Watcher, state: string, result: ReadResult): void {
+  // A client that connects again is told why, as a problem document.
+  if (result === "refused") watcher.stream.end();
+  else watcher.stream.send(result);
+  board.watchers.set(watcher, state);
 }

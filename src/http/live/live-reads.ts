@@ -41,9 +41,10 @@ export function liveHandlers(gateway: Gateway, authenticator: Authenticator, hub
     ranking: Ranking<Shown>,
     what: string,
     select: (shown: Shown) => Entry[],
+    orLastTop?: ReadTarget["orLastTop"],
   ): Promise<Reply> {
     return open(call, `${ranking.name} ${what}`, (target) =>
-      gateway.read(target, (reading) => {
+      gateway.read(orLastTop ? { ...target, orLastTop } : target, (reading) => {
         const shown = ranking.show(gateway, call.grant, reading);
         return frameOf(new ReadAnswer(shown.reading, () => shown.list(select(shown))));
       }),
@@ -52,7 +53,7 @@ export function liveHandlers(gateway: Gateway, authenticator: Authenticator, hub
 
   function watchTop(call: Call<"watchTop" | "watchTeamsTop">, ranking: Ranking): Promise<Reply> {
     const { limit } = call.input.query;
-    return watch(call, ranking, `top ${limit}`, (shown) => rankedSlice(shown.view, 0, limit));
+    return watch(call, ranking, `top ${limit}`, (shown) => rankedSlice(shown.view, 0, limit), ranking.name);
   }
 
   return {

@@ -26,11 +26,23 @@ export interface ReadCall {
   readonly request: HttpRequest;
 }
 
-export function targetOf(grant: Grant, season: string, { segment, version, min_version }: ViewQuery): ReadTarget {
+export function targetOf(
+  grant: Grant,
+  season: string,
+  { segment, version, min_version }: ViewQuery,
+  orLastTop?: ReadTarget["orLastTop"],
+): ReadTarget {
   if (version !== undefined) requireSeasonId(season, "version");
   if (min_version !== undefined) requireSeasonId(season, "min_version");
   const named = segment?.value === undefined ? undefined : (segment as ReadTarget["segment"]);
-  return { target: season, segment: named, version, minVersion: min_version, publicOnly: grant.kind === "public" };
+  return {
+    target: season,
+    segment: named,
+    version,
+    minVersion: min_version,
+    publicOnly: grant.kind === "public",
+    orLastTop,
+  };
 }
 
 /** Answers a read with the fields that `write` makes of one version. */

@@ -18,7 +18,7 @@ export function topHandlers(gateway: Gateway): Handlers {
   function top(call: TopCall, ranking: Ranking): Answer {
     const { cursor, offset = 0, limit } = call.input.query;
     if (cursor !== undefined) return resume(gateway, call, ranking, cursor);
-    const target = targetOf(call.grant, call.input.params.season, call.input.query);
+    const target = targetOf(call.grant, call.input.params.season, call.input.query, ranking.name);
     return gateway.read(target, (reading) => {
       const shown = ranking.show(gateway, call.grant, reading);
       const write = (): unknown =>

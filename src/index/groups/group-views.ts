@@ -12,7 +12,7 @@ export interface ValueCount {
   readonly players: number;
 }
 
-const byBytes = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
+export const byBytes = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
 /** The values of one name that have players, in one stream, in byte order. */
 export class ValueList {
@@ -63,6 +63,11 @@ export function valuePage(
     const list = new ValueList(shape, addresses[partition], name);
     return list.slice(list.countThrough(after), limit);
   });
+  return mergeValuePages(pages, limit);
+}
+
+/** The first `limit` values of the partitions' pages together. */
+export function mergeValuePages(pages: readonly ValueCount[][], limit: number): ValueCount[] {
   if (pages.length === 1) return pages[0];
   const counts = new Map<string, number>();
   for (const { value, players } of pages.flat()) counts.set(value, (counts.get(value) ?? 0) + players);

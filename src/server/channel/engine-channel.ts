@@ -80,6 +80,8 @@ export class EngineChannel implements ReaderLink {
         return service.engine.open(asked.target, asked.publicOnly, asked.minVersion);
       case "blocks":
         return context.loadedSeasons.tables.blocks(asked.stream, asked.build, asked.keys);
+      case "holders":
+        return service.engine.askHolders(...asked.asked);
       case "touch":
         return void context.loadedSeasons.use(asked.stream);
     }

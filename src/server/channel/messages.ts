@@ -1,6 +1,7 @@
 /** What passes between a thread that serves requests and the engine's thread. */
 import type { MessagePort } from "node:worker_threads";
 import type { UpdateBatch } from "../../engine/publish/notices.ts";
+import type { AskHolders } from "../../engine/publish/spread-reads.ts";
 import type { PackedEvents } from "../../engine/write/event-batch.ts";
 import type { PackedOutcomes } from "../../engine/write/outcome-batch.ts";
 import type { Caller } from "../../rules/access.ts";
@@ -38,6 +39,7 @@ export type Question =
   | { readonly type: "next" | "cancel"; readonly stream: number }
   | { readonly type: "open"; readonly target: string; readonly publicOnly: boolean; readonly minVersion: number }
   | { readonly type: "blocks"; readonly stream: number; readonly build: number; readonly keys: readonly number[] }
+  | { readonly type: "holders"; readonly asked: Parameters<AskHolders> }
   | { readonly type: "touch"; readonly stream: number };
 
 export type NumberedQuestion = Question & { readonly id: number };

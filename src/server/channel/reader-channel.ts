@@ -53,6 +53,7 @@ export async function connectReader({ port, slabPort, acknowledged }: Channel): 
     open: (target, publicOnly, minVersion) => ask({ type: "open", target, publicOnly, minVersion }),
     touch: (stream) => void ask({ type: "touch", stream }),
     blocks: (stream, build, keys) => ask({ type: "blocks", stream, build, keys }),
+    askHolders: (...asked) => ask({ type: "holders", asked }),
     drain() {
       for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port))
         hear(next.message as EngineMessage);

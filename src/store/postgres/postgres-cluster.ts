@@ -5,7 +5,7 @@ import { query, type SqlWork } from "../sql/database.ts";
 import { CommitFeed, forgetSilentSources, streamsBetween } from "./commit-feed.ts";
 import type { PostgresDatabase } from "./postgres-database.ts";
 
-type StoredNode = [id: string, url: string, writes: number, life: string];
+type StoredNode = [id: string, url: string, writes: number, life: string, copies: number | null, serves: string | null];
 type Observed = [
   time: number,
   nodes: StoredNode[] | null,
@@ -26,7 +26,7 @@ const milliseconds = (time: string): string => `(extract(epoch FROM ${time}) * 1
 // Live nodes send two heartbeats a second, so the age of the newest commit on a standby tells how far behind it is.
 const OBSERVE = `SELECT
   ${milliseconds("clock_timestamp()")},
-  (SELECT json_agg(json_build_array(id, url, writes::int, life) ORDER BY id COLLATE "C") ${LIVE}),
+  (SELECT json_agg(json_build_array(id, url, writes::int, life, copies, serves) ORDER BY id COLLATE "C") ${LIVE}),
   (SELECT ${milliseconds("max(serving_since)")} ${LIVE}),
   (SELECT json_agg(json_build_array(source, beat) ORDER BY at DESC) FROM rankledger_pulses),
   (SELECT value FROM rankledger_counters WHERE name = 'revision'),
@@ -110,15 +110,17 @@ export class PostgresCluster implements Cluster {
 
 function* recordHeartbeat(node: ClusterNode, ttlSeconds: number): SqlWork<[life: string, nodes: ClusterNode[]]> {
   const url = node.clockIsOff ? node.url + CLOCK_IS_OFF : node.url;
-  const sql = `INSERT INTO rankledger_nodes AS node (id, url, writes, life, expires_at, reads_blocks_until, serving_since)
-    VALUES ($1, $2, $3, $4, statement_timestamp() + make_interval(secs => $5),
+  const sql = `INSERT INTO rankledger_nodes AS node
+      (id, url, writes, life, copies, serves, expires_at, reads_blocks_until, serving_since)
+    VALUES ($1, $2, $3, $4, NULLIF($6::int, 0), $7, statement_timestamp() + make_interval(secs => $5),
       statement_timestamp() + make_interval(secs => $5),
       (SELECT COALESCE(max(serving_since), clock_timestamp()) ${LIVE}))
     ON CONFLICT (id) DO UPDATE SET url = excluded.url, writes = excluded.writes, expires_at = excluded.expires_at,
-      reads_blocks_until = excluded.reads_blocks_until, serving_since = excluded.serving_since,
+      reads_blocks_until = excluded.reads_blocks_until, serving_since = excluded.serving_since, serves = excluded.serves,
       life = CASE WHEN node.expires_at > clock_timestamp() THEN node.life ELSE excluded.life END
     RETURNING life`;
-  const [[life]] = yield* query<[string]>(sql, node.id, url, Number(node.writes), randomUUID(), ttlSeconds);
+  const { id, writes, copies = 0, serves = "" } = node;
+  const [[life]] = yield* query<[string]>(sql, id, url, Number(writes), randomUUID(), ttlSeconds, copies, serves);
   return [life, [...(yield* liveNodes()).values()]];
 }
 
@@ -145,11 +147,18 @@ function* holders(names: readonly string[]): SqlWork<(ClusterNode | undefined)[]
 
 /** The live nodes, keyed by their `life`. */
 function* liveNodes(): SqlWork<Map<string | undefined, ClusterNode>> {
-  const found = yield* query<StoredNode>(`SELECT id, url, writes::int, life ${LIVE} ORDER BY id COLLATE "C"`);
+  const found = yield* query<StoredNode>(
+    `SELECT id, url, writes::int, life, copies, serves ${LIVE} ORDER BY id COLLATE "C"`,
+  );
   return new Map(found.map((stored) => [stored[3], toNode(stored)]));
 }
 
-function toNode([id, url, writes]: StoredNode): ClusterNode {
-  const node = { id, url: url.replace(CLOCK_IS_OFF, ""), writes: writes === 1 };
+function toNode([id, url, writes, , copies, serves]: StoredNode): ClusterNode {
+  const node = {
+    id,
+    url: url.replace(CLOCK_IS_OFF, ""),
+    writes: writes === 1,
+    ...(copies && { copies, serves: serves ?? "" }),
+  };
   return url === node.url ? node : { ...node, clockIsOff: true };
 }

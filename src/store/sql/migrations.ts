@@ -94,6 +94,7 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
       "ALTER TABLE rankledger_player_index ALTER bytes SET STORAGE EXTERNAL",
       // A heartbeat of release 0.1.0 moves only `expires_at`, which is how such a node is told from a newer one.
       "ALTER TABLE rankledger_nodes ADD reads_blocks_until TIMESTAMPTZ",
+      "ALTER TABLE rankledger_nodes ADD copies INTEGER, ADD serves TEXT",
       "CREATE TABLE rankledger_sealing_hold (ends_at TIMESTAMPTZ NOT NULL)",
       `INSERT INTO rankledger_sealing_hold
         SELECT clock_timestamp() + interval '1 day' WHERE EXISTS (SELECT 1 FROM rankledger_documents)`,

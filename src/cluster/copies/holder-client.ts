@@ -1,0 +1,161 @@
+/** Takes the engine's questions to the nodes that hold the partitions, and to other copies when one fails or is slow. */
+import type { Engine } from "../../engine/engine.ts";
+import { within } from "../../engine/pacer.ts";
+import type { HolderAnswer, HolderRequest, Holders } from "../../engine/seasons/holders.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { ClusterNode } from "../../store/cluster.ts";
+import type { Leases } from "../leases.ts";
+import type { Tickets } from "../peers/envelope.ts";
+import { Peer } from "../peers/peer.ts";
+import { partitionSlot } from "../slots.ts";
+import type { Keeper } from "./keeper.ts";
+
+/** A holder that has not answered by then has its partitions asked of another copy too. */
+const SLOW_MS = 100;
+/** For this long after a holder failed or was slow, other copies are asked first. */
+const AVOID_MS = 2000;
+const READ_TIMEOUT_MS = 3000;
+
+interface Inquiry {
+  readonly boardId: number;
+  readonly request: (partitions: readonly number[]) => HolderRequest;
+  readonly patient: boolean;
+}
+
+export class HolderClient implements Holders {
+  readonly self: string;
+  readonly #engine: Engine;
+  readonly #leases: Leases;
+  readonly #keeper: Keeper;
+  readonly #tickets: Tickets;
+  /** Apart from those that carry writes, since a batch is answered whole. */
+  readonly #peers = new Map<string, Peer>();
+  readonly #failedAt = new Map<string, number>();
+  /** Which copy this node asks first, so that the nodes together use all of them. */
+  readonly #turn: number;
+
+  constructor(engine: Engine, leases: Leases, keeper: Keeper, tickets: Tickets) {
+    this.self = leases.nodeId;
+    this.#engine = engine;
+    this.#leases = leases;
+    this.#keeper = keeper;
+    this.#tickets = tickets;
+    this.#turn = Number.parseInt(leases.nodeId.slice(0, 4), 16);
+  }
+
+  get copies(): number {
+    return this.#leases.placement.copies;
+  }
+
+  nodes(): string[] {
+    return this.#leases.placement.nodes.map(({ id }) => id);
+  }
+
+  of(boardId: number, partition: number): string[] {
+    const slot = partitionSlot(boardId, partition);
+    const writer = this.#leases.writerOf(slot)?.id;
+    const ids = this.#leases.placement.holdersOf(slot).map(({ id }) => id);
+    return ids.toSorted((a, b) => Number(b === writer) - Number(a === writer));
+  }
+
+  holdsHere(boardId: number, partition: number): boolean {
+    return this.#keeper.serves(partitionSlot(boardId, partition));
+  }
+
+  belongsHere(boardId: number, partition: number): boolean {
+    return this.#keeper.keeps(partitionSlot(boardId, partition));
+  }
+
+  writesHere(boardId: number, partition: number): boolean {
+    return this.#leases.holds(partitionSlot(boardId, partition));
+  }
+
+  ask(
+    boardId: number,
+    partitions: readonly number[],
+    request: Inquiry["request"],
+    patient = false,
+  ): Promise<HolderAnswer[]> {
+    const answers = this.#gather({ boardId, request, patient }, partitions, []);
+    return patient ? answers : within(READ_TIMEOUT_MS, answers, "no node that holds this season answered in time");
+  }
+
+  async call(nodeId: string, request: HolderRequest): Promise<unknown> {
+    const node = this.#leases.placement.nodes.find(({ id }) => id === nodeId);
+    if (!node) throw new Refusal("unavailable", `node ${nodeId} has left the cluster`);
+    return this.#send(node, request, true);
+  }
+
+  /** Stops waiting for nodes that are no longer alive. */
+  prune(): void {
+    for (const [id, peer] of this.#peers) if (!this.#leases.isAlive(id) && this.#peers.delete(id)) peer.close();
+    for (const id of this.#failedAt.keys()) if (!this.#leases.isAlive(id)) this.#failedAt.delete(id);
+  }
+
+  async #gather(inquiry: Inquiry, partitions: readonly number[], tried: readonly string[]): Promise<HolderAnswer[]> {
+    const shares = new Map<ClusterNode, number[]>();
+    for (const partition of partitions) {
+      const node = this.#choose(partitionSlot(inquiry.boardId, partition), tried, shares);
+      if (!node) throw new Refusal("unavailable", `no node that holds partition ${partition} of this season answers`);
+      shares.set(node, [...(shares.get(node) ?? []), partition]);
+    }
+    return (await Promise.all(Array.from(shares, ([node, own]) => this.#race(inquiry, node, own, tried)))).flat();
+  }
+
+  /** The best copy is one that has not failed lately; then this node's own; then one that is being asked anyway. */
+  #choose(slot: number, tried: readonly string[], asked: ReadonlyMap<ClusterNode, unknown>): ClusterNode | undefined {
+    const holders = this.#leases.placement.holdersOf(slot);
+    const now = performance.now();
+    let best: ClusterNode | undefined;
+    for (let i = 0, bestMerit = -1; i < holders.length; i++) {
+      const node = holders[(i + this.#turn) % holders.length];
+      const isSound = now - (this.#failedAt.get(node.id) ?? -Infinity) > AVOID_MS;
+      const merit = (isSound ? 4 : 0) + (node.id === this.self ? 2 : 0) + (asked.has(node) ? 1 : 0);
+      if (merit > bestMerit && !tried.includes(node.id)) [best, bestMerit] = [node, merit];
+    }
+    return best;
+  }
+
+  /** Asks one node, and the other copies as well once it has failed or is slow. The first whole answer counts. */
+  #race(inquiry: Inquiry, node: ClusterNode, partitions: number[], tried: readonly string[]): Promise<HolderAnswer[]> {
+    return new Promise((resolve, reject) => {
+      let others: Promise<unknown> | undefined;
+      /** Gives the error if they fail too. */
+      const askOthers = (): Promise<unknown> => {
+        others ??= this.#gather(inquiry, partitions, [...tried, node.id]).then(resolve, (error) => error);
+        return others;
+      };
+      const giveUp = (): void => {
+        this.#failedAt.set(node.id, performance.now());
+        void askOthers();
+      };
+      const timer = inquiry.patient ? undefined : setTimeout(giveUp, SLOW_MS);
+      this.#send(node, inquiry.request(partitions), inquiry.patient).then(
+        (value) => {
+          clearTimeout(timer);
+          resolve([{ partitions, value }]);
+        },
+        async (error) => {
+          clearTimeout(timer);
+          if (!isVerdict(error)) giveUp();
+          const other = await askOthers();
+          reject(isVerdict(error) ? error : other);
+        },
+      );
+    });
+  }
+
+  async #send(node: ClusterNode, request: HolderRequest, patient: boolean): Promise<unknown> {
+    if (node.id === this.self) return this.#engine.holderService.answer(request);
+    const peer = this.#peers.get(node.id) ?? new Peer(node, this.#tickets, this.#engine.context);
+    this.#peers.set(node.id, peer);
+    const done = await peer.send({ type: patient ? "long read" : "read", request });
+    if (!done) throw new Refusal("unavailable", `node ${node.id} cannot be reached`);
+    return done.value;
+  }
+}
+
+/** Whether a holder answered that the thing asked for is not there, rather than failing to answer. */
+function isVerdict(error: unknown): boolean {
+  return error instanceof Refusal && error.code !== "unavailable";
+}
