@@ -113,6 +113,7 @@ export class Node implements Placement {
     const forwarder = this.#forwarder;
     this.#engine.writer.dispatch = forwarder.dispatchWith(receiver);
     this.#engine.writer.borrow = (board, season, partition) => forwarder.borrow(board, season, partition);
+    this.#engine.writer.lend = (...loan) => forwarder.lend(...loan);
     service.call = (operation, input, caller) =>
       changesState(operation) || forwarder.isElsewhere(input)
         ? forwarder.call(receiver, operation, input, caller)

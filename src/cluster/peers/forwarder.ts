@@ -2,6 +2,8 @@ import { ROUTES, type Route } from "../../contract/routes.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Board } from "../../engine/seasons/board.ts";
 import type { Dispatch } from "../../engine/write/dispatch.ts";
+import { type Loan, lendHere } from "../../engine/write/spread-commit.ts";
+import type { EventWork } from "../../engine/write/work.ts";
 import type { Caller } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
@@ -14,7 +16,7 @@ import type { Leases } from "../leases.ts";
 import { poll } from "../poll.ts";
 import { choreSlot, partitionSlot } from "../slots.ts";
 import type { Tickets } from "./envelope.ts";
-import { decodeOutcomes, encodeWork, type PeerRequest } from "./messages.ts";
+import { decodeOutcomes, decodeShare, encodeWork, type PeerRequest, type SentLoan } from "./messages.ts";
 import { type Done, Peer } from "./peer.ts";
 import type { Receiver } from "./receiver.ts";
 
@@ -76,6 +78,16 @@ export class Forwarder {
     if (done === HERE) return () => {};
     await this.#follower.reach(done.beat, stream);
     return () => void done.peer.send({ type: "give back", loan: done.value as number }).catch(() => {});
+  }
+
+  async lend(board: Board, season: SeasonEntry, partition: number, work?: EventWork): Promise<Loan> {
+    const address = { board: board.name, stream: season.stream, partition };
+    const request = (): PeerRequest => ({ type: "lend", ...address, work: work && encodeWork(work) });
+    const done = await this.#deliver(partitionSlot(board.id, partition), request);
+    if (done === HERE) return lendHere(board, season, partition, work);
+    const { loan, share } = done.value as SentLoan;
+    const giveBack = (): void => void done.peer.send({ type: "give back", loan }).catch(() => {});
+    return { share: share === undefined ? undefined : decodeShare(share), giveBack };
   }
 
   /**

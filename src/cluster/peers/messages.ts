@@ -2,6 +2,7 @@
 import type { HolderRequest } from "../../engine/seasons/holders.ts";
 import { EventBatch, type PackedEvents, packEvents } from "../../engine/write/event-batch.ts";
 import { type PackedOutcomes, packOutcomes, unpackOutcomes } from "../../engine/write/outcome-batch.ts";
+import type { DecidedShare } from "../../engine/write/spread-commit.ts";
 import type { Work } from "../../engine/write/work.ts";
 import type { Caller } from "../../rules/access.ts";
 import { type Failure, Refusal } from "../../rules/refusal.ts";
@@ -21,6 +22,8 @@ export type PeerRequest =
   | ({ readonly type: "write"; readonly count: number; readonly work: SentWork } & PartitionAddress)
   /** Answered with a loan's number once the partition's writer stands still. */
   | ({ readonly type: "borrow" } & PartitionAddress)
+  /** Like "borrow", and the answer is a `SentLoan`. */
+  | ({ readonly type: "lend"; readonly work?: SentWork } & PartitionAddress)
   | { readonly type: "give back"; readonly loan: number }
   | { readonly type: "call"; readonly operation: string; readonly input: unknown; readonly caller: Caller }
   /** For the partitions that the recipient holds. A long one travels alone. */
@@ -46,6 +49,12 @@ type Sent<Packed> = { readonly [Key in keyof Packed]: string };
 type SentWork =
   | Exclude<Work, { kind: "events" }>
   | (Omit<Extract<Work, { kind: "events" }>, "items"> & { readonly items: Sent<PackedEvents> });
+
+export interface SentLoan {
+  readonly loan: number;
+  /** A `DecidedShare` as JSON, with its bytes in base64. */
+  readonly share?: string;
+}
 
 export const OTHER_VERSION: Refusal = new Refusal(
   "unavailable",
@@ -75,6 +84,20 @@ export function decodeOutcomes(value: unknown): Outcome[] {
   if (value === undefined) throw OTHER_VERSION;
   const { numbers, texts } = value as Sent<PackedOutcomes>;
   return unpackOutcomes({ numbers: floatsOf(numbers), texts })[0] as Outcome[];
+}
+
+export function encodeShare(share: DecidedShare): string {
+  return JSON.stringify({ ...share, outcomes: encodeOutcomes(share.outcomes) }, function (key, value) {
+    // By now a Buffer has been turned into a list, so the original is looked up.
+    return this[key] instanceof Uint8Array ? { base64: Buffer.from(this[key]).toString("base64") } : value;
+  });
+}
+
+export function decodeShare(text: string): DecidedShare {
+  const share = JSON.parse(text, (_, value) =>
+    value?.base64 === undefined ? value : Buffer.from(value.base64, "base64"),
+  );
+  return { ...share, outcomes: decodeOutcomes(share.outcomes) };
 }
 
 function textOf(floats: Float64Array): string {

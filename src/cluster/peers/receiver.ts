@@ -1,24 +1,24 @@
 import { coalesce } from "../../engine/pacer.ts";
 import type { Board } from "../../engine/seasons/board.ts";
-import { SEASON_REPLACED, type Work } from "../../engine/write/work.ts";
+import { lendHere } from "../../engine/write/spread-commit.ts";
+import { type EventWork, SEASON_REPLACED, type Work } from "../../engine/write/work.ts";
 import type { Service } from "../../features/service.ts";
 import type { Caller } from "../../rules/access.ts";
-import type { Failure } from "../../rules/refusal.ts";
+import { type Failure, refusalOf } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Cluster } from "../../store/cluster.ts";
 import {
   decodeWork,
   encodeOutcomes,
+  encodeShare,
   OTHER_VERSION,
   type PartitionAddress,
   type PeerMessage,
   type PeerReply,
   type PeerRequest,
+  type SentLoan,
 } from "./messages.ts";
-
-/** A borrower that takes longer, or has died, must race the partition's writer like any second writer. */
-const LONGEST_LOAN_MS = 2000;
 
 /**
  * Does the writing that falls to this node, for itself or for another. It never passes a request on: if the lease has
@@ -87,7 +87,11 @@ export class Receiver {
         );
       }
       case "borrow":
-        return this.#lend(await boards.get(peerRequest.board), peerRequest);
+        return (await this.#lend(await boards.get(peerRequest.board), peerRequest)).loan;
+      case "lend": {
+        const work = peerRequest.work && (decodeWork(peerRequest.work) as EventWork);
+        return this.#lend(await boards.get(peerRequest.board), peerRequest, work);
+      }
       case "give back":
         return this.#loans.get(peerRequest.loan)?.();
       case "call":
@@ -107,22 +111,15 @@ export class Receiver {
     }
   }
 
-  #lend(board: Board, { stream, partition }: PartitionAddress): Promise<number> {
+  async #lend(board: Board, { stream, partition }: PartitionAddress, work?: EventWork): Promise<SentLoan> {
     const season = board.seasonOfStream(stream);
     const loan = ++this.#lent;
-    return new Promise((lent, failed) => {
-      if (!season) return lent(loan);
-      const standStill = (): Promise<void> =>
-        new Promise((end) => {
-          this.#loans.set(loan, end);
-          setTimeout(end, LONGEST_LOAN_MS);
-          lent(loan);
-        });
-      board
-        .partitionWriter(partition)
-        .exclusively(season, standStill, "part")
-        .then(() => this.#loans.delete(loan), failed);
-    });
+    if (!season && work) throw refusalOf(SEASON_REPLACED);
+    if (!season) return { loan };
+    const { share, giveBack, ended } = await lendHere(board, season, partition, work);
+    this.#loans.set(loan, giveBack);
+    void ended?.then(() => this.#loans.delete(loan));
+    return { loan, share: share && encodeShare(share) };
   }
 
   async #onceReplicated(outcomes: Outcome[]): Promise<Outcome[]> {

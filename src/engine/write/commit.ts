@@ -169,7 +169,7 @@ export async function isStored({ store }: Context, stream: number, { row }: Head
 }
 
 /** A stream's next commit, and how the ledger is to take it. */
-function prepare(
+export function prepare(
   context: Context,
   season: Season,
   target: StreamProgress,

@@ -17,6 +17,7 @@ import type { Dispatch } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
 import { followMerges, wasMerged } from "./redirect.ts";
+import { commitSpread, type Lend } from "./spread-commit.ts";
 import { datedAhead, type EventWork, playerIdsOf, SEASON_REPLACED, type Waiter, type Work } from "./work.ts";
 
 /** Seasons that one request may open for its events. */
@@ -47,6 +48,7 @@ type SpreadWork = Exclude<Work, { kind: "placements" }>;
 interface PartitionAccess {
   /** It is read at each use, since a cluster replaces it. */
   readonly dispatch: Dispatch;
+  readonly lend: Lend;
   exclusively<T>(board: Board, entry: SeasonEntry, partition: number, run: () => Promise<T>): Promise<T>;
 }
 
@@ -99,6 +101,7 @@ export class WriteRouter {
   /** Takes the partitions' writers in the order of their numbers, so that two such batches cannot wait for each other. */
   async #commitAcross(board: Board, season: SeasonEntry, work: EventWork): Promise<Outcome[]> {
     const shares = sharesOf(board, season, work);
+    if (this.#context.spread.holders) return gather(shares, await commitSpread(board, season, shares, this.#via.lend));
     const holdFrom = (partition: number): Promise<Outcome[][]> =>
       partition === season.rules.partitions
         ? new CrossPartitionCommit(board, season, shares).run()

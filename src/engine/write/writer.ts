@@ -19,6 +19,7 @@ import { EventList } from "./event-batch.ts";
 import type { Result } from "./outcome-batch.ts";
 import type { Extent } from "./partition-writer.ts";
 import { followMerges } from "./redirect.ts";
+import { type Lend, lendHere } from "./spread-commit.ts";
 import { SEASON_REPLACED, type Work } from "./work.ts";
 import { type Ticket, WriteQueue } from "./write-queue.ts";
 import { type ListedWrites, WriteRouter, wasReplaced } from "./write-router.ts";
@@ -30,6 +31,8 @@ export class Writer {
   readonly dispatchHere: Dispatch;
   /** In a cluster, has another node's partition writer stand still until it is given back: a busy one would win every race. */
   borrow: ((board: Board, season: SeasonEntry, partition: number) => Promise<() => void>) | undefined;
+  /** Like `borrow`, for this node's writers too, and with a share of an atomic batch to decide. A cluster replaces it. */
+  lend: Lend = lendHere;
   /** While it is set, writes are refused with it. */
   refusal: Refusal | undefined;
   readonly bans: BanCopier;
