@@ -50,6 +50,7 @@ export async function openNode({ store = undefined as any, time = { now: START }
       open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
       touch: (stream) => void engine.context.loadedSeasons.use(stream),
       blocks: (...asked) => engine.context.loadedSeasons.tables.blocks(...asked),
+      askHolders: (...asked) => engine.askHolders(...asked),
       drain: () => publisher.flush(),
     },
     pool.slabs,
