@@ -47,7 +47,7 @@ namespace Rankledger
 
         async Task ConnectAsync(CancellationToken cancel)
         {
-            response = await transport.OpenAsync(request, lastEventId, cancel).ConfigureAwait(false);
+            response = await transport.OpenStreamAsync(request, lastEventId, cancel).ConfigureAwait(false);
             if (response.Content.Headers.ContentType?.MediaType != "text/event-stream")
                 throw new RankledgerException("bad_response", "the answer is not a live stream", (int)response.StatusCode);
             var body = await transport.WithinAsync(silence, cancel, _ => response.Content.ReadAsStreamAsync()).ConfigureAwait(false);

@@ -20,7 +20,7 @@ namespace Rankledger
 
         readonly string url, key;
         readonly ClientOptions options;
-        readonly HttpClient http;
+        readonly HttpClient shared;
         readonly CancellationTokenSource disposal = new CancellationTokenSource();
 
         public Transport(string url, string key, ClientOptions options)
@@ -31,14 +31,16 @@ namespace Rankledger
             this.url = url.TrimEnd('/');
             this.key = key;
             this.options = options;
-            http = options.Handler == null ? new HttpClient() : new HttpClient(options.Handler, false);
-            http.Timeout = Timeout.InfiniteTimeSpan;
+            shared = NewHttpClient();
         }
+
+        HttpClient NewHttpClient() =>
+            new HttpClient(options.Handler ?? new HttpClientHandler(), options.Handler == null) { Timeout = Timeout.InfiniteTimeSpan };
 
         public void Dispose()
         {
             disposal.Cancel();
-            http.Dispose();
+            shared.Dispose();
         }
 
         /// <summary>Cancelled when the caller's token is, or the client is disposed of.</summary>
@@ -46,6 +48,8 @@ namespace Rankledger
 
         public async Task<Json> SendAsync(Request request, CancellationToken cancel)
         {
+            // HttpClient itself sends a request again if a reused connection drops, so an unsafe one gets a new connection.
+            using (var own = request.IsRepeatable ? null : NewHttpClient())
             using (var call = Link(cancel))
             {
                 for (var retry = 0; ; retry++)
@@ -53,7 +57,7 @@ namespace Rankledger
                     TimeSpan asked;
                     try
                     {
-                        using (var response = await OpenAsync(request, null, call.Token).ConfigureAwait(false))
+                        using (var response = await OpenAsync(own ?? shared, request, null, call.Token).ConfigureAwait(false))
                             return await ReadJsonAsync(response, call.Token).ConfigureAwait(false);
                     }
                     catch (RankledgerException error)
@@ -66,8 +70,12 @@ namespace Rankledger
             }
         }
 
-        /// <summary>One attempt, as far as the headers of a success. The caller disposes of the response.</summary>
-        public async Task<HttpResponseMessage> OpenAsync(Request request, string lastEventId, CancellationToken cancel)
+        /// <summary>One attempt to open a live stream. The caller disposes of the response.</summary>
+        public Task<HttpResponseMessage> OpenStreamAsync(Request request, string lastEventId, CancellationToken cancel) =>
+            OpenAsync(shared, request, lastEventId, cancel);
+
+        /// <summary>One attempt, as far as the headers of a success.</summary>
+        async Task<HttpResponseMessage> OpenAsync(HttpClient http, Request request, string lastEventId, CancellationToken cancel)
         {
             cancel.ThrowIfCancellationRequested();
             var bearer = (options.KeyProvider == null ? key : await options.KeyProvider(cancel).ConfigureAwait(false))?.Trim();
@@ -79,8 +87,6 @@ namespace Rankledger
                 message.Headers.TryAddWithoutValidation("Authorization", "Bearer " + bearer);
             }
             if (lastEventId != null) message.Headers.TryAddWithoutValidation("Last-Event-ID", lastEventId);
-            // Mono sends a request again by itself if a reused connection drops, so an unsafe one gets its own.
-            if (!request.IsRepeatable) message.Headers.ConnectionClose = true;
             if (request.Body != null) message.Content = new StringContent(request.Body, Encoding.UTF8, "application/json");
             AllowManyConnections(message.RequestUri);
 
