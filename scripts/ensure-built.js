@@ -33,7 +33,7 @@ try {
   // An outer npm hands its flags down, and --global, --dry-run or --omit must not apply here.
   if (!isInstalled())
     run("npm install --no-save --include=dev --ignore-scripts --no-global --no-dry-run --no-audit --no-fund");
-  if (!isBuilt()) {
+  if (!process.argv.includes("--install-only") && !isBuilt()) {
     rmSync("dist", { recursive: true, force: true });
     run("npm run build");
   }

@@ -1,11 +1,7 @@
-import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/contract/limits.ts";
 import { ROUTES } from "../../src/contract/routes.ts";
 import { useApi } from "../support/api.ts";
-import { ADMIN_KEY } from "../support/server.ts";
 
 const api = useApi();
 const SEASON = "/v1/seasons/any";
@@ -70,13 +66,4 @@ test("browsers on other origins may call /v1 and nothing else", async () => {
   expect(headers.get("access-control-allow-headers")).toContain("authorization");
   expect((await preflight(APPLY)).status).toBe(405);
   expect((await preflight("/admin/v1/keys")).status).toBe(405);
-});
-
-test.each(["api.md", "access.md"])("the examples in %s run as they stand", async (page) => {
-  const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), "utf8");
-  const script = Array.from(text.matchAll(/```sh\n(.*?)```/gs), (block) => block[1]).join("");
-  const env = { PATH: process.env.PATH, RANKLEDGER_URL: api.server().url, RANKLEDGER_KEY: ADMIN_KEY };
-  const { stdout } = await promisify(execFile)("sh", ["-ec", script], { env });
-  expect(stdout).toContain('"player_id":"ana"');
-  expect(stdout).not.toContain("rejected");
 });

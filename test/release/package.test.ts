@@ -1,11 +1,13 @@
 // The last commit, as a user gets it: cloned, packed, and installed outside the checkout.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { scratch, until } from "../support/server.ts";
+import { compileClient, compileProgram } from "../support/csharp.ts";
+import { envFor, expectPrinted, samples } from "../support/samples.ts";
+import { scratch, startServer, until } from "../support/server.ts";
 import { ROOT, run, USER_ENV } from "../support/shell.ts";
 
 const clone = scratch();
@@ -37,6 +39,11 @@ async function expectConsole(url: string) {
 }
 
 test("in a fresh clone, npm start ends at the demo and says how to see a rank", async () => {
+  const commands = samples("README.md", "sh", "npm start")
+    .join("")
+    .match(/^npm \w+/gm);
+  // The next test runs the second.
+  expect(commands).toEqual(["npm start", "npm test"]);
   const { url, output } = await serve(clone, ["npm", "start"]);
   const [, hint] = await until("the hint", () => /(curl \S+)\n/.exec(output()));
   expect(JSON.parse(await run(clone, hint.split(" "))).rank).toBeGreaterThan(0);
@@ -94,4 +101,68 @@ test.each<[string, () => Promise<string[]>]>([
   await expectConsole(url);
   const key = readFileSync(join(project, "rankledger-data/admin.key"), "utf8").trim();
   expect(await run(project, [process.execPath, "program.mjs", url, key])).toBe("1 2\n");
+});
+
+const TYPED_MISTAKES = `
+  import { Client, type Entry } from "rankledger-client";
+  export async function check(client: Client): Promise<Entry[]> {
+    // @ts-expect-error: an event needs a score
+    await client.submit("arena", { player_id: "ana" });
+    // @ts-expect-error: there is no such order
+    await client.call("putBoard", { params: { board: "arena" }, body: { order: "up" } });
+    // @ts-expect-error: a rank is a number
+    const rank: string | undefined = (await client.rank("arena", "ana"))?.rank;
+    return (await client.top("arena")).entries;
+  }`;
+
+test.each(samples("docs/sdk.md", "sh", "npm install"))(
+  "the SDK alone needs no other package or types: %s",
+  async (install) => {
+    const project = scratch();
+    writeFileSync(join(project, "package.json"), "{}");
+    const sources = { CLONE: clone, REPOSITORY_URL: pathToFileURL(clone).href };
+    await run(project, ["sh", "-ec", install], {
+      ...sources,
+      npm_config_prefer_offline: "true",
+      npm_config_audit: "false",
+    });
+    expect(readdirSync(join(project, "node_modules")).filter((name) => !name.startsWith("."))).toEqual([
+      "rankledger-client",
+    ]);
+    const installed = join(project, "node_modules/rankledger-client");
+    const versionIn = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8")).version;
+    expect(versionIn(installed)).toBe(versionIn(clone));
+    await run(project, [join(ROOT, "node_modules/.bin/publint"), "run", installed, "--strict", "--pack", "false"]);
+
+    const [first] = readFileSync(join(clone, "docs/sdk.md"), "utf8").match(/(?<=```ts\n).*?(?=```)/s)!;
+    const program = `declare const process: { env: Record<string, string> };\n${first.replace("rankledger/client", "rankledger-client")}`;
+    writeFileSync(join(project, "program.mts"), program);
+    writeFileSync(join(project, "mistakes.mts"), TYPED_MISTAKES);
+    const compilerOptions = {
+      strict: true,
+      module: "NodeNext",
+      lib: ["ES2022", "DOM"],
+      types: [],
+      skipLibCheck: false,
+    };
+    writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+    await run(project, [process.execPath, join(ROOT, "node_modules/typescript/bin/tsc")]);
+    expectPrinted(program, await run(project, [process.execPath, "program.mjs"], envFor((await startServer()).url)));
+  },
+);
+
+test.each<[string, string]>([
+  ["its tarball", `tar -xzf "$(npm pack --silent "${join(clone, "packages/csharp")}")"`],
+  ["a git URL", `git clone -q --depth 1 "${pathToFileURL(clone)}" repository && mv repository/packages/csharp package`],
+])("the C# package, from %s, compiles and plays a race", async (_, fetchPackage) => {
+  const project = scratch();
+  await run(project, ["sh", "-ec", fetchPackage]);
+  expect(readdirSync(join(project, "package/Runtime"))).toContain("Rankledger.asmdef.meta");
+  await compileClient(project, join(project, "package"));
+  const [program] = samples("docs/csharp.md", "csharp");
+  writeFileSync(join(project, "Program.cs"), program);
+  expectPrinted(
+    program,
+    await run(project, await compileProgram(project, "Program.cs"), envFor((await startServer()).url)),
+  );
 });

@@ -49,7 +49,7 @@ namespace Rankledger
 
         public override string ToString() => Write(value);
 
-        /// <summary>Writes null, text, numbers, bools, times, Json, and dictionaries and lists of those, as ASCII.</summary>
+        /// <summary>Writes null, text, numbers, bools, DateTimeOffset, Json, and dictionaries and lists of those, as ASCII.</summary>
         public static string Write(object value)
         {
             var text = new StringBuilder();
