@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { AckPolicy } from "@nats-io/jetstream";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { launch, startConsumer, startGate, startKafka, startNats, startRelay } from "../support/brokers.ts";
+import { samples } from "../support/samples.ts";
 import { ADMIN_KEY, BIN, event, scratch, startServer, type TestServer, until } from "../support/server.ts";
 import { ROOT } from "../support/shell.ts";
 
@@ -238,12 +239,12 @@ describe.concurrent("the set-up", () => {
 });
 
 test.concurrent.each([0, 1])("sample %i of docs/brokers.md records the page's message", async (i) => {
-  const page = readFileSync(join(ROOT, "docs/brokers.md"), "utf8");
   const own = await startServer();
   await own.board("arena");
   const source = await (i === 0 ? nats.source("SCORES") : kafka.source("scores"));
-  await source.publish([JSON.parse(/```json\n(.*?)```/s.exec(page)![1])]);
-  const [, ...words] = [...page.matchAll(/```sh\n(.*?)\n```/gs)][i][1]
+  await source.publish(samples("docs/brokers.md", "json").map((json) => JSON.parse(json)));
+  const [, ...words] = samples("docs/brokers.md", "sh")
+    [i].trim()
     .replace("localhost:4222", `127.0.0.1:${nats.port}`)
     .replace("localhost:9092", kafka.server)
     .replace("9464", "0")
