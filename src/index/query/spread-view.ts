@@ -116,8 +116,13 @@ export class SpreadView implements Teams {
   }
 
   countAbove(entries: readonly Entry[]): number[] {
-    if (entries.every(({ handle }) => handle === this.known.top[0]?.handle)) return entries.map(() => 0);
     const byScore = this.rules.ties !== "earliest";
+    const { top } = this.known;
+    const placeInTop = (entry: Entry): number =>
+      top.findIndex((other) =>
+        byScore ? compareScores(this.rules.columns, other.score, entry.score) === 0 : other.handle === entry.handle,
+      );
+    if (entries.every((entry) => placeInTop(entry) >= 0)) return entries.map(placeInTop);
     const keys = entries.map((entry): Key => (byScore ? [entry.score, 0, "", 0] : this.#keyOf(entry)));
     const above = entries.map(() => 0);
     for (const counts of this.#all("countAbove", keys)) for (let i = 0; i < counts.length; i++) above[i] += counts[i];
