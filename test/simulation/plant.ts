@@ -16,7 +16,7 @@ function copySource() {
   for (const file of files.filter((name) => !name.endsWith(".test.ts"))) cpSync(file, `${COPY}/${file}`);
 }
 
-function firstFailure(file: string, snippet: string, replacement: string) {
+function firstFailure(flags: string[], file: string, snippet: string, replacement: string) {
   const source = readFileSync(`src/${file}`, "utf8");
   const pieces = source.split(snippet);
   if (pieces.length !== 2) throw new Error(`src/${file} has ${pieces.length - 1} places with: ${snippet}`);
@@ -24,7 +24,9 @@ function firstFailure(file: string, snippet: string, replacement: string) {
   execFileSync("tsc", ["-p", `${COPY}/test/simulation`], { stdio: "inherit" });
   writeFileSync(`${COPY}/src/${file}`, source);
   const main = `${COPY}/test/simulation/build/test/simulation/main.js`;
-  const { stdout } = spawnSync(process.execPath, [main, "--bail", "--seeds", `${SEEDS}`], { timeout: LONGEST_MS });
+  const { stdout } = spawnSync(process.execPath, [main, "--bail", "--seeds", `${SEEDS}`, ...flags], {
+    timeout: LONGEST_MS,
+  });
   return /^seed \d+ failed.*/m.exec(`${stdout}`)?.[0];
 }
 
@@ -32,7 +34,7 @@ copySource();
 const words = process.argv.slice(2);
 for (const [name, bug] of Object.entries(PLANTED_BUGS)) {
   if (words.length > 0 && !words.some((word) => name.includes(word))) continue;
-  const failure = firstFailure(...bug);
+  const failure = firstFailure(name.startsWith("copies:") ? ["--copies"] : [], ...bug);
   console.log(`${name}\n  ${failure ?? `NOT CAUGHT in ${SEEDS} seeds`}`);
   if (!failure) process.exitCode = 1;
 }

@@ -186,6 +186,46 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "row.personal",
   ],
   "sealing: a replaced block is taken for damage": ["store/ledger/ledger-rows.ts", "news.length === 0", "true"],
+  "copies: a holder answers from its newest version": [
+    "engine/seasons/holder-service.ts",
+    "const version = season.versions.at(number);",
+    "const version = season.versions.newest;",
+  ],
+  "copies: a partition that cannot be reached is left out": [
+    "cluster/copies/holder-client.ts",
+    "reject(isVerdict(error) ? error : other);",
+    "if (isVerdict(error) || partitions.includes(0)) reject(other); else resolve([]);",
+  ],
+  "copies: a season goes on while a partition joins it": [
+    "engine/ledger/replay.ts",
+    "if (season.held !== held) return replay(ledger, season, options);",
+    "",
+  ],
+  "copies: a new partition serves versions from before it came": [
+    "engine/publish/versions.ts",
+    "number === this.#newest ? address : 0",
+    "address",
+  ],
+  "copies: a part forgets the heads of other partitions": [
+    "engine/seasons/season.ts",
+    "partition.head = headOfItem(named);",
+    "void named;",
+  ],
+  "copies: a node shows the version before a write that it answered": [
+    "engine/engine.ts",
+    "      spread.follow(season);",
+    "",
+  ],
+  "copies: ties between partitions ignore ids": [
+    "index/query/spread-view.ts",
+    "byBytes((a as SpreadEntry).sortId, (b as SpreadEntry).sortId) ||",
+    "",
+  ],
+  "copies: an atomic batch keeps the partitions that won": [
+    "engine/write/spread-commit.ts",
+    "together: true",
+    "together: false",
+  ],
   "a forwarded write is answered before it shows": [
     "cluster/peers/forwarder.ts",
     "if (done === HERE) return receiver.write(",

@@ -27,6 +27,8 @@ test("a batch of seeds passes, and meets the faults and races that it is for", {
     "seated after waiting",
     "teams read",
     "teams frozen",
+    "read from holders",
+    "checkpoint of a partition",
   ])
     expect(report).toMatch(new RegExp(`^ *\\d+  ${what}$`, "m"));
 });

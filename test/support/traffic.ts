@@ -25,13 +25,16 @@ export class Traffic {
   #clients: Promise<void>[] = [];
   #state: "running" | "finishing" | "abandoned" = "running";
 
-  private constructor(nodes: TestServer[]) {
+  readonly #hasCopies: boolean;
+
+  private constructor(nodes: TestServer[], hasCopies: boolean) {
+    this.#hasCopies = hasCopies;
     this.#nodes = nodes;
   }
 
   /** The test may change `nodes` while the traffic runs. */
-  static async start(nodes: TestServer[]) {
-    const traffic = new Traffic(nodes);
+  static async start(nodes: TestServer[], { hasCopies = false } = {}) {
+    const traffic = new Traffic(nodes, hasCopies);
     await insist(nodes[0], "PUT", `/admin/v1/boards/${traffic.whole}`, { operator: "sum" });
     await insist(nodes[1], "PUT", `/admin/v1/boards/${traffic.split}`, { operator: "sum", partitions: 3 });
     traffic.#clients = [...traffic.#transcripts.keys()].flatMap((board) => [
@@ -92,7 +95,10 @@ export class Traffic {
       const writes = events.map(({ player_id: player, score }, i) => ({ player, score, version: versions[i] }));
       this.#transcripts.get(board)!.writes.push(...writes);
       const shown = await this.#send(node, topPath(board));
-      if (shown?.leaderboard_version < Math.max(...versions)) this.#faults.push("a node hid a write that it answered");
+      // With every copy of a partition out of reach, the top is an older one, and says so.
+      const isLastKnown = this.#hasCopies && shown?.stale;
+      if (shown?.leaderboard_version < Math.max(...versions) && !isLastKnown)
+        this.#faults.push("a node hid a write that it answered");
       return;
     }
   }
