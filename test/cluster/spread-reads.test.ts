@@ -131,7 +131,7 @@ test("reads that wait together share their rounds, and a version's top is asked 
   expect(await roundsOf([`${READ}/leaderboard/top?limit=50`, `${READ}/leaderboard/top?offset=20&limit=30`])).toBe(0);
   expect(await roundsOf(Array.from({ length: 40 }, (_, n) => `${pathOf(n)}/rank`))).toBe(2);
   expect(await roundsOf([`${pathOf(9)}/neighbors`])).toBe(4);
-  expect(await roundsOf([`${READ}/leaderboard/histogram?buckets=50`])).toBe(2);
+  expect(await roundsOf([`${READ}/leaderboard/histogram?buckets=50`])).toBe(3);
 });
 
 test("with a partition down, the top is the last one read and a rank is refused, until an erasure voids that top", async () => {

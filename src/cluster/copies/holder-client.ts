@@ -20,6 +20,8 @@ interface Inquiry {
   readonly boardId: number;
   readonly request: (partitions: readonly number[]) => HolderRequest;
   readonly patient: boolean;
+  /** Why the last holder that failed did. */
+  cause?: string;
 }
 
 export class HolderClient implements Holders {
@@ -96,7 +98,7 @@ export class HolderClient implements Holders {
     const shares = new Map<ClusterNode, number[]>();
     for (const partition of partitions) {
       const node = this.#choose(partitionSlot(inquiry.boardId, partition), tried, shares);
-      if (!node) throw new Refusal("unavailable", `no node that holds partition ${partition} of this season answers`);
+      if (!node) throw unanswered(partition, inquiry);
       shares.set(node, [...(shares.get(node) ?? []), partition]);
     }
     return (await Promise.all(Array.from(shares, ([node, own]) => this.#race(inquiry, node, own, tried)))).flat();
@@ -137,6 +139,7 @@ export class HolderClient implements Holders {
         },
         async (error) => {
           clearTimeout(timer);
+          if (error instanceof Refusal) inquiry.cause = error.message;
           if (!isVerdict(error)) giveUp();
           const other = await askOthers();
           reject(isVerdict(error) ? error : other);
@@ -153,6 +156,11 @@ export class HolderClient implements Holders {
     if (!done) throw new Refusal("unavailable", `node ${node.id} cannot be reached`);
     return done.value;
   }
+}
+
+function unanswered(partition: number, { cause }: Inquiry): Refusal {
+  const detail = `no node that holds partition ${partition} of this season can answer`;
+  return new Refusal("unavailable", cause ? `${detail}: ${cause}` : detail);
 }
 
 /** Whether a holder answered that the thing asked for is not there, rather than failing to answer. */
