@@ -1,3 +1,4 @@
+import type { Status, Traffic } from "../contract/api/status.ts";
 import { MONITOR } from "../contract/operation.ts";
 import { type OperationName, ROUTES } from "../contract/routes.ts";
 import type { Gateway } from "../engine/gateway.ts";
@@ -33,6 +34,7 @@ export interface AppOptions extends Reporting {
   readonly intake?: Intake;
   /** Prometheus text. */
   metrics(): Promise<string>;
+  traffic?(): Traffic;
   /** Ends every live stream when it aborts, and refuses new ones. */
   readonly stopping: AbortSignal;
   /** Holds index.html, embed.html and assets/. */
@@ -59,6 +61,10 @@ export function createApp(gateway: Gateway, options: AppOptions): App {
     ...identityHandlers(tokens),
     ...taggedBoardHandlers(gateway),
     ...guardedForwards(gateway),
+    async status({ input, principal }) {
+      const status = (await gateway.call("status", input, { name: principal.name })) as Status;
+      return jsonReply(JSON.stringify({ ...status, traffic: options.traffic?.() }));
+    },
   };
 
   const router = new Router();

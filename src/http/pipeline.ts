@@ -2,6 +2,7 @@
  * The steps that every operation goes through: identify, authorise, read, validate, handle. They are one
  * function and not middleware, so that a read from memory is answered without a promise.
  */
+import { ERROR_STATUS } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { Access, Operation } from "../contract/operation.ts";
 import { OPERATIONS, type OperationName } from "../contract/operations.ts";
@@ -23,9 +24,13 @@ import { checkEncoding, decodeInPlace } from "./transport/url.ts";
 export interface Reporting {
   /** Called once for each answer. A stream counts when it starts. */
   observe(operation: string, status: number, seconds: number): void;
+  /** Called with the cause of each answer that the node, and not the request, is to blame for. */
+  noteFailure?(detail: string): void;
   /** Called for an error that is the service's own fault. It is given nothing of the request. */
   log(error: unknown, operation: string): void;
 }
+
+const INTERNAL = { code: "internal", message: "the service failed; its log has the cause" } as const;
 
 type Step = (request: HttpRequest, principal: Principal, params: Record<string, string>) => Answer;
 
@@ -112,8 +117,10 @@ export class Pipeline {
   }
 
   problem(error: unknown, operation: string): Reply {
-    if (error instanceof Refusal || error instanceof InvalidInput) return problemReply(error);
-    this.#reporting.log(error, operation);
-    return problemReply({ code: "internal", message: "the service failed; its log has the cause" });
+    const known = error instanceof Refusal || error instanceof InvalidInput;
+    if (!known) this.#reporting.log(error, operation);
+    const cause = known ? error : INTERNAL;
+    if (ERROR_STATUS[cause.code] >= 500 || cause.code === "queue_full") this.#reporting.noteFailure?.(cause.message);
+    return problemReply(cause);
   }
 }

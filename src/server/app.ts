@@ -9,6 +9,7 @@ import type { HttpConfig } from "./config.ts";
 import { MeteredIntake } from "./metrics/metered-intake.ts";
 import { metricsText } from "./metrics/metrics.ts";
 import { type Tallies, Tally } from "./metrics/tally.ts";
+import { trafficOf } from "./metrics/traffic.ts";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 const CONSOLE_FOLDER = fileURLToPath(new URL("../console", import.meta.url));
@@ -31,6 +32,8 @@ export function appFor(
     consoleFolder: existsSync(CONSOLE_FOLDER) ? CONSOLE_FOLDER : undefined,
     intake: new MeteredIntake(gateway, tally),
     observe: (operation, status, seconds) => tally.countAnswer(operation, status, seconds),
+    noteFailure: (detail) => tally.noteFailure(detail),
+    traffic: () => trafficOf(tallies.buffers),
     metrics: () => metricsText(gateway, tallies.buffers),
     log: (error, operation) => log.error({ operation, stack: (error as Error).stack }, "a request failed"),
   });

@@ -16,12 +16,24 @@ const loadedSeason = z.object({
   ledger_bytes: count,
 });
 
+const traffic = z.object({
+  measured_at: timeText,
+  events: z.record(z.string(), count).describe("Events by outcome, including `rejected`."),
+  writes: z.record(z.string(), count).describe("Answers to requests that carry scores, by class of status."),
+  requests: z.record(z.string(), count).describe("All answers, by class of status."),
+  oldest_write_seconds: z.number().describe("How long the oldest unanswered event has waited."),
+  last_failure: z.object({ at: timeText, detail: z.string() }).optional().describe("The last 5xx or full queue."),
+});
+export type Traffic = z.output<typeof traffic>;
+
 const status = z.object({
   node: z.string(),
   started_at: timeText,
   database: z.enum(["sqlite", "postgres"]),
   boards: count,
   loaded_seasons: count,
+  writes_refused: z.string().optional().describe("Why this node refuses every write, if it does."),
+  traffic: traffic.optional().describe("What this node has answered since it started."),
   memory: z.object({
     index_bytes: count,
     kept_versions_bytes: count,

@@ -2,9 +2,10 @@
  * What one serving thread has counted, in shared memory: it counts with plain additions, and whichever thread is
  * scraped reads everyone's.
  *
- *   | oldest write | events by outcome | visibility | for each operation: answers by code, durations |
+ *   | oldest write | events by outcome | visibility | for each operation: answers by code, durations | last failure |
  *
- * A histogram is a count for each bound, one for the rest, and the sum.
+ * A histogram is a count for each bound, one for the rest, and the sum. The last failure is its time, and its text
+ * padded with zeros.
  */
 import { ROUTES } from "../../contract/routes.ts";
 import { RECORDED_STATUSES } from "../../rules/scores/commands.ts";
@@ -20,6 +21,8 @@ const OLDEST_WRITE = 0;
 const EVENTS = 1;
 const VISIBILITY = EVENTS + OUTCOMES.length;
 const OPERATIONS = VISIBILITY + HISTOGRAM_CELLS;
+const FAILED_AT = OPERATIONS + OPERATION_NAMES.length * OPERATION_CELLS;
+const FAILURE_BYTES = 256;
 const STARTS = new Map(OPERATION_NAMES.map((name, i) => [name, OPERATIONS + i * OPERATION_CELLS]));
 
 /** The tallies of all serving threads, and which is this thread's. */
@@ -29,14 +32,16 @@ export interface Tallies {
 }
 
 export function tallyBuffer(): SharedArrayBuffer {
-  return new SharedArrayBuffer((OPERATIONS + OPERATION_NAMES.length * OPERATION_CELLS) * 8);
+  return new SharedArrayBuffer((FAILED_AT + 1) * 8 + FAILURE_BYTES);
 }
 
 export class Tally {
   readonly #cells: Float64Array;
+  readonly #failure: Buffer;
 
   constructor(buffer: SharedArrayBuffer) {
     this.#cells = new Float64Array(buffer);
+    this.#failure = Buffer.from(buffer, (FAILED_AT + 1) * 8);
   }
 
   /** When the oldest unanswered write went to the engine, or 0. */
@@ -46,6 +51,16 @@ export class Tally {
 
   set oldestWriteAt(time: number) {
     this.#cells[OLDEST_WRITE] = time;
+  }
+
+  /** Its time is 0 if there has been none. */
+  get lastFailure(): { at: number; detail: string } {
+    return { at: this.#cells[FAILED_AT], detail: this.#failure.toString().replaceAll("\0", "") };
+  }
+
+  noteFailure(detail: string): void {
+    this.#failure.fill(0, this.#failure.write(detail));
+    this.#cells[FAILED_AT] = Date.now();
   }
 
   countAnswer(operation: string, status: number, seconds: number): void {
