@@ -90,6 +90,7 @@ export const OWN_SEGMENT = text(
 );
 export const PAGE = { limit: number("how many to show"), cursor: text("cursor", "go on from an earlier page") };
 export const OFFSET = number("skip this many");
+export const POSITION = toggle("also show how many are listed earlier, which is the --offset of this row");
 export const RADIUS = number("how many on each side");
 export const VERSION = {
   version: number("read exactly this recent version; needs a full season id"),

@@ -100,7 +100,12 @@ function addBoards(boards: Command): void {
     columns: ["board", "current_season", ...OVERVIEW],
   });
   addOperation(boards, { usage: "show <board>", summary: "Show a board's settings", operation: "getBoard" });
-  addOperation(boards, { usage: "display <board>", summary: "Show how to display its scores", operation: "showBoard" });
+  addOperation(boards, {
+    usage: "display <board>",
+    summary: "Show how to display its scores",
+    operation: "showBoard",
+    query: { season: text("season", "a past season of the board, by its id") },
+  });
   addOperation(boards, {
     usage: "cancel-next <board>",
     summary: "Cancel the changes that wait for the next season",

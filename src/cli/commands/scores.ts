@@ -11,6 +11,7 @@ import {
   OWN_SEGMENT,
   PAGE,
   PLAYER_SEGMENTS,
+  POSITION,
   parserOf,
   RADIUS,
   SCORE,
@@ -115,7 +116,7 @@ function addRankings(program: Command): void {
     summary: "Show a player's rank",
     examples: ["rank arena ana", "rank arena ana --segment region"],
     operation: "rank",
-    query: PLAYER_VIEW,
+    query: { position: POSITION, ...PLAYER_VIEW },
   });
   addOperation(program, {
     usage: "neighbors <season> <player>",

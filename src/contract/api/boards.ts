@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { name, text } from "../common.ts";
+import { name, seasonTarget, text } from "../common.ts";
 import { LIMITS } from "../limits.ts";
 import { ADMIN, JSON_OK, type Operations, OWNER, PUBLIC_READ, ROLES } from "../operation.ts";
 import { boardParams, nextCursor, pageQuery } from "../parameters.ts";
@@ -20,6 +20,7 @@ export type Board = z.output<typeof board>;
 const presentation = board
   .pick({ board: true, current_season: true, order: true, operator: true, ties: true, decimals: true })
   .extend(settingsFields.pick({ display: true, columns: true, segments: true, tiers: true, league: true }).shape)
+  .extend(settingsFields.pick({ series: true, best_of: true }).shape)
   .extend({ teams: teams.omit({ brackets: true }).optional() });
 
 const ignored = z.unknown().optional().describe("Passed over, so that what a read gives can be sent back.");
@@ -94,6 +95,9 @@ export const boardOperations = {
     summary: "Read how to show a board's scores",
     access: { ...PUBLIC_READ, roles: ROLES },
     params: boardParams,
+    query: z.strictObject({
+      season: seasonTarget.optional().describe("One of its seasons, in place of the current one."),
+    }),
     response: presentation,
   },
   deleteBoard: {

@@ -3,7 +3,7 @@ import { count, idText, name, score, timeText } from "../common.ts";
 import { LIMITS } from "../limits.ts";
 import { ADMIN, JSON_OK, LINES, LIVE, type Operations, PUBLIC_READ } from "../operation.ts";
 import { nextCursor, numeric, numericOr, pageQuery, seasonParams, snapshotParams, viewQuery } from "../parameters.ts";
-import { reading } from "./reading.ts";
+import { askPosition, position, reading } from "./reading.ts";
 
 const team = z
   .object({
@@ -31,7 +31,10 @@ export const groupOperations = {
     summary: "List the values of a segment that have ranked players",
     access: PUBLIC_READ,
     params: seasonParams.extend({ name }),
-    query: versionQuery.extend(pageQuery.shape),
+    query: versionQuery.extend({
+      ...pageQuery.shape,
+      prefix: idText.optional().describe("Only values that start with this, in the same case."),
+    }),
     response: reading.extend({
       values: z.array(z.object({ value: z.string(), players: count })),
       next_cursor: nextCursor,
@@ -54,8 +57,8 @@ export const groupOperations = {
     ...onTeams,
     summary: "Read a team's rank",
     params: teamParams,
-    query: versionQuery,
-    response: teamReading.extend(team.shape),
+    query: versionQuery.extend({ position: askPosition }),
+    response: teamReading.extend(team.shape).extend({ position }),
   },
   teamNeighbors: {
     ...onTeams,

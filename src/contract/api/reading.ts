@@ -75,6 +75,11 @@ const change = z
   .meta({ title: "Change" });
 export type Change = z.output<typeof change>;
 
+export const askPosition = flag.describe("Adds `position`.");
+export const position = count
+  .optional()
+  .describe("How many are listed earlier, tied or not. It is the `offset` of the page that starts here.");
+
 const playerViewQuery = viewQuery.extend({ segment: playerSegment });
 const radius = numericOr(10, z.int().min(0).max(LIMITS.radius));
 
@@ -98,8 +103,8 @@ export const readingOperations = {
     summary: "Read a player's rank",
     access: PUBLIC_READ,
     params: seasonPlayerParams,
-    query: playerViewQuery,
-    response: playerRank,
+    query: playerViewQuery.extend({ position: askPosition }),
+    response: playerRank.extend({ position }),
   },
   neighbors: {
     ...JSON_OK,

@@ -3,26 +3,28 @@ import type { Answer } from "../../contract/operations.ts";
 import { explain } from "../../contract/parse.ts";
 import { boardSettings } from "../../contract/settings.ts";
 import type { Board, Engine } from "../../engine/index.ts";
-import { mayTouch } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { shownStatus } from "../../rules/seasons/board.ts";
 import { changedSettings, planWith } from "../../rules/seasons/board-settings.ts";
 import { endOf, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";
 import { mergePatch, refuseAmbiguous, replacedNext, replacedNow } from "../../rules/seasons/settings-changes.ts";
 import type { BoardSettings } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { changeBoard, deleteBoard, etagOf } from "./board-changes.ts";
+import { BoardNames } from "./board-names.ts";
 
 const WHILE_WAITING = "together with the change that waits for the next season, ";
 
 export function boardFeature({ engine }: Parts): Feature {
-  const { entries, templates } = engine.boards;
+  const { templates } = engine.boards;
+  const boardNames = new BoardNames(engine);
   const { catalog } = engine.context;
   return {
     handlers: {
       getBoard: ({ params }) => describeBoard(engine, params.board),
-      showBoard: async ({ params }) => showBoard(await engine.boards.get(params.board)),
+      showBoard: async ({ params, query }) => showBoard(await engine.boards.get(params.board), query.season),
 
       async putBoard({ params, query, body, ifMatch }, caller) {
         const { board: _, current_season, etag, next, ...sent } = body;
@@ -76,16 +78,9 @@ export function boardFeature({ engine }: Parts): Feature {
       },
       async listBoards({ query: { prefix = "", search = "", cursor = "", limit } }, caller) {
         await catalog.refresh();
-        const wanted = (name: string): boolean =>
-          name > cursor &&
-          name.startsWith(prefix) &&
-          name.toLowerCase().includes(search.toLowerCase()) &&
-          mayTouch(caller, name);
-        const names = entries
-          .values()
-          .map((entry) => entry.name)
-          .filter(wanted)
-          .sort();
+        const names = boardNames.page(caller.boards ?? ["*"], { prefix, after: cursor, limit: limit + 1 }, (name) =>
+          name.toLowerCase().includes(search.toLowerCase()),
+        );
         const boards = await Promise.all(names.slice(0, limit).map((name) => describeBoard(engine, name)));
         return { boards, next_cursor: names.length > limit ? names[limit - 1] : null };
       },
@@ -151,15 +146,18 @@ async function describeBoard(engine: Engine, name: string): Promise<Answer<"getB
   };
 }
 
-/** As the season that the board's name reads is shown, which may have ended under earlier settings. */
-async function showBoard(board: Board): Promise<Answer<"showBoard">> {
-  const season = (await board.current())?.season;
+/** As one season is shown, which may have ended under earlier settings. By default it is the one that the name reads. */
+async function showBoard(board: Board, target = board.name): Promise<Answer<"showBoard">> {
+  if (boardOf(target) !== board.name)
+    throw new Refusal("invalid_request", `season: ${target} is not a season of ${board.name}`);
+  const current = (await board.current())?.season;
+  const season = target === board.name ? current : await board.resolve(labelOf(target));
   const settings = season ? board.settingsOf(season) : board.plan.present;
-  const { order, operator, ties, decimals, display = "number", segments, tiers, league } = settings;
+  const { order, operator, ties, decimals, display = "number", segments, tiers, league, series, best_of } = settings;
   const columns = settings.columns?.map((column) => ({ ...column, display: column.display ?? "number" }));
   const teams = settings.teams && { ...settings.teams, brackets: undefined };
-  const shown = { order, operator, ties, decimals, display, columns, segments, tiers, teams, league };
-  return { board: board.name, current_season: season?.seasonId ?? null, ...shown };
+  const shown = { order, operator, ties, decimals, display, columns, segments, tiers, teams, league, series, best_of };
+  return { board: board.name, current_season: current?.seasonId ?? null, ...shown };
 }
 
 export function seasonSummary(board: Board, season: SeasonEntry): Answer<"listSeasons">["seasons"][number] {

@@ -1,6 +1,6 @@
 /** Players and teams are paged, pinned, cached and streamed by the same code. A `Ranking` says which of them it reads. */
 import type { Gateway, Reading } from "../../engine/gateway.ts";
-import type { JsonWriter } from "../../index/json/json-writer.ts";
+import { type JsonWriter, json } from "../../index/json/json-writer.ts";
 import type { Entry, View } from "../../index/query/view.ts";
 import type { Grant } from "../auth/principal.ts";
 
@@ -17,4 +17,8 @@ export interface Listing {
 export interface Ranking<Shown extends Listing = Listing> {
   readonly name: "players" | "teams";
   show(gateway: Gateway, grant: Grant, reading: Reading): Shown;
+}
+
+export function writePosition({ view }: Listing, entry: Entry): void {
+  json.raw(`,"position":${view.positionOf(entry)}`);
 }

@@ -11,6 +11,7 @@ import { asToldTo, authorize } from "../auth/principal.ts";
 import type { Call, Handlers } from "../handler.ts";
 import { jsonReply } from "../replies.ts";
 import type { Answer } from "../transport/exchange.ts";
+import { writePosition } from "./listing.ts";
 import { rankingAround } from "./own-segment.ts";
 import { PLAYERS, type Presenter } from "./presenter.ts";
 import { ReadAnswer } from "./read-answer.ts";
@@ -24,9 +25,11 @@ type PlayerCall = Call<"rank" | "neighbors" | "friends">;
 export function playerReadHandlers(gateway: Gateway): Handlers {
   return {
     rank: (call) =>
-      answerAround(gateway, call, (shown) =>
-        writeRank(shown, entryOf(shown, call.input.params.player) ?? unranked(shown, call)),
-      ),
+      answerAround(gateway, call, (shown) => {
+        const entry = entryOf(shown, call.input.params.player) ?? unranked(shown, call);
+        writeRank(shown, entry);
+        if (call.input.query.position) writePosition(shown, entry);
+      }),
     neighbors: (call) =>
       answerAround(gateway, call, (shown) =>
         shown.list(windowOf(shown, call.input.params.player, call.input.query.radius) ?? unranked(shown, call)),

@@ -5,7 +5,7 @@ import { writeTeam } from "../../index/json/team-json.ts";
 import { neighbors, ranks } from "../../index/query/queries.ts";
 import type { Entry, Teams } from "../../index/query/view.ts";
 import type { Handlers } from "../handler.ts";
-import type { Listing, Ranking } from "./listing.ts";
+import { type Listing, type Ranking, writePosition } from "./listing.ts";
 import { answerRead, notRanked } from "./reads.ts";
 
 const [TOTAL, ENTRIES, END] = ['"total_teams":', ',"entries":[', "]"].map(literal);
@@ -37,9 +37,11 @@ export const TEAMS: Ranking<TeamPresenter> = { name: "teams", show: (_, __, read
 export function teamReadHandlers(gateway: Gateway): Handlers {
   return {
     teamRank: (call) =>
-      answerRead(gateway, call, TEAMS, (shown) =>
-        shown.entry(ranks(shown.view, [call.input.params.team])[0] ?? unranked(shown)),
-      ),
+      answerRead(gateway, call, TEAMS, (shown) => {
+        const team = ranks(shown.view, [call.input.params.team])[0] ?? unranked(shown);
+        shown.entry(team);
+        if (call.input.query.position) writePosition(shown, team);
+      }),
     teamNeighbors: (call) =>
       answerRead(gateway, call, TEAMS, (shown) =>
         shown.list(neighbors(shown.view, call.input.params.team, call.input.query.radius) ?? unranked(shown)),
