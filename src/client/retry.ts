@@ -11,6 +11,7 @@ const REPEATABLE_POSTS: ReadonlySet<OperationName> = new Set([
   "ranks",
   "friends",
   "playerRanks",
+  "seriesPoints",
   "applyScores",
   "applyScoresToBoards",
   "adjust",

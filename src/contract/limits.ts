@@ -46,6 +46,9 @@ export const LIMITS = {
   /** Places with a prize, and ranks with points in a series. */
   places: 10_000,
   seriesSources: 100,
+  /** Players in one read of a series' points, and the newest records that are read of each. */
+  seriesPlayers: 100,
+  seriesRecords: 200,
   rulesets: 100,
   windows: 1000,
   graceSeconds: 30 * 86_400,

@@ -14,6 +14,7 @@ import { playerOperations } from "./api/players.ts";
 import { readingOperations } from "./api/reading.ts";
 import { rewardOperations } from "./api/rewards.ts";
 import { seasonOperations } from "./api/seasons.ts";
+import { seriesOperations } from "./api/series.ts";
 import { standingOperations } from "./api/standing.ts";
 import { statusOperations } from "./api/status.ts";
 import { tokenOperations } from "./api/tokens.ts";
@@ -42,6 +43,7 @@ export const OPERATIONS = {
   ...readingOperations,
   ...rewardOperations,
   ...seasonOperations,
+  ...seriesOperations,
   ...standingOperations,
   ...statusOperations,
   ...tokenOperations,

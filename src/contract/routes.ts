@@ -23,6 +23,7 @@ export const ROUTES = {
   watchTeamNeighbors: { method: "GET", path: "/v1/seasons/{season}/teams/{team}/neighbors/live" },
   league: { method: "GET", path: "/v1/seasons/{season}/players/{player}/league" },
   watchLeague: { method: "GET", path: "/v1/seasons/{season}/players/{player}/league/live" },
+  seriesPoints: { method: "POST", path: "/v1/seasons/{season}/points" },
   rankOfScore: { method: "GET", path: "/v1/seasons/{season}/leaderboard/rank-of-score" },
   scoreForRank: { method: "GET", path: "/v1/seasons/{season}/leaderboard/score-for-rank" },
   histogram: { method: "GET", path: "/v1/seasons/{season}/leaderboard/histogram" },

@@ -19,6 +19,7 @@ import { leagueHandlers } from "./reads/league-reads.ts";
 import { nameReadHandlers } from "./reads/name-reads.ts";
 import { playerReadHandlers } from "./reads/player-reads.ts";
 import { segmentValueHandlers } from "./reads/segment-values.ts";
+import { seriesReadHandlers } from "./reads/series-reads.ts";
 import { standingHandlers } from "./reads/standing-reads.ts";
 import { teamReadHandlers } from "./reads/team-reads.ts";
 import { topHandlers } from "./reads/top.ts";
@@ -56,6 +57,7 @@ export function createApp(gateway: Gateway, options: AppOptions): App {
     ...standingHandlers(gateway),
     ...teamReadHandlers(gateway),
     ...segmentValueHandlers(gateway),
+    ...seriesReadHandlers(gateway),
     ...liveHandlers(gateway, authenticator, hub),
     ...writeHandlers(options.intake ?? gateway),
     ...identityHandlers(tokens),

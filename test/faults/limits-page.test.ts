@@ -58,6 +58,8 @@ const ROWS: Record<string, keyof typeof LIMITS | number> = {
   "tiers or brackets": "bands",
   "places with prizes, or ranks with points": "places",
   "sources of a series": "seriesSources",
+  "players in a read of series points": "seriesPlayers",
+  "records of each that it reads": "seriesRecords",
   "`max_attempts`": "attempts",
   "`best_of`": "bestOf",
   "`window_days`": "windowDays",

@@ -9,7 +9,7 @@ const { event } = api;
 describe("every route with every kind of credential", () => {
   // Written out, and not taken from the contract's table, so that a slip in the table fails here.
   const TEAMS = ["teamsTop", "teamRank", "teamNeighbors", "watchTeamsTop", "watchTeamNeighbors"];
-  const GROUPS = [...TEAMS, "segmentValues", "league", "watchLeague"];
+  const GROUPS = [...TEAMS, "segmentValues", "seriesPoints", "league", "watchLeague"];
   const PLAYERS = ["top", "rank", "neighbors", "ranks", "searchSeason", "watchTop", "watchNeighbors"];
   const PUBLIC = [...PLAYERS, ...GROUPS, "listSeasons", "showBoard"];
   const READ = [...PUBLIC, "friends", "changes", "rankOfScore", "scoreForRank", "histogram", "exportSeason"];
@@ -55,6 +55,7 @@ describe("every route with every kind of credential", () => {
     const values = { season: `${board.name}.1`, board: board.name, player: "ghost" };
     const reads = {
       ranks: { player_ids: ["ghost"] },
+      seriesPoints: { player_ids: ["ghost"] },
       friends: { friend_ids: [] },
       playerRanks: { boards: [board.name] },
     };

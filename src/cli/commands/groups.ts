@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { teamsLayout } from "../../files/formats/write-table.ts";
 import { findShape } from "../board-lookup.ts";
-import { addCommand, addOperation } from "../command.ts";
+import { addCommand, addOperation, show } from "../command.ts";
 import { type ExportValues, exportLines, OUTPUT } from "../export.ts";
-import { OFFSET, PAGE, RADIUS, READ_REVISION, text, VERSION } from "../fields.ts";
+import { OFFSET, PAGE, POSITION, RADIUS, READ_REVISION, text, VERSION } from "../fields.ts";
 import { showLive } from "../show-live.ts";
 
 const COHORT_ENTRY = ["rank", "player_id", "name", "score", "zone", "reached_at"];
@@ -14,7 +14,19 @@ export function addGroupCommands(program: Command): void {
     summary: "List the values of a segment, with how many players each has",
     examples: ["segments arena region"],
     operation: "segmentValues",
-    query: { ...PAGE, ...VERSION },
+    query: { prefix: text("text", "values that start with this"), ...PAGE, ...VERSION },
+  });
+  addCommand<{ season: string; player: string }>(program, {
+    usage: "points <season> <player>",
+    summary: "Show what each source gave a player of a series",
+    examples: ["points title ana"],
+    fields: {},
+    async run(run) {
+      const { season, player } = run.values;
+      const { players } = await run.client.call("seriesPoints", { params: { season }, body: { player_ids: [player] } });
+      if (!players[0]) throw new Error(`the player has no standing in ${season}`);
+      show(run, players[0]);
+    },
   });
   addTeams(program.command("teams").description("Show the ranking of a board's teams"));
   addLeague(program.command("league").description("Show a player's division and cohort"));
@@ -32,7 +44,7 @@ function addTeams(teams: Command): void {
     usage: "rank <season> <team>",
     summary: "Show a team's rank",
     operation: "teamRank",
-    query: VERSION,
+    query: { position: POSITION, ...VERSION },
   });
   addOperation(teams, {
     usage: "neighbors <season> <team>",

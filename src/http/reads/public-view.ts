@@ -13,6 +13,8 @@ const RANKING_READS: readonly OperationName[] = [
   "watchNeighbors",
   "league",
   "watchLeague",
+  "seriesPoints",
+  "showBoard",
   "segmentValues",
   "teamsTop",
   "teamRank",

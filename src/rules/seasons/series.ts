@@ -35,3 +35,6 @@ export function refuseCircle(series: SeriesSources, name: string, patterns: read
   const circle = circleThrough(new Map(series).set(name, patterns), name);
   if (circle) throw new Refusal("invalid_request", `series: the sources make a circle: ${circle.join(" is fed by ")}`);
 }
+
+/** The writer of the events that a series gives itself. */
+export const SERIES_AUTHOR = "series";
