@@ -1,15 +1,19 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Key, Output } from "../../src/client/index.ts";
+import { BOARD_PATTERN } from "../format/season-id.ts";
+import { coveredBoard } from "../state/board-context.ts";
 import { api, type Role } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
 import { Card } from "../ui/card.tsx";
 import { confirmThen } from "../ui/confirmation.tsx";
+import { Copyable } from "../ui/copyable.tsx";
 import { DataTable, type TableColumn } from "../ui/data-table.tsx";
-import { Check, Field } from "../ui/fields.tsx";
+import { Check, Field, FieldFrame } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
+import { FieldError } from "../ui/refusals.ts";
 import { Tag } from "../ui/tag.tsx";
 import { Time } from "../ui/time.tsx";
 
@@ -44,8 +48,9 @@ export function KeysView(): JSX.Element {
 
   async function create(values: Values): Promise<void> {
     const roles = values.all("roles") as Role[];
-    if (roles.length === 0) throw new Error("Choose at least one role.");
+    if (roles.length === 0) throw new FieldError("roles", "Choose at least one role.");
     const body = { name: values.required("name"), roles, boards: values.words("boards") };
+    await refuseUnknown(body.boards ?? []);
     setMade(await api().call("createKey", { body }));
   }
 
@@ -67,26 +72,50 @@ export function KeysView(): JSX.Element {
         <Card title="New key">
           <Form key={made?.id} onSubmit={create}>
             <Field label="Name" name="name" required hint="The ledger records it beside all that the key writes." />
-            <fieldset class="stack">
-              <legend>Roles</legend>
+            <FieldFrame kind="group" label="Roles" name="roles">
               {Object.entries(ROLES).map(([role, reach]) => (
                 <Check key={role} label={`${role}: ${reach}`} name="roles" value={role} />
               ))}
-            </fieldset>
+            </FieldFrame>
             <Field label="Boards" name="boards" placeholder="all" hint="Names or prefixes, like arena, level-*" />
             <button type="submit" class="primary">
               Create key
             </button>
           </Form>
-          {made && (
-            <div class="success" role="status">
-              Copy the key for <bdi>{made.name}</bdi> now. It is not shown again.
-              <pre>{made.key}</pre>
-            </div>
-          )}
+          {made && <Secret made={made} />}
         </Card>
       </div>
     </Page>
+  );
+}
+
+/** A name that no board has is nearly always a slip. A prefix may be meant for boards to come. */
+async function refuseUnknown(boards: readonly string[]): Promise<void> {
+  const names = boards.filter((name) => !name.endsWith("*"));
+  const found = await Promise.all(
+    names.map((name) => new RegExp(`^${BOARD_PATTERN}$`).test(name) && coveredBoard(api(), name)),
+  );
+  const unknown = names.find((_, i) => !found[i]);
+  if (unknown)
+    throw new FieldError(
+      "boards",
+      `There is no board ${unknown}. For boards that are yet to be made, end a prefix in *.`,
+    );
+}
+
+function Secret({ made }: { readonly made: Output<"createKey"> }): JSX.Element {
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    box.current?.querySelector("button")?.focus({ preventScroll: true });
+    box.current?.scrollIntoView({ block: "center" });
+  }, [made]);
+  return (
+    <div ref={box} class="success stack" role="status">
+      <p>
+        Copy the key for <bdi>{made.name}</bdi> now. It is not shown again.
+      </p>
+      <Copyable what="key" text={made.key} />
+    </div>
   );
 }
 

@@ -11,10 +11,13 @@ export type Displays = readonly Display[];
 const exact = new Intl.NumberFormat(undefined, { maximumFractionDigits: LIMITS.decimals });
 const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 4 });
 const rough = new Intl.NumberFormat(undefined, { notation: "compact" });
+// Never fewer digits than the score has, even if the settings on screen are a moment out of date.
 const withDecimals = Array.from(
   { length: LIMITS.decimals + 1 },
-  (_, digits) => new Intl.NumberFormat(undefined, { minimumFractionDigits: digits, maximumFractionDigits: digits }),
+  (_, digits) =>
+    new Intl.NumberFormat(undefined, { minimumFractionDigits: digits, maximumFractionDigits: LIMITS.decimals }),
 );
+const tenths = new Intl.NumberFormat(undefined, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
 export function numberText(value: number): string {
@@ -79,7 +82,11 @@ function clockText(value: number, format: Intl.NumberFormat): string {
   return `${value < 0 ? "-" : ""}${clock.join(":")}${fraction.map((part) => part.value).join("")}`;
 }
 
+export function rateText(perSecond: number): string {
+  return `${perSecond > 0 && perSecond < 100 ? tenths.format(perSecond) : exact.format(Math.round(perSecond))}/s`;
+}
+
 export function bytesText(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), BYTE_UNITS.length - 1);
-  return `${withDecimals[power === 0 ? 0 : 1].format(bytes / 1024 ** power)} ${BYTE_UNITS[power]}`;
+  return `${(power === 0 ? exact : tenths).format(bytes / 1024 ** power)} ${BYTE_UNITS[power]}`;
 }

@@ -4,7 +4,7 @@ import { countText, numberText, scoreText } from "../format/numbers.ts";
 import { PAGE_SIZE } from "../standings/place-pager.tsx";
 import { Ranking } from "../standings/ranking.tsx";
 import { useLiveTop } from "../standings/use-live-top.ts";
-import { hrefOf } from "../state/route.ts";
+import { type ConsoleRoute, hrefOf } from "../state/route.ts";
 import { ScoreDisplay } from "../state/score-display.ts";
 import { api } from "../state/session.ts";
 import { POLL_MS, useStream } from "../state/use-answer.ts";
@@ -12,13 +12,14 @@ import { Figures } from "../ui/figures.tsx";
 import { Empty, Loaded } from "../ui/loaded.tsx";
 
 interface TeamPanelProps {
-  readonly target: string;
+  /** Its segment is the team's. */
+  readonly route: ConsoleRoute;
   readonly team: string;
-  readonly segment: string;
 }
 
 /** A team's place, and its best members. */
-export function TeamPanel({ target, team, segment }: TeamPanelProps): JSX.Element {
+export function TeamPanel({ route, team }: TeamPanelProps): JSX.Element {
+  const { target, segment } = route;
   const displays = useContext(ScoreDisplay);
   const members = useLiveTop(api(), target, { segment, limit: PAGE_SIZE });
   const { data: place } = useStream(
@@ -35,7 +36,7 @@ export function TeamPanel({ target, team, segment }: TeamPanelProps): JSX.Elemen
         <h2>
           <bdi>{team}</bdi>
         </h2>
-        <a class="button" href={hrefOf({ view: "teams", target })} aria-label="Close the team">
+        <a class="button" href={hrefOf({ ...route, segment: undefined })} aria-label="Close the team">
           ×
         </a>
       </header>

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useContext, useEffect, useRef } from "preact/hooks";
-import { type Entry, LIMITS } from "../../src/client/index.ts";
+import type { Entry, Score } from "../../src/client/index.ts";
 import { nameOf } from "../format/names.ts";
-import { countText, numberText, scoreText } from "../format/numbers.ts";
+import { columnTexts, gapText, numberText } from "../format/numbers.ts";
 import { Monogram } from "../standings/monogram.tsx";
 import { Ranking } from "../standings/ranking.tsx";
 import { type BoardContext, may } from "../state/board-context.ts";
@@ -13,11 +13,18 @@ import { POLL_MS, useStream } from "../state/use-answer.ts";
 import { Figures } from "../ui/figures.tsx";
 import { Empty, Loaded } from "../ui/loaded.tsx";
 import { LeagueSeat } from "./league-seat.tsx";
+import { PlayerRounds } from "./player-rounds.tsx";
 import { RecordedScores, WatchedScores } from "./score-history.tsx";
 
 const RADIUS = 2;
 
-export function PlayerPanel({ player, ...context }: BoardContext & { readonly player: string }): JSX.Element {
+interface PlayerPanelProps extends BoardContext {
+  readonly player: string;
+  /** The best score of the ranking that the route names. */
+  readonly leader?: Score;
+}
+
+export function PlayerPanel({ player, leader, ...context }: PlayerPanelProps): JSX.Element {
   const { route } = context;
   const { target, segment } = route;
   const around = useStream(
@@ -51,24 +58,53 @@ export function PlayerPanel({ player, ...context }: BoardContext & { readonly pl
         {(list) =>
           entry ? (
             <>
-              <Standing entry={entry} total={list.total_players} />
-              <Ranking key={segment} list={list} selected={player} hrefOf={(id) => hrefOf({ ...route, player: id })} />
+              <Standing entry={entry} total={list.total_players} leader={leader} />
+              <Ranking
+                key={segment}
+                list={list}
+                leader={leader}
+                selected={player}
+                hrefOf={(id) => hrefOf({ ...route, player: id })}
+              />
               {!moderator && <WatchedScores key={list.season_id} entry={entry} asOf={list.as_of} />}
             </>
           ) : (
             <Empty>
-              Nobody with this id is ranked here. Names are found among the top {countText(LIMITS.pageSize, "player")}.
+              Nobody with this id is ranked {segment ? `in ${segment}` : "here"}.{" "}
+              {segment && (
+                <a href={hrefOf({ ...route, segment: undefined, place: undefined })}>Look on the whole board</a>
+              )}
             </Empty>
           )
         }
       </Loaded>
       {context.presentation?.league && <LeagueSeat target={target} player={player} />}
+      {context.presentation?.series && entry && <PlayerRounds target={target} entry={entry} />}
       {moderator && <RecordedScores target={target} player={player} />}
     </section>
   );
 }
 
-function Standing({ entry, total }: { readonly entry: Entry; readonly total: number }): JSX.Element {
-  const score = scoreText(entry.score, useContext(ScoreDisplay));
-  return <Figures of={{ Rank: numberText(entry.rank), Of: numberText(total), Score: score }} />;
+function Standing({
+  entry,
+  total,
+  leader = entry.score,
+}: {
+  readonly entry: Entry;
+  readonly total: number;
+  readonly leader?: Score;
+}): JSX.Element {
+  const displays = useContext(ScoreDisplay);
+  const gap = gapText(entry.score, leader, displays);
+  const scores = columnTexts(entry.score, displays).map((text, i) => [displays[i]?.name ?? "Score", text]);
+  return (
+    <Figures
+      of={{
+        Rank: numberText(entry.rank),
+        Of: numberText(total),
+        ...Object.fromEntries(scores),
+        ...(gap && { Gap: gap }),
+      }}
+    />
+  );
 }

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Entry, Score } from "../../src/client/index.ts";
-import { columnsOf, countText, scoreText } from "../format/numbers.ts";
+import { columnsOf, countText } from "../format/numbers.ts";
+import { useScoreText } from "../state/score-display.ts";
 import { api } from "../state/session.ts";
 import { useAnswer } from "../state/use-answer.ts";
 import { Chart } from "../ui/chart.tsx";
@@ -39,6 +40,7 @@ export function WatchedScores({ entry, asOf }: { readonly entry: Entry; readonly
 }
 
 function ScoreChart({ caption, points }: { readonly caption: string; readonly points: Point[] }): JSX.Element | null {
+  const scoreText = useScoreText();
   // A chart takes one value for each time, in order. The last of a commit is the one that was shown.
   const steps = [...new Map(points.map(({ at, score }) => [Date.parse(at) / 1000, score]))].sort(([a], [b]) => a - b);
   if (steps.length < 2) return null;

@@ -2,10 +2,12 @@ import type { ComponentChildren, FunctionComponent, JSX } from "preact";
 import { SettingsView } from "../admin/settings-view.tsx";
 import { boardOf } from "../format/season-id.ts";
 import { LeagueView } from "../groups/league-view.tsx";
+import { SeriesView } from "../groups/series-view.tsx";
 import { TeamsView } from "../groups/teams-view.tsx";
 import { ImportView } from "../importing/import-view.tsx";
 import { ModerationView } from "../moderation/moderation-view.tsx";
 import { SeasonsView } from "../seasons/seasons-view.tsx";
+import { shownOf } from "../standings/embed-card.tsx";
 import { StandingsView } from "../standings/standings-view.tsx";
 import { type BoardContext, coveredBoard, may } from "../state/board-context.ts";
 import { type ConsoleRoute, hrefOf } from "../state/route.ts";
@@ -21,7 +23,7 @@ interface Tab {
   readonly title: string;
   readonly role?: Role;
   /** The setting without which the tab is not offered. */
-  readonly setting?: "teams" | "league";
+  readonly setting?: "teams" | "league" | "series";
   readonly View: FunctionComponent<BoardContext>;
 }
 
@@ -30,6 +32,7 @@ const TABS: readonly Tab[] = [
   { view: "standings", title: "Standings", View: StandingsView },
   { view: "teams", title: "Teams", setting: "teams", View: TeamsView },
   { view: "league", title: "League", setting: "league", View: LeagueView },
+  { view: "series", title: "Series", setting: "series", View: SeriesView },
   { view: "import", title: "Import", role: "write", View: ImportView },
   { view: "moderation", title: "Moderation", role: "moderate", View: ModerationView },
   { view: "seasons", title: "Seasons", View: SeasonsView },
@@ -44,14 +47,14 @@ interface BoardFrameProps {
 
 /** A board's title and tabs, around whichever of its views the route names. */
 export function BoardFrame({ route, children }: BoardFrameProps): JSX.Element {
-  const { target, segment } = route;
+  const { target } = route;
   const name = boardOf(target);
   const answer = useAnswer(
     async (signal) => ({ board: session.value.holder && (await coveredBoard(api(), name, signal)) }),
     [name],
     REFRESH_MS,
   );
-  const shown = usePresentation(api(), name);
+  const shown = usePresentation(api(), target);
   const open = TABS.filter(({ role }) => !role || may({ board: answer.data?.board }, role));
   const offered = open.filter(({ setting }) => !setting || shown.data?.[setting]);
   const chosen = TABS.find(({ view }) => view === route.view) ?? TABS[0];
@@ -73,7 +76,7 @@ export function BoardFrame({ route, children }: BoardFrameProps): JSX.Element {
           </a>
         ))}
         {children}
-        <a href={hrefOf({ view: "wall", target, segment })}>Wall</a>
+        <a href={hrefOf({ view: "wall", target, ...shownOf(route) })}>Wall</a>
       </nav>
     </>
   );
@@ -83,7 +86,8 @@ export function BoardFrame({ route, children }: BoardFrameProps): JSX.Element {
       <Loaded answer={answer.data ? { data: answer.data } : answer}>
         {({ board }) => {
           if (!open.includes(chosen)) return <NotAllowed />;
-          if (!offered.includes(chosen)) {
+          // A view waits for the settings that say how its scores are written, unless they cannot be had.
+          if (!offered.includes(chosen) || !(shown.data || shown.error)) {
             return <Loaded answer={shown}>{() => <Empty>This board has no {chosen.setting}.</Empty>}</Loaded>;
           }
           return (

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import type { Output } from "../../src/client/index.ts";
-import { countText, numberText } from "../format/numbers.ts";
+import { countText } from "../format/numbers.ts";
 import type { ConsoleRoute } from "../state/route.ts";
+import { useScoreText } from "../state/score-display.ts";
 import { api } from "../state/session.ts";
 import { POLL_MS, useAnswer } from "../state/use-answer.ts";
 import { Card } from "../ui/card.tsx";
@@ -15,12 +16,13 @@ export function HistogramCard({ target, segment }: Pick<ConsoleRoute, "target" |
   const answer = useAnswer((signal) => api().call("histogram", request, { signal }), [target, segment], POLL_MS);
   return (
     <Card title="Score distribution">
-      <Loaded answer={answer}>{chartOf}</Loaded>
+      <Loaded answer={answer}>{(histogram) => <Histogram {...histogram} />}</Loaded>
     </Card>
   );
 }
 
-function chartOf({ buckets }: Output<"histogram">): JSX.Element {
+function Histogram({ buckets }: Output<"histogram">): JSX.Element {
+  const scoreText = useScoreText();
   if (buckets.length === 0) return <Empty>Nobody has a score yet.</Empty>;
   const { from, to, count } = buckets.reduce((most, bucket) => (bucket.count > most.count ? bucket : most));
   return (
@@ -29,7 +31,7 @@ function chartOf({ buckets }: Output<"histogram">): JSX.Element {
       x={buckets.map((bucket) => bucket.from)}
       y={buckets.map((bucket) => bucket.count)}
       names={["Scores from", "Players"]}
-      summary={`The commonest scores are ${numberText(from)} to ${numberText(to)}, with ${countText(count, "player")}`}
+      summary={`The commonest scores are ${scoreText(from)} to ${scoreText(to)}, with ${countText(count, "player")}`}
     />
   );
 }

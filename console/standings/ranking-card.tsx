@@ -2,39 +2,36 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { EntryList } from "../../src/client/index.ts";
 import { SEAT_SEGMENTS } from "../format/league.ts";
+import { useRounds } from "../groups/use-rounds.ts";
 import { PlayerSearch } from "../player/player-search.tsx";
 import { type BoardContext, may } from "../state/board-context.ts";
 import { type ConsoleRoute, hrefOf } from "../state/route.ts";
 import { api, session } from "../state/session.ts";
-import { type LoadState, POLL_MS, useAnswer } from "../state/use-answer.ts";
+import { isRefusal, type LoadState, POLL_MS, useAnswer } from "../state/use-answer.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { FirstScore } from "./first-score.tsx";
 import { Liveness } from "./liveness.tsx";
-import { PAGE_SIZE, PlacePager } from "./place-pager.tsx";
+import { offsetOf, PAGE_SIZE, PlacePager } from "./place-pager.tsx";
 import { Ranking } from "./ranking.tsx";
 import { SegmentPicker } from "./segment-picker.tsx";
 import { useCurrentNames } from "./use-current-names.ts";
 
-interface ShownPage {
-  readonly segment: string | undefined;
-  readonly offset: number;
-  /** The page as it was when the viewer paused it. */
-  readonly paused?: EntryList;
+interface RankingCardProps extends BoardContext {
+  readonly top: LoadState<EntryList>;
 }
 
-export function RankingCard({
-  top,
-  route,
-  board,
-  presentation,
-}: BoardContext & { readonly top: LoadState<EntryList> }): JSX.Element {
+export function RankingCard({ top, route, board, presentation }: RankingCardProps): JSX.Element {
   const { target, segment } = route;
-  const [place, setPlace] = useState<ShownPage>({ segment, offset: 0 });
-  const { offset, paused } = place.segment === segment ? place : { offset: 0, paused: undefined };
+  const offset = offsetOf(route);
+  const page = `${offset} ${segment}`;
+  const [pause, setPause] = useState<{ readonly page: string; readonly list?: EntryList }>();
+  if (pause && pause.page !== page) setPause(undefined);
+  const paused = pause?.list;
   const lower = useLowerPage(route, offset);
   const live = offset === 0 ? top : lower;
   const answer = { data: useCurrentNames(paused) ?? live.data, error: live.error };
-  const readable = top.data !== undefined || !top.error;
+  const rounds = useRounds(api(), route.view === "series" ? answer.data : undefined);
+  const readable = !isRefusal(top.error);
   const total = top.data?.total_players ?? 0;
   const names = [...(presentation?.segments ?? []), ...(presentation?.league ? SEAT_SEGMENTS : [])];
 
@@ -44,25 +41,32 @@ export function RankingCard({
         <header>
           <div class="row">
             <Liveness answer={top} paused={paused !== undefined} />
-            {names.length > 0 && <SegmentPicker route={route} names={[...new Set(names)]} />}
+            <SegmentPicker route={{ ...route, place: undefined }} names={[...new Set(names)]} />
           </div>
           <PlayerSearch route={route} />
         </header>
       )}
-      {board?.columns && <p class="columns">{board.columns.map(({ name }) => name).join(" · ")}</p>}
       <div class={total > PAGE_SIZE ? "stack full-page" : "stack"}>
         <Loaded answer={answer} refused={refusalText()}>
           {(list) => (
             <>
-              <Ranking list={list} selected={route.player} hrefOf={(player) => hrefOf({ ...route, player })} />
-              {total === 0 && !segment && may({ board }, "write") && <FirstScore board={target} />}
+              <Ranking
+                key={page}
+                list={list}
+                leader={paused && offset === 0 ? undefined : top.data?.entries[0]?.score}
+                rounds={rounds}
+                selected={route.player}
+                hrefOf={(player) => hrefOf({ ...route, player })}
+                empty={list.total_players > 0 ? "Nobody is this far down." : segment && `Nobody is in ${segment}.`}
+              />
+              {list.total_players === 0 && !segment && may({ board }, "write") && <FirstScore board={target} />}
             </>
           )}
         </Loaded>
       </div>
       {readable && (
-        <PlacePager offset={offset} total={total} onTurn={(to) => setPlace({ segment, offset: to })}>
-          <button type="button" onClick={() => setPlace({ segment, offset, paused: paused ? undefined : live.data })}>
+        <PlacePager route={route} total={total}>
+          <button type="button" onClick={() => setPause(paused ? undefined : { page, list: live.data })}>
             {paused ? "Resume" : "Pause"}
           </button>
         </PlacePager>

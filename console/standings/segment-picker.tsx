@@ -34,8 +34,13 @@ export function SegmentPicker({ route, names }: SegmentPickerProps): JSX.Element
 
   const firstName = `${linked[0]?.split(":")[0]}:`;
   const link = (segment: string | undefined, text: string): JSX.Element => (
-    <a key={segment} href={hrefOf({ ...route, segment })} aria-current={segment === route.segment || undefined}>
-      <bdi>{text}</bdi>
+    <a
+      key={segment}
+      href={hrefOf({ ...route, segment })}
+      aria-current={segment === route.segment || undefined}
+      dir="auto"
+    >
+      {text}
     </a>
   );
   return (

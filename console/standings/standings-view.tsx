@@ -21,10 +21,12 @@ export function StandingsView(context: BoardContext): JSX.Element {
       <RankingCard key={target} {...context} top={top} />
       <div class="stack">
         {overview && <Summary top={overview} />}
-        {player !== undefined && !refused && <PlayerPanel key={player} {...context} player={player} />}
+        {player !== undefined && !refused && (
+          <PlayerPanel key={player} {...context} player={player} leader={top.data?.entries[0]?.score} />
+        )}
         {may(context, "read") && <HistogramCard target={target} segment={segment} />}
         {overview && may(context, "read") && <StandingsDownloads target={target} segment={segment} />}
-        {overview && (context.board?.public ?? true) && <EmbedCard target={target} segment={segment} />}
+        {overview && <EmbedCard {...context} />}
       </div>
     </div>
   );

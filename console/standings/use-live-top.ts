@@ -3,25 +3,27 @@ import { isRefusal, type LoadState, useAnswer, useStream } from "../state/use-an
 
 const PULSE_MS = 5000;
 
+/** A list that has both a stream and a plain read. */
+export interface LiveSource<T> {
+  readonly watch: (signal: AbortSignal) => AsyncIterable<T>;
+  readonly read: (signal: AbortSignal) => Promise<T>;
+}
+
 /** The top of a ranking as it changes. */
 export function useLiveTop(
   client: Client,
   target: string,
   query: { readonly segment: string | undefined; readonly limit: number },
 ): LoadState<EntryList> {
-  return useLive(
-    (signal) => client.watchTop(target, { ...query, signal }),
-    (signal) => client.call("top", { params: { season: target }, query }, { signal }),
-    [client, target, query.segment, query.limit],
-  );
+  const source: LiveSource<EntryList> = {
+    watch: (signal) => client.watchTop(target, { ...query, signal }),
+    read: (signal) => client.call("top", { params: { season: target }, query }, { signal }),
+  };
+  return useLive(source, [client, target, query.segment, query.limit]);
 }
 
-/** A list that has both a stream and a plain read. The stream reconnects without an error, so a poll notices outages. */
-export function useLive<T extends Reading>(
-  watch: (signal: AbortSignal) => AsyncIterable<T>,
-  read: (signal: AbortSignal) => Promise<T>,
-  inputs: readonly unknown[],
-): LoadState<T> {
+/** The stream reconnects without an error, so a poll notices outages. */
+export function useLive<T extends Reading>({ watch, read }: LiveSource<T>, inputs: readonly unknown[]): LoadState<T> {
   const streamed = useStream(watch, inputs, PULSE_MS);
   const polled = useAnswer(read, inputs, PULSE_MS);
   const error = polled.error ?? streamed.error;

@@ -19,8 +19,13 @@ function parse(hash: string): ConsoleRoute {
 }
 
 export function hrefOf(to: Destination): string {
+  return `#/${to.view}${to.target ? `/${to.target}` : ""}${queryOf(to)}`;
+}
+
+/** With its question mark, or empty. */
+export function queryOf(to: Partial<ConsoleRoute>): string {
   const query = `${new URLSearchParams(PARAMETERS.flatMap((name) => (to[name] ? [[name, to[name]]] : [])))}`;
-  return `#/${to.view}${to.target ? `/${to.target}` : ""}${query && `?${query}`}`;
+  return query && `?${query}`;
 }
 
 export function go(to: Destination): void {

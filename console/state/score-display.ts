@@ -2,9 +2,10 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Client, Output, Score } from "../../src/client/index.ts";
 import { type Display, type Displays, scoreText } from "../format/numbers.ts";
+import { boardOf } from "../format/season-id.ts";
 import { type LoadState, useAnswer } from "./use-answer.ts";
 
-const REFRESH_MS = 30_000;
+const REFRESH_MS = 10_000;
 
 /** How the board on screen shows each column of its scores. */
 export const ScoreDisplay = createContext<Displays>([]);
@@ -12,12 +13,11 @@ export const ScoreDisplay = createContext<Displays>([]);
 /** What any reader may know of a board's settings. */
 export type Presentation = Output<"showBoard">;
 
-export function usePresentation(client: Client, board: string): LoadState<Presentation> {
-  return useAnswer(
-    (signal) => client.call("showBoard", { params: { board } }, { signal }),
-    [client, board],
-    REFRESH_MS,
-  );
+/** `target` is a board's name, or the id of a season, which is shown as its own settings say. */
+export function usePresentation(client: Client, target: string): LoadState<Presentation> {
+  const board = boardOf(target);
+  const request = { params: { board }, query: { season: target === board ? undefined : target } };
+  return useAnswer((signal) => client.call("showBoard", request, { signal }), [client, target], REFRESH_MS);
 }
 
 /** Takes a presentation, or a board's settings. */
@@ -31,6 +31,6 @@ export function useScoreText(): (score: Score | null) => string {
   return (score) => scoreText(score, displays);
 }
 
-export function useDisplays(client: Client, board: string): Displays {
-  return displaysOf(usePresentation(client, board).data);
+export function useDisplays(client: Client, target: string): Displays {
+  return displaysOf(usePresentation(client, target).data);
 }

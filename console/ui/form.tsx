@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Failure } from "./loaded.tsx";
 import { FieldError, fieldsOf, type Refusal, Refusals, refusalsOf } from "./refusals.ts";
 
@@ -58,7 +58,7 @@ export function Form({ onSubmit, onInput, inline, children }: FormProps): JSX.El
   const [busy, setBusy] = useState(false);
   const [refusals, setRefusals] = useState<readonly Refusal[]>([]);
   const form = useRef<HTMLFormElement>(null);
-  useLayoutEffect(() => {
+  useEffect(() => {
     if (refusals.length > 0) revealRefusal(form.current as HTMLFormElement);
   }, [refusals]);
 

@@ -1,5 +1,14 @@
 import { beforeAll, expect, test } from "vitest";
-import { card, eventually, openPage, openSignedIn, press, ranking, table } from "../support/browser.ts";
+import {
+  card,
+  eventually,
+  expectAccessible,
+  openPage,
+  openSignedIn,
+  press,
+  ranking,
+  table,
+} from "../support/browser.ts";
 import { event, startServer, type TestServer } from "../support/server.ts";
 
 let server: TestServer;
@@ -30,7 +39,10 @@ test("teams lead to their members, and a segment of many values is paged or type
   await press(page.locator(".segment-values"), "Next");
   await page.getByRole("link", { name: "c39 2" }).click();
   await eventually(() => ranking(card(page, "Ranking"))).toEqual(["1 p29 29", "2 dee 11"]);
-  await page.getByRole("textbox", { name: "Value" }).fill(MARKUP);
+  await page.getByRole("textbox", { name: "Value" }).fill("C2 ");
+  await eventually(() => page.getByRole("navigation", { name: "Values of clan" }).getByRole("link").count()).toBe(10);
+  await expectAccessible(page, "segments");
+  await page.getByRole("textbox", { name: "Value" }).fill(`${MARKUP} `);
   await press(page, "Show");
   await eventually(() => ranking(card(page, "Ranking"))).toHaveLength(3);
 });

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { card, eventually, openPage, openSignedIn, press, ranking } from "../support/browser.ts";
+import { card, eventually, expectAccessible, openPage, openSignedIn, press, ranking } from "../support/browser.ts";
 import { event, startServer, type TestServer } from "../support/server.ts";
 
 let server: TestServer;
@@ -49,12 +49,14 @@ test("with no demo the first screen opens a public board by name, and shows noth
   await publicBoard("open", { ana: 1.5, bo: 2 }, { decimals: 2 });
   await publicBoard("secret", { cy: 1 }, { public: false });
   const page = await openPage(server, "/", { failures: /401/ });
-  await page.getByText("rankledger submit arena ana 900").waitFor();
+  await page.getByText("npx rankledger submit arena ana 900").waitFor();
+  await expectAccessible(page, "welcome");
   await page.getByRole("textbox", { name: "Board" }).fill("open");
   await press(page, "Open");
   await eventually(() => ranking(card(page, "Ranking"))).toEqual(["1 bo 2.00", "2 ana 1.50"]);
   await page.goto("/#/standings/secret");
   await page.getByText("This board is private").waitFor();
+  await expectAccessible(page, "refused");
   expect(await ranking(page.locator("body"))).toEqual([]);
 });
 
@@ -92,7 +94,7 @@ test("a long board is paged, cut by segment and searched, without being fetched 
   page.on("request", (request) => requests.push(request.url()));
   const first = async () => (await ranking(card(page, "Ranking")))[0];
   const enter = async (label, text) => {
-    await page.getByLabel(label).fill(text);
+    await page.locator("input").and(page.getByLabel(label)).fill(text);
     await page.keyboard.press("Enter");
   };
 
@@ -108,6 +110,8 @@ test("a long board is paged, cut by segment and searched, without being fetched 
     "5,000 p5000 0",
   ]);
   await enter("Find a player", "heron");
+  await page.getByText("No name starts so").waitFor();
+  await page.getByRole("button", { name: "Quiet Heron" }).click();
   await eventually(() => ranking(card(page, "Player"))).toContain("40 Quiet Heron 4,960");
   await page.getByRole("link", { name: "NA", exact: true }).click();
   await eventually(first).toBe("1 p2 4,998");
