@@ -269,6 +269,7 @@ test("a board is created, edited without losing a setting, and deleted", async (
 });
 
 test("a key is created, shown once, and revoked", async () => {
+  await server.board("boss");
   const page = await openSignedIn(server, "keys");
   await page.getByLabel(/^Name/).fill("levels");
   await page.getByLabel("write:").check();
