@@ -43,6 +43,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: No node of the cluster takes writes.
+      - alert: RankledgerShortOfCopies
+        expr: max(rankledger_short_of_copies_ratio) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Some partitions have fewer copies than --copies asks for. `rankledger status` names them; add a node or memory.
       - alert: RankledgerStaleReads
         expr: rankledger_follower_lag_seconds > 5 or rankledger_freshness_seconds > 5
         for: 2m

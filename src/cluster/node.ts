@@ -1,10 +1,11 @@
 import type { Engine } from "../engine/engine.ts";
 import { coalesce } from "../engine/pacer.ts";
 import { healthOf } from "../features/operations/health.ts";
-import type { ClusterReport, Placement } from "../features/placement.ts";
+import type { ClusterReport, CopiesReport, Peers, Placement } from "../features/placement.ts";
 import type { Service } from "../features/service.ts";
+import type { Caller } from "../rules/access.ts";
 import { type Failure, Refusal } from "../rules/refusal.ts";
-import type { Cluster, Observation } from "../store/cluster.ts";
+import type { Cluster, ClusterNode, Observation } from "../store/cluster.ts";
 import { ClockCheck } from "./clock-check.ts";
 import { refuseToMix } from "./copies/agreement.ts";
 import { Copies } from "./copies/copies.ts";
@@ -31,6 +32,7 @@ export interface NodeOptions {
   readonly copies?: number;
 }
 
+const ANOTHER_NODE: Caller = { name: "cluster" };
 const COPY_BANS_MS = 500;
 /** A leaving node assumes that the others have noticed once none has sent it a request for this long. */
 const QUIET_MS = 750;
@@ -50,6 +52,8 @@ export class Node implements Placement {
   readonly #loops: Loops;
   readonly #copies: Copies | undefined;
   readonly #renew = coalesce(() => this.#leases.renew());
+  #service: Service | undefined;
+  #nodes: readonly ClusterNode[] = [];
   #listener: PeerListener | undefined;
   /** When another node last sent this one a request. */
   #lastPeerRequestAt = 0;
@@ -107,8 +111,30 @@ export class Node implements Placement {
     return { node, writers, leaseShare, lagSeconds, gaps: this.#catchUps.gaps };
   }
 
+  copies(): CopiesReport | undefined {
+    return this.#copies?.report();
+  }
+
+  get peers(): Peers {
+    const self = this.#leases.nodeId;
+    return {
+      self,
+      ids: () => this.#nodes.map(({ id }) => id),
+      ask: (nodeId, operation, input) =>
+        nodeId === self
+          ? (this.#service as Service).callHere(operation, input, ANOTHER_NODE)
+          : this.#forwarder.ask(
+              this.#nodes.find(({ id }) => id === nodeId),
+              operation,
+              input,
+              ANOTHER_NODE,
+            ),
+    };
+  }
+
   /** Routes the service's writes through the cluster. Call it before the first request. */
   async attach(service: Service, options: NodeOptions, describe: (error: unknown) => Failure): Promise<void> {
+    this.#service = service;
     const receiver = new Receiver(service, this.#cluster);
     const forwarder = this.#forwarder;
     this.#engine.writer.dispatch = forwarder.dispatchWith(receiver);
@@ -201,6 +227,7 @@ export class Node implements Placement {
     const { nodeId } = this.#leases;
     const others = nodes.filter(({ id }) => id !== nodeId);
     this.#clock.observe(skewMs, others);
+    this.#nodes = nodes;
     this.#leases.observe(nodes);
     this.#forwarder.prune();
     this.#copies?.observe(nodes);

@@ -19,6 +19,7 @@ export { segmentCorrection } from "./ledger/misread-segments.ts";
 export type { PacedLedger } from "./ledger/paced-ledger.ts";
 export { buildSeason, catchUp, type Replayed } from "./ledger/replay.ts";
 export {
+  type Head,
   NO_HEAD,
   type Position,
   partitionStream,
@@ -50,15 +51,16 @@ export type { Held } from "./seasons/held.ts";
 export { NoRoom } from "./seasons/load-meter.ts";
 export type { LoadGuard } from "./seasons/memory-accounting.ts";
 export type { Partition } from "./seasons/partition.ts";
-export type { Hold, IndexHome, Season } from "./seasons/season.ts";
+export type { Hold, IndexHome, Milestones, Season } from "./seasons/season.ts";
 export { PRELOAD, PRELOAD_RECORDS, SEASON, seasonKey, seasonPrefix } from "./seasons/season-documents.ts";
 export type { SpreadHold } from "./seasons/spread-seasons.ts";
 export { TableGone } from "./tables/block-cache.ts";
 export { checkTable } from "./tables/check-table.ts";
-export { SeasonTable } from "./tables/season-table.ts";
-export { commitToTable, noteInTable } from "./tables/table-commits.ts";
+export { SeasonTable, type TablePartition } from "./tables/season-table.ts";
+export { appendToPartitions, commitToTable, noteInTable } from "./tables/table-commits.ts";
 export type { TablePlayer } from "./tables/table-header.ts";
+export { loadedOrigin, type TableOrigin } from "./tables/table-origin.ts";
 export { writeTable } from "./tables/write-table.ts";
 export { EVERY_BOARD, WIDE_BAN } from "./wide-bans.ts";
-export { awaitPause, type Content, commit, commitTogether } from "./write/commit.ts";
+export { type Annotation, awaitPause, type Content, commit, commitTogether, include, recover } from "./write/commit.ts";
 export type { PartitionWriter } from "./write/partition-writer.ts";

@@ -13,6 +13,9 @@ export type Handlers = {
 } & {
   /** Outside the contract: the engine's part of /metrics. */
   readonly metrics?: () => Promise<unknown>;
+  /** Outside the contract: what one node asks of another through `Peers`. */
+  readonly checkCopy?: (input: never) => Promise<unknown>;
+  readonly memoryInUse?: () => Promise<unknown>;
 };
 
 /** Background work. It runs again this long after it ends, and a failure is logged and tried again. */

@@ -3,6 +3,7 @@ import { boardFeature } from "./boards/handlers.ts";
 import { seasonFeature } from "./closing/handlers.ts";
 import { expiryFeature } from "./expiry/expiry.ts";
 import type { Feature, Parts } from "./feature.ts";
+import { defineTasks } from "./holders/tasks.ts";
 import { jobFeature } from "./jobs/handlers.ts";
 import { JobRunner } from "./jobs/job-runner.ts";
 import { leagueFeature } from "./leagues/placing.ts";
@@ -26,6 +27,7 @@ import { upkeepFeature } from "./upkeep/chores.ts";
 import { webhookFeature } from "./webhooks/handlers.ts";
 
 export async function createFeatures(parts: Parts): Promise<Feature[]> {
+  defineTasks(parts.engine);
   const jobs = await JobRunner.open(parts.engine, parts.placement, parts.stopping);
   return [
     jobFeature(parts, jobs),

@@ -11,6 +11,25 @@ export interface ClusterReport {
   readonly gaps: number;
 }
 
+/** The live nodes that take writes. A reader listens for no other node, and so is not among them. */
+export interface Peers {
+  readonly self: string;
+  ids(): string[];
+  /** Has one of them, or this node, answer an operation that is outside the contract. It must answer quickly. */
+  ask(nodeId: string, operation: "checkCopy" | "memoryInUse", input: object): Promise<unknown>;
+}
+
+/** Who holds what under `--copies`. */
+export interface CopiesReport {
+  readonly wanted: number;
+  /** For each node, the share of all partitions and plain boards that it serves, from 0 to 1. */
+  readonly shares: ReadonlyMap<string, number>;
+  /** The share of them that fewer nodes serve than are wanted. */
+  readonly shortShare: number;
+  /** The nodes that serve a partition now, its writer first. */
+  holdersOf(boardId: number, partition: number): string[];
+}
+
 /** Says which node does a piece of background work. It only keeps nodes out of each other's way: races stay safe. */
 export interface Placement {
   /** Whether this node looks after a board: closes its seasons, writes its checkpoints, runs its jobs. */
@@ -19,6 +38,8 @@ export interface Placement {
   ownsChore(name: string): Promise<boolean>;
   /** Only in a cluster. */
   report?(): ClusterReport;
+  readonly peers?: Peers;
+  copies?(): CopiesReport | undefined;
 }
 
 export const ALONE: Placement = { ownsBoard: async () => true, ownsChore: async () => true };

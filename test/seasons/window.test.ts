@@ -135,8 +135,8 @@ test("a season's last expiries need no clock, and are made again if a write race
   await node.apply("arena", [node.event("a", "ann", 5, MINUTE - DAY), node.event("b", "bob", 50, MINUTE - DAY)]);
   const cutoff = new Date(node.time.now + 5 * MINUTE).toISOString();
   await node.ok("POST", "/admin/v1/seasons/arena.1/close", { cutoff });
-  const { season } = await node.engine.season("arena.1");
-  const expire = () => recordLastExpiries(node.engine, season, new AbortController().signal);
+  const { board, season } = await node.engine.season("arena.1");
+  const expire = () => recordLastExpiries(node.engine, board, season, new AbortController().signal);
 
   const confirm = await expire();
   expect(await scores(node, "arena.1")).toEqual([]);

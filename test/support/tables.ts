@@ -2,6 +2,7 @@
 import { BlockCache } from "../../src/engine/tables/block-cache.ts";
 import { LoadedRankings } from "../../src/index/query/rankings.ts";
 import { Block } from "../../src/index/table/block.ts";
+import { loadedSource } from "../../src/index/table/table-source.ts";
 import { TableRankings } from "../../src/index/table/table-view.ts";
 import { TableWriter } from "../../src/index/table/table-writer.ts";
 
@@ -9,7 +10,7 @@ export const TINY_TABLES = { leastRecords: 1, blockBits: 2, cacheBytes: 4000 };
 
 /** A version of an index as a table. With `cacheBytes` its blocks must be fetched, and `rounds` has each fetch's keys. */
 export function tableOf(shapes, addresses, { blockBits = 2, cacheBytes = undefined as number | undefined } = {}) {
-  const writer = new TableWriter(new LoadedRankings(shapes, addresses), blockBits);
+  const writer = new TableWriter(loadedSource(new LoadedRankings(shapes, addresses)), blockBits);
   Array.from(writer.steps());
   const stored = new Map(writer.blocks);
   const rounds: number[][] = [];

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { addOperation } from "../command.ts";
+import type { Status } from "../../contract/api/status.ts";
+import { addOperation, show } from "../command.ts";
 import { BOARDS, choice, list, number, PAGE, required, text } from "../fields.ts";
 import { addBackupCommands } from "./backups.ts";
 import { addWebhooks } from "./webhooks.ts";
@@ -16,8 +17,19 @@ export function addOperatingCommands(program: Command): void {
     summary: "Show the server's load, freshness and memory",
     operation: "status",
     query: { limit: number("how many seasons to show") },
+    finish: async (status, run) => show(run, run.isJson ? status : withHolderTables(status)),
   });
   addBackupCommands(program);
+}
+
+/** Under `--copies`: a table of the nodes, and one of the large seasons' partitions. */
+function withHolderTables({ copies, ...status }: Status): object {
+  if (!copies) return status;
+  const nodes = copies.nodes.map((node) => ({ ...node, share: `${Math.round(node.share * 100)}%` }));
+  const partitions = copies.seasons.flatMap(({ season_id, partitions }) =>
+    partitions.map(({ short, ...held }) => ({ season_id, ...held, copies: short ? "SHORT" : "ok" })),
+  );
+  return { ...status, copies: copies.wanted, nodes, partitions };
 }
 
 function addKeys(keys: Command): void {

@@ -1,5 +1,7 @@
 /** A node's part in a cluster that keeps a limited number of copies of each partition. */
+
 import type { Engine } from "../../engine/engine.ts";
+import type { CopiesReport } from "../../features/placement.ts";
 import { BATCH_ERASURE, ERASURE } from "../../features/players/erasure/requests.ts";
 import type { ClusterNode } from "../../store/cluster.ts";
 import type { WarmStandby } from "../following/warm-standby.ts";
@@ -7,6 +9,7 @@ import type { Leases } from "../leases.ts";
 import type { Loops } from "../loops.ts";
 import type { Tickets } from "../peers/envelope.ts";
 import { poll } from "../poll.ts";
+import { partitionSlot, SLOT_NAMES } from "../slots.ts";
 import { disagreement } from "./agreement.ts";
 import { HolderClient } from "./holder-client.ts";
 import { Keeper } from "./keeper.ts";
@@ -50,6 +53,20 @@ export class Copies {
   /** For a node that has said that it is leaving: waits until the others have loaded what it serves. */
   async handOver(): Promise<void> {
     await poll(LONGEST_MOVE_MS, async () => this.#leases.writers === 0 || !this.#keeper.isNeeded || undefined);
+  }
+
+  report(): CopiesReport {
+    const { placement } = this.#leases;
+    const serving = SLOT_NAMES.map((_, slot) => placement.serving(slot));
+    const shareOf = (counts: (ids: string[]) => boolean): number => serving.filter(counts).length / serving.length;
+    const wanted = placement.copies || this.count;
+    return {
+      wanted,
+      shares: new Map(placement.nodes.map(({ id }) => [id, shareOf((ids) => ids.includes(id))])),
+      shortShare: shareOf((ids) => ids.length < wanted),
+      holdersOf: (boardId, partition) =>
+        this.#client.of(boardId, partition).filter((id) => serving[partitionSlot(boardId, partition)].includes(id)),
+    };
   }
 
   observe(nodes: readonly ClusterNode[]): void {

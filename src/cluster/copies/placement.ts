@@ -122,9 +122,14 @@ export class SlotPlacement {
     return SLOT_NAMES.map((_, slot) => writerOf(this.holdersOf(slot)));
   }
 
+  /** The ids of the nodes that serve a slot, targets first. */
+  serving(slot: number): string[] {
+    return [...new Set([...this.#targets[slot], ...this.#nodes.keys()])].filter((id) => this.#serves(id, slot));
+  }
+
   #findHolders(slot: number): ClusterNode[] {
     const targets = this.#targets[slot];
-    const serving = [...new Set([...targets, ...this.#nodes.keys()])].filter((id) => this.#serves(id, slot));
+    const serving = this.serving(slot);
     return (serving.length > 0 ? serving : targets).map((id) => this.#nodes.get(id) as ClusterNode);
   }
 

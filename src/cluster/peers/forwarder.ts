@@ -118,6 +118,13 @@ export class Forwarder {
     return board ? !context.spread.holders?.holdsHere(board.id, 0) : false;
   }
 
+  /** Has one node answer an operation that no client can send. */
+  async ask(node: ClusterNode | undefined, operation: string, input: unknown, caller: Caller): Promise<unknown> {
+    const done = node && (await this.#peerOf(node).send({ type: "call", operation, input, caller }));
+    if (!done) throw new Refusal("unavailable", "one of the nodes cannot be reached");
+    return done.value;
+  }
+
   /** For a reader. Reading a board may open its next season, and that change to the catalog is left to a writer. */
   delegateWrites(documents: Documents): void {
     const delegate = async <T>(peerRequest: PeerRequest): Promise<T> => {

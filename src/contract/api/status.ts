@@ -6,7 +6,8 @@ import { pageQuery } from "../parameters.ts";
 const loadedSeason = z.object({
   season_id: z.string(),
   status: seasonStatus,
-  total_players: count,
+  total_players: count.describe("With `held_partitions`, only in those."),
+  held_partitions: z.array(count).optional().describe("Set if this node has only some of the season's partitions."),
   leaderboard_version: version,
   freshness_seconds: z.number(),
   outcomes: z.record(z.string(), count).describe("Records by status, since the season was loaded."),
@@ -25,6 +26,32 @@ const traffic = z.object({
   last_failure: z.object({ at: timeText, detail: z.string() }).optional().describe("The last 5xx or full queue."),
 });
 export type Traffic = z.output<typeof traffic>;
+
+const copies = z.object({
+  wanted: count.describe("How many nodes should hold each partition and each plain board."),
+  nodes: z.array(
+    z.object({
+      node: z.string(),
+      share: z.number().describe("The share of all partitions and plain boards that it serves, from 0 to 1."),
+      index_bytes: count.nullable().describe("Null if the node did not answer."),
+      resident_bytes: count.nullable(),
+    }),
+  ),
+  seasons: z
+    .array(
+      z.object({
+        season_id: z.string(),
+        partitions: z.array(
+          z.object({
+            partition: count,
+            holders: z.array(z.string()).describe("The nodes that serve it, its writer first."),
+            short: z.boolean().describe("It has fewer copies than are wanted."),
+          }),
+        ),
+      }),
+    )
+    .describe("The seasons of 50,000 records or more that are not frozen."),
+});
 
 const status = z.object({
   node: z.string(),
@@ -48,6 +75,7 @@ const status = z.object({
     held: z.boolean().describe("Nothing is sealed while a node of release 0.1.0 may be in the cluster."),
   }),
   seasons: z.array(loadedSeason).describe("The loaded seasons with the most players."),
+  copies: copies.optional().describe("Only in a cluster that runs with `--copies`."),
 });
 export type Status = z.output<typeof status>;
 

@@ -19,7 +19,7 @@ import {
 
 /** What a ledger can be replayed into: a season, or an audit's trace of one. */
 export type Replayed = Pick<Season, "entry" | "version" | "position" | "pacer" | "apply"> &
-  Partial<Pick<Season, "held" | "adopting">>;
+  Partial<Pick<Season, "adopting">> & { readonly held?: readonly { readonly number: number }[] };
 
 export interface ReplayOptions<Target = Season> {
   /** By default, to the end of the ledger. */

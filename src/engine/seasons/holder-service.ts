@@ -86,26 +86,31 @@ export class HolderService {
     return run();
   }
 
-  async #answerKept(season: Season, request: Questions): Promise<unknown[][]> {
+  /** A partition at a version, for long work. It is released a while after the last call. */
+  async keep(season: Season, partition: number, version: number): Promise<Hold> {
     // Each step of an erasure changes what the past shows.
-    const keys = request.partitions.map((p) => `${request.stream} ${p} ${request.version} ${season.milestones.erased}`);
+    const key = `${season.entry.stream} ${partition} ${version} ${season.milestones.erased}`;
+    const before = this.#kept.get(key);
+    const kept = before ?? { hold: this.#hold(season, partition, version), usedAt: 0 };
+    kept.usedAt = this.#context.uptime();
+    this.#kept.set(key, kept);
     try {
-      const holds = await Promise.all(
-        keys.map((key, i) => this.#keep(key, season, request.partitions[i], request.version)),
-      );
-      for (const [i, hold] of holds.entries()) hold.part(request.partitions[i]);
-      return this.#answer(request, holds);
+      const hold = await kept.hold;
+      hold.part(partition);
+      return hold;
     } catch (error) {
-      for (const key of keys) this.#release(key);
+      if (this.#kept.get(key) === kept) this.#release(key);
+      // The hold may have been broken since the last call, as by a rebuild.
+      if (before) return this.keep(season, partition, version);
       throw error;
     }
   }
 
-  #keep(key: string, season: Season, partition: number, version: number): Promise<Hold> {
-    const kept = this.#kept.get(key) ?? { hold: this.#hold(season, partition, version), usedAt: 0 };
-    kept.usedAt = this.#context.uptime();
-    this.#kept.set(key, kept);
-    return kept.hold;
+  async #answerKept(season: Season, request: Questions): Promise<unknown[][]> {
+    const { partitions, version } = request;
+    const holds = await Promise.all(partitions.map((partition) => this.keep(season, partition, version)));
+    for (const [i, hold] of holds.entries()) hold.part(partitions[i]);
+    return this.#answer(request, holds);
   }
 
   /** From memory while the version is there, and otherwise rebuilt from the ledger. */

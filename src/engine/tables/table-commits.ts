@@ -13,6 +13,8 @@ import { SEASON, seasonChange, seasonKey } from "../seasons/season-documents.ts"
 import type { Content } from "../write/commit.ts";
 import type { SeasonTable, TablePartition } from "./season-table.ts";
 
+/** What an append must know of its season. */
+type Known = Pick<SeasonTable, "entry" | "rules" | "version" | "committedAt" | "partitions">;
 type Stream = Pick<TablePartition, "stream" | "head" | "newestEventAt" | "wideBans">;
 
 /** Makes one version from the contents of some partitions. Their documents must expect nothing. */
@@ -33,6 +35,24 @@ export async function commitToTable(
   return append(context, table, [...appends, prepare(table, mainOf(table), { note }, committedAt)[0]]);
 }
 
+/** Like `commitToTable`, but names the commits in no manifest. Gives the partitions' new heads, if it won. */
+export async function appendToPartitions(
+  context: Context,
+  season: Known,
+  contents: ReadonlyMap<number, Content>,
+): Promise<Map<number, Head> | undefined> {
+  const committedAt = commitTime(context, season);
+  const made = Array.from(contents, ([number, content]) =>
+    prepare(season, season.partitions[number], content, committedAt),
+  );
+  const won = await append(
+    context,
+    season,
+    made.map(([one]) => one),
+  );
+  return won ? new Map(Array.from(contents.keys(), (number, i) => [number, made[i][1]])) : undefined;
+}
+
 /** For a note that need not wait for the partitions' writers, and gives the closer nothing new to do. */
 export async function noteInTable(context: Context, table: SeasonTable, note: Note): Promise<boolean> {
   const stored = await context.store.documents.get(SEASON, seasonKey(table.entry));
@@ -45,7 +65,7 @@ export async function noteInTable(context: Context, table: SeasonTable, note: No
   return won;
 }
 
-async function append(context: Context, { entry }: SeasonTable, appends: readonly Append[]): Promise<boolean> {
+async function append(context: Context, { entry }: Known, appends: readonly Append[]): Promise<boolean> {
   const { store, committer, loadedSeasons } = context;
   try {
     if (appends.length === 1) return await committer.append(appends[0]);
@@ -54,12 +74,13 @@ async function append(context: Context, { entry }: SeasonTable, appends: readonl
     loadedSeasons.tables.close(entry.stream);
     // The season may have been loaded meanwhile.
     await loadedSeasons.loading(entry.stream)?.catch(() => {});
-    const loaded = loadedSeasons.peek(entry.stream);
+    const loaded = loadedSeasons.peekPart(entry.stream);
     if (loaded) await catchUp(store.ledger, loaded);
+    await context.spread.peek(entry.stream)?.refresh();
   }
 }
 
-function prepare(table: SeasonTable, target: Stream, content: Content, committedAt: number): [Append, Head] {
+function prepare(table: Known, target: Stream, content: Content, committedAt: number): [Append, Head] {
   const { stream, head, newestEventAt, wideBans } = target;
   const { records = [], note, ...rest } = content;
   const header = { stream, version: table.version + 1, committedAt, newestEventAt, wideBans };
@@ -75,6 +96,6 @@ function mainOf({ entry, partitions, position }: SeasonTable): Stream {
   return { stream: entry.stream, head: position.main, newestEventAt: NEVER, wideBans: 0 };
 }
 
-function commitTime({ clock }: Context, { committedAt }: SeasonTable): number {
+function commitTime({ clock }: Context, { committedAt }: Known): number {
   return Math.max(clock(), committedAt);
 }

@@ -105,16 +105,26 @@ async function includeCommit(
 
 /**
  * Appends the note that `decide` gives, at a moment when no write is under way: what it saw is what the note follows.
- * It may be asked more than once. The caller holds the writer of the board's first partition.
+ * It may be asked more than once. The caller holds the writer of the board's first partition. For a season that is held
+ * in part, `look` finds out what `decide` needs of the other partitions, and is awaited before each decision.
  */
-export async function annotate(context: Context, season: Season, decide: () => Annotation | undefined): Promise<void> {
+export async function annotate(
+  context: Context,
+  season: Season,
+  decide: () => Annotation | undefined,
+  look?: () => Promise<void>,
+): Promise<void> {
   try {
     for (;;) {
       if (context.store.shared) await catchUp(context.ledger, season);
+      if (look) await look();
       if (isPartitioned(season.entry) && !(decide() && (await pauseWriters(context, season)))) {
         if (!decide()) return;
         continue;
       }
+      const { version } = season;
+      if (look) await look();
+      if (season.version !== version) continue;
       const content = decide();
       if (!content?.note) return;
       const committedAt = commitTime(context, season);
@@ -236,7 +246,7 @@ interface Unnamed {
 const unnamedOf = new WeakMap<Season, Unnamed>();
 
 /** Appends manifests, by compare-and-swap, until a version holds these heads. This node's partition writers share them. */
-async function include(
+export async function include(
   context: Context,
   season: Season,
   heads: ReadonlyMap<number, Head>,

@@ -116,18 +116,21 @@ export class Writer {
     return board.partitionWriter(partition).exclusively(entry, run, extent).finally(giveBack);
   }
 
-  /** Appends the note that `decide` gives, if it gives one, with no write in between. It may be asked more than once. */
+  /**
+   * Appends the note that `decide` gives, if it gives one, with no write in between. It may be asked more than once. With
+   * `look`, only the first partition is loaded, and `look` is awaited before each decision to learn of the others.
+   */
   annotate(
     board: Board,
     entry: SeasonEntry,
     decide: (season: Season) => Annotation | undefined,
-    extent: Extent = "whole",
+    look?: () => Promise<void>,
   ): Promise<Season> {
     const run = async (season: Season): Promise<Season> => {
-      await annotate(this.#context, season, () => decide(season));
+      await annotate(this.#context, season, () => decide(season), look);
       return season;
     };
-    return this.exclusively(board, entry, 0, run, extent);
+    return this.exclusively(board, entry, 0, run, look ? "part" : "whole");
   }
 
   /** In the background: brings wide bans to all the seasons in memory. */

@@ -1,8 +1,10 @@
 /** `verify` and `rebuild`: both compare the index that serves with the season's ledger, and say where the two differ. */
+
 import { isDeepStrictEqual } from "node:util";
 import {
   type Board,
   buildSeason,
+  type Context,
   catchUp,
   type Engine,
   type Hold,
@@ -27,6 +29,7 @@ import { INSPECTION_BYTES_PER_PLAYER, LedgerInspector } from "./ledger-inspector
 import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "./ledger-trace.ts";
 import { Mismatch } from "./mismatch.ts";
 import { PlacementCheck } from "./placement-check.ts";
+import { swapIn } from "./swap.ts";
 import { checkTeams } from "./team-check.ts";
 
 export interface Findings {
@@ -85,7 +88,7 @@ export class Audit {
     try {
       const live = await this.#loadLive();
       const isSound = await this.#examine(live, true);
-      if (isSound) await this.#swap(this.#copy as Season, live !== undefined);
+      if (isSound) await swapIn(this.#engine.context, this.#board, this.#copy as Season, live !== undefined);
       return this.#findings(isSound);
     } catch (error) {
       throw finalIfNoRoom(error);
@@ -118,7 +121,7 @@ export class Audit {
       await inspector.conclude(context.ledger, trace, this.#tick);
     };
     if (!(await this.#passes(read))) return false;
-    const verdicts = [await this.#passes(() => this.#checkCatalog(trace))];
+    const verdicts = [await this.#passes(() => checkCatalog(context, trace))];
     try {
       let checked = live && (await this.#checkIndex(live, trace));
       if (wantsCopy || !checked?.agreement) {
@@ -181,20 +184,6 @@ export class Audit {
     }
   }
 
-  /** A note and the catalog change together, so the two agree whenever no commit comes between reading them. */
-  async #checkCatalog(trace: LedgerTrace): Promise<void> {
-    const { documents } = this.#engine.context.store;
-    for (;;) {
-      const { life, seasonId } = trace.entry;
-      const stored = await documents.get(SEASON, seasonKey(this.#entry));
-      if (!stored?.body) throw new Refusal("season_not_found", `${seasonId} was deleted`);
-      if (sameData((JSON.parse(stored.body) as SeasonEntry).life, life)) return;
-      await trace.readOn();
-      if (trace.entry.life === life)
-        throw new Mismatch("the catalog gives another status or other snapshots than the ledger");
-    }
-  }
-
   /** The version stays held until `#release`. Undefined if the season has none that is level with the trace. */
   async #checkIndex(season: Season, trace: LedgerTrace): Promise<Checked | undefined> {
     let agreement: Agreement | undefined;
@@ -242,22 +231,6 @@ export class Audit {
     await checkIn(past.hold()).finally(() => past.dispose());
   }
 
-  /** Swaps in the rebuilt index while every partition writer is between commits, so that none holds the old one. */
-  async #swap(copy: Season, serving: boolean): Promise<void> {
-    const { store, loadedSeasons } = this.#engine.context;
-    const entry = this.#entry;
-    // A checkpoint is a copy of the old index, and would bring its faults back.
-    await store.checkpoints.drop(entry.stream);
-    await catchUp(store.ledger, copy);
-    const swapFrom = (partition: number): Promise<void> => {
-      if (serving && partition < entry.rules.partitions)
-        return this.#board.partitionWriter(partition).exclusively(entry, () => swapFrom(partition + 1));
-      Object.assign(copy.outcomes, loadedSeasons.peek(entry.stream)?.outcomes);
-      return loadedSeasons.swap(copy);
-    };
-    await swapFrom(0);
-  }
-
   async #passes(check: () => Promise<void>): Promise<boolean> {
     try {
       await check();
@@ -277,7 +250,23 @@ export class Audit {
   }
 }
 
-function refuseOtherStandings({ revision, totalPlayers, sha256, teamsSha256 }: Snapshot, given: Standings): void {
+/** A note and the catalog change together, so the two agree whenever no commit comes between reading them. */
+export async function checkCatalog({ store }: Context, trace: LedgerTrace): Promise<void> {
+  for (;;) {
+    const { life, seasonId } = trace.entry;
+    const stored = await store.documents.get(SEASON, seasonKey(trace.entry));
+    if (!stored?.body) throw new Refusal("season_not_found", `${seasonId} was deleted`);
+    if (sameData((JSON.parse(stored.body) as SeasonEntry).life, life)) return;
+    await trace.readOn();
+    if (trace.entry.life === life)
+      throw new Mismatch("the catalog gives another status or other snapshots than the ledger");
+  }
+}
+
+export function refuseOtherStandings(
+  { revision, totalPlayers, sha256, teamsSha256 }: Snapshot,
+  given: Standings,
+): void {
   if (given.sha256 !== sha256 || given.totalPlayers !== totalPlayers)
     throw new Mismatch(
       `revision ${revision} was frozen with ${totalPlayers} players and the hash ${sha256}, but the ledger gives ${given.totalPlayers} and ${given.sha256}`,

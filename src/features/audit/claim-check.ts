@@ -1,8 +1,11 @@
 /** Works out each stored claim again from the revision that it names, and counts them against their counters. */
+
 import { isDeepStrictEqual } from "node:util";
-import { type Context, type Hold, type Season, seasonKey } from "../../engine/index.ts";
+import { type Context, fetching, type Held, seasonKey } from "../../engine/index.ts";
 import { isOwed, paysAlike } from "../../rules/rewards/payment.ts";
 import type { Snapshot } from "../../rules/seasons/lifecycle.ts";
+import { playerIdsIn } from "../holders/gathered-season.ts";
+import type { LiveSeason } from "../holders/live-season.ts";
 import {
   type ClaimCount,
   type CountedClaim,
@@ -20,7 +23,6 @@ import {
   claimPrefix,
   erasedClaimKey,
 } from "../rewards/claim-documents.ts";
-import { playerIdOf } from "../rewards/claims.ts";
 import { type Reward, Rewards } from "../rewards/rewards.ts";
 import { Mismatch } from "./mismatch.ts";
 
@@ -30,14 +32,14 @@ interface StoredClaim extends CountedClaim {
 
 export class ClaimCheck {
   readonly #context: Context;
-  readonly #season: Season;
+  readonly #season: LiveSeason;
   readonly #upTo: number;
   readonly #tick: () => Promise<void>;
   /** The revisions that claims name, once `checkAll` has seen them all. */
   #named: Set<number> | undefined;
 
   /** `upTo` is a revision of the catalog from before the ledger was read. Later claims are left for the next audit. */
-  constructor(context: Context, season: Season, upTo: number, tick: () => Promise<void>) {
+  constructor(context: Context, season: LiveSeason, upTo: number, tick: () => Promise<void>) {
     this.#context = context;
     this.#season = season;
     this.#upTo = upTo;
@@ -81,18 +83,24 @@ export class ClaimCheck {
   /** Every claim names a revision that was approved, and no player has two. Throws a `Mismatch`. */
   async checkAll(): Promise<void> {
     const { partitions, entry } = this.#season;
-    const seen = partitions.map(({ index }) => new Uint8Array(index.playerCount));
+    const seen = partitions.map((one) => new Uint8Array(("index" in one ? one.index : one).playerCount));
     const named = new Set<number>();
     for await (const page of this.#pages()) {
-      for (const { player, revision, key } of page) {
+      const places = page.map(({ player }) => ({
+        partition: player % partitions.length,
+        player: Math.floor(player / partitions.length),
+      }));
+      const stranger = places.findIndex(({ partition, player }) => seen[partition]?.[player] === undefined);
+      if (stranger >= 0) throw new Mismatch(`claim ${page[stranger].key} names no player of the season`);
+      const playerIds = await playerIdsIn(this.#season, places);
+      for (const [i, { player, revision, key }] of page.entries()) {
         named.add(revision);
-        const [flags, number] = [seen[player % partitions.length], Math.floor(player / partitions.length)];
         const snapshot: Snapshot | undefined = entry.life.snapshots[revision - 1];
         if (!snapshot?.approval && !snapshot?.withdrawn)
           throw new Mismatch(`claim ${key} is of revision ${revision}, which was never approved`);
-        if (flags?.[number] === undefined) throw new Mismatch(`claim ${key} names no player of the season`);
-        if (flags[number]++ > 0) throw new Mismatch(`player number ${player} has two claims`);
-        const playerId = playerIdOf(this.#season, player);
+        if (seen[places[i].partition][places[i].player]++ > 0)
+          throw new Mismatch(`player number ${player} has two claims`);
+        const playerId = playerIds[i];
         // An erased player's claim keeps its old key until their erasure ends.
         const keys = [erasedClaimKey(entry.stream, player), claimKey(this.#season.seed, entry.stream, playerId ?? "")];
         if (playerId !== null && !keys.includes(key)) throw new Mismatch(`claim ${key} is filed under another player`);
@@ -106,7 +114,7 @@ export class ClaimCheck {
   }
 
   /** The claims of one revision. A withdrawn one has lost its terms, so only their ranks can be checked. */
-  async checkRevision(hold: Hold, { revision, approval, withdrawn }: Snapshot): Promise<void> {
+  async checkRevision(hold: Held, { revision, approval, withdrawn }: Snapshot): Promise<void> {
     if ((!approval && !withdrawn) || !this.mayName(revision)) return;
     const rewards = new Rewards(hold, approval ?? { brackets: [] });
     const agrees = (claim: Claim, reward: Reward | undefined): boolean =>
@@ -115,7 +123,7 @@ export class ClaimCheck {
       (!approval || (isOwed(reward) && paysAlike(claim, reward)));
     for await (const page of this.#pages()) {
       const claims = page.filter((claim) => claim.revision === revision);
-      const due = rewards.ofPlayers(claims.map(({ player }) => ({ player, playerId: null })));
+      const due = await fetching(() => rewards.ofPlayers(claims.map(({ player }) => ({ player, playerId: null }))));
       const at = claims.findIndex((claim, i) => !agrees(claim, due[i]));
       if (at < 0) continue;
       const [claim, reward] = [claims[at], due[at]];

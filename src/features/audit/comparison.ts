@@ -47,7 +47,7 @@ export async function reserveForCheck({ home }: Context, season: Season, bytes: 
 }
 
 /** An erasure changes the past under a comparison, so a difference proves nothing and the work must start again. */
-export function refuseIfErasedSince(live: Season, version: number): void {
+export function refuseIfErasedSince(live: Pick<Season, "seasonId" | "milestones">, version: number): void {
   if (live.milestones.erased > version) {
     throw new Refusal("unavailable", `a player was erased from ${live.seasonId} while it was being checked`);
   }

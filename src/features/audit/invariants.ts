@@ -1,7 +1,9 @@
 /** Checks an index against itself: its order, its table of players and its counts must all agree. */
-import type { Engine, Hold, Season } from "../../engine/index.ts";
+
+import type { Engine, Held, Hold, Season } from "../../engine/index.ts";
+import { valuePage } from "../../index/groups/group-views.ts";
 import { rankedSlice } from "../../index/query/queries.ts";
-import type { Segment } from "../../index/query/season-view.ts";
+import { SeasonView, type Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
 import { segmentsNamed } from "../standings/segments.ts";
 import { auditCounts } from "./audit-counts.ts";
@@ -13,10 +15,11 @@ const ENTRIES_PER_PAGE = 500;
 const ENTRIES_PER_SAMPLE = 32;
 
 /**
- * Checks every entry of the season and of each segment. A segment's view refuses to list a stranger, so if a name's
+ * Checks every entry of the season, or of one partition, and of each segment. A segment's view refuses to list a stranger, so if a name's
  * segments list as many as have a value, they miss nobody. Throws a `Mismatch`.
  */
-export async function checkInvariants(hold: Hold, tick: Tick): Promise<void> {
+export async function checkInvariants(whole: Hold, tick: Tick, partition?: number): Promise<void> {
+  const hold = partition === undefined ? whole : partOf(whole, partition);
   const withValue = new Map(hold.season.rules.segments.map((name) => [name, 0]));
   await checkRanking(hold, undefined, tick, ({ segments }) => {
     for (const name in segments) withValue.set(name, (withValue.get(name) as number) + 1);
@@ -29,8 +32,19 @@ export async function checkInvariants(hold: Hold, tick: Tick): Promise<void> {
   }
 }
 
+type Checked = Pick<Held, "season" | "view" | "values">;
+
+function partOf(hold: Hold, partition: number): Checked {
+  const [{ shape }, address] = [hold.season.indexOf(partition), hold.version.addresses[partition]];
+  return {
+    season: hold.season,
+    view: (segment) => hold.part(partition, segment),
+    values: (name, after, limit) => hold.part(partition) && valuePage([shape], [address], name, after, limit),
+  };
+}
+
 async function checkRanking(
-  hold: Hold,
+  hold: Checked,
   segment: Segment | undefined,
   tick: Tick,
   count: (entry: Entry) => void,
@@ -80,7 +94,9 @@ export class Sampler {
     const segment = this.#random(2) === 0 ? undefined : this.#someSegment(season);
     try {
       insist(segment, () => {
-        const view = season.view(segment);
+        const { shape } = season.held[this.#random(season.held.length)]?.index ?? {};
+        if (!shape) return undefined;
+        const view = season.isWhole ? season.view(segment) : new SeasonView(shape, shape.newest, segment);
         const from = this.#random(Math.ceil(view.total / ENTRIES_PER_SAMPLE)) * ENTRIES_PER_SAMPLE;
         return faultIn(view, rankedSlice(view, from, ENTRIES_PER_SAMPLE + 1), from, ENTRIES_PER_SAMPLE + 1);
       });
@@ -93,9 +109,9 @@ export class Sampler {
     }
   }
 
-  #someSegment({ partitions, rules }: Season): Segment | undefined {
-    const { shape } = partitions[this.#random(partitions.length)].index;
-    if (shape.segmentCount === 0) return undefined;
+  #someSegment({ held, rules }: Season): Segment | undefined {
+    const shape = held.at(this.#random(held.length))?.index.shape;
+    if (!shape || shape.segmentCount === 0) return undefined;
     const [name, value] = shape.segmentAt(1 + this.#random(shape.segmentCount));
     return { name: rules.segments[name], value };
   }
@@ -103,7 +119,7 @@ export class Sampler {
   #nextSeason(): Season | undefined {
     const season = this.#seasons?.next().value;
     if (season) return season;
-    this.#seasons = this.#engine.context.loadedSeasons.all();
+    this.#seasons = this.#engine.context.loadedSeasons.allParts();
     return this.#seasons.next().value;
   }
 

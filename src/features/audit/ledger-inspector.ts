@@ -36,15 +36,17 @@ export class LedgerInspector {
   }
 
   /** For when the last version that was inspected has been applied. */
-  async conclude(ledger: PacedLedger, { entry, position }: LedgerTrace, tick: Tick): Promise<void> {
+  async conclude(ledger: PacedLedger, trace: LedgerTrace, tick: Tick): Promise<void> {
+    const { entry, position } = trace;
     let repeats = 0;
     for (const [number, { events }] of this.#partitions.entries())
-      repeats += await events.countRepeats(
-        ledger,
-        partitionStream(entry, number),
-        position.partitions[number].records,
-        tick,
-      );
+      if (trace.reads(number))
+        repeats += await events.countRepeats(
+          ledger,
+          partitionStream(entry, number),
+          position.partitions[number].records,
+          tick,
+        );
     if (repeats > 0) throw new Damage(`${repeats} event(s) were recorded twice`);
   }
 }

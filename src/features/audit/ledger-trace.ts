@@ -37,6 +37,8 @@ type Inspect = (commit: SeasonCommit, trace: LedgerTrace) => Promise<void> | voi
 export class LedgerTrace implements Replayed {
   readonly pacer: Pacer;
   readonly partitions: readonly PartitionTrace[];
+  /** The partitions whose rows it reads, if not all. */
+  readonly held: readonly { readonly number: number }[] | undefined;
   entry: SeasonEntry;
   seating: Seating = NO_SEATING;
   position: Position;
@@ -46,7 +48,8 @@ export class LedgerTrace implements Replayed {
   readonly #inspect: Inspect;
 
   /** `inspect` sees each version before it is applied. */
-  constructor(context: Context, entry: SeasonEntry, inspect: Inspect) {
+  constructor(context: Context, entry: SeasonEntry, inspect: Inspect, partitions?: readonly number[]) {
+    this.held = partitions?.map((number) => ({ number }));
     this.#context = context;
     this.#inspect = inspect;
     this.pacer = context.pacer;
@@ -65,6 +68,10 @@ export class LedgerTrace implements Replayed {
 
   get ranked(): number {
     return this.partitions.reduce((total, { ranked }) => total + ranked, 0);
+  }
+
+  reads(partition: number): boolean {
+    return this.held?.some(({ number }) => number === partition) ?? true;
   }
 
   /** Reads the ledger to its end, which must not be before the version `applied`. Throws a `Damage` or a `Mismatch`. */

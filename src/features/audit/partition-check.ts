@@ -110,7 +110,7 @@ export class PartitionCheck {
   /** It also refuses if the version could not be kept. */
   #insist(find: () => string | undefined): void {
     try {
-      insist(undefined, () => this.#hold.view() && find());
+      insist(undefined, () => this.#hold.part(this.#partition) && find());
     } catch (error) {
       if (!(error instanceof Mismatch) || this.#hold.season.partitions.length === 1) throw error;
       throw new Mismatch(`in partition ${this.#partition}, ${error.message}`);

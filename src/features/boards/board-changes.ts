@@ -1,7 +1,8 @@
 /** Changes a board's settings, and with them the seasons that have yet to end. */
+
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { type Board, type Engine, noSuchBoard, type Season, streamsOf } from "../../engine/index.ts";
+import { type Board, type Engine, noSuchBoard, streamsOf } from "../../engine/index.ts";
 import { type Caller, mayTouch } from "../../rules/access.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { type BoardEntry, seasonBefore } from "../../rules/seasons/board.ts";
@@ -13,6 +14,7 @@ import { patternsIn, refuseCircle } from "../../rules/seasons/series.ts";
 import { refuseAmbiguous, refuseLostCarry } from "../../rules/seasons/settings-changes.ts";
 import { type BoardSettings, rulesOf } from "../../rules/settings.ts";
 import { timeText } from "../../rules/time.ts";
+import { type LiveSeason, liveSeason } from "../holders/live-season.ts";
 import { seriesBoardsOf } from "../series/series-boards.ts";
 import { isEmpty, type Replan, replan, runningSeason } from "./replan.ts";
 import { trashBoard } from "./trash.ts";
@@ -88,7 +90,7 @@ async function stepFor(
   }
   // An admin has given it a cutoff, so the change is for the season after.
   if (season.life.closing) return undefined;
-  if (isEmpty(await board.load(season))) return { season, discards: true };
+  if (isEmpty(await liveSeason(board, season))) return { season, discards: true };
   const held = season.follows ? "scores, or divisions from the season before" : "scores";
   throw new Refusal(
     "rules_locked",
@@ -100,7 +102,7 @@ function windowOf({ schedule }: BoardSettings, { seasonId }: SeasonEntry): Perio
   return schedule && "windows" in schedule ? periodOfLabel(schedule, labelOf(seasonId) as string) : undefined;
 }
 
-function movedEnd({ seasonId, entry, newestEventAt }: Season, endsAt: number, now: number): Note {
+function movedEnd({ seasonId, entry, newestEventAt }: LiveSeason, endsAt: number, now: number): Note {
   if (entry.life.closing) throw new Refusal("conflict", `${seasonId} has been closed; give it another cutoff instead`);
   if (endsAt > Math.max(now, newestEventAt)) return { type: "reschedule", endsAt };
   throw new Refusal("conflict", `${seasonId} cannot end at ${timeText(endsAt)}, which has passed; close it instead`);

@@ -3,14 +3,16 @@
  * and its start from the old ones, so it is discarded, and opens again when it is next needed. Every step is a
  * compare-and-swap on the board's entry, which opening a season changes too.
  */
+
 import { isDeepStrictEqual } from "node:util";
-import type { Board, Engine, Season } from "../../engine/index.ts";
+import type { Board, Engine } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { type BoardEntry, isUpcoming, seasonBefore, takesOverAt } from "../../rules/seasons/board.ts";
 import { promoted, type SettingsPlan, withPlan } from "../../rules/seasons/board-settings.ts";
 import { endOf, hasEnded, type Note, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { rulesOf } from "../../rules/settings.ts";
 import type { DocumentChange } from "../../store/store.ts";
+import { annotate, type LiveSeason, liveSeason } from "../holders/live-season.ts";
 import { trashSeason } from "./trash.ts";
 
 /** An empty season keeps its last note this long. A write that was routed to it would otherwise start its stream anew. */
@@ -29,7 +31,7 @@ interface RunningChange {
   readonly season: SeasonEntry;
   readonly discards?: true;
   readonly endsAt?: number;
-  note?(season: Season): Note;
+  note?(season: LiveSeason): Note;
 }
 
 /** The season that has the present settings. On a new board, that may be one that has yet to start. */
@@ -41,19 +43,19 @@ export function isOpenedAhead({ seasons }: Board, season: SeasonEntry, now: numb
   return isUpcoming(seasons, season, now) && seasonBefore(seasons, season) !== undefined;
 }
 
-export function isEmpty(season: Season): boolean {
+export function isEmpty(season: LiveSeason): boolean {
   return season.playerCount === 0;
 }
 
 /** False if the board changed meanwhile. `isUnused` says which seasons may be discarded. */
 export function replan(engine: Engine, board: Board, change: Replan, isUnused = isEmpty): Promise<boolean> {
   return board.withoutOpening(async () => {
-    const { boards, context, writer } = engine;
+    const { boards, context } = engine;
     const { entry, running } = change;
     const now = context.clock();
     const ahead = board.seasons.filter((season) => isOpenedAhead(board, season, now));
     const unused: SeasonEntry[] = [];
-    for (const season of ahead) if (isUnused(await board.load(season))) unused.push(season);
+    for (const season of ahead) if (isUnused(await liveSeason(board, season))) unused.push(season);
     const stored = replanned(
       board,
       change,
@@ -69,7 +71,7 @@ export function replan(engine: Engine, board: Board, change: Replan, isUnused = 
 
     for (const step of steps) {
       let decided = false;
-      await writer.annotate(board, step.season, (season) => {
+      await annotate(engine, board, step.season, (season) => {
         decided = board.entry === entry && (!step.discards || isUnused(season));
         if (!decided) return undefined;
         const documents: DocumentChange[] = [

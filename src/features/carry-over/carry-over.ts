@@ -3,8 +3,9 @@
  * begins, so results that it has already apply on top. Their ids follow from the revision, so any step can be repeated.
  * A season that is frozen by then gets a new revision, which is carried on in its turn, down the whole chain.
  */
+
 import { isDeepStrictEqual } from "node:util";
-import type { Board, Engine, Hold, Season } from "../../engine/index.ts";
+import type { Board, Engine } from "../../engine/index.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
 import { decimalText } from "../../rules/scores/score.ts";
 import { retainedSince } from "../../rules/seasons/board.ts";
@@ -12,8 +13,8 @@ import { periodAfter } from "../../rules/seasons/calendar.ts";
 import { endOf, isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { revise } from "../closing/snapshots.ts";
 import { Handover, RECORDS_PER_STEP } from "../handover.ts";
-import { holdRevision } from "../standings/past-versions.ts";
-import { type Carried, carriedStandings, playerSlots } from "./carried-standings.ts";
+import { type LiveSeason, liveSeason } from "../holders/live-season.ts";
+import { type Carried, type CarriedRevision, openRevision } from "./carried-standings.ts";
 
 export const CARRIED = "carried";
 export const CARRY_AUTHOR = "carry_over";
@@ -57,7 +58,7 @@ export async function carryOver(
     into: next.stream,
   };
   while (progress.revision <= snapshots.length) {
-    await new Carrier(engine, await board.load(entry), next, stopping).carry(board, progress);
+    await new Carrier(engine, await liveSeason(board, entry), next, stopping).carry(board, progress);
     progress = { ...progress, revision: progress.revision + 1, player: 0 };
     await save(engine, entry, progress);
   }
@@ -83,7 +84,7 @@ export function mayCarry(board: Board, entry: SeasonEntry): boolean {
 /** Whether nobody has a record in a season, not even a banned player. */
 async function isBlank({ context }: Engine, board: Board, entry: SeasonEntry): Promise<boolean> {
   if (entry.life.snapshots.some(({ totalPlayers }) => totalPlayers > 0)) return false;
-  return (context.loadedSeasons.peek(entry.stream) ?? (await board.load(entry))).playerCount === 0;
+  return (context.loadedSeasons.peek(entry.stream) ?? (await liveSeason(board, entry))).playerCount === 0;
 }
 
 async function progressOf({ context }: Engine, { stream }: SeasonEntry): Promise<CarryProgress | undefined> {
@@ -115,12 +116,12 @@ export async function successorOf(
 
 class Carrier {
   readonly #engine: Engine;
-  readonly #from: Season;
+  readonly #from: LiveSeason;
   readonly #to: SeasonEntry;
   readonly #stopping: AbortSignal;
   readonly #handover: Handover;
 
-  constructor(engine: Engine, from: Season, to: SeasonEntry, stopping: AbortSignal) {
+  constructor(engine: Engine, from: LiveSeason, to: SeasonEntry, stopping: AbortSignal) {
     this.#engine = engine;
     this.#from = from;
     this.#to = to;
@@ -130,17 +131,14 @@ class Carrier {
 
   async carry(board: Board, progress: CarryProgress): Promise<void> {
     const { revision, first, player: start = 0 } = progress;
-    const { ledger } = this.#engine.context;
-    const holds: Hold[] = [];
+    const holds: CarriedRevision[] = [];
     let changed = start > 0;
     try {
       for (const held of revision === first ? [revision] : [revision, revision - 1])
-        holds.push(await holdRevision(this.#engine, this.#from, held));
-      const slots = playerSlots(holds[0]);
+        holds.push(await openRevision(this.#engine, this.#from, held));
+      const { slots } = holds[0];
       for (let from = start; from < slots; from += RECORDS_PER_STEP) {
-        const [now, before] = await Promise.all(
-          holds.map((hold) => carriedStandings(ledger, hold, from, RECORDS_PER_STEP)),
-        );
+        const [now, before] = await Promise.all(holds.map((hold) => hold.read(from, RECORDS_PER_STEP)));
         const adjustments = now.flatMap((carried, i) => this.#difference(from + i, revision, carried, before?.[i]));
         await this.#handover.adjust(adjustments);
         changed ||= adjustments.length > 0;
@@ -151,7 +149,7 @@ class Carrier {
     } finally {
       for (const hold of holds) hold.release();
     }
-    const next = changed ? await board.load(this.#to) : undefined;
+    const next = changed ? await liveSeason(board, this.#to) : undefined;
     if (next && isFrozen(next.entry.life)) await revise(this.#engine, board, next, this.#stopping);
   }
 
@@ -180,7 +178,7 @@ class Carrier {
       effectiveAt,
       reachedAt: Math.min(reachedAt, effectiveAt),
       segments: this.#handover.declared(segments),
-      metadata,
+      metadata: metadata ?? undefined,
       reason,
     };
   }

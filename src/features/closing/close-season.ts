@@ -1,9 +1,10 @@
-import type { Board, Engine, Season } from "../../engine/index.ts";
+import type { Board, Engine } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { seasonBefore, takesOverAt } from "../../rules/seasons/board.ts";
 import { type CloseRequest, closingOf, refuseOtherClosing } from "../../rules/seasons/closing.ts";
 import { endOf, hasEnded, type Note, type SeasonEntry, scheduledEndOf } from "../../rules/seasons/lifecycle.ts";
 import { replan } from "../boards/replan.ts";
+import { annotate, type LiveSeason } from "../holders/live-season.ts";
 import { isApprovedByPerson } from "./snapshots.ts";
 
 /** For this long after a board's name has moved on, a close or an approval by that name means the season before. */
@@ -18,7 +19,7 @@ export async function closeSeason(
   by: string,
 ): Promise<void> {
   const { clock } = engine.context;
-  const note = (season: Season): Note => {
+  const note = (season: LiveSeason): Note => {
     const { closing, discarded } = season.entry.life;
     if (discarded) throw new Refusal("conflict", `${seasonId} has just been replaced`);
     if (closing && hasEnded(season.entry, clock())) refuseOtherClosing(seasonId, closing, request);
@@ -35,7 +36,7 @@ export async function closeSeason(
     if (!season) throw new Refusal("conflict", `${seasonId} has just been replaced`);
     const { cutoff: endsAt } = request;
     if (endsAt === undefined || hasEnded(season, clock()) || !movesEnd(season, endsAt)) {
-      await engine.writer.annotate(board, season, (loaded) => {
+      await annotate(engine, board, season, (loaded) => {
         const { closing } = loaded.entry.life;
         return closing ? void refuseOtherClosing(seasonId, closing, request) : { note: note(loaded) };
       });
@@ -60,7 +61,7 @@ function movesEnd(season: SeasonEntry, cutoff: number): boolean {
 
 /** Closes a season whose scheduled end has come, unless that has just been moved. */
 export async function closeOnSchedule(engine: Engine, board: Board, entry: SeasonEntry): Promise<void> {
-  await engine.writer.annotate(board, entry, (season) => {
+  await annotate(engine, board, entry, (season) => {
     const cutoff = scheduledEndOf(season.entry) ?? Infinity;
     const { closing, discarded } = season.entry.life;
     if (closing || discarded || cutoff > engine.context.clock()) return undefined;

@@ -94,7 +94,7 @@ export class Closer {
     const { ledger, catalog, loadedSeasons } = this.#engine.context;
     await catalog.refresh();
     for (const stream of [...this.#unsure]) {
-      const season = loadedSeasons.peek(stream);
+      const season = loadedSeasons.peekPart(stream);
       // A season that cannot be read must not hold up the others.
       const isRead =
         !season ||

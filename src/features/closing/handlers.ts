@@ -1,5 +1,5 @@
 import type { Answer } from "../../contract/operations.ts";
-import { type Board, catchUp, type Engine, type Held, type Season } from "../../engine/index.ts";
+import { type Board, type Engine, fetching, type Held } from "../../engine/index.ts";
 import type { Segment } from "../../index/query/season-view.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { boardTerms, TERM_NAMES, type Terms, termsProblem } from "../../rules/rewards/terms.ts";
@@ -10,6 +10,7 @@ import { seasonSummary } from "../boards/handlers.ts";
 import { movePointer } from "../boards/pointer.ts";
 import { awaitsCorrection } from "../carry-over/carry-over.ts";
 import type { Feature, Parts } from "../feature.ts";
+import { type LiveSeason, liveSeason, withBans } from "../holders/live-season.ts";
 import { dropIdleCopies, snapshotOf } from "../standings/past-versions.ts";
 import { rankedPages, standingLines } from "../standings/standings.ts";
 import { holdReadable, type ReadableSeason, readable } from "../standings/stored-seasons.ts";
@@ -46,7 +47,7 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
         const entry = await (label === undefined ? seasonToClose(board, request) : board.resolve(label, "change"));
         await closeSeason(engine, board, entry, request, caller.name);
         await board.current();
-        return describeSeason(engine, board, await board.load(entry)).finally(() => closer.wake());
+        return describeSeason(engine, board, await liveSeason(board, entry)).finally(() => closer.wake());
       },
 
       async approveSeason({ params, body }, caller) {
@@ -63,7 +64,7 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
         const { board, season } = await toChange(engine, params.season);
         const terms = TERM_NAMES.some((name) => body[name]) ? body : forgottenTerms(board, season);
         const snapshot = await revise(engine, board, season, stopping, terms);
-        return describeSnapshot(board, (await board.load(season.entry)).entry, snapshot);
+        return describeSnapshot(board, (await liveSeason(board, season.entry)).entry, snapshot);
       },
 
       async movePointer({ params: { board }, body }) {
@@ -104,12 +105,11 @@ export async function seasonFeature({ engine, placement, stopping }: Parts): Pro
 }
 
 /** A season with everything that any node has committed to it. */
-export async function latest(engine: Engine, target: string): Promise<{ board: Board; season: Season }> {
+export async function latest(engine: Engine, target: string): Promise<{ board: Board; season: LiveSeason }> {
   const { store, catalog } = engine.context;
   if (store.shared) await catalog.refresh();
-  const found = await engine.season(target);
-  if (store.shared) await catchUp(store.ledger, found.season);
-  return found;
+  const board = await engine.boards.get(boardOf(target));
+  return { board, season: await withBans(engine, board, await board.resolve(labelOf(target))) };
 }
 
 /** Like `latest`, for a request that may be a retry. */
@@ -131,7 +131,7 @@ function holdSnapshot(engine: Engine, season: ReadableSeason, revision: number |
 }
 
 /** With nothing else to gather, a season that ran with no brackets, or no prizes, takes the board's, if they fit. */
-function forgottenTerms(board: Board, season: Season): Partial<Terms> | undefined {
+function forgottenTerms(board: Board, season: LiveSeason): Partial<Terms> | undefined {
   const snapshot = currentSnapshot(season);
   if (!snapshot) return undefined;
   const [had, present] = [termsOf(board, season.entry, snapshot.revision), boardTerms(board.plan.present)];
@@ -162,7 +162,7 @@ async function describeSeason({ context }: Engine, board: Board, season: Readabl
   const described = {
     ...seasonSummary(board, entry),
     leaderboard_version: season.version,
-    total_players: season.view().total,
+    total_players: await fetching(() => season.view().total),
     grace_ends_at: graceEnd === null ? null : timeText(graceEnd),
     watermark: snapshots.findLast(({ withdrawn }) => !withdrawn)?.version ?? null,
     snapshots: snapshots.map((snapshot) => describeSnapshot(board, entry, snapshot)),

@@ -1,6 +1,6 @@
 /** Undoes what a clock did to seasons while it was ahead. Every step can be repeated. */
 
-import { type Board, type Engine, ROW_WITH_ADJUSTMENTS, SEASON, type Season } from "../../engine/index.ts";
+import { type Board, type Engine, ROW_WITH_ADJUSTMENTS, SEASON } from "../../engine/index.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { leadingValue, type Score } from "../../rules/scores/score.ts";
@@ -10,6 +10,8 @@ import { boardOf } from "../../rules/seasons/season-id.ts";
 import { needsReview } from "../../rules/settings.ts";
 import { isOpenedAhead, replan } from "../boards/replan.ts";
 import { CARRY_AUTHOR } from "../carry-over/carry-over.ts";
+import { playerIdsIn } from "../holders/gathered-season.ts";
+import { annotate, type LiveSeason, liveSeason } from "../holders/live-season.ts";
 import { indexedRecords } from "../moderation/indexed-records.ts";
 import { type Ends, endsOf, reviewPage } from "../moderation/record-pages.ts";
 import { SKEW_MS } from "./clock-watch.ts";
@@ -45,12 +47,12 @@ function closedEarly({ life }: SeasonEntry, now: number): boolean {
 }
 
 async function reopenBoard(engine: Engine, board: Board): Promise<void> {
-  const { writer, context } = engine;
+  const { context } = engine;
   await discardUnplayed(engine, board);
   for (const entry of board.seasons.filter((season) => closedEarly(season, context.clock()))) {
     // Late results are admitted before reopening too: after a crash, an open season would not be visited again.
     await admitLateResults(engine, board, entry);
-    await writer.annotate(board, entry, (season) =>
+    await annotate(engine, board, entry, (season) =>
       closedEarly(season.entry, context.clock()) ? { note: { type: "reopen" } } : undefined,
     );
     await admitLateResults(engine, board, entry);
@@ -63,18 +65,18 @@ async function discardUnplayed(engine: Engine, board: Board): Promise<void> {
   for (;;) {
     const unplayed = new Map<number, number>();
     for (const entry of board.seasons.filter((season) => isOpenedAhead(board, season, engine.context.clock()))) {
-      const season = await board.load(entry);
+      const season = await liveSeason(board, entry);
       const { version } = season;
       if (await isUnplayed(engine, season)) unplayed.set(entry.stream, version);
     }
-    const isUnused = ({ entry, milestones }: Season): boolean =>
+    const isUnused = ({ entry, milestones }: LiveSeason): boolean =>
       milestones.changed <= (unplayed.get(entry.stream) ?? -1);
     const { entry, plan } = board;
     if (unplayed.size === 0 || (await replan(engine, board, { entry, plan }, isUnused))) return;
   }
 }
 
-async function isUnplayed({ context }: Engine, season: Season): Promise<boolean> {
+async function isUnplayed({ context }: Engine, season: LiveSeason): Promise<boolean> {
   if (season.newestEventAt !== NEVER) return false;
   const matches = ({ adjustment, writer }: LedgerRecord): boolean =>
     !adjustment?.inheritedFrom && writer !== CARRY_AUTHOR;
@@ -86,10 +88,12 @@ async function isUnplayed({ context }: Engine, season: Season): Promise<boolean>
 async function admitLateResults({ context, writer }: Engine, board: Board, entry: SeasonEntry): Promise<void> {
   let ends: Ends | undefined;
   do {
-    const season = await board.load(entry);
+    const season = await liveSeason(board, entry);
     const page = await reviewPage(context.ledger, { season, ends, limit: ADMITS_PER_COMMIT }, "late");
-    const admits = page.records.flatMap(({ partition, number, record }): Adjustment[] => {
-      const playerId = season.playerId(partition, record.player);
+    const players = page.records.map(({ partition, record }) => ({ partition, player: record.player }));
+    const playerIds = await playerIdsIn(season, players);
+    const admits = page.records.flatMap(({ partition, number, record }, i): Adjustment[] => {
+      const playerId = playerIds[i];
       const value = leadingValue(season.columns, record.score as Score);
       if (playerId === null || needsReview(board.settingsOf(entry), value)) return [];
       const adjustmentId = `${AUTHOR}:${partition}:${number}`;

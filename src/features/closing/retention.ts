@@ -2,11 +2,13 @@
  * Deletes the past seasons of boards that have `retention_days`. By the wall clock alone a season is only hidden, and it
  * comes back if the clock does. It is deleted once the time that has certainly passed is enough.
  */
+
 import { type Engine, PRELOAD, SEASON, seasonPrefix } from "../../engine/index.ts";
 import { type BoardEntry, hasExpired, newestFirst, seasonBefore } from "../../rules/seasons/board.ts";
 import { endOf, type SeasonEntry, scheduledEndOf } from "../../rules/seasons/lifecycle.ts";
 import { trashSeason } from "../boards/trash.ts";
 import { CARRIED } from "../carry-over/carry-over.ts";
+import { annotate } from "../holders/live-season.ts";
 import type { Placement } from "../placement.ts";
 import type { ClockWatch } from "./clock-watch.ts";
 import { MISMATCH } from "./closer.ts";
@@ -68,7 +70,7 @@ export class Retention {
   }
 
   async #expire(name: string, entry: SeasonEntry, certain: boolean): Promise<void> {
-    const { boards, writer, context } = this.#engine;
+    const { boards, context } = this.#engine;
     if (entry.life.expired && !certain) return;
     const board = await boards.get(name);
     const current = await board.current();
@@ -77,7 +79,7 @@ export class Retention {
     // A correction to the season before must still be able to pass through this one.
     const previous = seasonBefore(board.seasons, entry);
     if (previous && !previous.life.expired && board.settingsOf(entry).carry_over) return;
-    const season = await writer.annotate(board, entry, (loaded) => {
+    const season = await annotate(this.#engine, board, entry, (loaded) => {
       if (!loaded.entry.life.snapshots.at(-1)?.approval) return undefined;
       if (certain) return { note: { type: "discard" }, documents: [trashSeason(entry)] };
       const marked = boards.entries.swap(name, { ...board.entry, hasHidden: true });
@@ -89,8 +91,8 @@ export class Retention {
   }
 
   async #restore(name: string, entry: SeasonEntry): Promise<void> {
-    const { boards, writer } = this.#engine;
-    await writer.annotate(await boards.get(name), entry, (loaded) =>
+    const { boards } = this.#engine;
+    await annotate(this.#engine, await boards.get(name), entry, (loaded) =>
       loaded.entry.life.expired ? { note: { type: "expire", expired: false } } : undefined,
     );
   }

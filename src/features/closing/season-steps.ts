@@ -4,6 +4,7 @@ import { type Board, catchUp, type Engine, SEASON, seasonKey } from "../../engin
 import { seasonBefore } from "../../rules/seasons/board.ts";
 import { endOf, graceEndOf, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { carryOver, mayCarry } from "../carry-over/carry-over.ts";
+import { liveSeason } from "../holders/live-season.ts";
 import { awaitsPlacements, placePlayers } from "../leagues/placing.ts";
 import { closeOnSchedule } from "./close-season.ts";
 import { proveStandings } from "./proof.ts";
@@ -40,12 +41,12 @@ export async function prepareStep(
   };
 
   // An append that threw may have committed its note anyway. With no later write, only this would bring it into memory.
-  const loaded = loadedSeasons.peek(entry.stream);
+  const loaded = loadedSeasons.peekPart(entry.stream);
   if (loaded && loaded.entry.life.status !== status) await catchUp(store.ledger, loaded);
 
   if (status === "OPEN") {
     if ((endOf(entry) ?? Infinity) > clock()) return waitUntil(endOf(entry));
-    await board.load(entry);
+    await liveSeason(board, entry);
     return async () => void (await closeOnSchedule(engine, board, entry));
   }
   if (status === "CLOSING") {
@@ -56,7 +57,7 @@ export async function prepareStep(
     return prepareFreeze();
   }
   if (auto_approve && !snapshots[snapshots.length - 1].approval) {
-    const snapshot = currentSnapshot(await board.load(entry));
+    const snapshot = currentSnapshot(await liveSeason(board, entry));
     if (!snapshot) return prepareFreeze();
     return async () => void (await approve(engine, board, entry, snapshot.revision, AUTO_APPROVER));
   }

@@ -1,11 +1,11 @@
 /** Freezing a season as a revision, and approving one. */
+
 import {
   type Board,
   type Engine,
   EVERY_BOARD,
   positionAt,
   SEASON,
-  type Season,
   seasonCommits,
   seasonKey,
 } from "../../engine/index.ts";
@@ -15,6 +15,8 @@ import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { endOf, isFrozen, type SeasonEntry, type Snapshot } from "../../rules/seasons/lifecycle.ts";
 import type { Agreement } from "../audit/comparison.ts";
 import { Mismatch } from "../audit/mismatch.ts";
+import { GatheredSeason } from "../holders/gathered-season.ts";
+import { annotate, type LiveSeason, liveSeason, withBans } from "../holders/live-season.ts";
 import { awaitedSource } from "../series/awaited-sources.ts";
 import { snapshotOf } from "../standings/past-versions.ts";
 import type { ReadableSeason } from "../standings/stored-seasons.ts";
@@ -27,7 +29,8 @@ const ATTEMPTS = 5;
 const YIELDING_TRIES = 2;
 const SOURCE_WAIT_MS = 1000;
 
-const freezeTries = new WeakMap<Season, number>();
+/** By board and stream: how often a freeze has been tried. */
+const freezeTries = new WeakMap<Board, Map<number, number>>();
 
 /**
  * Makes what was proved into the next revision, unless something that counts has come since. A steady flow of bans would
@@ -40,16 +43,16 @@ export async function freeze(
   entry: SeasonEntry,
   proved: Agreement,
   { terms, isLastStep }: { terms?: Partial<Terms>; isLastStep?: () => boolean } = {},
-): Promise<Season> {
+): Promise<LiveSeason> {
   const { store, catalog } = engine.context;
   if (store.shared) await catalog.refresh();
-  const live = await board.load(entry);
-  await engine.writer.bans.copyTo(board, live);
-  const tries = freezeTries.get(live) ?? 0;
-  freezeTries.set(live, tries + 1);
+  const live = await withBans(engine, board, entry);
+  const tried = freezeTries.get(board) ?? new Map<number, number>();
+  const tries = tried.get(entry.stream) ?? 0;
+  freezeTries.set(board, tried.set(entry.stream, tries + 1));
   const yields = isFrozen(entry.life) || tries < YIELDING_TRIES;
   const horizon = yields ? proved.version : await lastBeforeResult(engine, live, proved.version);
-  return engine.writer.annotate(board, entry, (season) => {
+  const frozen = await annotate(engine, board, entry, (season) => {
     const { changed, adjusted, erased } = season.milestones;
     const { snapshots, discarded } = season.entry.life;
     if (Math.max(changed, adjusted) > horizon || erased > proved.version) return undefined;
@@ -59,10 +62,12 @@ export async function freeze(
     if (endOf(season.entry) !== endOf(entry) || season.entry.life.status !== entry.life.status) return undefined;
     return { ...announced(engine, season, { type: "freeze", ...proved, ...terms }), isLastStep: isLastStep?.() };
   });
+  if (isFrozen(frozen.entry.life) && tried.delete(entry.stream) && tried.size === 0) freezeTries.delete(board);
+  return frozen;
 }
 
 /** The newest version up to which, from this one on, no result came in time to count. */
-async function lastBeforeResult({ context }: Engine, season: Season, version: number): Promise<number> {
+async function lastBeforeResult({ context }: Engine, season: LiveSeason, version: number): Promise<number> {
   const { ledger } = context;
   const counts = ({ kind, status }: LedgerRecord): boolean => kind === "event" && status !== "late";
   let last = version;
@@ -96,7 +101,7 @@ export function termsOf(board: Board, entry: SeasonEntry, revision: number): Ter
 export async function revise(
   engine: Engine,
   board: Board,
-  loaded: Season,
+  loaded: LiveSeason,
   stopping: AbortSignal,
   terms?: Partial<Terms>,
 ): Promise<Snapshot> {
@@ -127,16 +132,18 @@ export async function approve(
   entry: SeasonEntry,
   revision: number,
   by: string,
-): Promise<Season> {
+): Promise<LiveSeason> {
   const { writer, context } = engine;
   const source = await awaitedSource(engine, board, entry, by === AUTO_APPROVER);
   if (source !== undefined && by === AUTO_APPROVER) return putOff(engine, board, entry);
   if (source !== undefined)
     throw new Refusal("conflict", `the points of ${source} are still on their way to ${entry.seasonId}`);
   for (let hasBans = false; ; ) {
-    await writer.bans.copyTo(board, await board.load(entry));
-    const approved = await writer.annotate(board, entry, (season) => {
-      hasBans = writer.bans.hasAll(season);
+    const newestBan = context.wideBans.latest(board.id);
+    await withBans(engine, board, entry);
+    const approved = await annotate(engine, board, entry, (season) => {
+      hasBans =
+        season instanceof GatheredSeason ? context.wideBans.latest(board.id) === newestBan : writer.bans.hasAll(season);
       if (!hasBans || isApproved(season, revision)) return undefined;
       const terms = termsOf(board, season.entry, revision);
       const { note, documents = [] } = announced(engine, season, { type: "approve", revision, by, ...terms });
@@ -148,15 +155,15 @@ export async function approve(
 }
 
 /** Has the closer come back to a season shortly. */
-async function putOff({ context }: Engine, board: Board, entry: SeasonEntry): Promise<Season> {
+async function putOff({ context }: Engine, board: Board, entry: SeasonEntry): Promise<LiveSeason> {
   const { documents } = context.store;
   const stored = await documents.get(SEASON, seasonKey(entry));
   if (stored) await documents.write([{ ...stored, dueAt: context.clock() + SOURCE_WAIT_MS, expect: stored.revision }]);
-  return board.load(entry);
+  return liveSeason(board, entry);
 }
 
 /** Refuses unless the revision is the one that may be approved now. */
-function isApproved(season: Season, revision: number): boolean {
+function isApproved(season: LiveSeason, revision: number): boolean {
   refuseUnlessFrozen(season);
   const snapshot = snapshotOf(season, revision);
   if (snapshot === currentSnapshot(season)) return snapshot.approval !== undefined;
@@ -166,7 +173,7 @@ function isApproved(season: Season, revision: number): boolean {
   throw new Refusal("conflict", detail);
 }
 
-function refuseUnlessFrozen({ seasonId, entry: { life } }: Season): void {
+function refuseUnlessFrozen({ seasonId, entry: { life } }: LiveSeason): void {
   if (!isFrozen(life))
     throw new Refusal("conflict", `${seasonId} is ${life.status}, and has no snapshot until it is FROZEN`);
 }

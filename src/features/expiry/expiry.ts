@@ -1,4 +1,5 @@
 /** Records the expiries of boards with `window_days`: step by step while a season runs, and before each revision. */
+
 import type { Board, Engine, Season } from "../../engine/index.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
 import { Refusal } from "../../rules/refusal.ts";
@@ -7,6 +8,8 @@ import { endOf, hasEnded, isFrozen } from "../../rules/seasons/lifecycle.ts";
 import { dueExpiry, EXPIRY_STEP_MS } from "../../rules/seasons/window.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { Handover, RECORDS_PER_STEP } from "../handover.ts";
+import { type LiveSeason, liveSeason } from "../holders/live-season.ts";
+import { partitionTask, type SeasonAddress } from "../holders/tasks.ts";
 
 export function expiryFeature({ engine, placement, stopping }: Parts): Feature {
   const { boards, context } = engine;
@@ -14,8 +17,7 @@ export function expiryFeature({ engine, placement, stopping }: Parts): Feature {
   const tend = async (board: Board): Promise<void> => {
     // A season that has ended gets its last expiries as it freezes.
     for (const entry of board.seasons.filter((one) => !isFrozen(one.life) && !hasEnded(one, context.clock())))
-      if (entry.rules.counting?.windowDays)
-        await recordExpiries(engine, await board.load(entry), stopping, context.clock);
+      if (entry.rules.counting?.windowDays) await recordExpiries(engine, { board, entry }, stopping, context.clock);
   };
   const run = async (): Promise<void> => {
     const step = Math.floor(context.clock() / EXPIRY_STEP_MS);
@@ -39,22 +41,24 @@ export function expiryFeature({ engine, placement, stopping }: Parts): Feature {
  */
 export async function recordLastExpiries(
   engine: Engine,
-  season: Season,
+  board: Board,
+  { entry, milestones }: LiveSeason,
   stopping: AbortSignal,
 ): Promise<() => Promise<void>> {
-  const end = (): number => endOf(season.entry) ?? engine.context.clock();
-  const { changed } = season.milestones;
-  await recordExpiries(engine, season, stopping, end);
+  if (!entry.rules.counting?.windowDays) return async () => {};
+  const end = (): number => endOf(entry) ?? engine.context.clock();
+  const { changed } = milestones;
+  await recordExpiries(engine, { board, entry }, stopping, end);
   return async () => {
-    if (season.milestones.changed === changed) return;
-    for await (const due of dueSteps(season, end))
-      if (due.length > 0) throw new Refusal("unavailable", `${season.seasonId} changed while its events expired`);
+    if ((await liveSeason(board, entry)).milestones.changed === changed) return;
+    for await (const due of dueSteps({ board, entry }, end))
+      if (due.length > 0) throw new Refusal("unavailable", `${entry.seasonId} changed while its events expired`);
   };
 }
 
 async function recordExpiries(
   engine: Engine,
-  season: Season,
+  season: SeasonAddress,
   stopping: AbortSignal,
   clock: () => number,
 ): Promise<void> {
@@ -62,24 +66,24 @@ async function recordExpiries(
   for await (const due of dueSteps(season, clock)) await handover.adjust(due);
 }
 
+const findDue = partitionTask(
+  "find expiries",
+  ({ season, partition }, { from, now }: { from: number; now: number }) => ({
+    due: dueExpiries(season, partition, from, now),
+    players: season.indexOf(partition).playerCount,
+  }),
+);
+
 /** Goes through all the players of a season with a window. */
-async function* dueSteps(season: Season, clock: () => number): AsyncGenerator<Adjustment[]> {
-  if (!season.rules.counting?.windowDays) return;
-  const pause = season.pacer.start();
-  // Keeps the season in memory.
-  let hold = season.hold();
-  try {
-    for (const { number, index } of season.partitions) {
-      for (let from = 0; from < index.playerCount; from += RECORDS_PER_STEP) {
-        yield dueExpiries(season, number, from, clock());
-        await pause();
-        const last = hold;
-        hold = season.hold();
-        last.release();
-      }
+async function* dueSteps(season: SeasonAddress, clock: () => number): AsyncGenerator<Adjustment[]> {
+  const pause = season.board.context.pacer.start();
+  for (let partition = 0; partition < season.entry.rules.partitions; partition++) {
+    for (let from = 0, end = 1; from < end; from += RECORDS_PER_STEP) {
+      const { due, players } = await findDue(season, partition, { from, now: clock() });
+      end = players;
+      yield due;
+      await pause();
     }
-  } finally {
-    hold.release();
   }
 }
 

@@ -4,7 +4,7 @@ import type { Placing } from "../../rules/scores/commands.ts";
 import { hasLeft } from "../../rules/scores/merging.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
 import type { LeagueRules } from "../../rules/settings.ts";
-import { locate } from "../moderation/record-pages.ts";
+import { findMembers } from "../players/lookup/members.ts";
 import { PLAYERS_PER_STEP } from "./placings.ts";
 
 /** Merged players come last. One who was placed under several ids gets the highest division, and in a tie their own. */
@@ -36,8 +36,8 @@ export async function* underNewIds(
 /** An id that a season froze with stays there. */
 async function idIn(context: Context, season: Season, playerId: string): Promise<string> {
   const { merge } = await context.merges.read(playerId);
-  const found = isFrozen(season.entry.life) && locate(season, playerId);
+  const found = isFrozen(season.entry.life) && (await findMembers(season, [playerId])).at(0);
   const index = season.indexOf(0);
-  const stays = found && !hasLeft(index.standingOf(index.handleOf(found.number)));
+  const stays = found && !hasLeft(index.standingOf(index.handleOf(found.player)));
   return merge && !stays ? idIn(context, season, merge.into) : playerId;
 }

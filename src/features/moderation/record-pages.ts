@@ -1,4 +1,5 @@
 /** Pages of a season's records for moderators, newest first, each with what the player's adjustments make of it. */
+
 import type { PacedLedger } from "../../engine/index.ts";
 import {
   adjustmentsOfPlayers,
@@ -8,16 +9,13 @@ import {
   ROW_WITH_ADJUSTMENTS,
   readHistories,
   rowIndexKey,
-  type Season,
-  SeasonTable,
 } from "../../engine/index.ts";
-import { IdBatch } from "../../index/players/id-batch.ts";
-import { splitByPartition } from "../../index/query/merged-view.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Adjustment } from "../../rules/scores/commands.ts";
 import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import { awaitsReview } from "../../rules/scores/refold.ts";
 import { Verdicts } from "../../rules/scores/verdicts.ts";
+import { findMembers } from "../players/lookup/members.ts";
 import type { ReadableSeason } from "../standings/stored-seasons.ts";
 import { indexedRecords, type Search } from "./indexed-records.ts";
 
@@ -51,7 +49,6 @@ export interface AdjustmentFilter {
 }
 
 const NO_PAGE: RecordPage = { records: [], next: undefined };
-const askedId = new IdBatch();
 
 export function endsOf(season: ReadableSeason): number[] {
   return season.partitions.map((partition) => partition.records);
@@ -162,22 +159,10 @@ async function judge(
   return found.map((item) => ({ ...item, verdicts: verdicts[item.partition].get(item.record.player) as Verdicts }));
 }
 
-async function find(season: ReadableSeason, playerId: string): Promise<ReturnType<typeof locate>> {
-  if (!(season instanceof SeasonTable)) return locate(season, playerId);
-  const found = await season.player(playerId);
-  return found && { ...found, number: found.player };
-}
-
-export function locate(
-  season: Season,
+async function find(
+  season: ReadableSeason,
   playerId: string,
-): { partition: number; number: number; last: number } | undefined {
-  const shares = splitByPartition([playerId], season.seed, season.partitions.length);
-  const partition = shares.findIndex((share) => share.length > 0);
-  const index = season.indexOf(partition);
-  askedId.encodeAndHash([playerId], season.seed);
-  const [handle] = index.find(askedId, 1);
-  const { layout } = index.shape;
-  if (handle === 0 || layout.isErased(handle)) return undefined;
-  return { partition, number: layout.number(handle), last: layout.stamp(handle) - 1 };
+): Promise<{ partition: number; number: number; last: number } | undefined> {
+  const found = (await findMembers(season, [playerId])).at(0);
+  return found && { ...found, number: found.player };
 }

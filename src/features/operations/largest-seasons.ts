@@ -1,11 +1,11 @@
 import type { Engine, Season } from "../../engine/index.ts";
 import type { Store } from "../../store/store.ts";
 
-/** The loaded seasons with the most players, largest first. One pass, since there may be 100,000. */
+/** The loaded seasons with the most players on this node, largest first. One pass, since there may be 100,000. */
 export function largestSeasons({ context }: Engine, limit: number): Season[] {
   const largest: { readonly season: Season; readonly players: number }[] = [];
-  for (const season of context.loadedSeasons.all()) {
-    const players = season.playerCount;
+  for (const season of context.loadedSeasons.allParts()) {
+    const players = season.held.reduce((total, { index }) => total + index.playerCount, 0);
     if (largest.length === limit && players <= largest[limit - 1].players) continue;
     largest.splice(largest.findLastIndex((other) => other.players >= players) + 1, 0, { season, players });
     if (largest.length > limit) largest.pop();

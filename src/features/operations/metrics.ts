@@ -1,9 +1,11 @@
 /** The metrics that only the engine's thread knows. All are read on a scrape, so they cost nothing in between. */
+
 import { type Engine, type Season, within } from "../../engine/index.ts";
 import { auditCounts } from "../audit/audit-counts.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { PendingReviews } from "../moderation/pending-reviews.ts";
-import type { ClusterReport } from "../placement.ts";
+import type { ClusterReport, CopiesReport } from "../placement.ts";
+import { rankedHere } from "./copies.ts";
 import { healthOf } from "./health.ts";
 import { largestSeasons, ledgerBytesOf } from "./largest-seasons.ts";
 import { memoryOf } from "./status.ts";
@@ -40,6 +42,7 @@ export function metricFeature({ engine, placement }: Parts): Feature {
       ...auditMetrics(engine),
       ...healthMetrics(engine),
       ...clusterMetrics(placement.report?.()),
+      ...copyMetrics(placement.copies?.(), placement.peers?.self, largest),
       ...seasonMetrics(engine, largest),
     ];
     reading ??= ledgerMetrics(engine, reviews, largest).finally(() => {
@@ -56,7 +59,7 @@ function nodeMetrics(engine: Engine): Metric[] {
   const { resident_bytes, ...parts } = memoryOf(engine);
   const { user, system } = process.cpuUsage();
   let [freshness, skew] = [0, 1];
-  for (const season of loadedSeasons.all()) {
+  for (const season of loadedSeasons.allParts()) {
     freshness = Math.max(freshness, engine.freshnessSeconds(season));
     if (season.partitions.length > 1) skew = Math.max(skew, skewOf(season));
   }
@@ -111,15 +114,41 @@ function clusterMetrics(report: ClusterReport | undefined): Metric[] {
   ];
 }
 
+/** Without `--copies`, a node holds everything. */
+function copyMetrics(report: CopiesReport | undefined, self = "", seasons: readonly Season[]): Metric[] {
+  const shortIn = ({ entry, partitions }: Season): number =>
+    report
+      ? partitions.filter(({ number }) => report.holdersOf(entry.boardId, number).length < report.wanted).length
+      : 0;
+  return [
+    metric(
+      "held_ratio",
+      "The share of all partitions and plain boards that this node serves.",
+      report ? (report.shares.get(self) ?? 0) : 1,
+    ),
+    metric(
+      "short_of_copies_ratio",
+      "The share of them that has fewer copies than --copies asks for.",
+      report?.shortShare ?? 0,
+    ),
+    metric(
+      "season_held_partitions",
+      "Partitions that this node has.",
+      bySeason(seasons, ({ held }) => held.length),
+    ),
+    metric(
+      "season_short_partitions",
+      "Partitions with fewer copies than --copies asks for.",
+      bySeason(seasons, shortIn),
+    ),
+  ];
+}
+
 function seasonMetrics(engine: Engine, seasons: readonly Season[]): Metric[] {
   const now = engine.context.clock();
   const ageSeconds = ({ versions }: Season): number => Math.max(0, now - versions.newest.committedAt) / 1000;
   return [
-    metric(
-      "season_players",
-      "Ranked players.",
-      bySeason(seasons, (season) => season.view().total),
-    ),
+    metric("season_players", "Ranked players in the partitions that this node has.", bySeason(seasons, rankedHere)),
     metric("season_version_age_seconds", "Time since the newest version was committed.", bySeason(seasons, ageSeconds)),
     metric(
       "season_memory_bytes",
@@ -132,7 +161,7 @@ function seasonMetrics(engine: Engine, seasons: readonly Season[]): Metric[] {
 async function ledgerMetrics(engine: Engine, reviews: PendingReviews, seasons: readonly Season[]): Promise<Metric[]> {
   const { store, loadedSeasons } = engine.context;
   const bytes = await Promise.all(seasons.map((season) => ledgerBytesOf(store, season)));
-  const pending = await reviews.count([...loadedSeasons.all()]);
+  const pending = await reviews.count([...loadedSeasons.allParts()]);
   const sealing = await store.sealing.report();
   return [
     metric("sealed_bytes", "Size of the sealed rows as they were written.", sealing.rowBytes),

@@ -3,6 +3,7 @@ import type { Status } from "../../contract/api/status.ts";
 import type { Engine, PartitionWriter, Season } from "../../engine/index.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Feature, Parts } from "../feature.ts";
+import { copiesOf, rankedHere } from "./copies.ts";
 import { largestSeasons, ledgerBytesOf } from "./largest-seasons.ts";
 
 export function statusFeature({ engine, placement }: Parts): Feature {
@@ -10,10 +11,14 @@ export function statusFeature({ engine, placement }: Parts): Feature {
   const startedAt = timeText(clock());
   return {
     handlers: {
+      memoryInUse: async () => memoryOf(engine),
       async status({ query }) {
         const seasons = largestSeasons(engine, query.limit);
         const partitionWriters = new Map(
           Array.from(engine.boards.inUse(), (board) => [board.id, board.partitionWriters]),
+        );
+        const described = await Promise.all(
+          seasons.map((season) => describe(engine, season, partitionWriters.get(season.entry.boardId))),
         );
         return {
           node: placement.report?.().node ?? hostname(),
@@ -23,9 +28,8 @@ export function statusFeature({ engine, placement }: Parts): Feature {
           loaded_seasons: loadedSeasons.size,
           memory: memoryOf(engine),
           sealing: await sealingOf(engine),
-          seasons: await Promise.all(
-            seasons.map((season) => describe(engine, season, partitionWriters.get(season.entry.boardId))),
-          ),
+          seasons: described,
+          copies: await copiesOf(engine, placement, query.limit),
         };
       },
     },
@@ -34,7 +38,7 @@ export function statusFeature({ engine, placement }: Parts): Feature {
 
 export function memoryOf({ context: { home, loadedSeasons, duplicateBudget } }: Engine): Status["memory"] {
   let index = 0;
-  for (const season of loadedSeasons.all()) index += season.memoryBytes;
+  for (const season of loadedSeasons.allParts()) index += season.memoryBytes;
   return {
     index_bytes: index,
     kept_versions_bytes: home.publisher.keptBytes,
@@ -59,7 +63,8 @@ async function describe(
   const inMemory = {
     season_id: season.seasonId,
     status: life.status,
-    total_players: season.view().total,
+    total_players: rankedHere(season),
+    held_partitions: season.isWhole ? undefined : season.held.map(({ number }) => number),
     leaderboard_version: season.version,
     freshness_seconds: engine.freshnessSeconds(season),
     outcomes: { ...season.outcomes },

@@ -19,7 +19,7 @@ export function repairWatcher({ context: { store, loadedSeasons } }: Engine): ()
     seen = notice.revision;
     loadedSeasons.forgetDamage();
     const loaded = (JSON.parse(notice.body as string) as number[]).flatMap(
-      (stream) => loadedSeasons.peek(stream) ?? [],
+      (stream) => loadedSeasons.peekPart(stream) ?? [],
     );
     await Promise.all(loaded.map((season) => catchUp(store.ledger, season)));
   };

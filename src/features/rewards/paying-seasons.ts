@@ -2,11 +2,13 @@
  * Finds the seasons that may owe a player something, without loading the rest. The list of all seasons that pay is read
  * when it is first asked for, and then follows the catalog. Each remembers a 32-bit hash of everyone that it pays.
  */
+
 import { type Engine, SEASON, SeasonTable, streamsOf } from "../../engine/index.ts";
 import { IdBatch, type Seed } from "../../index/players/id-batch.ts";
 import { paysAnything } from "../../rules/rewards/terms.ts";
 import { endOf, newestApproved, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Document } from "../../store/store.ts";
+import { GatheredSeason } from "../holders/gathered-season.ts";
 import type { ReadableSeason } from "../standings/stored-seasons.ts";
 import { readRewards } from "./approved-rewards.ts";
 
@@ -82,7 +84,8 @@ export class PayingSeasons {
   async #hashPaid(season: ReadableSeason, revision: number): Promise<Int32Array | undefined> {
     const snapshot = newestApproved(season.entry.life);
     if (snapshot?.revision !== revision) return undefined;
-    // A table says what one player is owed from a few blocks.
+    // A holder says what one player is owed in a few rounds, and a table from a few blocks.
+    if (season instanceof GatheredSeason) return undefined;
     if (season instanceof SeasonTable && snapshot.version >= season.milestones.changed) return undefined;
     return readRewards(this.#engine, season, snapshot, async (rewards) => {
       const hashes: number[] = [];

@@ -6,8 +6,9 @@
  *     wanted, not held      a new event
  *     held, but late        admit, since a source may be approved after the series' season has closed
  */
+
 import { isDeepStrictEqual } from "node:util";
-import { type Board, catchUp, type Engine, type Season } from "../../engine/index.ts";
+import { type Board, type Engine, fetching } from "../../engine/index.ts";
 import { countReaching } from "../../index/query/bands.ts";
 import type { Entry } from "../../index/query/view.ts";
 import { Refusal } from "../../rules/refusal.ts";
@@ -17,8 +18,10 @@ import { FUTURE_MS } from "../../rules/seasons/board.ts";
 import { holds, isFrozen } from "../../rules/seasons/lifecycle.ts";
 import { revise } from "../closing/snapshots.ts";
 import { Handover, RECORDS_PER_STEP } from "../handover.ts";
-import { holdRevision } from "../standings/past-versions.ts";
+import { caughtUp, type LiveSeason } from "../holders/live-season.ts";
+import { snapshotOf } from "../standings/past-versions.ts";
 import { rankedPages } from "../standings/standings.ts";
+import { holdReadable } from "../standings/stored-seasons.ts";
 import { type Award, type DueFeed, FEED, type Feed, feedChange } from "./feeds.ts";
 import { type GivenEvent, givenPoints, SERIES_AUTHOR } from "./given-points.ts";
 
@@ -42,7 +45,7 @@ export class Feeding {
     const { key, into, stored, award: _, revision: expected, ...source } = this.#due;
     // Every try has new event ids, since an earlier one's events may have been voided.
     const generation = (stored?.generation ?? 0) + 1;
-    const since = stored?.since ?? (await this.#caughtUp(this.#series, into)).version;
+    const since = stored?.since ?? (await caughtUp(this.#series, into)).version;
     const series = this.#series.name;
     const feed: Feed = { series, into: into.stream, ...source, generation, since, done: false };
     const [revision] = (await documents.write([feedChange(key, feed, expected)])) ?? [];
@@ -58,7 +61,7 @@ export class Feeding {
 
   /** Gives how many records it added. The pass that adds none makes a frozen season's new revision. */
   async #pass(feed: Feed): Promise<number> {
-    const season = await this.#caughtUp(this.#series, this.#due.into);
+    const season = await caughtUp(this.#series, this.#due.into);
     const { events, version } = await givenPoints(this.#engine.context, season, feed);
     const unwanted = new Set(events);
     const newest = new Map(events.map((event) => [event.playerId, event]));
@@ -88,9 +91,10 @@ export class Feeding {
     const { award } = this.#due;
     if (!award) return;
     const eventOf = this.#eventMaker(feed, award);
-    const hold = await holdRevision(this.#engine, await this.#caughtUp(award.board, award.season), award.revision);
+    const source = await caughtUp(award.board, award.season);
+    const hold = await holdReadable(this.#engine, source, snapshotOf(source, award.revision).version);
     try {
-      let left = countReaching(hold.view(), { max_rank: award.points.length });
+      let left = await fetching(() => countReaching(hold.view(), { max_rank: award.points.length }));
       for await (const page of rankedPages(hold)) {
         yield page.slice(0, left).flatMap((entry) => (entry.playerId === null ? [] : eventOf(entry)));
         left -= page.length;
@@ -140,17 +144,10 @@ export class Feeding {
       ),
     );
   }
-
-  async #caughtUp(board: Board, entry: DueFeed["into"]): Promise<Season> {
-    const { store } = this.#engine.context;
-    const season = await board.load(entry);
-    if (store.shared) await catchUp(store.ledger, season);
-    return season;
-  }
 }
 
 /** The event that the series holds, if a new revision changes nothing about it but the revision's number. */
-function ifSame({ columns }: Season, held: GivenEvent | undefined, wanted: ScoreEvent): GivenEvent | undefined {
+function ifSame({ columns }: LiveSeason, held: GivenEvent | undefined, wanted: ScoreEvent): GivenEvent | undefined {
   if (!held || held.eventId === wanted.eventId) return held;
   const facts = ({ extras }: Pick<ScoreEvent, "extras">): unknown => [
     JSON.parse(extras?.metadata ?? "{}").rank,

@@ -1,9 +1,12 @@
 /** Reads from a series' own ledger what one source has given so far. Nothing else has to record a feed's progress. */
-import { type Context, positionAt, type Season, seasonCommits } from "../../engine/index.ts";
+
+import { type Context, positionAt, seasonCommits } from "../../engine/index.ts";
 import type { EventExtras } from "../../rules/scores/commands.ts";
 import { splitEventId } from "../../rules/scores/merging.ts";
 import { awaitsReview } from "../../rules/scores/refold.ts";
 import type { Score } from "../../rules/scores/score.ts";
+import { playerIdsIn } from "../holders/gathered-season.ts";
+import type { LiveSeason } from "../holders/live-season.ts";
 import type { Feed } from "./feeds.ts";
 
 export const SERIES_AUTHOR = "series";
@@ -27,7 +30,7 @@ export interface GivenPoints {
   readonly version: number;
 }
 
-export async function givenPoints({ ledger, pacer }: Context, season: Season, feed: Feed): Promise<GivenPoints> {
+export async function givenPoints({ ledger, pacer }: Context, season: LiveSeason, feed: Feed): Promise<GivenPoints> {
   const { entry, position } = season;
   const events = new Map<string, GivenEvent>();
   const pause = pacer.start();
@@ -39,12 +42,19 @@ export async function givenPoints({ ledger, pacer }: Context, season: Season, fe
   )) {
     if (main.version > position.version) break;
     for (const { partition, commit } of batches) {
-      for (const [i, record] of commit.records.entries()) {
-        const { writer, player, id, adjustment, score, time, extras } = record;
-        if (writer !== SERIES_AUTHOR || record.erased || record.kind === "copy" || adjustment?.copiedThrough) continue;
+      const own = [...commit.records.entries()].filter(
+        ([, { writer, erased, kind, adjustment }]) =>
+          writer === SERIES_AUTHOR && !erased && kind !== "copy" && !adjustment?.copiedThrough,
+      );
+      const playerIds = await playerIdsIn(
+        season,
+        own.map(([, { player }]) => ({ partition, player })),
+      );
+      for (const [place, [i, record]] of own.entries()) {
+        const { player, id, adjustment, score, time, extras } = record;
         // An event goes by the id that it was given to, whatever that has been merged into.
         const [eventId, mergedFrom] = splitEventId(adjustment && "eventId" in adjustment ? adjustment.eventId : id);
-        const playerId = mergedFrom ?? season.playerId(partition, player);
+        const playerId = mergedFrom ?? playerIds[place];
         const key = `${eventId} ${playerId}`;
         const name = `${eventId}:${partition}:${player}${mergedFrom === undefined ? "" : `:${commit.first + i}`}`;
         const given = events.get(key);

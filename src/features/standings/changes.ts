@@ -2,8 +2,8 @@ import type { Change, Reading } from "../../contract/api/reading.ts";
 import {
   type Board,
   type Engine,
+  fetching,
   positionAt,
-  type Season,
   type SeasonCommit,
   STALE_SECONDS,
   seasonCommits,
@@ -12,9 +12,11 @@ import { Refusal } from "../../rules/refusal.ts";
 import { type Score, scoreValue } from "../../rules/scores/score.ts";
 import { listedScore } from "../../rules/scores/standing.ts";
 import { shownStatus } from "../../rules/seasons/board.ts";
-import { requireSeasonId } from "../../rules/seasons/season-id.ts";
+import { boardOf, labelOf, requireSeasonId } from "../../rules/seasons/season-id.ts";
 import { timeText } from "../../rules/time.ts";
 import type { Feature, Parts } from "../feature.ts";
+import { GatheredSeason, playerIdsIn } from "../holders/gathered-season.ts";
+import { type LiveSeason, withBans } from "../holders/live-season.ts";
 import { type ChangedRecord, isMove, segmentChanges } from "./segment-changes.ts";
 
 /** A page ends after this many records even if few of them changed anything. */
@@ -27,9 +29,10 @@ export function changeFeature({ engine }: Parts): Feature {
       async changes({ params, query: { after: given, limit } }) {
         if (given !== undefined) requireSeasonId(params.season, "after");
         const after = given ?? 0;
-        const { board, season } = await engine.season(params.season);
-        await engine.awaitVersion(season, after);
-        const reading = readingOf(engine, board, season);
+        const board = await engine.boards.get(boardOf(params.season));
+        const season = await withBans(engine, board, await board.resolve(labelOf(params.season)));
+        if (!(season instanceof GatheredSeason)) await engine.awaitVersion(season, after);
+        const reading = await fetching(() => readingOf(engine, board, season));
         const newest = reading.leaderboard_version;
         if (after > newest) {
           throw new Refusal(
@@ -48,9 +51,13 @@ export function changeFeature({ engine }: Parts): Feature {
           if (reached === newest || changed.length >= limit || records >= RECORDS_PER_PAGE) break;
         }
         const segments = await segmentChanges(ledger, season, changed);
+        const playerIds = await playerIdsIn(
+          season,
+          changed.map(({ partition, record }) => ({ partition, player: record.player })),
+        );
         const changes = changed.flatMap((change, i) =>
           change.record.status === "applied" || isMove(segments?.[i])
-            ? [{ ...describeChange(season, change), ...segments?.[i] }]
+            ? [{ ...describeChange(season, change, playerIds[i]), ...segments?.[i] }]
             : [],
         );
         return { ...reading, changes, next_after: reached };
@@ -74,11 +81,15 @@ function changedIn({ main, batches }: SeasonCommit): ChangedRecord[] {
   );
 }
 
-function describeChange(season: Season, { version, committedAt, partition, record, after }: ChangedRecord): Change {
+function describeChange(
+  season: LiveSeason,
+  { version, committedAt, record, after }: ChangedRecord,
+  playerId: string | null,
+): Change {
   const shown = (score: Score | undefined): Change["new_score"] => (score ? scoreValue(season.columns, score) : null);
   return {
     leaderboard_version: version,
-    player_id: season.playerId(partition, record.player),
+    player_id: playerId,
     old_score: shown(listedScore(record.before)),
     new_score: shown(listedScore(after)),
     score_version: after.scoreVersion < 0 ? null : after.scoreVersion,
@@ -88,13 +99,14 @@ function describeChange(season: Season, { version, committedAt, partition, recor
 }
 
 /** What every read says about the newest version of a season. */
-function readingOf(engine: Engine, board: Board, season: Season): Reading {
-  const freshness = engine.freshnessSeconds(season);
+function readingOf(engine: Engine, board: Board, season: LiveSeason): Reading {
+  const isGathered = season instanceof GatheredSeason;
+  const freshness = isGathered ? 0 : engine.freshnessSeconds(season);
   return {
     season_id: season.seasonId,
     status: shownStatus(board.seasons, season.entry, engine.context.clock()),
     leaderboard_version: season.version,
-    as_of: timeText(season.versions.newestCommittedAt),
+    as_of: timeText(isGathered ? season.committedAt : season.versions.newestCommittedAt),
     freshness_seconds: freshness,
     stale: freshness > STALE_SECONDS,
     total_players: season.view().total,

@@ -3,14 +3,17 @@
  * looked up only if it may have moved the player: in the version before, while that is in memory, and otherwise in the
  * last of the player's records that changed anything.
  */
+
 import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../../contract/api/reading.ts";
-import { follow, type PacedLedger, type Season, type Walk } from "../../engine/index.ts";
+import { follow, type PacedLedger, type Walk } from "../../engine/index.ts";
 import { SeasonView } from "../../index/query/season-view.ts";
 import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import { listedScore, type Standing } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
 import type { RowReader } from "../../store/ledger/row-reader.ts";
+import { GatheredSeason } from "../holders/gathered-season.ts";
+import type { LiveSeason } from "../holders/live-season.ts";
 
 /** A record that may have changed what the ranking shows. */
 export interface ChangedRecord {
@@ -28,7 +31,7 @@ type SegmentChange = Pick<Change, "old_segments" | "new_segments">;
 /** One for each change, or undefined on a board without segments. */
 export async function segmentChanges(
   ledger: PacedLedger,
-  season: Season,
+  season: LiveSeason,
   changes: readonly ChangedRecord[],
 ): Promise<SegmentChange[] | undefined> {
   const { rules, partitions } = season;
@@ -52,14 +55,15 @@ export async function segmentChanges(
   return found;
 }
 
-/** Undefined if the version before has gone, or the player has an earlier record in this one. */
+/** Undefined if the version before has gone or is on another node, or the player has an earlier record in this one. */
 function segmentsInMemory(
-  season: Season,
+  season: LiveSeason,
   { version, partition, first, record }: ChangedRecord,
 ): Change["old_segments"] {
+  if (season instanceof GatheredSeason) return undefined;
   const before = record.previous < first ? season.inMemory(version - 1) : undefined;
   const playerId = before && season.playerId(partition, record.player);
-  if (!before || !playerId) return undefined;
+  if (!before?.addresses[partition] || !playerId) return undefined;
   const [entry] = new SeasonView(season.indexOf(partition).shape, before.addresses[partition]).find([playerId]);
   return entry && ({ ...entry.segments } as Record<string, string>);
 }

@@ -43,16 +43,19 @@ export async function* mergedPages(
     }
     if (open.size === 0) return;
     const view = hold.view();
-    const compare = (a: Entry, b: Entry): number => view.compare(a, b);
-    const pages = [...open.values()];
-    // No stream has anything to come that is before the earliest of the pages' last entries.
-    const [bound] = pages.map((page) => page[page.length - 1]).sort(compare);
-    const ready = pages.flatMap((page) => {
-      const end = page.findIndex((entry) => compare(entry, bound) > 0);
-      return page.splice(0, end < 0 ? page.length : end);
-    });
-    yield counter.rank(ready.sort(compare));
+    yield counter.rank(takeInOrder([...open.values()], (a, b) => view.compare(a, b)));
   }
+}
+
+/** Takes out of the next pages of some sorted lists all that can be put in order so far. No page may be empty. */
+export function takeInOrder<T>(pages: readonly T[][], compare: (a: T, b: T) => number): T[] {
+  // No list has anything to come that is before the earliest of the pages' last items.
+  const [bound] = pages.map((page) => page[page.length - 1]).sort(compare);
+  const ready = pages.flatMap((page) => {
+    const end = page.findIndex((item) => compare(item, bound) > 0);
+    return page.splice(0, end < 0 ? page.length : end);
+  });
+  return ready.sort(compare);
 }
 
 export async function* standingLines(hold: Held, pages: AsyncIterable<readonly Entry[]>): AsyncGenerator<Buffer> {

@@ -1,4 +1,5 @@
 /** Sees that every frozen season that is worth it has a table which stands for its ledger's head. */
+
 import {
   type Engine,
   PRELOAD,
@@ -11,6 +12,8 @@ import {
 import { Refusal } from "../../rules/refusal.ts";
 import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
+import { tableOrigin } from "../holders/gathered-table.ts";
+import { isDivided } from "../holders/live-season.ts";
 import { placingFrom } from "../leagues/placing.ts";
 import type { Placement } from "../placement.ts";
 import { IDLE_MS, unloadIfUnusedSince } from "./unloading.ts";
@@ -38,7 +41,7 @@ export class TableKeeper {
     const { loadedSeasons, clock } = this.#engine.context;
     const { leastRecords } = loadedSeasons.tables;
     const frozen: Season[] = [];
-    for (const season of loadedSeasons.all())
+    for (const season of loadedSeasons.allParts())
       if (isFrozen(season.entry.life) && season.records >= leastRecords) frozen.push(season);
     for (const season of frozen) {
       const standing = this.#standing.get(season);
@@ -94,10 +97,10 @@ export class TableKeeper {
     if (stored?.id !== entry.boardId || !(await this.#placement.ownsBoard(entry.boardId))) return;
     if (await context.loadedSeasons.tables.read(entry, stored.seed)) return;
     if (await context.store.tables.hasOldWriter()) return;
-    const wasLoaded = context.loadedSeasons.peek(entry.stream) !== undefined;
+    const wasLoaded = context.loadedSeasons.peekPart(entry.stream) !== undefined;
     const board = await boards.get(stored.name);
     if (!board.seasonOfStream(entry.stream)) return;
-    const season = await board.load(entry);
+    const season = await (isDivided(this.#engine, entry) ? board.loadPart(entry, [0]) : board.load(entry));
     const loadedAt = season.usedAt;
     await this.#keep(season);
     if (!wasLoaded) await unloadIfUnusedSince(this.#engine, season, loadedAt);
@@ -113,14 +116,15 @@ export class TableKeeper {
       if (placingFrom(this.#engine).has(entry.stream)) return;
       const waits = this.#written.has(season) && clock() - season.versions.newestCommittedAt < QUIET_MS;
       if (!owns || waits || (await store.tables.hasOldWriter()) || season.disposed) return;
-      build = await writeTable(context, season, this.#stopping);
+      const board = await this.#engine.boards.get(boardOf(entry.seasonId));
+      build = await writeTable(context, entry.stream, () => tableOrigin(this.#engine, board, entry), this.#stopping);
       if (build === undefined) return;
       this.#written.add(season);
     }
     if (owns && season.records >= PRELOAD_RECORDS) {
       await store.documents.purge(PRELOAD, entry.seasonId);
       // Until a season is approved it is still under review, and its checkpoint lets a correction load it quickly.
-      if (entry.life.status === "FINAL") await store.checkpoints.drop(entry.stream);
+      if (entry.life.status === "FINAL") for (const stream of streamsOf(entry)) await store.checkpoints.drop(stream);
     }
     this.#standing.set(season, { version, build, since: clock() });
   }

@@ -29,7 +29,7 @@ export async function webhookFeature(parts: Parts): Promise<Feature> {
     await post(message, { allowPrivate: options.allowPrivateWebhooks, timeoutMs: TIMEOUT_MS, stopping });
   };
   const courier = new Courier(context, outbox, send, stopping, healthOf(engine).failedDeliveries);
-  const leaders = new LeaderWatch(context, outbox, placement);
+  const leaders = new LeaderWatch(engine, outbox, placement);
   const deliver = async (): Promise<void> => {
     if (outbox.table.size > 0 && (await placement.ownsChore("webhooks"))) courier.startRounds();
     else courier.standDown();

@@ -1,7 +1,8 @@
-import { catchUp, type Engine } from "../../engine/index.ts";
+import { type Engine, fetching } from "../../engine/index.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import { timeText } from "../../rules/time.ts";
-import { locate } from "../standings/player-numbers.ts";
+import { caughtUp } from "../holders/live-season.ts";
+import { playerIdOf } from "../rewards/claims.ts";
 import type { Delivery, LeaderNews, SnapshotNews } from "./delivery.ts";
 
 /** A notice's body. It is put together as text, since a score may have more digits than a float prints. */
@@ -26,9 +27,7 @@ async function leaderId({ boards, context }: Engine, news: LeaderNews): Promise<
   const board = boards.entries.get(name) && (await boards.get(name));
   const entry = board?.seasonOfStream(news.stream);
   if (!board || !entry) return null;
-  const season = await board.load(entry);
-  if (store.shared) await catchUp(store.ledger, season);
-  const [partition, player] = locate(season, news.player);
-  const playerId = season.playerId(partition.number, player);
+  const season = await caughtUp(board, entry);
+  const playerId = await fetching(() => playerIdOf(season, news.player));
   return playerId !== null && players.profileOf(playerId)?.private ? null : playerId;
 }

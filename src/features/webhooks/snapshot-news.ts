@@ -1,10 +1,10 @@
-import type { Season } from "../../engine/index.ts";
 import { lifecycleAfter } from "../../rules/seasons/lifecycle.ts";
 import type { SnapshotNote } from "../closing/announcements.ts";
+import type { LiveSeason } from "../holders/live-season.ts";
 import type { SnapshotNews } from "./delivery.ts";
 
 /** What there will be to tell once the season has this note. */
-export function snapshotNews({ seasonId, entry }: Season, note: SnapshotNote): SnapshotNews {
+export function snapshotNews({ seasonId, entry }: LiveSeason, note: SnapshotNote): SnapshotNews {
   const { snapshots } = lifecycleAfter(entry.life, note, 0);
   const approved = note.type === "approve";
   const { revision, version, totalPlayers, sha256 } = snapshots[(approved ? note.revision : snapshots.length) - 1];

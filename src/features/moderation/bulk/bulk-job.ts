@@ -1,8 +1,10 @@
 /** Carries out a bulk action. An adjustment's id comes from the job and its target, so doing one twice records it once. */
 
-import { catchUp, type Engine, noSuchBoard } from "../../../engine/index.ts";
+import { type Engine, noSuchBoard } from "../../../engine/index.ts";
 import { type BulkAction, correctionFor } from "../../../rules/scores/bulk.ts";
 import type { Adjustment } from "../../../rules/scores/commands.ts";
+import { labelOf } from "../../../rules/seasons/season-id.ts";
+import { withBans } from "../../holders/live-season.ts";
 import type { JobRun } from "../../jobs/job-runner.ts";
 import type { Ends } from "../record-pages.ts";
 import { type BulkScope, findPlayers, readSubjects, type Subject } from "./bulk-scan.ts";
@@ -38,9 +40,8 @@ const START: Cursor = { partition: 0, player: -1, records: 0, players: 0, refuse
 
 export async function runBulk(engine: Engine, run: BulkRun): Promise<BulkCounts> {
   const { action, ends } = run.input;
-  const { season } = await engine.season(run.job.seasonId);
+  const season = await withBans(engine, run.board, await run.board.resolve(labelOf(run.job.seasonId)));
   const scope: BulkScope = { ledger: engine.context.ledger, season, action, ends };
-  if (engine.context.store.shared) await catchUp(scope.ledger, season);
   const groups = await findPlayers(scope, () => run.report(run.job.progress));
   const total = groups.reduce((sum, group) => sum + group.players.length, 0);
   let cursor = run.cursor ?? START;

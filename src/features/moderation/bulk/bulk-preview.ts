@@ -1,5 +1,7 @@
 /** A bulk action's dry run: who would move, and where they would stand once everyone has. */
-import type { Hold, PacedLedger, Season } from "../../../engine/index.ts";
+
+import type { PacedLedger } from "../../../engine/index.ts";
+import { fetching, type Held } from "../../../engine/index.ts";
 import { setRanks } from "../../../index/query/queries.ts";
 import type { Entry, View } from "../../../index/query/view.ts";
 import { Refusal } from "../../../rules/refusal.ts";
@@ -8,6 +10,8 @@ import { looksTheSame } from "../../../rules/scores/fold.ts";
 import { type HistoryItem, isAboutBans, isBanned, refold, standingAdjustments } from "../../../rules/scores/refold.ts";
 import { compareScores } from "../../../rules/scores/score.ts";
 import { listedScore, type Standing } from "../../../rules/scores/standing.ts";
+import { GatheredSeason } from "../../holders/gathered-season.ts";
+import type { LiveSeason } from "../../holders/live-season.ts";
 import { endsOf } from "../record-pages.ts";
 import type { BulkCounts } from "./bulk-job.ts";
 import { type BulkScope, findPlayers, type PlayerGroup, readSubjects, type Subject } from "./bulk-scan.ts";
@@ -31,15 +35,16 @@ export interface Preview extends BulkCounts {
 type Shift = readonly [spot: Entry, change: number];
 
 /** Works out a player's standing before and after. */
-type Outlook = (hold: Hold) => [Standing | "overflow", Standing | "overflow"];
+type Outlook = (hold: Held) => [Standing | "overflow", Standing | "overflow"];
 
 /** Counts what a bulk action would change, and lists the `limit` moves nearest the top. */
 export async function previewBulk(
   ledger: PacedLedger,
-  season: Season,
+  season: LiveSeason,
   action: BulkAction,
   limit: number,
 ): Promise<Preview> {
+  const { version } = season;
   const hold = season.hold();
   try {
     const scope = { ledger, season, action, ends: endsOf(season) };
@@ -58,10 +63,10 @@ export async function previewBulk(
         if (move) for (const list of [moves, listed]) list.push(move);
         await pause();
       }
-      listed = highest(hold.view(), listed, limit);
+      listed = await fetching(() => highest(hold.view(), listed, limit));
     }
     await rankMoves(hold, listed, moves);
-    return { version: hold.version.number, records, players, moves: listed };
+    return { version, records, players, moves: listed };
   } finally {
     hold.release();
   }
@@ -75,6 +80,7 @@ async function outlooksOf(scope: BulkScope, group: PlayerGroup): Promise<[Subjec
     subject,
     () => [refold(season.rules, subject.history), refold(season.rules, plannedHistory(action, subject))],
   ];
+  if (season instanceof GatheredSeason) return (await readSubjects(scope, group, "everything")).map(refolded);
   const rebanned = (subject: Subject): [Subject, Outlook] => [
     subject,
     (hold) => {
@@ -103,16 +109,23 @@ function plannedHistory(action: BulkAction, { playerId, history, targets }: Subj
 }
 
 function moveOf(
-  season: Season,
+  season: LiveSeason,
   partition: number,
   { player, playerId }: Subject,
   [was, is]: ReturnType<Outlook>,
 ): Move | undefined {
   if (was === "overflow" || is === "overflow" || looksTheSame(season.rules, was, is)) return undefined;
-  const handle = season.indexOf(partition).handleOf(player);
+  const number = player * season.partitions.length + partition;
+  // A view of other nodes' partitions settles ties by the id itself.
+  const tie =
+    season instanceof GatheredSeason
+      ? { handle: number, sortId: playerId }
+      : { handle: season.indexOf(partition).handleOf(player) };
   const spot = (standing: Standing): Entry | undefined => {
     const [score, { reachedAt }] = [listedScore(standing), standing];
-    return score && { score, reachedAt, player, playerId, handle, segments: undefined, metadata: undefined, rank: 0 };
+    return (
+      score && { score, reachedAt, player: number, playerId, ...tie, segments: undefined, metadata: undefined, rank: 0 }
+    );
   };
   const [before, after] = [spot(was), spot(is)];
   return (before ?? after) && { playerId, before, after };
@@ -125,15 +138,13 @@ function highest(view: View, moves: Move[], limit: number): Move[] {
 }
 
 /** A new rank is the rank of that spot today, plus all who arrive above it, less all who leave from above it. */
-async function rankMoves(hold: Hold, listed: readonly Move[], all: readonly Move[]): Promise<void> {
-  const view = hold.view();
+async function rankMoves(hold: Held, listed: readonly Move[], all: readonly Move[]): Promise<void> {
+  const view = await fetching(() => hold.view());
   const { columns, ties } = view.rules;
   const isAbove = (a: Entry, b: Entry): boolean =>
     (ties === "earliest" ? view.compare(a, b) : compareScores(columns, a.score, b.score)) < 0;
-  setRanks(
-    view,
-    listed.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()),
-  );
+  const spots = listed.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+  await fetching(() => setRanks(hold.view(), spots));
   const arrivals = listed.flatMap(({ after }) => after ?? []).sort((a, b) => view.compare(a, b));
   const steps = new Float64Array(arrivals.length + 1);
   const pause = hold.season.pacer.start();
@@ -146,7 +157,7 @@ async function rankMoves(hold: Hold, listed: readonly Move[], all: readonly Move
     }
     steps[low] += change;
     const paused = pause();
-    if (paused) await paused.then(() => hold.view());
+    if (paused) await paused.then(() => fetching(() => hold.view()));
   }
   let shift = 0;
   for (const [i, arrival] of arrivals.entries()) {
@@ -163,7 +174,7 @@ function* playerShifts(moves: readonly Move[]): Generator<Shift> {
 }
 
 /** A dense rank changes only when a score gains its first player or loses its last. */
-async function scoreShifts(hold: Hold, moves: readonly Move[]): Promise<Shift[]> {
+async function scoreShifts(hold: Held, moves: readonly Move[]): Promise<Shift[]> {
   const pause = hold.season.pacer.start();
   const byScore = new Map<string, Shift>();
   for (const [spot, change] of playerShifts(moves)) {
@@ -172,8 +183,7 @@ async function scoreShifts(hold: Hold, moves: readonly Move[]): Promise<Shift[]>
   }
   const shifts: Shift[] = [];
   for (const [spot, change] of byScore.values()) {
-    const view = hold.view();
-    const held = view.countAtLeast(spot.score) - view.countBetter(spot.score);
+    const held = await fetching(() => hold.view().countAtLeast(spot.score) - hold.view().countBetter(spot.score));
     shifts.push([spot, Math.sign(held + change) - Math.sign(held)]);
     await pause();
   }

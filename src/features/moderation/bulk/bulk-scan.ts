@@ -2,13 +2,13 @@
  * Finds what a bulk action applies to, as of given ends of the ledger, so that a job which starts over finds the same.
  * One pass flags the players that it names, in a byte each. Their records are then read a group of players at a time.
  */
+
 import type { PacedLedger } from "../../../engine/index.ts";
 import {
   adjustmentsOfPlayers,
   ROW_FOR_REVIEW,
   readHistories,
   rowIndexKey,
-  type Season,
   type StoredRecord,
 } from "../../../engine/index.ts";
 import { type BulkAction, type EventFilter, isInPeriod, names, targetsOf } from "../../../rules/scores/bulk.ts";
@@ -16,6 +16,9 @@ import type { LedgerRecord } from "../../../rules/scores/record.ts";
 import { asBuffer } from "../../../store/ledger/row-format.ts";
 import { RowReader } from "../../../store/ledger/row-reader.ts";
 import type { LedgerRow } from "../../../store/store.ts";
+import { GatheredSeason, playerIdsIn } from "../../holders/gathered-season.ts";
+import type { LiveSeason } from "../../holders/live-season.ts";
+import { lastRecords } from "../../players/lookup/members.ts";
 import { indexedRows } from "../indexed-records.ts";
 import type { Ends } from "../record-pages.ts";
 
@@ -26,7 +29,7 @@ type Depth = "adjustments" | "everything";
 
 export interface BulkScope {
   readonly ledger: PacedLedger;
-  readonly season: Season;
+  readonly season: LiveSeason;
   readonly action: BulkAction;
   readonly ends: Ends;
 }
@@ -50,7 +53,8 @@ export async function findPlayers(scope: BulkScope, between?: () => Promise<void
   const groups: PlayerGroup[] = [];
   const pause = season.pacer.start();
   for (const [partition, end] of scope.ends.entries()) {
-    const flags = new Uint8Array(season.indexOf(partition).playerCount);
+    const { playerCount } = season instanceof GatheredSeason ? season.partitions[partition] : season.indexOf(partition);
+    const flags = new Uint8Array(playerCount);
     for await (const row of rowsToScan(scope, season.partitions[partition].stream, end, between)) {
       for (let index = 0; index < row.count; index++) {
         const player = row.player(index);
@@ -108,9 +112,10 @@ export async function readSubjects(
   const { season, action } = scope;
   const pause = season.pacer.start();
   const subjects: Subject[] = [];
+  const playerIds = await playerIdsIn(season, numbered(group));
   for (const [i, stored] of (await historiesOf(scope, group, depth)).entries()) {
     const player = group.players[i];
-    const playerId = season.playerId(group.partition, player);
+    const playerId = playerIds[i];
     const history = stored.map(({ record }) => record);
     const chosen = targetsOf(action, season.columns, history);
     const targets = stored.filter(({ record }) => chosen.has(record));
@@ -118,6 +123,10 @@ export async function readSubjects(
     await pause();
   }
   return subjects;
+}
+
+function numbered({ partition, players }: PlayerGroup): { partition: number; player: number }[] {
+  return players.map((player) => ({ partition, player }));
 }
 
 async function historiesOf(
@@ -128,8 +137,7 @@ async function historiesOf(
   const { stream } = season.partitions[partition];
   const end = ends[partition];
   if (depth === "adjustments") return [...(await adjustmentsOfPlayers(ledger, stream, players, end)).values()];
-  const index = season.indexOf(partition);
-  const stretches = players.map((player) => ({ last: index.shape.layout.stamp(index.handleOf(player)) - 1 }));
+  const stretches = (await lastRecords(season, numbered({ partition, players }))).map((last) => ({ last }));
   const histories = await readHistories(ledger, stream, stretches);
   return histories.map((history) => history.filter(({ number }) => number < end).reverse());
 }

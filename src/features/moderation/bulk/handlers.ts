@@ -2,7 +2,7 @@ import type { BulkPreview } from "../../../contract/api/bulk.ts";
 import type { Job } from "../../../contract/api/jobs.ts";
 import { LIMITS } from "../../../contract/limits.ts";
 import type { Input } from "../../../contract/operations.ts";
-import { type Engine, positionAt, type Season } from "../../../engine/index.ts";
+import { type Engine, positionAt } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import type { BulkAction } from "../../../rules/scores/bulk.ts";
 import { scoreValue } from "../../../rules/scores/score.ts";
@@ -10,6 +10,7 @@ import { boardOf, labelOf, requireSeasonId } from "../../../rules/seasons/season
 import type { BoardSettings } from "../../../rules/settings.ts";
 import { latest } from "../../closing/handlers.ts";
 import type { Feature, Parts } from "../../feature.ts";
+import type { LiveSeason } from "../../holders/live-season.ts";
 import { shownJob } from "../../jobs/handlers.ts";
 import type { JobRunner } from "../../jobs/job-runner.ts";
 import { guardWideBans } from "../adjustments.ts";
@@ -53,7 +54,7 @@ export function bulkFeature({ engine }: Parts, jobs: JobRunner): Feature {
   };
 }
 
-async function endsAt({ context }: Engine, season: Season, version: number | undefined): Promise<Ends> {
+async function endsAt({ context }: Engine, season: LiveSeason, version: number | undefined): Promise<Ends> {
   if (version === undefined) return endsOf(season);
   if (version > season.version)
     throw new Refusal("not_found", `${season.seasonId} has no version ${version}; its newest is ${season.version}`);
@@ -69,7 +70,7 @@ function actionOf(settings: BoardSettings, body: Input<"bulk">["body"]): BulkAct
   return { kind: "void", matchId, ruleset, writer, from, to };
 }
 
-function shownPreview({ seasonId, columns }: Season, { version, records, players, moves }: Preview): BulkPreview {
+function shownPreview({ seasonId, columns }: LiveSeason, { version, records, players, moves }: Preview): BulkPreview {
   return {
     dry_run: true,
     season_id: seasonId,

@@ -69,7 +69,7 @@ export class SeasonErasure {
     if (await store.documents.get(REMAINDER, `${stream}`))
       throw new Refusal("unavailable", `another erasure has yet to end in ${seasonId}`);
     const known = members.map(({ id }) => id);
-    const renamings = await planRenamings(season, members);
+    const renamings = await planRenamings(this.#engine.context, season, members);
     const [request, ...otherRequests] = requestsFor(known);
     const [claims, checkpoint] = [this.#claimKeys(known), await newestCheckpoint(store, stream)];
     const remainder: Remainder = { seasonId, stream, request, otherRequests, renamings, claims, checkpoint };

@@ -1,4 +1,5 @@
 /** The commits of an erasure in one season. A frozen season that has a table takes them without being loaded. */
+
 import {
   awaitPause,
   type Board,
@@ -15,6 +16,7 @@ import { Refusal } from "../../../rules/refusal.ts";
 import type { LedgerRecord } from "../../../rules/scores/record.ts";
 import { emptyStanding } from "../../../rules/scores/standing.ts";
 import { isFrozen, type SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
+import { commitElsewhere, gatherWithTails } from "../../holders/commit-elsewhere.ts";
 import type { ReadableSeason } from "../../standings/stored-seasons.ts";
 import { groupBy } from "../lookup/group-by.ts";
 import { extendTrails, type Trail } from "./trails.ts";
@@ -46,9 +48,10 @@ export class ErasureSteps {
 
   /** The season with all its commits. Going through the partitions' writers also includes any that a dead writer left. */
   async season(): Promise<ReadableSeason> {
-    const { store } = this.#engine.context;
+    const { store, spread } = this.#engine.context;
     const table = await this.#tableAlone();
     if (table) return table;
+    if (spread.isSpread(this.#entry)) return gatherWithTails(this.#board, this.#entry);
     for (let partition = 1; partition < this.#entry.rules.partitions; partition++)
       await this.#board.partitionWriter(partition).exclusively(this.#entry, async () => {});
     return this.#board.partitionWriter(0).exclusively(this.#entry, async (season) => {
@@ -66,6 +69,10 @@ export class ErasureSteps {
     }
     // Writers are taken in the order of their numbers, as by an atomic batch, so that neither waits for the other.
     const partitions = [...new Set(step.trails.map(({ partition }) => partition))].sort((a, b) => a - b);
+    if (context.spread.isSpread(this.#entry))
+      return commitElsewhere(this.#engine, this.#board, this.#entry, partitions, (season) =>
+        this.#contents(season, step),
+      );
     const holdFrom = (place: number): Promise<void> =>
       writer.exclusively(this.#board, this.#entry, partitions[place], (season) =>
         place + 1 < partitions.length ? holdFrom(place + 1) : this.#commitLoaded(season, step),
@@ -95,7 +102,7 @@ export class ErasureSteps {
     const { ledger, clock } = this.#engine.context;
     await extendTrails(ledger, season, step.trails);
     const frozen = isFrozen(season.entry.life);
-    const isWorthEditing = ({ playerCount }: Season): boolean =>
+    const isWorthEditing = ({ playerCount }: Pick<Season, "playerCount">): boolean =>
       frozen && (step.trails.length === 1 || step.trails.length * PLAYERS_PER_EDIT < playerCount);
     const stored = season instanceof SeasonTable ? season : isWorthEditing(season) ? await this.#table() : undefined;
     const table = stored?.version === season.version ? await stored.erase(step.trails) : undefined;

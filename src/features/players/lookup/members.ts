@@ -1,7 +1,9 @@
-/** Finds players in a season, whether it is in memory or read from its table. */
+/** Finds players in a season, whether it is in memory, on other nodes, or read from its table. */
+
 import { SeasonTable, type TablePlayer } from "../../../engine/index.ts";
 import { IdBatch } from "../../../index/players/id-batch.ts";
 import { splitByPartition } from "../../../index/query/merged-view.ts";
+import { GatheredSeason } from "../../holders/gathered-season.ts";
 import type { ReadableSeason } from "../../standings/stored-seasons.ts";
 
 /** A player by their number in their partition. */
@@ -21,7 +23,8 @@ const ids = new IdBatch();
 
 /** Those of the players that the season knows, and has not erased. */
 export async function findMembers(season: ReadableSeason, playerIds: readonly string[]): Promise<Member[]> {
-  if (season instanceof SeasonTable) return (await season.players(playerIds)).filter((found) => found !== undefined);
+  if (season instanceof SeasonTable || season instanceof GatheredSeason)
+    return (await season.players(playerIds)).filter((found) => found !== undefined);
   return splitByPartition(playerIds, season.seed, season.partitions.length).flatMap((share, partition) => {
     const index = season.indexOf(partition);
     const { layout } = index.shape;
@@ -36,7 +39,7 @@ export async function findMembers(season: ReadableSeason, playerIds: readonly st
 
 /** Each player's last record. It finds erased players too. */
 export async function lastRecords(season: ReadableSeason, players: readonly Numbered[]): Promise<number[]> {
-  if (season instanceof SeasonTable) {
+  if (season instanceof SeasonTable || season instanceof GatheredSeason) {
     const found = await season.numbered(players.map((player) => numberIn(season, player)));
     return found.map((player) => (player as TablePlayer).last);
   }

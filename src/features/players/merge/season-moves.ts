@@ -1,5 +1,7 @@
 /** Moves the old id's history in each season that knows it and is not frozen, or shows what that would do. */
-import type { Engine, Season } from "../../../engine/index.ts";
+
+import type { Engine } from "../../../engine/index.ts";
+import { fetching } from "../../../engine/index.ts";
 import { countAboveNewcomer, rankOfScore } from "../../../index/query/bands.ts";
 import { splitByPartition } from "../../../index/query/merged-view.ts";
 import { ranks } from "../../../index/query/queries.ts";
@@ -12,7 +14,8 @@ import { FUTURE_MS } from "../../../rules/seasons/board.ts";
 import { isFrozen, type SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import type { Column } from "../../../rules/settings.ts";
 import { revise } from "../../closing/snapshots.ts";
-import { locate } from "../../moderation/record-pages.ts";
+import { type LiveSeason, liveSeason, withBans } from "../../holders/live-season.ts";
+import { findMembers } from "../lookup/members.ts";
 import { type KnownSeason, playerSeasons } from "../lookup/player-seasons.ts";
 
 /** Seasons are moved this many at a time, so that their commits share transactions. */
@@ -74,15 +77,15 @@ export class SeasonMoves {
   async #move({ board, entry }: KnownSeason, dryRun: boolean): Promise<SeasonChange | undefined> {
     const { from, into } = this.#merge;
     const { seasonId, rules } = entry;
-    const { season } = await this.#engine.season(seasonId);
-    const before = ranks(season.view(), [from, into]) as [Entry | undefined, Entry | undefined];
+    const season = await withBans(this.#engine, board, entry);
+    const before = (await fetching(() => ranks(season.view(), [from, into]))) as [Entry | undefined, Entry | undefined];
     const isApart = splitByPartition([from, into], season.seed, rules.partitions).some(({ length }) => length === 1);
     if (isApart && !dryRun && !(await this.#step(season, { playerId: from }, dryRun))) return undefined;
-    const source = isApart ? this.#sourceIn(await board.load(entry)) : undefined;
+    const source = isApart ? await this.#sourceIn(await liveSeason(board, entry)) : undefined;
     const receipt = await this.#step(season, { playerId: into, source }, dryRun);
     if (!receipt) return undefined;
-    const now = await board.load(entry);
-    const [after] = dryRun ? [placeOf(now.view(), receipt, before)] : ranks(now.view(), [into]);
+    const now = await liveSeason(board, entry);
+    const [after] = await fetching(() => (dryRun ? [placeOf(now.view(), receipt, before)] : ranks(now.view(), [into])));
     // A revision that was made between the two steps lacks the old id's results.
     const missed = now.entry.life.snapshots.at(-1)?.version ?? Infinity;
     if (isApart && !dryRun && isFrozen(now.entry.life) && missed < receipt.version)
@@ -90,14 +93,14 @@ export class SeasonMoves {
     return { seasonId, columns: rules.columns, before, after };
   }
 
-  #sourceIn(season: Season): { partition: number; last: number } {
-    const found = locate(season, this.#merge.from);
+  async #sourceIn(season: LiveSeason): Promise<{ partition: number; last: number }> {
+    const found = (await findMembers(season, [this.#merge.from])).at(0);
     if (!found) throw new Refusal("unavailable", `this node has yet to see the player in ${season.seasonId}`);
     return { partition: found.partition, last: found.last };
   }
 
   async #step(
-    { seasonId }: Season,
+    { seasonId }: LiveSeason,
     step: { playerId: string; source?: { partition: number; last: number } },
     dryRun: boolean,
   ): Promise<Receipt | undefined> {
