@@ -41,6 +41,7 @@ export function parseOptions(): [picked: string[], Options] {
       10_000_000,
     )
     .option("--boards <count>", "boards in the `many-boards` scenarios", count(20), 100_000)
+    .option("--nodes <count>", "nodes in the `copies` scenario", count(3), 8)
     .option("--aged-boards <count>", "daily, weekly and all-time boards in `ageing`, of each", count(1), 20)
     .option("--aged-days <count>", "how long `ageing` lets them be played", count(1), 1095)
     .addOption(

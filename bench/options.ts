@@ -4,6 +4,7 @@ import type { Launch } from "./servers/rankledger.ts";
 export interface Options extends Launch {
   readonly players: number;
   readonly boards: number;
+  readonly nodes: number;
   readonly agedBoards: number;
   readonly agedDays: number;
   readonly workload: WorkloadName;

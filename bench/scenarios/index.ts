@@ -5,6 +5,7 @@ import { closing, exportCsv, exportLines } from "./closing.ts";
 import { failover, followerLag, postgresWrites } from "./cluster.ts";
 import { competitions, leagueRollover } from "./competitions.ts";
 import { consume } from "./consume.ts";
+import { spreadSeason } from "./copies.ts";
 import { frozenSeason } from "./frozen.ts";
 import {
   detailedNeighbors,
@@ -124,6 +125,10 @@ const ON_OWN_SERVERS: Scenarios = {
   "backups-boards": [secondBackupOfManyBoards, "the same for --boards boards of 100 players"],
   disk: [diskGivenBack, "from deleting a board of --players until the data folder has shrunk, under writes"],
   partitions: [readsByPartitions, "reads at 1, 4 and 16 partitions"],
+  copies: [
+    spreadSeason,
+    "--players in 16 partitions with 2 copies on --nodes nodes, against one node and against Redis",
+  ],
   postgres: [postgresWrites, "one node's writes on PostgreSQL, against SQLite"],
   follower: [followerLag, "from the writer's answer until a reader node shows that version"],
   failover: [failover, "from kill -9 of one node in three until each of 32 boards has taken a write"],
