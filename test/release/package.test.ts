@@ -120,7 +120,8 @@ test.each(samples("docs/sdk.md", "sh", "npm install"))(
   async (install) => {
     const project = scratch();
     writeFileSync(join(project, "package.json"), "{}");
-    const sources = { CLONE: clone, REPOSITORY_URL: pathToFileURL(clone).href };
+    const COMMIT = (await run(clone, ["git", "rev-parse", "HEAD"])).trim();
+    const sources = { CLONE: clone, COMMIT, REPOSITORY_URL: pathToFileURL(clone).href };
     await run(project, ["sh", "-ec", install], {
       ...sources,
       npm_config_prefer_offline: "true",
