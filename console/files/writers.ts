@@ -1,6 +1,6 @@
 /** The command line's writers, in a chunk of their own. */
 import { type BoardShape, shapeOfBoard } from "../../src/files/columns.ts";
-import { boardOf } from "../format/season-id.ts";
+import { readPresentation } from "../state/score-display.ts";
 import { api } from "../state/session.ts";
 
 export { writeFile } from "../../src/files/formats/write-file.ts";
@@ -12,6 +12,7 @@ export {
   teamsLayout,
 } from "../../src/files/formats/write-table.ts";
 
-export async function shapeOf(season: string): Promise<BoardShape> {
-  return shapeOfBoard(await api().call("showBoard", { params: { board: boardOf(season) } }));
+/** A past season keeps the columns and segments that it ran under. */
+export async function shapeOf(target: string): Promise<BoardShape> {
+  return shapeOfBoard(await readPresentation(api(), target));
 }

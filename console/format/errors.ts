@@ -12,6 +12,10 @@ const PHRASES: readonly [RegExp, string][] = [
   [/expected int, received \w+/g, "must be a whole number"],
   [/expected number, received \w+/g, "must be a number"],
   [/Invalid option: expected one of/g, "must be one of"],
+  [/needs exactly one of max_rank, top_percent, score/g, "each needs just one of a rank, a percent and a score"],
+  [/needs exactly one of max_rank, top_percent/g, "each needs either a rank or a percent"],
+  [/needs operator: sum/g, "needs players to be ranked by the sum of their scores"],
+  [/partitions: 1\b/g, "one partition"],
   [/\?from=next waits for the next season/g, "choose “From the next season” to change it then"],
 ];
 

@@ -2,7 +2,6 @@ import type { JSX } from "preact";
 import type { Output } from "../../src/client/index.ts";
 import { unless } from "../../src/files/importing/season-calls.ts";
 import { numberText } from "../format/numbers.ts";
-import { boardOf } from "../format/season-id.ts";
 import { HistoryCard } from "../moderation/history-card.tsx";
 import { type ConsoleRoute, hrefOf } from "../state/route.ts";
 import { ScoreDisplay, useDisplays } from "../state/score-display.ts";
@@ -109,7 +108,7 @@ function BansCard({ bans }: { readonly bans: PlayerSeasons["wide_bans"] }): JSX.
 
 function SeasonHistory({ season, player }: { readonly season: string; readonly player: string }): JSX.Element {
   return (
-    <ScoreDisplay.Provider value={useDisplays(api(), boardOf(season))}>
+    <ScoreDisplay.Provider value={useDisplays(api(), season)}>
       <HistoryCard season={season} player={player} title={`History in ${season}`} />
     </ScoreDisplay.Provider>
   );

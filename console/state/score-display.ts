@@ -14,10 +14,14 @@ export const ScoreDisplay = createContext<Displays>([]);
 export type Presentation = Output<"showBoard">;
 
 /** `target` is a board's name, or the id of a season, which is shown as its own settings say. */
-export function usePresentation(client: Client, target: string): LoadState<Presentation> {
+export function readPresentation(client: Client, target: string, signal?: AbortSignal): Promise<Presentation> {
   const board = boardOf(target);
-  const request = { params: { board }, query: { season: target === board ? undefined : target } };
-  return useAnswer((signal) => client.call("showBoard", request, { signal }), [client, target], REFRESH_MS);
+  const query = { season: target === board ? undefined : target };
+  return client.call("showBoard", { params: { board }, query }, { signal });
+}
+
+export function usePresentation(client: Client, target: string): LoadState<Presentation> {
+  return useAnswer((signal) => readPresentation(client, target, signal), [client, target], REFRESH_MS);
 }
 
 /** Takes a presentation, or a board's settings. */

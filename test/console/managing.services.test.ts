@@ -231,6 +231,19 @@ test("a season is closed, approved, revised, compared and verified", async () =>
   await page.getByText("The ledger matches").waitFor();
 });
 
+test("a season with no brackets or prizes promises no reward", async () => {
+  await server.board("plain", { grace_seconds: 0, auto_approve: true });
+  await server.apply("plain", [event("ana", 1)]);
+  await server.ok("POST", "/admin/v1/seasons/plain.1/close", {});
+  const page = await openSignedIn(server, "seasons/plain.1");
+  await page.getByText("Revision 1 is approved. It has no brackets or prizes, so it pays nobody.").waitFor();
+  await server.ok("PATCH", "/admin/v1/boards/plain", { prizes: [9] });
+  await press(page, "New revision");
+  await page.getByLabel("Pay by the brackets and prizes").check();
+  await confirm(page, "Make revision");
+  await card(page, "Revision 2").getByText("Prizes: 9").waitFor();
+});
+
 test("a board is created, edited without losing a setting, and deleted", async () => {
   const page = await openSignedIn(server, "new-board", ADMIN_KEY, { failures: /400/ });
   const read = () => server.call("GET", "/admin/v1/boards/laps");
@@ -240,7 +253,11 @@ test("a board is created, edited without losing a setting, and deleted", async (
   await press(page, "Add a bracket");
   await page.keyboard.type("podium");
   await press(page, "Create board");
-  await page.getByRole("group", { name: "Brackets" }).getByRole("alert").getByText("Needs exactly one of").waitFor();
+  await page
+    .getByRole("group", { name: "Brackets" })
+    .getByRole("alert")
+    .getByText("either a rank or a percent")
+    .waitFor();
   await expectAccessible(page, "new-board");
   await page.getByLabel("Down to rank").fill("3");
   await press(page, "Create board");

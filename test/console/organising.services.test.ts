@@ -58,10 +58,12 @@ test("a workbook becomes a board, which is closed, is approved, pays, and is cor
         .map(({ name }) => name)
         .join(),
     );
+  // Listening starts well before the key is pressed, since it takes a moment to reach the browser.
+  const chooser = page.waitForEvent("filechooser");
   await tabTo(page.getByLabel("Drop a spreadsheet"));
   expect(await loaded()).not.toMatch(/read-file|xlsx/);
-  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.keyboard.press("Space")]);
-  await chooser.setFiles({ name: "cup.xlsx", mimeType: "application/octet-stream", buffer });
+  await page.keyboard.press("Space");
+  await (await chooser).setFiles({ name: "cup.xlsx", mimeType: "application/octet-stream", buffer });
   const first = async () => (await table(card(page, "First places")))[0];
   await eventually(first).toEqual(["1", "ana", LONG, "3"]);
   expect(await loaded()).toMatch(/read-file/);
