@@ -6,6 +6,7 @@ import { failover, followerLag, postgresWrites } from "./cluster.ts";
 import { competitions, leagueRollover } from "./competitions.ts";
 import { consume } from "./consume.ts";
 import { spreadSeason } from "./copies.ts";
+import { firstVisit } from "./first-visit.ts";
 import { frozenSeason } from "./frozen.ts";
 import {
   detailedNeighbors,
@@ -17,7 +18,7 @@ import {
   singleEvents,
 } from "./game.ts";
 import { csvImport } from "./import.ts";
-import { limitedMemory, loadedBoards, midnight, spreadWrites } from "./many-boards.ts";
+import { limitedMemory, loadedBoards, midnight, spreadWrites, visitAmongBoards } from "./many-boards.ts";
 import { memory } from "./memory.ts";
 import { merge } from "./merge.ts";
 import { onePlayer } from "./one-player.ts";
@@ -55,6 +56,7 @@ const OPERATIONS: Scenarios = {
 const ON_THE_BIG_BOARD: Scenarios = {
   ...OPERATIONS,
   sdk: [ranksThroughSdk, "1,000 concurrent rank() calls, against plain GETs"],
+  visit: [firstVisit, "a first visit to the console in Chromium, until standings show"],
   "old-version": [oldVersion, "batches of ranks at a version from before 5 s of writes, against the current one"],
   latency: [readLatency, "2,000 single ranks a second, under 100,000 writes a second"],
   watchers: [liveWatchers, "4,000 live top tens and 1,000 live neighbours, while the lead changes 10 times a second"],
@@ -88,6 +90,7 @@ const GAME_TRAFFIC: Scenarios = {
 
 const ON_MANY_BOARDS: Scenarios = {
   "boards-memory": [loadedBoards, "the process, once the boards are filled"],
+  "boards-visit": [visitAmongBoards, "a first visit to the console in Chromium, until one board's standings show"],
   spread: [spreadWrites, "batches with one event a board, and with a match a board"],
   "boards-limited": [limitedMemory, "such writes under two values of --memory-mb, after one write to each board"],
   midnight: [midnight, "a restart with the clock just before midnight, then the rollover under 2,000 reads a second"],

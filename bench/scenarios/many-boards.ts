@@ -10,6 +10,7 @@ import { readNumber } from "../servers/data-folder.ts";
 import { SHIFTED_CLOCK } from "../servers/rankledger.ts";
 import { peakBytes, residentBytes } from "../servers/usage.ts";
 import { type ManyBoards, PLAYERS_PER_BOARD } from "../sides/many-boards.ts";
+import { visits } from "./first-visit.ts";
 import { type Context, type Findings, READS_PER_SECOND, type Scenario } from "./scenario.ts";
 
 /** Time to warm up between the start and midnight. */
@@ -33,6 +34,11 @@ export const loadedBoards = onManyBoards(async function* (_, { server }) {
   await untilIdle([server.pid]);
   const megabytes = residentBytes(server.pid) / 1e6;
   yield { name: "the process, with all of them loaded", unit: "MB", value: megabytes, target: atMost(FIT_MB) };
+});
+
+export const visitAmongBoards = onManyBoards(async function* (_, { server }) {
+  const { boards } = await server.client.call("listBoards", { query: { limit: 1 } });
+  yield* visits(server, boards[0].board);
 });
 
 export const spreadWrites = onManyBoards(async function* ({ options }, manyBoards) {

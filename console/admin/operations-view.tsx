@@ -12,6 +12,7 @@ import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { Tag } from "../ui/tag.tsx";
 import { Time } from "../ui/time.tsx";
+import { HoldersCard } from "./holders-card.tsx";
 import { Outcomes } from "./outcomes.tsx";
 import { type Rates, ratesBetween, unreachable, type Verdict, verdictOf, WINDOW_MS } from "./verdict.ts";
 
@@ -93,7 +94,7 @@ function VerdictCard({
 }
 
 function NodeStatus(status: Status): JSX.Element {
-  const { node, database, started_at, boards, loaded_seasons, memory, sealing, traffic, seasons } = status;
+  const { node, database, started_at, boards, loaded_seasons, memory, sealing, traffic, copies, seasons } = status;
   return (
     <div class="stack">
       <div class="split even">
@@ -134,6 +135,7 @@ function NodeStatus(status: Status): JSX.Element {
           {sealing.held && <p class="note">Nothing is sealed while a node of release 0.1.0 may be in the cluster.</p>}
         </Card>
       </div>
+      {copies && <HoldersCard copies={copies} self={node} />}
       <Card title={seasons.length < loaded_seasons ? `The ${seasons.length} largest loaded seasons` : "Loaded seasons"}>
         <DataTable rows={seasons} columns={COLUMNS} keyOf={({ season_id }) => season_id} empty="No season is loaded." />
         <p class="note">

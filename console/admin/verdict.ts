@@ -47,7 +47,7 @@ export function unreachable(error: Error): Verdict {
 }
 
 /** The worst thing that is true of the node. `rates` are absent until it has been read twice. */
-export function verdictOf({ writes_refused, traffic, seasons }: Status, rates: Rates | undefined): Verdict {
+export function verdictOf({ writes_refused, traffic, seasons, copies }: Status, rates: Rates | undefined): Verdict {
   const bad = (title: string, cause: string): Verdict => ({ tone: "bad", title, cause });
   const warning = (title: string, cause: string): Verdict => ({ tone: "warning", title, cause });
   const failure = traffic?.last_failure;
@@ -55,6 +55,7 @@ export function verdictOf({ writes_refused, traffic, seasons }: Status, rates: R
   const why = isRecent && `${sentence(failure.detail)} It was last seen at ${timeText(failure.at)}.`;
   const waited = traffic?.oldest_write_seconds ?? 0;
   const stale = seasons.find((season) => season.freshness_seconds > SLOW_SECONDS);
+  const short = copies?.seasons.find(({ partitions }) => partitions.some((partition) => partition.short));
 
   if (writes_refused) return bad("Every write is refused", sentence(writes_refused));
   if (rates?.failedWrites) {
@@ -77,5 +78,10 @@ export function verdictOf({ writes_refused, traffic, seasons }: Status, rates: R
       `${rateText(rates.rejected)} are not recorded. The answer to each tells its sender why.`,
     );
   }
+  if (short)
+    return warning(
+      "Copies are missing",
+      `${short.season_id} has partitions with fewer than ${copies?.wanted} holders.`,
+    );
   return { tone: "good", title: "Healthy", cause: "Nothing is failing, and reads are fresh." };
 }

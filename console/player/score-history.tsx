@@ -33,10 +33,11 @@ export function RecordedScores({ target, player }: { readonly target: string; re
 }
 
 /** Charts the scores that this page has seen, for viewers without the moderator's key that history needs. */
-export function WatchedScores({ entry, asOf }: { readonly entry: Entry; readonly asOf: string }): JSX.Element {
+export function WatchedScores({ entry, asOf }: { readonly entry: Entry; readonly asOf: string }): JSX.Element | null {
   const [points, setPoints] = useState<Point[]>([{ at: entry.reached_at, score: entry.score }]);
   useEffect(() => setPoints((seen) => [...seen, { at: asOf, score: entry.score }].slice(-MOST_POINTS)), [asOf]);
-  return <ScoreChart caption="Score while you watch" points={points} />;
+  const hasChanged = points.some(({ score }) => `${score}` !== `${entry.score}`);
+  return hasChanged ? <ScoreChart caption="Score while you watch" points={points} /> : null;
 }
 
 function ScoreChart({ caption, points }: { readonly caption: string; readonly points: Point[] }): JSX.Element | null {

@@ -1,7 +1,8 @@
 // What the console says when something is wrong.
 import { execFileSync } from "node:child_process";
 import { beforeAll, expect, test } from "vitest";
-import { card, eventually, expectAccessible, openPage, openSignedIn, press } from "../support/browser.ts";
+import { OPERATIONS } from "../../src/contract/operations.ts";
+import { card, eventually, expectAccessible, openPage, openSignedIn, press, table } from "../support/browser.ts";
 import { event, startServer, type TestServer } from "../support/server.ts";
 
 let server: TestServer;
@@ -91,4 +92,29 @@ test("operations counts rejections, and says why writes fail", async () => {
   expect(status).toBe(503);
   await verdict.getByText(/writes are failing/i).waitFor();
   await verdict.getByText(body.detail).waitFor();
+});
+
+test("operations shows who holds what in a cluster, and that a copy is missing", async () => {
+  const lone = await startServer();
+  const page = await openSignedIn(lone, "keys");
+  // One node has no copies, so they are added to its answer on the way.
+  const status = await lone.ok("GET", "/admin/v1/status");
+  const partitions = [
+    { partition: 0, holders: ["alpha", "beta"], short: false },
+    { partition: 1, holders: ["beta"], short: true },
+  ];
+  const nodes = [
+    { node: "alpha", share: 0.5, index_bytes: 2048, resident_bytes: 4096 },
+    { node: "beta", share: 1, index_bytes: null, resident_bytes: null },
+  ];
+  const copies = { wanted: 2, nodes, seasons: [{ season_id: "big.1", partitions }] };
+  const json = OPERATIONS.status.response.parse({ ...status, node: "alpha", copies });
+  await page.route(/v1\/status/, (route) => route.fulfill({ json }));
+  await page.getByRole("link", { name: "Operations" }).click();
+  await eventually(() => table(card(page, "Who holds what"))).toEqual([
+    ["alpha this node", "big.1 0", "–", "50%", "2.0 KiB", "4.0 KiB"],
+    ["beta", "big.1 1 (short)", "big.1 0", "100%", "No answer", "No answer"],
+  ]);
+  await card(page, "Verdict").getByText("Copies are missing").waitFor();
+  await expectAccessible(page, "holders");
 });
