@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { OPERATIONS } from "../../src/contract/operations.ts";
+import { guardMemory } from "../../src/features/upkeep/memory-guard.ts";
 import { openNode } from "../support/engine.ts";
 
 test("status lists the largest loaded seasons, with what each holds and costs", async () => {
@@ -28,4 +29,11 @@ test("status lists the largest loaded seasons, with what each holds and costs", 
   expect(middle.ledger_bytes).toBeGreaterThan(0);
   expect(status.memory.index_bytes).toBeGreaterThan(large.memory_bytes + middle.memory_bytes);
   expect(status.memory.resident_bytes).toBeGreaterThan(large.memory_bytes);
+});
+
+test("status says why every write is refused", async () => {
+  const node = await openNode();
+  expect(await node.ok("GET", "/admin/v1/status")).not.toHaveProperty("writes_refused");
+  guardMemory(node.engine, 1);
+  expect((await node.ok("GET", "/admin/v1/status")).writes_refused).toContain("out of memory");
 });

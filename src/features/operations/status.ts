@@ -26,6 +26,7 @@ export function statusFeature({ engine, placement }: Parts): Feature {
           database: store.shared ? "postgres" : "sqlite",
           boards: engine.boards.entries.size,
           loaded_seasons: loadedSeasons.size,
+          writes_refused: engine.writer.refusal?.message,
           memory: memoryOf(engine),
           sealing: await sealingOf(engine),
           seasons: described,

@@ -16,6 +16,7 @@ import type { Adjustment, ScoreEvent } from "../../rules/scores/commands.ts";
 import { leadingValue } from "../../rules/scores/score.ts";
 import { FUTURE_MS } from "../../rules/seasons/board.ts";
 import { holds, isFrozen } from "../../rules/seasons/lifecycle.ts";
+import { SERIES_AUTHOR } from "../../rules/seasons/series.ts";
 import { revise } from "../closing/snapshots.ts";
 import { Handover, RECORDS_PER_STEP } from "../handover.ts";
 import { caughtUp, type LiveSeason } from "../holders/live-season.ts";
@@ -23,7 +24,7 @@ import { snapshotOf } from "../standings/past-versions.ts";
 import { rankedPages } from "../standings/standings.ts";
 import { holdReadable } from "../standings/stored-seasons.ts";
 import { type Award, type DueFeed, FEED, type Feed, feedChange } from "./feeds.ts";
-import { type GivenEvent, givenPoints, SERIES_AUTHOR } from "./given-points.ts";
+import { type GivenEvent, givenPoints } from "./given-points.ts";
 
 export class Feeding {
   readonly #engine: Engine;

@@ -5,11 +5,10 @@ import type { EventExtras } from "../../rules/scores/commands.ts";
 import { splitEventId } from "../../rules/scores/merging.ts";
 import { awaitsReview } from "../../rules/scores/refold.ts";
 import type { Score } from "../../rules/scores/score.ts";
+import { SERIES_AUTHOR } from "../../rules/seasons/series.ts";
 import { playerIdsIn } from "../holders/gathered-season.ts";
 import type { LiveSeason } from "../holders/live-season.ts";
 import type { Feed } from "./feeds.ts";
-
-export const SERIES_AUTHOR = "series";
 
 /** An event of the feed that the series has not voided. A moderator's void is not the feed's business. */
 export interface GivenEvent {
