@@ -17,7 +17,13 @@ export function HoldersCard({ copies, self }: { readonly copies: Copies; readonl
       title: "Node",
       cell: ({ node }) => (
         <span>
-          <code title={node}>{node.slice(0, ID_SHOWN)}</code> {node === self && <span class="tag">this node</span>}
+          <code title={node}>{node.slice(0, ID_SHOWN)}</code>
+          {node === self && (
+            <>
+              {" "}
+              <span class="tag">this node</span>
+            </>
+          )}
         </span>
       ),
     },
