@@ -112,6 +112,7 @@ async function play(world: World, history: History) {
   await Promise.all(pending);
   await Promise.all(casts.map((cast) => settle(world, cast)));
   await guests.check(casts[0].operator);
+  if (world.copies) await untilFreed(world, casts[0].operator);
   // Every request gives its place in the queue back.
   while (world.machines.some(({ life }) => life.ready && life.engine.writer.queued > 0)) await scheduler.sleep(200);
 }
@@ -130,6 +131,17 @@ function castOf(world: World, history: History, name: string): Cast {
   // A crowd on a handful of scores puts a tie across the 100th place.
   const clients = new Clients(world, history, board, world.next(60) ? world.pick(5, 14) : 130);
   return { clients, readers: new Readers(world, history, clients), operator: new Operator(world, history, clients) };
+}
+
+/** Every node comes to hold only what belongs on it, or what long work still reads. */
+async function untilFreed(world: World, operator: Operator) {
+  const hasSurplus = ({ life: { ready, engine } }) =>
+    ready &&
+    [...engine.context.loadedSeasons.allParts()].some(
+      ({ entry, held, versions }) =>
+        !versions.holds && held.some(({ number }) => !engine.context.spread.holders.belongsHere(entry.boardId, number)),
+    );
+  while (world.machines.some(hasSurplus)) await Promise.all([operator.trim(), world.scheduler.sleep(300)]);
 }
 
 function giveUpAfter(world: World, complaint: string) {
