@@ -12,6 +12,9 @@ import type { Keeper } from "./keeper.ts";
 
 /** A holder that has not answered by then has its partitions asked of another copy too. */
 const SLOW_MS = 100;
+/** When all holders are slow, asking twice would only add to their load. So slow also means this many times the usual. */
+const SLOW_FACTOR = 4;
+const LONGEST_SLOW_MS = 500;
 /** For this long after a holder failed or was slow, other copies are asked first. */
 const AVOID_MS = 2000;
 const READ_TIMEOUT_MS = 3000;
@@ -35,6 +38,8 @@ export class HolderClient implements Holders {
   readonly #failedAt = new Map<string, number>();
   /** Which copy this node asks first, so that the nodes together use all of them. */
   readonly #turn: number;
+  /** A moving average of how long answers take. */
+  #usualMs = 0;
 
   constructor(engine: Engine, leases: Leases, keeper: Keeper, tickets: Tickets) {
     this.self = leases.nodeId;
@@ -131,10 +136,13 @@ export class HolderClient implements Holders {
         this.#failedAt.set(node.id, performance.now());
         void askOthers();
       };
-      const timer = inquiry.patient ? undefined : setTimeout(giveUp, SLOW_MS);
+      const slowMs = Math.min(Math.max(SLOW_MS, SLOW_FACTOR * this.#usualMs), LONGEST_SLOW_MS);
+      const timer = inquiry.patient ? undefined : setTimeout(giveUp, slowMs);
+      const askedAt = performance.now();
       this.#send(node, inquiry.request(partitions), inquiry.patient).then(
         (value) => {
           clearTimeout(timer);
+          if (timer) this.#usualMs += (Math.min(performance.now() - askedAt, slowMs) - this.#usualMs) / 16;
           resolve([{ partitions, value }]);
         },
         async (error) => {

@@ -57,6 +57,8 @@ export class SpreadView implements Teams {
   /** Set if this is the view of one partition alone. */
   readonly #only: number | undefined;
   readonly #cuts: Cut[] = [];
+  /** The last players that were found. A query asks for them again each time that it is run. */
+  #found: { readonly playerIds: readonly string[]; readonly entries: readonly (Entry | undefined)[] } | undefined;
 
   constructor(asker: Asker, ranking: RankingName, known: KnownRanking, only: number | undefined) {
     this.rules = ranking === "teams" ? { ...asker.rules, segments: [], teams: undefined } : asker.rules;
@@ -68,6 +70,9 @@ export class SpreadView implements Teams {
   }
 
   find(playerIds: readonly string[]): (Entry | undefined)[] {
+    const last = this.#found;
+    if (last?.playerIds.length === playerIds.length && last.playerIds.every((id, i) => id === playerIds[i]))
+      return [...last.entries];
     const entries = playerIds.map((): Entry | undefined => undefined);
     mapAll(splitByPartition(playerIds, this.#asker.seed, this.rules.partitions), (indexes, partition) => {
       if (indexes.length === 0 || partition !== (this.#only ?? partition)) return;
@@ -75,7 +80,8 @@ export class SpreadView implements Teams {
       const [found] = this.#asker.answers(partition, this.#ranking, "find", asked);
       for (const [i, sent] of found.entries()) if (sent) entries[indexes[i]] = this.#entry(sent, partition);
     });
-    return entries;
+    this.#found = { playerIds: [...playerIds], entries };
+    return [...entries];
   }
 
   slice(from: number, count: number): Entry[] {
