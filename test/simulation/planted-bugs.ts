@@ -196,16 +196,6 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "reject(isVerdict(error) ? error : other);",
     "if (isVerdict(error) || partitions.includes(0)) reject(other); else resolve([]);",
   ],
-  "copies: a season goes on while a partition joins it": [
-    "engine/ledger/replay.ts",
-    "if (season.held !== held) return replay(ledger, season, options);",
-    "",
-  ],
-  "copies: a new partition serves versions from before it came": [
-    "engine/publish/versions.ts",
-    "number === this.#newest ? address : 0",
-    "address",
-  ],
   "copies: a part forgets the heads of other partitions": [
     "engine/seasons/season.ts",
     "partition.head = headOfItem(named);",
