@@ -25,6 +25,8 @@ interface Round extends Tally {
 const ROUNDS = 3;
 const IDLE_CHECK_MS = 100;
 const IDLE_CPU_SECONDS = 0.025;
+/** Each node of a cluster polls the database even when it is idle. */
+const IDLE_CPU_SECONDS_EACH = 0.008;
 const IDLE_PATIENCE_SECONDS = 60;
 
 /** Warms each side up, then lets them take turns. The figures are the median round's, and the latencies everyone's. */
@@ -63,6 +65,6 @@ export async function untilIdle(pids: readonly number[]): Promise<void> {
   for (const patient = forSeconds(IDLE_PATIENCE_SECONDS); patient(); ) {
     const before = cpuSeconds(pids);
     await setTimeout(IDLE_CHECK_MS);
-    if (cpuSeconds(pids) - before < IDLE_CPU_SECONDS) return;
+    if (cpuSeconds(pids) - before < Math.max(IDLE_CPU_SECONDS, pids.length * IDLE_CPU_SECONDS_EACH)) return;
   }
 }

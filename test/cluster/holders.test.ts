@@ -1,5 +1,6 @@
 // Every feature must answer on nodes that hold half of a season each exactly as on one node that holds all of it.
 import { expect, test } from "vitest";
+import { ALONE } from "../../src/features/placement.ts";
 import { slabOf } from "../../src/memory/slabs.ts";
 import { openNode } from "../support/engine.ts";
 import { openHolders } from "../support/holders.ts";
@@ -39,15 +40,6 @@ async function openBoth() {
     await cluster.follow();
     expect([...owner.logged, ...cluster.strays]).toEqual([]);
   }
-  async function job(node, path, body = {}) {
-    let { job_id, state, result } = await node.ok("POST", path, body);
-    while (state === "running") {
-      await new Promise((resolve) => setTimeout(resolve, 5));
-      await node.service.chores.find(({ name }) => name === "jobs")?.run();
-      ({ state, result } = await node.ok("GET", `/internal/v1/jobs/${job_id}`));
-    }
-    return stable(JSON.stringify({ state, ...result }))[0];
-  }
   async function bothJobs(path, body?) {
     const expected = await job(alone, path, body);
     expect(await job(owner, path, body)).toEqual(expected);
@@ -74,12 +66,28 @@ async function openBoth() {
         ...one,
       })),
     });
-  return { alone, cluster, both, chores, job, bothJobs, pass, play, adjust };
+  return { alone, cluster, both, chores, bothJobs, pass, play, adjust };
+}
+
+async function job(node, path, body = {}) {
+  let { job_id, state, result } = await node.ok("POST", path, body);
+  while (state === "running") {
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    await node.service.chores.find(({ name }) => name === "jobs")?.run();
+    ({ state, result } = await node.ok("GET", `/internal/v1/jobs/${job_id}`));
+  }
+  return stable(JSON.stringify({ state, ...result }))[0];
 }
 
 function seededBytes() {
   const next = random(7);
   return (count) => Buffer.from(Array.from({ length: count }, () => next(256)));
+}
+
+/** Changes the first player's id in one copy of an index. */
+function corrupt(index) {
+  const [{ layout }, player] = [index.shape, index.handleOf(0)];
+  layout.slabs.bytes[slabOf(player)][layout.idByte(player)] ^= 1;
 }
 
 const SPLIT = { partitions: 4, operator: "sum", segments: ["region"] };
@@ -164,7 +172,7 @@ test("events leave a window on every partition", async () => {
 });
 
 test("verify names the node whose copy differs, the freeze waits, and a rebuild mends it", async () => {
-  const { cluster, both, job, pass, play } = await openBoth();
+  const { cluster, both, pass, play } = await openBoth();
   const [owner, , other] = cluster.nodes;
   const admin = "/admin/v1/seasons/arena.1";
   await both("PUT", "/admin/v1/boards/arena", { ...SPLIT, grace_seconds: 1 });
@@ -173,9 +181,7 @@ test("verify names the node whose copy differs, the freeze waits, and a rebuild 
 
   // This node holds partition 1, and does not write it.
   const { index } = [...other.engine.context.loadedSeasons.allParts()][0].partitions[1];
-  const { layout } = index.shape;
-  const id = index.handleOf(0);
-  layout.slabs.bytes[slabOf(id)][layout.idByte(id)] ^= 1;
+  corrupt(index);
   const { ok, differences } = await job(owner, `${admin}/verify`);
   expect([ok, differences]).toEqual([false, [expect.stringMatching(/^on node n2, in partition 1, /)]]);
 
@@ -191,4 +197,18 @@ test("verify names the node whose copy differs, the freeze waits, and a rebuild 
   pass(1000);
   await owner.chores();
   expect(await owner.ok("GET", admin), `${owner.logged}`).toMatchObject({ status: "FROZEN" });
+});
+
+test("verify also checks the other nodes that have a whole season", async () => {
+  const ask = (_, operation, input) => other.service.callHere(operation, input, { name: "cluster" });
+  const node = await openNode({ placement: { ...ALONE, peers: { self: "a", ids: () => ["a", "b"], ask } } });
+  await node.board("arena");
+  await node.apply("arena", [node.event("e", "ann", 1), node.event("e", "bob", 2)]);
+  const other = await openNode({ store: node.store, time: node.time });
+  const verify = () => job(node, "/admin/v1/seasons/arena.1/verify");
+  expect([(await verify()).ok, other.engine.context.loadedSeasons.size]).toEqual([true, 0]);
+  corrupt((await other.engine.season("arena")).season.indexOf(0));
+  expect(await verify()).toMatchObject({ ok: false, differences: [expect.stringMatching(/^on node b, /)] });
+  expect((await job(node, "/admin/v1/seasons/arena.1/rebuild")).ok).toBe(true);
+  expect((await verify()).ok).toBe(true);
 });

@@ -55,8 +55,6 @@ export async function checkCopy(
 
 async function differencesIn(context: Context, season: Season, depth: Depth, tick: Tick): Promise<string[]> {
   const since = season.version;
-  // Keeps the partitions on this node until the check ends.
-  const keeping = season.hold();
   try {
     await compare(context, season, depth, tick);
     return [];
@@ -65,8 +63,6 @@ async function differencesIn(context: Context, season: Season, depth: Depth, tic
     await catchUp(context.ledger, season).catch(() => {});
     refuseIfErasedSince(season, since);
     return [error.message];
-  } finally {
-    keeping.release();
   }
 }
 
