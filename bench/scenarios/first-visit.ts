@@ -1,7 +1,6 @@
 /** How long a browser with an empty cache takes to show a board's standings. It needs `chromium` on PATH. */
 import { execFileSync } from "node:child_process";
 import { chromium } from "playwright-core";
-import { secondsFor } from "../load/clock.ts";
 import { KEY } from "../load/http.ts";
 import { percentiles } from "../load/latencies.ts";
 import { atMost } from "../report/row.ts";
@@ -9,6 +8,10 @@ import type { Rankledger } from "../servers/rankledger.ts";
 import type { Context, Findings } from "./scenario.ts";
 
 const VISITS = 5;
+/** Runs in the page, whose clock starts with the navigation. `shown` is the time of the first frame with a row. */
+const STOPWATCH = `window.shown = new Promise(function look(resolve) {
+  requestAnimationFrame(() => (document.querySelector(".ranking li") ? resolve(performance.now()) : look(resolve)));
+})`;
 
 export async function* firstVisit({ stage }: Context): Findings {
   const { server, board } = await stage();
@@ -25,15 +28,14 @@ export async function* visits({ port }: Rankledger, board: string): Findings {
     for (let visit = 0; visit < VISITS; visit++) {
       const page = await browser.newPage();
       await page.addInitScript(`sessionStorage.setItem("rankledger-key", "${KEY}")`);
-      const seconds = await secondsFor(async () => {
-        await page.goto(`http://127.0.0.1:${port}/#/standings/${board}`, { waitUntil: "commit" });
-        await page.locator(".ranking li").first().waitFor();
-      });
+      await page.addInitScript(STOPWATCH);
+      await page.goto(`http://127.0.0.1:${port}/#/standings/${board}`, { waitUntil: "commit" });
+      await page.locator(".ranking").waitFor();
       await page.locator(".chart").waitFor();
       const waits: number[] = await page.evaluate(`performance.getEntriesByType("resource")
         .filter(({ name }) => name.includes("/v1/"))
         .map((entry) => entry.responseStart - entry.requestStart)`);
-      shownMs.push(seconds * 1000);
+      shownMs.push(await page.evaluate("shown"));
       slowestMs.push(Math.max(...waits));
       await page.close();
     }

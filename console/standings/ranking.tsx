@@ -71,7 +71,7 @@ function Rows({ list, leader, rounds, selected, hrefOf }: RankingProps): JSX.Ele
       class="ranking"
       data-stacked={layout.stacked}
       data-with={layout.decorations.join(" ")}
-      style={{ "--rank": `${rank}em`, "--scale": layout.scale }}
+      style={{ "--rank": `${rank}em`, "--labels": `${layout.labelsWidth}em`, "--scale": layout.scale }}
     >
       {columns.some(({ title }) => title) && <ScoreCells columns={columns} />}
       <ol ref={rows}>

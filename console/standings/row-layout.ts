@@ -18,6 +18,8 @@ const FEWEST_ROUNDS = 3;
 const [LEAST_NAME, MOST_NAME] = [11, 20];
 /** The last goes first. */
 const DECORATIONS = { move: 2.3, monogram: 1.9, labels: 9, bar: 8 };
+/** Labels grow by up to this much once everything else fits. */
+const LABELS_GROWTH = 7;
 
 export interface RowNeeds {
   readonly rank: number;
@@ -30,6 +32,7 @@ export interface RowNeeds {
 export interface RowLayout {
   readonly stacked: boolean;
   readonly decorations: readonly string[];
+  readonly labelsWidth: number;
   /** How many rounds of a series fit. */
   readonly rounds: number;
   /** Below 1 when the scores do not fit even on their own line. */
@@ -55,7 +58,8 @@ export function rowLayout(width: number, needs: RowNeeds): RowLayout {
     if (spare < 0 || (stacked && (part === "labels" || part === "bar"))) break;
     decorations.push(part);
   }
-  return { stacked, decorations, rounds, scale: Math.min(1, room / scores) };
+  const labelsWidth = DECORATIONS.labels + Math.max(0, Math.min(spare, LABELS_GROWTH));
+  return { stacked, decorations, labelsWidth, rounds, scale: Math.min(1, room / scores) };
 }
 
 /** Roughly how wide a text is drawn, erring on the wide side for digits. */
