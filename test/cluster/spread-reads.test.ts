@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/rules/refusal.ts";
 import { openNode } from "../support/engine.ts";
+import { eventsOf } from "../support/events.ts";
 import { random } from "../support/naive.ts";
 
 const READ = "/v1/seasons/arena.1";
@@ -149,4 +150,17 @@ test("with a partition down, the top is the last one read and a rank is refused,
   expect((await other.call("GET", top)).status).toBe(503);
   link.down = undefined;
   expect(await other.ok("GET", top)).toMatchObject({ stale: false, total_players: total_players + 1 });
+});
+
+test("a live top turns stale while a partition is down, and is current again when it is back", async () => {
+  const { holder, other, link, follow } = await openPair({ partitions: 4 });
+  const live = eventsOf(await other.open("GET", `${READ}/leaderboard/top/live?limit=1`));
+  const { entries } = await live.next();
+  await holder.apply("arena", [holder.event("late", "newcomer", 9999)]);
+  link.down = 3;
+  await follow();
+  expect(await live.next()).toMatchObject({ stale: true, entries });
+  link.down = undefined;
+  expect(await live.next()).toMatchObject({ stale: false, entries: [{ player_id: "newcomer" }] });
+  await live.close();
 });

@@ -202,6 +202,8 @@ export class Reader implements Gateway {
       league,
     } as const;
     const run = ({ staleSeconds, ...found }: SpreadReading): T => {
+      // Live streams must try again, since the holders may come back with no new version.
+      if (staleSeconds > 0) this.#wake(stream);
       const freshnessSeconds = Math.max(staleSeconds, secondsBehind(this.#clock(), this.#confirmedAt, behindSince));
       return this.#run({ ...heading, ...found, freshnessSeconds }, query);
     };
