@@ -18,8 +18,10 @@ import type { Handle } from "../../index/players/player-layout.ts";
 import { splitByPartition } from "../../index/query/merged-view.ts";
 import { Miss, mapAll, type Source } from "../../index/query/miss.ts";
 import type { Rankings } from "../../index/query/rankings.ts";
+import { SpreadRankings } from "../../index/query/spread-rankings.ts";
 import type { View } from "../../index/query/view.ts";
 import type { Seating } from "../../rules/leagues/seats.ts";
+import { Refusal } from "../../rules/refusal.ts";
 import { NEVER } from "../../rules/scores/standing.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Column, Rules } from "../../rules/settings.ts";
@@ -132,9 +134,16 @@ export class GatheredSeason implements Source<number> {
     return new GatheredSeason(board, entry, described);
   }
 
-  /** For a query that is run at once. */
+  /** For a query that is run at once. The holders keep nothing for it, unless they must rebuild the version. */
   view(): View {
-    this.#rankings ??= this.board.context.spread.rankings(this.board, this.entry, this.version);
+    const ask = (questions: readonly string[], keep: boolean): Promise<unknown[][]> =>
+      this.board.context.spread.ask(this.board, this.entry, this.version, questions, keep);
+    this.#rankings ??= new SpreadRankings(this.rules, this.seed, (questions) =>
+      ask(questions, false).catch((error) => {
+        if (error instanceof Refusal && error.code === "version_expired") return ask(questions, true);
+        throw error;
+      }),
+    );
     return this.#rankings.view();
   }
 
