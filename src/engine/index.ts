@@ -53,7 +53,6 @@ export type { LoadGuard } from "./seasons/memory-accounting.ts";
 export type { Partition } from "./seasons/partition.ts";
 export type { Hold, IndexHome, Milestones, Season } from "./seasons/season.ts";
 export { PRELOAD, PRELOAD_RECORDS, SEASON, seasonKey, seasonPrefix } from "./seasons/season-documents.ts";
-export type { SpreadHold } from "./seasons/spread-seasons.ts";
 export { TableGone } from "./tables/block-cache.ts";
 export { checkTable } from "./tables/check-table.ts";
 export { SeasonTable, type TablePartition } from "./tables/season-table.ts";

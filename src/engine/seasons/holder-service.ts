@@ -61,14 +61,16 @@ export class HolderService {
     for (const [key, { usedAt }] of this.#kept) if (this.#context.uptime() - usedAt > KEEP_MS) this.#release(key);
   }
 
-  async #find({ board: name, stream }: HolderRequest): Promise<{ board: Board; entry: SeasonEntry }> {
+  async #find({ kind, board: name, stream }: HolderRequest): Promise<{ board: Board; entry: SeasonEntry }> {
     let board = await this.#boards.get(name);
     if (!board.seasonOfStream(stream)) {
       await this.#context.catalog.refresh();
       board = await this.#boards.get(name);
     }
     const entry = board.seasonOfStream(stream);
-    if (!entry) throw new Refusal("season_not_found", `a season of ${name} has just been deleted or replaced`);
+    // The asker stops following a season that has gone. Any other request is to be sent again, for what has its name now.
+    const code = kind === "state" ? "season_not_found" : "unavailable";
+    if (!entry) throw new Refusal(code, `a season of ${name} has just been deleted or replaced`);
     return { board, entry };
   }
 

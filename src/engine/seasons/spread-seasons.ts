@@ -3,10 +3,7 @@
  * nothing of them but the newest version's number: all else is asked of the holders, at one version.
  */
 import type { Seed } from "../../index/players/id-batch.ts";
-import type { Segment } from "../../index/query/season-view.ts";
 import { partitionOf, type QuestionText, SpreadRankings } from "../../index/query/spread-rankings.ts";
-import type { View } from "../../index/query/view.ts";
-import type { Seating } from "../../rules/leagues/seats.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { catchUp, type Sources } from "../ledger/replay.ts";
@@ -14,7 +11,6 @@ import { partitionsOf } from "../ledger/season-log.ts";
 import { coalesce, sleep } from "../pacer.ts";
 import type { SeasonDescription } from "../publish/notices.ts";
 import { EVERY_BOARD, takesBans, type WideBans } from "../wide-bans.ts";
-import type { Held } from "./held.ts";
 import type { Holders } from "./holders.ts";
 import type { LoadedSeasons } from "./loaded-seasons.ts";
 import type { Season } from "./season.ts";
@@ -28,7 +24,6 @@ const VERSION_WAIT_MS = 1000;
 export interface SeasonState {
   readonly version: number;
   readonly description: Omit<SeasonDescription, "shapes">;
-  readonly seating: Seating;
 }
 
 /** Work for a node that holds a partition. The season has that partition, and all that the ledger had when it was asked. */
@@ -39,12 +34,6 @@ interface NamedBoard {
   readonly id: number;
   readonly name: string;
   readonly entry: { readonly seed: Seed };
-}
-
-export interface SpreadHold extends Held {
-  readonly version: number;
-  /** One partition as a ranking of its own, with its players numbered as in the season. */
-  part(partition: number, segment?: Segment): View;
 }
 
 export class SpreadSeason {
@@ -180,30 +169,11 @@ export class SpreadSeasons {
     this.#tell(season);
   }
 
-  /** One version, for a query that is run at once. Its views throw a `Miss`. */
+  /** One version, whose views throw a `Miss`. With `keep`, the holders keep it for long work while they are being asked. */
   rankings(board: NamedBoard, entry: SeasonEntry, version: number, keep = false): SpreadRankings {
     const ask = (questions: readonly QuestionText[]): Promise<unknown[][]> =>
       this.ask(board, entry, version, questions, keep);
     return new SpreadRankings(entry.rules, board.entry.seed, ask);
-  }
-
-  /** A version for long work: by default, the newest in the ledger. The holders keep it while they are being asked. */
-  async hold(board: NamedBoard, entry: SeasonEntry, wanted?: number): Promise<SpreadHold> {
-    const { version: newest, seating } = await this.#state(board, entry, true);
-    const version = wanted ?? newest;
-    if (version > newest)
-      throw new Refusal("not_found", `${entry.seasonId} has no version ${version}; its newest is ${newest}`);
-    const rankings = this.rankings(board, entry, version, true);
-    return {
-      season: { rules: entry.rules, columns: entry.rules.columns, seating, pacer: this.#sources.home.pacer },
-      version,
-      view: (segment) => rankings.view(segment),
-      part: (partition, segment) => rankings.part(partition, segment),
-      teams: () => rankings.teams(),
-      values: (name, after, limit) => rankings.values(name, after, limit),
-      placeOf: (player) => rankings.placeOf(player),
-      release: () => {},
-    };
   }
 
   /** Names a task for `run`. Every node must define it when it starts. Its input and its result go through JSON. */
@@ -262,17 +232,17 @@ export class SpreadSeasons {
     try {
       const local = this.#loaded.peekPart(entry.stream);
       if (local) await catchUp(store.ledger, local);
-      this.#take(season, local && !local.disposed ? stateOf(local) : await this.#state(board, entry, false));
+      this.#take(season, local && !local.disposed ? stateOf(local) : await this.#state(board, entry));
     } catch (error) {
       const isGone = error instanceof Refusal && ["season_not_found", "board_not_found"].includes(error.code);
       if ((isGone || !season.state) && this.#open.get(entry.stream) === season) this.close(entry.stream);
-      throw error;
+      throw isGone ? new Refusal("unavailable", error.message) : error;
     }
   }
 
-  async #state(board: NamedBoard, { stream }: SeasonEntry, patient: boolean): Promise<SeasonState> {
+  async #state(board: NamedBoard, { stream }: SeasonEntry): Promise<SeasonState> {
     const request = { kind: "state", board: board.name, stream, partitions: [0] } as const;
-    const [{ value }] = await (this.holders as Holders).ask(board.id, [0], () => request, patient);
+    const [{ value }] = await (this.holders as Holders).ask(board.id, [0], () => request);
     return value as SeasonState;
   }
 
@@ -335,5 +305,5 @@ export class SpreadSeasons {
 }
 
 export function stateOf(season: Season): SeasonState {
-  return { version: season.version, description: season.describe(), seating: season.seating };
+  return { version: season.version, description: season.describe() };
 }

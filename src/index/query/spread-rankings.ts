@@ -55,12 +55,6 @@ export class SpreadRankings implements Rankings, Source<QuestionText> {
     return this.#open(segment ? { name: segment.name, value: segment.value } : "players");
   }
 
-  /** One partition as a ranking of its own. Its players keep the numbers that they have in the season. */
-  part(partition: number, segment?: Segment): SpreadView {
-    if (segment) nameIndex(this.rules, segment.name);
-    return this.#open(segment ?? "players", partition);
-  }
-
   teams(): SpreadView {
     return this.rules.teams ? this.#open("teams") : refuseWithoutTeams();
   }
@@ -95,20 +89,20 @@ export class SpreadRankings implements Rankings, Source<QuestionText> {
     };
   }
 
-  #open(ranking: RankingName, partition?: number): SpreadView {
-    const key = `${partition ?? ""}${rankingKey(ranking)}`;
+  #open(ranking: RankingName): SpreadView {
+    const key = rankingKey(ranking);
     const open = this.#views.get(key);
     if (open) return open;
-    const known = this.#known.get(key) ?? this.#count(ranking, partition);
+    const known = this.#known.get(key) ?? this.#count(ranking);
     if (this.#known.size < MOST_KNOWN_RANKINGS) this.#known.set(key, known);
     if (this.#views.size === MOST_KNOWN_RANKINGS) this.#views.clear();
-    const view = new SpreadView(this, ranking, known, partition);
+    const view = new SpreadView(this, ranking, known);
     this.#views.set(key, view);
     return view;
   }
 
-  #count(ranking: RankingName, partition: number | undefined): KnownRanking {
-    const answers = this.answers(partition, ranking, "total");
+  #count(ranking: RankingName): KnownRanking {
+    const answers = this.answers(undefined, ranking, "total");
     const [, tag, committedAt] = answers[0];
     return { totals: answers.map(([total]) => total), tag, committedAt, top: [] };
   }

@@ -54,19 +54,16 @@ export class SpreadView implements Teams {
   readonly known: KnownRanking;
   readonly #asker: Asker;
   readonly #ranking: RankingName;
-  /** Set if this is the view of one partition alone. */
-  readonly #only: number | undefined;
   readonly #cuts: Cut[] = [];
   /** The last players that were found. A query asks for them again each time that it is run. */
   #found: { readonly playerIds: readonly string[]; readonly entries: readonly (Entry | undefined)[] } | undefined;
 
-  constructor(asker: Asker, ranking: RankingName, known: KnownRanking, only: number | undefined) {
+  constructor(asker: Asker, ranking: RankingName, known: KnownRanking) {
     this.rules = ranking === "teams" ? { ...asker.rules, segments: [], teams: undefined } : asker.rules;
     this.total = sum(known.totals);
     this.known = known;
     this.#asker = asker;
     this.#ranking = ranking;
-    this.#only = only;
   }
 
   find(playerIds: readonly string[]): (Entry | undefined)[] {
@@ -75,7 +72,7 @@ export class SpreadView implements Teams {
       return [...last.entries];
     const entries = playerIds.map((): Entry | undefined => undefined);
     mapAll(splitByPartition(playerIds, this.#asker.seed, this.rules.partitions), (indexes, partition) => {
-      if (indexes.length === 0 || partition !== (this.#only ?? partition)) return;
+      if (indexes.length === 0) return;
       const asked = indexes.map((index) => playerIds[index]);
       const [found] = this.#asker.answers(partition, this.#ranking, "find", asked);
       for (const [i, sent] of found.entries()) if (sent) entries[indexes[i]] = this.#entry(sent, partition);
@@ -181,7 +178,7 @@ export class SpreadView implements Teams {
   }
 
   #all<Name extends keyof Calls>(call: Name, ...given: Parameters<Calls[Name]>): ReturnType<Calls[Name]>[] {
-    return this.#asker.answers(this.#only, this.#ranking, call, ...given);
+    return this.#asker.answers(undefined, this.#ranking, call, ...given);
   }
 
   #positionOf(key: Key): number {
@@ -226,10 +223,7 @@ export class SpreadView implements Teams {
     for (let most = Math.min(count, Math.ceil(share + 4 * Math.sqrt(share)) + 2); ; most = count) {
       const lengths = left.map((length) => Math.min(length, most));
       const runs = lengths.map((length, i) => [direction > 0 ? cut[i] : cut[i] - length, length] as const);
-      const byPartition = this.#only === undefined ? runs : Array(this.rules.partitions).fill(runs[0]);
-      const lists = this.#all("slice", byPartition).map((list, i) =>
-        list.map((sent) => this.#entry(sent, this.#only ?? i)),
-      );
+      const lists = this.#all("slice", runs).map((list, i) => list.map((sent) => this.#entry(sent, i)));
       const merged = lists.length === 1 ? lists[0] : lists.flat().sort((a, b) => this.compare(a, b));
       const entries = (direction > 0 ? merged : merged.toReversed()).slice(0, count);
       const last = entries[count - 1];
