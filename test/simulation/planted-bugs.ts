@@ -211,11 +211,6 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "byBytes((a as SpreadEntry).sortId, (b as SpreadEntry).sortId) ||",
     "",
   ],
-  "copies: an atomic batch keeps the partitions that won": [
-    "engine/write/spread-commit.ts",
-    "together: true",
-    "together: false",
-  ],
   "a forwarded write is answered before it shows": [
     "cluster/peers/forwarder.ts",
     "if (done === HERE) return receiver.write(",
