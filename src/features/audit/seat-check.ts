@@ -1,7 +1,7 @@
 /** Replays a league's seats. Each must be the next of its division and never change, so no cohort can pass its size. */
 import type { StreamCommit } from "../../engine/index.ts";
 import { cohortName, cohortOf, divisionOf, type PlacingSource } from "../../rules/leagues/seats.ts";
-import { isLeaving } from "../../rules/scores/merging.ts";
+import { hasLeft } from "../../rules/scores/merging.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import { listedScore, type Standing } from "../../rules/scores/standing.ts";
 import { awaitsPlacing } from "../../rules/seasons/lifecycle.ts";
@@ -35,14 +35,15 @@ export class SeatCheck {
   /** Sees a commit before it is applied. Throws a `Damage`. */
   inspect({ first, stream, records, note, version }: StreamCommit, { entry, seating }: LedgerTrace): void {
     const seatsNewcomers = !awaitsPlacing(entry, seating);
-    // The place that the old id of a merge has just given up.
+    // The place that the old id of a merge has just given up. The next change of standing is the new id's. An erasure
+    // removes a record's adjustment, so a merge is known by its standings.
     let given = 0;
     for (const [i, record] of records.entries()) {
       if (!record.after) continue;
-      const leaves = record.kind === "erasure" || isLeaving(record);
-      if (leaves) given = this.#places.get(record.player);
+      const leaves = record.kind === "erasure" || hasLeft(record.after);
+      if (given !== 0) this.#keepBetter(record.player, given);
+      given = hasLeft(record.after) ? this.#places.get(record.player) : 0;
       if (leaves) this.#places.set(record.player, 0);
-      else if (record.adjustment?.kind === "merge") this.#keepBetter(record.player, given);
       const fault = !leaves && this.#take(record, record.after, seatsNewcomers);
       if (fault) throw new Damage(`record ${first + i} of stream ${stream} ${fault}`);
     }
