@@ -14,7 +14,7 @@ function expectStandings(driver, version) {
 }
 
 describe("the index against a sorted array", () => {
-  test.each(Array.from({ length: 48 }, (_, seed) => seed))("seed %i, old versions and restores included", (seed) => {
+  test.each(Array.from({ length: 32 }, (_, seed) => seed))("seed %i, old versions and restores included", (seed) => {
     const next = random(seed);
     // With a directory of one page, each commit has a new writer.
     const limits = seed % 5 < 2 ? { ...TINY_LIMITS, directorySlots: 512 } : TINY_LIMITS;

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { LIMITS } from "../../contract/limits.ts";
 import { slices } from "../../files/formats/table.ts";
-import { readIdList } from "../../files/id-list.ts";
 import { addCommand, addOperation } from "../command.ts";
 import { OUTPUT } from "../export.ts";
 import { PAGE, toggle } from "../fields.ts";
@@ -31,6 +30,7 @@ export function addPlayerDataCommands(players: Command): void {
     examples: ["players erase-many leavers.txt --yes"],
     fields: { yes: toggle("confirm, since it cannot be undone"), encoding: FILE.encoding },
     async run(run) {
+      const { readIdList } = await import("../../files/id-list.ts");
       const playerIds = await readIdList(await openFile(run.values));
       if (!run.values.yes)
         throw new Error(`erasing ${playerIds.length} players cannot be undone; add --yes to go ahead`);
