@@ -59,6 +59,12 @@ test("the commands that start a node on PostgreSQL start one, and the SQL runs o
   const scripts = [...samples("docs/cluster.md", "text"), ...samples("docs/postgresql.md", "text")];
   await runScripts(server.url, scripts, { replace, env: { RANKLEDGER_ADMIN_KEY: ADMIN_KEY } });
   for (const statements of samples("docs/cluster.md", "sql")) await sql(url, statements);
+  // A writer with the flag does not join one without.
+  await sql(url, "DELETE FROM rankledger_nodes");
+  await runScripts(server.url, samples("docs/copies.md", "text"), {
+    replace,
+    env: { RANKLEDGER_ADMIN_KEY: ADMIN_KEY },
+  });
 });
 
 test("nginx takes the settings shown", async () => {

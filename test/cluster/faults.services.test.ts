@@ -128,37 +128,34 @@ describe.each(["directly", "through PgBouncer"])("nodes that reach PostgreSQL %s
     expect(Date.parse(grace_ends_at) - 3600_000).toBeGreaterThan((Date.parse(ends_at) + wasDownAt) / 2);
   });
 
-  test.each(way === "directly" ? ["before", "after"] : ["after"])(
-    "a writer is killed just %s it swaps a manifest",
-    async (moment) => {
-      const traffic = await Traffic.start(nodes);
-      await insist(nodes[0], "PUT", `/admin/v1/boards/${moment}`, { operator: "sum", partitions: 3 });
-      for (const node of nodes) await insist(node, "GET", topPath(moment));
-      await untilBalanced(postgres.url, nodes);
-      const { stream } = await firstSeasonOf(postgres.url, moment);
-      const writers = await Promise.all([0, 1, 2].map((partition) => writerOf(postgres.url, nodes, moment, partition)));
-      await sql(postgres.url, `INSERT INTO gate VALUES (${stream}, '${moment}')`);
-      const sent = event("ana", 7);
-      const unanswered = nodes[0].call("POST", applyPath(moment), sent).catch(() => {});
-      const { partition } = await untilRow(
-        postgres.url,
-        `SELECT (stream - ${stream + 1})::int AS partition FROM rankledger_ledger
+  direct.each(["before", "after"])("a writer is killed just %s it swaps a manifest", async (moment) => {
+    const traffic = await Traffic.start(nodes);
+    await insist(nodes[0], "PUT", `/admin/v1/boards/${moment}`, { operator: "sum", partitions: 3 });
+    for (const node of nodes) await insist(node, "GET", topPath(moment));
+    await untilBalanced(postgres.url, nodes);
+    const { stream } = await firstSeasonOf(postgres.url, moment);
+    const writers = await Promise.all([0, 1, 2].map((partition) => writerOf(postgres.url, nodes, moment, partition)));
+    await sql(postgres.url, `INSERT INTO gate VALUES (${stream}, '${moment}')`);
+    const sent = event("ana", 7);
+    const unanswered = nodes[0].call("POST", applyPath(moment), sent).catch(() => {});
+    const { partition } = await untilRow(
+      postgres.url,
+      `SELECT (stream - ${stream + 1})::int AS partition FROM rankledger_ledger
         WHERE stream BETWEEN ${stream + 1} AND ${stream + 3}
           AND EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep')`,
-      );
-      await kill(writers[partition]);
-      expect((await unanswered)?.status).not.toBe(200);
-      expect((await nodes[0].ok("GET", topPath(moment))).entries).toEqual([]);
-      await sql(postgres.url, "DELETE FROM gate");
+    );
+    await kill(writers[partition]);
+    expect((await unanswered)?.status).not.toBe(200);
+    expect((await nodes[0].ok("GET", topPath(moment))).entries).toEqual([]);
+    await sql(postgres.url, "DELETE FROM gate");
 
-      // Nothing more is sent to the board, so a commit that no manifest names has to be found by the successor.
-      for (const node of nodes) await until("the score", async () => (await node.entries(moment))[0]?.score === 7);
-      const again = await insist(nodes[0], "POST", applyPath(moment), sent);
-      expect(again).toMatchObject({ status: "duplicate", score: 7, leaderboard_version: 1 });
-      await fillUp();
-      await traffic.check();
-    },
-  );
+    // Nothing more is sent to the board, so a commit that no manifest names has to be found by the successor.
+    for (const node of nodes) await until("the score", async () => (await node.entries(moment))[0]?.score === 7);
+    const again = await insist(nodes[0], "POST", applyPath(moment), sent);
+    expect(again).toMatchObject({ status: "duplicate", score: 7, leaderboard_version: 1 });
+    await fillUp();
+    await traffic.check();
+  });
 
   test("a synchronous standby is promoted", async () => {
     const standby = await postgres.synchronousStandby();

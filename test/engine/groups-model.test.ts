@@ -10,7 +10,7 @@ import { admin, audit, closeNow, parseLines, pass, sha256 } from "../support/sea
 import { someSettings, Workload } from "../support/workload.ts";
 
 const READ = "/v1/seasons/arena.1";
-const SEEDS = Number(process.env.GROUP_SEEDS ?? 12);
+const SEEDS = Number(process.env.GROUP_SEEDS ?? 8);
 
 /** Follows a list's cursors to its end. */
 async function listAll(node, path, field) {

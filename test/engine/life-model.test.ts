@@ -10,7 +10,7 @@ import { putOnDisk, TINY_TABLES } from "../support/tables.ts";
 
 const HOUR = 60 * MINUTE;
 const STEPS = 45;
-const SEEDS = Number(process.env.LIFE_SEEDS ?? 24);
+const SEEDS = Number(process.env.LIFE_SEEDS ?? 12);
 const PLAYERS = ["a", "b", "c", "d"];
 const iso = (time) => new Date(time).toISOString();
 

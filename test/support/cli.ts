@@ -5,7 +5,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, onTestFinished } from "vitest";
 import { Client } from "../../src/client/index.ts";
-import { ADMIN_KEY, BIN, scratch, startServer, type TestServer } from "./server.ts";
+import { ADMIN_KEY, CLI, scratch, startServer, type TestServer } from "./server.ts";
 
 /** A command is given as one line, which is cut at its spaces, and then any words that may hold some. */
 export function useCli() {
@@ -18,7 +18,7 @@ export function useCli() {
 
   function start(line: string, ...words: string[]) {
     const env = { ...process.env, RANKLEDGER_URL: server.url, RANKLEDGER_KEY: ADMIN_KEY };
-    const child = spawn(process.execPath, [BIN, ...line.split(" "), ...words], { env });
+    const child = spawn(process.execPath, [...CLI, ...line.split(" "), ...words], { env });
     onTestFinished(() => void child.kill("SIGKILL"));
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"] as const) {

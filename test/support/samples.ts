@@ -33,7 +33,7 @@ export function samples(page: string, language: string, start = "") {
 
 /** `serve` runs until it is ready, on a free port of loopback. `npx` finds the same command. */
 const COMMANDS = `
-  cli() { "$NODE" "$BIN" "$@"; }
+  cli() { "$NODE" --liftoff-only "$BIN" "$@"; }
   npx() { "$@"; }
   rankledger() {
     [ "$1" = serve ] || { cli "$@"; return; }

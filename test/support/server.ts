@@ -9,6 +9,8 @@ import { fileURLToPath } from "node:url";
 import { afterAll } from "vitest";
 
 export const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+/** For a short command. Optimising the WebAssembly in `fetch` would take a quarter of its time. */
+export const CLI = ["--liftoff-only", BIN];
 export const ADMIN_KEY = "test-admin-key-0123456789abcdef";
 
 const cleanups: (() => unknown)[] = [];
@@ -99,7 +101,7 @@ export async function startServer({
   function cli(...words: string[]): Promise<{ status: number; stdout: string; stderr: string }> {
     const options = { env: { ...environment, RANKLEDGER_URL: url, RANKLEDGER_KEY: ADMIN_KEY }, maxBuffer: 2 ** 28 };
     return new Promise((resolve) =>
-      execFile(process.execPath, [BIN, ...words], options, (error, stdout, stderr) =>
+      execFile(process.execPath, [...CLI, ...words], options, (error, stdout, stderr) =>
         resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
       ),
     );
