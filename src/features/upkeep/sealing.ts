@@ -16,6 +16,7 @@ const [LEAST_SHARE, MOST_SHARE] = [0.04, 0.5];
 const SHARE_LOST_PER_LOAD = 1.25;
 const TURN_MS = 4;
 const LONGEST_REST_MS = 1000;
+const NAP_MS = 2;
 
 /** Gives a chore. */
 export function sealingChore(context: Context, placement: Placement, stopping: AbortSignal): () => Promise<void> {
@@ -51,10 +52,18 @@ function pacedByLoad(uptime: () => number, stopping: AbortSignal): () => Promise
   return async () => {
     const workedMs = uptime() - turnStartedAt;
     if (workedMs < TURN_MS) return;
-    const before = performance.eventLoopUtilization();
     const restMs = Math.min(workedMs * (1 / shareAt(load) - 1), LONGEST_REST_MS);
-    await setTimeout(restMs, undefined, { signal: stopping });
-    load = (load + (performance.eventLoopUtilization(before).utilization || 0)) / 2;
+    load = (load + (await loadDuring(restMs, stopping))) / 2;
     turnStartedAt = uptime();
   };
+}
+
+/** Rests in short naps. The time that they overrun is what other work had of the thread, and its share is the result. */
+async function loadDuring(restMs: number, stopping: AbortSignal): Promise<number> {
+  const startedAt = performance.now();
+  for (let nappedMs = NAP_MS; ; nappedMs += NAP_MS) {
+    await setTimeout(NAP_MS, undefined, { signal: stopping });
+    const passedMs = performance.now() - startedAt;
+    if (passedMs >= restMs) return Math.max(0, 1 - nappedMs / passedMs);
+  }
 }
