@@ -5,7 +5,7 @@ import { PlayerPanel } from "../player/player-panel.tsx";
 import { PlayerSearch } from "../player/player-search.tsx";
 import { EmbedCard } from "../standings/embed-card.tsx";
 import { Liveness } from "../standings/liveness.tsx";
-import { Ranking } from "../standings/ranking.tsx";
+import { Ranking } from "../standings/rows/ranking.tsx";
 import type { BoardContext } from "../state/board-context.ts";
 import { type ConsoleRoute, hrefOf } from "../state/route.ts";
 import type { Presentation } from "../state/score-display.ts";

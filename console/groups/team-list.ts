@@ -1,6 +1,6 @@
 import type { Client, TeamList } from "../../src/client/index.ts";
 import { countText } from "../format/numbers.ts";
-import type { RankingList } from "../standings/ranking.tsx";
+import type { RankingList } from "../standings/rows/ranking.tsx";
 import type { LiveSource } from "../standings/use-live-top.ts";
 
 /** Teams in the rows that players have. */

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useContext } from "preact/hooks";
 import { countText, numberText, scoreText } from "../format/numbers.ts";
 import { PAGE_SIZE } from "../standings/place-pager.tsx";
-import { Ranking } from "../standings/ranking.tsx";
+import { Ranking } from "../standings/rows/ranking.tsx";
 import { useLiveTop } from "../standings/use-live-top.ts";
 import { type ConsoleRoute, hrefOf } from "../state/route.ts";
 import { ScoreDisplay } from "../state/score-display.ts";

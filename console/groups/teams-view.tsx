@@ -4,7 +4,7 @@ import { EmbedCard } from "../standings/embed-card.tsx";
 import { findValues, namedBy } from "../standings/find-values.ts";
 import { Liveness } from "../standings/liveness.tsx";
 import { offsetOf, PAGE_SIZE, PlacePager, placeOf } from "../standings/place-pager.tsx";
-import { Ranking } from "../standings/ranking.tsx";
+import { Ranking } from "../standings/rows/ranking.tsx";
 import { useLive } from "../standings/use-live-top.ts";
 import type { BoardContext } from "../state/board-context.ts";
 import { type ConsoleRoute, go, hrefOf } from "../state/route.ts";

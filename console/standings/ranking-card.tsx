@@ -12,9 +12,9 @@ import { Loaded } from "../ui/loaded.tsx";
 import { FirstScore } from "./first-score.tsx";
 import { Liveness } from "./liveness.tsx";
 import { offsetOf, PAGE_SIZE, PlacePager } from "./place-pager.tsx";
-import { Ranking } from "./ranking.tsx";
+import { Ranking } from "./rows/ranking.tsx";
+import { useCurrentNames } from "./rows/use-current-names.ts";
 import { SegmentPicker } from "./segment-picker.tsx";
-import { useCurrentNames } from "./use-current-names.ts";
 
 interface RankingCardProps extends BoardContext {
   readonly top: LoadState<EntryList>;

@@ -10,7 +10,7 @@ import type { ConsoleRoute } from "../state/route.ts";
 import { displaysOf, ScoreDisplay, usePresentation } from "../state/score-display.ts";
 import type { LoadState } from "../state/use-answer.ts";
 import { Loaded } from "../ui/loaded.tsx";
-import { Ranking, type RankingList } from "./ranking.tsx";
+import { Ranking, type RankingList } from "./rows/ranking.tsx";
 import { useLive, useLiveTop } from "./use-live-top.ts";
 
 export interface Shown {

@@ -5,7 +5,7 @@ import { Card } from "../ui/card.tsx";
 import { Figures } from "../ui/figures.tsx";
 import { Tag } from "../ui/tag.tsx";
 import { Time } from "../ui/time.tsx";
-import { Leader } from "./leader.tsx";
+import { Leader } from "./rows/leader.tsx";
 
 export function Summary({ top }: { readonly top: EntryList }): JSX.Element {
   return (

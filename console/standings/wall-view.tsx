@@ -3,8 +3,8 @@ import { useEffect } from "preact/hooks";
 import { boardOf } from "../format/season-id.ts";
 import { type ConsoleRoute, go, hrefOf } from "../state/route.ts";
 import { session } from "../state/session.ts";
-import { Leader } from "./leader.tsx";
 import { Liveness } from "./liveness.tsx";
+import { Leader } from "./rows/leader.tsx";
 import { ShownRanking, showOf } from "./shown-ranking.tsx";
 
 /** One ranking and nothing else, sized to a screen across a room. Private players are hidden, whoever is signed in. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MOVE_SHOWN_MS, movesAfter } from "../../console/standings/movement.ts";
+import { MOVE_SHOWN_MS, movesAfter } from "../../console/standings/rows/movement.ts";
 
 /** Plays lists of one-letter players, `?` for a hidden one, and gives the places that each is last marked with. */
 function marksAfter(lists: string[], { firstRank = 1, stepMs = 1 } = {}) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ratesBetween, verdictOf } from "../../console/admin/verdict.ts";
-import { rowLayout } from "../../console/standings/row-layout.ts";
+import { rowLayout } from "../../console/standings/rows/row-layout.ts";
 import { refusalsOf } from "../../console/ui/refusals.ts";
 import { RankledgerError } from "../../src/client/index.ts";
 import { explain } from "../../src/contract/parse.ts";

@@ -22,15 +22,15 @@ import { REMAINDER } from "../players/erasure/season-erasure.ts";
 import { hashStandings } from "../standings/standings.ts";
 import { auditCounts } from "./audit-counts.ts";
 import { ClaimCheck } from "./claim-check.ts";
-import { type Agreement, compareWithLedger, refuseIfErasedSince, reserveForCheck } from "./comparison.ts";
-import { hashEarlierStandings } from "./earlier-standings.ts";
 import { checkInvariants } from "./invariants.ts";
 import { INSPECTION_BYTES_PER_PLAYER, LedgerInspector } from "./ledger-inspector.ts";
-import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "./ledger-trace.ts";
 import { Mismatch } from "./mismatch.ts";
 import { PlacementCheck } from "./placement-check.ts";
+import { type Agreement, compareWithLedger, refuseIfErasedSince, reserveForCheck } from "./rankings/comparison.ts";
+import { hashEarlierStandings } from "./rankings/earlier-standings.ts";
+import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "./rankings/ledger-trace.ts";
+import { checkTeams } from "./rankings/team-check.ts";
 import { swapIn } from "./swap.ts";
-import { checkTeams } from "./team-check.ts";
 
 export interface Findings {
   /** After a rebuild: nothing is wrong any more. */

@@ -5,8 +5,8 @@
  */
 import type { PacedLedger } from "../../engine/index.ts";
 import { RowReader } from "../../store/ledger/row-reader.ts";
-import { withInt, withNumber } from "./fingerprints.ts";
 import type { Tick } from "./mismatch.ts";
+import { withInt, withNumber } from "./rankings/fingerprints.ts";
 
 const BUCKETS = 256;
 const ROWS_PER_READ = 64;

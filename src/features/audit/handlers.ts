@@ -10,9 +10,9 @@ import { isDivided } from "../holders/live-season.ts";
 import { shownJob } from "../jobs/handlers.ts";
 import type { JobProgress, JobRunner } from "../jobs/job-runner.ts";
 import { Audit, type Findings } from "./audit.ts";
-import { auditDivided } from "./divided-audit.ts";
 import { Sampler } from "./invariants.ts";
-import { type CheckRequest, nodeChecksOf } from "./node-checks.ts";
+import { auditDivided } from "./nodes/divided-audit.ts";
+import { type CheckRequest, nodeChecksOf } from "./nodes/node-checks.ts";
 
 type AuditJob = Answer<"verifySeason">;
 

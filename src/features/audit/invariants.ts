@@ -7,9 +7,9 @@ import { SeasonView, type Segment } from "../../index/query/season-view.ts";
 import type { Entry, View } from "../../index/query/view.ts";
 import { segmentsNamed } from "../standings/segments.ts";
 import { auditCounts } from "./audit-counts.ts";
-import { describeEntry } from "./entries.ts";
 import { insist, Mismatch, type Tick } from "./mismatch.ts";
-import { lookupFault } from "./ranking-walk.ts";
+import { describeEntry } from "./rankings/entries.ts";
+import { lookupFault } from "./rankings/ranking-walk.ts";
 
 const ENTRIES_PER_PAGE = 500;
 const ENTRIES_PER_SAMPLE = 32;

@@ -5,10 +5,10 @@ import { type LedgerRecord, NO_RECORD } from "../../rules/scores/record.ts";
 import type { Opening } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import { EventTally } from "./event-tally.ts";
-import { withScore } from "./fingerprints.ts";
-import type { LedgerTrace } from "./ledger-trace.ts";
 import type { Tick } from "./mismatch.ts";
-import { PlayerInts } from "./player-ints.ts";
+import { withScore } from "./rankings/fingerprints.ts";
+import type { LedgerTrace } from "./rankings/ledger-trace.ts";
+import { PlayerInts } from "./rankings/player-ints.ts";
 import { SeatCheck } from "./seat-check.ts";
 
 /** With a league's seats, and the tally of a few events. */

@@ -7,8 +7,8 @@ import { listedScore, type Standing } from "../../rules/scores/standing.ts";
 import { awaitsPlacing } from "../../rules/seasons/lifecycle.ts";
 import type { LeagueRules, Rules } from "../../rules/settings.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
-import type { LedgerTrace } from "./ledger-trace.ts";
-import { PlayerInts } from "./player-ints.ts";
+import type { LedgerTrace } from "./rankings/ledger-trace.ts";
+import { PlayerInts } from "./rankings/player-ints.ts";
 
 /** One placing that ran to its end: what it was worked out from, and how many seats had been given by then. */
 export interface PlacingRun {

@@ -4,10 +4,15 @@ import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import { auditCounts } from "../audit/audit-counts.ts";
-import { type Agreement, compareWithLedger, refuseIfErasedSince, reserveForCheck } from "../audit/comparison.ts";
-import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "../audit/ledger-trace.ts";
 import { Mismatch } from "../audit/mismatch.ts";
-import { nodeChecksOf } from "../audit/node-checks.ts";
+import { nodeChecksOf } from "../audit/nodes/node-checks.ts";
+import {
+  type Agreement,
+  compareWithLedger,
+  refuseIfErasedSince,
+  reserveForCheck,
+} from "../audit/rankings/comparison.ts";
+import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "../audit/rankings/ledger-trace.ts";
 import { recordLastExpiries } from "../expiry/expiry.ts";
 import { GatheredSeason } from "../holders/gathered-season.ts";
 import { isDivided, withBans } from "../holders/live-season.ts";

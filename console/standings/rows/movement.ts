@@ -1,4 +1,4 @@
-import type { Entry } from "../../src/client/index.ts";
+import type { Entry } from "../../../src/client/index.ts";
 
 /** How long a move stays marked. */
 export const MOVE_SHOWN_MS = 6000;

@@ -2,14 +2,14 @@
  * Has each node of a cluster check its own copy of a season. A check can take many minutes, so no request waits for
  * one: the first starts it, the next ones ask how far it is, and a check that nobody asks about is given up.
  */
-import { type Board, type Engine, sleep } from "../../engine/index.ts";
-import { Refusal } from "../../rules/refusal.ts";
-import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
-import { boardOf } from "../../rules/seasons/season-id.ts";
-import { perEngine } from "../per-engine.ts";
-import { ALONE, type Placement } from "../placement.ts";
+import { type Board, type Engine, sleep } from "../../../engine/index.ts";
+import { Refusal } from "../../../rules/refusal.ts";
+import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
+import { boardOf } from "../../../rules/seasons/season-id.ts";
+import { perEngine } from "../../per-engine.ts";
+import { ALONE, type Placement } from "../../placement.ts";
+import type { Tick } from "../mismatch.ts";
 import { type CopyFindings, checkCopy, type Depth } from "./copy-check.ts";
-import type { Tick } from "./mismatch.ts";
 
 const FIRST_POLL_MS = 5;
 const LONGEST_POLL_MS = 500;

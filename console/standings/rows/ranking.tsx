@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useContext, useRef } from "preact/hooks";
-import type { Reading, Score } from "../../src/client/index.ts";
-import { nameOf } from "../format/names.ts";
-import { columnsOf, columnTexts, type Displays, gapText, numberText } from "../format/numbers.ts";
-import type { Rounds } from "../groups/use-rounds.ts";
-import { ScoreDisplay } from "../state/score-display.ts";
-import { Empty } from "../ui/loaded.tsx";
+import type { Reading, Score } from "../../../src/client/index.ts";
+import { nameOf } from "../../format/names.ts";
+import { columnsOf, columnTexts, type Displays, gapText, numberText } from "../../format/numbers.ts";
+import type { Rounds } from "../../groups/use-rounds.ts";
+import { ScoreDisplay } from "../../state/score-display.ts";
+import { Empty } from "../../ui/loaded.tsx";
 import { labelOf, type RankingEntry, RankingRow, ScoreCells, type ScoreColumn } from "./ranking-row.tsx";
 import { ROUND_WIDTH, rowLayout, textWidth } from "./row-layout.ts";
 import { useMoves } from "./use-moves.ts";

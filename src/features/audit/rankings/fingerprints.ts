@@ -1,5 +1,5 @@
 /** 32-bit fingerprints, by the rounds of MurmurHash3. They are to catch faults, not forgers. */
-import type { Score } from "../../rules/scores/score.ts";
+import type { Score } from "../../../rules/scores/score.ts";
 
 const float = new Float64Array(1);
 const halves = new Int32Array(float.buffer);

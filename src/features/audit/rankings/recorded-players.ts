@@ -1,9 +1,9 @@
 /** Some players exactly as their records leave them. It takes a pass over the partition's ledger, however few they are. */
-import { type Context, type Hold, NO_HEAD, segmentCorrection, streamCommits } from "../../engine/index.ts";
-import type { Entry } from "../../index/query/view.ts";
-import { emptyStanding, listedScore, type Standing } from "../../rules/scores/standing.ts";
-import type { Rules } from "../../rules/settings.ts";
-import type { Tick } from "./mismatch.ts";
+import { type Context, type Hold, NO_HEAD, segmentCorrection, streamCommits } from "../../../engine/index.ts";
+import type { Entry } from "../../../index/query/view.ts";
+import { emptyStanding, listedScore, type Standing } from "../../../rules/scores/standing.ts";
+import type { Rules } from "../../../rules/settings.ts";
+import type { Tick } from "../mismatch.ts";
 
 export interface RecordedPlayer {
   /** The stand-in, once the player is erased. */

@@ -1,8 +1,8 @@
 /** Comparing entries, and describing them in a report, which names players by number only. */
-import type { Entry } from "../../index/query/view.ts";
-import { compareScores, scoreJson } from "../../rules/scores/score.ts";
-import type { Rules } from "../../rules/settings.ts";
-import { timeText } from "../../rules/time.ts";
+import type { Entry } from "../../../index/query/view.ts";
+import { compareScores, scoreJson } from "../../../rules/scores/score.ts";
+import type { Rules } from "../../../rules/settings.ts";
+import { timeText } from "../../../rules/time.ts";
 
 export function sameEntry(rules: Rules, a: Entry | undefined, b: Entry): boolean {
   if (!a || a.player !== b.player || a.rank !== b.rank || a.reachedAt !== b.reachedAt) return false;

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Entry, EntryList } from "../../src/client/index.ts";
+import type { Entry, EntryList } from "../../../src/client/index.ts";
 import { MOVE_SHOWN_MS, movesAfter, type RankMoves } from "./movement.ts";
 
 export function useMoves({ season_id, entries }: EntryList): RankMoves {

@@ -2,19 +2,19 @@
  * `verify` and `rebuild` of a season that no node holds whole. Each holder checks its partitions against the ledger. This
  * node checks what spans them, through the holders: the catalog, each snapshot's hash, and the claims.
  */
-import { type Board, type Engine, fetching } from "../../engine/index.ts";
-import { Refusal } from "../../rules/refusal.ts";
-import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
-import { Damage } from "../../store/ledger/row-reader.ts";
-import { GatheredSeason } from "../holders/gathered-season.ts";
-import { REMAINDER } from "../players/erasure/season-erasure.ts";
-import { hashStandings, rankedPages } from "../standings/standings.ts";
-import { checkCatalog, type Findings, refuseOtherStandings } from "./audit.ts";
-import { auditCounts } from "./audit-counts.ts";
-import { ClaimCheck } from "./claim-check.ts";
-import { refuseIfErasedSince } from "./comparison.ts";
-import { LedgerTrace } from "./ledger-trace.ts";
-import { Mismatch } from "./mismatch.ts";
+import { type Board, type Engine, fetching } from "../../../engine/index.ts";
+import { Refusal } from "../../../rules/refusal.ts";
+import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
+import { Damage } from "../../../store/ledger/row-reader.ts";
+import { GatheredSeason } from "../../holders/gathered-season.ts";
+import { REMAINDER } from "../../players/erasure/season-erasure.ts";
+import { hashStandings, rankedPages } from "../../standings/standings.ts";
+import { checkCatalog, type Findings, refuseOtherStandings } from "../audit.ts";
+import { auditCounts } from "../audit-counts.ts";
+import { ClaimCheck } from "../claim-check.ts";
+import { Mismatch } from "../mismatch.ts";
+import { refuseIfErasedSince } from "../rankings/comparison.ts";
+import { LedgerTrace } from "../rankings/ledger-trace.ts";
 import { nodeChecksOf } from "./node-checks.ts";
 
 export async function auditDivided(

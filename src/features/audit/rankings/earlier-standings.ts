@@ -2,11 +2,11 @@
  * The standings of an earlier version, without building it: those of a proved version, with the players who have changed
  * since taken out, and put back as the ledger had them.
  */
-import { type Context, type Hold, type Position, positionAt, streamCommits } from "../../engine/index.ts";
-import { SeasonView } from "../../index/query/season-view.ts";
-import type { Entry } from "../../index/query/view.ts";
-import { hashStandings, mergedPages, rankedPages } from "../standings/standings.ts";
-import type { Tick } from "./mismatch.ts";
+import { type Context, type Hold, type Position, positionAt, streamCommits } from "../../../engine/index.ts";
+import { SeasonView } from "../../../index/query/season-view.ts";
+import type { Entry } from "../../../index/query/view.ts";
+import { hashStandings, mergedPages, rankedPages } from "../../standings/standings.ts";
+import type { Tick } from "../mismatch.ts";
 import { entryOf, recordedPlayers } from "./recorded-players.ts";
 
 /** A changed player takes about ten times the room here that they take in an index. */

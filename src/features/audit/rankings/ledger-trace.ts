@@ -17,16 +17,16 @@ import {
   type SeasonCommit,
   type StreamCommit,
   startOf,
-} from "../../engine/index.ts";
-import type { Entry } from "../../index/query/view.ts";
-import { NO_SEATING, type Seating } from "../../rules/leagues/seats.ts";
-import type { Score } from "../../rules/scores/score.ts";
-import { listedScore, type Standing } from "../../rules/scores/standing.ts";
-import { lifecycleAfter, NEW_LIFECYCLE, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
-import { tagOf } from "../../store/ledger/row-format.ts";
-import { Damage } from "../../store/ledger/row-reader.ts";
+} from "../../../engine/index.ts";
+import type { Entry } from "../../../index/query/view.ts";
+import { NO_SEATING, type Seating } from "../../../rules/leagues/seats.ts";
+import type { Score } from "../../../rules/scores/score.ts";
+import { listedScore, type Standing } from "../../../rules/scores/standing.ts";
+import { lifecycleAfter, NEW_LIFECYCLE, type SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
+import { tagOf } from "../../../store/ledger/row-format.ts";
+import { Damage } from "../../../store/ledger/row-reader.ts";
+import { Mismatch } from "../mismatch.ts";
 import { withNumber, withScore, withText } from "./fingerprints.ts";
-import { Mismatch } from "./mismatch.ts";
 import { PlayerInts } from "./player-ints.ts";
 
 export const TRACE_BYTES_PER_PLAYER = 8;

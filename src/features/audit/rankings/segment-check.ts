@@ -2,15 +2,15 @@
  * Checks a partition's segments against its players. As the players go by in rank order, each value gets a count and a
  * fingerprint of its members in that order. The value's own ranking must then give the same two.
  */
-import type { Hold } from "../../engine/index.ts";
-import { ValueList } from "../../index/groups/group-views.ts";
-import type { ValueNames } from "../../index/groups/value-names.ts";
-import type { IndexShape } from "../../index/index-shape.ts";
-import type { SeasonView } from "../../index/query/season-view.ts";
-import type { Entry } from "../../index/query/view.ts";
-import { longestList } from "../../index/set/range.ts";
+import type { Hold } from "../../../engine/index.ts";
+import { ValueList } from "../../../index/groups/group-views.ts";
+import type { ValueNames } from "../../../index/groups/value-names.ts";
+import type { IndexShape } from "../../../index/index-shape.ts";
+import type { SeasonView } from "../../../index/query/season-view.ts";
+import type { Entry } from "../../../index/query/view.ts";
+import { longestList } from "../../../index/set/range.ts";
+import { inSegment } from "../mismatch.ts";
 import { withInt } from "./fingerprints.ts";
-import { inSegment } from "./mismatch.ts";
 import { RankingWalk, sampleFault } from "./ranking-walk.ts";
 
 const VALUES_PER_PAGE = 200;

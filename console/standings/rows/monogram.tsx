@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { Entry } from "../../src/client/index.ts";
-import { hueOf, initialsOf, nameOf } from "../format/names.ts";
+import type { Entry } from "../../../src/client/index.ts";
+import { hueOf, initialsOf, nameOf } from "../../format/names.ts";
 
 /** A player's initials. An avatar is not loaded, since that would tell a stranger's server who is looking. */
 export function Monogram({ entry }: { readonly entry: Entry }): JSX.Element {

@@ -7,16 +7,16 @@ import {
   type Engine,
   type Hold,
   type Season,
-} from "../../engine/index.ts";
-import { Damage } from "../../store/ledger/row-reader.ts";
-import { auditCounts } from "./audit-counts.ts";
-import { compareWithLedger, refuseIfErasedSince, reserveForCheck } from "./comparison.ts";
-import { checkInvariants } from "./invariants.ts";
-import { INSPECTION_BYTES_PER_PLAYER, LedgerInspector } from "./ledger-inspector.ts";
-import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "./ledger-trace.ts";
-import { Mismatch, type Tick } from "./mismatch.ts";
-import { PartitionCheck } from "./partition-check.ts";
-import { swapIn } from "./swap.ts";
+} from "../../../engine/index.ts";
+import { Damage } from "../../../store/ledger/row-reader.ts";
+import { auditCounts } from "../audit-counts.ts";
+import { checkInvariants } from "../invariants.ts";
+import { INSPECTION_BYTES_PER_PLAYER, LedgerInspector } from "../ledger-inspector.ts";
+import { Mismatch, type Tick } from "../mismatch.ts";
+import { compareWithLedger, refuseIfErasedSince, reserveForCheck } from "../rankings/comparison.ts";
+import { LedgerTrace, TRACE_BYTES_PER_PLAYER } from "../rankings/ledger-trace.ts";
+import { PartitionCheck } from "../rankings/partition-check.ts";
+import { swapIn } from "../swap.ts";
 
 /** A freeze needs the standings proved. `verify` also inspects the ledger itself, and looks every player up. */
 export type Depth = "prove" | "verify" | "rebuild";

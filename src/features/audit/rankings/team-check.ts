@@ -2,16 +2,16 @@
  * Works every team out again from its members, and compares the index's ranking of teams with that. The index keeps
  * running totals; nothing of them, or of its order, is used here. One team is in memory at a time.
  */
-import type { Hold } from "../../engine/index.ts";
-import type { Segment } from "../../index/query/season-view.ts";
-import type { Entry } from "../../index/query/view.ts";
-import { compareScores, scoreJson } from "../../rules/scores/score.ts";
-import type { Rules, TeamRules } from "../../rules/settings.ts";
-import { timeText } from "../../rules/time.ts";
-import { segmentsNamed } from "../standings/segments.ts";
-import { hashLines, pagesOf } from "../standings/standings.ts";
-import { teamLines } from "../standings/teams.ts";
-import { insist, type Tick } from "./mismatch.ts";
+import type { Hold } from "../../../engine/index.ts";
+import type { Segment } from "../../../index/query/season-view.ts";
+import type { Entry } from "../../../index/query/view.ts";
+import { compareScores, scoreJson } from "../../../rules/scores/score.ts";
+import type { Rules, TeamRules } from "../../../rules/settings.ts";
+import { timeText } from "../../../rules/time.ts";
+import { segmentsNamed } from "../../standings/segments.ts";
+import { hashLines, pagesOf } from "../../standings/standings.ts";
+import { teamLines } from "../../standings/teams.ts";
+import { insist, type Tick } from "../mismatch.ts";
 
 const MEMBERS_PER_PAGE = 1000;
 const LARGEST = BigInt(Number.MAX_SAFE_INTEGER);

@@ -1,8 +1,8 @@
 /** Checks one ranking against itself: its order, and by samples its counts by score and its lookups by id. */
-import { rankedSlice, ranks } from "../../index/query/queries.ts";
-import type { Entry, View } from "../../index/query/view.ts";
-import { compareScores, type Score, scoreJson } from "../../rules/scores/score.ts";
-import { RankCounter } from "../standings/rank-counter.ts";
+import { rankedSlice, ranks } from "../../../index/query/queries.ts";
+import type { Entry, View } from "../../../index/query/view.ts";
+import { compareScores, type Score, scoreJson } from "../../../rules/scores/score.ts";
+import { RankCounter } from "../../standings/rank-counter.ts";
 import { describeEntry, sameEntry } from "./entries.ts";
 
 const ENTRIES_PER_PAGE = 1000;

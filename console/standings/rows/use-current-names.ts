@@ -1,6 +1,6 @@
-import { type Entry, type EntryList, RankledgerError } from "../../src/client/index.ts";
-import { api } from "../state/session.ts";
-import { POLL_MS, useAnswer } from "../state/use-answer.ts";
+import { type Entry, type EntryList, RankledgerError } from "../../../src/client/index.ts";
+import { api } from "../../state/session.ts";
+import { POLL_MS, useAnswer } from "../../state/use-answer.ts";
 
 /** A paused list with its places and scores as they were, and each player named only as they may be now. */
 export function useCurrentNames(paused: EntryList | undefined): EntryList | undefined {

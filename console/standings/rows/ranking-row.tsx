@@ -1,8 +1,8 @@
 import { type ComponentChildren, Fragment, type JSX } from "preact";
-import type { Entry } from "../../src/client/index.ts";
-import { SEAT_SEGMENTS, type Zone } from "../format/league.ts";
-import { nameOf } from "../format/names.ts";
-import { numberText, roughText } from "../format/numbers.ts";
+import type { Entry } from "../../../src/client/index.ts";
+import { SEAT_SEGMENTS, type Zone } from "../../format/league.ts";
+import { nameOf } from "../../format/names.ts";
+import { numberText, roughText } from "../../format/numbers.ts";
 import { Monogram } from "./monogram.tsx";
 import type { RankMove } from "./movement.ts";
 

@@ -2,12 +2,12 @@
  * Checks one partition by itself, in one pass in rank order. If it lists as many players as the ledger ranks, each after
  * the one before and each as the ledger has them, then it lists exactly what a replay would.
  */
-import type { Context, Hold } from "../../engine/index.ts";
-import { SeasonView } from "../../index/query/season-view.ts";
-import type { Entry } from "../../index/query/view.ts";
+import type { Context, Hold } from "../../../engine/index.ts";
+import { SeasonView } from "../../../index/query/season-view.ts";
+import type { Entry } from "../../../index/query/view.ts";
+import { insist, Mismatch, type Tick } from "../mismatch.ts";
 import { describeEntry, sameEntry } from "./entries.ts";
 import type { PartitionTrace } from "./ledger-trace.ts";
-import { insist, Mismatch, type Tick } from "./mismatch.ts";
 import { RankingWalk } from "./ranking-walk.ts";
 import { entryOf, type RecordedPlayer, recordedPlayers } from "./recorded-players.ts";
 import { SegmentCheck } from "./segment-check.ts";

@@ -1,9 +1,9 @@
 /** Compares a version of the index with what its ledger says, and hashes it on the way. */
-import type { Context, Hold, Season } from "../../engine/index.ts";
-import { Refusal } from "../../rules/refusal.ts";
-import { hashStandings, mergedPages } from "../standings/standings.ts";
+import type { Context, Hold, Season } from "../../../engine/index.ts";
+import { Refusal } from "../../../rules/refusal.ts";
+import { hashStandings, mergedPages } from "../../standings/standings.ts";
+import { insist, type Tick } from "../mismatch.ts";
 import type { LedgerTrace } from "./ledger-trace.ts";
-import { insist, type Tick } from "./mismatch.ts";
 import { PartitionCheck } from "./partition-check.ts";
 import { checkTeams } from "./team-check.ts";
 
