@@ -1,6 +1,6 @@
 /** Reads a season's ledger backwards through the ledger index, so that a page costs the same however much lies before it. */
 import type { PacedLedger } from "../../engine/index.ts";
-import { type FoundRecord, partitionStream } from "../../engine/index.ts";
+import { type FoundRecord, partitionStream, versionOfRecord } from "../../engine/index.ts";
 import type { LedgerRecord } from "../../rules/scores/record.ts";
 import type { Opening } from "../../rules/seasons/lifecycle.ts";
 import { RowReader } from "../../store/ledger/row-reader.ts";
@@ -41,7 +41,9 @@ export async function* indexedRecords(
 ): AsyncGenerator<FoundRecord, undefined> {
   async function* ofPartition(end: number, partition: number): AsyncGenerator<FoundRecord, undefined> {
     for await (const row of indexedRows(ledger, partitionStream(season, partition), search.tag, end)) {
-      const { first, version, committedAt } = row;
+      const { first, committedAt } = row;
+      // Rows of two partitions can state one version and appear in different ones.
+      const version = await versionOfRecord(ledger, season, partition, first, row.version);
       for (let index = Math.min(row.count, end - first) - 1; index >= 0; index--) {
         const record = row.record(index);
         if (!record.erased && search.matches(record))
