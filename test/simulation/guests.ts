@@ -112,6 +112,9 @@ export class Guests {
       const [outcomes] = await life.submit(writes, { writer: "match" });
       if (outcomes instanceof Error) throw outcomes;
       const [outcome] = outcomes;
+      // A result that was completed after the cutoff belongs to no season here.
+      const isTooNew = outcome.status === "rejected" && outcome.code === "wrong_season";
+      if (isTooNew && this.#closed.has(sent.board) && !sent.counts) return;
       insist(outcome.status !== "rejected", "a merged player's result was rejected", sent, outcome);
       insist(outcome.status === "duplicate" || !sent.answeredAsNew, "a result was answered as new twice", sent);
       sent.answeredAsNew ||= outcome.status !== "duplicate";

@@ -5,6 +5,8 @@ import { ROOT, run } from "./shell.ts";
 
 export const CSHARP_PACKAGE = join(ROOT, "packages/csharp");
 
+const LAUNCHER = join(ROOT, "test/csharp/Launcher.cs");
+
 const sourcesIn = (folder: string) =>
   readdirSync(folder)
     .filter((name) => name.endsWith(".cs"))
@@ -18,6 +20,14 @@ export function compileClient(folder: string, unityPackage = CSHARP_PACKAGE) {
 
 /** Compiles a program beside the Rankledger.dll in `folder`, and gives the command that runs it. */
 export async function compileProgram(folder: string, source: string) {
-  await run(folder, ["mcs", "-r:System.Net.Http", "-r:Rankledger.dll", "-out:program.exe", source]);
+  await run(folder, [
+    "mcs",
+    "-r:System.Net.Http",
+    "-r:Rankledger.dll",
+    "-out:program.exe",
+    "-main:Launcher",
+    LAUNCHER,
+    source,
+  ]);
   return ["mono", "program.exe"];
 }
