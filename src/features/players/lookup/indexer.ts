@@ -28,7 +28,10 @@ export function playerIndexFeature({ engine, placement, stopping }: Parts): Feat
   };
 }
 
-/** Indexes one round of the streams after `after`, and gives where the next round starts, unless these were the last. */
+/**
+ * Indexes the streams after `after`, round by round until one finds no new player, so that a backlog is gone as soon as
+ * the thread has time. Gives where the next round starts, unless these were the last.
+ */
 export async function indexStreams(engine: Engine, after: number, stopping?: AbortSignal): Promise<number | undefined> {
   const { playerIndex } = engine.context.store;
   for (let from = after; !stopping?.aborted; ) {
@@ -37,8 +40,9 @@ export async function indexStreams(engine: Engine, after: number, stopping?: Abo
     const { arrivals, left, isFull } = await readArrivals(engine, tails);
     const isAdded = left.length === 0 || (await playerIndex.add(revision, arrivals, left));
     if (!isAdded) return from;
-    if (!isFull) return next;
-    from = left[left.length - 1].stream - 1;
+    if (isFull) from = left[left.length - 1].stream - 1;
+    else if (arrivals.length > 0 && next !== undefined) from = next;
+    else return next;
   }
   return after;
 }
