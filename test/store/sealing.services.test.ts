@@ -3,7 +3,7 @@ import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../src/store/open.ts";
 import { fixture } from "../fixtures/fixtures.ts";
-import { Postgres, sql, untilRow } from "../support/postgres.ts";
+import { Postgres, sql } from "../support/postgres.ts";
 import { countEntries, sealAll } from "../support/sealing.ts";
 import { Chain } from "./sealing-suite.ts";
 
@@ -60,7 +60,10 @@ test("a row's key outlasts a writer that read the head before it", async () => {
   await store.ledger.append([chain.grow(1, 1)]);
 
   const sealing = sealAll(store);
-  await untilRow(url, "SELECT 1 FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND query LIKE '%xact_start <%'");
+  // The stale writer itself watches for the sealer's wait, since one that stays idle is ended as frozen.
+  const waiting = `SELECT pg_stat_clear_snapshot(); SELECT 1 FROM pg_stat_activity
+    WHERE pid <> pg_backend_pid() AND datname = current_database() AND query ~ 'xact_start <|pg_terminate_backend'`;
+  await expect.poll(async () => (await stale.query(waiting))[1].rowCount, { timeout: 30_000 }).toBeGreaterThan(0);
   const insert = "INSERT INTO rankledger_ledger VALUES (1, 1, 0, 0, 0, '', '', '', '')";
   await expect(stale.query(insert)).rejects.toMatchObject({ code: "23505" });
   await stale.end();
