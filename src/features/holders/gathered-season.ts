@@ -2,6 +2,8 @@
  * A season whose partitions are on other nodes, as their holders described it at one moment. It loads nothing here, and
  * is read like a table: its views and `playerId` may miss.
  */
+
+import { groupBy } from "../../contract/group-by.ts";
 import {
   type Board,
   fetching,
@@ -25,7 +27,6 @@ import { Refusal } from "../../rules/refusal.ts";
 import { NEVER } from "../../rules/scores/standing.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Column, Rules } from "../../rules/settings.ts";
-import { groupBy } from "../players/lookup/group-by.ts";
 import { everyPartition, type Holder, partitionTask } from "./tasks.ts";
 
 /** What one query still needs is supplied again before each try. */

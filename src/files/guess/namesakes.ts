@@ -1,4 +1,5 @@
 /** Tells a table in which two entrants share a name from a log in which a player has many rows. */
+import { groupBy } from "../../contract/group-by.ts";
 import type { BoardShape, Columns } from "../columns.ts";
 import type { ResultRow } from "../results.ts";
 import { HEADINGS, isHeading } from "./vocabulary.ts";
@@ -8,15 +9,6 @@ export interface Namesakes {
   readonly rows: readonly [ResultRow, ResultRow];
   /** Whether the entrant column tells everyone apart. */
   readonly haveNumbers: boolean;
-}
-
-export function groupBy<Key>(results: readonly ResultRow[], keyOf: (result: ResultRow) => Key): Map<Key, ResultRow[]> {
-  const groups = new Map<Key, ResultRow[]>();
-  for (const result of results) {
-    const key = keyOf(result);
-    if (!groups.get(key)?.push(result)) groups.set(key, [result]);
-  }
-  return groups;
 }
 
 export function findNamesakes(

@@ -1,7 +1,8 @@
 /** Ranks a file's rows as a board would, and compares that with the places that the file lists. */
+
+import { groupBy } from "../../contract/group-by.ts";
 import type { BoardShape } from "../columns.ts";
 import type { ResultRow } from "../results.ts";
-import { groupBy } from "./namesakes.ts";
 
 export interface RankedRow {
   /** The row that gave the player their score, or on a `sum` board the last that added to it. */

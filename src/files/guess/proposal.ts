@@ -1,10 +1,11 @@
 /** Proposes the settings of a board that does not exist yet, from the first file for it. */
+
+import { groupBy } from "../../contract/group-by.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { BoardShape } from "../columns.ts";
 import { quoted } from "../formats/table.ts";
 import type { ResultRow } from "../results.ts";
 import type { ScoreHabits } from "../score-column.ts";
-import { groupBy } from "./namesakes.ts";
 import { checkPlaces, listsPlaces, reversedShare } from "./places.ts";
 import { HEADINGS, isHeading } from "./vocabulary.ts";
 

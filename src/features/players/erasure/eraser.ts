@@ -2,13 +2,14 @@
  * Files erasure requests, and works through them. One node does so, since a stand-in is made from a neighbour's id. The
  * requests that are waiting share one fence, one pass over the seasons, and one scrub.
  */
+
+import { groupBy } from "../../../contract/group-by.ts";
 import { coalesce, type Engine, sleep, WIDE_BAN } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import type { Document, DocumentChange } from "../../../store/store.ts";
 import { emptyTrash } from "../../boards/trash.ts";
 import { JOB, type Job, type JobProgress } from "../../jobs/job-runner.ts";
 import type { Placement } from "../../placement.ts";
-import { groupBy } from "../lookup/group-by.ts";
 import { playerSeasons } from "../lookup/player-seasons.ts";
 import { profileWriterOf } from "../profile-writer.ts";
 import { type Erasure, eraseFromSeasons, refuseIfStopping } from "./every-season.ts";

@@ -1,10 +1,10 @@
 /** One pass of erasure over the seasons, for any number of requests. A season is visited once for all their players. */
 import pLimit from "p-limit";
+import { groupBy } from "../../../contract/group-by.ts";
 import type { Engine } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import { boardOf } from "../../../rules/seasons/season-id.ts";
 import type { JobProgress } from "../../jobs/job-runner.ts";
-import { groupBy } from "../lookup/group-by.ts";
 import { playerSeasons } from "../lookup/player-seasons.ts";
 import { REMAINDER, type Remainder, SeasonErasure } from "./season-erasure.ts";
 

@@ -1,11 +1,12 @@
 /** Takes players' texts out of ledger rows. */
+
+import { groupBy } from "../../../contract/group-by.ts";
 import { type Content, follow, type PacedLedger } from "../../../engine/index.ts";
 import { NO_RECORD } from "../../../rules/scores/record.ts";
 import { RECORDS_PER_ROW } from "../../../store/ledger/row-encoder.ts";
 import { sha256 } from "../../../store/ledger/row-format.ts";
 import { RowReader } from "../../../store/ledger/row-reader.ts";
 import type { ReadableSeason } from "../../standings/stored-seasons.ts";
-import { groupBy } from "../lookup/group-by.ts";
 import { lastRecords } from "../lookup/members.ts";
 import type { Trail } from "./trails.ts";
 

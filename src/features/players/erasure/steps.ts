@@ -1,5 +1,6 @@
 /** The commits of an erasure in one season. A frozen season that has a table takes them without being loaded. */
 
+import { groupBy } from "../../../contract/group-by.ts";
 import {
   awaitPause,
   type Board,
@@ -18,7 +19,6 @@ import { emptyStanding } from "../../../rules/scores/standing.ts";
 import { isFrozen, type SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import { commitElsewhere, gatherWithTails } from "../../holders/commit-elsewhere.ts";
 import type { ReadableSeason } from "../../standings/stored-seasons.ts";
-import { groupBy } from "../lookup/group-by.ts";
 import { extendTrails, type Trail } from "./trails.ts";
 
 /** Editing a table for one player costs as much as writing this many. Past that, a loaded season's table is written anew. */

@@ -1,10 +1,11 @@
 /** Where the records of the players who are being erased lie in one season. Each record is visited once. */
+
+import { groupBy } from "../../../contract/group-by.ts";
 import { follow, type PacedLedger, type Walk } from "../../../engine/index.ts";
 import { bannedAfter, type LedgerRecord, NO_RECORD, scoreAfter } from "../../../rules/scores/record.ts";
 import { NEVER } from "../../../rules/scores/standing.ts";
 import type { RowReader } from "../../../store/ledger/row-reader.ts";
 import type { ReadableSeason } from "../../standings/stored-seasons.ts";
-import { groupBy } from "../lookup/group-by.ts";
 import { lastRecords } from "../lookup/members.ts";
 import type { Renaming } from "./stand-ins.ts";
 

@@ -3,6 +3,8 @@
  * record, and those rows are read to make sure. Rows that are not in the index yet are searched, so nothing is missed
  * while it is behind, or is being built for the first time.
  */
+
+import { groupBy } from "../../../contract/group-by.ts";
 import type { Board, Engine } from "../../../engine/index.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../../store/ledger/row-reader.ts";
@@ -11,7 +13,6 @@ import type { Tail } from "../../../store/player-index/progress.ts";
 import type { LedgerRow } from "../../../store/store.ts";
 import { perEngine } from "../../per-engine.ts";
 import { arrivalsAmong, arrivalsOf, hashesOf, rowsOf, UNREADABLE } from "./arrivals.ts";
-import { groupBy } from "./group-by.ts";
 import { STREAMS_PER_ROUND } from "./indexer.ts";
 import { StreamBoards } from "./stream-boards.ts";
 
