@@ -1,7 +1,7 @@
 // Lets `npm start` and `npm test` work in a fresh clone: installs and builds, but only what is out of date.
 // It is plain JavaScript, since it runs before there is a compiler.
 import { execSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 
 const SOURCES = ["src", "console"];
@@ -36,6 +36,8 @@ try {
   if (!process.argv.includes("--install-only") && !isBuilt()) {
     rmSync("dist", { recursive: true, force: true });
     run("npm run build");
+    // npx makes the command executable only when it first links this folder, and not after another build.
+    chmodSync("dist/cli/main.js", 0o755);
   }
 } catch (error) {
   console.error(error.message);

@@ -61,6 +61,7 @@ test("npm test builds again only after a change", async () => {
   const source = join(clone, "src/index.ts");
   writeFileSync(source, readFileSync(source));
   expect(await builtAt()).toBeGreaterThan(first);
+  expect(statSync(join(clone, "dist/cli/main.js")).mode & 0o100).toBe(0o100);
 });
 
 test("the tarball is sound and holds only the product, and the lock file names no registry", async () => {
