@@ -1,4 +1,5 @@
 import { IdBatch } from "../../index/players/id-batch.ts";
+import type { Handle } from "../../index/players/player-layout.ts";
 import { isOwnSegment } from "../../rules/leagues/seats.ts";
 import { isRejection, type Rejection, reject } from "../../rules/refusal.ts";
 import type { Outcome, RecordedStatus, ScoreEvent } from "../../rules/scores/commands.ts";
@@ -14,6 +15,7 @@ import { timeText } from "../../rules/time.ts";
 import type { Coverage, Duplicates } from "../duplicates/duplicates.ts";
 import { TRACED_EVENTS } from "../duplicates/last-events.ts";
 import { partitionStream } from "../ledger/season-log.ts";
+import type { Partition } from "../seasons/partition.ts";
 import { PLAYER_ERASED, SEASON_REPLACED, UNDECIDED, type Work } from "../write/work.ts";
 import type { WrittenBoard } from "../write/written-board.ts";
 import { inheritBans } from "./decide-bans.ts";
@@ -54,11 +56,18 @@ export function decideEvents(draft: Draft, check: DuplicateCheck, reads: LedgerR
       fingerprints[i] = eventIds.fingerprint(i);
     }
     check.duplicates.prefetch(fingerprints, chunk.length);
+    if (chunk.length > 1) fetchLastEvents(draft.partition, handles);
     for (let i = 0; i < chunk.length; i++) {
       outcomes[start + i] = judge.decide(chunk[i], draft.player(chunk[i].playerId, handles[i]), fingerprints[i]);
     }
   }
   return outcomes;
+}
+
+function fetchLastEvents({ index, lastEvents }: Partition, handles: readonly Handle[]): void {
+  const { layout } = index.shape;
+  for (const handle of handles) if (handle !== 0) lastEvents.want(layout.number(handle));
+  layout.slabs.fetch();
 }
 
 class EventJudge {

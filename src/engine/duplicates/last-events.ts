@@ -35,6 +35,11 @@ export class LastEvents {
     return this.#room * 8;
   }
 
+  /** Notes a player's word for the next fetch. */
+  want(player: number): void {
+    if (player < this.#room) this.#pool.slabs.want(this.#wordOf(player));
+  }
+
   mayHave(player: number, fingerprint: number): boolean {
     if (player >= this.#room) return false;
     const word = this.#wordOf(player);

@@ -147,15 +147,22 @@ async function* packParts(
     for (const { players, records } of playersOf(hold, partition)) {
       const full: Uint8Array[] = [];
       layout.fetchDetails(players);
-      for (const player of players) {
+      const partOf = places[partition.number];
+      // In a loop of its own, these cache misses overlap. The rest of a step's players are noted again if a part fills.
+      const note = (from: number): void => {
+        for (let i = from; i < players.length; i++) partOf[layout.number(players[i])] = number;
+      };
+      note(0);
+      for (let i = 0; i < players.length; i++) {
+        const player = players[i];
         let end = packer.pack(player, records, part, at);
         if (end < 0) {
           full.push(new Uint8Array(part.buffer, 0, at * 4));
           number++;
+          note(i);
           part = new Int32Array(INTS_PER_PART);
           end = packer.pack(player, records, part, 0);
         }
-        places[partition.number][layout.number(player)] = number;
         at = end;
       }
       for (const bytes of full) yield [partition.number, bytes];

@@ -1,3 +1,4 @@
+import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Publisher } from "../publish/publisher.ts";
 import { PRELOAD_RECORDS } from "./season-documents.ts";
 
@@ -10,6 +11,7 @@ const READER_SHARE = 0.5;
 interface Counted {
   readonly serving: boolean;
   readonly disposed: boolean;
+  readonly entry: SeasonEntry;
   readonly records: number;
   readonly memoryBytes: number;
   readonly versions: { readonly announced: unknown };
@@ -23,9 +25,12 @@ export interface LoadGuard<Season> {
   reserve(season: Season, bytes: number): Promise<void>;
 }
 
-/** The serving seasons by size, kept up to date so that background work need not go through 100,000 of them. */
+/** The serving seasons by size and kind, kept up to date so that background work need not go through 100,000 of them. */
 export class MemoryAccounting<Season extends Counted> {
   readonly big: Set<Season> = new Set();
+  readonly leagues: Set<Season> = new Set();
+  /** It keeps those that have since been reopened. */
+  readonly frozen: Set<Season> = new Set();
   /** The memory that the small seasons take, with their objects on every thread. */
   smallBytes = 0;
   /** The part of that on the engine's heap. */
@@ -41,8 +46,10 @@ export class MemoryAccounting<Season extends Counted> {
   update(season: Season): void {
     const serves = season.serving && !season.disposed;
     const big = season.records >= PRELOAD_RECORDS;
-    if (big && serves) this.big.add(season);
-    else if (big) this.big.delete(season);
+    if (season.disposed) for (const kind of [this.big, this.leagues, this.frozen]) kind.delete(season);
+    if (serves && big) this.big.add(season);
+    if (serves && season.entry.rules.league) this.leagues.add(season);
+    if (serves && isFrozen(season.entry.life)) this.frozen.add(season);
     const heapBytes = serves && !big ? SEASON_OBJECT_BYTES : 0;
     const readers = season.versions.announced ? this.#publisher.readerCount : 0;
     const bytes = heapBytes && season.memoryBytes + Math.ceil(heapBytes * (1 + readers * READER_SHARE));

@@ -5,7 +5,7 @@ const APPENDS_PER_GROUP = 4000;
 /** More would save little on the sync, and their objects would outlive the young generation. */
 export const RECORDS_PER_TURN = 6000;
 /** A commit's own objects take as much room as this many records. */
-const COMMIT_WEIGHT = 5;
+export const COMMIT_WEIGHT = 5;
 /** A commit of fewer records is small. Turns of small commits and of large ones alternate. */
 const SMALL_COMMIT = 1000;
 
@@ -27,7 +27,7 @@ export class Committer {
   readonly #waiting: Waiting[] = [];
   readonly #smallTurns: Turn[] = [];
   readonly #largeTurns: Turn[] = [];
-  readonly #admissions: Turn[] = [];
+  #admit: (() => void) | undefined;
   #lastWasSmall = false;
   #committing = false;
   #scheduled = false;
@@ -47,12 +47,14 @@ export class Committer {
   }
 
   /**
-   * Await it before handing work to many writers at once. It lets in a turn's worth for each turn of small commits, so a
-   * backlog waits here, still packed. In the writers' queues its objects would outlive the young generation.
+   * The sweep awaits it before handing a turn's worth of work to many writers. It resolves once for each turn of small
+   * commits, so a backlog stays packed. In the writers' queues its objects would outlive the young generation.
    */
-  admit(commits: number, records: number): Promise<void> {
+  admit(): Promise<void> {
     this.#schedule();
-    return join(this.#admissions, records + commits * COMMIT_WEIGHT);
+    return new Promise((resolve) => {
+      this.#admit = resolve;
+    });
   }
 
   /** False if the parent was not the stream's head. After a throw, the append may or may not have happened. */
@@ -69,8 +71,11 @@ export class Committer {
       const [small, large] = [this.#smallTurns, this.#largeTurns];
       this.#lastWasSmall = small.length > 0 && (large.length === 0 || !this.#lastWasSmall);
       (this.#lastWasSmall ? small : large).shift()?.start();
-      if (small.length === 0 || this.#lastWasSmall) this.#admissions.shift()?.start();
-      if (small.length + large.length + this.#admissions.length > 0) this.#schedule();
+      if (small.length === 0 || this.#lastWasSmall) {
+        this.#admit?.();
+        this.#admit = undefined;
+      }
+      if (small.length + large.length > 0) this.#schedule();
     });
     setImmediate(() => this.#commit());
   }

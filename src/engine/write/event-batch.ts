@@ -2,12 +2,12 @@
  * Events in columns. This is how they cross between threads and between nodes, and how they wait in the queue: a few
  * long values cost nothing to clone or to collect, where an object for each event would cost more than writing it.
  *
- *     text     | player id | event id | match id | ruleset | metadata |                          for each event
+ *     text     | player id | event id | match id | ruleset | metadata | segment values |         for each event
  *     numbers  | start in text | player id length | event id length | completed at | score | place in extras |
  *     extras   | score | start and end in stored | score version | lengths of the three texts after the ids |
- *              | count of segments | name | value | …                                only for events with any of these
+ *              | count of segments | name | length of its value | …                only for events with any of these
  *     stored   the events' extras in the JSON that a ledger row holds, which the engine only copies
- *     values   JSON: segment names and values, each once, and scores that are not one number. `extras` points into it.
+ *     values   JSON: segment names, each once, and scores that are not one number. `extras` points into it.
  *
  * An event that goes to several boards is packed once.
  */
@@ -54,7 +54,7 @@ export class EventPacker {
     column.push(isNumber ? NONE : this.#placeOf(score), NONE, NONE, scoreVersion);
     column.push(this.#put(matchId), this.#put(ruleset), this.#put(metadata), segments ? 0 : NONE);
     for (const name in segments) {
-      column.push(this.#placeOf(name), this.#placeOf(segments[name]));
+      column.push(this.#placeOf(name), this.#put(segments[name] ?? undefined));
       column[place + SEGMENT_COUNT]++;
     }
     if (extras) {
@@ -154,23 +154,27 @@ export class EventBatch {
       end += length;
       return text.slice(end - length, end);
     };
-    event.extras = {
+    const own = {
       matchId: next(extras[place + MATCH_LENGTH] | 0),
       scoreVersion: extras[place + SCORE_VERSION] === NONE ? undefined : extras[place + SCORE_VERSION],
       ruleset: next(extras[place + RULESET_LENGTH] | 0),
-      segments: this.#segments(place),
+      segments: undefined as Segments | undefined,
       metadata: next(extras[place + METADATA_LENGTH] | 0),
     };
+    if (extras[place + SEGMENT_COUNT] !== NONE) own.segments = this.#segments(place, end);
+    event.extras = own;
     event.extrasJson = stored.slice(extras[place + STORED_START] | 0, extras[place + STORED_END] | 0);
     return event;
   }
 
-  #segments(place: number): Segments | undefined {
-    const { extras } = this.#packed;
-    if (extras[place + SEGMENT_COUNT] === NONE) return undefined;
+  #segments(place: number, textStart: number): Segments {
+    const { extras, text } = this.#packed;
     const segments: Record<string, string | null> = {};
-    for (let i = 0, at = place + SEGMENTS; i < extras[place + SEGMENT_COUNT]; i++, at += 2)
-      segments[this.#value<string>(extras[at])] = this.#value(extras[at + 1]);
+    for (let i = 0, at = place + SEGMENTS, start = textStart; i < extras[place + SEGMENT_COUNT]; i++, at += 2) {
+      const length = extras[at + 1] | 0;
+      segments[this.#value<string>(extras[at])] = length === NONE ? null : text.slice(start, start + length);
+      start += Math.max(0, length);
+    }
     return segments;
   }
 

@@ -209,7 +209,8 @@ function take(queue: (QueuedWork | Task)[]): (QueuedWork | Task)[] {
   if (queue.length === 1) return [queue.pop() as QueuedWork | Task];
   const [first] = queue;
   const taken: (QueuedWork | Task)[] = [];
-  let room = RECORDS_PER_TURN;
+  // A record with segments has twice the objects.
+  let room = first.entry.rules.segments.length > 0 ? RECORDS_PER_TURN / 2 : RECORDS_PER_TURN;
   for (const item of queue.splice(0)) {
     const isSameSeason = item.entry.stream === first.entry.stream;
     if ("run" in item) room = -1;

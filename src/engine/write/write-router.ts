@@ -12,6 +12,7 @@ import { isPartitioned } from "../ledger/season-log.ts";
 import { Board } from "../seasons/board.ts";
 import type { Boards } from "../seasons/boards.ts";
 import { addSpreadRanks } from "./answers.ts";
+import { BoardSweep } from "./board-sweep.ts";
 import { CrossPartitionCommit } from "./cross-partition.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { EventList } from "./event-batch.ts";
@@ -22,9 +23,9 @@ import { datedAhead, type EventWork, playerIdsOf, SEASON_REPLACED, type Waiter, 
 
 /** Seasons that one request may open for its events. */
 export const OPENINGS_PER_REQUEST = 100;
-/** A request for more boards goes to this many at a time, since each may have to be created or loaded. */
+/** A request's boards are looked up this many at a time, since each may have to be created or loaded. */
 const BOARDS_AT_ONCE = 1000;
-/** A request for more boards waits to be admitted by the committer. */
+/** A request for more boards waits for the sweep. */
 const FEW_BOARDS = 32;
 
 export interface ListedWrite {
@@ -33,10 +34,11 @@ export interface ListedWrite {
   readonly events: EventList;
 }
 
-/** A request's writes. `slice` may make them anew, so whoever waits keeps this and not what it gives. */
+/** A request's writes. `at` and `slice` may make them anew, so whoever waits keeps this and not what they give. */
 export interface ListedWrites {
   readonly length: number;
-  slice(from?: number, to?: number): ListedWrite[];
+  at(index: number): ListedWrite | undefined;
+  slice(): ListedWrite[];
 }
 
 type EventOptions = WriteOptions & { readonly sharedSegments?: readonly string[] };
@@ -57,23 +59,19 @@ export class WriteRouter {
   readonly #context: Context;
   readonly #boards: Boards;
   readonly #via: PartitionAccess;
+  readonly #sweep: BoardSweep;
 
   constructor(context: Context, boards: Boards, via: PartitionAccess) {
     this.#context = context;
     this.#boards = boards;
     this.#via = via;
+    this.#sweep = new BoardSweep(context.committer);
   }
 
   /** Gives a result for each write. */
   async route(writes: ListedWrites, sent: WriteOptions): Promise<Result[]> {
     const options = mayShareSegments(writes) ? { ...sent, sharedSegments: await this.#segmentsOf(writes) } : sent;
-    let results: Result[] = [];
-    for (let from = 0; from < writes.length; from += BOARDS_AT_ONCE) {
-      const to = Math.min(from + BOARDS_AT_ONCE, writes.length);
-      if (to - from > FEW_BOARDS) await this.#context.committer.admit(to - from, countEvents(writes, from, to));
-      const some = await this.#deliver(writes, options, from, to);
-      results = from === 0 ? some : results.concat(some);
-    }
+    const results = await this.#deliver(writes, options);
     if (!results.some(hasStrays)) return results;
     const settle = async (write: ListedWrite, i: number): Promise<Result> =>
       this.#followMerges(write, options, await this.#routeAgain(write, options, results[i]));
@@ -150,9 +148,8 @@ export class WriteRouter {
   }
 
   /** One waiter serves all the writes: a chain of promises for each would take several times the room of its event. */
-  #deliver(all: ListedWrites, options: EventOptions, from?: number, to?: number): Promise<Result[]> {
+  #deliver(writes: ListedWrites, options: EventOptions): Promise<Result[]> {
     return new Promise((resolve) => {
-      const writes = all.slice(from, to);
       const results = Array<Result>(writes.length);
       let left = writes.length;
       const settle = (result: unknown, slot: number): void => {
@@ -162,7 +159,18 @@ export class WriteRouter {
       };
       const waiter = { resolve: settle, reject: settle };
       const horizon = this.#context.clock() + FUTURE_MS;
-      for (let slot = 0; slot < writes.length; slot++) this.#routeWhole(writes[slot], options, horizon, waiter, slot);
+      const deliver = (slot: number): void => {
+        try {
+          this.#routeWhole(writes.at(slot) as ListedWrite, options, horizon, waiter, slot);
+        } catch (error) {
+          settle(error, slot);
+        }
+      };
+      const boardId = (slot: number): number | undefined =>
+        this.#boards.entries.get(boardOf((writes.at(slot) as ListedWrite).target))?.id;
+      if (left > FEW_BOARDS) this.#sweep.add({ writes: left, events: countEvents(writes), boardId, deliver });
+      else if (left === 0) resolve(results);
+      else for (let slot = 0; slot < writes.length; slot++) deliver(slot);
     });
   }
 
@@ -234,8 +242,8 @@ function mayShareSegments(writes: ListedWrites): boolean {
   return writes.length > 1 && writes.slice().some(({ events }) => events.hasSegments);
 }
 
-function countEvents(writes: ListedWrites, from: number, to: number): number {
-  return writes.slice(from, to).reduce((total, { events }) => total + events.length, 0);
+function countEvents(writes: ListedWrites): number {
+  return writes.slice().reduce((total, { events }) => total + events.length, 0);
 }
 
 function seasonOfAll(

@@ -28,7 +28,7 @@ export const placingFrom = perEngine(() => new Set<number>());
 
 export function leagueFeature({ engine, stopping }: Parts): Feature {
   async function run(): Promise<void> {
-    for (const season of engine.context.loadedSeasons.all()) {
+    for (const season of engine.context.home.accounting.leagues) {
       if (!lacksPlacements(season)) continue;
       const name = boardOf(season.seasonId);
       if (engine.boards.entries.get(name)?.id !== season.entry.boardId) continue;

@@ -38,11 +38,11 @@ export class TableKeeper {
 
   /** Writes the tables that loaded seasons lack. Reads keep no season in memory for long once it has one. */
   async keepLoaded(): Promise<void> {
-    const { loadedSeasons, clock } = this.#engine.context;
+    const { loadedSeasons, home, clock } = this.#engine.context;
     const { leastRecords } = loadedSeasons.tables;
-    const frozen: Season[] = [];
-    for (const season of loadedSeasons.allParts())
-      if (isFrozen(season.entry.life) && season.records >= leastRecords) frozen.push(season);
+    const frozen = [...home.accounting.frozen].filter(
+      ({ entry, records }) => isFrozen(entry.life) && records >= leastRecords,
+    );
     for (const season of frozen) {
       const standing = this.#standing.get(season);
       if (

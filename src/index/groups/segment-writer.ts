@@ -10,14 +10,12 @@ import { fieldOf, VERSION } from "../version.ts";
 import { NestedIndex, type OpenWriter, type ValueChange } from "./nested-index.ts";
 import { SegmentTable } from "./segment-table.ts";
 import { Teams } from "./teams.ts";
-import { idOfValue, type SegmentValue, ValueNames } from "./value-names.ts";
+import { FEW_VALUES, idOfValue, type SegmentValue, ValueNames } from "./value-names.ts";
 
 /** Up to this many sorted rankings stay open between commits, which spares busy segments being opened for each. */
 const MOST_OPEN = 4096;
 const FEW_OPEN = 16;
 const SEGMENTS_PER_STEP = 1024;
-/** The values of a stream with no more than this stay in the cache. */
-const FEW_VALUES = 1024;
 
 /**
  * The writer's side of a stream's segments: their values, their rankings and the teams. A commit costs what it touches.

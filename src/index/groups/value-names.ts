@@ -33,6 +33,9 @@ interface ValueShape {
   readonly serial: number;
 }
 
+/** The values of a stream with no more than this stay in the cache. */
+export const FEW_VALUES = 1024;
+
 // A direct-mapped cache of the texts that this thread has decoded. A number never changes its text.
 const CACHED = 1 << 14;
 /** For each slot: the shape's serial, and the number. */
@@ -74,16 +77,18 @@ export class ValueNames {
 
   /**
    * Readies `textOf` for the values of players whose blocks have been fetched, passing over a handle of 0. Their cache
-   * misses overlap, and one call decodes them all. For the writing thread only.
+   * misses overlap, and one call decodes them all. A few values stay cached anyway.
    */
   fetchFor(layout: PlayerLayout, names: number, players: readonly Handle[]): void {
+    const { count } = this;
+    if (count <= FEW_VALUES) return;
     const missing: number[] = [];
     let cachedLength = 0;
     for (const player of players) {
       for (let name = 0; player !== 0 && name < names; name++) {
         const number = layout.segment(player, name);
         if (this.#isCached(number)) cachedLength += cachedTexts[this.#slotOf(number)].length;
-        else if (number !== 0) missing.push(number - 1);
+        else if (number !== 0 && number <= count) missing.push(number - 1);
       }
     }
     fetched[0] = cachedLength;

@@ -115,6 +115,7 @@ export class SeasonView implements View {
 
   slice(from: number, count: number): Entry[] {
     const handles = this.handles(from, count);
+    if (this.#segmentName < 0) this.#values?.fetchFor(this.#layout, this.rules.segments.length, handles);
     askedIds.reserve(handles.length, handles.length * 256);
     for (let i = 0; i < handles.length; i++) this.#layout.copyId(handles[i], askedIds, i);
     const entries = this.#entries(handles, askedIds.decode(handles.length));

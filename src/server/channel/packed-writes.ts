@@ -63,15 +63,17 @@ export class PackedWrites implements ListedWrites {
     return this.#bound(this.length, INDEXES);
   }
 
-  slice(from = 0, to = this.length): ListedWrite[] {
-    const writes = Array<ListedWrite>(Math.min(to, this.length) - from);
-    for (let i = 0, write = from; i < writes.length; i++, write++) {
-      const first = this.#bound(write, INDEXES);
-      writes[i] = {
-        target: this.#targets.slice(this.#bound(write, TARGET), this.#bound(write + 1, TARGET)),
-        events: new EventList(this.#events, this.#layout, first, this.#bound(write + 1, INDEXES) - first),
-      };
-    }
+  at(write: number): ListedWrite {
+    const first = this.#bound(write, INDEXES);
+    return {
+      target: this.#targets.slice(this.#bound(write, TARGET), this.#bound(write + 1, TARGET)),
+      events: new EventList(this.#events, this.#layout, first, this.#bound(write + 1, INDEXES) - first),
+    };
+  }
+
+  slice(): ListedWrite[] {
+    const writes = Array<ListedWrite>(this.length);
+    for (let write = 0; write < writes.length; write++) writes[write] = this.at(write);
     return writes;
   }
 

@@ -109,7 +109,8 @@ class Facts {
   readonly #format: number;
   readonly #tallyBytes: number;
   readonly #writers = new Dictionary();
-  readonly #values = new Dictionary();
+  /** For each membership of each record, the place of its value among the row's, plus one. */
+  readonly #valuePlaces: number[] = [];
   readonly #texts: Uint8Array;
 
   constructor(rules: Rules, commit: CommitContent, first: number, records: readonly LedgerRecord[]) {
@@ -120,17 +121,20 @@ class Facts {
     this.#endsCommit = first + records.length === commit.first + commit.records.length;
     this.#extended = records.some(({ after }) => after && (after.scoreVersion >= 0 || after.setAt !== NEVER));
     this.#recordBytes = recordBytes(rules.columns.length, rules.segments.length, this.#extended);
+    const values = new Dictionary();
     let tallyBytes = 0;
     for (const { writer, after } of records) {
       this.#writers.add(writer);
       if (after?.tally) tallyBytes += 8 * (1 + after.tally.length);
-      if (rules.segments.length === 0 || !after) continue;
-      for (const held of after.memberships) if (held) this.#values.add(held.value);
+      for (let name = 0; name < rules.segments.length; name++) {
+        const held = after?.memberships[name];
+        this.#valuePlaces.push(held ? values.add(held.value) + 1 : 0);
+      }
     }
     this.#tallyBytes = tallyBytes && tallyBytes + 4 * (1 + records.length);
     const texts = {
       writers: this.#writers.texts,
-      values: this.#values.texts,
+      values: values.texts,
       opening: this.#endsCommit ? commit.opening : undefined,
       note: this.#endsCommit ? commit.note : undefined,
     };
@@ -156,7 +160,12 @@ class Facts {
       const at = HEADER_BYTES + i * this.#recordBytes;
       view.setUint16(at + RECORD.writer, this.#writers.add(records[i].writer), true);
       const next = putRecord(view, at, records[i], columns);
-      putStanding(view, next, records[i].after, columns, segments, this.#extended, this.#values);
+      const { after } = records[i];
+      let segmentAt = putStanding(view, next, after, columns, this.#extended);
+      for (let name = 0; name < segments; name++, segmentAt += 16) {
+        view.setFloat64(segmentAt, this.#valuePlaces[i * segments + name], true);
+        view.setFloat64(segmentAt + 8, after?.memberships[name]?.namedAt ?? 0, true);
+      }
     }
     if (this.#tallyBytes > 0) putTallies(view, HEADER_BYTES + records.length * this.#recordBytes, records);
     bytes.set(this.#texts, start + this.length - this.#texts.length);
@@ -191,24 +200,17 @@ function putRecord(view: DataView, at: number, record: LedgerRecord, columns: nu
   return putFloats(view, putFloats(view, at + RECORD.scores, columns, record.score), columns, before.score);
 }
 
+/** All of a standing but its segments. */
 function putStanding(
   view: DataView,
   start: number,
   after: Standing | undefined,
   columns: number,
-  segments: number,
   extended: boolean,
-  values: Dictionary,
-): void {
+): number {
   view.setFloat64(start, after ? after.reachedAt : 0, true);
-  let at = putFloats(view, start + 8, columns, after?.score);
-  if (extended) at = putFloats(view, at, 2, after && [after.scoreVersion, after.setAt]);
-  for (let name = 0; name < segments; name++) {
-    const held = after?.memberships[name];
-    view.setFloat64(at, held ? values.add(held.value) + 1 : 0, true);
-    view.setFloat64(at + 8, held ? held.namedAt : 0, true);
-    at += 16;
-  }
+  const at = putFloats(view, start + 8, columns, after?.score);
+  return extended ? putFloats(view, at, 2, after && [after.scoreVersion, after.setAt]) : at;
 }
 
 function putTallies(view: DataView, start: number, records: readonly LedgerRecord[]): void {

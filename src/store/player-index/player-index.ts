@@ -92,8 +92,7 @@ export class PlayerIndex {
     const found: Arrival[] = [];
     await this.#descend(ROOT, [...hashes], async (node, wanted) => {
       const chunks = await this.#database.read(chunksOf(node));
-      for (const [, count, bytes] of chunks)
-        for (const arrival of decodeChunk(count, bytes, wanted)) found.push(arrival);
+      for (const [, count, bytes] of chunks) decodeChunk(count, bytes, wanted, found);
       return isSplit(chunks);
     });
     return found;
@@ -164,7 +163,8 @@ export class PlayerIndex {
     if (entries <= most && chunkCount <= CHUNKS_PER_NODE) return;
     const children = await this.#database.write(function* () {
       yield* raiseIndexRevision(0);
-      const arrivals = (yield* chunksOf(node)).flatMap(([, count, bytes]) => decodeChunk(count, bytes));
+      const arrivals: Arrival[] = [];
+      for (const [, count, bytes] of yield* chunksOf(node)) decodeChunk(count, bytes, undefined, arrivals);
       yield* query(`DELETE FROM ${CHUNKS.name} WHERE node = $1 AND chunk > ${SPLIT}`, node);
       if (arrivals.length <= most) {
         yield* addChunk(node, arrivals);

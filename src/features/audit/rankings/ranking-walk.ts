@@ -5,7 +5,8 @@ import { compareScores, type Score, scoreJson } from "../../../rules/scores/scor
 import { RankCounter } from "../../standings/rank-counter.ts";
 import { describeEntry, sameEntry } from "./entries.ts";
 
-const ENTRIES_PER_PAGE = 1000;
+/** Few enough that their blocks stay in the processor's caches through every check. */
+const ENTRIES_PER_PAGE = 256;
 const MOST_SAMPLES = 500;
 const PLAYERS_PER_SAMPLE = 16;
 
