@@ -2,6 +2,7 @@ import { isFrozen, type SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Publisher } from "../publish/publisher.ts";
 import { PRELOAD_RECORDS } from "./season-documents.ts";
 
+export const MIDDLING_RECORDS = 2000;
 /** What a small season, its board and its writer take on the engine's JavaScript heap. */
 const SEASON_OBJECT_BYTES = 2400;
 /** A thread that reads the season has objects of its own, which take this much beside the engine's. */
@@ -28,6 +29,8 @@ export interface LoadGuard<Season> {
 /** The serving seasons by size and kind, kept up to date so that background work need not go through 100,000 of them. */
 export class MemoryAccounting<Season extends Counted> {
   readonly big: Set<Season> = new Set();
+  /** The small ones that have had a few thousand records, for which a checkpoint may pay. */
+  readonly middling: Set<Season> = new Set();
   readonly leagues: Set<Season> = new Set();
   /** It keeps those that have since been reopened. */
   readonly frozen: Set<Season> = new Set();
@@ -45,9 +48,11 @@ export class MemoryAccounting<Season extends Counted> {
 
   update(season: Season): void {
     const serves = season.serving && !season.disposed;
-    const big = season.records >= PRELOAD_RECORDS;
-    if (season.disposed) for (const kind of [this.big, this.leagues, this.frozen]) kind.delete(season);
-    if (serves && big) this.big.add(season);
+    const { records } = season;
+    const big = records >= PRELOAD_RECORDS;
+    if (season.disposed) for (const kind of [this.big, this.middling, this.leagues, this.frozen]) kind.delete(season);
+    if (serves && records >= MIDDLING_RECORDS) (big ? this.big : this.middling).add(season);
+    if (big) this.middling.delete(season);
     if (serves && season.entry.rules.league) this.leagues.add(season);
     if (serves && isFrozen(season.entry.life)) this.frozen.add(season);
     const heapBytes = serves && !big ? SEASON_OBJECT_BYTES : 0;

@@ -9,7 +9,7 @@ import { type Position, type SeasonCommit, seasonCommits } from "../ledger/seaso
 import type { TableHeader } from "./table-header.ts";
 
 /** With more records after it than this, a table is written anew, so that opening one stays quick. */
-const MOST_TAIL_RECORDS = 2000;
+export const MOST_TAIL_RECORDS = 2000;
 
 export interface Followed {
   /** As of the ledger's head. */

@@ -1,7 +1,8 @@
-/** Loads the big seasons that have no table at start, and writes their checkpoints. */
+/** Loads the big seasons that have no table at start, and writes checkpoints. */
 
 import {
   type Engine,
+  MIDDLING_RECORDS,
   type Partition,
   PRELOAD,
   PRELOAD_RECORDS,
@@ -10,12 +11,15 @@ import {
   writeCheckpoint,
 } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
+import { DAY_MS } from "../../rules/seasons/board.ts";
+import { isFrozen } from "../../rules/seasons/lifecycle.ts";
 import type { Placement } from "../placement.ts";
 import { readable } from "../standings/stored-seasons.ts";
 
 const QUIET_MS = 30_000;
 /** A busy season gets no checkpoint for fewer new records than this, which replay in about ten seconds. */
 const BUSY_RECORDS = 4_000_000;
+const LONG_RUNNING_MS = 7 * DAY_MS;
 
 export async function preloadSeasons(engine: Engine): Promise<void> {
   const { catalog, log, spread } = engine.context;
@@ -59,5 +63,23 @@ export async function writeCheckpoints(engine: Engine, placement: Placement, sto
       }
     } else if (isDue(season, season, season.playerCount, 1) && (await placement.ownsBoard(boardId)) && !season.disposed)
       await writeCheckpoint(store, season);
+  }
+}
+
+/** A small season that runs for years, such as an all-time board's, would otherwise replay them all at each load. */
+export async function checkpointLongRunning(
+  engine: Engine,
+  placement: Placement,
+  stopping: AbortSignal,
+): Promise<void> {
+  const { home, store, clock } = engine.context;
+  const isDue = (season: Season): boolean => {
+    const { openedAt, life } = season.entry;
+    if (openedAt > clock() - LONG_RUNNING_MS || isFrozen(life) || season.disposed || !season.isWhole) return false;
+    return season.records - season.checkpointed >= Math.max(MIDDLING_RECORDS, season.playerCount);
+  };
+  for (const season of [...home.accounting.middling].filter(isDue)) {
+    if (stopping.aborted) return;
+    if ((await placement.ownsBoard(season.entry.boardId)) && isDue(season)) await writeCheckpoint(store, season);
   }
 }

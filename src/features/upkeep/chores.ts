@@ -1,7 +1,7 @@
 import { emptyTrash } from "../boards/trash.ts";
 import type { Feature, Parts } from "../feature.ts";
 import { repairWatcher } from "../repair/notice.ts";
-import { writeCheckpoints } from "./checkpoints.ts";
+import { checkpointLongRunning, writeCheckpoints } from "./checkpoints.ts";
 import { MemoryLoadGuard } from "./load-guard.ts";
 import { guardMemory, memoryLimitBytes, memoryReleaser } from "./memory-guard.ts";
 import { sealingChore } from "./sealing.ts";
@@ -26,8 +26,9 @@ export function upkeepFeature({ engine, placement, options, stopping }: Parts): 
       { name: "make room", everyMs: 250, run: makeRoom },
       { name: "release memory", everyMs: 1000, run: memoryReleaser(engine, limit) },
       { name: "checkpoints", everyMs: 5000, run: () => writeCheckpoints(engine, placement) },
+      { name: "small checkpoints", everyMs: 30_000, run: () => checkpointLongRunning(engine, placement, stopping) },
       { name: "tables", everyMs: 2000, run: () => tables.keepLoaded() },
-      { name: "missing tables", everyMs: 600_000, run: () => tables.keepAll() },
+      { name: "missing tables", everyMs: 3_600_000, run: () => tables.keepAll() },
       { name: "unload", everyMs: 30_000, run: () => unloadIdle(engine, placement) },
       { name: "trash", everyMs: 1000, run: sweep },
       { name: "sealing", everyMs: 5000, run: sealingChore(engine.context, placement, stopping) },

@@ -121,11 +121,10 @@ export class TableKeeper {
       if (build === undefined) return;
       this.#written.add(season);
     }
-    if (owns && season.records >= PRELOAD_RECORDS) {
-      await store.documents.purge(PRELOAD, entry.seasonId);
-      // Until a season is approved it is still under review, and its checkpoint lets a correction load it quickly.
-      if (entry.life.status === "FINAL") for (const stream of streamsOf(entry)) await store.checkpoints.drop(stream);
-    }
+    if (owns && season.records >= PRELOAD_RECORDS) await store.documents.purge(PRELOAD, entry.seasonId);
+    // Until a season is approved it is still under review, and its checkpoint lets a correction load it quickly.
+    if (owns && entry.life.status === "FINAL")
+      for (const stream of streamsOf(entry)) await store.checkpoints.drop(stream);
     this.#standing.set(season, { version, build, since: clock() });
   }
 }

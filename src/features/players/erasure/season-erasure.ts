@@ -9,6 +9,7 @@ import {
   type CheckpointId,
   type Engine,
   eraseFromCheckpoint,
+  MOST_TAIL_RECORDS,
   newestCheckpoint,
 } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
@@ -60,8 +61,10 @@ export class SeasonErasure {
 
   /** Gives those of the players that the season knew. `requestsFor` gives the keys of the requests that name some. */
   async erase(playerIds: readonly string[], requestsFor: (playerIds: string[]) => string[]): Promise<string[]> {
-    const { players, store, ledger, catalog } = this.#engine.context;
+    const { players, store, ledger, catalog, spread } = this.#engine.context;
     const { seasonId, stream } = this.#entry;
+    // So many would outgrow the table's tail, and editing the table first would be in vain.
+    if (playerIds.length > MOST_TAIL_RECORDS && !spread.isSpread(this.#entry)) await this.#board.load(this.#entry);
     const season = await this.#steps.season();
     const asOf = season.version;
     const members = await findMembers(season, playerIds);
