@@ -1,7 +1,7 @@
 /** A season spread over nodes with `--copies`, in CPU and bytes a node, beside one node that holds all of it. */
 import { setTimeout } from "node:timers/promises";
 import { secondsFor, until } from "../load/clock.ts";
-import { compare, type Side } from "../load/compare.ts";
+import { compare, type Side, untilIdle } from "../load/compare.ts";
 import { atRate, flatOut, forSeconds, times, warmUp } from "../load/loops.ts";
 import { Standings } from "../model/standings.ts";
 import type { Options } from "../options.ts";
@@ -103,17 +103,14 @@ async function startFleet(sandbox: Sandbox, options: Options, count: number, fla
   return { nodes, postgresPid: postgres.pid, board };
 }
 
-/** Sends the same load to every node, as a load balancer would. It warms them up first. */
+/** Every node gets as many connections as one alone does, since commits fill only under load. It warms them up first. */
 async function writeCost({ nodes, postgresPid, board }: Fleet, seconds: number): Promise<WriteCost> {
   const size = Math.min(EVENTS_PER_BATCH, Math.floor(board.standings.players / (4 * nodes.length)));
   const loads = nodes.map(({ port }) => writes({ ...board, port }, { size }));
   const run = (): Promise<{ operations: number }[]> =>
-    Promise.all(
-      loads.map((load) =>
-        flatOut({ ...load, connections: Math.ceil(load.connections / nodes.length) }, forSeconds(seconds)),
-      ),
-    );
+    Promise.all(loads.map((load) => flatOut(load, forSeconds(seconds))));
   await run();
+  await untilIdle(board.pids);
   const spent = (): number[] => [postgresPid, ...nodes.map(({ pid }) => pid)].map((pid) => cpuSeconds([pid]));
   const before = spent();
   const events = (await run()).reduce((sum, { operations }) => sum + operations, 0);

@@ -74,6 +74,18 @@ export interface Append {
   readonly table?: TableChange;
   /** If any append of the same call is refused, so are all. Their documents must expect nothing. */
   readonly together?: boolean;
+  /** Its append must have no documents. */
+  readonly sequel?: Sequel;
+}
+
+/**
+ * Rows for another stream, which go into the transaction of an append that is accepted. They are made from that stream's
+ * last row while other sequels wait, so writers that share the stream take turns where appends would race.
+ */
+export interface Sequel {
+  readonly stream: number;
+  /** It is asked of one of the call's sequels to the stream, and given them all. A transaction may be tried again. */
+  rowsAfter(last: StoredRow, all: readonly this[]): readonly LedgerRow[];
 }
 
 export interface Ledger {

@@ -132,6 +132,14 @@ export async function* seasonCommits(
   reads: (partition: number) => boolean = () => true,
 ): AsyncGenerator<SeasonCommit, undefined> {
   const heads = [...after.partitions];
+  const open = new Map<number, AsyncGenerator<StreamCommit, undefined>>();
+  /** A partition is read on from one manifest to the next, until what was read of it runs out. */
+  const nextOf = async (partition: number): Promise<StreamCommit | undefined> => {
+    const commit = (await open.get(partition)?.next())?.value;
+    if (commit) return commit;
+    open.set(partition, streamCommits(ledger, partitionStream(season, partition), heads[partition]));
+    return (await open.get(partition)?.next())?.value;
+  };
   for await (const main of streamCommits(ledger, season.stream, after.main)) {
     if (!isPartitioned(season)) {
       yield { main, batches: [{ partition: 0, commit: main }] };
@@ -144,7 +152,10 @@ export async function* seasonCommits(
       const inHand = known.find(
         (one) => one.stream === stream && one.first === heads[partition].records && one.head.records === records,
       );
-      for await (const commit of inHand ? [inHand] : streamCommits(ledger, stream, heads[partition], records)) {
+      if (inHand) open.delete(partition);
+      while (heads[partition].records < records) {
+        const commit = inHand ?? (await nextOf(partition));
+        if (!commit) break;
         batches.push({ partition, commit });
         heads[partition] = commit.head;
       }
@@ -193,12 +204,23 @@ export async function versionOfRecord(
   record: number,
   stated: number,
 ): Promise<number> {
-  if (!isPartitioned(season)) return stated;
+  return isPartitioned(season) ? (await manifestOfRecord(ledger, season, partition, record, stated)).version : stated;
+}
+
+/** The first manifest that names a partition's record: its version, and how many of that partition's records it names. */
+export async function manifestOfRecord(
+  ledger: ReadonlyLedger,
+  season: Opening,
+  partition: number,
+  record: number,
+  stated: number,
+): Promise<{ version: number; records: number }> {
   for (let from = stated - 1; ; from += 16) {
     const rows = await ledger.rows(season.stream, from, 16);
     for (const row of rows) {
       const { note } = new RowReader(season.stream, row).texts;
-      if (note?.type === "manifest" && note.heads[partition][0] > record) return row.version;
+      const records = note?.type === "manifest" ? note.heads[partition][0] : 0;
+      if (records > record) return { version: row.version, records };
     }
     if (rows.length === 0)
       throw new Damage(`no version of ${season.seasonId} holds record ${record} of partition ${partition}`);

@@ -7,7 +7,7 @@ import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Context } from "../context.ts";
 import type { Draft } from "../decide/draft.ts";
 import type { LedgerReads } from "../decide/ledger-reads.ts";
-import { versionOfRecord } from "../ledger/season-log.ts";
+import { manifestOfRecord, partitionStream } from "../ledger/season-log.ts";
 import { fetching } from "../publish/fetching.ts";
 import type { Season } from "../seasons/season.ts";
 import { recover } from "./commit.ts";
@@ -59,11 +59,19 @@ function setRanks(seasonId: string, entries: readonly (Entry | undefined)[], out
 
 /** Gives each repeat of a partition's record the version whose manifest first named that record. */
 export async function addRepeatVersions(context: Context, { repeats = [] }: LedgerReads): Promise<void> {
-  for (const { receipt, season, partition, record } of repeats) {
-    // The record may be in a tail that another writer left, which has no version until a manifest names it.
-    const loaded = context.loadedSeasons.peekPart(season.stream);
-    if (loaded?.holds([partition]) && record >= loaded.partitions[partition].records)
-      await recover(context, loaded, loaded.partitions[partition]);
-    receipt.version = await versionOfRecord(context.ledger, season, partition, record, receipt.version);
+  // A batch that is sent again repeats whole commits, so in record order one manifest serves many.
+  const found = new Map<number, { version: number; records: number }>();
+  for (const { receipt, season, partition, record } of repeats.toSorted((a, b) => a.record - b.record)) {
+    const stream = partitionStream(season, partition);
+    let manifest = found.get(stream);
+    if (!manifest || record >= manifest.records) {
+      // The record may be in a tail that another writer left, which has no version until a manifest names it.
+      const loaded = context.loadedSeasons.peekPart(season.stream);
+      if (loaded?.holds([partition]) && record >= loaded.partitions[partition].records)
+        await recover(context, loaded, loaded.partitions[partition]);
+      manifest = await manifestOfRecord(context.ledger, season, partition, record, receipt.version);
+      found.set(stream, manifest);
+    }
+    receipt.version = manifest.version;
   }
 }

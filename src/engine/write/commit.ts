@@ -2,8 +2,9 @@
  * Appends to a season and applies what was appended. Each append names its parent, so of two writers one loses, catches
  * up and decides again.
  *
- * With partitions, a commit is first appended to its partition's stream, and becomes a version when a manifest names it.
- * A writer that dies in between leaves a tail, which the next one to lose against it includes.
+ * With partitions, a commit is appended to its partition's stream, and becomes a version when a manifest names it. Most
+ * get theirs in the same transaction. The rest get it afterwards, and a writer that dies in between leaves a tail, which
+ * the next one to lose against it includes.
  */
 
 import { Refusal } from "../../rules/refusal.ts";
@@ -30,6 +31,7 @@ import { coalesce, sleep } from "../pacer.ts";
 import { type Partition, StreamProgress } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
 import { PRELOAD, PRELOAD_RECORDS, seasonChange } from "../seasons/season-documents.ts";
+import { NextManifest } from "./next-manifest.ts";
 
 export interface Content extends Pick<Append, "revision" | "indexEntries" | "documents" | "rewrites" | "table"> {
   readonly records?: readonly LedgerRecord[];
@@ -62,8 +64,13 @@ export function commit(
   content: Content,
 ): Promise<number | undefined> {
   const { made, append } = prepare(context, season, partition, content);
-  return context.committer.append(append).then((won) => {
+  const sequel =
+    isPartitioned(season.entry) && !append.documents?.length
+      ? new NextManifest(season, partition.number, made.head, made.committedAt)
+      : undefined;
+  return context.committer.append(sequel ? { ...append, sequel } : append).then((won) => {
     if (!won) return recover(context, season, partition).then(() => undefined);
+    if (sequel?.isMade) unnamedIn(context, season).hasNews = true;
     if (isPartitioned(season.entry)) return includeCommit(context, season, partition, made, content);
     season.apply({ main: made, batches: [{ partition: 0, commit: made }] });
     return content.documents?.length ? context.catalog.refresh().then(() => made.version) : made.version;
@@ -241,9 +248,22 @@ interface Unnamed {
   readonly heads: Map<number, Head>;
   readonly known: Set<StreamCommit>;
   readonly name: () => Promise<void>;
+  /** The ledger has a manifest that names some of them, which has yet to be applied. */
+  hasNews: boolean;
 }
 
 const unnamedOf = new WeakMap<Season, Unnamed>();
+
+function unnamedIn(context: Context, season: Season): Unnamed {
+  const unnamed: Unnamed = unnamedOf.get(season) ?? {
+    heads: new Map(),
+    known: new Set(),
+    name: coalesce(() => appendManifest(context, season, unnamed)),
+    hasNews: false,
+  };
+  unnamedOf.set(season, unnamed);
+  return unnamed;
+}
 
 /** Appends manifests, by compare-and-swap, until a version holds these heads. This node's partition writers share them. */
 export async function include(
@@ -252,12 +272,7 @@ export async function include(
   heads: ReadonlyMap<number, Head>,
   known?: StreamCommit,
 ): Promise<void> {
-  const unnamed: Unnamed = unnamedOf.get(season) ?? {
-    heads: new Map(),
-    known: new Set(),
-    name: coalesce(() => appendManifest(context, season, unnamed)),
-  };
-  unnamedOf.set(season, unnamed);
+  const unnamed = unnamedIn(context, season);
   for (const [number, head] of heads) unnamed.heads.set(number, later(head, unnamed.heads.get(number)));
   if (known) unnamed.known.add(known);
   try {
@@ -268,7 +283,10 @@ export async function include(
   }
 }
 
-async function appendManifest(context: Context, season: Season, { heads, known }: Unnamed): Promise<void> {
+async function appendManifest(context: Context, season: Season, unnamed: Unnamed): Promise<void> {
+  const { heads, known, hasNews } = unnamed;
+  unnamed.hasNews = false;
+  if (hasNews) return catchUp(context.ledger, season, { known: [...known] });
   const named = season.partitions.map(({ number, head }) => later(head, heads.get(number)));
   if (named.every((head, number) => head.records === season.partitions[number].records)) return;
   await appendNote(context, season, { note: { type: "manifest", heads: named.map(manifestItem) } }, [...known]);

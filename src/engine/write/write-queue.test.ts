@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Refusal } from "../../rules/refusal.ts";
-import { QUEUE_LIMIT, type Ticket, WriteQueue } from "./write-queue.ts";
+import { FORWARDED_LIMIT, QUEUE_LIMIT, type Ticket, WriteQueue } from "./write-queue.ts";
 
 function fill(queue: WriteQueue, board: string, count: number) {
   const tickets: Ticket[] = [];
@@ -44,4 +44,11 @@ test("a slow board's backlog settles at about two seconds", () => {
     tickets.push(...fill(queue, "slow", 5000));
   }
   expect(waited).toBe(2000);
+});
+
+test("work that another node has let in joins a full queue, up to a limit of its own", () => {
+  const queue = new WriteQueue(() => 0);
+  fill(queue, "flooded", 5000);
+  while (!(queue.join([{ board: "flooded", count: 5000 }], true) instanceof Refusal));
+  expect(queue.waiting).toBe(FORWARDED_LIMIT);
 });

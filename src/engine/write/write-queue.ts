@@ -6,7 +6,12 @@ import { Refusal } from "../../rules/refusal.ts";
 
 /** Once this many events and adjustments wait, over all boards, only small writes to quiet boards may join them. */
 export const QUEUE_LIMIT = 200_000;
-/** The room past the limit for those, and how many a board may have waiting and still be quiet. */
+/**
+ * Work that another node has let in is refused only past this. The rest of its request is being written elsewhere, so a
+ * refusal wastes that, and with every retry meeting one full queue or another, no request would ever succeed.
+ */
+export const FORWARDED_LIMIT = 1_000_000;
+/** The room past `QUEUE_LIMIT` for small writes to quiet boards, and how many a board may have waiting and still be quiet. */
 const RESERVE = 20_000;
 const QUIET_BOARD = 100;
 /** A board may have as much waiting as it commits in this time, and always `LEAST_SHARE`. */
@@ -44,10 +49,10 @@ export class WriteQueue {
   }
 
   /** Gives the refusal if there is no room. */
-  join(all: readonly Demand[]): Ticket | Refusal {
+  join(all: readonly Demand[], isForwarded = false): Ticket | Refusal {
     const total = all.reduce((sum, { count }) => sum + count, 0);
     const demands = all.filter(({ count }) => count > total * SLIGHT_PART);
-    const refusal = this.#refusalOf(demands, total);
+    const refusal = isForwarded && this.waiting < FORWARDED_LIMIT ? undefined : this.#refusalOf(demands, total);
     if (refusal) return refusal;
     this.waiting += total;
     const places = demands.map(({ board, count }) => {

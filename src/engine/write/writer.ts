@@ -91,9 +91,9 @@ export class Writer {
     );
   }
 
-  /** Takes work that another node has routed, within the same limits as this node's own. */
+  /** Takes work that another node has let in and routed. It counts against this node's own requests. */
   async accept(board: Board, season: SeasonEntry, partition: number, work: Work): Promise<Outcome[]> {
-    const ticket = this.#join(board.name, work.items.length);
+    const ticket = this.#join(board.name, work.items.length, true);
     try {
       return await this.dispatchHere(board, season, partition, work);
     } finally {
@@ -189,8 +189,8 @@ export class Writer {
     );
   }
 
-  #join(board: string, count: number): Ticket {
-    const ticket = this.refusal ?? this.#queue.join([{ board, count }]);
+  #join(board: string, count: number, isForwarded = false): Ticket {
+    const ticket = this.refusal ?? this.#queue.join([{ board, count }], isForwarded);
     if (ticket instanceof Refusal) throw ticket;
     return ticket;
   }

@@ -1,10 +1,11 @@
 import { GENERATION, logAppends } from "../backup/change-log.ts";
 import { writeDocuments } from "../catalog/write-documents.ts";
 import { rewriteRows } from "../sealing/changing-blocks.ts";
+import { ENTRY_COLUMNS, isStub, type StoredEntry, toEntry } from "../sealing/entries.ts";
 import { FENCE } from "../sql/counters.ts";
 import { insert, lookup, query, type Row, type SqlWork } from "../sql/database.ts";
 import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
-import type { Append } from "../store.ts";
+import type { Append, Sequel } from "../store.ts";
 import { changeTable } from "../tables/season-tables.ts";
 import type { KnownHeads, StoredHead } from "./known-heads.ts";
 import { idOf, sameRow } from "./row-format.ts";
@@ -13,6 +14,10 @@ import { voidCheckpoints } from "./sql-checkpoints.ts";
 export const HEAD = `SELECT first_record, hash, total_bytes FROM rankledger_ledger
   WHERE stream = $1 ORDER BY first_record DESC LIMIT 1`;
 
+const LAST_ENTRY = `SELECT ${ENTRY_COLUMNS} FROM rankledger_ledger WHERE stream = $1 ORDER BY first_record DESC LIMIT 1`;
+/** The first key is the ledger table's, so that neither another schema nor another program shares the lock. */
+const LOCK_STREAM =
+  "SELECT pg_advisory_xact_lock('rankledger_ledger'::regclass::oid::int4, ($1::int8 & 2147483647)::int4)";
 const FENCE_AND_GENERATION = `SELECT ${FENCE}, ${GENERATION}`;
 
 export function* readHeads(streams: readonly number[]): SqlWork<(StoredHead | undefined)[]> {
@@ -21,12 +26,17 @@ export function* readHeads(streams: readonly number[]): SqlWork<(StoredHead | un
   return found.map(([row]) => row && { row: idOf({ first: row[0], hash: row[1] }), totalBytes: row[2] });
 }
 
+export interface Appended {
+  readonly won: boolean[];
+  readonly sequels: readonly Append[];
+}
+
 /**
  * The guard against a second writer has two halves. Comparing heads stops a writer that is behind, or ahead of a
  * restored database. Two writers that both pass it go on to insert the same record number, so the primary key makes
  * the later transaction start again; it then sees the new head, and loses that stream only.
  */
-export function* appendAll(appends: readonly Append[], known: KnownHeads | undefined): SqlWork<boolean[]> {
+export function* appendAll(appends: readonly Append[], known: KnownHeads | undefined): SqlWork<Appended> {
   const streams = appends.map(({ stream }) => stream);
   // In key order, neighbouring streams share their index pages, and two groups cannot deadlock.
   const order = appends.map((_, index) => index).sort((a, b) => streams[a] - streams[b]);
@@ -47,8 +57,13 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
     moved = { stream, head: addRows(rows, appends[index], head) };
     if (moved.head) known?.note(stream, moved.head);
   }
-  if (outcomes.includes(false) && appends.some(({ together }) => together)) return outcomes.fill(false);
+  if (outcomes.includes(false) && appends.some(({ together }) => together))
+    return { won: outcomes.fill(false), sequels: [] };
   yield* insert(LEDGER, rows);
+  const sequels = yield* appendSequels(
+    order.filter((index) => outcomes[index] && appends[index].sequel).map((index) => appends[index].sequel as Sequel),
+    known,
+  );
   // Rows come before documents in every transaction, so that no two wait for each other's locks.
   const documenting = order.filter((index) => outcomes[index] && appends[index].documents?.length);
   const written = yield* writeDocuments(documenting.map((index) => appends[index].documents ?? []));
@@ -66,12 +81,29 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
     const { stream, rewrites, table = rewrites?.length ? { stream } : undefined } = appends[index];
     if (table && outcomes[index]) yield* changeTable(table);
   }
-  if (generation !== null)
-    yield* logAppends(
-      generation,
-      appends.filter((_, index) => outcomes[index]),
-    );
-  return outcomes;
+  if (generation !== null) yield* logAppends(generation, appends.filter((_, index) => outcomes[index]).concat(sequels));
+  return { won: outcomes, sequels };
+}
+
+/** They come in the order of their streams. Only a database with other writers has no known heads, and needs the lock. */
+function* appendSequels(sequels: readonly Sequel[], known: KnownHeads | undefined): SqlWork<Append[]> {
+  const appended: Append[] = [];
+  const rows: Row[] = [];
+  for (let end = 0; end < sequels.length; ) {
+    const [start, { stream }] = [end, sequels[end]];
+    while (sequels[end]?.stream === stream) end++;
+    const all = sequels.slice(start, end);
+    if (!known) yield* query(LOCK_STREAM, stream);
+    const [last] = (yield* query<StoredEntry>(LAST_ENTRY, stream)).map(toEntry);
+    if (!last || isStub(last.row)) continue;
+    const append = { stream, parent: idOf(last.row), rows: all[0].rowsAfter(last.row, all) };
+    if (append.rows.length === 0) continue;
+    const head = addRows(rows, append, { row: append.parent, totalBytes: last.totalBytes }) as StoredHead;
+    known?.note(stream, head);
+    appended.push(append);
+  }
+  yield* insert(LEDGER, rows);
+  return appended;
 }
 
 function* takeBack({ stream, rows }: Append): SqlWork<void> {

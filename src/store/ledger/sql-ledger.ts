@@ -9,7 +9,7 @@ import { sweep } from "../sql/sweep.ts";
 import { BLOCKS, LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
 import type { Append, IndexEntry, Ledger, LedgerRow, RowId, StoredRow } from "../store.ts";
 import { SeasonTables } from "../tables/season-tables.ts";
-import { appendAll, HEAD } from "./append.ts";
+import { type Appended, appendAll, HEAD } from "./append.ts";
 import { KnownHeads } from "./known-heads.ts";
 import { LedgerRows } from "./ledger-rows.ts";
 import { idOf } from "./row-format.ts";
@@ -36,11 +36,14 @@ export class SqlLedger implements Ledger {
     this.#known = commitFeed ? undefined : new KnownHeads();
   }
 
-  append(appends: readonly Append[]): Promise<boolean[]> {
-    const start = (): SqlWork<boolean[]> => appendAll(appends, this.#known);
-    const reached = (won: boolean[]): number[] => appends.filter((_, i) => won[i]).map((append) => append.stream);
+  async append(appends: readonly Append[]): Promise<boolean[]> {
+    const start = (): SqlWork<Appended> => appendAll(appends, this.#known);
+    const reached = ({ won, sequels }: Appended): number[] =>
+      [...appends.filter((_, i) => won[i]), ...sequels].map((append) => append.stream);
     const written = this.#commitFeed?.write(start, reached) ?? this.#database.write(start);
-    return written.finally(() => this.backlog.note(appends));
+    const { won, sequels } = await written.finally(() => this.backlog.note(appends));
+    this.backlog.note(sequels);
+    return won;
   }
 
   async fence(revision: number): Promise<void> {
