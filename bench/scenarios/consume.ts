@@ -17,19 +17,26 @@ import { smallBoard } from "../stage.ts";
 import type { Context, Findings } from "./scenario.ts";
 
 /** As many as the Kafka mock is sure to keep. */
-const MESSAGES_PER_ROUND = 100_000;
+const EVENTS_PER_ROUND = 100_000;
 /** The first only warms both sides up. */
 const ROUNDS = 6;
 const POLL_MS = 20;
+const MESSAGE_SIZES = { "one event a message": 1, "a match of 10 a message": 10 };
 
 export async function* consume({ options, sandbox }: Context): Findings {
   const server = await Rankledger.start(sandbox, options);
   const board = await smallBoard(server, options);
-  for (const start of [startNats, startKafkaMock]) yield* sideBySide(server, board, await start(sandbox));
+  for (const start of [startNats, startKafkaMock])
+    for (const shape of Object.entries(MESSAGE_SIZES)) yield* sideBySide(server, board, await start(sandbox), shape);
 }
 
 /** Takes turns between batches over HTTP and a backlog of as many events, which builds while the consumer is paused. */
-async function* sideBySide(server: Rankledger, board: Board, broker: Broker): Findings {
+async function* sideBySide(
+  server: Rankledger,
+  board: Board,
+  broker: Broker,
+  [shape, size]: [string, number],
+): Findings {
   const { standings, season } = board;
   const http = writes(board);
   const port = await freePort();
@@ -40,7 +47,7 @@ async function* sideBySide(server: Rankledger, board: Board, broker: Broker): Fi
       process.kill(consumer.pid, "SIGCONT");
       while ((await recordedBy(port)) < total) await setTimeout(POLL_MS);
     });
-    return { operations: MESSAGES_PER_ROUND, seconds, latenciesMs: [seconds * 1000] };
+    return { operations: EVENTS_PER_ROUND, seconds, latenciesMs: [seconds * 1000] };
   }
 
   const [direct, consumed] = [[], []] as Awaited<ReturnType<typeof metered>>[][];
@@ -48,13 +55,13 @@ async function* sideBySide(server: Rankledger, board: Board, broker: Broker): Fi
   let publishingSeconds = 0;
   for (let round = 1; round <= ROUNDS; round++) {
     await untilIdle([server.pid, broker.pid]);
-    direct.push(await metered(board.pids, () => flatOut(http, times(MESSAGES_PER_ROUND / http.size))));
+    direct.push(await metered(board.pids, () => flatOut(http, times(EVENTS_PER_ROUND / http.size))));
     process.kill(consumer.pid, "SIGSTOP");
     const before = cpuSeconds([broker.pid]);
-    await broker.publish(messagesOf(standings));
+    await broker.publish(messagesOf(standings, size));
     await untilIdle([server.pid, broker.pid]);
     publishingSeconds += cpuSeconds([broker.pid]) - before;
-    consumed.push(await metered([consumer.pid], () => drain(round * MESSAGES_PER_ROUND)));
+    consumed.push(await metered([consumer.pid], () => drain((round * EVENTS_PER_ROUND) / size)));
   }
   await untilIdle([broker.pid]);
   const brokerSeconds = cpuSeconds([broker.pid]) - brokerBefore - publishingSeconds;
@@ -63,11 +70,11 @@ async function* sideBySide(server: Rankledger, board: Board, broker: Broker): Fi
 
   const [ours, batches] = [summary("consume", consumed.slice(1)), summary("batches over HTTP", direct.slice(1))];
   const { players } = standings;
-  const rate = rateAgainstItself(`consume from ${broker.name}, one event a message`, ours, batches, timesBetter(0.8));
+  const rate = rateAgainstItself(`consume from ${broker.name}, ${shape}`, ours, batches, timesBetter(0.8));
   yield { ...rate, latencyMs: undefined, players };
-  const brokerCost = rounded((1e6 * brokerSeconds) / (ROUNDS * MESSAGES_PER_ROUND));
+  const brokerCost = rounded((1e6 * brokerSeconds) / (ROUNDS * EVENTS_PER_ROUND));
   yield {
-    name: `the consumer of ${broker.name}, an event`,
+    name: `the consumer of ${broker.name}, an event, with ${shape}`,
     unit: CPU,
     value: ours.cpuMicroseconds,
     note: `the broker takes ${brokerCost}, and the server ${rounded(batches.cpuMicroseconds)}`,
@@ -75,17 +82,22 @@ async function* sideBySide(server: Rankledger, board: Board, broker: Broker): Fi
   };
 }
 
-function messagesOf(standings: Standings): string[] {
+function messagesOf(standings: Standings, size: number): string[] {
   const { playerIds, eventIds } = standings.workload;
-  const { players, scores, firstEvent, completedAt } = standings.move(MESSAGES_PER_ROUND);
+  const { players, scores, firstEvent, completedAt } = standings.move(EVENTS_PER_ROUND);
   const time = new Date(completedAt).toISOString();
-  return players.map((player, i) =>
+  const events = players.map((player, i) =>
     JSON.stringify({
       completed_at: time,
       event_id: idText(eventIds, firstEvent + i),
       player_id: idText(playerIds, player),
       score: scores[i],
     }),
+  );
+  if (size === 1) return events;
+  return Array.from(
+    { length: events.length / size },
+    (_, i) => `{"events":[${events.slice(i * size, (i + 1) * size)}]}`,
   );
 }
 

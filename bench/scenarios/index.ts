@@ -106,7 +106,7 @@ const ON_OWN_SERVERS: Scenarios = {
   import: [csvImport, "`rankledger import` of a CSV file with event ids and times, of at most 2 million rows"],
   consume: [
     consume,
-    "`rankledger consume` of one event a message from NATS and a Kafka mock, against batches over HTTP",
+    "`rankledger consume` of single events and of matches from NATS and a Kafka mock, against batches over HTTP",
   ],
   competitions: [
     competitions,

@@ -4,6 +4,7 @@ import { refusal } from "./error.ts";
 export interface RequestParts {
   readonly params?: object;
   readonly query?: object;
+  /** Bytes are taken to be JSON already. */
   readonly body?: unknown;
   readonly ifMatch?: string;
 }
@@ -12,7 +13,7 @@ export interface Encoded {
   readonly method: string;
   /** The path, with its query string. */
   readonly path: string;
-  readonly body: string | undefined;
+  readonly body: string | Uint8Array<ArrayBuffer> | undefined;
   readonly ifMatch: string | undefined;
 }
 
@@ -24,7 +25,8 @@ export function encode(name: OperationName, { params = {}, query = {}, body, ifM
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => `${key}=${encodeURIComponent(value)}`)
       .join("&");
-    return { method, path: search ? `${filled}?${search}` : filled, body: JSON.stringify(body), ifMatch };
+    const json = body instanceof Uint8Array ? (body as Uint8Array<ArrayBuffer>) : JSON.stringify(body);
+    return { method, path: search ? `${filled}?${search}` : filled, body: json, ifMatch };
   } catch (error) {
     throw refusal("invalid_request", `the request cannot be sent: ${(error as Error).message}`);
   }

@@ -137,9 +137,16 @@ export class Clients {
 
   #submit(target: string, events: any[], atomic = false) {
     return this.#send(target, events, async (life, commands) => {
-      const [outcomes] = await life.submit([{ target, events: commands.map(eventOf) }], { writer: "match", atomic });
-      if (outcomes instanceof Error) throw outcomes;
-      return outcomes.map(resultOf);
+      const events = commands.map(eventOf);
+      // As a write for each event, a long batch takes the way of a request to many boards.
+      const isSwept = !atomic && events.length > 32 && this.#world.next(2) === 0;
+      if (isSwept) this.#world.count("swept request");
+      const writes = isSwept ? events.map((event) => ({ target, events: [event] })) : [{ target, events }];
+      const results = await life.submit(writes, { writer: "match", atomic });
+      return results.flatMap((outcomes) => {
+        if (outcomes instanceof Error) throw outcomes;
+        return outcomes.map(resultOf);
+      });
     });
   }
 

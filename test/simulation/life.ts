@@ -132,6 +132,10 @@ export class Life extends Process {
     const link = new DatabaseLink(world, this);
     const cluster = world.clustered ? new SimulatedCluster(world, link) : undefined;
     const store = new SqlStore(namingFailures(link as any), cluster, cluster as any);
+    // Some nodes append each manifest apart, as all do after a note, and so can die between the two appends.
+    const append = store.ledger.append.bind(store.ledger);
+    if (this.#world.next(3) === 0)
+      store.ledger.append = (appends) => append(appends.map((one) => ({ ...one, sequel: undefined })));
     this.engine = await Engine.open({
       store: Object.assign(store, { shared: world.clustered }),
       log: this.#log,

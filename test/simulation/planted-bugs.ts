@@ -78,6 +78,17 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
   ],
   "a table ranks a tie by position": ["index/table/table-view.ts", 'this.rules.ties === "earliest";', "true;"],
   "checkpoints omit unlisted players": ["engine/ledger/checkpoint.ts", "left = playerCount - total", "left = 0"],
+  "a manifest in a commit's transaction forgets the other writers": [
+    "engine/write/next-manifest.ts",
+    "[...note.heads]",
+    "this.#season.partitions.map(({ head }) => manifestItem(head))",
+  ],
+  "repeats share the version of an earlier commit": ["engine/write/answers.ts", "record >= manifest.records", "false"],
+  "the sweep delivers a write in another's place": [
+    "engine/write/write-router.ts",
+    "writes.at(slot) as ListedWrite, options",
+    "writes.at(slot % FEW_BOARDS) as ListedWrite, options",
+  ],
   "a manifest drops a partition's head": [
     "engine/write/commit.ts",
     "=> later(head, heads.get(number)));",

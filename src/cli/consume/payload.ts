@@ -11,25 +11,49 @@ export interface Fault {
 
 /** A message's events, and what became of them when they were last sent. The server validates the events. */
 export interface Payload {
-  readonly events: readonly unknown[];
+  /** The events as JSON, with commas between them. They wait as bytes, which cost the collector nothing. */
+  readonly json: Uint8Array;
+  readonly count: number;
+  /** How many of them name their boards. */
+  readonly addressed: number;
   readonly isBatch: boolean;
-  readonly bytes: number;
   faults?: Fault[];
 }
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
+const BATCH_START = /^\s*\{\s*"events"\s*:\s*\[/;
+const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT] = Buffer.from("[]{");
 
 export function readPayload(data: Uint8Array): Payload {
-  let body: unknown;
   try {
-    body = JSON.parse(utf8.decode(data));
+    return parsePayload(data);
   } catch (error) {
+    if (error instanceof RangeError) return unreadable("the message is nested too deeply");
     return unreadable(`the message is not valid ${error instanceof SyntaxError ? `JSON: ${error.message}` : "UTF-8"}`);
   }
-  if (!has(body, "events")) return { events: [body], isBatch: false, bytes: data.length, faults: undefined };
+}
+
+function parsePayload(data: Uint8Array): Payload {
+  const text = utf8.decode(data);
+  const body: unknown = JSON.parse(text);
+  // Decoding drops a byte order mark, which must not end up in the middle of a request.
+  if (!has(body, "events")) return payloadOf([body], data[0] === OPEN_OBJECT ? data : Buffer.from(text), false);
   if (!Array.isArray(body.events)) return unreadable("events must be a list");
   if (Object.keys(body).length > 1) return unreadable("a message with events may have no other field");
-  return { events: body.events, isBatch: true, bytes: data.length, faults: undefined };
+  // The outer brackets enclose more than the list if the field is given twice, in whatever spelling.
+  const isPlain =
+    BATCH_START.test(text) && !text.includes("\\u") && text.indexOf('"events"') === text.lastIndexOf('"events"');
+  const list = isPlain ? data : Buffer.from(JSON.stringify(body.events));
+  return payloadOf(body.events, list.subarray(list.indexOf(OPEN_LIST) + 1, list.lastIndexOf(CLOSE_LIST)), true);
+}
+
+function payloadOf(events: readonly unknown[], json: Uint8Array, isBatch: boolean): Payload {
+  const addressed = events.reduce<number>((count, event) => count + Number(has(event, "boards")), 0);
+  return { json, count: events.length, addressed, isBatch, faults: undefined };
+}
+
+export function eventsOf({ json }: Payload): unknown[] {
+  return JSON.parse(`[${utf8.decode(json)}]`);
 }
 
 export function has<Field extends string>(value: unknown, field: Field): value is Record<Field, unknown> {
@@ -37,7 +61,7 @@ export function has<Field extends string>(value: unknown, field: Field): value i
 }
 
 function unreadable(detail: string): Payload {
-  return { events: [], isBatch: false, bytes: 0, faults: [{ code: "invalid_request", detail }] };
+  return { ...payloadOf([], new Uint8Array(), false), faults: [{ code: "invalid_request", detail }] };
 }
 
 export function describeFaults(faults: readonly Fault[]): string {

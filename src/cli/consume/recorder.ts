@@ -3,13 +3,14 @@ import { type Client, RankledgerError, type Result } from "../../client/index.ts
 import type { BoardResults } from "../../contract/api/writing.ts";
 import { ERROR_STATUS } from "../../contract/errors.ts";
 import { SetupError } from "./broker.ts";
-import { type Fault, has, type Payload } from "./payload.ts";
+import { eventsOf, type Fault, has, type Payload } from "./payload.ts";
 
 const REQUEST_EVENTS = 5000;
 const REQUEST_BYTES = 2 * 1024 * 1024;
 /** Limits on a whole request give these codes too, so an event may get one because of the events sent with it. */
 const SHARED_CODES: readonly Fault["code"][] = ["too_large", "wrong_season"];
 const NO_BOARDS = { code: "no_boards", detail: "the event names no boards, and there is no --season" } as const;
+const [BODY_START, COMMA, BODY_END] = ['{"events":[', ",", "]}"].map((text) => Buffer.from(text));
 
 type Answer = Result | BoardResults;
 
@@ -37,16 +38,12 @@ export class Recorder {
   /** Sends the payloads in order, and sets their `faults`. Gives the number of receipts. */
   async record(payloads: readonly Payload[], retrying: Retrying): Promise<number> {
     if (payloads.length === 0) return 0;
-    const events: unknown[] = [];
-    let bytes = 0;
-    for (const payload of payloads) {
-      for (const event of payload.events) events.push(event);
-      bytes += payload.bytes;
-    }
+    const bytes = payloads.reduce((total, { json }) => total + json.length, 0);
     const isAlone = payloads.length === 1;
-    if (!isAlone && (events.length > REQUEST_EVENTS || bytes > REQUEST_BYTES)) return this.#halves(payloads, retrying);
+    if (!isAlone && (countOf(payloads) > REQUEST_EVENTS || bytes > REQUEST_BYTES))
+      return this.#halves(payloads, retrying);
 
-    const answers = await retrying(() => this.#request(events));
+    const answers = await retrying(() => this.#request(payloads));
     if (answers instanceof RankledgerError) {
       if (!isAlone) return this.#halves(payloads, retrying);
       payloads[0].faults = [{ code: answers.status === 413 ? "too_large" : answers.code, detail: answers.detail }];
@@ -66,10 +63,10 @@ export class Recorder {
   }
 
   /** Gives an answer for each event, or the error if the body as a whole was refused. */
-  async #request(events: unknown[]): Promise<Answer[] | RankledgerError> {
+  async #request(payloads: readonly Payload[]): Promise<Answer[] | RankledgerError> {
     let results: Answer[] | undefined;
     try {
-      ({ results } = (await this.#post(events)) as { results?: Answer[] });
+      ({ results } = (await this.#post(payloads)) as { results?: Answer[] });
     } catch (error) {
       if (!(error instanceof RankledgerError)) throw new SetupError((error as Error).message);
       const isFromServer = error.code !== "bad_response";
@@ -78,38 +75,41 @@ export class Recorder {
         throw new SetupError(error.detail, { cause: error });
       throw error;
     }
-    if (results?.length !== events.length) throw new Error("the answer is not rankledger's");
+    if (results?.length !== countOf(payloads)) throw new Error("the answer is not rankledger's");
     if (results.some(isTemporary)) throw new Error("the server could not take some of the events");
     return results;
   }
 
-  #post(events: unknown[]): Promise<unknown> {
+  #post(payloads: readonly Payload[]): Promise<unknown> {
     const season = this.#season;
-    if (season !== undefined && !events.some((event) => has(event, "boards"))) {
-      return this.#client.call("applyScores", { params: { season }, body: { events } as never });
-    }
+    if (season !== undefined && payloads.every(({ addressed }) => addressed === 0))
+      return this.#client.call("applyScores", { params: { season }, body: joined(payloads) as never });
+    if (season === undefined || payloads.every(({ addressed, count }) => addressed === count))
+      return this.#client.call("applyScoresToBoards", { body: joined(payloads) as never });
     // One request takes both kinds of event, so that they keep their order.
     const addressed = (event: unknown): unknown => (has(event, "player_id") ? { boards: [season], ...event } : event);
-    const body = { events: season === undefined ? events : events.map(addressed) };
-    return this.#client.call("applyScoresToBoards", { body: body as never });
+    const events = payloads.flatMap(eventsOf).map(addressed);
+    return this.#client.call("applyScoresToBoards", { body: { events } as never });
   }
 
   #assign(payloads: readonly Payload[], answers: readonly Answer[]): number {
     let [next, receipts] = [0, 0];
+    let events: unknown[] | undefined;
     const take = (payload: Payload, index: number, result: Result & { board?: string }): void => {
       if (result.status !== "rejected") {
         this.#count(result.status);
         receipts++;
         return;
       }
-      const event = payload.events[index];
+      events ??= eventsOf(payload);
+      const event = events[index];
       const { code, detail } = !this.#season && has(event, "player_id") && !has(event, "boards") ? NO_BOARDS : result;
       payload.faults ??= [];
       payload.faults.push({ code, detail, event: payload.isBatch ? index : undefined, board: result.board });
     };
     for (const payload of payloads) {
-      payload.faults = undefined;
-      for (let i = 0; i < payload.events.length; i++) {
+      [payload.faults, events] = [undefined, undefined];
+      for (let i = 0; i < payload.count; i++) {
         const answer = answers[next++];
         if ("boards" in answer) for (const result of answer.boards) take(payload, i, result);
         else take(payload, i, answer);
@@ -117,6 +117,16 @@ export class Recorder {
     }
     return receipts;
   }
+}
+
+function countOf(payloads: readonly Payload[]): number {
+  return payloads.reduce((total, { count }) => total + count, 0);
+}
+
+function joined(payloads: readonly Payload[]): Uint8Array {
+  const parts: Uint8Array[] = [BODY_START];
+  for (const { json, count } of payloads) if (count > 0) parts.push(...(parts.length > 1 ? [COMMA, json] : [json]));
+  return Buffer.concat([...parts, BODY_END]);
 }
 
 function isTemporary(answer: Answer): boolean {

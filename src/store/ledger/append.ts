@@ -3,7 +3,7 @@ import { writeDocuments } from "../catalog/write-documents.ts";
 import { rewriteRows } from "../sealing/changing-blocks.ts";
 import { ENTRY_COLUMNS, isStub, type StoredEntry, toEntry } from "../sealing/entries.ts";
 import { FENCE } from "../sql/counters.ts";
-import { insert, lookup, query, type Row, type SqlWork } from "../sql/database.ts";
+import { type Database, insert, lookup, query, type Row, type SqlWork } from "../sql/database.ts";
 import { LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
 import type { Append, Sequel } from "../store.ts";
 import { changeTable } from "../tables/season-tables.ts";
@@ -26,6 +26,8 @@ export function* readHeads(streams: readonly number[]): SqlWork<(StoredHead | un
   return found.map(([row]) => row && { row: idOf({ first: row[0], hash: row[1] }), totalBytes: row[2] });
 }
 
+type Dialect = Database["dialect"];
+
 export interface Appended {
   readonly won: boolean[];
   readonly sequels: readonly Append[];
@@ -36,7 +38,11 @@ export interface Appended {
  * restored database. Two writers that both pass it go on to insert the same record number, so the primary key makes
  * the later transaction start again; it then sees the new head, and loses that stream only.
  */
-export function* appendAll(appends: readonly Append[], known: KnownHeads | undefined): SqlWork<Appended> {
+export function* appendAll(
+  appends: readonly Append[],
+  known: KnownHeads | undefined,
+  dialect: Dialect,
+): SqlWork<Appended> {
   const streams = appends.map(({ stream }) => stream);
   // In key order, neighbouring streams share their index pages, and two groups cannot deadlock.
   const order = appends.map((_, index) => index).sort((a, b) => streams[a] - streams[b]);
@@ -63,6 +69,7 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
   const sequels = yield* appendSequels(
     order.filter((index) => outcomes[index] && appends[index].sequel).map((index) => appends[index].sequel as Sequel),
     known,
+    dialect,
   );
   // Rows come before documents in every transaction, so that no two wait for each other's locks.
   const documenting = order.filter((index) => outcomes[index] && appends[index].documents?.length);
@@ -85,15 +92,19 @@ export function* appendAll(appends: readonly Append[], known: KnownHeads | undef
   return { won: outcomes, sequels };
 }
 
-/** They come in the order of their streams. Only a database with other writers has no known heads, and needs the lock. */
-function* appendSequels(sequels: readonly Sequel[], known: KnownHeads | undefined): SqlWork<Append[]> {
+/** They come in the order of their streams, so two transactions cannot wait for each other's locks. */
+function* appendSequels(
+  sequels: readonly Sequel[],
+  known: KnownHeads | undefined,
+  dialect: Dialect,
+): SqlWork<Append[]> {
   const appended: Append[] = [];
   const rows: Row[] = [];
   for (let end = 0; end < sequels.length; ) {
     const [start, { stream }] = [end, sequels[end]];
     while (sequels[end]?.stream === stream) end++;
     const all = sequels.slice(start, end);
-    if (!known) yield* query(LOCK_STREAM, stream);
+    if (dialect === "postgres") yield* query(LOCK_STREAM, stream);
     const [last] = (yield* query<StoredEntry>(LAST_ENTRY, stream)).map(toEntry);
     if (!last || isStub(last.row)) continue;
     const append = { stream, parent: idOf(last.row), rows: all[0].rowsAfter(last.row, all) };

@@ -37,7 +37,7 @@ export class SqlLedger implements Ledger {
   }
 
   async append(appends: readonly Append[]): Promise<boolean[]> {
-    const start = (): SqlWork<Appended> => appendAll(appends, this.#known);
+    const start = (): SqlWork<Appended> => appendAll(appends, this.#known, this.#database.dialect);
     const reached = ({ won, sequels }: Appended): number[] =>
       [...appends.filter((_, i) => won[i]), ...sequels].map((append) => append.stream);
     const written = this.#commitFeed?.write(start, reached) ?? this.#database.write(start);
