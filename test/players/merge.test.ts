@@ -113,7 +113,7 @@ test("a season that freezes between the two steps of a merge gets a revision wit
   const node = await cup({ partitions: 64 }, { guest: 5, a: 7, b: 7, c: 7 });
   const { season } = await node.engine.season("cup");
   const into = ["a", "b", "c"].find((id) => partitionOf(season, id) !== partitionOf(season, "guest"));
-  let left = 2;
+  let left = 1;
   const store = faultyStore(node.store, {
     "ledger.append": ({ proceed }) => (left-- > 0 ? proceed() : Promise.reject(new Error("the disk is gone"))),
   });

@@ -204,6 +204,22 @@ test.each([
 });
 
 test.each([
+  ["silver", []],
+  ["gold", [expect.stringMatching(/is in gold, which does not follow/)]],
+])("verify wants a merged player in a division that one of their ids earned: %s", async (division, differences) => {
+  const node = await cup();
+  misplace(
+    node,
+    only("ana", (ana) => ({ ...ana, division })),
+  );
+  await rollOver(node, "cup.1");
+  await node.ok("POST", "/admin/v1/players/ana:merge", { into: "cy", merge_id: "link", reason: "linked" });
+  await settle(node);
+  expect(await divisionsOf(node, "cy")).toEqual([division]);
+  expect((await audit(node, "cup.2")).differences).toEqual(differences);
+});
+
+test.each([
   [{ ana: 1, bo: 1 }, []],
   [{ ana: 1 }, [expect.stringMatching(/is in bronze, which does not follow/)]],
 ])("verify wants a later revision to move just those who had no seat: %j were seated", async (seated, differences) => {

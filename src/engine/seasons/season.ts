@@ -7,7 +7,7 @@ import { LoadedRankings } from "../../index/query/rankings.ts";
 import { SeasonView, type Segment } from "../../index/query/season-view.ts";
 import type { View } from "../../index/query/view.ts";
 import { SeasonIndex } from "../../index/season-index.ts";
-import type { IndexLimits } from "../../index/set/range.ts";
+import { type IndexLimits, limitsAmong } from "../../index/set/range.ts";
 import type { Pool } from "../../memory/pool.ts";
 import { NO_SEATING, type Seating } from "../../rules/leagues/seats.ts";
 import { Refusal } from "../../rules/refusal.ts";
@@ -115,7 +115,7 @@ export class Season implements SeasonRef {
     this.columns = entry.rules.columns;
     this.seed = seed;
     this.versions = new Versions(entry.stream);
-    const shape = { rules: entry.rules, seed, limits: home.limits };
+    const shape = { rules: entry.rules, seed, limits: limitsAmong(entry.rules.partitions, home.limits) };
     this.partitions = Array.from({ length: entry.rules.partitions }, (_, number) => {
       const isHeld = held?.includes(number) ?? true;
       const contents = isHeld && { index: new SeasonIndex(home.pool, shape), lastEvents: new LastEvents(home.pool) };

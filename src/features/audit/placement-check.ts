@@ -5,6 +5,9 @@
  *     the revision of the last run that ended before they were seated, or
  *     a revision of the next run, which had perhaps reached them by then
  *
+ * A merged player may have been seated under any of their ids, at any time. Their division must be the lowest, or what
+ * any of these revisions gives one of those ids.
+ *
  * A season that retention has deleted can no longer be asked, and its placements pass.
  */
 import { isDeepStrictEqual } from "node:util";
@@ -27,6 +30,7 @@ const PLAYERS_PER_STEP = 8192;
 // A player's flags.
 const EXPLAINED = 1;
 const NAMED = 2;
+const MERGED = 4;
 
 /** A revision that players may have been placed from. */
 interface Candidate {
@@ -50,6 +54,7 @@ export class PlacementCheck {
   readonly #flags: Uint8Array;
   /** How many players have yet to be explained, by the runs before their seats. */
   readonly #unexplained: number[];
+  #unexplainedMerged = 0;
 
   /** `seats` has seen the ledger up to the held version. */
   constructor(engine: Engine, board: Board, hold: Hold, seats: SeatCheck, tick: Tick) {
@@ -67,20 +72,23 @@ export class PlacementCheck {
   async run(): Promise<void> {
     const { season } = this.#hold;
     const seats = this.#seats;
-    if (this.#engine.context.store.shared) await this.#engine.context.catalog.refresh();
+    const { store, catalog, merges } = this.#engine.context;
+    if (store.shared) await catalog.refresh();
     await this.#eachPlayer((player) => {
-      const runs = seats.runsBeforeSeat(player);
-      this.#unexplained[runs]++;
+      const playerId = season.playerId(0, player);
+      const isMerged = playerId !== null && merges.mayBeLinked(playerId);
+      if (isMerged) this.#flags[player] |= MERGED;
+      this.#count(player, 1);
       const waitedForNothing = !season.entry.follows && this.#isLowest(player);
-      if (this.#isExempt(player) || (runs === 0 && (waitedForNothing || !seats.divisionOf(player))))
+      const wasEarly = seats.runsBeforeSeat(player) === 0 && (waitedForNothing || !seats.divisionOf(player));
+      if (playerId === null || this.#isErased(playerId) || wasEarly || (isMerged && this.#isLowest(player)))
         this.#explain(player);
     });
     const candidates = this.#candidates();
     const newest = candidates.find(({ placings }) => placings !== undefined);
     if (newest) await this.#try(newest, true, newest === candidates[0]);
     for (const candidate of candidates)
-      if (candidate !== newest && candidate.covers.some((runs) => this.#unexplained[runs] > 0))
-        await this.#try(candidate, false, false);
+      if (candidate !== newest && this.#mayExplain(candidate)) await this.#try(candidate, false, false);
     const player = this.#flags.findIndex((flags) => !(flags & EXPLAINED));
     if (player < 0) return;
     const division = seats.divisionOf(player) ?? "no division";
@@ -107,9 +115,9 @@ export class PlacementCheck {
   }
 
   /** The last run to end must have left nobody out. If none has begun since, the previous results are its own too. */
-  async #try({ source, covers, placings }: Candidate, isLast: boolean, hasResults: boolean): Promise<void> {
+  async #try({ source, covers, placings: runs }: Candidate, isLast: boolean, hasResults: boolean): Promise<void> {
     const explain = (player: number): void => {
-      if (covers.includes(this.#seats.runsBeforeSeat(player))) this.#explain(player);
+      if (this.#flags[player] & MERGED || covers.includes(this.#seats.runsBeforeSeat(player))) this.#explain(player);
     };
     const entry = source && this.#board.seasonOfStream(source.stream);
     if (source && (!entry || entry.life.discarded)) return this.#eachPlayer(explain);
@@ -125,9 +133,10 @@ export class PlacementCheck {
       try {
         for (const step of placingsOf(ended, revision, this.#league)) {
           // Those who missed that season pass on what they came with, which a later placing there may have changed.
-          const isAsItWas = placings === ended.seating.placings && !this.#awaitsRun(ended);
-          for (const [i, player] of this.#numbersOf(step).entries()) {
-            const placing = step[i];
+          const isAsItWas = runs === ended.seating.placings && !this.#awaitsRun(ended);
+          const placings = await this.#underEveryId(step);
+          for (const [i, player] of this.#numbersOf(placings).entries()) {
+            const placing = placings[i];
             const isCertain = isAsItWas || placing.previous?.seasonId === ended.seasonId;
             if (isLast && isCertain) this.#insistOnRecord(placing, player, origin, hasResults);
             if (player < 0) continue;
@@ -154,13 +163,23 @@ export class PlacementCheck {
     origin: string,
     hasResults: boolean,
   ): void {
-    if (this.#isExemptId(playerId)) return;
+    if (this.#isErased(playerId) || this.#engine.context.merges.mayBeLinked(playerId)) return;
     if (player < 0 && (previous || division !== this.#league.divisions[0]))
       throw new Mismatch(`a player whom ${origin} puts in ${division} was never placed`);
     if (player < 0 || !hasResults) return;
     const held = previousOf(this.#hold.season.seating, this.#view.seatOf(playerId)?.division);
     if (!isDeepStrictEqual(held, previous))
       throw new Mismatch(`player number ${player} has another previous result than ${origin} gives`);
+  }
+
+  /** Repeats the placing of a merged player for each of their other ids. */
+  async #underEveryId(step: readonly Placing[]): Promise<Placing[]> {
+    const { merges } = this.#engine.context;
+    const linked = this.#unexplainedMerged > 0 ? step.filter(({ playerId }) => merges.mayBeLinked(playerId)) : [];
+    const repeating = linked.map(async (placing) =>
+      (await merges.idsOf(placing.playerId)).map((playerId) => ({ ...placing, playerId })),
+    );
+    return step.concat((await Promise.all(repeating)).flat());
   }
 
   /** -1 for those whom the held version does not know. */
@@ -197,8 +216,17 @@ export class PlacementCheck {
   }
 
   #explain(player: number): void {
-    if (!(this.#flags[player] & EXPLAINED)) this.#unexplained[this.#seats.runsBeforeSeat(player)]--;
+    if (!(this.#flags[player] & EXPLAINED)) this.#count(player, -1);
     this.#flags[player] |= EXPLAINED;
+  }
+
+  #count(player: number, change: 1 | -1): void {
+    if (this.#flags[player] & MERGED) this.#unexplainedMerged += change;
+    else this.#unexplained[this.#seats.runsBeforeSeat(player)] += change;
+  }
+
+  #mayExplain({ covers }: Candidate): boolean {
+    return this.#unexplainedMerged > 0 || covers.some((runs) => this.#unexplained[runs] > 0);
   }
 
   #isLowest(player: number): boolean {
@@ -206,18 +234,9 @@ export class PlacementCheck {
     return (this.#seats.divisionOf(player) ?? lowest) === lowest;
   }
 
-  #isExempt(player: number): boolean {
-    const playerId = this.#hold.season.playerId(0, player);
-    return playerId === null || this.#isExemptId(playerId);
-  }
-
-  /**
-   * An erasure reaches the two seasons one after the other, and the same id may come back as a newcomer. A merged
-   * player's division may come from any of their ids, before or after they were seated.
-   */
-  #isExemptId(playerId: string): boolean {
-    const { players, merges } = this.#engine.context;
-    return players.isErased(playerId, 0) || merges.mayBeLinked(playerId);
+  /** An erasure reaches the two seasons one after the other, and the same id may come back as a newcomer. */
+  #isErased(playerId: string): boolean {
+    return this.#engine.context.players.isErased(playerId, 0);
   }
 
   async #eachPlayer(visit: (player: number) => void): Promise<void> {

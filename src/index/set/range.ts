@@ -20,6 +20,12 @@ export interface IndexLimits {
 
 export const INDEX_LIMITS: IndexLimits = { baseKeys: 1024, logKeys: 128, pageRanges: 128, directorySlots: 4096 };
 
+/** A rank reads one log in every partition, so among many the logs are kept short, and the bases that they fold into. */
+export function limitsAmong(partitions: number, limits: IndexLimits): IndexLimits {
+  if (partitions < 8) return limits;
+  return { ...limits, baseKeys: Math.min(limits.baseKeys, 512), logKeys: Math.min(limits.logKeys, 24) };
+}
+
 /** A ranking with up to this many members is a list, and has no ranges. */
 export function longestList(limits: IndexLimits): number {
   return Math.max(4, limits.baseKeys >> 4);
