@@ -1,5 +1,9 @@
 /** All that features may use of the engine. The linter keeps them from importing anything else of it. */
 export { Catalog, type Table } from "./catalog.ts";
+export { type Annotation, awaitPause } from "./commit/annotate.ts";
+export { commit, commitTogether } from "./commit/commit.ts";
+export { include, recover } from "./commit/manifests.ts";
+export type { Content } from "./commit/prepare.ts";
 export type { Context, RuleSwitch } from "./context.ts";
 export type { Engine } from "./engine.ts";
 export { type Gateway, STALE_SECONDS, type Write, type WriteOptions } from "./gateway.ts";
@@ -63,5 +67,4 @@ export { loadedOrigin, type TableOrigin } from "./tables/table-origin.ts";
 export { MOST_TAIL_RECORDS } from "./tables/table-tail.ts";
 export { writeTable } from "./tables/write-table.ts";
 export { EVERY_BOARD, WIDE_BAN } from "./wide-bans.ts";
-export { type Annotation, awaitPause, type Content, commit, commitTogether, include, recover } from "./write/commit.ts";
 export type { PartitionWriter } from "./write/partition-writer.ts";

@@ -20,6 +20,13 @@ test("a read from memory is answered without a promise", async () => {
   expect(reply).toMatchObject({ status: 200 });
 });
 
+test("a probe that finds the node not ready is no failure to report", async () => {
+  const noteFailure = vi.fn();
+  const { send } = scriptedApp({ stopping: AbortSignal.abort(), noteFailure });
+  expect((await send("/readyz")).status).toBe(503);
+  expect(noteFailure).not.toHaveBeenCalled();
+});
+
 test("a kept page follows the version, and says how fresh it is now", async () => {
   const { send, state, setScore } = scriptedApp();
   const top = async (query = ""): Promise<any> => (await send(TOP + query, "admin")).json();

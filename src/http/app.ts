@@ -2,7 +2,6 @@ import type { Status, Traffic } from "../contract/api/status.ts";
 import { MONITOR } from "../contract/operation.ts";
 import { type OperationName, ROUTES } from "../contract/routes.ts";
 import type { Gateway } from "../engine/gateway.ts";
-import { Refusal } from "../rules/refusal.ts";
 import { Authenticator, type RateLimits } from "./auth/authenticator.ts";
 import { identityHandlers } from "./auth/identity.ts";
 import { Tokens, type WorkloadIssuer } from "./auth/tokens.ts";
@@ -96,8 +95,8 @@ async function withoutBody(answer: Answer): Promise<Reply> {
 function mountOperatorRoutes(router: Router, gateway: Gateway, pipeline: Pipeline, options: AppOptions): void {
   router.add("GET", "/healthz", () => jsonReply('{"status":"alive"}'));
   router.add("GET", "/readyz", () => {
-    if (options.stopping.aborted || !gateway.ready()) throw new Refusal("unavailable", "the service is not ready");
-    return jsonReply('{"status":"ready"}');
+    if (!options.stopping.aborted && gateway.ready()) return jsonReply('{"status":"ready"}');
+    return problemReply({ code: "unavailable", message: "the service is not ready" });
   });
   // Made on first use, since that takes a few hundred milliseconds.
   let described: { json: string; page: string } | undefined;

@@ -61,10 +61,11 @@ describe.concurrent.each(["nats", "kafka"])("from %s", (kind) => {
 
   test("bad messages become dead letters, stop nothing, and are not consumed again", async () => {
     const { name, publish, events, consume, expectTotals, deadLetters, deadAddress } = await staged("bad");
-    const deep = `{"player_id": "x", "metadata": ${"[".repeat(20_000)}${"]".repeat(20_000)}}`;
+    const nested = `{"a": ${"[".repeat(20_000)}${"]".repeat(20_000)}}`;
+    const deep = JSON.stringify(event("x", 1, { metadata: "here" })).replace('"here"', nested);
     const bad = [
       [Buffer.from('{"a": 1}, {"b": 2}'), /not valid JSON/],
-      [Buffer.from(deep), /cannot be sent/],
+      [Buffer.from(deep), /metadata/],
       [null, /object/],
       [event("x", 1, { event_id: undefined }), /event_id/],
       [event("x", 1, { completed_at: undefined }), /completed_at/],

@@ -201,7 +201,7 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
     const store = faultyStore(node.store, {
       async "ledger.append"({ args: [appends], proceed }) {
         const appended = await proceed();
-        if (appends.some((append) => append.stream === stream)) commits++;
+        if (appends.some((append) => (append.sequel ?? append).stream === stream)) commits++;
         return commits < fatal ? appended : new Promise(resolve);
       },
     });

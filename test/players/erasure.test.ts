@@ -78,6 +78,21 @@ test("old results are refused, those dated ahead too, and a later one starts a f
   expect(await erase(node, "ana")).toEqual({ erased: true, seasons: 0 });
 });
 
+test("an erased player's ban on every board leaves its id free on the other boards", async () => {
+  const node = await openNode();
+  for (const name of ["arena", "duel"]) {
+    await node.board(name);
+    await node.apply(name, [node.event("e", "ana", 5, -1000), node.event("e", "bo", 5, -1000)]);
+  }
+  const ban = (player, scope) => adjustment("ban", player, { adjustment_id: "case-1", scope });
+  await node.adjust("duel", [ban("ana", "all")]);
+  await node.chores();
+  expect(idsOf(await node.top("arena"))).toEqual(["bo"]);
+  await erase(node, "ana");
+  expect(await node.adjust("duel", [ban("ana", "all")])).toMatchObject([{ code: "player_erased" }]);
+  expect(await node.adjust("arena", [ban("bo", "season")])).toMatchObject([{ status: "applied" }]);
+});
+
 test.each(["arena", "duel"])(
   "a result dated ahead in %s stays refused, though another season has older ones",
   async (board) => {

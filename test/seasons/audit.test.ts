@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
+import { commit } from "../../src/engine/commit/commit.ts";
 import { Draft } from "../../src/engine/decide/draft.ts";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
 import { streamCommits } from "../../src/engine/ledger/season-log.ts";
-import { commit } from "../../src/engine/write/commit.ts";
 import { auditCounts } from "../../src/features/audit/audit-counts.ts";
 import { SegmentWriter } from "../../src/index/groups/segment-writer.ts";
 import { slabOf } from "../../src/memory/slabs.ts";

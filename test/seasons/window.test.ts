@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { commit } from "../../src/engine/commit/commit.ts";
 import { writeCheckpoint } from "../../src/engine/ledger/checkpoint.ts";
-import { commit } from "../../src/engine/write/commit.ts";
 import { recordLastExpiries } from "../../src/features/expiry/expiry.ts";
 import { openNode } from "../support/engine.ts";
 import { SeasonModel } from "../support/model.ts";

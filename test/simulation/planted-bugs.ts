@@ -53,7 +53,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
   "a dry run is recorded": ["engine/write/commit-attempt.ts", "work.dryRun === true ||", ""],
   "half an atomic batch is recorded": ["engine/write/commit-attempt.ts", "|| (work.atomic === true &&", "|| (false &&"],
   "an atomic batch commits partition by partition": ["engine/write/write-router.ts", "shares.length > 1", "false"],
-  "an atomic batch keeps the partitions that won": ["engine/write/commit.ts", "together: true", "together: false"],
+  "an atomic batch keeps the partitions that won": ["engine/commit/commit.ts", "together: true", "together: false"],
   "an answer hides a ban": ["engine/write/outcome-batch.ts", "banned ? 1 : 0", "0"],
   "frees memory before readers acknowledge": ["engine/publish/publisher.ts", "reader.acknowledged()", "Infinity"],
   "freezes past a racing write": ["features/closing/snapshots.ts", "Math.max(changed, adjusted) > horizon", "false"],
@@ -79,7 +79,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
   "a table ranks a tie by position": ["index/table/table-view.ts", 'this.rules.ties === "earliest";', "true;"],
   "checkpoints omit unlisted players": ["engine/ledger/checkpoint.ts", "left = playerCount - total", "left = 0"],
   "a manifest in a commit's transaction forgets the other writers": [
-    "engine/write/next-manifest.ts",
+    "engine/commit/next-manifest.ts",
     "[...note.heads]",
     "this.#season.partitions.map(({ head }) => manifestItem(head))",
   ],
@@ -90,7 +90,7 @@ export const PLANTED_BUGS: Record<string, [file: string, snippet: string, replac
     "writes.at(slot % FEW_BOARDS) as ListedWrite, options",
   ],
   "a manifest drops a partition's head": [
-    "engine/write/commit.ts",
+    "engine/commit/manifests.ts",
     "=> later(head, heads.get(number)));",
     "=> heads.get(number) ?? { records: 0 });",
   ],

@@ -6,7 +6,7 @@ import { Refusal } from "../../rules/refusal.ts";
 import type { ClusterNode } from "../../store/cluster.ts";
 import type { Leases } from "../leases.ts";
 import type { Tickets } from "../peers/envelope.ts";
-import { Peer } from "../peers/peer.ts";
+import { PeerPool } from "../peers/peer-pool.ts";
 import { partitionSlot } from "../slots.ts";
 import type { Keeper } from "./keeper.ts";
 
@@ -32,9 +32,8 @@ export class HolderClient implements Holders {
   readonly #engine: Engine;
   readonly #leases: Leases;
   readonly #keeper: Keeper;
-  readonly #tickets: Tickets;
   /** Apart from those that carry writes, since a batch is answered whole. */
-  readonly #peers = new Map<string, Peer>();
+  readonly #peers: PeerPool;
   readonly #failedAt = new Map<string, number>();
   /** Which copy this node asks first, so that the nodes together use all of them. */
   readonly #turn: number;
@@ -46,7 +45,7 @@ export class HolderClient implements Holders {
     this.#engine = engine;
     this.#leases = leases;
     this.#keeper = keeper;
-    this.#tickets = tickets;
+    this.#peers = new PeerPool(tickets, engine.context);
     this.#turn = Number.parseInt(leases.nodeId.slice(0, 4), 16);
   }
 
@@ -93,9 +92,8 @@ export class HolderClient implements Holders {
     return this.#send(node, request, true);
   }
 
-  /** Stops waiting for nodes that are no longer alive. */
   prune(): void {
-    for (const [id, peer] of this.#peers) if (!this.#leases.isAlive(id) && this.#peers.delete(id)) peer.close();
+    this.#peers.prune(this.#leases);
     for (const id of this.#failedAt.keys()) if (!this.#leases.isAlive(id)) this.#failedAt.delete(id);
   }
 
@@ -158,9 +156,7 @@ export class HolderClient implements Holders {
 
   async #send(node: ClusterNode, request: HolderRequest, patient: boolean): Promise<unknown> {
     if (node.id === this.self) return this.#engine.holderService.answer(request);
-    const peer = this.#peers.get(node.id) ?? new Peer(node, this.#tickets, this.#engine.context);
-    this.#peers.set(node.id, peer);
-    const done = await peer.send({ type: patient ? "long read" : "read", request });
+    const done = await this.#peers.of(node).send({ type: patient ? "long read" : "read", request });
     if (!done) throw new Refusal("unavailable", `node ${node.id} cannot be reached`);
     return done.value;
   }

@@ -1,8 +1,8 @@
+import { isStored, recover } from "../../engine/commit/manifests.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { type Head, isPartitioned, streamsOf } from "../../engine/ledger/season-log.ts";
 import type { Partition } from "../../engine/seasons/partition.ts";
 import type { Season } from "../../engine/seasons/season.ts";
-import { isStored, recover } from "../../engine/write/commit.ts";
 import { boardOf } from "../../rules/seasons/season-id.ts";
 import { sameRow } from "../../store/ledger/row-format.ts";
 import type { RowId } from "../../store/store.ts";

@@ -17,7 +17,8 @@ import { poll } from "../poll.ts";
 import { choreSlot, partitionSlot } from "../slots.ts";
 import type { Tickets } from "./envelope.ts";
 import { decodeOutcomes, decodeShare, encodeWork, type PeerRequest, type SentLoan } from "./messages.ts";
-import { type Done, Peer } from "./peer.ts";
+import type { Done } from "./peer.ts";
+import { PeerPool } from "./peer-pool.ts";
 import type { Receiver } from "./receiver.ts";
 
 /** A write waits for a dead node's successor, which is known a lease's lifetime after the death. */
@@ -31,14 +32,13 @@ export class Forwarder {
   readonly #engine: Engine;
   readonly #leases: Leases;
   readonly #follower: Follower;
-  readonly #tickets: Tickets;
-  readonly #peers = new Map<string, Peer>();
+  readonly #peers: PeerPool;
 
   constructor(engine: Engine, leases: Leases, follower: Follower, tickets: Tickets) {
     this.#engine = engine;
     this.#leases = leases;
     this.#follower = follower;
-    this.#tickets = tickets;
+    this.#peers = new PeerPool(tickets, engine.context);
   }
 
   /** Whether what this node knows of the others, and of the last outage, is current. */
@@ -120,7 +120,7 @@ export class Forwarder {
 
   /** Has one node answer an operation that no client can send. */
   async ask(node: ClusterNode | undefined, operation: string, input: unknown, caller: Caller): Promise<unknown> {
-    const done = node && (await this.#peerOf(node).send({ type: "call", operation, input, caller }));
+    const done = node && (await this.#peers.of(node).send({ type: "call", operation, input, caller }));
     if (!done) throw new Refusal("unavailable", "one of the nodes cannot be reached");
     return done.value;
   }
@@ -136,9 +136,8 @@ export class Forwarder {
     documents.reserveIds = (count) => delegate({ type: "ids", count });
   }
 
-  /** Stops waiting for nodes that are no longer alive. */
   prune(): void {
-    for (const [id, peer] of this.#peers) if (!this.#leases.isAlive(id) && this.#peers.delete(id)) peer.close();
+    this.#peers.prune(this.#leases);
   }
 
   /** The request is made only if it has to travel. */
@@ -146,16 +145,10 @@ export class Forwarder {
     const done = await poll(SUCCESSION_MS, async () => {
       await this.admit();
       const writer = this.#leases.writerOf(slot);
-      return writer?.id === this.#leases.nodeId ? HERE : writer && this.#peerOf(writer).send(request());
+      return writer?.id === this.#leases.nodeId ? HERE : writer && this.#peers.of(writer).send(request());
     });
     if (!done) throw new Refusal("unavailable", "no node that could write this can be reached");
     return done;
-  }
-
-  #peerOf(node: ClusterNode): Peer {
-    const peer = this.#peers.get(node.id) ?? new Peer(node, this.#tickets, this.#engine.context);
-    this.#peers.set(node.id, peer);
-    return peer;
   }
 }
 

@@ -47,7 +47,9 @@ function decide(draft: Draft, reads: LedgerReads, sent: Adjustment, author: stri
   if (drafted) return conflict(sent, drafted.record) ?? draft.receipt(drafted.record, "duplicate");
   const stored = namesakes.find(isFirst);
   if (stored) return conflict(sent, stored.record) ?? reads.repeat(season.entry, stored.partition, stored);
-  if (namesakes.some(({ record }) => record.erased)) return PLAYER_ERASED;
+  // An erased namesake may be the copy of another board's ban, so it stops only what could be its own retry.
+  const mayBeErased = (): boolean => sent.playerId === undefined || context.players.isErased(sent.playerId, 0);
+  if (namesakes.some(({ record }) => record.erased) && mayBeErased()) return PLAYER_ERASED;
 
   const mode = sent.ruleVersion === undefined ? undefined : context.ruleSwitches.get(sent.ruleVersion)?.mode;
   if (mode === "off") return reject("rule_disabled", `rule ${JSON.stringify(sent.ruleVersion)} is switched off`);

@@ -6,11 +6,11 @@ import { NEVER } from "../../rules/scores/standing.ts";
 import { lifecycleAfter, type Note } from "../../rules/seasons/lifecycle.ts";
 import { encodeCommit } from "../../store/ledger/row-encoder.ts";
 import type { Append } from "../../store/store.ts";
+import type { Content } from "../commit/prepare.ts";
 import type { Context } from "../context.ts";
 import { catchUp } from "../ledger/replay.ts";
 import { type Head, isPartitioned, manifestItem } from "../ledger/season-log.ts";
 import { SEASON, seasonChange, seasonKey } from "../seasons/season-documents.ts";
-import type { Content } from "../write/commit.ts";
 import type { SeasonTable, TablePartition } from "./season-table.ts";
 
 /** What an append must know of its season. */

@@ -4,13 +4,13 @@ import type { Entry } from "../../index/query/view.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { BATCH_ABORTED, type Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { recover } from "../commit/manifests.ts";
 import type { Context } from "../context.ts";
 import type { Draft } from "../decide/draft.ts";
 import type { LedgerReads } from "../decide/ledger-reads.ts";
 import { manifestOfRecord, partitionStream } from "../ledger/season-log.ts";
 import { fetching } from "../publish/fetching.ts";
 import type { Season } from "../seasons/season.ts";
-import { recover } from "./commit.ts";
 import { playerIdsOf, type Work } from "./work.ts";
 import type { WrittenBoard } from "./written-board.ts";
 

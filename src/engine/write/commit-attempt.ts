@@ -2,6 +2,7 @@ import { isRejection, Refusal } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { IndexEntry } from "../../store/store.ts";
+import { commit, contentOf } from "../commit/commit.ts";
 import { decideAdjustments } from "../decide/decide-adjustments.ts";
 import { copyBans } from "../decide/decide-bans.ts";
 import { type DuplicateCheck, decideEvents } from "../decide/decide-events.ts";
@@ -10,7 +11,6 @@ import { Draft } from "../decide/draft.ts";
 import { LedgerReads } from "../decide/ledger-reads.ts";
 import type { Season } from "../seasons/season.ts";
 import { addRanks, addRepeatVersions, unrecorded } from "./answers.ts";
-import { commit, contentOf } from "./commit.ts";
 import type { Waiter, Work } from "./work.ts";
 import type { WrittenBoard } from "./written-board.ts";
 

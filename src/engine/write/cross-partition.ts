@@ -5,6 +5,7 @@
 import { isRejection } from "../../rules/refusal.ts";
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { commitTogether, contentOf } from "../commit/commit.ts";
 import { copyBans } from "../decide/decide-bans.ts";
 import { decideEvents } from "../decide/decide-events.ts";
 import { Draft } from "../decide/draft.ts";
@@ -12,7 +13,6 @@ import { LedgerReads } from "../decide/ledger-reads.ts";
 import type { Board } from "../seasons/board.ts";
 import type { Season } from "../seasons/season.ts";
 import { addRanks, addRepeatVersions, unrecorded } from "./answers.ts";
-import { commitTogether, contentOf } from "./commit.ts";
 import type { EventWork } from "./work.ts";
 
 export interface PartitionShare {

@@ -1,5 +1,7 @@
 import type { Outcome } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
+import { awaitPause } from "../commit/annotate.ts";
+import { recover } from "../commit/manifests.ts";
 import type { Context } from "../context.ts";
 import type { DuplicateCheck } from "../decide/decide-events.ts";
 import { LedgerReads } from "../decide/ledger-reads.ts";
@@ -9,7 +11,6 @@ import { refillFromEarlier, splitOtherwise } from "../duplicates/repartitioning.
 import { isPartitioned, type StreamCommit } from "../ledger/season-log.ts";
 import type { Partition } from "../seasons/partition.ts";
 import type { Season } from "../seasons/season.ts";
-import { awaitPause, recover } from "./commit.ts";
 import { CommitAttempt, type QueuedWork } from "./commit-attempt.ts";
 import { RECORDS_PER_TURN } from "./committer.ts";
 import type { Waiter, Work } from "./work.ts";

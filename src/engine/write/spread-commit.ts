@@ -7,6 +7,9 @@ import { isRejection } from "../../rules/refusal.ts";
 import { BATCH_ABORTED, type Outcome, type Receipt } from "../../rules/scores/commands.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import type { Append } from "../../store/store.ts";
+import { contentOf } from "../commit/commit.ts";
+import { recover } from "../commit/manifests.ts";
+import { prepare } from "../commit/prepare.ts";
 import { copyBans } from "../decide/decide-bans.ts";
 import { decideEvents } from "../decide/decide-events.ts";
 import { Draft } from "../decide/draft.ts";
@@ -16,7 +19,6 @@ import { manifestItem, partitionsOf } from "../ledger/season-log.ts";
 import type { Board } from "../seasons/board.ts";
 import type { Season } from "../seasons/season.ts";
 import { addRepeatVersions, unrecorded } from "./answers.ts";
-import { contentOf, prepare, recover } from "./commit.ts";
 import type { PartitionShare } from "./cross-partition.ts";
 import type { EventWork } from "./work.ts";
 
