@@ -56,7 +56,7 @@ export function resultsText({ current, earlier, missing }: Selection, chartFile:
 
 function cellsOf(row: Row): string[] {
   const { value, unit, perSecond, otherBuild } = row;
-  const byBuild = row.target?.of === "build" && otherBuild;
+  const byBuild = (row.target?.of === "build" || !row.against) && otherBuild;
   const other = byBuild ? { ...otherBuild, name: `build \`${otherBuild.name}\`` } : row.against;
   return [
     title(row),
