@@ -15,13 +15,15 @@ let postgres: Postgres;
 const ports = { directly: 0, "through PgBouncer": 0 };
 const cleanups: (() => unknown)[] = [];
 
+/** Defaults that would lose writes or fail transactions, unless the store sets its own. */
+const UNSAFE = [
+  "synchronous_commit = off",
+  "wal_writer_delay = 10s",
+  "default_transaction_isolation = 'repeatable read'",
+];
+
 beforeAll(async () => {
-  // Defaults that would lose writes, hide warnings or fail transactions, unless the store sets its own.
-  postgres = await Postgres.start(
-    "synchronous_commit = off",
-    "wal_writer_delay = 10s",
-    "default_transaction_isolation = 'repeatable read'",
-  );
+  postgres = await Postgres.start(...UNSAFE);
   ports.directly = postgres.port;
   ports["through PgBouncer"] = (await postgres.pgBouncer()).port;
 });
@@ -34,6 +36,13 @@ async function open(url: string, warnings: string[] = []) {
   const store = await openStore({ url }, (warning) => warnings.push(warning));
   cleanups.push(() => store.close());
   return store;
+}
+
+/** For a test that crashes or copies its server. To recover or copy the other tests' databases too would take a minute. */
+async function ownServer(settings = UNSAFE) {
+  const server = await Postgres.start(...settings);
+  cleanups.push(() => server.remove());
+  return server;
 }
 
 const onPort = (url: string, port: number) => url.replace(/:\d+\//, `:${port}/`);
@@ -88,13 +97,14 @@ test("reads that time out behind a lock leave no backend waiting, directly or th
 });
 
 test("answered writes survive a crash, and the store outlives it", async () => {
-  const store = await open(await postgres.createDatabase());
+  const server = await ownServer();
+  const store = await open(server.url);
   const streams = Array.from({ length: 30 }, (_, stream) => stream);
   for (const stream of streams) await store.ledger.append(first(stream));
-  await postgres.kill();
+  await server.kill();
   await expect(store.ledger.append(first(99))).rejects.toThrow();
-  await expect(open(postgres.url)).rejects.toThrow(/Cannot use the PostgreSQL database: .*ECONNREFUSED/);
-  await postgres.start();
+  await expect(open(server.url)).rejects.toThrow(/Cannot use the PostgreSQL database: .*ECONNREFUSED/);
+  await server.start();
   expect((await store.ledger.heads(streams)).filter(Boolean)).toHaveLength(30);
 });
 
@@ -111,9 +121,10 @@ test("when the database is cut off every call fails, however many wait, and clos
 });
 
 test("a writer that is ahead of a restored database is stopped", async () => {
-  const store = await open(await postgres.createDatabase());
+  const server = await ownServer();
+  const store = await open(server.url);
   await store.ledger.append(first(1));
-  const restore = await postgres.copy();
+  const restore = await server.copy();
   await store.ledger.append([{ stream: 1, parent: idOf(row(0)), rows: [row(1)] }]);
   await restore();
   await expect(store.ledger.append(first(2))).rejects.toThrow(/lost a commit/);
@@ -128,8 +139,7 @@ test("a newer schema is refused", async () => {
 });
 
 test("a synchronous standby: read from it, wait for it, fail over to it", async () => {
-  const primary = await Postgres.start("synchronous_commit = local", "client_min_messages = error");
-  cleanups.push(() => primary.remove());
+  const primary = await ownServer(["synchronous_commit = local", "client_min_messages = error"]);
   const warnings: string[] = [];
   const store = await open(primary.url, warnings);
   const standby = await primary.synchronousStandby();

@@ -43,7 +43,7 @@ export async function sql(url: string, text: string): Promise<any[]> {
 /** Waits for a query to give a row. */
 export async function untilRow(url: string, text: string) {
   let cause: unknown;
-  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await setTimeout(25)) {
+  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await setTimeout(25)) {
     try {
       const [row] = await sql(url, text);
       if (row) return row;
@@ -66,7 +66,12 @@ async function launch(name: string, args: string[], url: string) {
     process.off("exit", stopAtExit);
     throw new Error(`${name} exited: ${log}`);
   });
-  await Promise.race([untilRow(url, "SELECT 1"), exited]);
+  try {
+    await Promise.race([untilRow(url, "SELECT 1"), exited]);
+  } catch (error) {
+    await end(child, "SIGQUIT");
+    throw error;
+  }
   return child;
 }
 
