@@ -17,7 +17,7 @@ import type { Context, Findings } from "./scenario.ts";
 
 /** The seasons that know the players who are timed. All but the first are closed, and on disk. */
 const OWN_SEASONS = 5;
-const SAMPLES = 5;
+const SAMPLES = 21;
 const BATCH = 10_000;
 const LEAST_SEASON_PLAYERS = 2000;
 const FILLS_AT_ONCE = 4;
@@ -133,6 +133,8 @@ class Players {
     await untilIdle(pids);
     const before = cpuSeconds(pids);
     const seconds = await secondsFor(work);
+    // What the work leaves to the background, such as writing tables anew, is part of its cost.
+    await untilIdle(pids);
     return { ms: 1000 * seconds, cpuMs: 1000 * (cpuSeconds(pids) - before) };
   }
 

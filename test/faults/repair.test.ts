@@ -6,6 +6,7 @@ import { backupStore, sqlStoreOf } from "../../src/store/backup/backup.ts";
 import { openStore } from "../../src/store/open.ts";
 import { query } from "../../src/store/sql/database.ts";
 import { openNode } from "../support/engine.ts";
+import { eraseAll } from "../support/erasure.ts";
 import { random } from "../support/naive.ts";
 import { scratch, startServer } from "../support/server.ts";
 import { expectRepairs } from "./repair-command.ts";
@@ -75,7 +76,8 @@ test.each([1, 2, 3, 4, 5, 6])(
     const places = await sql(`SELECT stream, first_record FROM ${LEDGER}`);
     await play(3);
     // The second erasure renews the first one's stand-in.
-    for (const player of seed > 2 ? ["player-5", "player-4", "player-3"] : []) await erase(node, player);
+    for (const [i, player] of (seed > 2 ? ["player-5", "player-4", "player-3"] : []).entries())
+      await (i === seed - 4 ? eraseAll(node, [player]) : erase(node, player));
     const sound = await tables();
     expect(await repair()).toEqual({ mended: [], left: [] });
     for (let round = 0; round < 12; round++) {

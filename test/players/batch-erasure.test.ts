@@ -143,6 +143,24 @@ test("a batch costs one fence, one scrub, and two appends in a season", async ()
   expect(costly).toEqual(["ledger.fence", "ledger.append", "ledger.append", "scrub"]);
 });
 
+test("a batch's rows hold stand-ins without their padding, in a format that release 0.1.0 refuses", async () => {
+  const node = await openNode();
+  await node.board("arena");
+  await play(node, "arena", { ana: 1, bob: 1, cy: 1, di: 1 });
+  const { stream } = (await node.engine.season("arena")).season.entry;
+  const last = async () => (await node.store.ledger.rows(stream, 0, 99)).at(-1)!;
+  await erase(node, "di");
+  expect([(await last()).facts[0], `${Buffer.from((await last()).personal)}`]).toEqual([
+    1,
+    expect.stringContaining(`"cy${"\\u0000".repeat(127)}0000000001"`),
+  ]);
+  await eraseAll(node, ["bob", "cy"]);
+  expect((await last()).facts[0]).toBe(2);
+  const text = await storedText(node.store);
+  expect(text).toContain('"players":["ana","ana0000000001","ana0000000002","ana0000000003"]');
+  expect(text).not.toContain("\\u0000");
+});
+
 test("a job says why it is not done, and goes on", async () => {
   let isBroken = true;
   const first = await openNode();

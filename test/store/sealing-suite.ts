@@ -131,6 +131,9 @@ export function sealingSuite(open: () => Promise<any>) {
         const holder = (record) => rows.findLast((row) => row.first <= record);
         const held = rows.filter((row) => records.some((record) => holder(record) === row));
         expect(shown(await ledger.rowsHolding(stream, records))).toEqual(shown(held));
+        const dense = Array.from({ length: 40 }, (_, i) => records[0] + 3 * i + next(3));
+        const denselyHeld = rows.filter((row) => dense.some((record) => holder(record) === row));
+        expect(shown(await ledger.rowsHolding(stream, dense))).toEqual(shown(denselyHeld));
         for (const record of [...records, -1, Number.MAX_SAFE_INTEGER]) {
           expect(shown(await ledger.rowsHolding(stream, [record]))).toEqual(shown([holder(record) ?? []].flat()));
           const limit = 1 + next(20);

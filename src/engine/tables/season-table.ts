@@ -1,3 +1,4 @@
+import { byBytes } from "../../index/groups/group-views.ts";
 import type { Seed } from "../../index/players/id-batch.ts";
 import { mapAll } from "../../index/query/miss.ts";
 import type { Blocks, KeyedBlock } from "../../index/table/block-list.ts";
@@ -33,8 +34,6 @@ export interface Erased {
   readonly player: number;
   readonly standIn: string;
 }
-
-const byBytes = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
 /** A frozen season as its table and the ledger's tail showed it when it was opened. It never changes. */
 export class SeasonTable {

@@ -1,6 +1,6 @@
 /** Reads a stream from end to end, and says what is wrong with it. Unlike a replay, it goes on past damage. */
 import { indexEntriesOf, playerIndexKey, ROW_WITH_ADJUSTMENTS } from "../../engine/index.ts";
-import type { LedgerRecord } from "../../rules/scores/record.ts";
+import { type LedgerRecord, storedStandIn } from "../../rules/scores/record.ts";
 import type { Note } from "../../rules/seasons/lifecycle.ts";
 import { absentIndexEntries, type RowChange } from "../../store/ledger/mending.ts";
 import { asBuffer } from "../../store/ledger/row-format.ts";
@@ -124,7 +124,9 @@ function takeNote(scan: StreamScan, note: Note | undefined, records: readonly Le
   if (note?.type === "manifest") scan.partitionEnds = note.heads.map(([count]) => count);
   if (note?.type !== "erase") return;
   const standIns = new Map(
-    records.flatMap(({ player, standIn }) => (standIn === undefined ? [] : [[player, standIn]])),
+    records.flatMap((record) =>
+      record.standIn === undefined ? [] : [[record.player, storedStandIn(record) as string]],
+    ),
   );
   for (const [first, digest] of note.rows) {
     const rewrite = { standIns, digest };

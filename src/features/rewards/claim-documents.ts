@@ -84,7 +84,7 @@ export function slotChange({ key, revision }: ClaimSlot, value: Claim | ErasedId
  */
 export async function eraseClaim(context: Context, entry: SeasonEntry, key: string): Promise<void> {
   const approval = newestApproved(entry.life)?.approval;
-  for (let written = entry.life.snapshots.length === 0; !written; ) {
+  for (let written = false; !written; ) {
     const slot = await readSlot(context, key);
     if (!slot.claim && !(approval && paysAnything(approval))) return;
     const changes = [slotChange(slot, { erased: true, claimed: slot.claimed })];

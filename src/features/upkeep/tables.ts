@@ -16,6 +16,7 @@ import { tableOrigin } from "../holders/gathered-table.ts";
 import { isDivided } from "../holders/live-season.ts";
 import { placingFrom } from "../leagues/placing.ts";
 import type { Placement } from "../placement.ts";
+import { REMAINDER } from "../players/erasure/season-erasure.ts";
 import { IDLE_MS, unloadIfUnusedSince } from "./unloading.ts";
 
 /** Corrections come in bursts, so a table is written a second time only once its season has been quiet this long. */
@@ -115,7 +116,9 @@ export class TableKeeper {
     if (build === undefined) {
       if (placingFrom(this.#engine).has(entry.stream)) return;
       const waits = this.#written.has(season) && clock() - season.versions.newestCommittedAt < QUIET_MS;
-      if (!owns || waits || (await store.tables.hasOldWriter()) || season.disposed) return;
+      if (!owns || waits || (await store.tables.hasOldWriter())) return;
+      // The erasure's next step would void the table.
+      if ((await store.documents.get(REMAINDER, `${entry.stream}`)) || season.disposed) return;
       const board = await this.#engine.boards.get(boardOf(entry.seasonId));
       build = await writeTable(context, entry.stream, () => tableOrigin(this.#engine, board, entry), this.#stopping);
       if (build === undefined) return;

@@ -18,7 +18,7 @@ import { type Order, openOrder, type StoredOrder } from "../set/order.ts";
 import { probes } from "../set/set-root.ts";
 import type { SortedScores } from "../set/sorted-scores.ts";
 import { recordsOf, VERSION } from "../version.ts";
-import type { Entry, Place, View } from "./view.ts";
+import { type Entry, ListedEntry, type Place, type View } from "./view.ts";
 
 export interface Segment {
   readonly name: string;
@@ -227,7 +227,7 @@ export class SeasonView implements View {
   }
 
   /** `details` were read with the entries, and count only where there is one. */
-  #addDetails(entries: readonly (OpenEntry | undefined)[], details: Address[]): void {
+  #addDetails(entries: readonly (ListedEntry | undefined)[], details: Address[]): void {
     const layout = this.#layout;
     for (const [i, entry] of entries.entries()) if (!entry || layout.isErased(entry.handle)) details[i] = 0;
     const metadata = readAllMetadata(layout.slabs, details);
@@ -240,22 +240,15 @@ export class SeasonView implements View {
   }
 
   /** All but what is in the details, which are behind an address. */
-  #entryIn(cell: Address, player: Handle, playerId: string | null): OpenEntry | undefined {
+  #entryIn(cell: Address, player: Handle, playerId: string | null): ListedEntry | undefined {
     const layout = this.#layout;
     if (!isListed(layout.flags(cell))) return undefined;
     if (this.#segmentName >= 0 && (layout.segment(cell, this.#segmentName) || -1) !== this.#segmentNumber)
       return undefined;
-    return {
-      score: layout.score(cell),
-      reachedAt: layout.reachedAt(cell),
-      player: layout.number(player),
-      playerId: layout.isErased(player) ? null : playerId,
-      segments: this.rules.segments.length === 0 ? undefined : this.#segmentsIn(cell),
-      metadata: undefined,
-      scoreVersion: undefined,
-      handle: player,
-      rank: 0,
-    };
+    const shownId = layout.isErased(player) ? null : playerId;
+    const entry = new ListedEntry(layout.score(cell), layout.reachedAt(cell), layout.number(player), shownId, player);
+    if (this.rules.segments.length > 0) entry.segments = this.#segmentsIn(cell);
+    return entry;
   }
 
   /** Entries in a row with the same values, as in a cohort, share one object. */
@@ -280,8 +273,6 @@ export class SeasonView implements View {
     return segments;
   }
 }
-
-type OpenEntry = { -readonly [Field in keyof Entry]: Entry[Field] };
 
 /** All the ranked players at a version. */
 function seasonOrder(shape: IndexShape, version: Address): Order {

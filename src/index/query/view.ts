@@ -24,6 +24,30 @@ export interface Entry extends Place {
   rank: number;
 }
 
+/**
+ * What a view makes its entries from. An object literal would do, but V8 goes on copying a literal's first layout after
+ * some field has changed from integer to float, and then converts every copy, at twice the cost of making it.
+ */
+export class ListedEntry implements Entry {
+  score: Score;
+  reachedAt: number;
+  player: number;
+  playerId: string | null;
+  segments: Segments | undefined = undefined;
+  metadata: string | undefined = undefined;
+  scoreVersion: number | undefined = undefined;
+  handle: number;
+  rank = 0;
+
+  constructor(score: Score, reachedAt: number, player: number, playerId: string | null, handle: number) {
+    this.score = score;
+    this.reachedAt = reachedAt;
+    this.player = player;
+    this.playerId = playerId;
+    this.handle = handle;
+  }
+}
+
 /** One ranking at one version. Every call is synchronous, and throws a `Miss` if what it needs must be fetched first. */
 export interface View {
   readonly rules: Rules;

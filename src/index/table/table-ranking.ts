@@ -2,7 +2,7 @@ import type { Score } from "../../rules/scores/score.ts";
 import type { Rules } from "../../rules/settings.ts";
 import { IdBatch } from "../players/id-batch.ts";
 import { mapAll } from "../query/miss.ts";
-import type { Entry } from "../query/view.ts";
+import { type Entry, ListedEntry } from "../query/view.ts";
 import type { Block } from "./block.ts";
 import { BlockList, type Blocks } from "./block-list.ts";
 import { FIELD, POSITION, type RankingLists, type TableContents, TEXT } from "./table-layout.ts";
@@ -114,16 +114,12 @@ export class TableRanking {
     }
     const erased = block.number(fields + FIELD.erased, row) !== 0;
     const scoreVersion = block.number(fields + FIELD.scoreVersion, row);
-    return {
-      score,
-      reachedAt: block.number(fields + FIELD.reachedAt, row),
-      player: block.number(fields + FIELD.number, row) | 0,
-      playerId: erased ? null : id,
-      segments,
-      metadata: textOf(TEXT.metadata) || undefined,
-      scoreVersion: erased || scoreVersion < 0 ? undefined : scoreVersion,
-      handle: position | 0,
-      rank: 0,
-    };
+    const reachedAt = block.number(fields + FIELD.reachedAt, row);
+    const player = block.number(fields + FIELD.number, row) | 0;
+    const entry = new ListedEntry(score, reachedAt, player, erased ? null : id, position | 0);
+    entry.segments = segments;
+    entry.metadata = textOf(TEXT.metadata) || undefined;
+    if (!erased && scoreVersion >= 0) entry.scoreVersion = scoreVersion;
+    return entry;
   }
 }

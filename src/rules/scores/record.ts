@@ -42,11 +42,17 @@ export interface LedgerRecord extends Effect {
   /** `extras` as JSON, where the writer has that at hand. */
   readonly extrasJson?: string;
   readonly adjustment: Adjustment | undefined;
+  /** The stand-in as rows spell it, if that is without its padding. */
+  readonly unpaddedStandIn?: string;
 }
 
 /** Whether a record is a match result, first-hand or copied. */
 export function isResult({ kind }: Pick<LedgerRecord, "kind">): boolean {
   return kind === "event" || kind === "copy";
+}
+
+export function storedStandIn(record: Pick<LedgerRecord, "standIn" | "unpaddedStandIn">): string | undefined {
+  return record.unpaddedStandIn ?? record.standIn;
 }
 
 /** The player's score once the record was made. */

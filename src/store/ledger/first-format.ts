@@ -13,7 +13,8 @@ export function fitsFirstFormat({ opening, note, values }: FactTexts, records: r
   return !values?.includes("") && records.every(recordFits);
 }
 
-function recordFits({ kind, after, extras, adjustment }: LedgerRecord): boolean {
+function recordFits({ kind, after, extras, adjustment, unpaddedStandIn }: LedgerRecord): boolean {
+  if (unpaddedStandIn !== undefined) return false;
   if (kind === "placement" || after?.tally || (adjustment && !ADJUSTMENTS.has(adjustment.kind))) return false;
   const segments = adjustment && "segments" in adjustment ? adjustment.segments : extras?.segments;
   for (const name in segments) if (segments[name] === null) return false;

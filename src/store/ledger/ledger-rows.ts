@@ -30,6 +30,7 @@ const ENTRIES_TO_SPARE = 1.5;
 const RECORDS_PER_TURN = 8192;
 /** A row's hashes and objects cost as much as this many records. */
 const ROW_WEIGHT = 4;
+const SAMPLED_EVERY = 8;
 
 /** The rows of each entry. Undefined if the read must start again. */
 type Open = (entries: readonly Entry[]) => Promise<(readonly StoredRow[])[] | undefined>;
@@ -156,23 +157,44 @@ function nameOf({ stream, row }: Entry): string {
 /** The keys alone tell which records share an entry, so no entry is fetched twice. */
 function* groupsOf(stream: number, records: readonly number[]): SqlWork<Group[]> {
   const sorted = records.toSorted((a, b) => a - b);
-  const asked = sorted.map((record) => holdingKey(stream, record));
-  const keys = yield* lookup<[number | null]>(`SELECT ${KEY_HOLDING} AS held_by`, asked);
-  const byKey = new Map<number, number[]>();
-  for (const [i, [[key]]] of keys.entries()) {
+  const keys = yield* keysHolding(stream, sorted);
+  const runs: { key: number; records: number[] }[] = [];
+  for (const [i, key] of keys.entries()) {
     if (key === null) continue;
-    if (!byKey.has(key)) byKey.set(key, []);
-    byKey.get(key)?.push(sorted[i]);
+    if (runs.at(-1)?.key !== key) runs.push({ key, records: [] });
+    runs[runs.length - 1].records.push(sorted[i]);
   }
-  const found = yield* lookup<StoredEntry>(
-    ENTRY_HOLDING,
-    Array.from(byKey.keys(), (key) => holdingKey(stream, key)),
-  );
-  const groups = [...byKey.values()].flatMap((records, i) => found[i].map((one) => ({ entry: toEntry(one), records })));
+  const entriesHolding = (numbers: readonly number[]): SqlWork<StoredEntry[][]> =>
+    lookup<StoredEntry>(
+      ENTRY_HOLDING,
+      numbers.map((number) => holdingKey(stream, number)),
+    );
+  const found = yield* entriesHolding(runs.map(({ key }) => key));
+  const groups = runs.flatMap(({ records }, i) => found[i].map((one) => ({ entry: toEntry(one), records })));
   if (groups.every(({ entry, records }) => startOf(entry.row) <= records[0])) return groups;
-  // A repair has opened a block between the two steps.
-  const each = yield* lookup<StoredEntry>(ENTRY_HOLDING, asked);
+  // A repair has opened a block between the steps.
+  const each = yield* entriesHolding(sorted);
   return sorted.flatMap((record, i) => each[i].map((one) => ({ entry: toEntry(one), records: [record] })));
+}
+
+/** A sample of the records goes first. Those that lie between two of one entry need no lookup of their own. */
+function* keysHolding(stream: number, sorted: readonly number[]): SqlWork<(number | null)[]> {
+  const keys = sorted.map((): number | null | undefined => undefined);
+  function* find(places: readonly number[]): SqlWork<void> {
+    const asked = places.map((i) => holdingKey(stream, sorted[i]));
+    const found = yield* lookup<[number | null]>(`SELECT ${KEY_HOLDING} AS held_by`, asked);
+    for (const [i, [[key]]] of found.entries()) keys[places[i]] = key;
+  }
+  const last = sorted.length - 1;
+  const sampleAfter = (i: number): number => Math.min(last, i - (i % SAMPLED_EVERY) + SAMPLED_EVERY);
+  const isDense = last >= SAMPLED_EVERY && sorted[last] - sorted[0] < last * RECORDS_PER_BLOCK;
+  if (isDense) {
+    yield* find([...sorted.keys()].filter((i) => i % SAMPLED_EVERY === 0 || i === last));
+    for (let i = 1; i < last; i++)
+      if (keys[i] === undefined && keys[i - 1] === keys[sampleAfter(i)]) keys[i] = keys[i - 1];
+  }
+  yield* find([...sorted.keys()].filter((i) => keys[i] === undefined));
+  return keys as (number | null)[];
 }
 
 /** The record from which on entries are past a bound. A binary search spares every append a second index. */

@@ -1,5 +1,5 @@
 import { RECORDED_STATUSES } from "../../rules/scores/commands.ts";
-import { type LedgerRecord, RECORD_KINDS } from "../../rules/scores/record.ts";
+import { type LedgerRecord, RECORD_KINDS, storedStandIn } from "../../rules/scores/record.ts";
 import type { Score } from "../../rules/scores/score.ts";
 import { flagsOf, NEVER, type Standing } from "../../rules/scores/standing.ts";
 import type { Rules } from "../../rules/settings.ts";
@@ -244,7 +244,8 @@ function hasMore(record: LedgerRecord): boolean {
 
 function moreText(record: LedgerRecord): string {
   if (!hasMore(record)) return "0";
-  const { extras, extrasJson, adjustment, after, erased, standIn } = record;
+  const { extras, extrasJson, adjustment, after, erased } = record;
+  const standIn = storedStandIn(record);
   const metadata = !after || after.metadata === extras?.metadata ? undefined : (after.metadata ?? null);
   if (extras && extrasJson && !adjustment && !erased)
     return `{"extras":${extrasJson}${metadata === undefined ? "" : `,"metadata":${JSON.stringify(metadata)}`}}`;

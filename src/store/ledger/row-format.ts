@@ -87,6 +87,7 @@ export interface PersonalMore {
   /** The standing's metadata, when it is not the event's own; null for none. */
   readonly metadata?: string | null;
   readonly erased?: true;
+  /** Here and in `players`, a stand-in may lack its padding. The erasure's own rows then have format 2. */
   readonly standIn?: string;
 }
 

@@ -1,6 +1,7 @@
 import { RECORDED_STATUSES } from "../../rules/scores/commands.ts";
 import { type LedgerRecord, RECORD_KINDS } from "../../rules/scores/record.ts";
 import type { Score } from "../../rules/scores/score.ts";
+import { padded } from "../../rules/scores/stand-in.ts";
 import { SCORED, type Standing, standingWithFlags } from "../../rules/scores/standing.ts";
 import type { StoredRow } from "../store.ts";
 import {
@@ -138,6 +139,15 @@ export class RowReader implements CommitHeader {
     return flags & HAS_AFTER ? this.#standing(index, flags, NOTHING_MORE).memberships : undefined;
   }
 
+  /** The score and the ban that a record left its player with. The personal part is not read. */
+  standingAfter(index: number): LedgerRecord["before"] {
+    const at = this.#at(index);
+    const flags = this.#facts[at + RECORD.flags];
+    if (!(flags & HAS_AFTER)) return this.#before(at, flags);
+    const { score, banned } = this.#standing(index, flags, NOTHING_MORE);
+    return { score, banned };
+  }
+
   records(): LedgerRecord[] {
     const records: LedgerRecord[] = [];
     for (let index = 0; index < this.count; index++) records.push(this.record(index));
@@ -148,31 +158,35 @@ export class RowReader implements CommitHeader {
     const at = this.#at(index);
     const { ids, players, more: allMore } = this.#parsedPersonal();
     const more = allMore?.[index] || NOTHING_MORE;
-    const newPlayerId = players?.[index];
+    const storedId = players?.[index];
+    const standIn = more.standIn === undefined ? undefined : padded(more.standIn);
     const flags = this.#facts[at + RECORD.flags];
-    const scoreBytes = this.#columns * 8;
     return {
       kind: this.kind(index),
       status: RECORDED_STATUSES[this.#facts[at + RECORD.kind] & 15],
       player: this.player(index),
       handle: 0,
       previous: this.previous(index),
-      newPlayerId: newPlayerId === 0 ? undefined : newPlayerId,
+      newPlayerId: typeof storedId !== "string" ? undefined : more.erased ? padded(storedId) : storedId,
       erased: more.erased === true,
-      standIn: more.standIn,
+      standIn,
       id: ids[index],
       fingerprint: this.fingerprint(index),
       writer: this.texts.writers?.[this.#view.getUint16(at + RECORD.writer, true)] ?? "",
       time: this.time(index),
       score: flags & HAS_SCORE ? this.#floats(at + RECORD.scores, this.#columns) : undefined,
-      before: {
-        score: flags & HAD_SCORE ? this.#floats(at + RECORD.scores + scoreBytes, this.#columns) : undefined,
-        banned: (flags & WAS_BANNED) !== 0,
-      },
+      before: this.#before(at, flags),
       after: flags & HAS_AFTER ? this.#standing(index, flags, more) : undefined,
       extras: more.extras,
       adjustment: more.adjustment,
+      unpaddedStandIn: standIn === more.standIn ? undefined : more.standIn,
     };
+  }
+
+  /** The players whose texts have been taken out. */
+  erasedPlayers(): number[] {
+    const { more = [] } = this.#parsedPersonal();
+    return more.flatMap((one, index) => (one !== 0 && one?.erased ? this.player(index) : []));
   }
 
   /** The players whose first record is here, each with their id. It reads what it can of texts that are damaged. */
@@ -187,7 +201,7 @@ export class RowReader implements CommitHeader {
     return ids.flatMap((id, index) => (typeof id === "string" ? [[this.player(index), id]] : []));
   }
 
-  /** The personal part without some players' texts. By number, `standIns` take the place of their ids. */
+  /** The personal part without some players' texts. By number, `standIns` are stored in place of their ids. */
   personalWithout(standIns: ReadonlyMap<number, string>): Buffer {
     const personal = parse(this.#row.personal) as Personal;
     const more = personal.more ?? personal.ids.map((): 0 => 0);
@@ -196,7 +210,7 @@ export class RowReader implements CommitHeader {
       if (standIn === undefined) continue;
       personal.ids[index] = "";
       if (personal.players && personal.players[index] !== 0) personal.players[index] = standIn;
-      more[index] = { erased: true, standIn: this.record(index).kind === "erasure" ? standIn : undefined };
+      more[index] = { erased: true, standIn: this.kind(index) === "erasure" ? standIn : undefined };
     }
     return Buffer.from(JSON.stringify({ ...personal, more }));
   }
@@ -221,6 +235,13 @@ export class RowReader implements CommitHeader {
     const length = room < 0 ? -1 : this.#float(at);
     if (!(length >= 0 && length <= room)) throw new Damage("a ledger row is shorter than its tallies");
     return Array.from({ length }, (_, i) => this.#float(at + 8 * (1 + i)));
+  }
+
+  #before(at: number, flags: number): LedgerRecord["before"] {
+    return {
+      score: flags & HAD_SCORE ? this.#floats(at + RECORD.scores + this.#columns * 8, this.#columns) : undefined,
+      banned: (flags & WAS_BANNED) !== 0,
+    };
   }
 
   #standing(index: number, flags: number, more: PersonalMore): Standing {

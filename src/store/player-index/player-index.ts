@@ -11,7 +11,7 @@
  */
 import { setImmediate } from "node:timers/promises";
 import { type Database, insert, query, type SqlTable, type SqlWork } from "../sql/database.ts";
-import { type Arrival, decodeChunk, encodeChunk } from "./chunks.ts";
+import { type Arrival, chunkWithout, decodeChunk, encodeChunk, Wanted } from "./chunks.ts";
 import {
   droppedStreams,
   entryCounts,
@@ -109,7 +109,7 @@ export class PlayerIndex {
     const hashes = arrivals.map(({ hash }) => hash);
     if (hashes.length > 0)
       await this.#descend(ROOT, hashes, (node, wanted) =>
-        this.#removeFrom(node, (arrival) => wanted?.has(arrival.hash) === true && names.has(name(arrival)), wanted),
+        this.#removeFrom(node, (arrival) => names.has(name(arrival)), wanted),
       );
   }
 
@@ -129,26 +129,25 @@ export class PlayerIndex {
   async #descend(
     node: number,
     hashes: readonly number[] | undefined,
-    visit: (node: number, wanted: ReadonlySet<number> | undefined) => Promise<boolean>,
+    visit: (node: number, wanted: Wanted | undefined) => Promise<boolean>,
   ): Promise<void> {
-    if (!(await visit(node, hashes && new Set(hashes)))) return;
+    if (!(await visit(node, hashes && new Wanted(hashes)))) return;
     await setImmediate();
     const shares = hashes && byDigit(node, hashes, (hash) => hash);
     for (let digit = 0; digit < 16; digit++)
       if (shares?.[digit].length !== 0) await this.#descend(node * 16 + digit, shares?.[digit], visit);
   }
 
-  /** Gives whether the node is split. `hashes` spares it decoding the chunks that have none of them. */
-  async #removeFrom(node: number, goes: (arrival: Arrival) => boolean, hashes?: ReadonlySet<number>): Promise<boolean> {
-    const isHit = ([, count, bytes]: Chunk): boolean => decodeChunk(count, bytes, hashes).some(goes);
+  /** Gives whether the node is split. Only entries that are `wanted` can go. */
+  async #removeFrom(node: number, goes: (arrival: Arrival) => boolean, wanted?: Wanted): Promise<boolean> {
     const seen = await this.#database.read(chunksOf(node));
-    if (!seen.some(isHit)) return isSplit(seen);
+    if (!seen.some(([, count, bytes]) => decodeChunk(count, bytes, wanted).some(goes))) return isSplit(seen);
     return this.#database.write(function* () {
       yield* raiseIndexRevision(0);
       const chunks = yield* chunksOf(node);
-      const rows = chunks.filter(isHit).map(([number, count, bytes]) => {
-        const kept = decodeChunk(count, bytes).filter((arrival) => !goes(arrival));
-        return [node, number, kept.length, encodeChunk(kept)];
+      const rows = chunks.flatMap(([number, count, bytes]) => {
+        const smaller = chunkWithout(count, bytes, wanted, goes);
+        return smaller ? [[node, number, ...smaller]] : [];
       });
       yield* insert(CHUNKS, rows);
       return isSplit(chunks);

@@ -124,11 +124,12 @@ export class Eraser {
     const { fenceRevision } = players;
     if (store.shared) await sleep(SPREAD_MS);
     await store.ledger.fence(fenceRevision);
-    const taken = requests.flatMap(({ stored, request }): Taken[] =>
-      request.stage === "erasing"
-        ? [{ stored, request, key: stored.key, playerIds: playerIdsOf(request), seasons: new Set() }]
-        : [],
-    );
+    const taken = requests.flatMap(({ stored, request }): Taken[] => {
+      if (request.stage !== "erasing") return [];
+      const { key, kind } = stored;
+      const playerIds = playerIdsOf(request);
+      return [{ stored, request, key, isBatch: kind === BATCH_ERASURE, playerIds, seasons: new Set() }];
+    });
     for (const [author, erasures] of groupBy(taken, ({ request }) => request.author))
       await this.#carryOut(erasures, author);
     await this.#scrub();

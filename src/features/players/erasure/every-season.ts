@@ -1,19 +1,17 @@
 /** One pass of erasure over the seasons, for any number of requests. A season is visited once for all their players. */
 import pLimit from "p-limit";
-import { groupBy } from "../../../contract/group-by.ts";
 import type { Engine } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import { boardOf } from "../../../rules/seasons/season-id.ts";
 import type { JobProgress } from "../../jobs/job-runner.ts";
 import { playerSeasons } from "../lookup/player-seasons.ts";
-import { REMAINDER, type Remainder, SeasonErasure } from "./season-erasure.ts";
+import { REMAINDER, type Remainder, SeasonErasure, type Served } from "./season-erasure.ts";
 
 /** Seasons are erased from this many at a time, so that their commits share transactions. */
 const SEASONS_AT_ONCE = 64;
 
 /** A request on its way through a pass. If one of its seasons fails, the others are still done. */
-export interface Erasure {
-  readonly key: string;
+export interface Erasure extends Served {
   readonly playerIds: readonly string[];
   /** The streams of the seasons that knew any of its players. */
   readonly seasons: Set<number>;
@@ -29,11 +27,10 @@ export interface Pass {
 
 export async function eraseFromSeasons(engine: Engine, { erasures, author, stopping, report }: Pass): Promise<void> {
   const { catalog, loadedSeasons, store } = engine.context;
-  const named = erasures.flatMap((erasure) => erasure.playerIds.map((playerId) => ({ playerId, erasure })));
-  const byPlayer = groupBy(named, ({ playerId }) => playerId);
-  const erasuresOf = (playerIds: readonly string[]): Erasure[] => [
-    ...new Set(playerIds.flatMap((playerId) => byPlayer.get(playerId) ?? []).map(({ erasure }) => erasure)),
-  ];
+  const erasuresOf = (playerIds: readonly string[]): Erasure[] => {
+    const asked = new Set(playerIds);
+    return erasures.filter((erasure) => erasure.playerIds.some((playerId) => asked.has(playerId)));
+  };
   const limited = pLimit(SEASONS_AT_ONCE);
   const visit = (stream: number, affected: readonly Erasure[], run: () => Promise<Erasure[]>): Promise<void> =>
     limited(async () => {
@@ -65,12 +62,11 @@ export async function eraseFromSeasons(engine: Engine, { erasures, author, stopp
   for await (const page of catalog.pages(REMAINDER))
     await Promise.all(page.map(({ body }) => resume(JSON.parse(body as string) as Remainder)));
 
-  const found = await playerSeasons(engine).find([...byPlayer.keys()]);
-  const keysOf = (playerIds: readonly string[]): string[] => erasuresOf(playerIds).map(({ key }) => key);
+  const found = await playerSeasons(engine).find([...new Set(erasures.flatMap(({ playerIds }) => playerIds))]);
   let done = 0;
   const visits = found.map(async ({ board, entry, playerIds }) => {
     await visit(entry.stream, erasuresOf(playerIds), async () =>
-      erasuresOf(await new SeasonErasure(engine, board, entry, author).erase(playerIds, keysOf)),
+      erasuresOf(await new SeasonErasure(engine, board, entry, author).erase(playerIds, erasuresOf)),
     );
     // Progress is only for show, so a failure to store it must not leave the other visits unawaited.
     await report({ done: ++done, total: found.length }).catch(() => {});

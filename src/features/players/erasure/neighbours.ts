@@ -3,12 +3,12 @@ import type { Context, Hold } from "../../../engine/index.ts";
 import { byBytes } from "../../../index/groups/group-views.ts";
 import type { Handle } from "../../../index/players/player-layout.ts";
 import { withProbes } from "../../../index/query/part-answers.ts";
+import { stemOf } from "../../../rules/scores/stand-in.ts";
 import { GatheredSeason } from "../../holders/gathered-season.ts";
 import type { LiveSeason } from "../../holders/live-season.ts";
 import { everyPartition, partitionTask } from "../../holders/tasks.ts";
 import type { Numbered } from "../lookup/members.ts";
 
-const STEM_BYTES = 129;
 const PLAYERS_PER_STEP = 16_384;
 
 export interface Neighbour extends Numbered {
@@ -22,10 +22,6 @@ export interface Neighbours {
   readonly before?: Neighbour;
   /** The erased players whose stand-ins are made from the player's id, in order. */
   readonly leaning: readonly Neighbour[];
-}
-
-export function stemOf(playerId: string): string {
-  return playerId + "\0".repeat(STEM_BYTES - Buffer.byteLength(playerId));
 }
 
 const askHolder = partitionTask("id neighbours", ({ engine, season, partition }, ids: readonly string[]) => {

@@ -2,7 +2,7 @@
 
 import { groupBy } from "../../../contract/group-by.ts";
 import { type Content, follow, type PacedLedger } from "../../../engine/index.ts";
-import { NO_RECORD } from "../../../rules/scores/record.ts";
+import { NO_RECORD, storedStandIn } from "../../../rules/scores/record.ts";
 import { RECORDS_PER_ROW } from "../../../store/ledger/row-encoder.ts";
 import { sha256 } from "../../../store/ledger/row-format.ts";
 import { RowReader } from "../../../store/ledger/row-reader.ts";
@@ -26,16 +26,17 @@ export interface Rewrite {
  */
 export function* planRewrites(trails: readonly Trail[]): Generator<Rewrite> {
   for (const [partition, own] of groupBy(trails, (trail) => trail.partition)) {
-    const visits = own.flatMap((trail) => Array.from(trail.rows, (first) => ({ first, trail })));
+    const byRow = new Map<number, Trail[]>();
+    for (const trail of own) for (const first of trail.rows) byRow.get(first)?.push(trail) ?? byRow.set(first, [trail]);
     let rewrite: Rewrite = { partition, rows: [], trails: new Set() };
-    for (const [first, inRow] of [...groupBy(visits, (visit) => visit.first)].sort(([a], [b]) => b - a)) {
-      const more = inRow.filter(({ trail }) => !rewrite.trails.has(trail)).length;
+    for (const [first, inRow] of [...byRow].sort(([a], [b]) => b - a)) {
+      const more = inRow.filter((trail) => !rewrite.trails.has(trail)).length;
       if (rewrite.rows.length === ROWS_PER_REWRITE || rewrite.trails.size + more > RECORDS_PER_ROW) {
         yield rewrite;
         rewrite = { partition, rows: [], trails: new Set() };
       }
       rewrite.rows.push(first);
-      for (const { trail } of inRow) rewrite.trails.add(trail);
+      for (const trail of inRow) rewrite.trails.add(trail);
     }
     yield rewrite;
   }
@@ -51,7 +52,7 @@ export async function rewrittenRows(
   const stored = await ledger.rowsHolding(stream, firsts);
   const readers = stored.map((row) => new RowReader(stream, row));
   await refuseIfChanged(ledger, season, partition, readers);
-  const standIns = new Map(Array.from(trails, ({ player, standIn }) => [player, standIn]));
+  const standIns = new Map(Array.from(trails, (trail) => [trail.player, storedStandIn(trail) as string]));
   const rewrites = readers
     .map((row) => ({ first: row.first, personal: row.personalWithout(standIns) }))
     .filter(({ personal }, i) => !personal.equals(stored[i].personal));
@@ -71,14 +72,14 @@ async function refuseIfChanged(
 ): Promise<void> {
   const changed = new Map(rows.flatMap((row) => (row.changedDigest ? [[row.first, row]] : [])));
   if (changed.size === 0) return;
-  const erased = [...changed.values()].flatMap((row) => row.records().filter((record) => record.erased));
+  const erased = [...changed.values()].flatMap((row) => row.erasedPlayers());
   const visit = (step: RowReader): boolean => {
     const { note } = step.texts;
     for (const [first, digest] of note?.type === "erase" ? note.rows : [])
       if (changed.get(first)?.changedDigest === digest) changed.delete(first);
     return changed.size > 0;
   };
-  const players = Array.from(new Set(erased.map(({ player }) => player)), (player) => ({ partition, player }));
+  const players = Array.from(new Set(erased), (player) => ({ partition, player }));
   const walks = (await lastRecords(season, players)).map((next) => ({ next, stop: NO_RECORD, visit }));
   await follow(ledger, season.partitions[partition].stream, walks);
   for (const row of changed.values()) throw row.unexplainedChange();

@@ -13,6 +13,7 @@ import {
   newestCheckpoint,
 } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
+import { unpadded } from "../../../rules/scores/stand-in.ts";
 import type { SeasonEntry } from "../../../rules/seasons/lifecycle.ts";
 import type { DocumentChange } from "../../../store/store.ts";
 import { perEngine } from "../../per-engine.ts";
@@ -37,11 +38,18 @@ export interface Remainder {
   /** The keys of the requests that it serves. */
   readonly request: string;
   readonly otherRequests?: readonly string[];
+  /** With the stand-ins as rows spell them. */
   readonly renamings: readonly Renaming[];
   /** The keys of the players' claims. 0.1.0 wrote none: they follow from the id in its one request. */
   readonly claims?: readonly string[];
   /** The checkpoint that the season had when they were hidden. */
   readonly checkpoint?: CheckpointId;
+}
+
+/** A request that an erasure serves. */
+export interface Served {
+  readonly key: string;
+  readonly isBatch: boolean;
 }
 
 const largeRewrites = perEngine(() => pLimit(1));
@@ -59,8 +67,8 @@ export class SeasonErasure {
     this.#steps = new ErasureSteps(engine, board, entry, author);
   }
 
-  /** Gives those of the players that the season knew. `requestsFor` gives the keys of the requests that name some. */
-  async erase(playerIds: readonly string[], requestsFor: (playerIds: string[]) => string[]): Promise<string[]> {
+  /** Gives those of the players that the season knew. `requestsFor` gives the requests that name some. */
+  async erase(playerIds: readonly string[], requestsFor: (playerIds: string[]) => Served[]): Promise<string[]> {
     const { players, store, ledger, catalog, spread } = this.#engine.context;
     const { seasonId, stream } = this.#entry;
     // So many would outgrow the table's tail, and editing the table first would be in vain.
@@ -72,9 +80,18 @@ export class SeasonErasure {
     if (await store.documents.get(REMAINDER, `${stream}`))
       throw new Refusal("unavailable", `another erasure has yet to end in ${seasonId}`);
     const known = members.map(({ id }) => id);
-    const renamings = await planRenamings(this.#engine.context, season, members);
-    const [request, ...otherRequests] = requestsFor(known);
-    const [claims, checkpoint] = [this.#claimKeys(known), await newestCheckpoint(store, stream)];
+    const requests = requestsFor(known);
+    let renamings = await planRenamings(this.#engine.context, season, members);
+    // Release 0.1.0 reads stand-ins only with their padding, and may run beside an erasure of one player.
+    if (requests.some(({ isBatch }) => isBatch))
+      renamings = renamings.map(({ partition, player, standIn }) => ({
+        partition,
+        player,
+        standIn: unpadded(standIn),
+      }));
+    const [request, ...otherRequests] = requests.map(({ key }) => key);
+    const claims = season.entry.life.snapshots.length > 0 ? this.#claimKeys(known) : [];
+    const checkpoint = await newestCheckpoint(store, stream);
     const remainder: Remainder = { seasonId, stream, request, otherRequests, renamings, claims, checkpoint };
 
     const trails = renamings.map(trailOf);
@@ -119,12 +136,13 @@ export class SeasonErasure {
     const season = await this.#steps.season();
     // The store voids the checkpoints of a stream that is rewritten, but those of partitions are filed under the season's.
     if (season.partitions.length > 1) await store.checkpoints.void(stream, season.position.main.records - 1);
-    const { checkpoint, renamings } = remainder;
-    const isKept = checkpoint && (await eraseFromCheckpoint(context, this.#entry, checkpoint, renamings));
+    const { checkpoint } = remainder;
+    const isKept = checkpoint && (await eraseFromCheckpoint(context, this.#entry, checkpoint, trails));
     const loaded = loadedSeasons.peek(stream);
     if (loaded) loaded.checkpointed = isKept ? checkpoint.covers : 0;
 
-    const claims = [...(remainder.claims ?? this.#claimKeys(playerIds))];
+    const wasApproved = season.entry.life.snapshots.some(({ approval, withdrawn }) => approval ?? withdrawn);
+    const claims = wasApproved ? [...(remainder.claims ?? this.#claimKeys(playerIds))] : [];
     while (claims.length > 0)
       await Promise.all(claims.splice(0, CLAIMS_AT_ONCE).map((key) => eraseClaim(context, season.entry, key)));
     await rehashSnapshots(this.#engine, this.#board, await this.#steps.season());

@@ -1,6 +1,6 @@
 /**
  * Ties are listed by id, so what replaces an erased id must sort where the id did, or other players' places would move.
- * A stand-in is the nearest living id before it, padded with NULs past the longest id, and a counter:
+ * A stand-in leans on the nearest living id before it:
  *
  *     ana   bob     cy      di        erase cy
  *     ana   bob     bob··1  di        erase bob: those that lean on bob are renewed
@@ -10,11 +10,11 @@
  */
 
 import { type Context, SeasonTable } from "../../../engine/index.ts";
+import { partsOf, standInOf, stemOf } from "../../../rules/scores/stand-in.ts";
 import type { ReadableSeason } from "../../standings/stored-seasons.ts";
-import type { Member, Numbered } from "../lookup/members.ts";
-import { findNeighbours, type Neighbour, type Neighbours, stemOf } from "./neighbours.ts";
+import { type Member, type Numbered, numberIn } from "../lookup/members.ts";
+import { findNeighbours, type Neighbour, type Neighbours } from "./neighbours.ts";
 
-const COUNTER_DIGITS = 10;
 const TABLE_READS_AT_ONCE = 64;
 
 export interface Renaming extends Numbered {
@@ -35,14 +35,13 @@ export async function planRenamings(
   const neighbours = await (season instanceof SeasonTable
     ? neighboursInTable(season, sorted)
     : findNeighbours(context, season, ids));
-  const renamings = new Map<string, Renaming>();
-  const nameOf = ({ partition, player }: Numbered): string => `${partition} ${player}`;
+  const renamings = new Map<number, Renaming>();
   for (const [i, { before, leaning }] of neighbours.entries()) {
-    const renamed = before && renamings.get(nameOf(before));
+    const renamed = before && renamings.get(numberIn(season, before));
     const [stem, last] = lastStandIn(renamed ? { id: renamed.standIn, erased: true } : before);
     for (const [place, { partition, player }] of [sorted[i], ...leaning].entries()) {
-      const standIn = stem + `${last + 1 + place}`.padStart(COUNTER_DIGITS, "0");
-      renamings.set(nameOf({ partition, player }), { partition, player, standIn });
+      const renaming = { partition, player, standIn: standInOf(stem, last + 1 + place) };
+      renamings.set(numberIn(season, renaming), renaming);
     }
   }
   return [...renamings.values()];
@@ -59,6 +58,5 @@ async function neighboursInTable(table: SeasonTable, sorted: readonly Member[]):
 }
 
 function lastStandIn(before: Pick<Neighbour, "id" | "erased"> | undefined): [stem: string, counter: number] {
-  if (!before?.erased) return [stemOf(before?.id ?? ""), 0];
-  return [before.id.slice(0, -COUNTER_DIGITS), Number(before.id.slice(-COUNTER_DIGITS))];
+  return before?.erased ? partsOf(before.id) : [stemOf(before?.id ?? ""), 0];
 }

@@ -152,5 +152,6 @@ function erasureRecord(trail: Trail, leaves: boolean, writer: string, time: numb
     after: leaves ? emptyStanding() : undefined,
     extras: undefined,
     adjustment: undefined,
+    unpaddedStandIn: trail.unpaddedStandIn,
   };
 }
