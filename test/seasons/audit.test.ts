@@ -152,7 +152,7 @@ describe.each([1, 3])("with %i partitions", (partitions) => {
 
   test.each([
     [{ fingerprint: 1, previous: -1 }, "points to record -1"],
-    [{ fingerprint: 1, before: { score: [12345], banned: false } }, "a standing that its player did not have"],
+    [{ fingerprint: 1, before: { score: [12345], banned: false } }, "a standing that are not its player's last"],
     [{ fingerprint: 1, newPlayerId: "newcomer", player: 70, previous: -1 }, "out of turn"],
     [{}, "1 event(s) were recorded twice"],
   ])("a record that does not follow from those before it is caught: %j", async (change, words) => {

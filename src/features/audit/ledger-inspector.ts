@@ -6,13 +6,13 @@ import type { Opening } from "../../rules/seasons/lifecycle.ts";
 import { Damage } from "../../store/ledger/row-reader.ts";
 import { EventTally } from "./event-tally.ts";
 import type { Tick } from "./mismatch.ts";
-import { withScore } from "./rankings/fingerprints.ts";
+import { withNumber, withScore } from "./rankings/fingerprints.ts";
 import type { LedgerTrace } from "./rankings/ledger-trace.ts";
 import { PlayerInts } from "./rankings/player-ints.ts";
 import { SeatCheck } from "./seat-check.ts";
 
 /** With a league's seats, and the tally of a few events. */
-export const INSPECTION_BYTES_PER_PLAYER = 16;
+export const INSPECTION_BYTES_PER_PLAYER = 12;
 
 export class LedgerInspector {
   /** Only in a league. */
@@ -53,9 +53,8 @@ export class LedgerInspector {
 
 class PartitionInspector {
   readonly events: EventTally;
-  /** For each player: the low 32 bits of their last record's number, and a fingerprint of the score and ban that it left. */
+  /** For each player, a fingerprint of their last record's number, and of the score and ban that it left. */
   readonly #lasts = new PlayerInts();
-  readonly #standings = new PlayerInts();
   #players = 0;
 
   constructor(records: number) {
@@ -65,28 +64,25 @@ class PartitionInspector {
   follow({ records, first, stream }: StreamCommit): void {
     for (let i = 0; i < records.length; i++) {
       const record = records[i];
-      const { player, after } = record;
-      const fault = this.#faultOf(record, first + i);
+      const { player, before, after } = record;
+      const fault = this.#faultOf(record);
       if (fault) throw new Damage(`record ${first + i} of stream ${stream} ${fault}`);
-      this.#lasts.set(player, first + i);
-      if (after) this.#standings.set(player, printOf(after));
+      this.#lasts.set(player, printOf(first + i, after ?? before));
       if (record.kind === "event") this.events.add(player, record.fingerprint, record.time);
     }
   }
 
-  #faultOf({ player, newPlayerId, previous, before }: LedgerRecord, number: number): string | undefined {
+  #faultOf({ player, newPlayerId, previous, before }: LedgerRecord): string | undefined {
     const isNew = newPlayerId !== undefined;
     if (isNew ? player !== this.#players++ : player >= this.#players) return "has a player number that is out of turn";
-    const last = isNew ? NO_RECORD : number - ((number - this.#lasts.get(player)) >>> 0);
-    const isLinked = previous === last || (!isNew && previous >= 0 && previous < last && (previous | 0) === (last | 0));
-    if (!isLinked) return `points to record ${previous}, but its player's last was ${last}`;
-    return printOf(before) === this.#standings.get(player)
-      ? undefined
-      : "starts from a standing that its player did not have";
+    if (printOf(previous, before) === (isNew ? NEWCOMER : this.#lasts.get(player))) return undefined;
+    return `points to record ${previous} and a standing that are not its player's last`;
   }
 }
 
-/** 0 for a newcomer's. */
-function printOf({ score, banned }: LedgerRecord["before"]): number {
-  return score ? withScore(+banned, score) : +banned;
+function printOf(record: number, { score, banned }: LedgerRecord["before"]): number {
+  const print = withNumber(+banned, record);
+  return score ? withScore(print, score) : print;
 }
+
+const NEWCOMER = printOf(NO_RECORD, { score: undefined, banned: false });

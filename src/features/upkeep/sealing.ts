@@ -2,6 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Context } from "../../engine/index.ts";
 import type { Placement } from "../placement.ts";
+import { yieldToStart } from "./sweeps.ts";
 
 /** Followers, retries and moderators mostly read rows younger than this. It is also the time between two rounds. */
 const AGE_MS = 5 * 60_000;
@@ -22,15 +23,22 @@ const NAP_MS = 2;
 export function sealingChore(context: Context, placement: Placement, stopping: AbortSignal): () => Promise<void> {
   const { store, clock, uptime } = context;
   let [roundAt, searchAt] = [-Infinity, -Infinity];
+  const search = async (): Promise<void> => {
+    const pause = pacedByLoad(uptime, stopping);
+    for (let after: number | undefined = -1, seen = 0; after !== undefined; seen += STREAMS_PER_STEP) {
+      await yieldToStart(context, seen, stopping);
+      await pause();
+      after = await store.sealing.findWaiting(after, STREAMS_PER_STEP);
+    }
+  };
   const run = async (): Promise<void> => {
     const now = clock();
     if (Math.abs(now - roundAt) < AGE_MS) return;
-    const pause = pacedByLoad(uptime, stopping);
     if (Math.abs(now - searchAt) >= SEARCH_EVERY_MS && (await placement.ownsChore("sealing"))) {
-      for (let after: number | undefined = -1; after !== undefined; await pause())
-        after = await store.sealing.findWaiting(after, STREAMS_PER_STEP);
+      await search();
       searchAt = now;
     }
+    const pause = pacedByLoad(uptime, stopping);
     const streams = store.sealing.waitingStreams();
     const bounds = { committedBy: now - AGE_MS, quietSince: now - QUIET_MS };
     for (let from = 0; from < streams.length; from += STREAMS_PER_STEP, await pause())

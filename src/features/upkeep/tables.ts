@@ -17,6 +17,7 @@ import { isDivided } from "../holders/live-season.ts";
 import { placingFrom } from "../leagues/placing.ts";
 import type { Placement } from "../placement.ts";
 import { REMAINDER } from "../players/erasure/season-erasure.ts";
+import { yieldToStart } from "./sweeps.ts";
 import { IDLE_MS, unloadIfUnusedSince } from "./unloading.ts";
 
 /** Corrections come in bursts, so a table is written a second time only once its season has been quiet this long. */
@@ -60,7 +61,11 @@ export class TableKeeper {
     const { store, catalog, loadedSeasons, pacer } = this.#engine.context;
     const unwanted = new Set(await store.tables.streams());
     const pause = pacer.start();
+    let seen = 0;
     for await (const page of catalog.pages(SEASON)) {
+      seen += page.length;
+      await yieldToStart(this.#engine.context, seen, this.#stopping);
+      if (this.#stopping.aborted) return;
       const entries = page.map(({ body }) => JSON.parse(body as string) as SeasonEntry);
       const frozen = entries.filter(({ life }) => isFrozen(life));
       for (const { stream } of frozen) unwanted.delete(stream);
@@ -71,8 +76,8 @@ export class TableKeeper {
           await this.#attempt(entry, () => this.#keepStored(entry));
         await pause();
       }
-      if (this.#stopping.aborted) return;
     }
+    if (this.#stopping.aborted) return;
     // Their seasons have been reopened, or were deleted by a node that knows nothing of tables.
     if (unwanted.size > 0 && (await this.#placement.ownsChore("trash")))
       for (const stream of unwanted) await store.tables.drop(stream);
