@@ -1,8 +1,9 @@
 /** A season spread over nodes with `--copies`, in CPU and bytes a node, beside one node that holds all of it. */
+import { availableParallelism } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import { secondsFor, until } from "../load/clock.ts";
 import { compare, type Side, untilIdle } from "../load/compare.ts";
-import { atRate, flatOut, forSeconds, times, warmUp } from "../load/loops.ts";
+import { atRate, flatOut, forSeconds, times } from "../load/loops.ts";
 import { Standings } from "../model/standings.ts";
 import type { Options } from "../options.ts";
 import { atMost, CPU, cpuAgainstPeer, type Finding, p99, timesBetter } from "../report/row.ts";
@@ -76,7 +77,7 @@ async function* measure({ options, sandbox }: Context): Findings {
   const measured = await compare([batchedRanks(fleet.board), ...peers], options.seconds);
   yield { ...cpuAgainstPeer("rank, in batches, over all nodes", measured, timesBetter(1)), note };
   const single = singleRanks(fleet.board);
-  await warmUp(single);
+  await flatOut(single, forSeconds(options.seconds));
   const { latenciesMs } = await atRate(single, TIMED_RANKS_PER_SECOND, setTimeout(2 * options.seconds * 1000));
   await single.verify();
   yield { ...p99(`a rank, at ${TIMED_RANKS_PER_SECOND}/s`, latenciesMs, atMost(25)), note };
@@ -103,17 +104,20 @@ async function startFleet(sandbox: Sandbox, options: Options, count: number, fla
   return { nodes, postgresPid: postgres.pid, board };
 }
 
-/** Every node gets as many connections as one alone does, since commits fill only under load. It warms them up first. */
+/**
+ * Every node gets as many connections as one alone does, since commits fill only under load. Nodes that share the
+ * machine's cores take that much longer to warm up.
+ */
 async function writeCost({ nodes, postgresPid, board }: Fleet, seconds: number): Promise<WriteCost> {
   const size = Math.min(EVENTS_PER_BATCH, Math.floor(board.standings.players / (4 * nodes.length)));
   const loads = nodes.map(({ port }) => writes({ ...board, port }, { size }));
-  const run = (): Promise<{ operations: number }[]> =>
-    Promise.all(loads.map((load) => flatOut(load, forSeconds(seconds))));
-  await run();
+  const run = (length: number): Promise<{ operations: number }[]> =>
+    Promise.all(loads.map((load) => flatOut(load, forSeconds(length))));
+  await run(seconds * Math.ceil(nodes.length / availableParallelism()));
   await untilIdle(board.pids);
   const spent = (): number[] => [postgresPid, ...nodes.map(({ pid }) => pid)].map((pid) => cpuSeconds([pid]));
   const before = spent();
-  const events = (await run()).reduce((sum, { operations }) => sum + operations, 0);
+  const events = (await run(2 * seconds)).reduce((sum, { operations }) => sum + operations, 0);
   // An answer says that the writer has applied the event. The other copy may be a poll behind.
   await setTimeout(100);
   const [postgres, ...byNode] = spent().map((after, i) => (1e6 * (after - before[i])) / events);

@@ -22,6 +22,8 @@ export interface StoredRow extends LedgerRow {
   readonly parentHash: Uint8Array | undefined;
 }
 
+export type RowTexts = Pick<LedgerRow, "first" | "personal">;
+
 /** Names a row, and through its hash all before it. */
 export interface RowId {
   readonly first: number;
@@ -99,6 +101,8 @@ export interface Ledger {
   fence(revision: number): Promise<void>;
   /** Up to `limit` rows in order, from the one that starts at or after record `from`. */
   rows(stream: number, from: number, limit: number): Promise<StoredRow[]>;
+  /** Like `rows`, for finding players' first records. It may leave out the texts of a row that has none. */
+  arrivals(stream: number, from: number, limit: number): Promise<RowTexts[]>;
   /** The rows that hold these records, in order, each once. */
   rowsHolding(stream: number, records: readonly number[]): Promise<StoredRow[]>;
   /** The last row of each stream. */

@@ -40,7 +40,11 @@ test.each([1, 3])("every kind of first record is found, indexed or not, with %i 
 async function counting(node) {
   const reads = { streams: new Set() };
   const count = ({ args: [stream], proceed }) => reads.streams.add(stream) && proceed();
-  const store = faultyStore(node.store, { "ledger.rows": count, "ledger.rowsHolding": count });
+  const store = faultyStore(node.store, {
+    "ledger.rows": count,
+    "ledger.rowsHolding": count,
+    "ledger.arrivals": count,
+  });
   return { reads, other: await openNode({ store, time: node.time }) };
 }
 

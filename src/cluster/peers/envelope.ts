@@ -5,7 +5,14 @@
  * one run of one recipient, and the recipient takes each number once. The ticket also gives the key that encrypts this
  * one request and its answer.
  */
-import { createCipheriv, createDecipheriv, createHmac, timingSafeEqual } from "node:crypto";
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  createSecretKey,
+  type KeyObject,
+  timingSafeEqual,
+} from "node:crypto";
 
 const TAG_BYTES = 16;
 /** Requests travel on several connections, so they may overtake each other by this many. */
@@ -35,7 +42,7 @@ export class Envelope {
 }
 
 export class Tickets {
-  readonly #key: Buffer;
+  readonly #key: KeyObject;
   readonly #nodeId: string;
   readonly #issued = new Map<string, number>();
   /** For each sender, the highest number taken so far in each place of a ring. */
@@ -43,7 +50,7 @@ export class Tickets {
 
   /** `nodeId` must be new with each run. */
   constructor(secret: Uint8Array, nodeId: string) {
-    this.#key = createHmac("sha256", secret).update("rankledger peers").digest();
+    this.#key = createSecretKey(createHmac("sha256", secret).update("rankledger peers").digest());
     this.#nodeId = nodeId;
   }
 

@@ -28,17 +28,24 @@ type Texts = [counts: (number | Failure)[], seasons: SeasonRun[], rejections: Re
 
 class SeasonList {
   readonly runs: SeasonRun[] = [];
+  /** The outcomes of a partitioned season come from many nodes in turn, each with its own copy of the season. */
+  readonly #places = new Map<SeasonRef, number>();
   #last: SeasonRef | undefined;
-  #count = 0;
+  #lastPlace = -1;
 
   /** Gives the season's place in the list. */
   add(season: SeasonRef): number {
-    const { seasonId, columns } = season;
-    if (this.#last?.columns !== columns) this.runs.push({ columns, ids: [] });
-    else if (this.#last.seasonId === seasonId) return this.#count - 1;
-    this.runs[this.runs.length - 1].ids.push(seasonId);
+    if (season === this.#last) return this.#lastPlace;
     this.#last = season;
-    return this.#count++;
+    this.#lastPlace = this.#places.get(season) ?? this.#append(season);
+    return this.#lastPlace;
+  }
+
+  #append(season: SeasonRef): number {
+    const { seasonId, columns } = season;
+    if (this.runs.at(-1)?.columns !== columns) this.runs.push({ columns, ids: [] });
+    this.runs[this.runs.length - 1].ids.push(seasonId);
+    return this.#places.set(season, this.#places.size).size - 1;
   }
 }
 

@@ -17,6 +17,8 @@ import type { Placement } from "../placement.ts";
 import { readable } from "../standings/stored-seasons.ts";
 
 const QUIET_MS = 30_000;
+/** A season's partitions fall quiet together. Their writers take turns, so that they do not all load the database at once. */
+const TURN_MS = 5000;
 /** A busy season gets no checkpoint for fewer new records than this, which replay in about ten seconds. */
 const BUSY_RECORDS = 4_000_000;
 const LONG_RUNNING_MS = 7 * DAY_MS;
@@ -46,9 +48,11 @@ export async function preloadSeasons(engine: Engine): Promise<void> {
 export async function writeCheckpoints(engine: Engine, placement: Placement, stopping = false): Promise<void> {
   const { home, store, spread, clock } = engine.context;
   const { holders } = spread;
-  /** `part` is the whole season, or one of so many `shares` of it. */
-  const isDue = (season: Season, part: Season | Partition, players: number, shares: number): boolean => {
-    const quiet = stopping || clock() - season.versions.newestCommittedAt > QUIET_MS;
+  /** For the whole season, or for one of its partitions. */
+  const isDue = (season: Season, own?: Partition): boolean => {
+    const [part, players] = own ? [own, own.index.playerCount] : [season, season.playerCount];
+    const shares = own ? season.rules.partitions : 1;
+    const quiet = stopping || clock() - season.versions.newestCommittedAt > QUIET_MS + (own?.number ?? 0) * TURN_MS;
     const worthwhile = quiet ? players / 8 : Math.max(players, BUSY_RECORDS / shares);
     return !season.disposed && part.records - part.checkpointed >= Math.max(PRELOAD_RECORDS / shares, worthwhile);
   };
@@ -58,10 +62,9 @@ export async function writeCheckpoints(engine: Engine, placement: Placement, sto
     if (holders && rules.partitions > 1) {
       for (const own of season.held) {
         const isMine = own.isHeld && holders.writesHere(boardId, own.number);
-        if (isMine && isDue(season, own, own.index.playerCount, rules.partitions))
-          await writeCheckpoint(store, season, own);
+        if (isMine && isDue(season, own)) await writeCheckpoint(store, season, own);
       }
-    } else if (isDue(season, season, season.playerCount, 1) && (await placement.ownsBoard(boardId)) && !season.disposed)
+    } else if (isDue(season) && (await placement.ownsBoard(boardId)) && !season.disposed)
       await writeCheckpoint(store, season);
   }
 }

@@ -7,6 +7,7 @@ import {
   ENTRY_HOLDING,
   type Entry,
   holdingKey,
+  IS_STUB,
   isStub,
   KEY_HOLDING,
   leadingEntries,
@@ -18,9 +19,9 @@ import {
 } from "../sealing/entries.ts";
 import { type Database, limitTo, lookup, query, type SqlWork } from "../sql/database.ts";
 import type { Lookups } from "../sql/lookups.ts";
-import type { StoredRow } from "../store.ts";
+import type { RowTexts, StoredRow } from "../store.ts";
 import { readHeads } from "./append.ts";
-import { asBuffer } from "./row-format.ts";
+import { asBuffer, HAS_ARRIVALS } from "./row-format.ts";
 
 const FROM_RECORD = "FROM rankledger_ledger WHERE stream = $1 AND first_record >= $2 ORDER BY first_record";
 const ENTRIES_FROM = `SELECT ${ENTRY_COLUMNS} ${FROM_RECORD} ${limitTo("$3")}`;
@@ -66,6 +67,17 @@ export class LedgerRows {
       this.#entriesNeeded.set(stream, Math.ceil(ENTRIES_TO_SPARE * (found.length - entries.length)));
       return rows;
     });
+  }
+
+  async arrivals(stream: number, from: number, limit: number): Promise<RowTexts[]> {
+    const place = this.#database.dialect === "postgres" ? "position($4 in personal)" : "instr(personal, $4)";
+    const columns = `first_record, CASE WHEN ${IS_STUB} THEN 1 ELSE 0 END, CASE WHEN ${place} > 0 THEN personal END`;
+    const sql = `SELECT ${columns} ${FROM_RECORD} ${limitTo("$3")}`;
+    const found = await this.#database.read(
+      query<[number, number, Uint8Array | null]>(sql, stream, from, limit, HAS_ARRIVALS),
+    );
+    if (found.some(([, isSealed]) => isSealed)) return this.from(stream, from, limit);
+    return found.map(([first, , personal]) => ({ first, personal: personal ?? new Uint8Array() }));
   }
 
   holding(stream: number, records: readonly number[]): Promise<StoredRow[]> {

@@ -81,6 +81,9 @@ export interface Personal {
   more?: (PersonalMore | 0)[];
 }
 
+/** A personal part that lacks these bytes has no player's first record. */
+export const HAS_ARRIVALS: Buffer = Buffer.from('"players":');
+
 export interface PersonalMore {
   readonly extras?: EventExtras;
   readonly adjustment?: Adjustment;

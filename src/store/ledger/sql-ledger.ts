@@ -7,7 +7,7 @@ import { type Database, limitTo, lookup, query, type SqlWork } from "../sql/data
 import { Lookups } from "../sql/lookups.ts";
 import { sweep } from "../sql/sweep.ts";
 import { BLOCKS, LEDGER, LEDGER_INDEX } from "../sql/tables.ts";
-import type { Append, IndexEntry, Ledger, LedgerRow, RowId, StoredRow } from "../store.ts";
+import type { Append, IndexEntry, Ledger, LedgerRow, RowId, RowTexts, StoredRow } from "../store.ts";
 import { SeasonTables } from "../tables/season-tables.ts";
 import { type Appended, appendAll, HEAD } from "./append.ts";
 import { KnownHeads } from "./known-heads.ts";
@@ -53,6 +53,10 @@ export class SqlLedger implements Ledger {
 
   rows(stream: number, from: number, limit: number): Promise<StoredRow[]> {
     return this.#rows.from(stream, from, limit);
+  }
+
+  arrivals(stream: number, from: number, limit: number): Promise<RowTexts[]> {
+    return this.#rows.arrivals(stream, from, limit);
   }
 
   rowsHolding(stream: number, records: readonly number[]): Promise<StoredRow[]> {

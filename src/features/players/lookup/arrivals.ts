@@ -2,20 +2,19 @@
 import { createHmac } from "node:crypto";
 import type { Engine } from "../../../engine/index.ts";
 import { IdBatch, type Seed } from "../../../index/players/id-batch.ts";
-import { asBuffer, type Personal } from "../../../store/ledger/row-format.ts";
+import { asBuffer, HAS_ARRIVALS, type Personal } from "../../../store/ledger/row-format.ts";
 import type { Tail } from "../../../store/player-index/progress.ts";
-import type { LedgerRow } from "../../../store/store.ts";
+import type { RowTexts } from "../../../store/store.ts";
 import { perEngine } from "../../per-engine.ts";
 
 /** A row whose texts are damaged is filed under this hash, and every search looks at it. */
 export const UNREADABLE = 0;
 
 const ROWS_PER_READ = 64;
-const HAS_ARRIVALS = Buffer.from('"players":');
 const ids = new IdBatch();
 
 /** Undefined if the row's texts are damaged. */
-export function arrivalsOf(row: LedgerRow): string[] | undefined {
+export function arrivalsOf(row: RowTexts): string[] | undefined {
   const personal = asBuffer(row.personal);
   if (!personal.includes(HAS_ARRIVALS)) return [];
   try {
@@ -27,7 +26,7 @@ export function arrivalsOf(row: LedgerRow): string[] | undefined {
 }
 
 /** Those of the ids that arrive in the row. If it is damaged, those that it mentions. */
-export function arrivalsAmong(row: LedgerRow, playerIds: ReadonlySet<string>): string[] {
+export function arrivalsAmong(row: RowTexts, playerIds: ReadonlySet<string>): string[] {
   const isMentioned = (id: string): boolean => asBuffer(row.personal).includes(JSON.stringify(id));
   if (playerIds.size === 1 && ![...playerIds].some(isMentioned)) return [];
   return arrivalsOf(row)?.filter((id) => playerIds.has(id)) ?? [...playerIds].filter(isMentioned);
@@ -45,9 +44,9 @@ export function hashesOf(engine: Engine, playerIds: readonly string[]): number[]
 }
 
 /** The rows of a tail, a few at a time. */
-export async function* rowsOf({ context }: Engine, { stream, from }: Tail): AsyncGenerator<LedgerRow[]> {
+export async function* rowsOf({ context }: Engine, { stream, from }: Tail): AsyncGenerator<RowTexts[]> {
   for (let next = from; ; ) {
-    const rows = await context.ledger.rows(stream, next, ROWS_PER_READ);
+    const rows = await context.store.ledger.arrivals(stream, next, ROWS_PER_READ);
     if (rows.length > 0) yield rows;
     if (rows.length < ROWS_PER_READ) return;
     next = rows[rows.length - 1].first + 1;
