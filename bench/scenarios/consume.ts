@@ -1,7 +1,8 @@
 import { setTimeout } from "node:timers/promises";
-import { secondsFor } from "../load/clock.ts";
+import { secondsFor, until } from "../load/clock.ts";
 import { metered, summary, untilIdle } from "../load/compare.ts";
 import { LOOPBACK } from "../load/connection.ts";
+import { KEY } from "../load/http.ts";
 import { flatOut, type Tally, times } from "../load/loops.ts";
 import { idText } from "../model/ids.ts";
 import type { Standings } from "../model/standings.ts";
@@ -18,9 +19,9 @@ import type { Context, Findings } from "./scenario.ts";
 
 /** As many as the Kafka mock is sure to keep. */
 const EVENTS_PER_ROUND = 100_000;
-/** The first only warms both sides up. */
-const ROUNDS = 6;
-const POLL_MS = 20;
+const WARM_UP_ROUNDS = 4;
+const ROUNDS = WARM_UP_ROUNDS + 10;
+const POLL_MS = 10;
 const MESSAGE_SIZES = { "one event a message": 1, "a match of 10 a message": 10 };
 
 export async function* consume({ options, sandbox }: Context): Findings {
@@ -42,10 +43,13 @@ async function* sideBySide(
   const port = await freePort();
   const consumer = server.command(["consume", broker.address, "--season", season, "--metrics-port", `${port}`]);
   await consumer.ready(async () => (await recordedBy(port)) === 0);
-  async function drain(total: number): Promise<Tally> {
+  /** The server is asked, since the consumer's metrics wait for the broker. Asking costs it CPU, so that starts late. */
+  async function drain(leastSeconds: number): Promise<Tally> {
+    const total = (await eventsTaken(server)) + EVENTS_PER_ROUND;
     const seconds = await secondsFor(async () => {
       process.kill(consumer.pid, "SIGCONT");
-      while ((await recordedBy(port)) < total) await setTimeout(POLL_MS);
+      await setTimeout(1000 * leastSeconds);
+      while ((await eventsTaken(server)) < total) await setTimeout(POLL_MS);
     });
     return { operations: EVENTS_PER_ROUND, seconds, latenciesMs: [seconds * 1000] };
   }
@@ -61,14 +65,16 @@ async function* sideBySide(
     await broker.publish(messagesOf(standings, size));
     await untilIdle([server.pid, broker.pid]);
     publishingSeconds += cpuSeconds([broker.pid]) - before;
-    consumed.push(await metered([consumer.pid], () => drain((round * EVENTS_PER_ROUND) / size)));
+    consumed.push(await metered([consumer.pid], () => drain(direct[round - 1].seconds)));
+    await until("the consumer's count", async () => (await recordedBy(port)) === (round * EVENTS_PER_ROUND) / size);
   }
   await untilIdle([broker.pid]);
   const brokerSeconds = cpuSeconds([broker.pid]) - brokerBefore - publishingSeconds;
   await consumer.end("SIGTERM");
   await http.verify();
 
-  const [ours, batches] = [summary("consume", consumed.slice(1)), summary("batches over HTTP", direct.slice(1))];
+  const ours = summary("consume", consumed.slice(WARM_UP_ROUNDS));
+  const batches = summary("batches over HTTP", direct.slice(WARM_UP_ROUNDS));
   const { players } = standings;
   const rate = rateAgainstItself(`consume from ${broker.name}, ${shape}`, ours, batches, timesBetter(0.8));
   yield { ...rate, latencyMs: undefined, players };
@@ -104,4 +110,10 @@ function messagesOf(standings: Standings, size: number): string[] {
 async function recordedBy(port: number): Promise<number> {
   const metrics = await (await fetch(`http://${LOOPBACK}:${port}/metrics`)).text();
   return Number(/outcome="recorded"} (\d+)/.exec(metrics)?.[1]);
+}
+
+async function eventsTaken({ port }: Rankledger): Promise<number> {
+  const answer = await fetch(`http://${LOOPBACK}:${port}/metrics`, { headers: { authorization: `Bearer ${KEY}` } });
+  const counts = (await answer.text()).matchAll(/^rankledger_events_total\S* (\d+)/gm);
+  return [...counts].reduce((total, [, count]) => total + Number(count), 0);
 }

@@ -25,6 +25,12 @@ export interface Intake extends Pick<Gateway, "submit"> {
   countRejected?(events: number): void;
 }
 
+/** How much an answer says. */
+interface Detail {
+  readonly rank: boolean;
+  readonly brief: boolean;
+}
+
 export function writeHandlers(intake: Intake): Handlers {
   return {
     applyScores: (call) => applyScores(intake, call),
@@ -52,7 +58,7 @@ function applyScores(intake: Intake, call: Call<"applyScores">): Promise<Reply> 
     intake.submit([{ target: params.season, events }], { writer: call.principal.name, rank, replay, atomic, dryRun }),
     rejections,
     body.single,
-    query.rank,
+    query,
   );
 }
 
@@ -61,14 +67,16 @@ async function answerScores(
   written: ReturnType<Gateway["submit"]>,
   rejections: readonly (Rejection | undefined)[],
   single: boolean,
-  withRank: boolean,
+  { rank, brief }: Detail,
 ): Promise<Reply> {
   const results = await written;
   const [outcomes] = results;
   if (outcomes instanceof Error) throw outcomes;
   if (single && isRejection(outcomes[0])) throw refusalOf(outcomes[0]);
   let next = 0;
-  const reply = resultsReply(single, rejections, (rejection) => writeOutcome(rejection ?? outcomes[next++], withRank));
+  const reply =
+    (brief && !single && outcomes.length === rejections.length && countsReply([outcomes])) ||
+    resultsReply(single, rejections, (rejection) => writeOutcome(rejection ?? outcomes[next++], rank));
   releaseResults(results);
   return reply;
 }
@@ -109,18 +117,19 @@ function applyScoresToBoards(intake: Intake, call: Call<"applyScoresToBoards">):
   const allowed = writes.filter((_, i) => !denials[i]);
   const options = { writer: call.principal.name, rank: query.rank, replay: query.replay };
   const layout = { single: body.single, events, places, targets, denials };
-  return answerBoards(intake.submit(allowed, options), layout, query.rank);
+  return answerBoards(intake.submit(allowed, options), layout, query);
 }
 
 async function answerBoards(
   written: ReturnType<Gateway["submit"]>,
   { single, events, places, targets, denials }: Layout,
-  withRank: boolean,
+  { rank, brief }: Detail,
 ): Promise<Reply> {
   const results = await written;
   let [next, at] = [0, 0];
   const answers = denials.map((denial) => (denial ? reject("forbidden", denial) : answerOf(results[next++])));
-  const reply = resultsReply(single, events, (boards) => {
+  const counts = brief && !single && events.every((boards) => typeof boards === "number") && countsReply(answers);
+  const writeBoards = (boards: number | Rejection): JsonWriter => {
     if (typeof boards !== "number") return writeOutcome(boards, false);
     json.put(BOARDS);
     for (let i = 0; i < boards; i++, at += 2) {
@@ -130,10 +139,11 @@ async function answerBoards(
         .put(BOARD)
         .string(targets[places[at]])
         .raw(",");
-      writeOutcome(isRejection(answer) ? answer : answer[places[at + 1]], withRank).put(CLOSE);
+      writeOutcome(isRejection(answer) ? answer : answer[places[at + 1]], rank).put(CLOSE);
     }
     return json.raw("]");
-  });
+  };
+  const reply = counts || resultsReply(single, events, writeBoards);
   releaseResults(results);
   releaseResults(answers);
   return reply;
@@ -184,6 +194,16 @@ function writeOutcome(outcome: Outcome, withRank: boolean): JsonWriter {
   else json.raw("null");
   if (outcome.banned) json.raw(',"banned":true');
   return withRank ? json.raw(`,"rank":${rank ?? null}`) : json;
+}
+
+/** Undefined if anything was rejected, since the sender must then learn which event it was. */
+function countsReply(answers: readonly (Outcome[] | Rejection)[]): Reply | undefined {
+  const counts: Record<string, number> = {};
+  for (const outcomes of answers) {
+    if (isRejection(outcomes)) return undefined;
+    for (const { status } of outcomes) counts[status] = (counts[status] ?? 0) + 1;
+  }
+  return counts.rejected ? undefined : jsonReply(Buffer.from(JSON.stringify({ results: [], counts })));
 }
 
 function resultsReply<T>(single: boolean, items: readonly T[], writeFields: (item: T) => JsonWriter): Reply {

@@ -54,6 +54,28 @@ test.each([1, 16])(
   },
 );
 
+test("a brief answer counts the receipts, and is a full one if anything is rejected", async () => {
+  const node = await arena({ max_score: 100 });
+  await node.board("cup");
+  const { event } = node;
+  const ana = event("a", "ana", 2);
+  expect((await post(node, "brief=true", [ana, ana, event("a", "bo", 3)])).body).toEqual({
+    results: [],
+    counts: { applied: 2, duplicate: 1 },
+  });
+  expect(await send(node, "brief=true", [ana, event("b", "bo", 101)])).toEqual(["duplicate", "score_out_of_range"]);
+  expect(await send(node, "brief=true", [ana, { event_id: "c" }])).toEqual(["duplicate", "invalid_event"]);
+  const toBoards = (...events) => node.ok("POST", "/internal/v1/scores:apply?brief=true", { events });
+  expect(await toBoards({ ...ana, boards: ["arena", "cup"] })).toEqual({
+    results: [],
+    counts: { applied: 1, duplicate: 1 },
+  });
+  expect(await toBoards({ ...ana, boards: ["cup", "none"] })).toMatchObject({
+    results: [{ boards: [{ status: "duplicate" }, { code: "board_not_found" }] }],
+  });
+  expect(await toBoards({ ...ana, boards: ["cup"] }, ana)).toMatchObject({ results: [{}, { code: "invalid_event" }] });
+});
+
 test("an atomic batch that falls in two seasons is refused", async () => {
   const node = await arena({ schedule: { every: "day" } });
   node.time.now += 86_400_000;
@@ -121,7 +143,7 @@ test("a backlog of requests to many boards waits outside their writers, and a lo
 
 test("rows are read back for the player index only if they bring a new player", async () => {
   let reads = 0;
-  const store = faultyStore(await openMemoryStore(), { "ledger.rows": ({ proceed }) => ++reads && proceed() });
+  const store = faultyStore(await openMemoryStore(), { "ledger.arrivals": ({ proceed }) => ++reads && proceed() });
   const node = await arena({}, { store });
   const readsAfter = async (eventId, ...players) => {
     await node.apply(

@@ -7,9 +7,12 @@
  *           └──────── true ─────────────┘   then: the messages may be acknowledged
  */
 import type { BrokerAddress } from "./address.ts";
+import type { Payload } from "./payload.ts";
 
 export interface Message {
   readonly data: Uint8Array;
+  /** What `data` holds, if the broker had time to read it while earlier messages were being recorded. */
+  readonly payload?: Payload;
 }
 
 /**

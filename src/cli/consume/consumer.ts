@@ -63,7 +63,7 @@ export class Consumer {
     const { broker, counts } = this.#options;
     try {
       const fresh = messages.filter((message) => !broker.hasHeader(message, REASON_HEADER));
-      const payloads = fresh.map(({ data }) => readPayload(data));
+      const payloads = fresh.map(({ data, payload }) => payload ?? readPayload(data));
       await this.#record(payloads);
       const refused = await this.#storeDeadLetters(fresh, payloads);
       const skipped = messages.length - fresh.length;

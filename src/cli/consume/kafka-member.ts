@@ -11,6 +11,7 @@
 import { once } from "node:events";
 import type { Consumer, EachBatchPayload, KafkaMessage } from "kafkajs";
 import type { Handler, Message } from "./broker.ts";
+import { readPayload } from "./payload.ts";
 
 /** After these the client joins the group again, and reads on from the last commit. */
 const REJOINING = ["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_MEMBER_ID"];
@@ -29,6 +30,8 @@ export class GroupMember {
   readonly #failure = new AbortController();
   /** For each partition, whether its batches so far were all handled. */
   readonly #handled = new Map<number, Promise<boolean>>();
+  /** Commits go one at a time, so that none overtakes another. The next batch does not wait for them. */
+  #committed: Promise<void> = Promise.resolve();
   #joins = 0;
 
   constructor(consumer: Consumer, topic: string, heartbeatMs: number, handle: Handler<KafkaRecord>) {
@@ -55,21 +58,24 @@ export class GroupMember {
       if (!ended.aborted) await once(ended, "abort");
       this.#failure.signal.throwIfAborted();
     } finally {
-      if (stop.aborted) await Promise.all(this.#handled.values());
+      if (stop.aborted) await this.#settled();
       await consumer.disconnect();
-      await Promise.all(this.#handled.values());
+      await this.#settled();
     }
   }
 
   /** The client sends no heartbeats while it waits for this, and a heartbeat is how a member hears of a rebalance. */
   async #take({ batch, heartbeat }: EachBatchPayload): Promise<void> {
     const { partition, messages } = batch;
+    const records = messages.map((record) => {
+      const data = record.value ?? NO_BYTES;
+      return { data, payload: readPayload(data), partition, record };
+    });
     let timer: NodeJS.Timeout | undefined;
     const rebalanced = new Promise((_, reject) => {
       timer = setInterval(() => heartbeat().catch(reject), this.#heartbeatMs);
     });
     await Promise.race([this.#handled.get(partition), rebalanced]).finally(() => clearInterval(timer));
-    const records = messages.map((record) => ({ data: record.value ?? NO_BYTES, partition, record }));
     this.#enqueue(partition, records, batch.lastOffset());
   }
 
@@ -78,11 +84,18 @@ export class GroupMember {
     const earlier = this.#handled.get(partition) ?? true;
     const handle = async (): Promise<boolean> => {
       if (!(await earlier) || !(await this.#handle(records))) return false;
-      // After a rebalance another member may be further on, and a commit would take the group back.
-      if (joins === this.#joins) await this.#commit(partition, BigInt(lastOffset) + 1n);
+      this.#committed = this.#committed.then(async () => {
+        // After a rebalance another member may be further on, and a commit would take the group back.
+        if (joins === this.#joins) await this.#commit(partition, BigInt(lastOffset) + 1n);
+      });
       return true;
     };
     this.#handled.set(partition, handle());
+  }
+
+  async #settled(): Promise<void> {
+    await Promise.all(this.#handled.values());
+    await this.#committed;
   }
 
   async #commit(partition: number, next: bigint): Promise<void> {

@@ -13,8 +13,8 @@ export class Counts {
   /** The server's receipts, by status. */
   readonly events: Record<string, number> = { applied: 0, unchanged: 0, duplicate: 0 };
 
-  readonly countEvent = (status: string): void => {
-    this.events[status] = (this.events[status] ?? 0) + 1;
+  readonly countReceipts = (status: string, receipts: number): void => {
+    this.events[status] = (this.events[status] ?? 0) + receipts;
   };
 
   get receipts(): number {

@@ -41,8 +41,7 @@ function parsePayload(data: Uint8Array): Payload {
   if (!Array.isArray(body.events)) return unreadable("events must be a list");
   if (Object.keys(body).length > 1) return unreadable("a message with events may have no other field");
   // The outer brackets enclose more than the list if the field is given twice, in whatever spelling.
-  const isPlain =
-    BATCH_START.test(text) && !text.includes("\\u") && text.indexOf('"events"') === text.lastIndexOf('"events"');
+  const isPlain = BATCH_START.test(text) && !text.includes("\\u") && !text.includes('"events"', text.indexOf("["));
   const list = isPlain ? data : Buffer.from(JSON.stringify(body.events));
   return payloadOf(body.events, list.subarray(list.indexOf(OPEN_LIST) + 1, list.lastIndexOf(CLOSE_LIST)), true);
 }

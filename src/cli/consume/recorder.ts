@@ -5,14 +5,22 @@ import { ERROR_STATUS } from "../../contract/errors.ts";
 import { SetupError } from "./broker.ts";
 import { eventsOf, type Fault, has, type Payload } from "./payload.ts";
 
-const REQUEST_EVENTS = 5000;
+const REQUEST_EVENTS = 10_000;
 const REQUEST_BYTES = 2 * 1024 * 1024;
 /** Limits on a whole request give these codes too, so an event may get one because of the events sent with it. */
 const SHARED_CODES: readonly Fault["code"][] = ["too_large", "wrong_season"];
 const NO_BOARDS = { code: "no_boards", detail: "the event names no boards, and there is no --season" } as const;
-const [BODY_START, COMMA, BODY_END] = ['{"events":[', ",", "]}"].map((text) => Buffer.from(text));
+const [BODY_START, BODY_END] = ['{"events":[', "]}"];
+
+const query = { brief: true };
 
 type Answer = Result | BoardResults;
+
+/** An answer for each event, or, if none was rejected, the number of receipts of each status. */
+interface Answers {
+  readonly results: readonly Answer[];
+  readonly counts?: Readonly<Record<string, number>>;
+}
 
 /** Runs an attempt until it succeeds or throws a `SetupError`. */
 export type Retrying = <T>(attempt: () => Promise<T>) => Promise<T>;
@@ -20,10 +28,10 @@ export type Retrying = <T>(attempt: () => Promise<T>) => Promise<T>;
 export class Recorder {
   readonly #client: Client;
   readonly #season: string | undefined;
-  readonly #count: (status: string) => void;
+  readonly #count: (status: string, receipts: number) => void;
 
-  /** `season` takes the events that name no boards. `count` is told of each of the server's receipts. */
-  constructor(client: Client, season: string | undefined, count: (status: string) => void) {
+  /** `season` takes the events that name no boards. `count` is told of the server's receipts. */
+  constructor(client: Client, season: string | undefined, count: (status: string, receipts: number) => void) {
     this.#client = client;
     this.#season = season;
     this.#count = count;
@@ -49,7 +57,8 @@ export class Recorder {
       payloads[0].faults = [{ code: answers.status === 413 ? "too_large" : answers.code, detail: answers.detail }];
       return 0;
     }
-    const receipts = this.#assign(payloads, answers);
+    if (answers.counts) return this.#acceptAll(payloads, answers.counts);
+    const receipts = this.#assign(payloads, answers.results);
     const unsure = payloads.filter(({ faults }) => faults?.some(({ code }) => SHARED_CODES.includes(code)));
     if (unsure.length < payloads.length) return receipts + (await this.record(unsure, retrying));
     const mayFit = !isAlone && unsure.some(({ faults }) => faults?.some(({ code }) => code === "too_large"));
@@ -62,11 +71,12 @@ export class Recorder {
     return first + (await this.record(payloads.slice(half), retrying));
   }
 
-  /** Gives an answer for each event, or the error if the body as a whole was refused. */
-  async #request(payloads: readonly Payload[]): Promise<Answer[] | RankledgerError> {
-    let results: Answer[] | undefined;
+  /** Gives the error if the body as a whole was refused. */
+  async #request(payloads: readonly Payload[]): Promise<Answers | RankledgerError> {
+    let results: Answers["results"] | undefined;
+    let counts: Answers["counts"];
     try {
-      ({ results } = (await this.#post(payloads)) as { results?: Answer[] });
+      ({ results, counts } = (await this.#post(payloads)) as Partial<Answers>);
     } catch (error) {
       if (!(error instanceof RankledgerError)) throw new SetupError((error as Error).message);
       const isFromServer = error.code !== "bad_response";
@@ -75,21 +85,28 @@ export class Recorder {
         throw new SetupError(error.detail, { cause: error });
       throw error;
     }
-    if (results?.length !== countOf(payloads)) throw new Error("the answer is not rankledger's");
+    const isWhole = counts ? totalOf(counts) >= countOf(payloads) : results?.length === countOf(payloads);
+    if (!results || !isWhole) throw new Error("the answer is not rankledger's");
     if (results.some(isTemporary)) throw new Error("the server could not take some of the events");
-    return results;
+    return { results, counts };
   }
 
   #post(payloads: readonly Payload[]): Promise<unknown> {
     const season = this.#season;
     if (season !== undefined && payloads.every(({ addressed }) => addressed === 0))
-      return this.#client.call("applyScores", { params: { season }, body: joined(payloads) as never });
+      return this.#client.call("applyScores", { params: { season }, query, body: joined(payloads) as never });
     if (season === undefined || payloads.every(({ addressed, count }) => addressed === count))
-      return this.#client.call("applyScoresToBoards", { body: joined(payloads) as never });
+      return this.#client.call("applyScoresToBoards", { query, body: joined(payloads) as never });
     // One request takes both kinds of event, so that they keep their order.
     const addressed = (event: unknown): unknown => (has(event, "player_id") ? { boards: [season], ...event } : event);
     const events = payloads.flatMap(eventsOf).map(addressed);
-    return this.#client.call("applyScoresToBoards", { body: { events } as never });
+    return this.#client.call("applyScoresToBoards", { query, body: { events } as never });
+  }
+
+  #acceptAll(payloads: readonly Payload[], counts: NonNullable<Answers["counts"]>): number {
+    for (const payload of payloads) payload.faults = undefined;
+    for (const [status, receipts] of Object.entries(counts)) this.#count(status, receipts);
+    return totalOf(counts);
   }
 
   #assign(payloads: readonly Payload[], answers: readonly Answer[]): number {
@@ -97,7 +114,7 @@ export class Recorder {
     let events: unknown[] | undefined;
     const take = (payload: Payload, index: number, result: Result & { board?: string }): void => {
       if (result.status !== "rejected") {
-        this.#count(result.status);
+        this.#count(result.status, 1);
         receipts++;
         return;
       }
@@ -123,10 +140,21 @@ function countOf(payloads: readonly Payload[]): number {
   return payloads.reduce((total, { count }) => total + count, 0);
 }
 
+function totalOf(counts: NonNullable<Answers["counts"]>): number {
+  return Object.values(counts).reduce((total, count) => total + count, 0);
+}
+
 function joined(payloads: readonly Payload[]): Uint8Array {
-  const parts: Uint8Array[] = [BODY_START];
-  for (const { json, count } of payloads) if (count > 0) parts.push(...(parts.length > 1 ? [COMMA, json] : [json]));
-  return Buffer.concat([...parts, BODY_END]);
+  const lists = payloads.filter(({ count }) => count > 0).map(({ json }) => json);
+  const length = lists.reduce((total, json) => total + json.length, Math.max(0, lists.length - 1));
+  const body = Buffer.alloc(BODY_START.length + length + BODY_END.length, ",");
+  let at = body.write(BODY_START);
+  for (const json of lists) {
+    body.set(json, at);
+    at += json.length + 1;
+  }
+  body.write(BODY_END, body.length - BODY_END.length);
+  return body;
 }
 
 function isTemporary(answer: Answer): boolean {

@@ -21,7 +21,7 @@ export async function runConsume(run: Run<ConsumeValues>): Promise<void> {
   const stop = interruption();
   stop.addEventListener("abort", () => setTimeout(abandon, STOP_TIMEOUT_SECONDS * 1000).unref());
   const counts = new Counts();
-  const recorder = new Recorder(connect(run.connection, 0), season, counts.countEvent);
+  const recorder = new Recorder(connect(run.connection, 0), season, counts.countReceipts);
   const broker = await openBroker(run.values, process.env);
   const metrics = metricsPort === undefined ? undefined : await serveMetrics(counts, broker, metricsHost, metricsPort);
   if (metrics) tell(`metrics are on port ${(metrics.address() as AddressInfo).port}`);

@@ -58,7 +58,15 @@ export type Receipt = z.output<typeof receipt>;
 
 const result = z.union([receipt, rejected]).meta({ title: "Result" });
 export type Result = z.output<typeof result>;
-export const writeAnswer = z.union([receipt, z.object({ results: z.array(result) })]).meta({ title: "WriteAnswer" });
+const counts = z
+  .record(z.string(), z.int())
+  .optional()
+  .describe(
+    "With `brief`, if nothing was rejected: how many receipts there were of each status. `results` is then empty.",
+  );
+export const writeAnswer = z
+  .union([receipt, z.object({ results: z.array(result), counts })])
+  .meta({ title: "WriteAnswer" });
 
 const onBoard = { board: z.string().describe("As the event named it.") };
 const boardResults = z
@@ -69,6 +77,7 @@ export type BoardResults = z.output<typeof boardResults>;
 export const rankFlag = flag.describe("Adds the player's exact rank.");
 const query = z.strictObject({
   rank: rankFlag,
+  brief: flag.describe("Answers a batch with `counts` in place of receipts, unless anything is rejected."),
   replay: flag.describe("The times may differ from a first delivery, so look for duplicates in all of history."),
 });
 const access: Access = { roles: ["write"], matchToken: true };
@@ -95,6 +104,6 @@ export const writingOperations = {
     query,
     body: z.union([multiEvent, z.strictObject({ events: z.array(multiEvent).max(events.limit) })]),
     batch: { ...events, item: multiEvent },
-    response: z.union([boardResults, z.object({ results: z.array(z.union([boardResults, rejected])) })]),
+    response: z.union([boardResults, z.object({ results: z.array(z.union([boardResults, rejected])), counts })]),
   },
 } satisfies Operations;
