@@ -1,10 +1,11 @@
 /** Lives through years of a game in seconds: the engine runs in this process, on a clock that jumps a day at a time. */
+
 import { boardSettings, type SentSettings } from "../../src/contract/settings.ts";
 import { Engine } from "../../src/engine/engine.ts";
 import { EventList } from "../../src/engine/write/event-batch.ts";
 import { ALONE } from "../../src/features/placement.ts";
 import { Service } from "../../src/features/service.ts";
-import { DAY_MS } from "../../src/rules/seasons/board.ts";
+import { DAY_MS } from "../../src/rules/time.ts";
 import { sqlStoreOf } from "../../src/store/backup/backup.ts";
 import { openStore } from "../../src/store/open.ts";
 import { query } from "../../src/store/sql/database.ts";

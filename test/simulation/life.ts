@@ -167,7 +167,7 @@ export class Life extends Process {
     const { engine } = this;
     const { home, loadedSeasons, clock } = engine.context;
     const link = {
-      open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
+      open: (target, publicOnly, minVersion) => engine.routes.open(target, publicOnly, minVersion),
       touch: (stream) => void loadedSeasons.use(stream),
       blocks: (stream, build, keys) => loadedSeasons.tables.blocks(stream, build, keys),
       askHolders: (...asked: Parameters<Engine["askHolders"]>) => engine.askHolders(...asked),

@@ -47,7 +47,7 @@ export async function openNode({ store = undefined as any, time = { now: START }
         const chunks = { next: async () => first.pop() ?? rest.next(), return: async () => rest.return!() };
         return { [Symbol.asyncIterator]: () => chunks };
       },
-      open: (target, publicOnly, minVersion) => engine.open(target, publicOnly, minVersion),
+      open: (target, publicOnly, minVersion) => engine.routes.open(target, publicOnly, minVersion),
       touch: (stream) => void engine.context.loadedSeasons.use(stream),
       blocks: (...asked) => engine.context.loadedSeasons.tables.blocks(...asked),
       askHolders: (...asked) => engine.askHolders(...asked),

@@ -43,7 +43,7 @@ export async function annotate(
       if (season.version !== version) continue;
       const content = decide();
       if (!content?.note) return;
-      const committedAt = commitTime(context, season);
+      const committedAt = commitTime(context, season.versions.newestCommittedAt);
       const entry = { ...season.entry, life: lifecycleAfter(season.entry.life, content.note, committedAt) };
       // Due by the clock: after a jump, the time of a commit can be far ahead of it.
       const documents = [

@@ -29,7 +29,7 @@ export function prepare(
   const made = {
     stream,
     version: season.version + 1,
-    committedAt: content.committedAt ?? commitTime(context, season),
+    committedAt: content.committedAt ?? commitTime(context, season.versions.newestCommittedAt),
     newestEventAt,
     wideBans: content.wideBans ?? target.wideBans,
     first: head.records,
@@ -55,6 +55,6 @@ function openingOf({ life: _, ...opening }: SeasonEntry): Opening {
 }
 
 /** A clock that jumps back cannot make a version older than the one before. */
-export function commitTime(context: Context, season: Season): number {
-  return Math.max(context.clock(), season.versions.newestCommittedAt);
+export function commitTime({ clock }: Context, lastCommittedAt: number): number {
+  return Math.max(clock(), lastCommittedAt);
 }

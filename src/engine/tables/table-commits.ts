@@ -6,7 +6,7 @@ import { NEVER } from "../../rules/scores/standing.ts";
 import { lifecycleAfter, type Note } from "../../rules/seasons/lifecycle.ts";
 import { encodeCommit } from "../../store/ledger/row-encoder.ts";
 import type { Append } from "../../store/store.ts";
-import type { Content } from "../commit/prepare.ts";
+import { type Content, commitTime } from "../commit/prepare.ts";
 import type { Context } from "../context.ts";
 import { catchUp } from "../ledger/replay.ts";
 import { type Head, isPartitioned, manifestItem } from "../ledger/season-log.ts";
@@ -23,7 +23,7 @@ export async function commitToTable(
   table: SeasonTable,
   contents: ReadonlyMap<number, Content>,
 ): Promise<boolean> {
-  const committedAt = commitTime(context, table);
+  const committedAt = commitTime(context, table.committedAt);
   const heads = table.partitions.map(({ head }) => head);
   const appends = Array.from(contents, ([number, content]) => {
     const [append, head] = prepare(table, table.partitions[number], content, committedAt);
@@ -41,7 +41,7 @@ export async function appendToPartitions(
   season: Known,
   contents: ReadonlyMap<number, Content>,
 ): Promise<Map<number, Head> | undefined> {
-  const committedAt = commitTime(context, season);
+  const committedAt = commitTime(context, season.committedAt);
   const made = Array.from(contents, ([number, content]) =>
     prepare(season, season.partitions[number], content, committedAt),
   );
@@ -57,7 +57,7 @@ export async function appendToPartitions(
 export async function noteInTable(context: Context, table: SeasonTable, note: Note): Promise<boolean> {
   const stored = await context.store.documents.get(SEASON, seasonKey(table.entry));
   if (!stored) return false;
-  const committedAt = commitTime(context, table);
+  const committedAt = commitTime(context, table.committedAt);
   const entry = { ...table.entry, life: lifecycleAfter(table.entry.life, note, committedAt) };
   const documents = [{ ...seasonChange(entry, stored.dueAt), expect: stored.revision }];
   const won = await append(context, table, [prepare(table, mainOf(table), { note, documents }, committedAt)[0]]);
@@ -94,8 +94,4 @@ function prepare(table: Known, target: Stream, content: Content, committedAt: nu
 function mainOf({ entry, partitions, position }: SeasonTable): Stream {
   if (!isPartitioned(entry)) return partitions[0];
   return { stream: entry.stream, head: position.main, newestEventAt: NEVER, wideBans: 0 };
-}
-
-function commitTime({ clock }: Context, { committedAt }: Known): number {
-  return Math.max(clock(), committedAt);
 }

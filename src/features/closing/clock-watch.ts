@@ -4,11 +4,13 @@
  * week without the clock going back. Seasons close by the wall clock, since that can be undone. Deleting waits for
  * `trusted`.
  */
+
 import type { Engine } from "../../engine/index.ts";
+import { DAY_MS } from "../../rules/time.ts";
 import type { Placement } from "../placement.ts";
 
 const [KIND, KEY] = ["install", "clock"];
-const WEEK_MS = 7 * 86_400_000;
+const WEEK_MS = 7 * DAY_MS;
 const SAVE_MS = 60_000;
 /** Clocks that are in step differ by less. */
 export const SKEW_MS = 5000;

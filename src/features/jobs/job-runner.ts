@@ -2,18 +2,20 @@
  * Long work on a season that outlives its request and its process. A job is a catalog document, run by the node that
  * owns its board. Every change to it is a compare-and-swap, so if two nodes run it, one stops at its next save.
  */
+
 import { hash } from "node:crypto";
 import type { Board, Engine, Table } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { SeasonEntry } from "../../rules/seasons/lifecycle.ts";
 import { boardOf, labelOf } from "../../rules/seasons/season-id.ts";
+import { DAY_MS } from "../../rules/time.ts";
 import { DatabaseFailure } from "../../store/failure.ts";
 import type { Placement } from "../placement.ts";
 
 export const JOB = "job";
 
 const JOBS_AT_ONCE = 4;
-const KEPT_MS = 7 * 86_400_000;
+const KEPT_MS = 7 * DAY_MS;
 const REPORT_EVERY_MS = 250;
 
 export interface JobProgress {

@@ -31,7 +31,7 @@ export function changeFeature({ engine }: Parts): Feature {
         const after = given ?? 0;
         const board = await engine.boards.get(boardOf(params.season));
         const season = await withBans(engine, board, await board.resolve(labelOf(params.season)));
-        if (!(season instanceof GatheredSeason)) await engine.awaitVersion(season, after);
+        if (!(season instanceof GatheredSeason)) await engine.routes.awaitVersion(season, after);
         const reading = await fetching(() => readingOf(engine, board, season));
         const newest = reading.leaderboard_version;
         if (after > newest) {

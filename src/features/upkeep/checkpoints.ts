@@ -11,8 +11,8 @@ import {
   writeCheckpoint,
 } from "../../engine/index.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import { DAY_MS } from "../../rules/seasons/board.ts";
 import { isFrozen } from "../../rules/seasons/lifecycle.ts";
+import { DAY_MS } from "../../rules/time.ts";
 import type { Placement } from "../placement.ts";
 import { readable } from "../standings/stored-seasons.ts";
 

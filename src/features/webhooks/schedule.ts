@@ -2,12 +2,13 @@
  * What becomes of a delivery, and when it is next due. Due times are on the wall clock, since they outlast the process.
  * So whatever a wrong clock did can be undone, and nothing that was not delivered is dropped on its word.
  */
+import { DAY_MS } from "../../rules/time.ts";
 import type { Delivery, Scheduled } from "./delivery.ts";
 
 /** After the first attempt, the second, and so on: about three days in all. */
 const RETRY_SECONDS = [5, 30, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400];
-export const LONGEST_WAIT_MS = 86_400_000;
-const KEPT_MS = 7 * 86_400_000;
+export const LONGEST_WAIT_MS = DAY_MS;
+const KEPT_MS = 7 * DAY_MS;
 /** Clocks that differ by less than this are taken to agree. */
 export const CLOCK_SLACK_MS = 60_000;
 /** Work that is overdue by more than this may only seem so, to a clock that has jumped. */

@@ -1,8 +1,8 @@
 import { type CellObject, read, SSF, type WorkBook } from "@e965/xlsx";
 import { findHeader, type HeaderTest } from "../guess/header.ts";
+import { DAY_MS } from "../values/time-zone.ts";
 import { type Block, BrokenCell, type Cell, type TableRow } from "./table.ts";
 
-const DAY_MS = 86_400_000;
 /** The parts of a number format that say nothing of its type: quoted text, escaped characters, colours and locales. */
 const LITERALS = /"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]/gi;
 

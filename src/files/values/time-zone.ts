@@ -1,4 +1,4 @@
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** Turns the time on a zone's clocks into an instant. Clock times are counted as if they were UTC. */
 export class TimeZone {

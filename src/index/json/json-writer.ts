@@ -1,4 +1,4 @@
-import { timeText } from "../../rules/time.ts";
+import { DAY_MS, timeText } from "../../rules/time.ts";
 
 /** Fixed ASCII text, ready to be copied eight bytes at a time. No ASCII spells a NaN, so floats carry it unchanged. */
 export interface Literal {
@@ -18,7 +18,6 @@ export function literal(text: string): Literal {
   return { words, length: text.length };
 }
 
-const DAY_MS = 86_400_000;
 const [QUOTE, BACKSLASH, MINUS, COLON, POINT, Z] = Buffer.from('"\\-:.Z');
 /** What any one call may write without checking for room again. */
 const SLACK = 64;

@@ -1,6 +1,7 @@
 /** Which of a board's seasons a time or the board's own name stands for, and which season to open when none does. */
 
 import type { BoardSettings, Schedule } from "../settings.ts";
+import { DAY_MS } from "../time.ts";
 import { type BoardEntry, settingsAt } from "./board-settings.ts";
 import { type Period, periodAfter, periodAt, periodOfLabel } from "./calendar.ts";
 import { endOf, holds, isFrozen, type SeasonEntry, type ShownStatus, scheduledEndOf } from "./lifecycle.ts";
@@ -17,7 +18,6 @@ export interface SeasonPlan {
 
 /** How far ahead of the server's clock an event may be dated. */
 export const FUTURE_MS = 5 * 60_000;
-export const DAY_MS = 86_400_000;
 
 /** Seasons are kept in this order. */
 export function newestFirst(a: SeasonEntry, b: SeasonEntry): number {

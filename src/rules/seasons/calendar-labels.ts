@@ -1,3 +1,5 @@
+import { DAY_MS } from "../time.ts";
+
 /** How a repeating schedule names its periods. */
 export interface Labels {
   labelOf(startsAt: number): string;
@@ -5,8 +7,7 @@ export interface Labels {
   timeIn(label: string): number;
 }
 
-const DAY = 86_400_000;
-const WEEK = 7 * DAY;
+const WEEK = 7 * DAY_MS;
 
 /** By the start in UTC: `20270131T1800Z`. */
 export const START_LABELS: Labels = {
@@ -22,7 +23,7 @@ export function dateLabels(every: "day" | "week" | "month", timezone: string): L
   return {
     labelOf: (startsAt) => write(startsAt + offsetAt(startsAt)),
     timeIn(label: string): number {
-      const noon = read(label) + DAY / 2;
+      const noon = read(label) + DAY_MS / 2;
       return Number.isNaN(noon) ? noon : noon - offsetAt(noon - offsetAt(noon));
     },
   };
@@ -48,7 +49,7 @@ function midnightOf(date: string): number {
 
 /** An ISO week belongs to the year of its Thursday. 1970 began on a Thursday. */
 function isoWeekText(wallTime: number): string {
-  const thursday = Math.floor((wallTime + 3 * DAY) / WEEK) * WEEK;
+  const thursday = Math.floor((wallTime + 3 * DAY_MS) / WEEK) * WEEK;
   const year = dateText(thursday).slice(0, -6);
   const week = Math.floor((thursday - Date.parse(`${year}-01-01`)) / WEEK) + 1;
   return `${year}-W${`${week}`.padStart(2, "0")}`;

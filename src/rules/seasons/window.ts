@@ -1,7 +1,8 @@
 /** How far events have expired on a board with `window_days`. */
+
 import { readTally } from "../scores/counting.ts";
 import type { Standing } from "../scores/standing.ts";
-import { DAY_MS } from "./board.ts";
+import { DAY_MS } from "../time.ts";
 import { endOf, type SeasonEntry } from "./lifecycle.ts";
 
 /** Events expire in steps this long, so that a busy player gets few expiries, and a missed step still keeps the hour. */

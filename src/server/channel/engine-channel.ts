@@ -77,7 +77,7 @@ export class EngineChannel implements ReaderLink {
       case "cancel":
         return this.#cancel(asked.stream);
       case "open":
-        return service.engine.open(asked.target, asked.publicOnly, asked.minVersion);
+        return service.engine.routes.open(asked.target, asked.publicOnly, asked.minVersion);
       case "blocks":
         return context.loadedSeasons.tables.blocks(asked.stream, asked.build, asked.keys);
       case "holders":

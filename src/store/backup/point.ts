@@ -6,8 +6,10 @@
  * So each change is in the snapshot, or is logged under the new generation, or both. The record of a point is in no
  * backup. After a restore the store therefore knows none of the folder's points, and the next one is full.
  */
+
 import { randomUUID } from "node:crypto";
 import { Refusal } from "../../rules/refusal.ts";
+import { DAY_MS } from "../../rules/time.ts";
 import { sha256 } from "../ledger/row-format.ts";
 import { reserve } from "../sql/counters.ts";
 import { type Database, query, type SqlWork } from "../sql/database.ts";
@@ -20,7 +22,7 @@ import { type Base, changesSince } from "./changes.ts";
 import { type Frame, POINT_HEADER, type PointHeader, payloadsOf } from "./contents.ts";
 
 /** A folder that gets no point for this long is forgotten, so that the change log stops growing. */
-const POINT_KEPT_MS = 35 * 86_400_000;
+const POINT_KEPT_MS = 35 * DAY_MS;
 const CHANGES_PER_SWEEP = 4096;
 /** Release 0.1.0 logs no changes, and its heartbeat leaves `reads_blocks_until` behind. */
 const OLD_WRITERS = "SELECT 1 FROM rankledger_nodes WHERE writes AND reads_blocks_until IS DISTINCT FROM expires_at";
