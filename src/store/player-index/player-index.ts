@@ -6,11 +6,12 @@
  *     node 0x1a     | split | chunk |                 to a node that has never been split
  *     node 0x1a7    | chunk | chunk | chunk |
  *
- * So an entry is written once for each level, in bulk, and no transaction is larger than a node. Entries only move down,
- * so a search from the root misses none, whatever is written meanwhile. It is made from the ledger, and is in no backup.
+ * So an entry is written once for each level, in bulk, and a transaction covers at most one node's children. Entries
+ * only move down, so a search from the root misses none, whatever is written meanwhile. It is made from the ledger, and
+ * is in no backup.
  */
 import { setImmediate } from "node:timers/promises";
-import { type Database, insert, query, type SqlTable, type SqlWork } from "../sql/database.ts";
+import { type Database, insert, lookup, query, type SqlTable, type SqlWork } from "../sql/database.ts";
 import { type Arrival, chunkWithout, decodeChunk, encodeChunk, Wanted } from "./chunks.ts";
 import {
   droppedStreams,
@@ -45,6 +46,12 @@ const STREAMS_PER_DELETE = 1000;
 const SWEPT_SHARE = 1 / 8;
 
 type Chunk = [number: number, entries: number, bytes: Uint8Array];
+
+/** A node, and the hashes that are looked for in it and below it. With none given, every entry is. */
+interface Search {
+  readonly node: number;
+  readonly hashes?: readonly number[];
+}
 
 export class PlayerIndex {
   readonly #database: Database;
@@ -90,10 +97,13 @@ export class PlayerIndex {
   /** The entries with these hashes. One may come twice. */
   async find(hashes: Iterable<number>): Promise<Arrival[]> {
     const found: Arrival[] = [];
-    await this.#descend(ROOT, [...hashes], async (node, wanted) => {
-      const chunks = await this.#database.read(chunksOf(node));
-      for (const [, count, bytes] of chunks) decodeChunk(count, bytes, wanted, found);
-      return isSplit(chunks);
+    await this.#descend([{ node: ROOT, hashes: [...hashes] }], async (searches) => {
+      const nodes = await this.#database.read(chunksOf(searches));
+      for (const [i, chunks] of nodes.entries()) {
+        const wanted = wantedBy(searches[i]);
+        for (const [, count, bytes] of chunks) decodeChunk(count, bytes, wanted, found);
+      }
+      return nodes.map(isSplit);
     });
     return found;
   }
@@ -107,10 +117,9 @@ export class PlayerIndex {
     const name = ({ hash, stream, first }: Arrival): string => `${hash} ${stream} ${first}`;
     const names = new Set(arrivals.map(name));
     const hashes = arrivals.map(({ hash }) => hash);
+    const goes = (arrival: Arrival): boolean => names.has(name(arrival));
     if (hashes.length > 0)
-      await this.#descend(ROOT, hashes, (node, wanted) =>
-        this.#removeFrom(node, (arrival) => names.has(name(arrival)), wanted),
-      );
+      await this.#descend([{ node: ROOT, hashes }], (searches) => this.#removeFrom(searches, goes));
   }
 
   /** Removes the entries of streams that have been dropped, if there are enough of them. */
@@ -118,39 +127,46 @@ export class PlayerIndex {
     const { streams, share } = await this.#database.read(droppedStreams());
     if (share < SWEPT_SHARE) return;
     const dropped = new Set(streams);
-    await this.#descend(ROOT, undefined, (node) => this.#removeFrom(node, ({ stream }) => dropped.has(stream)));
+    await this.#descend([{ node: ROOT }], (searches) =>
+      this.#removeFrom(searches, ({ stream }) => dropped.has(stream)),
+    );
     while (streams.length > 0) {
       const sql = `DELETE FROM ${PROGRESS.name} WHERE stream IN (${streams.splice(0, STREAMS_PER_DELETE)})`;
       await this.#database.write(() => query(sql));
     }
   }
 
-  /** Visits the nodes on the way to these hashes, or all nodes, parents first. `visit` says whether a node is split. */
+  /** Visits these nodes together, and then the children on the way to their hashes. `visit` says which nodes are split. */
   async #descend(
-    node: number,
-    hashes: readonly number[] | undefined,
-    visit: (node: number, wanted: Wanted | undefined) => Promise<boolean>,
+    searches: readonly Search[],
+    visit: (searches: readonly Search[]) => Promise<boolean[]>,
   ): Promise<void> {
-    if (!(await visit(node, hashes && new Wanted(hashes)))) return;
-    await setImmediate();
-    const shares = hashes && byDigit(node, hashes, (hash) => hash);
-    for (let digit = 0; digit < 16; digit++)
-      if (shares?.[digit].length !== 0) await this.#descend(node * 16 + digit, shares?.[digit], visit);
+    const areSplit = await visit(searches);
+    for (const { node, hashes } of searches.filter((_, i) => areSplit[i])) {
+      const shares = hashes && byDigit(node, hashes, (hash) => hash);
+      const children = Array.from({ length: 16 }, (_, digit) => ({ node: node * 16 + digit, hashes: shares?.[digit] }));
+      // A visit that decodes whole nodes takes one at a time.
+      const groups = shares ? [children.filter((child) => child.hashes?.length)] : children.map((child) => [child]);
+      for (const group of groups) {
+        await setImmediate();
+        await this.#descend(group, visit);
+      }
+    }
   }
 
-  /** Gives whether the node is split. Only entries that are `wanted` can go. */
-  async #removeFrom(node: number, goes: (arrival: Arrival) => boolean, wanted?: Wanted): Promise<boolean> {
-    const seen = await this.#database.read(chunksOf(node));
-    if (!seen.some(([, count, bytes]) => decodeChunk(count, bytes, wanted).some(goes))) return isSplit(seen);
+  #removeFrom(searches: readonly Search[], goes: (arrival: Arrival) => boolean): Promise<boolean[]> {
     return this.#database.write(function* () {
       yield* raiseIndexRevision(0);
-      const chunks = yield* chunksOf(node);
-      const rows = chunks.flatMap(([number, count, bytes]) => {
-        const smaller = chunkWithout(count, bytes, wanted, goes);
-        return smaller ? [[node, number, ...smaller]] : [];
+      const nodes = yield* chunksOf(searches);
+      const rows = searches.flatMap((search, i) => {
+        const wanted = wantedBy(search);
+        return nodes[i].flatMap(([number, count, bytes]) => {
+          const smaller = chunkWithout(count, bytes, wanted, goes);
+          return smaller ? [[search.node, number, ...smaller]] : [];
+        });
       });
       yield* insert(CHUNKS, rows);
-      return isSplit(chunks);
+      return nodes.map(isSplit);
     });
   }
 
@@ -163,7 +179,7 @@ export class PlayerIndex {
     const children = await this.#database.write(function* () {
       yield* raiseIndexRevision(0);
       const arrivals: Arrival[] = [];
-      for (const [, count, bytes] of yield* chunksOf(node)) decodeChunk(count, bytes, undefined, arrivals);
+      for (const [, count, bytes] of (yield* chunksOf([{ node }]))[0]) decodeChunk(count, bytes, undefined, arrivals);
       yield* query(`DELETE FROM ${CHUNKS.name} WHERE node = $1 AND chunk > ${SPLIT}`, node);
       if (arrivals.length <= most) {
         yield* addChunk(node, arrivals);
@@ -179,12 +195,17 @@ export class PlayerIndex {
   }
 }
 
-function chunksOf(node: number): SqlWork<Chunk[]> {
-  return query<Chunk>(`SELECT chunk, entries, bytes FROM ${CHUNKS.name} WHERE node = $1 ORDER BY chunk`, node);
+function chunksOf(searches: readonly Search[]): SqlWork<Chunk[][]> {
+  const nodes = searches.map(({ node }) => [node]);
+  return lookup<Chunk>(`SELECT chunk, entries, bytes FROM ${CHUNKS.name} WHERE node = $1 ORDER BY chunk`, nodes);
 }
 
 function isSplit(chunks: readonly Chunk[]): boolean {
-  return chunks[0]?.[0] === SPLIT;
+  return chunks.some(([number]) => number === SPLIT);
+}
+
+function wantedBy({ hashes }: Search): Wanted | undefined {
+  return hashes && new Wanted(hashes);
 }
 
 function* addChunk(node: number, arrivals: readonly Arrival[]): SqlWork<void> {
