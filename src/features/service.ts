@@ -42,7 +42,10 @@ export class Service implements Pick<Gateway, "call"> {
 
   /** Loads the big seasons, starts the chores, and says that the node is ready. */
   async start(): Promise<void> {
-    await preloadSeasons(this.engine);
+    const { store } = this.engine.context;
+    // A stop leaves the pages of the checkpoints that it replaced, and moving those would slow the load.
+    store.holdUpkeep(true);
+    await preloadSeasons(this.engine).finally(() => store.holdUpkeep(false));
     for (const { start } of this.#features) if (start) await this.#attempt({ name: "start", run: start });
     this.#running = this.chores.map((chore) => this.#repeat(chore));
     this.engine.declare({ type: "ready", ready: true });

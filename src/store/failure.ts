@@ -25,6 +25,7 @@ export function namingFailures(database: Database): Database {
     outlastWrites: () => database.outlastWrites().catch(failAsOutage),
     session: (mode) => database.session(mode),
     scrub: () => database.scrub().catch(failAsOutage),
+    holdUpkeep: (isHeld) => database.holdUpkeep?.(isHeld),
     close: () => database.close(),
   };
 }

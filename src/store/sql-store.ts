@@ -45,6 +45,10 @@ export class SqlStore implements Store {
     await this.database.scrub();
   }
 
+  holdUpkeep(isHeld: boolean): void {
+    this.database.holdUpkeep?.(isHeld);
+  }
+
   async ledgerBytes(streams: readonly number[]): Promise<number[]> {
     return (await this.database.read(readHeads(streams))).map((head) => head?.totalBytes ?? 0);
   }

@@ -175,6 +175,8 @@ export interface Store {
   readonly cluster: Cluster | undefined;
   /** Makes sure that bytes which were replaced or deleted are gone from the database's files, where it can. */
   scrub(): Promise<void>;
+  /** While it is held, the store spends no time on giving disk back. */
+  holdUpkeep(isHeld: boolean): void;
   /** The size of each stream's rows as they were written, which says how long a replay takes. Sealing leaves it as it is. */
   ledgerBytes(streams: readonly number[]): Promise<number[]>;
   close(): Promise<void>;

@@ -1,6 +1,7 @@
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { afterAll, expect, test } from "vitest";
 import { openStore } from "../../src/store/open.ts";
@@ -77,12 +78,16 @@ test("nor those of a guest, or of release 0.1.0", async () => {
   for (const folder of [visited, released]) await eraseAndScrub(await open(folder), folder);
 });
 
-test("the disk of a dropped stream is given back, and the rest stays whole", async () => {
+test("the disk of a dropped stream is given back unless upkeep is held, and the rest stays whole", async () => {
   const folder = newFolder();
   const store = await open(folder);
   await addMegabytes(store, 1, 8);
   await addMegabytes(store, 2, 1);
+  store.holdUpkeep(true);
   await store.ledger.drop(1);
+  await setTimeout(1500);
+  expect(await store.database.read(query("PRAGMA freelist_count"))).not.toEqual([[0]]);
+  store.holdUpkeep(false);
   await expect.poll(() => bytesIn(folder), { timeout: 20_000 }).toBeLessThan(1.5 * 2 ** 20);
   expect(await store.database.read(query("PRAGMA integrity_check"))).toEqual([["ok"]]);
   const kept = await store.ledger.rows(2, 0, 99);

@@ -46,6 +46,8 @@ export interface Database {
   outlastWrites(): Promise<void>;
   session(mode: "read" | "write"): Promise<Session>;
   scrub(): Promise<void>;
+  /** Only a database that looks after its own files has this. */
+  holdUpkeep?(isHeld: boolean): void;
   close(): Promise<void>;
 }
 

@@ -21,6 +21,7 @@ export class SqliteDatabase implements Database {
   readonly #log: (warning: string) => void;
   #lastWarning: string | undefined;
   #closed = false;
+  #isUpkeepHeld = false;
 
   /**
    * With no folder, the database is in memory. A guest opens it beside its owner, and writes to the WAL only: the owner's
@@ -94,6 +95,10 @@ export class SqliteDatabase implements Database {
     this.#connection.execute("PRAGMA shrink_memory");
   }
 
+  holdUpkeep(isHeld: boolean): void {
+    this.#isUpkeepHeld = isHeld;
+  }
+
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
@@ -113,7 +118,8 @@ export class SqliteDatabase implements Database {
   /** Gives free pages back, and cleans an old file, between other work. Beside a backup it would only grow the WAL. */
   async #keepUp(checkpointer: WalCheckpointer): Promise<void> {
     const freePages = new FreePages(this.#connection);
-    const step = (run: () => boolean): boolean => !this.#closed && this.#sessions.size === 0 && this.#attempt(run);
+    const step = (run: () => boolean): boolean =>
+      !this.#closed && !this.#isUpkeepHeld && this.#sessions.size === 0 && this.#attempt(run);
     const release = (): boolean => {
       if (checkpointer.missedPages) return false;
       const hasMore = freePages.releaseSome();
