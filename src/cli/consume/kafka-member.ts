@@ -30,7 +30,9 @@ export class GroupMember {
   readonly #failure = new AbortController();
   /** For each partition, whether its batches so far were all handled. */
   readonly #handled = new Map<number, Promise<boolean>>();
-  /** Commits go one at a time, so that none overtakes another. The next batch does not wait for them. */
+  /** For each partition, the offset to commit next. The next batch does not wait for that. */
+  readonly #uncommitted = new Map<number, string>();
+  /** Commits go one at a time, so that none overtakes another. Each takes all the offsets that are waiting. */
   #committed: Promise<void> = Promise.resolve();
   #joins = 0;
 
@@ -45,7 +47,11 @@ export class GroupMember {
     const consumer = this.#consumer;
     const { CRASH, GROUP_JOIN, END_BATCH_PROCESS } = consumer.events;
     consumer.on(CRASH, ({ payload }) => this.#failure.abort(payload.error));
-    consumer.on(GROUP_JOIN, () => this.#joins++);
+    // After a rebalance another member may be further on, and a commit would take the group back.
+    consumer.on(GROUP_JOIN, () => {
+      this.#joins++;
+      this.#uncommitted.clear();
+    });
     // The client keeps back a batch that has only a transaction's marker or aborted messages. It is committed too.
     consumer.on(END_BATCH_PROCESS, ({ payload: { partition, batchSize, lastOffset } }) => {
       if (batchSize === 0) this.#enqueue(partition, [], lastOffset);
@@ -84,10 +90,9 @@ export class GroupMember {
     const earlier = this.#handled.get(partition) ?? true;
     const handle = async (): Promise<boolean> => {
       if (!(await earlier) || !(await this.#handle(records))) return false;
-      this.#committed = this.#committed.then(async () => {
-        // After a rebalance another member may be further on, and a commit would take the group back.
-        if (joins === this.#joins) await this.#commit(partition, BigInt(lastOffset) + 1n);
-      });
+      if (joins !== this.#joins) return true;
+      if (this.#uncommitted.size === 0) this.#committed = this.#committed.then(() => this.#commit());
+      this.#uncommitted.set(partition, `${BigInt(lastOffset) + 1n}`);
       return true;
     };
     this.#handled.set(partition, handle());
@@ -98,9 +103,11 @@ export class GroupMember {
     await this.#committed;
   }
 
-  async #commit(partition: number, next: bigint): Promise<void> {
+  async #commit(): Promise<void> {
+    const offsets = Array.from(this.#uncommitted, ([partition, offset]) => ({ topic: this.#topic, partition, offset }));
+    this.#uncommitted.clear();
     try {
-      await this.#consumer.commitOffsets([{ topic: this.#topic, partition, offset: `${next}` }]);
+      if (offsets.length > 0) await this.#consumer.commitOffsets(offsets);
     } catch (error) {
       if (!REJOINING.includes(rootOf(error).type ?? "")) this.#failure.abort(error);
     }

@@ -144,6 +144,7 @@ function totalOf(counts: NonNullable<Answers["counts"]>): number {
   return Object.values(counts).reduce((total, count) => total + count, 0);
 }
 
+/** The buffer starts as commas, which are left between the payloads. */
 function joined(payloads: readonly Payload[]): Uint8Array {
   const lists = payloads.filter(({ count }) => count > 0).map(({ json }) => json);
   const length = lists.reduce((total, json) => total + json.length, Math.max(0, lists.length - 1));
