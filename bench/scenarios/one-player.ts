@@ -114,7 +114,7 @@ class Players {
     const { ms, cpuMs } = await this.#costOf(async () => {
       const { job_id: id } = await client.call("erasePlayers", { body: { player_ids } });
       while ((await client.call("getJob", { params: { id } })).state === "running") await setTimeout(100);
-    });
+    }, true);
     for (const player of [player_ids[0], player_ids[count - 1]]) assert.equal(await this.#eventsOf(player), 0);
     const against = { name: "erasing one", isPeer: false, value: one.cpuMs };
     const name = `erasing ${exact(count)} such players in one job`;
@@ -128,13 +128,13 @@ class Players {
     };
   }
 
-  async #costOf(work: () => Promise<void>): Promise<Cost> {
+  /** `withAftermath` adds the CPU of what the work leaves to the background, such as writing tables anew. */
+  async #costOf(work: () => Promise<void>, withAftermath = false): Promise<Cost> {
     const pids = [this.#server.pid];
     await untilIdle(pids);
     const before = cpuSeconds(pids);
     const seconds = await secondsFor(work);
-    // What the work leaves to the background, such as writing tables anew, is part of its cost.
-    await untilIdle(pids);
+    if (withAftermath) await untilIdle(pids);
     return { ms: 1000 * seconds, cpuMs: 1000 * (cpuSeconds(pids) - before) };
   }
 

@@ -36,7 +36,7 @@ export class SqlStore implements Store {
     this.documents = new SqlDocuments(database, this.#documentWriter);
     this.checkpoints = new SqlCheckpoints(database);
     this.tables = new SeasonTables(database);
-    this.playerIndex = new PlayerIndex(database);
+    this.playerIndex = new PlayerIndex(database, ledger.tails);
   }
 
   async scrub(): Promise<void> {

@@ -11,7 +11,7 @@ export async function seasonsKnowing({ engine }, playerIds) {
 
 /** Holds an index with tiny nodes against a plain list. Hashes share prefixes, so the trie reaches its full depth. */
 export async function checkPlayerIndex({ database }: any, rounds) {
-  const index = new PlayerIndex(database, 40);
+  const index = new PlayerIndex(database, undefined, 40);
   let state = 1;
   const next = (bound) => {
     state = (state * 48271) % 2147483647;

@@ -1,4 +1,5 @@
 import { logChanges, streamDropped } from "../backup/change-log.ts";
+import { KnownTails } from "../player-index/known-tails.ts";
 import type { CommitFeed } from "../postgres/commit-feed.ts";
 import { Backlog } from "../sealing/backlog.ts";
 import { dropProgress } from "../sealing/progress.ts";
@@ -21,6 +22,7 @@ const INDEX_ENTRIES_PER_SWEEP = 4096;
 
 export class SqlLedger implements Ledger {
   readonly backlog: Backlog = new Backlog();
+  readonly tails: KnownTails | undefined;
   readonly #database: Database;
   readonly #rows: LedgerRows;
   readonly #lookups: Lookups;
@@ -34,10 +36,14 @@ export class SqlLedger implements Ledger {
     this.#rows = new LedgerRows(database, this.#lookups);
     this.#commitFeed = commitFeed;
     this.#known = commitFeed ? undefined : new KnownHeads();
+    this.tails = commitFeed ? undefined : new KnownTails();
   }
 
   async append(appends: readonly Append[]): Promise<boolean[]> {
-    const start = (): SqlWork<Appended> => appendAll(appends, this.#known, this.#database.dialect);
+    const start = (): SqlWork<Appended> => {
+      for (const { stream } of appends) this.tails?.note(stream);
+      return appendAll(appends, this.#known, this.#database.dialect);
+    };
     const reached = ({ won, sequels }: Appended): number[] =>
       [...appends.filter((_, i) => won[i]), ...sequels].map((append) => append.stream);
     const written = this.#commitFeed?.write(start, reached) ?? this.#database.write(start);

@@ -13,6 +13,7 @@
 import { setImmediate } from "node:timers/promises";
 import { type Database, insert, lookup, query, type SqlTable, type SqlWork } from "../sql/database.ts";
 import { type Arrival, chunkWithout, decodeChunk, encodeChunk, Wanted } from "./chunks.ts";
+import type { KnownTails } from "./known-tails.ts";
 import {
   droppedStreams,
   entryCounts,
@@ -20,6 +21,7 @@ import {
   readIndexRevision,
   readTails,
   type Tail,
+  type TailPage,
 } from "./progress.ts";
 
 const CHUNKS: SqlTable = {
@@ -55,16 +57,18 @@ interface Search {
 
 export class PlayerIndex {
   readonly #database: Database;
+  readonly #known: KnownTails | undefined;
   readonly #entriesPerNode: number;
 
-  constructor(database: Database, entriesPerNode = ENTRIES_PER_NODE) {
+  constructor(database: Database, known: KnownTails | undefined, entriesPerNode = ENTRIES_PER_NODE) {
     this.#database = database;
+    this.#known = known;
     this.#entriesPerNode = entriesPerNode;
   }
 
-  /** The unindexed tails among the `limit` streams after `after`. `next` is where to go on, unless those were the last. */
-  tails(after: number, limit: number): Promise<{ tails: Tail[]; next: number | undefined }> {
-    return this.#database.read(readTails(after, limit));
+  /** The unindexed tails among the streams after `after`, of which it scans at most `limit`. */
+  tails(after: number, limit: number): Promise<TailPage> {
+    return this.#database.read(this.#known?.read(after, limit) ?? readTails(after, limit));
   }
 
   /** Read it before the tails and rows that are to be added. */
@@ -90,6 +94,7 @@ export class PlayerIndex {
       yield* addChunk(ROOT, arrivals);
       return true;
     });
+    if (added) this.#known?.raisedTo(revision + 1);
     if (added && arrivals.length > 0) await this.#balance(ROOT);
     return added;
   }
@@ -110,7 +115,8 @@ export class PlayerIndex {
 
   /** Refuses every `add` whose rows were read before now. */
   async fence(): Promise<void> {
-    await this.#database.write(() => raiseIndexRevision(1));
+    const revision = await this.#database.write(() => raiseIndexRevision(1));
+    this.#known?.raisedTo(revision);
   }
 
   async remove(arrivals: readonly Arrival[]): Promise<void> {

@@ -7,6 +7,16 @@ export interface Tail {
   readonly from: number;
 }
 
+export interface TailPage {
+  readonly tails: Tail[];
+  /** The stream to go on after, unless these were the last. */
+  readonly next: number | undefined;
+}
+
+const endsOf = (stream: string): string => `
+  COALESCE((SELECT next_record FROM rankledger_player_index_progress WHERE stream = ${stream}), 0) AS next_record,
+  (SELECT MAX(first_record) FROM rankledger_ledger WHERE stream = ${stream}) AS head`;
+
 /** The streams after $1, at most $2 of them, with one probe of the ledger's key each. The last is always given. */
 const TAILS = `WITH RECURSIVE streams (stream, place) AS (
     SELECT (SELECT MIN(stream) FROM rankledger_ledger WHERE stream > $1), 1
@@ -14,16 +24,20 @@ const TAILS = `WITH RECURSIVE streams (stream, place) AS (
     SELECT (SELECT MIN(stream) FROM rankledger_ledger WHERE stream > streams.stream), place + 1
     FROM streams WHERE stream IS NOT NULL AND place < $2),
   ends AS MATERIALIZED (
-    SELECT stream, place,
-      COALESCE((SELECT next_record FROM rankledger_player_index_progress WHERE stream = streams.stream), 0) AS next_record,
-      (SELECT MAX(first_record) FROM rankledger_ledger WHERE stream = streams.stream) AS head
-    FROM streams WHERE stream IS NOT NULL)
+    SELECT stream, place, ${endsOf("streams.stream")} FROM streams WHERE stream IS NOT NULL)
   SELECT stream, next_record, head, place FROM ends WHERE head >= next_record OR place = $2 ORDER BY stream`;
 
-export function* readTails(after: number, limit: number): SqlWork<{ tails: Tail[]; next: number | undefined }> {
+export function* readTails(after: number, limit: number): SqlWork<TailPage> {
   const rows = yield* query<[number, number, number, number]>(TAILS, after, limit);
   const tails = rows.filter(([, from, head]) => head >= from).map(([stream, from]) => ({ stream, from }));
   return { tails, next: rows.find(([, , , place]) => place === limit)?.[0] };
+}
+
+/** Undefined for a stream that has no tail. */
+export function* readTailsOf(streams: readonly number[]): SqlWork<(Tail | undefined)[]> {
+  const keys = streams.map((stream) => [stream]);
+  const ends = yield* lookup<[number, number | null]>(`SELECT ${endsOf("$1")}`, keys);
+  return ends.map(([[from, head]], i) => (head !== null && head >= from ? { stream: streams[i], from } : undefined));
 }
 
 export function* readIndexRevision(): SqlWork<number> {
