@@ -71,6 +71,14 @@ export class CatchUps {
     await Promise.allSettled([...this.#pending.values()].map((pending) => pending.latest));
   }
 
+  /** The streams of a board that have yet to catch up, and can. */
+  pendingOf(boardId: number): number[] {
+    const { loadedSeasons, spread } = this.#context;
+    const boardOf = (stream: number): number | undefined =>
+      (spread.peek(stream) ?? loadedSeasons.peekPart(stream))?.entry.boardId;
+    return [...this.#pending.keys()].filter((stream) => boardOf(stream) === boardId && !this.isDamaged(stream));
+  }
+
   setFaulty(seasons: ReadonlyMap<number, number>): void {
     this.#faulty = seasons;
   }

@@ -63,6 +63,20 @@ export class Follower {
     else await within(VISIBLE_WITHIN_MS, this.#catchUps.finished(stream), NOT_VISIBLE);
   }
 
+  /** Call it after a `reach` for every season, which ignores those that fail. It tries a board's own again. */
+  async reachBoard(boardId: number): Promise<void> {
+    const catchUps = this.#catchUps;
+    const attempt = async (): Promise<true | undefined> => {
+      const streams = catchUps.pendingOf(boardId);
+      const outcomes = await Promise.allSettled(streams.map((stream) => catchUps.finished(stream)));
+      const failed = streams.filter((_, i) => outcomes[i].status === "rejected");
+      for (const stream of failed) catchUps.request(stream, this.caughtUpAt);
+      return failed.length === 0 || undefined;
+    };
+    if (!(await within(VISIBLE_WITHIN_MS, poll(VISIBLE_WITHIN_MS, attempt), NOT_VISIBLE)))
+      throw new Refusal("unavailable", NOT_VISIBLE);
+  }
+
   /**
    * Waits until a season, if it is loaded, shows a version. `reach` is not always enough: the version can come from
    * this node's own commit, which the other node has seen and whose confirmation is still on its way here.

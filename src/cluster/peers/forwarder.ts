@@ -107,6 +107,7 @@ export class Forwarder {
     const done = await this.#deliver(slot, () => ({ type: "call", operation, input, caller }));
     if (done === HERE) return receiver.call(operation, input, caller);
     await this.#follower.reach(done.beat);
+    if (boardId !== undefined && changesState(operation)) await this.#follower.reachBoard(boardId);
     return done.value;
   }
 
