@@ -23,7 +23,10 @@ export function select(rows: readonly Row[]): Selection {
     if (row) found.push({ ...row, name: label });
     else missing.push(`${label} (${compact(players)})`);
   }
-  const build = found.toSorted(newestFirst).at(0)?.build;
+  // The main table is that of the build with the most rows, and of two such, the newer.
+  const rowsOf = (build: string): number => found.filter((row) => row.build === build).length;
+  const builds = found.toSorted(newestFirst).map((row) => row.build);
+  const [build] = builds.sort((a, b) => rowsOf(b) - rowsOf(a));
   return {
     current: found.filter((row) => row.build === build),
     earlier: found.filter((row) => row.build !== build),
@@ -42,8 +45,8 @@ export function resultsText({ current, earlier, missing }: Selection, chartFile:
   ];
   if (earlier.length > 0) {
     parts.push(
-      "### Not rerun",
-      `These come from other builds, on ${settingsOf(earlier)}.`,
+      "### From other builds",
+      `These were measured on ${settingsOf(earlier)}.`,
       markdownTable(
         [...HEAD, "build"],
         earlier.map((row) => [...cellsOf(row), `\`${row.build}\``]),

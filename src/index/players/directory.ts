@@ -37,29 +37,43 @@ const checkShift = (slot: number): number => (slot & 3) << 3;
  * The handles of the batch's ids, 0 for the unknown. It goes stage by stage over all of them, so that the cache misses
  * of a stage overlap.
  */
-export function findHandles(layout: PlayerLayout, table: Address, ids: IdBatch, count: number): Handle[] {
+export function findHandles(
+  layout: PlayerLayout,
+  tables: Address | readonly Address[],
+  ids: IdBatch,
+  count: number,
+): Handle[] {
   const { slabs } = layout;
-  const depth = slabs.int(table, DEPTH);
-  const mask = slabs.int(table, MASK);
   const handles: Handle[] = [];
   for (let i = 0; i < count; i++) {
-    const hash = ids.hashes[i * 2];
-    handles.push(slabs.int(table, PAGES + pageIndex(hash, depth)));
-    wantSlot(slabs, handles[i], hash & mask);
+    const table = tableOf(tables, i);
+    handles.push(pageOf(slabs, table, ids.hashes[i * 2]));
+    wantSlot(slabs, handles[i], ids.hashes[i * 2] & slabs.int(table, MASK));
   }
   slabs.fetch();
-  for (let i = 0; i < count; i++) handles[i] = probe(layout, handles[i], mask, ids, i, false);
+  for (let i = 0; i < count; i++)
+    handles[i] = probe(layout, handles[i], slabs.int(tableOf(tables, i), MASK), ids, i, false);
   layout.fetch(handles);
   for (let i = 0; i < count; i++) {
     if (handles[i] === 0 || isPlayer(layout, handles[i], ids, i)) continue;
-    handles[i] = probe(layout, slabs.int(table, PAGES + pageIndex(ids.hashes[i * 2], depth)), mask, ids, i, true);
+    const table = tableOf(tables, i);
+    handles[i] = probe(layout, pageOf(slabs, table, ids.hashes[i * 2]), slabs.int(table, MASK), ids, i, true);
   }
   return handles;
 }
 
+/** A batch is looked for in one table, or each id in that of its partition. */
+function tableOf(tables: Address | readonly Address[], index: number): Address {
+  return typeof tables === "number" ? tables : tables[index];
+}
+
+function pageOf(slabs: Slabs, table: Address, hash: number): Address {
+  return slabs.int(table, PAGES + pageIndex(hash, slabs.int(table, DEPTH)));
+}
+
 /** Every player with this hash, and a few others. */
 export function candidatesIn(slabs: Slabs, table: Address, hash: number): Handle[] {
-  const page = slabs.int(table, PAGES + pageIndex(hash, slabs.int(table, DEPTH)));
+  const page = pageOf(slabs, table, hash);
   const players: Handle[] = [];
   for (let slot = hash; ; slot++) {
     const player = slabs.int(page, handleAt(slot & slabs.int(table, MASK)));

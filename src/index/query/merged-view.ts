@@ -11,7 +11,7 @@ import type { Entry, Place, View } from "./view.ts";
 const LEAST_SORTED = 4;
 const routedIds = new IdBatch();
 
-/** For each partition, the indexes of the ids that belong to it. */
+/** For each partition, the indexes of the ids that belong to it. It leaves them hashed in `routedIds`. */
 export function splitByPartition(playerIds: readonly string[], seed: Seed, partitions: number): number[][] {
   const indexes = Array.from({ length: partitions }, (): number[] => []);
   routedIds.encodeAndHash(playerIds, seed);
@@ -58,10 +58,12 @@ class MergedView implements View {
 
   find(playerIds: readonly string[]): (Entry | undefined)[] {
     const entries = playerIds.map((): Entry | undefined => undefined);
-    for (const [partition, indexes] of splitByPartition(playerIds, this.#seed, this.#parts.length).entries()) {
-      if (indexes.length === 0) continue;
-      for (const [i, entry] of this.#parts[partition].find(indexes.map((index) => playerIds[index])).entries()) {
-        entries[indexes[i]] = entry && this.#numbered(entry, partition);
+    const shares = splitByPartition(playerIds, this.#seed, this.#parts.length);
+    const found = SeasonView.findIn(this.#parts, playerIds, routedIds, shares);
+    for (let partition = 0; partition < shares.length; partition++) {
+      for (let i = 0; i < shares[partition].length; i++) {
+        const entry = found[partition][i];
+        entries[shares[partition][i]] = entry && this.#numbered(entry, partition);
       }
     }
     return entries;

@@ -82,6 +82,27 @@ export class SeasonView implements View {
     return this.#entries(this.#handlesOf(playerIds), playerIds);
   }
 
+  /** Like `find` on each partition, for the ids at its indexes. All are looked up together, and so wait for memory once. */
+  static findIn(
+    parts: readonly SeasonView[],
+    playerIds: readonly string[],
+    hashed: IdBatch,
+    shares: readonly number[][],
+  ): (Entry | undefined)[][] {
+    const tables = playerIds.map((): Address => 0);
+    for (const [partition, part] of parts.entries())
+      for (const i of shares[partition]) tables[i] = part.#layout.slabs.int(part.#version, VERSION.directory);
+    const handles = findHandles(parts[0].#layout, tables, hashed, playerIds.length);
+    return shares.map((share, partition) =>
+      share.length === 0
+        ? []
+        : parts[partition].#entries(
+            share.map((i) => handles[i]),
+            share.map((i) => playerIds[i]),
+          ),
+    );
+  }
+
   /** The metadata of these players, ranked or not. */
   metadataOf(playerIds: readonly string[]): (string | undefined)[] {
     const layout = this.#layout;
