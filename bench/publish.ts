@@ -23,5 +23,5 @@ writeFileSync(
   page.replace(MARKED, () => `\n${results}\n\n`),
 );
 console.log(
-  `${current.length} rows from ${current[0].build}, ${earlier.length} not rerun, ${missing.length} not measured`,
+  `${current.length} rows from ${current[0].build}, ${earlier.length} from other builds, ${missing.length} not measured`,
 );

@@ -95,9 +95,9 @@ describe("the benchmarks page", () => {
   });
   const [single, lone] = ["one plain event a request", "a lone write on an idle server"];
 
-  test("sets apart a row that was not rerun, and names its build", () => {
+  test("sets apart a row of another build, and names its build", () => {
     const text = resultsText(select([result(single, "new", 2), result(lone, "old", 1)]), "chart.svg");
-    const [current, earlier] = text.split("### Not rerun");
+    const [current, earlier] = text.split("### From other builds");
     expect(current).toMatch(/Build `new`.*One event a request/s);
     expect(current).not.toContain("A lone write");
     expect(earlier).toMatch(/A lone write.*`old`.*Not measured yet: A match of 10/s);
