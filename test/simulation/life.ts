@@ -31,6 +31,8 @@ export class Life extends Process {
   readonly servingSince: number;
   /** By season, the newest version that it has answered or shown. */
   readonly shown = new Map<string, number>();
+  /** By season, the stream that it last read. */
+  readonly streams = new Map<string, number>();
   ready = false;
   beforeNextWrite: (() => void) | undefined;
   engine!: Engine;

@@ -52,6 +52,10 @@ export class Readers {
     const seed = this.#world.next(2 ** 30);
     return life.read(target, milliseconds, (reading) => {
       const { seasonId, version } = reading;
+      // An empty season that was discarded may be opened again under its id, and then counts its versions anew.
+      const isReplaced = reading.stream !== (life.streams.get(seasonId) ?? reading.stream);
+      if (isReplaced) for (const shown of [shownBefore, life.shown]) shown.delete(seasonId);
+      life.streams.set(seasonId, reading.stream);
       const floor = shownBefore.get(seasonId) ?? 0;
       const right = target.version === undefined ? version >= floor : version === target.version;
       insist(right, `${life.machine.name} read ${seasonId} at version ${version}, after it showed ${floor}`, target);
