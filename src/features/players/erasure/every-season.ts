@@ -1,5 +1,6 @@
 /** One pass of erasure over the seasons, for any number of requests. A season is visited once for all their players. */
 import pLimit from "p-limit";
+import { groupBy } from "../../../contract/group-by.ts";
 import type { Engine } from "../../../engine/index.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import { boardOf } from "../../../rules/seasons/season-id.ts";
@@ -27,10 +28,11 @@ export interface Pass {
 
 export async function eraseFromSeasons(engine: Engine, { erasures, author, stopping, report }: Pass): Promise<void> {
   const { catalog, loadedSeasons, store } = engine.context;
-  const erasuresOf = (playerIds: readonly string[]): Erasure[] => {
-    const asked = new Set(playerIds);
-    return erasures.filter((erasure) => erasure.playerIds.some((playerId) => asked.has(playerId)));
-  };
+  const named = erasures.flatMap((erasure) => erasure.playerIds.map((playerId) => ({ playerId, erasure })));
+  const byPlayer = groupBy(named, ({ playerId }) => playerId);
+  const erasuresOf = (playerIds: readonly string[]): Erasure[] => [
+    ...new Set(playerIds.flatMap((playerId) => byPlayer.get(playerId) ?? []).map(({ erasure }) => erasure)),
+  ];
   const limited = pLimit(SEASONS_AT_ONCE);
   const visit = (stream: number, affected: readonly Erasure[], run: () => Promise<Erasure[]>): Promise<void> =>
     limited(async () => {
@@ -62,7 +64,7 @@ export async function eraseFromSeasons(engine: Engine, { erasures, author, stopp
   for await (const page of catalog.pages(REMAINDER))
     await Promise.all(page.map(({ body }) => resume(JSON.parse(body as string) as Remainder)));
 
-  const found = await playerSeasons(engine).find([...new Set(erasures.flatMap(({ playerIds }) => playerIds))]);
+  const found = await playerSeasons(engine).find([...byPlayer.keys()]);
   let done = 0;
   const visits = found.map(async ({ board, entry, playerIds }) => {
     await visit(entry.stream, erasuresOf(playerIds), async () =>
